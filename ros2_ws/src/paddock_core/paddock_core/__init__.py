@@ -1,0 +1,1 @@
+"""Geometry, the vehicle, the arena, settings and the values that components exchange."""

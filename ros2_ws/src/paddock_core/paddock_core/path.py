@@ -1,0 +1,70 @@
+"""Drivable paths: a start pose and a run of arcs, forwards or backwards."""
+
+import math
+from dataclasses import dataclass
+from itertools import groupby
+
+from paddock_core.geometry import Pose
+
+
+@dataclass(frozen=True, slots=True)
+class Arc:
+    """A stretch at one steering angle. Negative length reverses; curvature 0 is straight."""
+
+    length_m: float
+    curvature: float = 0.0
+
+    @property
+    def gear(self) -> int:
+        return -1 if self.length_m < 0 else 1
+
+
+@dataclass(frozen=True, slots=True)
+class Waypoint:
+    """A pose, with the gear and curvature of the step that arrives at it."""
+
+    pose: Pose
+    gear: int
+    curvature: float
+
+
+@dataclass(frozen=True, slots=True)
+class DrivePath:
+    start: Pose
+    arcs: tuple[Arc, ...] = ()
+
+    @property
+    def length_m(self) -> float:
+        return sum(abs(arc.length_m) for arc in self.arcs)
+
+    @property
+    def end(self) -> Pose:
+        pose = self.start
+        for arc in self.arcs:
+            pose = pose.advance(arc.length_m, arc.curvature)
+        return pose
+
+    def pieces(self) -> list["DrivePath"]:
+        """The path cut at each cusp."""
+        pieces: list[DrivePath] = []
+        for _, arcs in groupby((arc for arc in self.arcs if arc.length_m), lambda arc: arc.gear):
+            pieces.append(DrivePath(pieces[-1].end if pieces else self.start, tuple(arcs)))
+        return pieces
+
+    def waypoints(self, step_m: float) -> list[Waypoint]:
+        """Samples at most `step_m` apart, among them the start and the end of every arc."""
+        arcs = [arc for arc in self.arcs if arc.length_m]
+        first = arcs[0] if arcs else Arc(0.0)
+        points = [Waypoint(self.start, first.gear, first.curvature)]
+        for arc in arcs:
+            origin = points[-1].pose
+            steps = math.ceil(abs(arc.length_m) / step_m)
+            points += [
+                Waypoint(
+                    origin.advance(arc.length_m * step / steps, arc.curvature),
+                    arc.gear,
+                    arc.curvature,
+                )
+                for step in range(1, steps + 1)
+            ]
+        return points

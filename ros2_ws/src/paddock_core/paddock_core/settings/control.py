@@ -1,0 +1,34 @@
+"""Settings of the motion controller."""
+
+from dataclasses import dataclass
+
+from paddock_core.settings.declare import setting
+
+
+@dataclass(frozen=True, slots=True)
+class TrackerSettings:
+    rate_hz: float = setting(20.0, "How often a command goes out.", "Hz", (10, 100))
+    lookahead_m: float = setting(0.22, "Pure pursuit's lookahead on a straight.", "m", (0.05, 20))
+    lock_lookahead_m: float = setting(0.18, "The lookahead at full lock.", "m", (0.05, 20))
+    creep_mps: float = setting(0.08, "Speed on arrival at a cusp or the goal.", "m/s", (0.01, 2))
+    goal_tolerance_m: float = setting(0.01, "How far short a piece may end.", "m", (0.001, 1))
+    steer_error: float = setting(
+        0.25, "Crawl while the steering is this far from its command.", "of lock", (0.05, 2)
+    )
+    crawl_mps: float = setting(0.03, "Speed while the steering catches up.", "m/s", (0.005, 1))
+    swing_error_m: float = setting(
+        0.005, "Slow down so that a swing of the steering strays this little.", "m", (0.0005, 1)
+    )
+    command_delay_s: float = setting(0.1, "From a command to its effect.", "s", (0, 1))
+    servo_response_s: float = setting(0.16, "The steering servo's time constant.", "s", (0.01, 2))
+    off_path_m: float = setting(0.08, "Give up this far from the path.", "m", (0.01, 10))
+
+
+@dataclass(frozen=True, slots=True)
+class ObstacleStopSettings:
+    enabled: bool = setting(True, "Slow down and stop for what the front sensor sees.")
+    need_sensors: bool = setting(True, "Allow no motion while the front sensor is silent.")
+    gap_m: float = setting(0.10, "Stop this far short of an obstacle.", "m", (0.02, 10))
+    delay_s: float = setting(0.2, "Delay of sensor, filter and link together.", "s", (0, 2))
+    stale_after_s: float = setting(0.4, "A range older than this is unknown.", "s", (0.1, 5))
+    give_up_s: float = setting(0.6, "End a motion that is held for this long.", "s", (0.1, 600))

@@ -1,0 +1,60 @@
+"""The vehicle's profile and kinematics. The defaults are the reference car, `mini`."""
+
+from dataclasses import dataclass
+
+from paddock_core.geometry import Point, Pose
+from paddock_core.settings.declare import setting
+
+
+@dataclass(frozen=True, slots=True)
+class Vehicle:
+    length_m: float = setting(0.21, "Length of the body.", "m", (0.05, 10))
+    width_m: float = setting(0.20, "Width of the body.", "m", (0.05, 5))
+    tail_m: float = setting(0.03, "From the tail to the rear axle.", "m", (0, 5))
+    wheelbase_m: float = setting(0.143, "Between the axles.", "m", (0.03, 8))
+    track_m: float = setting(0.150, "Between the rear wheels.", "m", (0.03, 5))
+    wheel_diameter_m: float = setting(0.065, "Diameter of a driven wheel.", "m", (0.01, 2))
+    encoder_counts: int = setting(1527, "Encoder counts in one wheel turn.", "", (8, 100_000))
+    min_radius_m: float = setting(0.28, "Least turning radius, at the rear axle.", "m", (0.1, 30))
+    command_radius_m: float = setting(
+        0.25, "The radius that the firmware takes for full lock.", "m", (0.1, 30)
+    )
+    top_speed_mps: float = setting(0.75, "Top speed on a straight.", "m/s", (0.1, 30))
+    lock_speed_mps: float = setting(0.35, "Top speed at full lock.", "m/s", (0.05, 30))
+    steer_time_s: float = setting(0.4, "Steering from centre to lock.", "s", (0.01, 10))
+    accel_mps2: float = setting(1.0, "Speeding up.", "m/s²", (0.05, 10))
+    brake_mps2: float = setting(1.5, "Braking.", "m/s²", (0.05, 10))
+    lateral_mps2: float = setting(1.0, "Most sideways acceleration.", "m/s²", (0.05, 10))
+    camera_ahead_m: float = setting(0.18, "From the rear axle to the camera.", "m", (-5, 10))
+    camera_height_m: float = setting(0.10, "From the floor to the camera.", "m", (0.01, 5))
+    ultrasonic_cone_deg: float = setting(15.0, "Whole width of the sound cone.", "°", (1, 90))
+    ir_ahead_m: float = setting(0.10, "From the rear axle to the side IR sensors.", "m", (-5, 10))
+
+    @property
+    def nose_m(self) -> float:
+        """From the rear axle to the front bumper, where the ultrasonic sensor sits."""
+        return self.length_m - self.tail_m
+
+    @property
+    def max_curvature(self) -> float:
+        return 1 / self.min_radius_m
+
+    def speed_limit_mps(self, curvature: float) -> float:
+        """Top speed in a turn: it falls to the lock speed, and bounds sideways acceleration."""
+        bend = abs(curvature)
+        slowing = (self.top_speed_mps / self.lock_speed_mps - 1) * bend * self.min_radius_m
+        speed_mps = self.top_speed_mps / (1 + slowing)
+        return min(speed_mps, float((self.lateral_mps2 / bend) ** 0.5)) if bend else speed_mps
+
+    def camera_pose(self, pose: Pose) -> Pose:
+        return pose.advance(self.camera_ahead_m)
+
+    def corners(self, pose: Pose) -> list[Point]:
+        """The body's outline, anticlockwise from the front left."""
+        side_m = self.width_m / 2
+        return [
+            pose.to_parent(self.nose_m, side_m),
+            pose.to_parent(-self.tail_m, side_m),
+            pose.to_parent(-self.tail_m, -side_m),
+            pose.to_parent(self.nose_m, -side_m),
+        ]

@@ -1,0 +1,77 @@
+"""Pictures, the pinhole camera that takes them, and what a detector finds in them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]
+"""Rows, columns, then blue, green and red."""
+
+
+@dataclass(frozen=True, slots=True)
+class Intrinsics:
+    """A pinhole camera, in pixels. As in OpenCV, the first pixel's centre is (0, 0)."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @staticmethod
+    def from_field_of_view(width: int, height: int, across_rad: float) -> "Intrinsics":
+        focal = width / 2 / math.tan(across_rad / 2)
+        return Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    def project(self, ahead_m: float, left_m: float, up_m: float) -> tuple[float, float]:
+        """The column and row of a point in front of the lens."""
+        return self.cx - self.fx * left_m / ahead_m, self.cy - self.fy * up_m / ahead_m
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """An upright rectangle in pixels."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        across = min(self.right, other.right) - max(self.left, other.left)
+        down = min(self.bottom, other.bottom) - max(self.top, other.top)
+        if across <= 0 or down <= 0:
+            return 0.0
+        shared = across * down
+        return shared / (self.width * self.height + other.width * other.height - shared)
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    """One card in a picture. The box bounds the whole 6 cm card, not just its glyph."""
+
+    symbol: int
+    confidence: float
+    box: Box
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    stamp_s: float
+    image: Image
