@@ -1,0 +1,114 @@
+/* A kinematic bicycle with a lagging drive, a slow servo, inertia, and blocks that stop it dead. */
+#include "chassis.h"
+
+#include <math.h>
+
+/* The front wheels set the curve. Rear wheels that are driven to another one mostly fail, and
+ * scrub by this share of the difference. */
+#define SCRUB_SHARE (1.0 / 3)
+#define TOUCH_M 1e-4
+#define CLEAR_M 5e-3
+#define CONTACT_BISECTIONS 12
+
+static double within(double value, double limit) { return fmax(-limit, fmin(value, limit)); }
+
+/* How much of the way a first-order response goes in one step. */
+static double response(double time_s) { return time_s > 0 ? -expm1(-SIM_STEP_S / time_s) : 1; }
+
+static struct sim_command lagged(sim_chassis *chassis, const pd_outputs *outputs) {
+    double left = PD_SERVO_CENTRE - outputs->servo_counts;
+    double side = left > 0 ? PD_SERVO_CENTRE - PD_SERVO_LEFT : PD_SERVO_RIGHT - PD_SERVO_CENTRE;
+    chassis->newest = (chassis->newest + 1) % SIM_LAG_SLOTS;
+    chassis->commands[chassis->newest] = (struct sim_command){
+        .duty = {(double)outputs->pwm[0] / PD_PWM_PERIOD, (double)outputs->pwm[1] / PD_PWM_PERIOD},
+        .travel = left / side,
+        .driven = true,
+    };
+    /* The brake overtakes whatever drive is still on its way. */
+    for (int slot = 0; outputs->brake && slot < SIM_LAG_SLOTS; slot++) {
+        chassis->commands[slot].driven = false;
+    }
+    int due = (chassis->newest + SIM_LAG_SLOTS - chassis->build.lag_steps) % SIM_LAG_SLOTS;
+    return chassis->commands[due];
+}
+
+static double next_speed_mps(const sim_build *build, double speed_mps, double duty, bool driven) {
+    double change_mps = -speed_mps;
+    if (driven) {
+        double share = response(build->motor_response_s);
+        double free_mps = speed_mps + (duty * build->free_speed_mps - speed_mps) * share;
+        change_mps += free_mps - within(free_mps, build->friction_mps * share);
+    }
+    double limit_mps2 = change_mps * speed_mps < 0 ? build->brake_mps2 : build->accel_mps2;
+    return speed_mps + within(change_mps, limit_mps2 * SIM_STEP_S);
+}
+
+/* A car that was put down overlapping a block may still drive out of it. */
+static bool blocked(const sim_chassis *chassis, sim_pose pose) {
+    for (int i = 0; i < chassis->scene.count; i++) {
+        const sim_block *block = &chassis->scene.blocks[i];
+        double gap_m = sim_gap_m(&chassis->build.body, pose, block);
+        if (gap_m < 0 && gap_m < sim_gap_m(&chassis->build.body, chassis->pose, block) - 1e-12) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static double distance_to_contact_m(const sim_chassis *chassis, double beyond_m, double curvature) {
+    double free_m = 0;
+    for (int i = 0; i < CONTACT_BISECTIONS; i++) {
+        double middle_m = (free_m + beyond_m) / 2;
+        if (blocked(chassis, sim_along_arc(chassis->pose, middle_m, curvature))) {
+            beyond_m = middle_m;
+        } else {
+            free_m = middle_m;
+        }
+    }
+    return free_m;
+}
+
+static void count_contacts(sim_chassis *chassis) {
+    for (int i = 0; i < chassis->scene.count; i++) {
+        sim_block *block = &chassis->scene.blocks[i];
+        double gap_m = sim_gap_m(&chassis->build.body, chassis->pose, block);
+        bool touched = gap_m < (block->touched ? CLEAR_M : TOUCH_M);
+        chassis->contacts += touched && !block->touched;
+        block->touched = touched;
+    }
+}
+
+void sim_chassis_step(sim_chassis *chassis, const pd_outputs *outputs) {
+    const sim_build *build = &chassis->build;
+    struct sim_command command = lagged(chassis, outputs);
+
+    double swing = within((command.travel - chassis->travel) * response(build->servo_response_s),
+                          SIM_STEP_S / build->steer_time_s);
+    double steer_rad = (chassis->travel + swing / 2) * build->lock_rad;
+    double curvature = build->yaw_gain * tan(steer_rad) / build->wheelbase_m;
+    chassis->travel += swing;
+
+    chassis->duty = command.driven ? (command.duty[0] + command.duty[1]) / 2 : 0;
+    double speed_mps = next_speed_mps(build, chassis->speed_mps, chassis->duty, command.driven);
+    double distance_m = (chassis->speed_mps + speed_mps) / 2 * SIM_STEP_S;
+    if (blocked(chassis, sim_along_arc(chassis->pose, distance_m, curvature))) {
+        distance_m = distance_to_contact_m(chassis, distance_m, curvature);
+        speed_mps = 0;
+    }
+    chassis->pose = sim_along_arc(chassis->pose, distance_m, curvature);
+    chassis->speed_mps = speed_mps;
+    chassis->yaw_rad_s = distance_m * curvature / SIM_STEP_S;
+    count_contacts(chassis);
+
+    double rolling_mps = chassis->yaw_rad_s * build->track_m / 2;
+    double forced_mps = (command.duty[1] - command.duty[0]) / 2 * build->free_speed_mps;
+    if (command.driven && speed_mps != 0) {
+        double scrub_mps = (forced_mps - rolling_mps) * SCRUB_SHARE;
+        chassis->scrub_mps += (scrub_mps - chassis->scrub_mps) * response(build->motor_response_s);
+    } else {
+        chassis->scrub_mps = 0;
+    }
+    double spread_m = (rolling_mps + chassis->scrub_mps) * SIM_STEP_S;
+    chassis->rolled_m[0] += (distance_m - spread_m) / build->wheel_gain;
+    chassis->rolled_m[1] += (distance_m + spread_m) / build->wheel_gain;
+}

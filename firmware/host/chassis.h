@@ -1,0 +1,42 @@
+/* The simulated car's moving parts: the firmware's outputs go in, and the true motion comes out. */
+#ifndef SIM_CHASSIS_H
+#define SIM_CHASSIS_H
+
+#include "core.h"
+#include "scene.h"
+
+#define SIM_STEP_S (1.0 / PD_TICK_HZ)
+#define SIM_LAG_SLOTS 64
+
+typedef struct {
+    sim_body body;
+    double wheelbase_m, track_m;
+    double lock_rad; /* of the front wheels at the servo's full travel */
+    double steer_time_s, servo_response_s;
+    double free_speed_mps, friction_mps, motor_response_s;
+    double accel_mps2, brake_mps2;
+    double yaw_gain, wheel_gain;
+    int lag_steps; /* fewer than SIM_LAG_SLOTS */
+} sim_build;
+
+/* Set `build`, `scene` and `pose`, and leave the rest 0. */
+typedef struct {
+    sim_build build;
+    sim_scene scene;
+    sim_pose pose;
+    double speed_mps, yaw_rad_s;
+    double travel;      /* of the servo: 1 is full left and -1 full right */
+    double scrub_mps;   /* the right tyre slips this much forward, and the left as much back */
+    double rolled_m[2]; /* as wheels of the nominal size would have */
+    double duty;
+    int contacts;
+    struct sim_command {
+        double duty[2], travel;
+        bool driven;
+    } commands[SIM_LAG_SLOTS];
+    int newest;
+} sim_chassis;
+
+void sim_chassis_step(sim_chassis *chassis, const pd_outputs *outputs);
+
+#endif

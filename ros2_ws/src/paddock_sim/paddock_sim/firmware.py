@@ -1,0 +1,96 @@
+"""The firmware's C core as a Python object, in the place of a board layer."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+from paddock_core.errors import InputError
+from paddock_core.settings.vehicle import Vehicle
+from paddock_sim._firmware import ffi, lib
+
+if TYPE_CHECKING:
+    from paddock_sim._firmware import Core, Inputs, Outputs
+
+TICK_S = 0.01
+BYTE_S = 10 / 115_200
+BYTES_PER_TICK = int(TICK_S / BYTE_S)
+
+
+@dataclass(frozen=True, slots=True)
+class FirmwareConfig:
+    """The core's `pd_config`. The motor's figures and the battery's divider are assumptions."""
+
+    wheelbase_m: float
+    track_m: float
+    metres_per_count: float
+    command_radius_m: float
+    top_speed_mps: float
+    accel_mps2: float
+    brake_mps2: float
+    free_speed_mps: float
+    friction_duty: float = 0.03
+    battery_mv_per_count: float = 3300 * 11 / 4095
+
+    @classmethod
+    def of(cls, vehicle: Vehicle) -> "FirmwareConfig":
+        config = cls(
+            wheelbase_m=vehicle.wheelbase_m,
+            track_m=vehicle.track_m,
+            metres_per_count=math.pi * vehicle.wheel_diameter_m / vehicle.encoder_counts,
+            command_radius_m=vehicle.command_radius_m,
+            top_speed_mps=vehicle.top_speed_mps,
+            accel_mps2=vehicle.accel_mps2,
+            brake_mps2=vehicle.brake_mps2,
+            free_speed_mps=1.4 * vehicle.top_speed_mps,
+        )
+        counts = config.free_speed_mps * TICK_S / config.metres_per_count
+        if counts >= 2**15:
+            raise InputError(
+                f"encoder_counts of {vehicle.encoder_counts} gives up to {counts:.0f} counts in a "
+                f"tick at this top speed and wheel size; the 16-bit encoders allow {2**15 - 1}"
+            )
+        return config
+
+
+class Firmware:
+    """A booted board. Fill `inputs`, call `tick`, and read `outputs`."""
+
+    def __init__(self, config: FirmwareConfig) -> None:
+        self.inputs: Inputs = ffi.new("pd_inputs *")
+        self._config = ffi.new("pd_config *", asdict(config))
+        self._core: Core = ffi.new("pd_core *")
+        self._sent = ffi.new("uint8_t[]", BYTES_PER_TICK)
+        self._sent_view = ffi.buffer(self._sent)
+        self.outputs: Outputs = ffi.new("pd_outputs *")
+        self.boot()
+
+    def boot(self) -> None:
+        lib.pd_boot(self._core, self._config)
+        self.outputs.servo_counts = self._core.outputs.servo_counts
+        self.brake()
+
+    def brake(self) -> None:
+        """Override the outputs until the next tick."""
+        self.outputs.pwm = [0, 0]
+        self.outputs.brake = True
+
+    def receive(self, byte: int, at_s: float) -> None:
+        """The receive interrupt, which brakes without waiting for a tick."""
+        if lib.pd_receive(self._core, byte, round(at_s * 1e6) % 2**32):
+            self.brake()
+
+    def tick(self) -> None:
+        lib.pd_tick(self._core, self.inputs, self.outputs)
+
+    def transmit(self) -> bytes:
+        """As many waiting bytes as the UART carries in one tick."""
+        sent: bytes = self._sent_view[: lib.pd_transmit(self._core, self._sent, BYTES_PER_TICK)]
+        return sent
+
+    @property
+    def bad_frames(self) -> int:
+        return lib.pd_bad_frames(self._core)
+
+    @property
+    def dropped_lines(self) -> int:
+        return lib.pd_dropped_lines(self._core)
