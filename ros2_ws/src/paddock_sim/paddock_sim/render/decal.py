@@ -48,7 +48,7 @@ class Decal:
         # Outside the picture both warps give 0, so the edge is blended like any other detail.
         colour = cv2.warpPerspective(picture, matrix, size)
         cover = cv2.warpPerspective(np.full_like(picture, 255), matrix, size)
-        behind = cv2.multiply(part, ~cover, scale=1 / 255)
+        behind = cv2.multiply(part, cv2.bitwise_not(cover), scale=1 / 255)
         part[:] = cv2.addWeighted(colour, gain, behind, 1, 0)
 
     def _sized(self, columns: int, rows: int) -> Image:

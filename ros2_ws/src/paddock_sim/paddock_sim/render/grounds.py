@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from paddock_core.vision import Image
 
-Field = NDArray[np.float32]
+Field = NDArray[np.floating[Any]]
 """One value a pixel. A pattern's values run from about 0 to 1."""
 
 
@@ -22,7 +23,7 @@ def clouds(rng: Generator, shape: tuple[int, int], rows: int, columns: int) -> F
 
 def _waves(side: int, count: float, angle_rad: float) -> Field:
     ramp = np.linspace(0, math.tau * count, side, dtype=np.float32)
-    return np.sin(np.add.outer(ramp * math.sin(angle_rad), ramp * math.cos(angle_rad)))
+    return np.asarray(np.sin(np.add.outer(ramp * math.sin(angle_rad), ramp * math.cos(angle_rad))))
 
 
 def _white(rng: Generator, side: int) -> Field:
@@ -32,17 +33,17 @@ def _white(rng: Generator, side: int) -> Field:
 def _wood(rng: Generator, side: int) -> Field:
     grain = clouds(rng, (side, side), int(rng.integers(20, 70)), int(rng.integers(2, 8)))
     grain = 0.55 + 0.22 * grain + 0.1 * clouds(rng, (side, side), 80, 24)
-    return grain if rng.random() < 0.6 else grain.T
+    return np.asarray(grain if rng.random() < 0.6 else grain.T)
 
 
 def _paper(rng: Generator, side: int) -> Field:
     creases = np.abs(clouds(rng, (side, side), 7, 7)) + np.abs(clouds(rng, (side, side), 15, 15))
-    return 0.45 + 0.22 * creases
+    return np.asarray(0.45 + 0.22 * creases)
 
 
 def _denim(rng: Generator, side: int) -> Field:
     twill = _waves(side, rng.uniform(20, 36), rng.uniform(0.6, 2.5))
-    return 0.45 + 0.12 * twill + 0.15 * clouds(rng, (side, side), 64, 64)
+    return np.asarray(0.45 + 0.12 * twill + 0.15 * clouds(rng, (side, side), 64, 64))
 
 
 def _lattice(rng: Generator, side: int) -> Field:
@@ -53,14 +54,14 @@ def _lattice(rng: Generator, side: int) -> Field:
 
 def _ribs(rng: Generator, side: int) -> Field:
     ribs = _waves(side, rng.uniform(7, 28), rng.choice([0, math.pi / 2]))
-    return 0.6 + 0.3 * ribs + 0.1 * clouds(rng, (side, side), 40, 40)
+    return np.asarray(0.6 + 0.3 * ribs + 0.1 * clouds(rng, (side, side), 40, 40))
 
 
 def _checks(rng: Generator, side: int) -> Field:
     count, angle_rad = rng.uniform(3, 14), rng.choice([0, 0, math.pi / 4])
     one = np.sign(_waves(side, count, angle_rad))
     other = np.sign(_waves(side, count, angle_rad + math.pi / 2))
-    return 0.5 + (one * other / 2 if rng.random() < 0.5 else (one + other) / 4)
+    return np.asarray(0.5 + (one * other / 2 if rng.random() < 0.5 else (one + other) / 4))
 
 
 def _hatching(rng: Generator, side: int) -> Field:

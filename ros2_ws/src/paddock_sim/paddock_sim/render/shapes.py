@@ -87,7 +87,7 @@ def _square_end(
 
 def _disc(centre: NDArray[np.float64], radius: float) -> NDArray[np.float64]:
     angles = np.linspace(0, math.tau, 64, endpoint=False)
-    return centre + radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(centre + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
 
 
 def _fill(mask: Mask, corners: NDArray[np.float64]) -> None:

@@ -44,7 +44,8 @@ def sightings(
                 continue
             origin, right, _, down = corners
             samples = origin + _ACROSS * (right - origin) + _DOWN * (down - origin)
-            pixels = viewpoint.outline(samples) + 0.5
+            rays = viewpoint.rays(samples)
+            pixels = rays[:, :2] / rays[:, 2:] + 0.5
             samples = samples[((pixels >= 0) & (pixels <= size)).all(axis=1)]
             for other in blocks:
                 if other is not block and len(samples):

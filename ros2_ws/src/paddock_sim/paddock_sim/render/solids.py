@@ -14,7 +14,7 @@ from paddock_core.vision import Image
 from paddock_sim.blocks import Block
 from paddock_sim.render.artwork import Colour
 from paddock_sim.render.decal import Decal, Points
-from paddock_sim.render.viewpoint import Viewpoint, level, upright
+from paddock_sim.render.viewpoint import Viewpoint, clipped, level, upright
 
 _SHIFT = 4
 
@@ -47,13 +47,11 @@ def side_of(
 
 def fill(frame: Image, outline: Points, colour: Sequence[float]) -> None:
     """Paint a convex polygon, which may reach far outside the frame."""
-    if len(outline) < 3:
-        return
-    rows, columns = frame.shape[:2]
-    border = np.array([(-2, -2), (columns + 1, -2), (columns + 1, rows + 1), (-2, rows + 1)])
-    _, inside = cv2.intersectConvexConvex(outline.astype(np.float32), border.astype(np.float32))
-    if inside is not None:
-        corners = np.round(inside * (1 << _SHIFT)).astype(np.int32)
+    inside = outline.tolist()
+    for axis, size in enumerate(frame.shape[1::-1]):
+        inside = clipped(clipped(inside, axis, -2, keep=1), axis, size + 1, keep=-1)
+    if inside:
+        corners = np.round(np.array(inside) * (1 << _SHIFT)).astype(np.int32)
         cv2.fillConvexPoly(frame, corners, colour, cv2.LINE_AA, _SHIFT)
 
 

@@ -42,16 +42,21 @@ class Viewpoint:
 
     def outline(self, corners: Points) -> Points:
         """The pixels of a convex polygon's corners, less what lies behind the lens."""
-        rays = self.rays(corners)
-        if rays[:, 2].min() < NEAR_M:
-            kept = []
-            for ray, following in zip(rays, [*rays[1:], rays[0]], strict=True):
-                if ray[2] >= NEAR_M:
-                    kept.append(ray)
-                if (ray[2] >= NEAR_M) != (following[2] >= NEAR_M):
-                    kept.append(ray + (following - ray) * (NEAR_M - ray[2]) / (following - ray)[2])
-            rays = np.reshape(kept, (-1, 3))
-        return rays[:, :2] / rays[:, 2:]
+        rays = clipped(self.rays(corners).tolist(), axis=2, limit=NEAR_M, keep=1)
+        return np.array([(across / depth, down / depth) for across, down, depth in rays])
+
+
+def clipped(polygon: list[list[float]], axis: int, limit: float, keep: int) -> list[list[float]]:
+    """The part of a convex polygon above a limit (`keep` 1) or below it (-1) on one axis."""
+    kept = []
+    for corner, following in zip(polygon, polygon[1:] + polygon[:1], strict=True):
+        here, there = keep * (corner[axis] - limit), keep * (following[axis] - limit)
+        if here >= 0:
+            kept.append(corner)
+        if (here >= 0) != (there >= 0):
+            share = here / (here - there)
+            kept.append([a + (b - a) * share for a, b in zip(corner, following, strict=True)])
+    return kept
 
 
 def upright(
