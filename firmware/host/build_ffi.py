@@ -42,4 +42,5 @@ if __name__ == "__main__":
         built = Path(ffibuilder.compile(tmpdir=scratch))
         # A new file, not new bytes in the old one, which a running process may have mapped.
         staged = Path(shutil.copy(built, PACKAGE / f"staged{built.suffix}"))
-        print(staged.replace(PACKAGE / built.name))
+        # The name that setuptools gives it, so that neither build can shadow the other.
+        print(staged.replace(PACKAGE / "_firmware.abi3.so"))

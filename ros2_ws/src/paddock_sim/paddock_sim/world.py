@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.settings.world import WorldSettings
@@ -120,6 +121,9 @@ class World:
 def _build_fields(
     vehicle: Vehicle, settings: WorldSettings, config: FirmwareConfig, flaws: Flaws
 ) -> dict[str, object]:
+    lag_steps = round(settings.command_lag_s / STEP_S)
+    if not 0 <= lag_steps < lib.SIM_LAG_SLOTS:
+        raise InputError(f"command_lag_s of {settings.command_lag_s} s cannot be simulated")
     return {
         "body": (vehicle.nose_m, vehicle.tail_m, vehicle.width_m / 2),
         "wheelbase_m": vehicle.wheelbase_m,
@@ -134,7 +138,7 @@ def _build_fields(
         "brake_mps2": vehicle.brake_mps2 * RESERVE,
         "yaw_gain": flaws.yaw_gain,
         "wheel_gain": flaws.wheel_gain,
-        "lag_steps": round(settings.command_lag_s / STEP_S),
+        "lag_steps": lag_steps,
     }
 
 
