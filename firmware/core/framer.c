@@ -1,4 +1,4 @@
-/* Frames have no checksum, so the framer leans towards stopping: Q is easy to hear and R is hard. */
+/* With no checksum to go by, the framer leans towards stopping: Q is easy to hear, R is hard. */
 #include "framer.h"
 
 static bool is_header(uint8_t byte) { return byte == 'V' || byte == 'Q' || byte == 'R'; }

@@ -1,4 +1,4 @@
-/* Spells out events, edges and telemetry. A millimetre is a tenth of the centimetres on the wire. */
+/* Spells out events, edges and telemetry. Millimetres go out as centimetres with one decimal. */
 #include "report.h"
 
 /* Telemetry comes again and events do not, so telemetry leaves this much of the queue to them. */

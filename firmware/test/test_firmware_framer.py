@@ -20,7 +20,7 @@ awkward = st.sampled_from([0, 1, 2, *b"VQR"])
 noise = awkward | st.integers(0, 255)
 v_frames = st.builds(
     v_frame,
-    awkward | st.integers(-750, 750),
+    awkward | st.sampled_from([-750, 750]) | st.integers(-750, 750),
     awkward | awkward.map(lambda high: high << 8) | st.integers(-(2**15), 2**15 - 1),
 )
 
@@ -65,6 +65,17 @@ def test_no_damage_drives_a_wheel_harder_than_top_speed_does(new_bench, stream):
         bench.send([byte])
         bench.firmware.tick()
         assert max(map(abs, bench.outputs.pwm)) <= flat_out.outputs.pwm[0] < 1580
+
+
+@given(frame=v_frames, kept=st.integers(1, 4))
+def test_v_cut_by_q_never_becomes_full_throttle(new_bench, frame, kept):
+    meant, bench = new_bench(free_speed_mps=2.0), new_bench(free_speed_mps=2.0)
+    # A lone header takes the Q for its low byte, for the one byte's time until the Q is whole.
+    meant.drive(max(abs(struct.unpack("<chh", frame)[1]), ord("Q")))
+    for byte in frame[:kept] + Q:
+        bench.send([byte])
+        bench.firmware.tick()
+        assert abs(sum(bench.outputs.pwm)) <= sum(meant.outputs.pwm) + 2
 
 
 @given(stream=any_damage, frame=v_frames)
