@@ -71,3 +71,10 @@ class LegRequest:
     arena: Arena
     start: Pose
     leg: Leg
+
+
+@dataclass(frozen=True, slots=True)
+class LegReply:
+    """`leg` is None where no way is free."""
+
+    leg: Leg | None

@@ -1,1 +1,33 @@
-"""Every setting."""
+"""Every setting, by section."""
+
+from dataclasses import dataclass, field
+
+from paddock_core.settings.control import ObstacleStopSettings, TrackerSettings
+from paddock_core.settings.devices import (
+    CameraSettings,
+    RecorderSettings,
+    SerialSettings,
+    TabletSettings,
+)
+from paddock_core.settings.mission import PerceptionSettings, Task1Settings
+from paddock_core.settings.planner import PlannerSettings
+from paddock_core.settings.simulation import FaultSettings, SimSettings
+from paddock_core.settings.vehicle import Vehicle
+from paddock_core.settings.world import WorldSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    vehicle: Vehicle = field(default_factory=Vehicle)
+    serial: SerialSettings = field(default_factory=SerialSettings)
+    tablet: TabletSettings = field(default_factory=TabletSettings)
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    tracker: TrackerSettings = field(default_factory=TrackerSettings)
+    obstacle_stop: ObstacleStopSettings = field(default_factory=ObstacleStopSettings)
+    planner: PlannerSettings = field(default_factory=PlannerSettings)
+    perception: PerceptionSettings = field(default_factory=PerceptionSettings)
+    task1: Task1Settings = field(default_factory=Task1Settings)
+    recorder: RecorderSettings = field(default_factory=RecorderSettings)
+    sim: SimSettings = field(default_factory=SimSettings)
+    world: WorldSettings = field(default_factory=WorldSettings)
+    faults: FaultSettings = field(default_factory=FaultSettings)

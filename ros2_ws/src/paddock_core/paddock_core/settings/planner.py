@@ -7,4 +7,25 @@ from paddock_core.settings.declare import setting
 
 @dataclass(frozen=True, slots=True)
 class PlannerSettings:
-    clearance_m: float = setting(0.04, "Margin between the body and obstacles.", "m", (0.01, 0.2))
+    vantages: int = setting(20, "The most candidate views of one face.", "", (1, 64))
+    clearance_m: float = setting(
+        0.04, "Margin to obstacles. A half, then a quarter, is used where needed.", "m", (0.01, 0.2)
+    )
+    clear_ahead_m: float = setting(
+        0.12, "Kept empty ahead of the bumper when driving forwards.", "m", (0.01, 0.14)
+    )
+    overhang_m: float = setting(0.10, "How far the body may cross the boundary.", "m", (0, 0.2))
+    radius_factor: float = setting(
+        1.1, "Radius of planned arcs, over the least: the rest is the tracker's.", "", (1, 2)
+    )
+    least_piece_m: float = setting(0.03, "The shortest drive beside a cusp.", "m", (0.005, 0.1))
+    search_budget: int = setting(
+        20_000, "Hybrid A* expansions that one tour may spend.", "", (0, 10_000_000)
+    )
+    reach_m: float = setting(
+        0.015, "The tracker can join a path that starts this far from the car.", "m", (0, 0.05)
+    )
+    reach_deg: float = setting(3.0, "The same, for the heading.", "°", (0, 15))
+    stop_s: float = setting(0.25, "Time model: extra time for each full stop.", "s", (0, 5))
+    servo_lag_s: float = setting(0.2, "Time model: added to each swing of the servo.", "s", (0, 5))
+    look_s: float = setting(0.25, "Time model: reading one card.", "s", (0, 10))

@@ -1,0 +1,1 @@
+"""The recorder, and the tools that explain a run."""

@@ -1,0 +1,15 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>paddock_bringup</name>
+  <version>0.1.0</version>
+  <description>Launch files, robot.yaml and the paddock command.</description>
+  <maintainer email="paddock@example.org">The Paddock project</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>paddock_core</exec_depend>
+  <exec_depend>paddock_planning</exec_depend>
+  <exec_depend>paddock_bags</exec_depend>
+  <exec_depend>paddock_sim</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""Launch files, robot.yaml and the paddock command."""

@@ -1,0 +1,23 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "paddock_bringup"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(include=[f"{NAME}*"]),
+    package_data={NAME: ["py.typed", "config/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.yaml")),
+        (f"share/{NAME}/config", glob(f"{NAME}/config/*.yaml")),
+    ],
+    entry_points={
+        "console_scripts": [
+            "paddock = paddock_bringup.cli:main",
+        ]
+    },
+)

@@ -1,0 +1,1 @@
+"""The path tracker, the filters and the obstacle stop."""

@@ -1,0 +1,72 @@
+"""Reads and changes settings by their dotted names, checking every value."""
+
+import difflib
+import reprlib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import fields, replace
+
+from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+from paddock_core.settings.declare import Declaration, Value
+
+DECLARATIONS: dict[str, Declaration] = {
+    f"{section.name}.{entry.name}": entry.metadata[Declaration]
+    for section in fields(Settings)
+    for entry in fields(getattr(Settings(), section.name))
+}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_TRUTHS = {"true": True, "false": False}
+
+
+def value_of(settings: Settings, name: str) -> Value:
+    section, key = name.split(".")
+    value: Value = getattr(getattr(settings, section), key)
+    return value
+
+
+def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
+    """A copy with new values. Text is read as the setting's type, as `--set` needs."""
+    for name, value in changes.items():
+        checked = _checked(name, value)
+        section, key = name.split(".")
+        settings = replace(
+            settings, **{section: replace(getattr(settings, section), **{key: checked})}
+        )
+    vehicle = settings.vehicle
+    if vehicle.tail_m >= vehicle.length_m:
+        raise InputError("vehicle.tail_m must be less than vehicle.length_m")
+    if vehicle.lock_speed_mps > vehicle.top_speed_mps:
+        raise InputError("vehicle.lock_speed_mps must not be above vehicle.top_speed_mps")
+    return settings
+
+
+def _checked(name: str, given: object) -> Value:
+    if name not in DECLARATIONS:
+        near = difflib.get_close_matches(name, DECLARATIONS, n=1)
+        hint = f"did you mean {near[0]}?" if near else "`paddock settings` lists them"
+        raise InputError(f"there is no setting {name}; {hint}")
+    declaration = DECLARATIONS[name]
+    kind = type(declaration.default)
+    value = _as_kind(given, kind)
+    if value is None:
+        raise InputError(f"{name} is {reprlib.repr(given)}, but must be {_KINDS[kind]}")
+    if declaration.limits and not isinstance(value, str):
+        low, high = declaration.limits
+        if not low <= value <= high:
+            allowed = f"{low} to {high} {declaration.unit}".strip()
+            raise InputError(f"{name} is {value}, outside its range of {allowed}")
+    return value
+
+
+def _as_kind(given: object, kind: type[Value]) -> Value | None:
+    if kind is bool:
+        return _TRUTHS.get(str(given).strip().lower())
+    if kind is str:
+        return given if isinstance(given, str) else None
+    if isinstance(given, str | int | float) and not isinstance(given, bool):
+        with suppress(ValueError, OverflowError):
+            number = float(given)
+            if kind is float or number.is_integer():
+                return kind(number)
+    return None

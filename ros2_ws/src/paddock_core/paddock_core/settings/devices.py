@@ -1,0 +1,38 @@
+"""Settings of the UART, the tablet link, the camera and the recorder."""
+
+from dataclasses import dataclass
+
+from paddock_core.settings.declare import setting
+
+
+@dataclass(frozen=True, slots=True)
+class SerialSettings:
+    port: str = setting("/dev/ttyAMA0", "The UART of the motor board.")
+    baud: int = setting(115_200, "Its speed.", "bit/s", (9600, 4_000_000))
+    rate_hz: float = setting(20.0, "How often a frame goes to the board.", "Hz", (5, 100))
+    command_timeout_s: float = setting(0.2, "Send zero once /cmd_vel is this old.", "s", (0.05, 1))
+    link_timeout_s: float = setting(0.4, "The link is down after this silence.", "s", (0.1, 5))
+    delay_s: float = setting(0.005, "Age of a telemetry line on arrival.", "s", (0, 0.2))
+
+
+@dataclass(frozen=True, slots=True)
+class TabletSettings:
+    port: str = setting("/dev/rfcomm0", "The Bluetooth serial port.")
+    rate_hz: float = setting(4.0, "How often pose and ranges go out.", "Hz", (0.5, 20))
+
+
+@dataclass(frozen=True, slots=True)
+class CameraSettings:
+    device: str = setting("/dev/video0", "A V4L2 device, a GStreamer pipeline or a video file.")
+    width: int = setting(640, "Width of a frame.", "px", (160, 4096))
+    height: int = setting(480, "Height of a frame.", "px", (120, 4096))
+    across_deg: float = setting(62.2, "Field of view, from side to side.", "°", (20, 150))
+    frozen_after_s: float = setting(0.5, "Health fails without a newer frame.", "s", (0.1, 10))
+
+
+@dataclass(frozen=True, slots=True)
+class RecorderSettings:
+    runs_dir: str = setting("runs", "The folder in which each run gets a folder of its own.")
+    record_camera: bool = setting(False, "Also record the raw camera frames.")
+    tail_s: float = setting(3.0, "Go on recording this long after a run's end.", "s", (0, 600))
+    mode: str = setting("task1", "What was launched, for run_info.yaml.")

@@ -1,0 +1,30 @@
+"""Settings of perception and of the Task 1 mission."""
+
+from dataclasses import dataclass
+
+from paddock_core.settings.declare import setting
+
+
+@dataclass(frozen=True, slots=True)
+class PerceptionSettings:
+    model: str = setting("", "A detector model; empty for the one that is shipped.")
+    threads: int = setting(1, "Threads that the detector may use.", "", (1, 64))
+    confidence: float = setting(0.5, "Least confidence of a vote.", "", (0.25, 1))
+    votes: int = setting(2, "Frames that must agree on a symbol.", "", (2, 20))
+    face_gate_m: float = setting(0.06, "How far a card may lie from its face.", "m", (0.01, 0.3))
+    near_view_m: float = setting(0.15, "Vote only this near the view.", "m", (0.02, 1))
+    bearing_deg: float = setting(22.0, "Vote only with the face this near the axis.", "°", (5, 60))
+    slow_mps: float = setting(0.35, "Vote only below this speed.", "m/s", (0.02, 2))
+    sighting_range_m: float = setting(0.9, "Farthest card that corrects drift.", "m", (0.1, 3))
+
+
+@dataclass(frozen=True, slots=True)
+class Task1Settings:
+    time_limit_s: float = setting(360.0, "The run ends as a timeout after this.", "s", (1, 3600))
+    look_s: float = setting(2.0, "Look this long before enlarging the face.", "s", (0.2, 60))
+    enlarged_look_s: float = setting(1.0, "Then this long, before another view.", "s", (0.2, 60))
+    views_per_face: int = setting(3, "Views tried before a face is given up.", "", (1, 20))
+    replans: int = setting(4, "Failed drives allowed for one obstacle.", "", (0, 50))
+    planner_timeout_s: float = setting(20.0, "Longest wait for the planner.", "s", (0.5, 600))
+    silent_after_s: float = setting(0.5, "A node is dead after this silence.", "s", (0.2, 10))
+    correct_drift: bool = setting(True, "Correct odometry from sightings of obstacles.")

@@ -1,0 +1,30 @@
+"""Settings of a simulated run, and the faults that it can stage."""
+
+from dataclasses import dataclass
+
+from paddock_core.settings.declare import setting
+
+_WHEN = "seconds after the car first moves; -1 is never."
+_TIMES = (-1, 3600)
+
+
+@dataclass(frozen=True, slots=True)
+class SimSettings:
+    arena: str = setting("", "The arena file of the simulated world.")
+    seed: int = setting(1, "Draws the symbols, the room and the car's errors.", "", (0, 2**31 - 1))
+    frame_rate_hz: float = setting(10.0, "Frames that reach the detector.", "Hz", (4, 30))
+    frame_delay_s: float = setting(0.08, "Time to read a frame, in `fast`.", "s", (0, 0.4))
+    miss_rate: float = setting(0.1, "Cards that geometric perception misses.", "", (0, 1))
+    misread_rate: float = setting(0.01, "Cards that it reads wrongly.", "", (0, 1))
+
+
+@dataclass(frozen=True, slots=True)
+class FaultSettings:
+    reboot_at_s: float = setting(-1.0, f"The board reboots, {_WHEN}", "s", _TIMES)
+    cut_uart_at_s: float = setting(-1.0, f"The UART goes dead, {_WHEN}", "s", _TIMES)
+    freeze_camera_at_s: float = setting(-1.0, f"The camera freezes, {_WHEN}", "s", _TIMES)
+    lost_bytes: float = setting(0.0, "Share of the board's bytes that is lost.", "", (0, 1))
+    garbled_bytes: float = setting(0.0, "Share of them that is garbled.", "", (0, 1))
+    wrong_face: int = setting(
+        -1, "The obstacle whose symbol is not on the face given; -1 is none.", "", (-1, 9999)
+    )

@@ -1,0 +1,3 @@
+# A path in the map frame.
+PlanarPose start
+Arc[] arcs

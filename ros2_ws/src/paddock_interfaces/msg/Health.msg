@@ -1,0 +1,2 @@
+bool ok
+string reason

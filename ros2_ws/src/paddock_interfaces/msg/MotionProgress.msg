@@ -1,0 +1,2 @@
+float64 remaining_m
+float64 off_path_m

@@ -1,0 +1,2 @@
+Leg[] legs
+Unreachable[] unreachable

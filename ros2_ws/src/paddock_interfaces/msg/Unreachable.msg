@@ -1,0 +1,2 @@
+int32 obstacle
+string reason

@@ -1,0 +1,4 @@
+# A pose from which the camera sees one face.
+int32 obstacle
+string face
+PlanarPose pose

@@ -1,0 +1,1 @@
+"""The camera, the card detector and the votes that confirm a symbol."""

@@ -1,0 +1,20 @@
+from setuptools import find_packages, setup
+
+NAME = "paddock_perception"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(include=[f"{NAME}*"]),
+    package_data={NAME: ["py.typed", "models/*.onnx"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    entry_points={
+        "console_scripts": [
+            "camera = paddock_perception.camera_node:main",
+            "perception = paddock_perception.node:main",
+        ]
+    },
+)

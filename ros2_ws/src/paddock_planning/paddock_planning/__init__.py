@@ -1,0 +1,1 @@
+"""Paths and tours for Task 1."""

@@ -1,0 +1,95 @@
+"""The kinds of channel on which components hear and speak."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from paddock_ros.codec import Codec
+
+T = TypeVar("T")
+RequestT = TypeVar("RequestT")
+ReplyT = TypeVar("ReplyT")
+FeedbackT = TypeVar("FeedbackT")
+
+
+class Channel(Generic[T]):
+    """A plain channel stays off the ROS graph: it joins a component to its own device or disk."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Message(NamedTuple):
+    channel: Channel[Any]
+    value: Any
+
+
+class Delivery(Enum):
+    """A topic's quality of service. All are reliable; they differ in what is kept."""
+
+    STREAM = (10, False)
+    NEWEST = (1, False)
+    EVENT = (100, False)
+    LATCHED = (1, True)
+    BACKLOG = (1000, True)
+
+    def __init__(self, depth: int, latched: bool) -> None:
+        self.depth = depth
+        self.latched = latched
+
+
+class Topic(Channel[T]):
+    def __init__(self, name: str, codec: Codec[T], delivery: Delivery, meaning: str) -> None:
+        super().__init__(name)
+        self.codec = codec
+        self.delivery = delivery
+        self.meaning = meaning
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Generic[T]):
+    """One part of an exchange with a service or an action. All its parts have one id."""
+
+    id: str
+    value: T
+
+
+class Service(Generic[RequestT, ReplyT]):
+    """Whoever listens to `request` is the server, and whoever speaks on it is a client."""
+
+    def __init__(
+        self,
+        name: str,
+        type_name: str,
+        request: Codec[RequestT],
+        reply: Codec[ReplyT],
+        meaning: str,
+    ) -> None:
+        self.name = name
+        self.type_name = type_name
+        self.meaning = meaning
+        self.request_codec = request
+        self.reply_codec = reply
+        self.request = Channel[Call[RequestT]](f"{name}:request")
+        self.reply = Channel[Call[ReplyT]](f"{name}:reply")
+
+
+class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
+    """A service that takes long: it reports progress, and can be cancelled."""
+
+    def __init__(
+        self,
+        name: str,
+        type_name: str,
+        request: Codec[RequestT],
+        reply: Codec[ReplyT],
+        feedback: Codec[FeedbackT],
+        meaning: str,
+    ) -> None:
+        super().__init__(name, type_name, request, reply, meaning)
+        self.feedback_codec = feedback
+        self.feedback = Channel[Call[FeedbackT]](f"{name}:feedback")
+        self.cancel = Channel[Call[None]](f"{name}:cancel")

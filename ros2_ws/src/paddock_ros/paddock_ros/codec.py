@@ -1,0 +1,64 @@
+"""Pairs a Paddock value with a ROS message type; for our own types, field by field."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from enum import Enum
+from types import UnionType
+from typing import Any, Generic, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from paddock_ros import cdr
+
+T = TypeVar("T")
+_Convert = Callable[[Any], Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Codec(Generic[T]):
+    """`from_message` takes a message of `rclpy` or of `rosbags`: it only reads attributes."""
+
+    type_name: str
+    to_fields: Callable[[T], cdr.Fields]
+    from_message: Callable[[Any], T]
+
+    def encode(self, value: T) -> bytes:
+        return cdr.encode(self.type_name, self.to_fields(value))
+
+    def decode(self, data: bytes) -> T:
+        return self.from_message(cdr.decode(self.type_name, data))
+
+
+def mirror(value_type: type[T], message: str = "") -> Codec[T]:
+    """The codec of a dataclass whose message in `paddock_interfaces` has the same fields.
+
+    An enum travels as its text, a tuple as an array, and an optional value as an array of up to one.
+    """
+    return Codec(f"{cdr.PACKAGE}/msg/{message or value_type.__name__}", *_converters(value_type))
+
+
+def _converters(kind: Any) -> tuple[_Convert, _Convert]:
+    if get_origin(kind) is tuple:
+        write, read = _converters(get_args(kind)[0])
+        return lambda items: [write(v) for v in items], lambda items: tuple(map(read, items))
+    if get_origin(kind) is UnionType:
+        write, read = _converters(get_args(kind)[0])
+        return (
+            lambda value: [] if value is None else [write(value)],
+            lambda items: read(items[0]) if len(items) else None,
+        )
+    if kind is bytes:
+        return lambda data: np.frombuffer(data, np.uint8), bytes
+    if issubclass(kind, Enum):
+        return lambda member: member.value, kind
+    if is_dataclass(kind):
+        return _dataclass_converters(kind)
+    return kind, kind
+
+
+def _dataclass_converters(kind: Any) -> tuple[_Convert, _Convert]:
+    parts = [(name, *_converters(hint)) for name, hint in get_type_hints(kind).items()]
+    return (
+        lambda value: {name: write(getattr(value, name)) for name, write, _ in parts},
+        lambda message: kind(*(read(getattr(message, name)) for name, _, read in parts)),
+    )

@@ -1,0 +1,185 @@
+"""Codecs for the standard ROS message types."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from paddock_core.geometry import Pose
+from paddock_core.mission import Photo
+from paddock_core.signals import (
+    Battery,
+    Level,
+    LogLine,
+    Odometry,
+    Range,
+    StampedPose,
+    Transforms,
+    Velocity,
+)
+from paddock_core.vision import Frame, Intrinsics
+from paddock_ros.cdr import Fields
+from paddock_ros.codec import Codec
+
+MAP, ODOM, BASE, CAMERA = "map", "odom", "base_link", "camera_optical"
+
+
+def _time(stamp_s: float) -> Fields:
+    sec, microsec = divmod(round(stamp_s * 1e6), 1_000_000)
+    return {"sec": sec, "nanosec": microsec * 1000}
+
+
+def _seconds(time: Any) -> float:
+    return float(time.sec + time.nanosec / 1e9)
+
+
+def _header(stamp_s: float, frame: str) -> Fields:
+    return {"stamp": _time(stamp_s), "frame_id": frame}
+
+
+def _pose(pose: Pose, place: str = "position", turn: str = "orientation") -> Fields:
+    return {
+        place: {"x": pose.x, "y": pose.y},
+        turn: {"z": math.sin(pose.yaw / 2), "w": math.cos(pose.yaw / 2)},
+    }
+
+
+def _read_pose(place: Any, turn: Any) -> Pose:
+    return Pose(place.x, place.y, math.atan2(2 * turn.w * turn.z, turn.w**2 - turn.z**2))
+
+
+def _transform(stamp_s: float, parent: str, child: str, pose: Pose) -> Fields:
+    return {
+        "header": _header(stamp_s, parent),
+        "child_frame_id": child,
+        "transform": _pose(pose, "translation", "rotation"),
+    }
+
+
+def _read_frame(message: Any) -> Frame:
+    if message.encoding != "bgr8":
+        raise ValueError(f"the encoding is {message.encoding!r}, not bgr8")
+    pixels = np.asarray(message.data).reshape(message.height, message.width, 3)
+    return Frame(_seconds(message.header.stamp), pixels)
+
+
+def _camera_info(lens: Intrinsics) -> Fields:
+    return {
+        "header": {"frame_id": CAMERA},
+        "width": lens.width,
+        "height": lens.height,
+        "distortion_model": "plumb_bob",
+        "d": [0] * 5,
+        "k": [lens.fx, 0, lens.cx, 0, lens.fy, lens.cy, 0, 0, 1],
+        "r": [1, 0, 0, 0, 1, 0, 0, 0, 1],
+        "p": [lens.fx, 0, lens.cx, 0, 0, lens.fy, lens.cy, 0, 0, 0, 1, 0],
+    }
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def range_codec(frame: str, infrared: bool) -> Codec[Range]:
+    """No echo travels as +inf, as REP 117 has it. The limits are the sensors' data sheets'."""
+    sensor = (
+        {"radiation_type": 1, "field_of_view": 0.03, "min_range": 0.1, "max_range": 0.8}
+        if infrared
+        else {"radiation_type": 0, "field_of_view": 0.26, "min_range": 0.02, "max_range": 4.0}
+    )
+    return Codec(
+        "sensor_msgs/msg/Range",
+        lambda v: {
+            "header": _header(v.stamp_s, frame),
+            "range": math.inf if v.distance_m is None else v.distance_m,
+            **sensor,
+        },
+        lambda m: Range(_seconds(m.header.stamp), _finite(m.range)),
+    )
+
+
+EMPTY = Codec[None]("std_msgs/msg/Empty", lambda _: {}, lambda _: None)
+TEXT = Codec[str]("std_msgs/msg/String", lambda v: {"data": v}, lambda m: m.data)
+TWIST = Codec[Velocity](
+    "geometry_msgs/msg/Twist",
+    lambda v: {"linear": {"x": v.speed_mps}, "angular": {"z": v.yaw_rate_rps}},
+    lambda m: Velocity(m.linear.x, m.angular.z),
+)
+MAP_POSE = Codec[StampedPose](
+    "geometry_msgs/msg/PoseStamped",
+    lambda v: {"header": _header(v.stamp_s, MAP), "pose": _pose(v.pose)},
+    lambda m: StampedPose(
+        _seconds(m.header.stamp), _read_pose(m.pose.position, m.pose.orientation)
+    ),
+)
+ODOMETRY = Codec[Odometry](
+    "nav_msgs/msg/Odometry",
+    lambda v: {
+        "header": _header(v.stamp_s, ODOM),
+        "child_frame_id": BASE,
+        "pose": {"pose": _pose(v.pose)},
+        "twist": {"twist": TWIST.to_fields(v.velocity)},
+    },
+    lambda m: Odometry(
+        _seconds(m.header.stamp),
+        _read_pose(m.pose.pose.position, m.pose.pose.orientation),
+        TWIST.from_message(m.twist.twist),
+    ),
+)
+TF = Codec[Transforms](
+    "tf2_msgs/msg/TFMessage",
+    lambda v: {
+        "transforms": [
+            _transform(v.stamp_s, MAP, ODOM, v.map_to_odom),
+            _transform(v.stamp_s, ODOM, BASE, v.odom_to_base),
+        ]
+    },
+    lambda m: Transforms(
+        _seconds(m.transforms[0].header.stamp),
+        *(_read_pose(t.transform.translation, t.transform.rotation) for t in m.transforms),
+    ),
+)
+BATTERY = Codec[Battery](
+    "sensor_msgs/msg/BatteryState",
+    lambda v: {
+        "header": _header(v.stamp_s, BASE),
+        "voltage": math.nan if v.voltage_v is None else v.voltage_v,
+        "present": v.voltage_v is not None,
+        **dict.fromkeys(
+            ("temperature", "current", "charge", "capacity", "design_capacity", "percentage"),
+            math.nan,
+        ),
+    },
+    lambda m: Battery(_seconds(m.header.stamp), _finite(m.voltage)),
+)
+IMAGE = Codec[Frame](
+    "sensor_msgs/msg/Image",
+    lambda v: {
+        "header": _header(v.stamp_s, CAMERA),
+        "height": v.image.shape[0],
+        "width": v.image.shape[1],
+        "encoding": "bgr8",
+        "step": v.image.shape[1] * 3,
+        "data": v.image.reshape(-1),
+    },
+    _read_frame,
+)
+JPEG = Codec[Photo](
+    "sensor_msgs/msg/CompressedImage",
+    lambda v: {
+        "header": _header(v.stamp_s, CAMERA),
+        "format": "jpeg",
+        "data": np.frombuffer(v.jpeg, np.uint8),
+    },
+    lambda m: Photo(_seconds(m.header.stamp), bytes(m.data)),
+)
+CAMERA_INFO = Codec[Intrinsics](
+    "sensor_msgs/msg/CameraInfo",
+    _camera_info,
+    lambda m: Intrinsics(m.width, m.height, *(float(m.k[i]) for i in (0, 4, 2, 5))),
+)
+LOG = Codec[LogLine](
+    "rcl_interfaces/msg/Log",
+    lambda v: {"stamp": _time(v.stamp_s), "level": v.level.value, "name": v.source, "msg": v.text},
+    lambda m: LogLine(_seconds(m.stamp), Level(m.level), m.name, m.msg),
+)

@@ -1,0 +1,90 @@
+"""The one table of topics, services and actions, with their types and quality of service."""
+
+from typing import Any
+
+from paddock_core import mission, motion, plan, signals
+from paddock_core.arena import Arena
+from paddock_core.geometry import Pose
+from paddock_ros import standard
+from paddock_ros.channels import Action, Delivery, Service, Topic
+from paddock_ros.codec import mirror
+
+_STREAM, _EVENT, _LATCHED = Delivery.STREAM, Delivery.EVENT, Delivery.LATCHED
+_HEALTH = mirror(signals.Health)
+
+# fmt: off
+CMD_VEL = Topic("/cmd_vel", standard.TWIST, _STREAM, "The controller's command to the board.")
+TELEOP = Topic("/cmd_vel/teleop", standard.TWIST, _STREAM, "Driving by hand; it expires unless repeated.")
+ESTOP = Topic("/estop", mirror(signals.Stop), _EVENT, "Latches an emergency stop.")
+RESUME = Topic("/estop/resume", standard.EMPTY, _EVENT, "Clears the stops of `fleet` and `comms`.")
+STOPS = Topic("/estop/state", mirror(signals.Stops), _LATCHED, "The stops that are latched.")
+ODOM = Topic("/odom", standard.ODOMETRY, _STREAM, "Odometry, at 40 Hz.")
+MAP_TO_ODOM = Topic("/map_to_odom", mirror(Pose, "PlanarPose"), _LATCHED, "Where the `odom` frame lies on the map.")
+ROBOT_POSE = Topic("/robot_pose", standard.MAP_POSE, _STREAM, "The rear axle on the map, at 40 Hz.")
+TF = Topic("/tf", standard.TF, _STREAM, "`map` to `odom` to `base_link`.")
+RANGE_FRONT = Topic("/range/front", standard.range_codec("ultrasonic", infrared=False), _STREAM, "Each ultrasonic measurement.")
+RANGE_FILTERED = Topic("/range/front/filtered", RANGE_FRONT.codec, _STREAM, "The range that the obstacle stop uses.")
+RANGE_LEFT = Topic("/range/left", standard.range_codec("ir_left", infrared=True), _STREAM, "The left IR sensor.")
+RANGE_RIGHT = Topic("/range/right", standard.range_codec("ir_right", infrared=True), _STREAM, "The right IR sensor.")
+EDGES = Topic("/edges", mirror(signals.Edge), _EVENT, "A side sensor met or lost a face.")
+BATTERY = Topic("/battery", standard.BATTERY, _STREAM, "The battery's voltage.")
+SERIAL_LINK = Topic("/serial/link", mirror(signals.SerialLink), _STREAM, "The UART's health and counts.")
+
+MOTION_HEALTH = Topic("/motion/health", _HEALTH, _STREAM, "Whether the controller can drive.")
+MOTION_PROGRESS = Topic("/motion/progress", mirror(motion.MotionProgress), _STREAM, "Distance to go, and from the path.")
+MOTION_RESULT = Topic("/motion/result", mirror(motion.MotionResult, "MotionResult"), _EVENT, "How each motion ended.")
+
+TABLET_RX = Topic("/android/rx", standard.TEXT, _EVENT, "Each line from the tablet.")
+TABLET_TX = Topic("/android/tx", standard.TEXT, _EVENT, "Each line to the tablet.")
+TABLET_STATUS = Topic("/android/status", standard.TEXT, _EVENT, "Text for the tablet's `STATUS` line.")
+TABLET_LINK = Topic("/android/link", _HEALTH, _LATCHED, "Whether the tablet's port is open.")
+
+IMAGE = Topic("/camera/image_raw", standard.IMAGE, Delivery.NEWEST, "Frames; recorded only on request.")
+CAMERA_INFO = Topic("/camera/camera_info", standard.CAMERA_INFO, _LATCHED, "The camera's intrinsics.")
+CAMERA_HEALTH = Topic("/camera/health", _HEALTH, _STREAM, "Whether the frames' stamps advance.")
+PERCEPTION_HEALTH = Topic("/perception/health", _HEALTH, _STREAM, "Whether frames reach the detector.")
+SIGHTINGS = Topic("/perception/sightings", mirror(mission.Sighting), _STREAM, "Cards seen on known faces.")
+
+ARENA = Topic("/planner/arena", mirror(Arena), _LATCHED, "The layout.")
+PLAN = Topic("/planner/plan", mirror(plan.Plan), _LATCHED, "The newest tour of what is left to visit.")
+LEG = Topic("/planner/leg", mirror(plan.Leg), _LATCHED, "The leg that is being driven.")
+PLANNER_HEALTH = Topic("/planner/health", _HEALTH, _LATCHED, "The planner is compiled and ready.")
+
+START = Topic("/mission/start", standard.EMPTY, _EVENT, "Starts the launched task.")
+RESET = Topic("/mission/reset", standard.EMPTY, _EVENT, "Back to idle; clears the local stops.")
+RESULT = Topic("/mission/result", mirror(mission.RunResult), _EVENT, "How a run ended, and why.")
+TASK1_STATE = Topic("/task1/state", mirror(mission.Task1State), _LATCHED, "The mission's phase and leg.")
+TARGET = Topic("/task1/target", mirror(mission.Target), _EVENT, "A symbol, once its photographs are on disk.")
+MISS = Topic("/task1/miss", mirror(mission.Miss), _EVENT, "An obstacle that was given up, and why.")
+OBSERVE = Topic("/task1/observe", mirror(mission.ObservationRequest), _LATCHED, "The face that perception should read.")
+OBSERVATION = Topic("/task1/observation", mirror(mission.Observation), _EVENT, "A confirmed card, with its photographs.")
+OBSERVATION_DEBUG = Topic("/task1/observation_debug", mirror(mission.FrameVerdict), _STREAM, "Why each frame did or did not vote.")
+ANNOTATED = Topic("/task1/annotated", standard.JPEG, _EVENT, "The annotated photograph of a confirmed card.")
+
+RUN_FOLDER = Topic("/recorder/run", standard.TEXT, _LATCHED, "The folder of the run that is being recorded.")
+ROSOUT = Topic("/rosout", standard.LOG, Delivery.BACKLOG, "Log lines.")
+
+FOLLOW_PATH = Action(
+    "/follow_path", "paddock_interfaces/action/FollowPath",
+    mirror(motion.PathGoal, "FollowPath_Goal"), mirror(motion.MotionResult, "FollowPath_Result"),
+    mirror(motion.PathFeedback, "FollowPath_Feedback"), "Drives a path of arcs.",
+)
+EXECUTE_MOVES = Service(
+    "/execute_moves", "paddock_interfaces/srv/ExecuteMoves",
+    mirror(motion.Moves, "ExecuteMoves_Request"), mirror(motion.MovesResult, "ExecuteMoves_Response"),
+    "Drives straights and turns as one path.",
+)
+PLAN_TOUR = Service(
+    "/planner/plan_tour", "paddock_interfaces/srv/PlanTour",
+    mirror(plan.TourRequest, "PlanTour_Request"), mirror(plan.Plan, "PlanTour_Response"),
+    "Plans the quickest tour.",
+)
+PLAN_LEG = Service(
+    "/planner/plan_leg", "paddock_interfaces/srv/PlanLeg",
+    mirror(plan.LegRequest, "PlanLeg_Request"), mirror(plan.LegReply, "PlanLeg_Response"),
+    "Plans one leg again from the live pose.",
+)
+# fmt: on
+
+TOPICS: tuple[Topic[Any], ...] = tuple(v for v in globals().values() if isinstance(v, Topic))
+SERVICES: tuple[Service[Any, Any], ...] = (FOLLOW_PATH, EXECUTE_MOVES, PLAN_TOUR, PLAN_LEG)

@@ -1,0 +1,1 @@
+"""The sole owner of the UART to the motor board."""

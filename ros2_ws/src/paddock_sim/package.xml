@@ -1,0 +1,21 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>paddock_sim</name>
+  <version>0.1.0</version>
+  <description>The simulated world, the firmware emulator and the scorer.</description>
+  <maintainer email="paddock@example.org">The Paddock project</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>paddock_core</exec_depend>
+  <exec_depend>paddock_ros</exec_depend>
+  <exec_depend>paddock_serial</exec_depend>
+  <exec_depend>paddock_tablet</exec_depend>
+  <exec_depend>paddock_perception</exec_depend>
+  <exec_depend>paddock_control</exec_depend>
+  <exec_depend>paddock_planning</exec_depend>
+  <exec_depend>paddock_missions</exec_depend>
+  <exec_depend>paddock_bags</exec_depend>
+  <exec_depend>python3-cffi</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

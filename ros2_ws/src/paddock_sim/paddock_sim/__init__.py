@@ -1,0 +1,1 @@
+"""The simulated world, the firmware emulator and the scorer."""

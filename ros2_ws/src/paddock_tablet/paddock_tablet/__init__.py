@@ -1,0 +1,1 @@
+"""The sole owner of the tablet's Bluetooth port."""
