@@ -1,0 +1,39 @@
+"""What real cameras do to a picture, over a far wider range than the simulator's."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from paddock_core.vision import Image
+from paddock_sim.render.grounds import clouds, tint
+
+
+def glared(card: Image, rng: Generator) -> Image:
+    """A lamp's sheen on glossy paper, over part of the card."""
+    sheen = np.clip(clouds(rng, card.shape[:2], *rng.integers(2, 5, 2)) * 0.5 + 0.2, 0, 1)
+    lifted = card + (255 - card) * (sheen * rng.uniform(0.05, 0.5))[..., None]
+    return np.asarray(lifted, np.uint8)
+
+
+def photographed(scene: Image, rng: Generator, max_blur_px: float) -> Image:
+    shape = scene.shape[:2]
+    light = np.exp(rng.uniform(0, 0.25) * clouds(rng, shape, 3, 3))
+    gain = tint(rng, 0.45 * rng.random()) * math.exp(rng.triangular(-0.9, 0.1, 0.7))
+    picture = cv2.multiply(scene, cv2.merge([light * float(g) for g in gain]), dtype=cv2.CV_32F)
+    if rng.random() < 0.8:
+        picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.3, max_blur_px))
+    if rng.random() < 0.2:
+        picture = cv2.blur(picture, (round(rng.uniform(1.5, 3.5 * max_blur_px)), 1))
+    if rng.random() < 0.2:
+        picture = cv2.addWeighted(picture, 1.8, cv2.blur(picture, (5, 5)), -0.8, 0)
+    grain = cv2.merge([clouds(rng, shape, *[int(rng.integers(40, 120))] * 2) for _ in range(3)])
+    haze = rng.uniform(-6, 6) if rng.random() < 0.7 else rng.uniform(0, 45)
+    picture = cv2.addWeighted(picture, 1, grain, 6 * rng.random() ** 2, haze, dtype=cv2.CV_8U)
+    if rng.random() < 0.6:
+        _, data = cv2.imencode(
+            ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 96))]
+        )
+        return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR), np.uint8)
+    return np.asarray(picture, np.uint8)

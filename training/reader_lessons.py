@@ -1,0 +1,100 @@
+"""Batches and the loss that teach the reader which card a crop shows, and where its edges are."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from paddock_core.vision import Box
+from paddock_perception.detector_coding import (
+    BACKGROUND,
+    CLASSES,
+    box_about,
+    crop,
+    decode_cells,
+    encode_edges,
+    scaled,
+)
+from training.clutter import log_uniform
+from training.finder_lessons import finder_view
+from training.tiles import TILE_PX, Tile
+
+CARDS, DECOYS = 48, 16
+"""How many of each a batch holds."""
+
+
+class ReaderLessons:
+    """Decoys are what the finder takes for cards, half-hidden cards, and random boxes."""
+
+    def __init__(self, tiles: Sequence[Tile], finder: nn.Module, rng: Generator) -> None:
+        self._cards = [(tile, label) for tile in tiles for label in tile.labels if label.is_legible]
+        spoilt = [
+            (tile, label.box)
+            for tile in tiles
+            for label in tile.labels
+            if label.is_spoilt and label.visible > 0.35 and label.box.width > 4
+        ]
+        stray = [(tile, _any_box(tile, rng)) for tile in tiles[::2]]
+        self._decoys = [
+            (tile, box)
+            for tile, box in spoilt + stray + _proposals(tiles, finder)
+            if _is_decoy(tile, box)
+        ]
+
+    def loss(self, reader: nn.Module, rng: Generator) -> Tensor:
+        crops, classes, edges, weights = [], [], [], []
+        for index in rng.integers(len(self._cards), size=CARDS):
+            tile, label = self._cards[index]
+            picture, window = crop(tile.picture, _shaken(label.box, rng))
+            crops.append(picture)
+            classes.append(CLASSES.index(label.symbol))
+            edges.append(encode_edges(label.box, window))
+            weights.append(2.0 if tile.is_exact else 0.7)
+        for index in rng.integers(len(self._decoys), size=DECOYS):
+            tile, box = self._decoys[index]
+            crops.append(crop(tile.picture, _shaken(box, rng))[0])
+            classes.append(BACKGROUND)
+        pictures = np.ascontiguousarray(np.stack(crops)[..., rng.permutation(3)])
+        logits, moves = reader(torch.from_numpy(pictures)).split([BACKGROUND + 1, 4], dim=1)
+        misread = functional.cross_entropy(logits, torch.tensor(classes), label_smoothing=0.02)
+        misplaced = (moves[:CARDS] - torch.from_numpy(np.array(edges, np.float32))).abs().mean(1)
+        return misread + 1.5 * (misplaced * torch.tensor(weights)).mean()
+
+
+def _proposals(tiles: Sequence[Tile], finder: nn.Module) -> list[tuple[Tile, Box]]:
+    found = []
+    for start in range(0, len(tiles), 64):
+        some = tiles[start : start + 64]
+        with torch.no_grad():
+            output = finder.eval()(torch.from_numpy(np.stack([finder_view(tile) for tile in some])))
+        for tile, cells in zip(some, output.contiguous().numpy(), strict=True):
+            found += [(tile, scaled(proposal.box, 2, 2)) for proposal in decode_cells(cells, 0.13)]
+    return found
+
+
+def _any_box(tile: Tile, rng: Generator) -> Box:
+    """Often a part of a card, which must not pass for a card of its own."""
+    if tile.labels and rng.random() < 0.5:
+        card = tile.labels[0].box
+        x, y = card.centre + rng.uniform(-0.25, 0.25, 2) * (card.width, card.height)
+        height = max(card.height * rng.uniform(0.3, 0.6), 10)
+    else:
+        x, y = rng.uniform(10, TILE_PX - 10, 2)
+        height = log_uniform(rng, 14, 90)
+    return box_about(x, y, height * rng.uniform(0.5, 1.2), height)
+
+
+def _is_decoy(tile: Tile, box: Box) -> bool:
+    return all(label.is_spoilt or label.box.overlap(box) < 0.35 for label in tile.labels)
+
+
+def _shaken(box: Box, rng: Generator) -> Box:
+    """As far off as the finder's box may be, or as near as the reader's own."""
+    x, y = box.centre
+    right, down, wider, taller = rng.normal(0, rng.uniform(0.015, 0.09), 4).tolist()
+    width, height = box.width * math.exp(1.4 * wider), box.height * math.exp(1.2 * taller)
+    return box_about(x + right * box.width, y + down * box.height, width, height)
