@@ -14,6 +14,7 @@ class PlannerSettings:
     clear_ahead_m: float = setting(
         0.12, "Kept empty ahead of the bumper when driving forwards.", "m", (0.01, 0.14)
     )
+    lane_width_m: float = setting(0.10, "The width of that empty strip.", "m", (0.01, 1))
     overhang_m: float = setting(0.10, "How far the body may cross the boundary.", "m", (0, 0.2))
     radius_factor: float = setting(
         1.1, "Radius of planned arcs, over the least: the rest is the tracker's.", "", (1, 2)

@@ -1,0 +1,136 @@
+"""The time that the tracker takes to drive a path."""
+
+import math
+from typing import NamedTuple
+
+from paddock_planning.kernels.arcs import advance
+from paddock_planning.kernels.compiling import Floats, Place, inner, kernel
+from paddock_planning.kernels.sweep import Field
+
+MAX_STRETCHES = 512
+_SLICE_M = 0.04
+
+
+class Timing(NamedTuple):
+    """The time model's coefficients, and rows to work in.
+
+    A row of `stretches` is a length, a curvature, a speed limit and the speed at its end.
+    """
+
+    top_mps: float
+    slowing_m: float
+    lateral_mps2: float
+    accel_mps2: float
+    brake_mps2: float
+    swing_s_m: float
+    servo_lag_s: float
+    free_swing: float
+    swing_error_m: float
+    stop_s: float
+    creep_mps: float
+    guard_gap_m: float
+    guard_delay_s: float
+    half_cone_rad: float
+    stretches: Floats
+
+
+@inner
+def speed_limit(timing: Timing, curvature: float) -> float:
+    if not curvature:
+        return timing.top_mps
+    bend = abs(curvature)
+    return min(
+        timing.top_mps / (1 + timing.slowing_m * bend), math.sqrt(timing.lateral_mps2 / bend)
+    )
+
+
+@inner
+def steering_wait(timing: Timing, change: float) -> float:
+    """How long the car stands, after a stop, while its curvature changes by `change`."""
+    if abs(change) <= timing.free_swing:
+        return 0.0
+    return abs(change) * timing.swing_s_m + timing.servo_lag_s
+
+
+@inner
+def _junction_speed(timing: Timing, change: float) -> float:
+    if not change:
+        return timing.top_mps
+    swing_s = abs(change) * timing.swing_s_m + timing.servo_lag_s
+    return math.sqrt(24 * timing.swing_error_m / abs(change)) / swing_s
+
+
+@inner
+def _profile_time(timing: Timing, count: int) -> float:
+    """The time over the first `count` stretches, as fast as speeding up and braking allow."""
+    rows, accel, brake = timing.stretches, timing.accel_mps2, timing.brake_mps2
+    for row in range(count - 1, -1, -1):
+        rows[row, 3] = 0.0
+        if row + 1 < count and rows[row, 0] * rows[row + 1, 0] > 0:
+            stoppable = math.sqrt(rows[row + 1, 3] ** 2 + 2 * brake * abs(rows[row + 1, 0]))
+            swing = _junction_speed(timing, rows[row + 1, 1] - rows[row, 1])
+            rows[row, 3] = min(min(stoppable, swing), min(rows[row, 2], rows[row + 1, 2]))
+    time_s = speed = steering = 0.0
+    for row in range(count):
+        length_m = abs(rows[row, 0])
+        if not speed:
+            time_s += timing.stop_s + steering_wait(timing, rows[row, 1] - steering)
+        end = min(rows[row, 3], math.sqrt(speed**2 + 2 * accel * length_m))
+        peak_square = (2 * accel * brake * length_m + brake * speed**2 + accel * end**2) / (
+            accel + brake
+        )
+        peak = min(rows[row, 2], math.sqrt(peak_square))
+        lost_m = (peak - speed) ** 2 / (2 * accel) + (peak - end) ** 2 / (2 * brake)
+        time_s += (length_m + lost_m) / peak
+        speed, steering = end, rows[row, 1]
+    return time_s
+
+
+@inner
+def open_time(timing: Timing, path: Floats) -> float:
+    """The time on an empty floor, from rest with the wheels centred to rest."""
+    rows = timing.stretches
+    for arc in range(len(path)):
+        rows[arc, 0], rows[arc, 1] = path[arc, 0], path[arc, 1]
+        rows[arc, 2] = speed_limit(timing, path[arc, 1])
+    return _profile_time(timing, len(path))
+
+
+@inner
+def _guarded_speed(timing: Timing, field: Field, place: Place) -> float:
+    """The speed that the obstacle stop allows, from the cone's axis and its two edges."""
+    x, y, yaw = advance(place, field.nose_m, 0.0)
+    range_m, half = math.inf, field.half_block_m
+    for ray in range(-1, 2):
+        bearing = yaw + ray * timing.half_cone_rad
+        per_x, per_y = 1 / math.cos(bearing), 1 / (math.sin(bearing) + 1e-12)
+        for block in range(len(field.centres)):
+            to_x = (field.centres[block, 0] - x) * per_x
+            to_y = (field.centres[block, 1] - y) * per_y
+            enters = max(to_x - half * abs(per_x), to_y - half * abs(per_y))
+            if 0 <= enters <= min(to_x + half * abs(per_x), to_y + half * abs(per_y)):
+                range_m = min(range_m, enters)
+    lag = timing.brake_mps2 * timing.guard_delay_s
+    room_m = max(range_m - timing.guard_gap_m, 0.0)
+    return max(math.sqrt(lag**2 + 2 * timing.brake_mps2 * room_m) - lag, timing.creep_mps)
+
+
+@kernel
+def drive_time(timing: Timing, field: Field, start: Place, path: Floats) -> float:
+    """The time among the blocks, where the obstacle stop slows the car. Never below `open_time`."""
+    rows, count, whole_m = timing.stretches, 0, 0.0
+    for arc in range(len(path)):
+        whole_m += abs(path[arc, 0])
+    slice_m = max(_SLICE_M, whole_m / (MAX_STRETCHES - len(path)))
+    for arc in range(len(path)):
+        length_m, curvature = path[arc, 0], path[arc, 1]
+        slices = math.ceil(length_m / slice_m) if length_m > 0 else 1
+        for index in range(slices):
+            limit = speed_limit(timing, curvature)
+            if length_m > 0:
+                middle = advance(start, length_m * (index + 0.5) / slices, curvature)
+                limit = min(limit, _guarded_speed(timing, field, middle))
+            rows[count, 0], rows[count, 1], rows[count, 2] = length_m / slices, curvature, limit
+            count += 1
+        start = advance(start, length_m, curvature)
+    return _profile_time(timing, count)

@@ -1,0 +1,57 @@
+"""The arrays that the kernels work in, and the time model's coefficients."""
+
+import math
+
+import numpy as np
+
+from paddock_core.settings import Settings
+from paddock_planning.kernels.arcs import MAX_ARCS
+from paddock_planning.kernels.drive_time import MAX_STRETCHES, Timing
+from paddock_planning.kernels.reeds_shepp import MAX_WORDS, WORD_ARCS
+from paddock_planning.kernels.shots import Shots
+from paddock_planning.kernels.tree import CELLS, MAX_NODES, RANK, Tree
+
+
+class Workspace:
+    """Made once and used for every request. Nothing in it carries over from one to the next."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.timing = _timing(settings)
+        self.path = np.zeros((MAX_ARCS, 2))
+        self.shots = Shots(
+            words=np.zeros((MAX_WORDS, WORD_ARCS, 2)),
+            times_s=np.zeros(MAX_WORDS),
+            stem=np.zeros((MAX_ARCS, 2)),
+            trial=np.zeros((MAX_ARCS, 2)),
+        )
+        self.tree = Tree(
+            nodes=np.zeros((MAX_NODES, RANK + 1)),
+            links=np.zeros((MAX_NODES, 2), np.int32),
+            cells=np.zeros(CELLS, np.int32),
+            heap=np.zeros(MAX_NODES, np.int32),
+            walls_m=np.zeros((2, 4)),
+        )
+
+
+def _timing(settings: Settings) -> Timing:
+    vehicle, tracker, stop = settings.vehicle, settings.tracker, settings.obstacle_stop
+    coefficients = {
+        "top_mps": vehicle.top_speed_mps,
+        "slowing_m": (vehicle.top_speed_mps / vehicle.lock_speed_mps - 1) * vehicle.min_radius_m,
+        "lateral_mps2": vehicle.lateral_mps2,
+        "accel_mps2": vehicle.accel_mps2,
+        "brake_mps2": vehicle.brake_mps2,
+        "swing_s_m": vehicle.steer_time_s * vehicle.min_radius_m,
+        "servo_lag_s": settings.planner.servo_lag_s,
+        "free_swing": tracker.steer_error * vehicle.max_curvature,
+        "swing_error_m": tracker.swing_error_m,
+        "stop_s": settings.planner.stop_s,
+        "creep_mps": tracker.creep_mps if stop.enabled else vehicle.top_speed_mps,
+        "guard_gap_m": stop.gap_m,
+        "guard_delay_s": stop.delay_s,
+        "half_cone_rad": math.radians(vehicle.ultrasonic_cone_deg / 2),
+    }
+    # A whole number among them would have every kernel compiled again.
+    floats = {name: float(value) for name, value in coefficients.items()}
+    return Timing(**floats, stretches=np.zeros((MAX_STRETCHES, 4)))
