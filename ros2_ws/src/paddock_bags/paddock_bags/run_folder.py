@@ -1,0 +1,81 @@
+"""The folder of one run: its name, its parts and its `run_info.yaml`."""
+
+import logging
+import shutil
+import subprocess
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+import yaml
+
+FORMAT_VERSION = 1
+RUN_INFO, ROBOT_YAML, BAG, PHOTOS, PATH_PLOT = (
+    "run_info.yaml",
+    "robot.yaml",
+    "bag",
+    "photos",
+    "path.png",
+)
+
+
+def make_run_folder(runs_dir: Path) -> Path:
+    """A new folder, named by the time in UTC so that names sort by age."""
+    runs_dir.mkdir(parents=True, exist_ok=True)
+    while True:
+        folder = runs_dir / datetime.now(UTC).strftime("%Y-%m-%d_%H-%M-%S_%f")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        (folder / BAG).mkdir()
+        (folder / PHOTOS).mkdir()
+        return folder
+
+
+def remove_if_unused(folder: Path) -> bool:
+    """Remove a run, unless somebody other than the recorder has put something in it."""
+    parts = {part.name for part in folder.iterdir()}
+    if parts != {RUN_INFO, ROBOT_YAML, BAG, PHOTOS} or any((folder / PHOTOS).iterdir()):
+        return False
+    shutil.rmtree(folder)
+    return True
+
+
+def write_run_info(folder: Path, info: Mapping[str, object]) -> None:
+    document = {"format_version": FORMAT_VERSION, **info}
+    replace_text(folder / RUN_INFO, yaml.safe_dump(document, sort_keys=False, allow_unicode=True))
+
+
+def replace_text(path: Path, text: str) -> None:
+    """A kill or a full disk leaves the old text or the new, never a part."""
+    draft = path.with_suffix(".new")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def wall_time() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def describe_checkout(code: Path = Path(__file__)) -> dict[str, object]:
+    """The commit and the changed files of the Paddock checkout in which `code` lies, if any."""
+    for root in code.resolve().parents:
+        if (root / ".git").exists() and (root / "ros2_ws/src/paddock_bags").is_dir():
+            try:
+                commit = _git(root, "rev-parse", "HEAD").strip()
+                changes = _git(root, "status", "--porcelain", "--no-renames", "-z").split("\0")
+                return {"git_commit": commit, "dirty_files": [line[3:] for line in changes if line]}
+            except (OSError, subprocess.SubprocessError) as error:
+                logging.getLogger(__name__).warning("The run will name no commit: %s", error)
+    return {"git_commit": None, "dirty_files": []}
+
+
+def _git(root: Path, *arguments: str) -> str:
+    command = ["git", "--no-optional-locks", "-C", str(root), *arguments]
+    done = subprocess.run(command, capture_output=True, check=True, timeout=10)
+    return done.stdout.decode(errors="replace")
