@@ -33,7 +33,7 @@ class ArenaFigure:
         self._figure = Figure(figsize=(8, 8.9), dpi=130)
         self._axes = axes = self._figure.add_axes((0.08, 0.13, 0.89, 0.8))
         axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
-        axes.set_title(title, loc="left", fontsize=12, color=_INK, parse_math=False, wrap=True)
+        axes.set_title(title, loc="left", fontsize=12, color=_INK, parse_math=False)
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0, labelsize=9, labelcolor=_GREY)
         axes.margins(0.01)

@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from textwrap import shorten
 
+from paddock_bags.analysis import Analysis
+from paddock_bags.locate import locate
+from paddock_bags.run_folder import PATH_PLOT
+from paddock_bags.timeline import Selection
 from paddock_core.arena import Arena
 from paddock_core.geometry import Pose
-from paddock_core.plan import Leg, Plan
+from paddock_core.plan import Leg, Plan, Unreachable
 from paddock_core.settings.vehicle import Vehicle
 
 
@@ -30,3 +35,33 @@ def draw_arena(
     if driven:
         figure.draw_driven(driven)
     figure.save(file)
+
+
+def draw_run(run_folder: Path) -> Path:
+    """Write `path.png` into a run, from its bag."""
+    file = run_folder / PATH_PLOT
+    draw_analysis(file, Analysis(locate(run_folder), Selection()))
+    return file
+
+
+def draw_analysis(file: Path, analysis: Analysis) -> None:
+    progress, missed = analysis.progress, analysis.progress.missed
+    legs = tuple(driven.leg for driven in analysis.drift.legs)
+    tried = {leg.view.obstacle for leg in legs} | set(progress.targets)
+    lost = [Unreachable(*item) for item in progress.unreachable.items() if item[0] in missed]
+    title = (analysis.outcome or "no run").capitalize()
+    if progress.result:
+        title += f" after {progress.result.time_s:.1f} s"
+    title += f", {len(progress.targets)} of {len(progress.arena.obstacles)} obstacles confirmed"
+    if problem := analysis.first_problem:
+        title += f"\n{shorten(problem, 85)}"
+    draw_arena(
+        file,
+        progress.arena,
+        Plan(legs, tuple(lost)),
+        analysis.notes.vehicle,
+        analysis.drift.track,
+        {obstacle: target.symbol for obstacle, target in progress.targets.items()},
+        title,
+        [leg for leg in progress.plan.legs if leg.view.obstacle not in tried],
+    )

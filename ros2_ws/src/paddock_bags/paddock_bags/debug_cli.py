@@ -1,0 +1,93 @@
+"""`bag-debug`: explains a recorded run."""
+
+import json
+import math
+import signal
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from paddock_bags.analysis import Analysis
+from paddock_bags.locate import locate
+from paddock_bags.plot import draw_analysis
+from paddock_bags.report import report
+from paddock_bags.report_screen import plain, show
+from paddock_bags.timeline import Selection
+from paddock_core.errors import InputError
+from paddock_core.signals import Level
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+class LevelName(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARN = "warn"
+    ERROR = "error"
+    FATAL = "fatal"
+
+
+@app.command()
+def explain(
+    run: Annotated[
+        Path, typer.Argument(help="A run, a bag folder, an MCAP file, or a folder of runs.")
+    ],
+    since: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Only events and legs from this time.")
+    ] = None,
+    until: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Only events and legs up to this time.")
+    ] = None,
+    grep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Only events that contain this text; may be repeated."),
+    ] = None,
+    level: Annotated[
+        LevelName, typer.Option(case_sensitive=False, help="Only events of this level or above.")
+    ] = LevelName.INFO,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw the arena and the paths.")
+    ] = None,
+) -> None:
+    """Explain a recorded run: one timeline, the drift of each leg, and a summary."""
+    notices = Console(stderr=True, soft_wrap=True)
+    try:
+        selection = Selection(*_window(since, until), Level[level.name], tuple(grep or ()))
+        if plot and plot.suffix.lower() != ".png":
+            raise InputError(f"--plot {plot}: the name must end in .png")
+        recording = locate(run)
+        if recording.chosen_from:
+            notices.print(plain(f"The newest run of {recording.chosen_from} is {recording.path}"))
+        with notices.status("Reading"):
+            analysis = Analysis(recording, selection)
+            if plot:
+                draw_analysis(plot, analysis)
+    except InputError as error:
+        notices.print(plain(f"bag-debug: {error}", "red"))
+        raise typer.Exit(2) from error
+    if as_json:
+        print(json.dumps(report(analysis), allow_nan=False))
+    else:
+        show(report(analysis), Console())
+
+
+def _window(since: float | None, until: float | None) -> tuple[float, float]:
+    since_s = -math.inf if since is None else since
+    until_s = math.inf if until is None else until
+    if not since_s <= until_s:
+        raise InputError("--since and --until must be numbers of seconds, with --since the lesser")
+    return since_s, until_s
+
+
+def main() -> None:
+    # A reader such as `head` that has had enough then ends this as it would any Unix tool.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    app(prog_name="bag-debug")
+
+
+if __name__ == "__main__":
+    main()

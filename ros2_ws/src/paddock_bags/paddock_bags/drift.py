@@ -1,0 +1,128 @@
+"""Measures how far the car's own pose strayed from each leg, and keeps its track for a picture."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddock_bags.bag_reader import Heard
+from paddock_core.geometry import Pose, wrap_angle
+from paddock_core.motion import MotionStatus
+from paddock_core.path import DrivePath
+from paddock_core.plan import Leg
+from paddock_ros import topics
+from paddock_ros.channels import Topic
+
+WATCHED: frozenset[Topic[Any]] = frozenset(
+    {topics.LEG, topics.ROBOT_POSE, topics.MOTION_RESULT, topics.RESULT}
+)
+MAX_LEGS = 1000
+MAX_TRACK_POSES = 20_000
+_STEP_M = 0.01
+_MOST_STEPS = 5000
+_MOVED_M = 0.002
+# A leg that replaces a running one is published just before that one's result.
+_HANDOVER_S = 0.2
+
+
+class Polyline:
+    def __init__(self, path: DrivePath) -> None:
+        step_m = max(_STEP_M, path.length_m / _MOST_STEPS)
+        points = [complex(*step.pose.point) for step in path.waypoints(step_m)]
+        self._starts: NDArray[np.complex128] = np.array(points)
+        self._steps = np.diff(self._starts, append=points[-1])
+        self._squares = np.maximum(np.abs(self._steps) ** 2, 1e-18)
+
+    def distance_m(self, pose: Pose) -> float:
+        offsets = complex(*pose.point) - self._starts
+        along = np.clip((offsets * self._steps.conj()).real / self._squares, 0, 1)
+        return float(np.abs(offsets - along * self._steps).min())
+
+
+@dataclass(slots=True)
+class DrivenLeg:
+    """A leg as the controller was given it. `status` is None if the recording has no result."""
+
+    number: int
+    leg: Leg
+    start_s: float
+    end_s: float
+    status: MotionStatus | None = None
+    last_pose: Pose | None = None
+    max_drift_m: float | None = None
+    _squares_m2: float = field(default=0.0, init=False)
+    _samples: int = field(default=0, init=False)
+
+    def add(self, pose: Pose, drift_m: float) -> None:
+        self.last_pose = pose
+        self.max_drift_m = max(self.max_drift_m or 0.0, drift_m)
+        self._squares_m2 += drift_m**2
+        self._samples += 1
+
+    @property
+    def rms_drift_m(self) -> float | None:
+        return math.sqrt(self._squares_m2 / self._samples) if self._samples else None
+
+    @property
+    def end_error_m(self) -> float | None:
+        return self.last_pose.distance_to(self.leg.path.end) if self.last_pose else None
+
+    @property
+    def end_error_rad(self) -> float | None:
+        return wrap_angle(self.last_pose.yaw - self.leg.path.end.yaw) if self.last_pose else None
+
+
+class Drift:
+    def __init__(self) -> None:
+        self.legs: list[DrivenLeg] = []
+        self.omitted = 0
+        self._line: Polyline | None = None
+        self._track: list[Pose] = []
+        self._spacing_m = _MOVED_M
+        self._pose: Pose | None = None
+
+    @property
+    def track(self) -> list[Pose]:
+        return [*self._track, self._pose] if self._pose else []
+
+    def hear(self, heard: Heard) -> None:
+        if heard.topic is topics.ROBOT_POSE:
+            self._hear_pose(heard.t, heard.value.pose)
+        elif heard.topic is topics.LEG and not heard.inherited:
+            self._hear_leg(heard.t, heard.value)
+        elif heard.topic is topics.MOTION_RESULT and self._line:
+            self._hear_result(heard.t, heard.value.status)
+        elif heard.topic is topics.RESULT and self.legs and self.legs[-1].status:
+            self._line = None
+
+    def _hear_leg(self, t: float, leg: Leg) -> None:
+        self._line = None
+        if len(self.legs) == MAX_LEGS or not math.isfinite(leg.path.length_m):
+            self.omitted += 1
+        else:
+            self.legs.append(DrivenLeg(len(self.legs) + 1, leg, t, t))
+            self._line = Polyline(leg.path)
+
+    def _hear_result(self, t: float, status: MotionStatus) -> None:
+        *earlier, driven = self.legs[-2:]
+        if earlier and earlier[0].status is None and t - driven.start_s < _HANDOVER_S:
+            earlier[0].status = status
+        else:
+            driven.status, driven.end_s, self._line = status, t, None
+
+    def _hear_pose(self, t: float, pose: Pose) -> None:
+        if not math.isfinite(pose.x + pose.y + pose.yaw):
+            return
+        self._pose = pose
+        if not self._track or pose.distance_to(self._track[-1]) >= self._spacing_m:
+            self._track.append(pose)
+            if len(self._track) > MAX_TRACK_POSES:
+                self._track, self._spacing_m = self._track[::2], self._spacing_m * 2
+        if self._line:
+            driven = self.legs[-1]
+            # A car that stands still must not weigh on the mean.
+            if driven.last_pose is None or pose.distance_to(driven.last_pose) >= _MOVED_M:
+                driven.add(pose, self._line.distance_m(pose))
+                driven.end_s = t

@@ -1,0 +1,116 @@
+"""Puts the tablet's lines, the mission's events and the log into words for the timeline."""
+
+from collections.abc import Callable
+from typing import Any
+
+from paddock_bags.bag_reader import Heard
+from paddock_bags.timeline import Event
+from paddock_core import cards
+from paddock_core.arena import Arena
+from paddock_core.mission import FrameVerdict, Miss, Outcome, Phase, RunResult, Target, Task1State
+from paddock_core.motion import MotionResult, MotionStatus
+from paddock_core.plan import Leg, Plan
+from paddock_core.signals import Level, LogLine
+from paddock_ros import topics
+from paddock_ros.channels import Topic
+
+_Told = tuple[Level, str, str]
+# These go out several times a second, and would bury the rest.
+_CHATTER = ("POSE,", "ROBOT,", "SENSORS,", "T1_STATE,", "T2_STATE,", "T1_PHOTO,")
+ORDERLY = (MotionStatus.SUCCEEDED, MotionStatus.CANCELLED)
+
+
+def explained(text: str, reason: str) -> str:
+    return f"{text}: {reason}" if reason else text
+
+
+def _log(line: LogLine) -> _Told:
+    return Level.DEBUG if line.level is Level.INFO else line.level, line.source, line.text
+
+
+def _sent(line: str) -> _Told:
+    return Level.DEBUG if line.startswith(_CHATTER) else Level.INFO, "to tablet", line
+
+
+def _arena(arena: Arena) -> _Told:
+    blocks = ", ".join(f"{o.id} at ({o.x}, {o.y}) {o.face.value}" for o in arena.obstacles)
+    return Level.INFO, "planner", f"layout: {blocks or 'empty'}"
+
+
+def _plan(plan: Plan) -> _Told:
+    order = ", ".join(str(leg.view.obstacle) for leg in plan.legs) or "nothing"
+    lost = "".join(f"; {u.obstacle} is unreachable: {u.reason}" for u in plan.unreachable)
+    text = f"tour of {order}: {plan.length_m:.2f} m, {plan.time_s:.1f} s{lost}"
+    return Level.WARN if lost else Level.INFO, "planner", text
+
+
+def _leg(leg: Leg) -> _Told:
+    goal = f"obstacle {leg.view.obstacle}, face {leg.view.face.value}"
+    return Level.INFO, "planner", f"leg to {goal}: {leg.path.length_m:.2f} m"
+
+
+def _motion(result: MotionResult) -> _Told:
+    level = Level.INFO if result.status in ORDERLY else Level.WARN
+    return level, "motion", explained(result.status.value, result.detail)
+
+
+def _state(state: Task1State) -> _Told:
+    goal = f", obstacle {state.view.obstacle}" if state.view and state.phase.running else ""
+    level = Level.ERROR if state.phase is Phase.FAILED else Level.INFO
+    return level, "state", explained(f"{state.phase.value}{goal}", state.detail)
+
+
+def _target(target: Target) -> _Told:
+    card = f"{cards.NAMES.get(target.symbol, '?')} (id {target.symbol})"
+    text = f"obstacle {target.obstacle} confirmed as {card}, confidence {target.confidence:.2f}"
+    return Level.INFO, "mission", text
+
+
+def _miss(miss: Miss) -> _Told:
+    return Level.WARN, "mission", explained(f"obstacle {miss.obstacle} missed", miss.reason)
+
+
+def _verdict(frame: FrameVerdict) -> _Told:
+    vote = f"a vote for id {frame.symbol}" if frame.voted else "no vote"
+    return Level.DEBUG, "perception", explained(f"obstacle {frame.obstacle}, {vote}", frame.reason)
+
+
+def _result(result: RunResult) -> _Told:
+    text = f"run {result.run} ended after {result.time_s:.1f} s, {result.outcome.value}"
+    level = Level.INFO if result.outcome is Outcome.COMPLETE else Level.ERROR
+    return level, "mission", explained(text, result.reason)
+
+
+TELLERS: dict[Topic[Any], Callable[[Any], _Told]] = {
+    topics.ROSOUT: _log,
+    topics.TABLET_RX: lambda line: (Level.INFO, "from tablet", line),
+    topics.TABLET_TX: _sent,
+    topics.ARENA: _arena,
+    topics.PLAN: _plan,
+    topics.LEG: _leg,
+    topics.MOTION_RESULT: _motion,
+    topics.TASK1_STATE: _state,
+    topics.TARGET: _target,
+    topics.MISS: _miss,
+    topics.OBSERVATION_DEBUG: _verdict,
+    topics.RESULT: _result,
+    topics.START: lambda _: (Level.INFO, "mission", "START"),
+    topics.RESET: lambda _: (Level.INFO, "mission", "RESET"),
+    topics.RESUME: lambda _: (Level.INFO, "stop", "asked to resume"),
+}
+
+
+class Narrator:
+    def __init__(self, tell: Callable[[Event], None]) -> None:
+        self._tell = tell
+        self._state: _Told | None = None
+
+    def hear(self, heard: Heard) -> None:
+        if heard.topic not in TELLERS or (heard.inherited and heard.topic is not topics.ARENA):
+            return
+        told = TELLERS[heard.topic](heard.value)
+        if heard.topic is topics.TASK1_STATE:
+            if told == self._state:
+                return
+            self._state = told
+        self._tell(Event(heard.t, *told))

@@ -1,0 +1,104 @@
+"""An analysis as plain values: what `bag-debug --json` prints."""
+
+import math
+from typing import Any
+
+from paddock_bags.analysis import Analysis
+from paddock_bags.drift import DrivenLeg
+from paddock_bags.progress import Progress
+from paddock_core import cards
+from paddock_ros import topics
+
+Report = dict[str, Any]
+
+
+def report(analysis: Analysis) -> Report:
+    window = analysis.selection
+    whole = {
+        "summary": _summary(analysis),
+        "timeline": [
+            {"t": event.t, "level": event.level.name, "source": event.source, "text": event.text}
+            for event in analysis.timeline.events
+        ],
+        "legs": [
+            _leg(leg)
+            for leg in analysis.drift.legs
+            if leg.end_s >= window.since_s and leg.start_s <= window.until_s
+        ],
+    }
+    return {key: _rounded(part) for key, part in whole.items()}
+
+
+def _summary(analysis: Analysis) -> Report:
+    faults, progress = analysis.faults, analysis.progress
+    return {
+        "run": str(analysis.recording.path),
+        "duration_s": analysis.bag.duration_s,
+        "outcome": analysis.outcome,
+        "reason": analysis.reason,
+        "time_s": progress.result.time_s if progress.result else None,
+        "first_problem": analysis.first_problem,
+        "estops": faults.estops,
+        "obstacle_stops": faults.obstacle_stops,
+        "confirmed": sorted(progress.targets),
+        "missed": list(progress.missed),
+        "targets": _targets(progress),
+        "link_drops": {
+            "serial": faults.drops[topics.SERIAL_LINK],
+            "tablet": faults.drops[topics.TABLET_LINK],
+        },
+        "reboots": faults.reboots,
+        "watchdog_stops": faults.watchdog_stops,
+        "battery_v": analysis.gauges.battery_v,
+        "least_range_m": analysis.gauges.least_range_m,
+        "messages": analysis.bag.messages,
+        "cut_short": analysis.bag.cut_short,
+        "timeline_omitted": analysis.timeline.omitted,
+        "warnings": analysis.warnings,
+    }
+
+
+def _targets(progress: Progress) -> list[Report]:
+    blank = dict.fromkeys(("id", "symbol", "name", "confidence", "face", "photo", "reason"))
+    rows: list[Report] = [
+        {
+            "id": target.obstacle,
+            "symbol": target.symbol,
+            "name": cards.NAMES.get(target.symbol),
+            "confidence": target.confidence,
+            "face": target.face.value,
+            "photo": target.photo or None,
+        }
+        for target in progress.targets.values()
+    ]
+    rows += [{"id": obstacle, "reason": reason} for obstacle, reason in progress.missed.items()]
+    return [blank | row for row in sorted(rows, key=lambda row: row["id"])]
+
+
+def _leg(driven: DrivenLeg) -> Report:
+    turn_rad = driven.end_error_rad
+    return {
+        "leg": driven.number,
+        "obstacle": driven.leg.view.obstacle,
+        "face": driven.leg.view.face.value,
+        "t": driven.start_s,
+        "status": driven.status.value if driven.status else None,
+        "length_m": driven.leg.path.length_m,
+        "planned_s": driven.leg.time_s,
+        "driven_s": driven.end_s - driven.start_s,
+        "max_drift_m": driven.max_drift_m,
+        "rms_drift_m": driven.rms_drift_m,
+        "end_error_m": driven.end_error_m,
+        "end_error_deg": None if turn_rad is None else math.degrees(turn_rad),
+    }
+
+
+def _rounded(value: Any) -> Any:
+    """To a thousandth. JSON has no NaN, so that becomes null."""
+    if isinstance(value, dict):
+        return {key: _rounded(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_rounded(inner) for inner in value]
+    if isinstance(value, float):
+        return round(value, 3) if math.isfinite(value) else None
+    return value

@@ -1,0 +1,99 @@
+"""Shows a report in the terminal. Recorded text is shown as text, never as markup."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from paddock_bags.narrator import explained
+from paddock_bags.report import Report
+
+_STYLES = {"DEBUG": "dim", "WARN": "yellow", "ERROR": "red", "FATAL": "bold red"}
+
+
+def show(report: Report, console: Console) -> None:
+    """The summary comes last, where it stays on the screen."""
+    console.print(Text("Timeline", "bold"))
+    for event in report["timeline"]:
+        line = f"{event['t']:8.2f}  {event['level']:<5}  {event['source']:<11}  {event['text']}"
+        console.print(plain(line, _STYLES.get(event["level"], "")), soft_wrap=True)
+    if not report["timeline"]:
+        console.print("  no event")
+    if report["legs"]:
+        console.print(Text("\nLegs", "bold"), _legs(report["legs"]))
+    console.print(Text("\nSummary", "bold"))
+    for name, text in _summary(report["summary"]):
+        console.print(Text.assemble((f"  {name:<14}", "dim"), text), soft_wrap=True)
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Control characters are spelled out, so that a recorded line cannot steer the terminal."""
+    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), style)
+
+
+def _number(value: float | None, scale: float = 1, digits: int = 1) -> str:
+    return "-" if value is None else f"{value * scale:z.{digits}f}"
+
+
+def _legs(legs: list[Report]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
+    numbers = "leg", "to", "at\ns", "length\nm", "plan\ns", "took\ns"
+    for heading in (*numbers, "drift\nmax cm", "drift\nrms cm", "end\ncm", "end\n°"):
+        table.add_column(heading, justify="right")
+    table.add_column("result")
+    for leg in legs:
+        table.add_row(
+            str(leg["leg"]),
+            f"{leg['obstacle']} {leg['face']}",
+            _number(leg["t"]),
+            _number(leg["length_m"], digits=2),
+            *(_number(leg[key]) for key in ("planned_s", "driven_s")),
+            *(_number(leg[key], 100) for key in ("max_drift_m", "rms_drift_m", "end_error_m")),
+            _number(leg["end_error_deg"]),
+            leg["status"] or "-",
+        )
+    return table
+
+
+def _summary(summary: Report) -> list[tuple[str, Text]]:
+    outcome = summary["outcome"] or "no run was started"
+    if summary["time_s"] is not None:
+        outcome += f" after {summary['time_s']:.1f} s"
+    good = summary["outcome"] in ("complete", None)
+    drops, volts = summary["link_drops"], summary["battery_v"]
+    confirmed = [row for row in summary["targets"] if row["symbol"] is not None]
+    rows = [
+        ("run", summary["run"]),
+        ("recorded", f"{summary['duration_s']:.1f} s, {summary['messages']} messages"),
+        ("confirmed", ", ".join(map(_target, confirmed)) or "none"),
+        *(
+            ("missed", explained(str(row["id"]), row["reason"]))
+            for row in summary["targets"]
+            if row["symbol"] is None
+        ),
+        (
+            "stops",
+            f"{summary['estops']} emergency, {summary['obstacle_stops']} obstacle, "
+            f"{summary['watchdog_stops']} watchdog",
+        ),
+        ("link drops", f"{drops['serial']} serial, {drops['tablet']} tablet"),
+        ("reboots", str(summary["reboots"])),
+        ("battery", _gauges(volts, "V")),
+        ("least ranges", _gauges(summary["least_range_m"], "m")),
+    ]
+    lines = [(name, plain(text)) for name, text in rows]
+    lines += [("warning", plain(text, "yellow")) for text in summary["warnings"]]
+    verdict = explained(outcome, summary["reason"])
+    lines.append(("outcome", plain(verdict, "bold green" if good else "bold red")))
+    if summary["first_problem"]:
+        lines.append(("first problem", plain(summary["first_problem"], "bold")))
+    return lines
+
+
+def _target(row: Report) -> str:
+    return f"{row['id']} is {row['name'] or '?'} (id {row['symbol']})"
+
+
+def _gauges(values: dict[str, float | None], unit: str) -> str:
+    known = (f"{k.replace('_', ' ')} {v:.2f} {unit}" for k, v in values.items() if v is not None)
+    return ", ".join(known) or "unknown"
