@@ -19,6 +19,10 @@ class SerialSettings:
 class TabletSettings:
     port: str = setting("/dev/rfcomm0", "The Bluetooth serial port.")
     rate_hz: float = setting(4.0, "How often pose and ranges go out.", "Hz", (0.5, 20))
+    stale_after_s: float = setting(1.0, "An older pose or range is not sent.", "s", (0.1, 10))
+    settle_s: float = setting(0.1, "START waits this long after a layout or RESET.", "s", (0, 2))
+    answer_s: float = setting(1.0, "The mission's time to answer START.", "s", (0.1, 30))
+    move_timeout_s: float = setting(60.0, "Longest wait for a move's answer.", "s", (1, 600))
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +32,7 @@ class CameraSettings:
     height: int = setting(480, "Height of a frame.", "px", (120, 4096))
     across_deg: float = setting(62.2, "Field of view, from side to side.", "°", (20, 150))
     frozen_after_s: float = setting(0.5, "Health fails without a newer frame.", "s", (0.1, 10))
+    reopen_every_s: float = setting(2.0, "Least time between two openings.", "s", (0.2, 60))
 
 
 @dataclass(frozen=True, slots=True)

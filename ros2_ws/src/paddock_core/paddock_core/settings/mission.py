@@ -16,6 +16,7 @@ class PerceptionSettings:
     bearing_deg: float = setting(22.0, "Vote only with the face this near the axis.", "°", (5, 60))
     slow_mps: float = setting(0.35, "Vote only below this speed.", "m/s", (0.02, 2))
     sighting_range_m: float = setting(0.9, "Farthest card that corrects drift.", "m", (0.1, 3))
+    pose_wait_s: float = setting(0.2, "How long a frame waits for its pose.", "s", (0.02, 1))
 
 
 @dataclass(frozen=True, slots=True)
