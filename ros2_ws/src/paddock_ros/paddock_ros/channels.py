@@ -1,5 +1,6 @@
 """The kinds of channel on which components hear and speak."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -88,8 +89,10 @@ class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
         reply: Codec[ReplyT],
         feedback: Codec[FeedbackT],
         meaning: str,
+        succeeded: Callable[[ReplyT], bool],
     ) -> None:
         super().__init__(name, type_name, request, reply, meaning)
+        self.succeeded = succeeded
         self.feedback_codec = feedback
         self.feedback = Channel[Call[FeedbackT]](f"{name}:feedback")
         self.cancel = Channel[Call[None]](f"{name}:cancel")

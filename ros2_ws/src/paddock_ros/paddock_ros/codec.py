@@ -32,7 +32,7 @@ class Codec(Generic[T]):
 def mirror(value_type: type[T], message: str = "") -> Codec[T]:
     """The codec of a dataclass whose message in `paddock_interfaces` has the same fields.
 
-    An enum travels as its text, a tuple as an array, and an optional value as an array of up to one.
+    An enum travels as its text, a tuple as an array, and an optional value as an array of 0 or 1.
     """
     return Codec(f"{cdr.PACKAGE}/msg/{message or value_type.__name__}", *_converters(value_type))
 

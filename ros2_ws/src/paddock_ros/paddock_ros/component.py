@@ -13,7 +13,7 @@ T = TypeVar("T")
 class Component:
     """Does no I/O and reads no clock, so a ROS node and the fast simulator host the same object.
 
-    A host routes by `inputs` and `outputs`, and calls `tick` at its start and then every `period_s`.
+    A host routes by `inputs` and `outputs`, and calls `tick` at its start and every `period_s`.
     """
 
     def __init__(self, name: str, period_s: float, outputs: Iterable[Channel[Any]]) -> None:

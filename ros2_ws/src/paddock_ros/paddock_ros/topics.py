@@ -68,6 +68,7 @@ FOLLOW_PATH = Action(
     "/follow_path", "paddock_interfaces/action/FollowPath",
     mirror(motion.PathGoal, "FollowPath_Goal"), mirror(motion.MotionResult, "FollowPath_Result"),
     mirror(motion.PathFeedback, "FollowPath_Feedback"), "Drives a path of arcs.",
+    lambda result: result.status is motion.MotionStatus.SUCCEEDED,
 )
 EXECUTE_MOVES = Service(
     "/execute_moves", "paddock_interfaces/srv/ExecuteMoves",

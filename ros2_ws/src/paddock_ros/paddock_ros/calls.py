@@ -1,0 +1,190 @@
+"""Carries a component's calls over real ROS services and actions, as server or as client."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
+
+from paddock_core.signals import Level
+from paddock_ros.channels import Action, Call, Service
+from paddock_ros.ros_types import ros_message, ros_type
+
+if TYPE_CHECKING:
+    from paddock_ros.host import Host
+
+_RETRY_S = 0.05
+# rclpy scans every goal that it keeps, so a finished one must not stay for its default 15 minutes.
+_KEEP_RESULT_S = 10
+
+
+def join_service(host: "Host", service: Service[Any, Any]) -> None:
+    """Whoever listens to requests is the server; whoever sends them is a client."""
+    if service.request in host.component.inputs:
+        _ActionServer(host, service) if isinstance(service, Action) else _Server(host, service)
+    if service.request in host.component.outputs:
+        _ActionClient(host, service) if isinstance(service, Action) else _Client(host, service)
+
+
+class _Serving:
+    def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
+        self._host, self._service = host, service
+        self._type = ros_type(service.type_name)
+        self._replies: dict[str, Future] = {}
+        host.on(service.reply, lambda call: self._replies.pop(call.id).set_result(call.value))
+
+    def _ask(self, call_id: str, request: Any) -> Future:
+        value = self._service.request_codec.from_message(request)
+        reply = self._replies[call_id] = Future(executor=self._host.node.executor)
+        self._host.feed(self._service.request, Call(call_id, value))
+        return reply
+
+    def _refuse(self, error: ValueError) -> None:
+        self._host.log(Level.WARN, f"refused a request to {self._service.name}: {error}")
+
+
+class _Server(_Serving):
+    def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
+        super().__init__(host, service)
+        self._numbers = count(1)
+        host.node.create_service(
+            self._type, service.name, self._serve, callback_group=ReentrantCallbackGroup()
+        )
+
+    async def _serve(self, request: Any, empty: Any) -> Any:
+        try:
+            reply = self._ask(f"{self._service.name}/{next(self._numbers)}", request)
+        except ValueError as error:
+            self._refuse(error)
+            return empty
+        return ros_message(self._type.Response, self._service.reply_codec, await reply)
+
+
+class _ActionServer(_Serving):
+    def __init__(self, host: "Host", action: Action[Any, Any, Any]) -> None:
+        super().__init__(host, action)
+        self._action = action
+        self._goals: dict[str, Any] = {}
+        host.on(action.feedback, self._send_feedback)
+        ActionServer(
+            host.node,
+            self._type,
+            action.name,
+            self._execute,
+            cancel_callback=self._cancel,
+            callback_group=ReentrantCallbackGroup(),
+            result_timeout=_KEEP_RESULT_S,
+        )
+
+    async def _execute(self, goal: Any) -> Any:
+        call_id = _goal_id(goal)
+        self._goals[call_id] = goal
+        reply = self._ask(call_id, goal.request)
+        if goal.is_cancel_requested:
+            self._cancel(goal)
+        value = await reply
+        del self._goals[call_id]
+        if self._action.succeeded(value):
+            goal.succeed()
+        elif goal.is_cancel_requested:
+            goal.canceled()
+        else:
+            goal.abort()
+        return ros_message(self._type.Result, self._action.reply_codec, value)
+
+    def _cancel(self, goal: Any) -> Any:
+        self._host.feed(self._action.cancel, Call(_goal_id(goal), None))
+        return CancelResponse.ACCEPT
+
+    def _send_feedback(self, call: Call[Any]) -> None:
+        message = ros_message(self._type.Feedback, self._action.feedback_codec, call.value)
+        self._goals[call.id].publish_feedback(message)
+
+
+def _goal_id(goal: Any) -> str:
+    return bytes(goal.goal_id.uuid).hex()
+
+
+class _Calling:
+    """A request waits until its server has been discovered; before that it would be lost."""
+
+    _ready: Callable[[], bool]
+
+    def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
+        self._host, self._service = host, service
+        self._type = ros_type(service.type_name)
+        self._waiting: Call[Any] | None = None
+        self._retry = host.node.create_timer(_RETRY_S, self._try_waiting, autostart=False)
+        self._patience = 0
+        host.on(service.request, self._request)
+
+    def _request(self, call: Call[Any]) -> None:
+        # Only for a moment: a move asked of a dead controller must not run when it comes back.
+        self._waiting, self._patience = call, round(1.0 / _RETRY_S)
+        self._retry.reset()
+        self._try_waiting()
+
+    def _try_waiting(self) -> None:
+        self._patience -= 1
+        if self._waiting and self._ready():
+            self._send(self._waiting)
+        elif self._waiting and self._patience > 0:
+            return
+        elif self._waiting:
+            self._host.log(Level.ERROR, f"nobody serves {self._service.name}")
+        self._waiting = None
+        self._retry.cancel()
+
+    def _send(self, call: Call[Any]) -> None:
+        raise NotImplementedError
+
+    def _reply(self, call_id: str, message: Any) -> None:
+        value = self._service.reply_codec.from_message(message)
+        self._host.feed(self._service.reply, Call(call_id, value))
+
+
+class _Client(_Calling):
+    def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
+        super().__init__(host, service)
+        self._client = host.node.create_client(self._type, service.name)
+        self._ready = self._client.service_is_ready
+
+    def _send(self, call: Call[Any]) -> None:
+        request = ros_message(self._type.Request, self._service.request_codec, call.value)
+        self._client.call_async(request).add_done_callback(
+            lambda done: self._reply(call.id, done.result())
+        )
+
+
+class _ActionClient(_Calling):
+    def __init__(self, host: "Host", action: Action[Any, Any, Any]) -> None:
+        super().__init__(host, action)
+        self._action = action
+        self._client = ActionClient(host.node, self._type, action.name)
+        self._ready = self._client.server_is_ready
+        self._accepted: dict[str, Future] = {}
+        host.on(action.cancel, self._cancel)
+
+    def _send(self, call: Call[Any]) -> None:
+        def feedback(message: Any) -> None:
+            if self._action.feedback in self._host.component.inputs:
+                value = self._action.feedback_codec.from_message(message.feedback)
+                self._host.feed(self._action.feedback, Call(call.id, value))
+
+        def finished(done: Future) -> None:
+            del self._accepted[call.id]
+            self._reply(call.id, done.result().result)
+
+        goal = ros_message(self._type.Goal, self._action.request_codec, call.value)
+        accepted = self._accepted[call.id] = self._client.send_goal_async(goal, feedback)
+        accepted.add_done_callback(
+            lambda done: done.result().get_result_async().add_done_callback(finished)
+        )
+
+    def _cancel(self, call: Call[None]) -> None:
+        if self._waiting and self._waiting.id == call.id:
+            self._waiting = None
+        if accepted := self._accepted.get(call.id):
+            accepted.add_done_callback(lambda done: done.result().cancel_goal_async())

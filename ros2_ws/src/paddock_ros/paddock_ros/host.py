@@ -1,0 +1,117 @@
+"""Hosts a component as a ROS node: its channels become topics, services and actions."""
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from paddock_core.signals import Level
+from paddock_ros import topics
+from paddock_ros.calls import join_service
+from paddock_ros.channels import Channel, Message, Topic
+from paddock_ros.component import Component
+from paddock_ros.ros_types import ros_type
+
+T = TypeVar("T")
+
+# Stamps look like wall time, and never step when the wall clock is set.
+_EPOCH_S = time.time() - time.monotonic()
+
+
+def now_s() -> float:
+    return _EPOCH_S + time.monotonic()
+
+
+def quality(topic: Topic[Any]) -> QoSProfile:
+    latched = topic.delivery.latched
+    durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
+    return QoSProfile(depth=topic.delivery.depth, durability=durability)
+
+
+def publisher(node: Node, topic: Topic[T]) -> Callable[[T], None]:
+    handle = node.create_publisher(ros_type(topic.codec.type_name), topic.name, quality(topic))
+    return lambda value: handle.publish(topic.codec.encode(value))
+
+
+def subscribe_raw(node: Node, topic: Topic[Any], handler: Callable[[bytes], None]) -> None:
+    kind = ros_type(topic.codec.type_name)
+    node.create_subscription(kind, topic.name, handler, quality(topic), raw=True)
+
+
+def subscribe(node: Node, topic: Topic[T], handler: Callable[[T], None]) -> None:
+    def decode(data: bytes) -> None:
+        try:
+            value = topic.codec.decode(data)
+        except ValueError as error:
+            text = f"dropped a message on {topic.name}: {error}"
+            node.get_logger().warning(text, throttle_duration_sec=1.0)
+        else:
+            handler(value)
+
+    subscribe_raw(node, topic, decode)
+
+
+class Host:
+    """Any thread may `feed`. The component is only ever entered by one at a time."""
+
+    def __init__(self, node: Node, component: Component) -> None:
+        self.node = node
+        self.component = component
+        self._lock = threading.RLock()
+        self._outbox: deque[Message] = deque()
+        self._sinks: dict[Channel[Any], list[Callable[[Any], None]]] = defaultdict(list)
+        self.on(topics.ROSOUT, lambda line: self.log(line.level, line.text))
+        for topic in topics.TOPICS:
+            if topic in component.outputs and topic is not topics.ROSOUT:
+                self.on(topic, publisher(node, topic))
+            if topic in component.inputs:
+                subscribe(node, topic, partial(self.feed, topic))
+        for service in topics.SERVICES:
+            join_service(self, service)
+        self._first_tick = node.create_timer(0.0, self._start)
+
+    def on(self, channel: Channel[T], sink: Callable[[T], None]) -> None:
+        """Have `sink` carry out what the component says on `channel`."""
+        self._sinks[channel].append(sink)
+
+    def feed(self, channel: Channel[T], value: T) -> None:
+        with self._lock:
+            self._send(self.component.receive(channel, value, now_s()))
+
+    def log(self, level: Level, text: str) -> None:
+        log(self.node, level.value, text)
+
+    def _start(self) -> None:
+        self._first_tick.cancel()
+        self.node.create_timer(self.component.period_s, self._tick)
+        self._tick()
+
+    def _tick(self) -> None:
+        with self._lock:
+            self._send(self.component.tick(now_s()))
+
+    def _send(self, messages: list[Message]) -> None:
+        # One queue keeps the order, also when a sink feeds the component again.
+        self._outbox.extend(messages)
+        while self._outbox:
+            channel, value = self._outbox.popleft()
+            for sink in self._sinks[channel]:
+                sink(value)
+
+
+def log(node: Node, level: int, text: str) -> None:
+    # rclpy ties one severity to each line of code that logs.
+    logger = node.get_logger()
+    if level >= 40:
+        logger.error(text)
+    elif level >= 30:
+        logger.warning(text)
+    elif level >= 20:
+        logger.info(text)
+    else:
+        logger.debug(text)

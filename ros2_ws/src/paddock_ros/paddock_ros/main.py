@@ -1,0 +1,113 @@
+"""The `main` of every node: settings from its parameters, its threads, and a quiet end."""
+
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+from paddock_core.settings.change import DECLARATIONS, value_of
+from paddock_core.settings.robot_yaml import from_parameters
+from paddock_ros.host import Host, log
+from paddock_ros.port import Port
+from paddock_ros.serial_device import SerialDevice
+
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+_WAKE_S = 0.1
+
+
+class Process:
+    """What a node's start-up works with. `cleanup` unwinds when the node ends."""
+
+    def __init__(self, node: Node, stop: threading.Event, cleanup: ExitStack) -> None:
+        self.node = node
+        self.settings = _declare_settings(node)
+        self.stop = stop
+        self.cleanup = cleanup
+        self.crashed = False
+
+    def thread(self, work: Callable[[threading.Event], None]) -> None:
+        """Run `work` until the event is set. If it ends first, so does the node."""
+
+        def guarded() -> None:
+            try:
+                work(self.stop)
+            except BaseException:
+                self.crashed = True
+                raise
+            finally:
+                self.stop.set()
+
+        thread = threading.Thread(target=guarded)
+        thread.start()
+        self.cleanup.callback(thread.join)
+
+    def open_port(self, host: Host, port: Port, path: str, baud: int) -> None:
+        device = SerialDevice(
+            path, baud, partial(host.feed, port.state), partial(host.feed, port.received)
+        )
+        host.on(port.send, device.write)
+        self.thread(device.serve)
+
+
+def run(name: str, start: Callable[[Process], object]) -> None:
+    """Start a node and spin it until SIGINT or SIGTERM. Bad settings exit with 2."""
+    stop = threading.Event()
+    # A flag and no exception, so that a signal cannot cut a callback or the clean-up in two.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = Node(name, automatically_declare_parameters_from_overrides=True)
+    logging.getLogger().addHandler(_ToRosout(node))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        with ExitStack() as cleanup:
+            try:
+                process = Process(node, stop, cleanup)
+                start(process)
+                while not stop.is_set():
+                    executor.spin_once(_WAKE_S)
+            finally:
+                stop.set()
+    except InputError as error:
+        node.get_logger().fatal(str(error))
+        sys.exit(2)
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+    sys.exit(int(process.crashed))
+
+
+def _declare_settings(node: Node) -> Settings:
+    given = {
+        name: parameter.value
+        for name, parameter in node.get_parameters_by_prefix("").items()
+        if not name.startswith(_ROS_OWN)
+    }
+    settings = from_parameters(given)
+    for name, declaration in DECLARATIONS.items():
+        if name in given:
+            node.undeclare_parameter(name)
+        descriptor = ParameterDescriptor(description=declaration.help, read_only=True)
+        node.declare_parameter(name, value_of(settings, name), descriptor, ignore_override=True)
+    return settings
+
+
+class _ToRosout(logging.Handler):
+    def __init__(self, node: Node) -> None:
+        super().__init__(logging.WARNING)
+        self._node = node
+
+    def emit(self, record: logging.LogRecord) -> None:
+        log(self._node, record.levelno, record.getMessage())

@@ -1,0 +1,117 @@
+"""Owns a real serial port: waits for it, survives its loss, and never blocks its user."""
+
+import os
+import select
+import termios
+import threading
+import time
+from collections.abc import Callable
+
+import serial
+
+from paddock_core.signals import Health
+from paddock_ros.port import URGENT_REPEAT_S, Priority, Write
+
+MAX_BACKLOG_BYTES = 1_000_000
+_RETRY_S = 0.25
+_READ_BYTES = 4096
+_BITS_PER_BYTE = 10
+
+
+class SerialDevice:
+    """The callbacks come from the thread that calls `serve`. Any thread may `write`."""
+
+    def __init__(
+        self,
+        path: str,
+        baud: int,
+        on_state: Callable[[Health], None],
+        on_data: Callable[[bytes], None],
+    ) -> None:
+        self._path, self._baud = path, baud
+        self._on_state, self._on_data = on_state, on_data
+        self._lock = threading.Lock()
+        self._descriptor: int | None = None
+        self._backlog = bytearray()
+        self._failure: OSError | None = None
+
+    def serve(self, stop: threading.Event) -> None:
+        last_reason = ""
+        while not stop.is_set():
+            try:
+                with self._open() as port:
+                    last_reason = ""
+                    self._pump(port.fileno(), stop)
+            except (OSError, termios.error) as error:
+                reason = f"{self._path}: {_cause(error)}"
+                if reason != last_reason:
+                    self._on_state(Health(False, reason))
+                last_reason = reason
+                stop.wait(_RETRY_S)
+
+    def write(self, write: Write) -> None:
+        with self._lock:
+            if self._descriptor is None:
+                return
+            try:
+                if write.priority is Priority.URGENT:
+                    self._write_urgently(self._descriptor, write.data)
+                elif write.priority is Priority.NORMAL or not self._backlog:
+                    self._backlog += write.data
+                    self._flush(self._descriptor)
+            except (OSError, termios.error) as error:
+                self._failure = OSError(*error.args)
+
+    def _open(self) -> serial.Serial:
+        port = serial.Serial(baudrate=self._baud, timeout=0, exclusive=True)
+        # On the motor board DTR is wired to reset and RTS to BOOT0.
+        port.port, port.dtr, port.rts = self._path, False, False
+        port.open()
+        return port
+
+    def _pump(self, descriptor: int, stop: threading.Event) -> None:
+        self._descriptor, self._failure = descriptor, None
+        try:
+            self._on_state(Health(True))
+            while not stop.is_set():
+                sending = [descriptor] if self._backlog else []
+                readable, writable, _ = select.select([descriptor], sending, [], 0.05)
+                if self._failure:
+                    raise self._failure
+                if writable:
+                    with self._lock:
+                        self._flush(descriptor)
+                if readable:
+                    if not (data := os.read(descriptor, _READ_BYTES)):
+                        raise OSError("the other end has gone")
+                    self._on_data(data)
+        finally:
+            with self._lock:
+                self._descriptor = None
+                self._backlog.clear()
+
+    def _write_urgently(self, descriptor: int, data: bytes) -> None:
+        # Flushing may cut a frame; the pause before the repeat is what lets the board recover.
+        if self._backlog:
+            termios.tcflush(descriptor, termios.TCOFLUSH)
+        self._backlog[:] = data
+        self._flush(descriptor)
+        time.sleep(URGENT_REPEAT_S + 2 * len(data) * _BITS_PER_BYTE / self._baud)
+        self._backlog += data
+        self._flush(descriptor)
+
+    def _flush(self, descriptor: int) -> None:
+        try:
+            del self._backlog[: os.write(descriptor, self._backlog)]
+        except BlockingIOError:
+            if len(self._backlog) > MAX_BACKLOG_BYTES:
+                raise OSError("the other end has stopped reading") from None
+
+
+def _cause(error: Exception) -> str:
+    match error.args:
+        case (int(number), _) if "exclusively" in str(error):
+            return f"another program has it open ({os.strerror(number)})"
+        case (int(number), _):
+            return os.strerror(number)
+    return str(error)
