@@ -1,0 +1,222 @@
+"""The component that speaks to the motor board."""
+
+import math
+from collections import Counter
+
+from paddock_core.arena import START
+from paddock_core.geometry import Pose
+from paddock_core.settings import Settings
+from paddock_core.signals import (
+    Battery,
+    Edge,
+    Health,
+    Level,
+    Odometry,
+    Range,
+    SerialLink,
+    StampedPose,
+    Stop,
+    Transforms,
+    Velocity,
+)
+from paddock_ros import topics
+from paddock_ros.component import Component
+from paddock_ros.port import Port, Priority, Write
+from paddock_serial import protocol
+from paddock_serial.latch import BOARD_STOP, StopLatch
+from paddock_serial.odometer import Odometer, Outcome
+from paddock_serial.protocol import EdgeReport, Event, Telemetry
+
+UART = Port("uart")
+
+_HEARTBEAT_HZ = 10
+# Messages are dear on a Pi, so what only people watch goes out once in so many lines.
+_TF_LINES, _SIDE_LINES, _BATTERY_LINES = 4, 8, 40
+# An older board does not mark new echoes, and one echo heard twice would confirm a spike.
+_UNMARKED_ECHO_S = 0.09
+_LEAST_STAMP_STEP_S = 0.001
+_OUTPUTS = (
+    *(UART.send, topics.ODOM, topics.ROBOT_POSE, topics.TF, topics.EDGES, topics.BATTERY),
+    *(topics.RANGE_FRONT, topics.RANGE_LEFT, topics.RANGE_RIGHT, topics.STOPS, topics.SERIAL_LINK),
+)
+
+
+class SerialBridge(Component):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__("serial_bridge", 1 / settings.serial.rate_hz, _OUTPUTS)
+        self._vehicle, self._serial = settings.vehicle, settings.serial
+        self._reader = protocol.LineReader()
+        self._odometer = Odometer(settings.vehicle)
+        self._latch = StopLatch()
+        self._map_to_odom = START
+        self._port = Health(True)
+        self._link: Health | None = None
+        self._command = Velocity()
+        self._echo = Range(-math.inf, None)
+        self._commanded_s = self._sent_s = self._heard_s = self._stamp_s = -math.inf
+        self._events = Counter[Event]()
+        self._ticks = self._lines = self._bad_lines = 0
+        self._ticks_a_beat = max(round(settings.serial.rate_hz / _HEARTBEAT_HZ), 1)
+        self._refusing = False
+        self.listen(UART.state, self._on_port)
+        self.listen(UART.received, self._on_bytes)
+        self.listen(topics.CMD_VEL, self._on_command)
+        self.listen(topics.ESTOP, self._on_stop)
+        self.listen(topics.RESET, lambda _: self._clear_stops(local=True))
+        self.listen(topics.RESUME, lambda _: self._clear_stops(local=False))
+        self.listen(topics.MAP_TO_ODOM, self._on_map_to_odom)
+
+    def on_tick(self) -> None:
+        if not self._ticks:
+            self.emit(topics.STOPS, self._latch.stops)
+        self._report_link(always=self._ticks % self._ticks_a_beat == 0)
+        self._ticks += 1
+        if self._latch.stopped:
+            self._send_stop()
+        elif self.now_s - self._sent_s > 0.9 * self.period_s:
+            self._send_velocity()
+
+    def _on_command(self, command: Velocity) -> None:
+        finite = math.isfinite(command.speed_mps) and math.isfinite(command.yaw_rate_rps)
+        if not finite and not self._refusing:
+            self.log(Level.ERROR, f"/cmd_vel is not finite, so the car gets zero: {command}")
+        self._refusing = not finite
+        if not self._latch.stopped:
+            self._command, self._commanded_s = command if finite else Velocity(), self.now_s
+            self._send_velocity()
+
+    def _send_velocity(self) -> None:
+        fresh = self.now_s - self._commanded_s < self._serial.command_timeout_s
+        velocity = self._command if fresh and self._health().ok else Velocity()
+        frame = protocol.velocity_frame(velocity, self._vehicle)
+        self.emit(UART.send, Write(frame, Priority.PERISHABLE))
+        self._sent_s = self.now_s
+
+    def _send_stop(self) -> None:
+        self.emit(UART.send, Write(protocol.STOP_FRAME, Priority.URGENT))
+
+    def _on_stop(self, stop: Stop) -> None:
+        self._send_stop()
+        self._command = Velocity()
+        if self._latch.add(stop):
+            self.emit(topics.STOPS, self._latch.stops)
+            self.log(Level.WARN, f"Emergency stop by {stop.source}: {stop.reason}")
+
+    def _clear_stops(self, local: bool) -> None:
+        if self._latch.clear(local):
+            if not self._latch.stopped:
+                self.emit(UART.send, Write(protocol.RELEASE_FRAME))
+            self.emit(topics.STOPS, self._latch.stops)
+        if self._latch.stopped:
+            self.log(Level.WARN, f"Still stopped by {self._latch.stops.describe()}")
+
+    def _on_map_to_odom(self, pose: Pose) -> None:
+        if all(map(math.isfinite, (pose.x, pose.y, pose.yaw))):
+            self._map_to_odom = pose
+        else:
+            self.log(Level.ERROR, f"/map_to_odom is not finite, so it is ignored: {pose}")
+
+    def _on_port(self, state: Health) -> None:
+        self._port = state
+        self._reader = protocol.LineReader()
+        if state.ok and self._latch.stopped:
+            self._send_stop()
+        self._report_link()
+
+    def _on_bytes(self, data: bytes) -> None:
+        reports = [protocol.parse_line(line) for line in self._reader.feed(data)]
+        # Lines that arrive together were sent one period apart, and the last of them just now.
+        later = sum(isinstance(report, Telemetry) for report in reports)
+        for report in reports:
+            later -= isinstance(report, Telemetry)
+            sent_s = self.now_s - self._serial.delay_s - later * protocol.TELEMETRY_PERIOD_S
+            stamp_s = max(sent_s, self._stamp_s + _LEAST_STAMP_STEP_S)
+            match report:
+                case Telemetry():
+                    self._on_telemetry(report, stamp_s)
+                case EdgeReport():
+                    self._on_edge(report, stamp_s)
+                case Event():
+                    self._on_event(report, stamp_s)
+                case None:
+                    self._bad_lines += 1
+        self._report_link()
+
+    def _on_event(self, event: Event, stamp_s: float) -> None:
+        if event is Event.BOOT:
+            if self._odometer.latest:
+                self._note_reboot()
+            self._odometer.boot(stamp_s)
+        elif event is Event.WATCHDOG:
+            self._events[event] += 1
+            self.log(Level.WARN, "The board's watchdog stopped the car")
+        elif self._latch.retry_release():
+            self.emit(UART.send, Write(protocol.RELEASE_FRAME))
+        elif not self._latch.stopped:
+            self._on_stop(BOARD_STOP)
+
+    def _note_reboot(self) -> None:
+        if self._latch.stopped:
+            self._send_stop()
+        self._events[Event.BOOT] += 1
+        self.log(Level.WARN, "The board rebooted")
+        self._report_link(always=True)
+
+    def _on_edge(self, edge: EdgeReport, stamp_s: float) -> None:
+        if point := self._odometer.locate(edge.point, stamp_s):
+            x, y = self._map_to_odom.to_parent(*point)
+            self.emit(topics.EDGES, Edge(stamp_s, edge.side, x, y, edge.met_face))
+        else:
+            self._bad_lines += 1
+
+    def _on_telemetry(self, line: Telemetry, stamp_s: float) -> None:
+        self._stamp_s = stamp_s
+        outcome = self._odometer.add(StampedPose(stamp_s, line.pose))
+        self._bad_lines += outcome is Outcome.DOUBTED
+        if outcome in (Outcome.WAITING, Outcome.DOUBTED) or self._odometer.latest is None:
+            return
+        self._heard_s = self.now_s
+        self._latch.count_telemetry()
+        if outcome is Outcome.REBOOTED:
+            self._note_reboot()
+        elif outcome is Outcome.REBASED:
+            self.log(Level.WARN, "The board's pose jumped; odometry goes on from where it was")
+        self._publish(self._odometer.latest, line)
+
+    def _publish(self, odometry: Odometry, line: Telemetry) -> None:
+        stamp_s = odometry.stamp_s
+        self.emit(topics.ODOM, odometry)
+        self.emit(topics.ROBOT_POSE, StampedPose(stamp_s, self._map_to_odom.compose(odometry.pose)))
+        fresh = line.front_fresh
+        if fresh is None:
+            changed = line.front_m != self._echo.distance_m
+            fresh = changed or stamp_s - self._echo.stamp_s > _UNMARKED_ECHO_S
+        if fresh:
+            self._echo = Range(stamp_s, line.front_m)
+            self.emit(topics.RANGE_FRONT, self._echo)
+        if self._lines % _TF_LINES == 0:
+            self.emit(topics.TF, Transforms(stamp_s, self._map_to_odom, odometry.pose))
+        if self._lines % _SIDE_LINES == 0:
+            self.emit(topics.RANGE_LEFT, Range(stamp_s, line.left_m))
+            self.emit(topics.RANGE_RIGHT, Range(stamp_s, line.right_m))
+        if self._lines % _BATTERY_LINES == 0:
+            self.emit(topics.BATTERY, Battery(stamp_s, line.battery_v))
+        self._lines += 1
+
+    def _health(self) -> Health:
+        if not self._port.ok:
+            return self._port
+        if self._odometer.latest is None:
+            return Health(False, "no telemetry from the board yet")
+        if self.now_s - self._heard_s > self._serial.link_timeout_s:
+            return Health(False, f"no telemetry for over {self._serial.link_timeout_s:g} s")
+        return Health(True)
+
+    def _report_link(self, always: bool = False) -> None:
+        link = self._health()
+        if self._link and self._link.ok and not link.ok and self._odometer.latest:
+            self.log(Level.ERROR, f"The link to the board is down: {link.reason}")
+        if always or link != self._link:
+            counts = self._events[Event.BOOT], self._events[Event.WATCHDOG], self._bad_lines
+            self.emit(topics.SERIAL_LINK, SerialLink(link.ok, link.reason, *counts))
+        self._link = link
