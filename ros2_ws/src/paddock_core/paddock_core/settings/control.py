@@ -11,17 +11,24 @@ class TrackerSettings:
     lookahead_m: float = setting(0.22, "Pure pursuit's lookahead on a straight.", "m", (0.05, 20))
     lock_lookahead_m: float = setting(0.18, "The lookahead at full lock.", "m", (0.05, 20))
     creep_mps: float = setting(0.08, "Speed on arrival at a cusp or the goal.", "m/s", (0.01, 2))
-    goal_tolerance_m: float = setting(0.01, "How far short a piece may end.", "m", (0.001, 1))
+    goal_tolerance_m: float = setting(0.01, "How far short a path may end.", "m", (0.001, 1))
+    brake_share: float = setting(0.8, "Planned share of the vehicle's braking.", "", (0.1, 1))
     steer_error: float = setting(
-        0.25, "Crawl while the steering is this far from its command.", "of lock", (0.05, 2)
+        0.25, "Crawl while the steering is this far from its aim.", "of lock", (0.05, 2)
     )
-    crawl_mps: float = setting(0.03, "Speed while the steering catches up.", "m/s", (0.005, 1))
+    crawl_mps: float = setting(0.02, "Speed while the steering catches up.", "m/s", (0.005, 1))
     swing_error_m: float = setting(
         0.005, "Slow down so that a swing of the steering strays this little.", "m", (0.0005, 1)
     )
-    command_delay_s: float = setting(0.1, "From a command to its effect.", "s", (0, 1))
+    command_delay_s: float = setting(0.07, "From a command to its first effect.", "s", (0, 1))
     servo_response_s: float = setting(0.16, "The steering servo's time constant.", "s", (0.01, 2))
+    drive_response_s: float = setting(0.08, "The speed loop's time constant.", "s", (0.01, 2))
     off_path_m: float = setting(0.08, "Give up this far from the path.", "m", (0.01, 10))
+    stalled_after_s: float = setting(1.5, "Give up after no progress for this long.", "s", (1, 60))
+    pose_jump_m: float = setting(0.03, "Doubt a pose that jumps this far.", "m", (0.005, 10))
+    pose_timeout_s: float = setting(0.4, "A pose older than this is unknown.", "s", (0.1, 5))
+    teleop_timeout_s: float = setting(0.5, "Teleop expires after this long.", "s", (0.05, 2))
+    move_radius: float = setting(1.1, "Radius of the turns of ExecuteMoves.", "of least", (1, 10))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,87 @@
+"""One motion, from its first command until the car stands and there is a result."""
+
+import math
+
+from paddock_control.actuators import CarState
+from paddock_control.obstacle_stop import ObstacleStop
+from paddock_control.tracker import Tracker
+from paddock_core.motion import MotionProgress, MotionResult, MotionStatus
+from paddock_core.path import DrivePath
+from paddock_core.settings import Settings
+from paddock_core.signals import Velocity
+
+_STALL_SHARE = 0.5
+
+
+class Drive:
+    """`verdict` is set as soon as the end is decided; `braked_s` once the brake is on for good."""
+
+    def __init__(
+        self, path: DrivePath, settings: Settings, guard: ObstacleStop, now_s: float
+    ) -> None:
+        self._settings, self._guard = settings, guard
+        self._tracker = Tracker(path, settings)
+        self.progress = MotionProgress(path.length_m, 0.0)
+        self.verdict: MotionResult | None = None
+        self.braked_s: float | None = None
+        self._free_s = self._advanced_s = now_s
+        self._least_left_m = math.inf
+        self._halting_mps = math.inf
+
+    def halt(self, status: MotionStatus, detail: str) -> None:
+        """Brake along the path. The first reason stays."""
+        self.verdict = self.verdict or MotionResult(status, detail)
+
+    def command(self, car: CarState, now_s: float) -> Velocity:
+        self.progress = self._tracker.observe(car)
+        if self.braked_s is not None:
+            return Velocity()
+        tracker = self._settings.tracker
+        limit_mps = self._obstacle_limit_mps(car, now_s)
+        self._watch_progress(now_s, held=not limit_mps)
+        if self.progress.off_path_m > tracker.off_path_m:
+            self.halt(MotionStatus.OFF_PATH, f"{self.progress.off_path_m:.3f} m from the path")
+            limit_mps = 0.0
+        if self.verdict:
+            # The brake alone would freeze the steering, and the car would leave the path.
+            self._halting_mps = min(self._halting_mps, abs(car.speed_mps))
+            self._halting_mps -= self._settings.vehicle.brake_mps2 / tracker.rate_hz
+            limit_mps = min(limit_mps, self._halting_mps)
+        if self._tracker.arriving(car) or (self.verdict and limit_mps < tracker.creep_mps):
+            self.braked_s = now_s
+            return Velocity()
+        return self._tracker.command(car, limit_mps) if limit_mps else Velocity()
+
+    def result_at_rest(self, car: CarState) -> MotionResult | None:
+        """How the motion ended, or None if the car stopped short and has to drive on."""
+        self.progress = self._tracker.observe(car)
+        if self.verdict:
+            return self.verdict
+        if self.progress.remaining_m > self._settings.tracker.goal_tolerance_m:
+            self.braked_s = None
+            return None
+        return MotionResult(MotionStatus.SUCCEEDED)
+
+    def _obstacle_limit_mps(self, car: CarState, now_s: float) -> float:
+        tracker, settings = self._tracker, self._settings
+        limit_mps = math.inf
+        if tracker.course.gear > 0:
+            limit_mps = self._guard.limit_mps(
+                car.speed_mps,
+                lambda ahead_m: tracker.course.pose_at(tracker.place_m + ahead_m),
+                max(tracker.left_m, 0.0),
+            )
+        if limit_mps:
+            self._free_s = now_s
+            return limit_mps
+        if now_s - self._free_s > settings.obstacle_stop.give_up_s:
+            self.halt(MotionStatus.OBSTACLE, f"something is {self._guard.distance_m:.2f} m ahead")
+        return 0.0
+
+    def _watch_progress(self, now_s: float, held: bool) -> None:
+        tracker = self._settings.tracker
+        step_m = _STALL_SHARE * tracker.crawl_mps * tracker.stalled_after_s
+        if held or self.progress.remaining_m < self._least_left_m - step_m:
+            self._least_left_m, self._advanced_s = self.progress.remaining_m, now_s
+        elif now_s - self._advanced_s > tracker.stalled_after_s:
+            self.halt(MotionStatus.STALLED, f"no progress for {tracker.stalled_after_s:g} s")

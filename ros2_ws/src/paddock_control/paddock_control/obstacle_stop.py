@@ -1,0 +1,95 @@
+"""Holds the speed to what can still stop short of an echo that lies in the car's way."""
+
+import math
+from collections.abc import Callable
+
+from paddock_control.filters import RangeFilter
+from paddock_core.geometry import Point, Pose, clamp
+from paddock_core.settings import Settings
+from paddock_core.signals import Range
+
+# Shares of the body's width. A planned path may pass a block more closely than the car knows
+# its own place, so the outer tenth on each side is not guarded.
+_GUARDED_HALF_WIDTH = 0.4
+_STRAIGHT_AHEAD_HALF_WIDTH = 0.15
+_SWEEP_STEP = 0.1
+# The car aims this much further off than the gap, for the echo's noise.
+_SPARE = 1.05
+
+
+class ObstacleStop:
+    def __init__(self, settings: Settings) -> None:
+        self._vehicle, self._rules = settings.vehicle, settings.obstacle_stop
+        self._crawl_mps = settings.tracker.crawl_mps
+        self._filter = RangeFilter()
+        self._heard_s = -math.inf
+        self._heard_from: Pose | None = None
+        self.distance_m: float | None = None
+
+    def hear(self, echo: Range, pose: Pose | None) -> Range:
+        """Take a measurement that was made at `pose`, and return it filtered."""
+        driven_m = 0.0
+        if pose and self._heard_from:
+            reach_m = self._vehicle.top_speed_mps * self._rules.stale_after_s
+            driven_m = clamp(self._heard_from.to_local(pose.x, pose.y)[0], -reach_m, reach_m)
+        self.distance_m = self._filter.update(echo.distance_m, driven_m)
+        self._heard_s, self._heard_from = echo.stamp_s, pose
+        return Range(echo.stamp_s, self.distance_m)
+
+    def blind(self, now_s: float) -> bool:
+        return self._rules.need_sensors and now_s - self._heard_s > self._rules.stale_after_s
+
+    def limit_mps(
+        self, speed_mps: float, pose_after: Callable[[float], Pose], length_m: float
+    ) -> float:
+        """The most speed on a forward way, given as the pose after each distance along it."""
+        free_m, brake_mps2 = self._free_m(pose_after, length_m), self._vehicle.brake_mps2
+        # Only the brake, which has no lag, is quick enough for something that appears close by.
+        if max(speed_mps, 0.0) ** 2 > 2 * brake_mps2 * free_m:
+            return 0.0
+        delay_mps = brake_mps2 * self._rules.delay_s
+        limit_mps = math.sqrt(delay_mps**2 + 2 * brake_mps2 * free_m) - delay_mps
+        return limit_mps if limit_mps >= self._crawl_mps else 0.0
+
+    def _free_m(self, pose_after: Callable[[float], Pose], length_m: float) -> float:
+        """How far the car may go along a forward way. It is infinite if all of the way is free."""
+        vehicle, rules = self._vehicle, self._rules
+        gap_m = rules.gap_m * _SPARE
+        top_mps = vehicle.top_speed_mps
+        horizon_m = top_mps * rules.delay_s + top_mps**2 / vehicle.brake_mps2 + gap_m
+        if not rules.enabled or self._heard_from is None or self.distance_m is None:
+            return math.inf
+        if self.distance_m > horizon_m:
+            return math.inf
+        # The echo came from somewhere on an arc across the cone. It is in the way only if the
+        # body would hit every part of that arc.
+        sensor = self._heard_from.advance(vehicle.nose_m)
+        half_rad = math.radians(vehicle.ultrasonic_cone_deg / 2)
+        middle, *sides = (
+            sensor.to_parent(self.distance_m * math.cos(angle), self.distance_m * math.sin(angle))
+            for angle in (0.0, -half_rad, half_rad)
+        )
+        swept_m = min(length_m, horizon_m)
+        steps = max(math.ceil(swept_m / (_SWEEP_STEP * vehicle.width_m)), 1)
+        way = [(at_m, pose_after(at_m)) for at_m in (swept_m * i / steps for i in range(steps + 1))]
+        hit_m = self._hit_m(way, middle)
+        if hit_m < math.inf and all(self._hit_m(way, side) < math.inf for side in sides):
+            return hit_m - gap_m
+        # Nor may the way end with the bumper inside the gap.
+        ahead_m, left_m = way[-1][1].to_local(*middle)
+        beyond_m = ahead_m - vehicle.nose_m
+        in_line = abs(left_m) <= _STRAIGHT_AHEAD_HALF_WIDTH * vehicle.width_m
+        if swept_m == length_m and in_line and 0 <= beyond_m < gap_m:
+            return length_m + beyond_m - gap_m
+        return math.inf
+
+    def _hit_m(self, way: list[tuple[float, Pose]], point: Point) -> float:
+        vehicle = self._vehicle
+        for at_m, pose in way:
+            ahead_m, left_m = pose.to_local(*point)
+            inside_m = vehicle.nose_m - ahead_m
+            if 0 <= inside_m <= vehicle.length_m and (
+                abs(left_m) <= _GUARDED_HALF_WIDTH * vehicle.width_m
+            ):
+                return at_m - min(inside_m, _SWEEP_STEP * vehicle.width_m)
+        return math.inf
