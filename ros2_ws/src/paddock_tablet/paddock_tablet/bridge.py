@@ -1,0 +1,219 @@
+"""The tablet bridge: it owns the layout, and acts on the tablet's commands or refuses them."""
+
+import math
+
+from paddock_core.errors import InputError
+from paddock_core.lines import LineSplitter
+from paddock_core.mission import RunResult, Task1State
+from paddock_core.motion import MoveCommand, Moves, MovesResult
+from paddock_core.settings import Settings
+from paddock_core.signals import Health, Level, Stop, Stops, Velocity
+from paddock_ros import topics
+from paddock_ros.channels import Call
+from paddock_tablet import commands, reports
+from paddock_tablet.commands import Button
+from paddock_tablet.layout import Layout
+from paddock_tablet.reporter import TABLET, Reporter
+
+__all__ = ["TABLET", "TabletBridge"]
+
+REFUSALS_PER_S = 10
+MAX_MOVES = 8
+_RESTORE_EVERY_S = 0.25
+_OUTPUTS = (
+    topics.TABLET_RX,
+    topics.ARENA,
+    topics.START,
+    topics.RESET,
+    topics.ESTOP,
+    topics.TELEOP,
+    topics.EXECUTE_MOVES.request,
+)
+
+
+class TabletBridge(Reporter):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings.tablet, _OUTPUTS)
+        self._vehicle = settings.vehicle
+        self._splitter = LineSplitter(commands.MAX_LINE_BYTES)
+        self._layout = Layout()
+        self._layout_refusal = ""
+        self._running = False
+        self._start_held = False
+        self._settled_s = self._answer_due_s = -math.inf
+        self._moves: dict[str, tuple[float, str]] = {}
+        self._restore_asked = False
+        self._restore_allowed_s = self._refusals_end_s = -math.inf
+        self._refusals = 0
+        self.listen(TABLET.received, self._on_bytes)
+        self.listen(topics.START, self._on_start)
+        self.listen(topics.RESET, self._on_reset)
+        self.listen(topics.EXECUTE_MOVES.reply, self._on_moved)
+
+    def on_tick(self) -> None:
+        super().on_tick()
+        self._release_start()
+        self._restore()
+        self._sum_up_refusals()
+        for call_id, (sent_s, line) in list(self._moves.items()):
+            if self.now_s - sent_s > self._settings.move_timeout_s:
+                del self._moves[call_id]
+                self._say(f"{line}: the motion controller did not answer")
+
+    def _on_link(self, link: Health) -> None:
+        super()._on_link(link)
+        # Half a line from before a gap must not join the first line after it.
+        self._splitter = LineSplitter(commands.MAX_LINE_BYTES)
+        self._restore_asked = link.ok
+        self._restore()
+
+    def _on_state(self, state: Task1State) -> None:
+        super()._on_state(state)
+        self._running = state.phase.running
+        if self._running:
+            self._answer_due_s = -math.inf
+
+    def _on_result(self, result: RunResult) -> None:
+        super()._on_result(result)
+        self._answer_due_s = -math.inf
+
+    def _on_start(self, _: None) -> None:
+        if not self._running:
+            self._answer_due_s = self.now_s + self._settings.answer_s
+
+    def _on_reset(self, _: None) -> None:
+        # Without waiting for the mission, so that one that died mid-run cannot lock the tablet.
+        self._running, self._answer_due_s = False, -math.inf
+        self._record.forget()
+
+    def _on_moved(self, reply: Call[MovesResult]) -> None:
+        if reply.id in self._moves:
+            _, line = self._moves.pop(reply.id)
+            self._say(f"{line} {'done' if reply.value.success else 'failed'}: {reply.value.status}")
+
+    def _on_bytes(self, data: bytes) -> None:
+        for line in self._splitter.feed(data):
+            if line is None:
+                self._refuse(f"a line is longer than {commands.MAX_LINE_BYTES} bytes")
+            elif line.strip():
+                self._on_line(line)
+
+    def _on_line(self, line: str) -> None:
+        shown = reports.printable(line)
+        try:
+            command = commands.parse(line)
+            # Checked before the mirror, which must be as bounded as the replies are.
+            self._check(command)
+        except InputError as error:
+            if commands.is_whole_layout(line):
+                self._layout_refusal = str(error)
+            self._refuse(str(error), shown)
+        else:
+            self.emit(topics.TABLET_RX, shown)
+            self._obey(command, shown.strip())
+
+    def _check(self, command: commands.Command) -> None:
+        if isinstance(command, commands.Edit | MoveCommand | Velocity) and self._busy():
+            raise InputError("a run is under way; wait for DONE or send RESET")
+        if isinstance(command, commands.Edit):
+            self._layout.edited(command, self._vehicle)
+        elif isinstance(command, MoveCommand) and len(self._moves) >= MAX_MOVES:
+            raise InputError(f"{MAX_MOVES} moves still wait for the motion controller's answer")
+        elif isinstance(command, Velocity):
+            top_mps = self._vehicle.top_speed_mps
+            top_rps = top_mps * self._vehicle.max_curvature
+            if abs(command.speed_mps) > top_mps or abs(command.yaw_rate_rps) > top_rps:
+                raise InputError(f"VEL: the limits are {top_mps:g} m/s and {top_rps:.3g} rad/s")
+
+    def _busy(self) -> bool:
+        return self._running or self._start_held or self.now_s < self._answer_due_s
+
+    def _obey(self, command: commands.Command, line: str) -> None:
+        match command:
+            case Button.STOP:
+                self.emit(topics.ESTOP, Stop("tablet", "the stop button"))
+                self._drop_start()
+            case Button.START:
+                self._start()
+            case Button.RESET:
+                self._reset()
+            case Button.HELLO:
+                self._restore_asked = True
+                self._restore()
+            case Velocity():
+                self.emit(topics.TELEOP, command)
+            case MoveCommand():
+                self._moves[self.call(topics.EXECUTE_MOVES, Moves((command,)))] = (self.now_s, line)
+            case commands.Acknowledge():
+                pass
+            case commands.Resend():
+                self._say("no photographs are sent over this link; they are in the run's folder")
+            case _:
+                self._edit(command)
+
+    def _edit(self, edit: commands.Edit) -> None:
+        self._layout = self._layout.edited(edit, self._vehicle)
+        if isinstance(edit, commands.Replace):
+            self._layout_refusal = ""
+        self._settled_s = self.now_s + self._settings.settle_s
+        self.emit(topics.ARENA, self._layout.arena)
+        self._say(f"layout accepted: {self._layout.describe()}")
+
+    def _start(self) -> None:
+        if self._busy():
+            self._say("START refused: a run is under way")
+        elif self._layout.faceless:
+            missing = " ".join(f"B{obstacle}" for obstacle in self._layout.faceless)
+            self._say(f"START refused: no face yet on {missing}")
+        elif self._layout_refusal:
+            self._say(
+                f"START refused: the last layout was not taken ({self._layout_refusal}); send it"
+                f" again or repeat START to run the earlier one of {self._layout.describe()}"
+            )
+            self._layout_refusal = ""
+        else:
+            self._start_held = True
+            self._release_start()
+
+    def _release_start(self) -> None:
+        # Topics keep no order among themselves: START could overtake the layout or a RESET.
+        if self._start_held and self.now_s >= self._settled_s:
+            self._start_held = False
+            self._on_start(None)
+            self.emit(topics.START, None)
+
+    def _drop_start(self) -> None:
+        if self._start_held:
+            self._start_held = False
+            self._say("START is withdrawn")
+
+    def _reset(self) -> None:
+        self._drop_start()
+        self._on_reset(None)
+        self._settled_s = self.now_s + self._settings.settle_s
+        self.emit(topics.RESET, None)
+        self._say("reset")
+        if remote := tuple(stop for stop in self._stops.latched if not stop.local):
+            self._send([reports.stops(Stops(remote))])
+
+    def _restore(self) -> None:
+        if self._restore_asked and self.now_s >= self._restore_allowed_s:
+            self._restore_asked, self._restore_allowed_s = False, self.now_s + _RESTORE_EVERY_S
+            self._send([*self._layout.lines(), *self._whole_state()])
+
+    def _refuse(self, cause: str, line: str | None = None) -> None:
+        self._sum_up_refusals()
+        if not self._refusals:
+            self._refusals_end_s = self.now_s + 1
+        self._refusals += 1
+        if self._refusals <= REFUSALS_PER_S:
+            if line is not None:
+                self.emit(topics.TABLET_RX, line)
+            self._say(f"refused: {cause}")
+
+    def _sum_up_refusals(self) -> None:
+        if self.now_s >= self._refusals_end_s:
+            if (unanswered := self._refusals - REFUSALS_PER_S) > 0:
+                self._say(f"refused: {unanswered} more lines in one second")
+                self.log(Level.WARN, f"{unanswered} lines were refused without a reply each")
+            self._refusals = 0

@@ -1,0 +1,79 @@
+"""Writes the lines that go to the tablet."""
+
+import math
+
+from paddock_core.arena import CELL_M, CELLS, Face
+from paddock_core.cards import NAMES
+from paddock_core.geometry import Pose, clamp
+from paddock_core.mission import RunResult, Target, Task1State
+from paddock_core.signals import Range, Stops
+
+DONE = "DONE"
+_MAX_TEXT = 1000
+"""At four bytes a character, this still fits in a line."""
+_SEPARATORS = str.maketrans(",|", ";/")
+_ANTICLOCKWISE = (Face.E, Face.N, Face.W, Face.S)
+
+
+def printable(text: str) -> str:
+    """The text with a space for anything that a reader could take for the end of a line."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def encode(lines: list[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def status(text: str) -> str:
+    """Any text, as one field."""
+    cut = text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 1] + "…"
+    return "STATUS," + printable(cut).translate(_SEPARATORS)
+
+
+def pose(at: Pose) -> list[str]:
+    if not all(map(math.isfinite, (at.x, at.y, at.yaw))):
+        return []
+    x, y = (int(clamp(round(metres / CELL_M, 6), 0, CELLS - 1)) for metres in at.point)
+    heading_deg = round(math.degrees(at.yaw % math.tau)) % 360
+    facing = _ANTICLOCKWISE[(heading_deg + 45) // 90 % 4]
+    return [f"POSE,{_cm(at.x)},{_cm(at.y)},{heading_deg}", f"ROBOT,{x},{y},{facing.value}"]
+
+
+def sensors(ranges: list[Range | None]) -> str:
+    """As on the UART, 0 is no echo. A sensor that is silent has an empty field."""
+    return "SENSORS," + ",".join("" if r is None else _cm(r.distance_m or 0.0) for r in ranges)
+
+
+def state(now: Task1State) -> str:
+    view = "," if now.view is None else f"{now.view.obstacle},{now.view.face.value}"
+    return f"T1_STATE,{now.phase.value},{now.leg},{now.legs},{view},{_cm(now.remaining_m)}"
+
+
+def target(found: Target) -> list[str]:
+    result = f"{found.obstacle},{found.symbol}"
+    name = NAMES.get(found.symbol, "")
+    return [
+        f"TARGET,{result}",
+        f"T1_TARGET,{result},{name},{found.confidence:.2f},{found.face.value}",
+    ]
+
+
+def ending(result: RunResult) -> list[str]:
+    reason = f": {result.reason}" if result.reason else ""
+    text = f"run {result.run} ended ({result.outcome.value}) after {result.time_s:.1f} s{reason}"
+    return [status(text), DONE]
+
+
+def stops(now: Stops) -> str:
+    if not now.latched:
+        return status("no stop is latched")
+    remedies = {
+        f"{'RESET' if stop.local else 'resume'} clears {stop.source}" for stop in now.latched
+    }
+    return status(f"stopped by {now.describe()} ({'; '.join(sorted(remedies))})")
+
+
+def _cm(metres: float) -> str:
+    return f"{metres * 100:z.0f}"
