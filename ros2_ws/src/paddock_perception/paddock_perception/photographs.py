@@ -1,0 +1,33 @@
+"""Makes the photographs of a confirmed card."""
+
+import cv2
+
+from paddock_core.cards import NAMES
+from paddock_core.vision import Detection, Image
+
+_GREEN, _BLACK, _WHITE = (0, 255, 0), (0, 0, 0), (255, 255, 255)
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_QUALITY = 90
+
+
+def jpeg(image: Image) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
+
+
+def annotated(image: Image, card: Detection, obstacle: int) -> Image:
+    """A copy with the box, and a caption at the bottom, which is floor: cards are at eye level."""
+    picture = image.copy()
+    rows, columns = picture.shape[:2]
+    scale = min(columns / 640, rows / 480)
+    stroke = max(round(3 * scale), 1)
+    left, top, right, bottom = card.box.left, card.box.top, card.box.right, card.box.bottom
+    cv2.rectangle(picture, (round(left), round(top)), (round(right), round(bottom)), _GREEN, stroke)
+    cv2.rectangle(picture, (0, rows - round(104 * scale)), (columns, rows), _BLACK, cv2.FILLED)
+    for text, rise, size, colour in (
+        (f"Obstacle {obstacle}   confidence {card.confidence:.2f}", 70, 1.0, _WHITE),
+        (f"id {card.symbol}: {NAMES[card.symbol]}", 18, 1.5, _GREEN),
+    ):
+        origin = round(14 * scale), rows - round(rise * scale)
+        weight = max(round(2 * size * scale), 1)
+        cv2.putText(picture, text, origin, _FONT, size * scale, colour, weight, cv2.LINE_AA)
+    return picture

@@ -1,0 +1,136 @@
+import csv
+import math
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+from paddock_core.arena import Face
+from paddock_core.cards import NAMES
+from paddock_core.errors import InputError
+from paddock_core.geometry import Pose
+from paddock_core.vision import Intrinsics
+from paddock_perception.detector import DEFAULT_MODEL, load_detector
+from paddock_sim.render import Block, Card, Renderer, sightings
+
+LENS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
+RIGHT, LEFT = 38, 39
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return load_detector()
+
+
+def view(symbol, seed, distance_m, aslant_deg=0.0, bearing_deg=0.0, others=()):
+    block = Block((0.95, 1.5, 1.05, 1.6), 0.15, (Card(symbol, Face.S),))
+    outwards = block.face_pose(Face.S).compose(Pose(yaw=math.radians(aslant_deg)))
+    camera = outwards.compose(Pose(distance_m, 0, math.radians(180 + bearing_deg)))
+    (truth,) = sightings([block, *others], LENS, 0.1, camera)
+    return Renderer([block, *others], LENS, 0.1, seed).render(camera), truth.box
+
+
+def confident(detector, image):
+    return [card for card in detector.detect(image) if card.confidence >= 0.5]
+
+
+def symbols(detector, image):
+    return [card.symbol for card in confident(detector, image)]
+
+
+@pytest.mark.parametrize("symbol", NAMES)
+def test_every_card_is_read_and_boxed_from_a_usual_view(detector, symbol):
+    image, box = view(symbol, symbol, 0.18 + symbol % 5 * 0.05, symbol % 7 * 10 - 30)
+    (card,) = confident(detector, image)
+    assert card.symbol == symbol
+    assert math.dist(card.box.centre, box.centre) < 0.04 * box.height
+    assert card.box.height == pytest.approx(box.height, rel=0.06)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("distance_m", "aslant_deg"), [(1.2, 0), (0.4, 55)])
+def test_mirror_swaps_left_and_right_arrows(detector, seed, distance_m, aslant_deg):
+    image, _ = view(RIGHT, seed, distance_m, aslant_deg)
+    assert symbols(detector, image) == [RIGHT]
+    assert symbols(detector, image[:, ::-1]) == [LEFT]
+
+
+def test_small_crop_and_large_picture_are_read_in_their_own_pixels(detector):
+    image, box = view(21, 0, 1.0)
+    left, top = (round(axis) - 50 for axis in box.centre)
+    (card,) = confident(detector, image[top : top + 100, left : left + 100])
+    assert (card.symbol, card.box.centre) == (21, pytest.approx((50, 50), abs=2))
+    (card,) = confident(detector, cv2.resize(image, None, fx=3, fy=3))
+    assert card.box.centre == pytest.approx([3 * axis + 1 for axis in box.centre], abs=5)
+
+
+@pytest.mark.parametrize("name", "8BEHWX")
+def test_card_cut_by_the_frame_or_a_block_is_never_misread(detector, name):
+    symbol = next(symbol for symbol in NAMES if NAMES[symbol] == name)
+    image, box = view(symbol, symbol, 0.3)
+    for share in (0.2, 0.35, 0.5):
+        in_front = Block((0.9, 1.38, 0.985 + 0.033 * share, 1.45), 0.15)
+        for part in (
+            image[: round(box.bottom - share * box.height)],
+            image[:, round(box.left + share * box.width) :],
+            image[:, : round(box.right - share * box.width)],
+            view(symbol, symbol, 0.3, others=[in_front])[0],
+        ):
+            assert set(symbols(detector, part)) <= {symbol}
+
+
+def test_room_with_bare_blocks_has_no_cards(detector):
+    for seed in range(8):
+        renderer = Renderer([Block((0.95, 1.5, 1.05, 1.6), 0.15)], LENS, 0.1, seed)
+        assert symbols(detector, renderer.render(Pose(1, 1.1, 1.2 + seed / 10))) == []
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (13, 17), (480, 640)])
+def test_blank_picture_of_any_size_has_no_cards(detector, shape):
+    assert detector.detect(np.zeros((*shape, 3), np.uint8)) == []
+
+
+@pytest.mark.parametrize(
+    "image", [np.zeros((9, 9), np.uint8), np.zeros((0, 9, 3), np.uint8), np.zeros((9, 9, 3))]
+)
+def test_what_is_not_a_colour_picture_is_refused(detector, image):
+    with pytest.raises(InputError, match="rows × columns × 3 bytes"):
+        detector.detect(image)
+
+
+def test_missing_broken_or_swapped_model_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"finder\.onnx: no such file"):
+        load_detector(tmp_path)
+    (tmp_path / "finder.onnx").write_bytes(b"no model")
+    with pytest.raises(InputError, match="not a usable ONNX model"):
+        load_detector(tmp_path)
+    shutil.copy(DEFAULT_MODEL / "reader.onnx", tmp_path / "finder.onnx")
+    with pytest.raises(InputError, match="stage is reader, but must be finder"):
+        load_detector(tmp_path)
+
+
+def test_model_of_another_format_version_is_refused(tmp_path):
+    model = (DEFAULT_MODEL / "finder.onnx").read_bytes()
+    newer = model.replace(b"paddock_format\x12\x011", b"paddock_format\x12\x012")
+    (tmp_path / "finder.onnx").write_bytes(newer)
+    with pytest.raises(InputError, match="paddock_format is 2, but must be 1"):
+        load_detector(tmp_path)
+
+
+def test_no_threads_is_refused():
+    with pytest.raises(InputError, match="at least 1 thread"):
+        load_detector(threads=0)
+
+
+@pytest.mark.reference
+def test_real_photographs_are_read(detector, reference_data):
+    with (reference_data / "photos/labels.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    answers = []
+    for row in rows:
+        if cards := confident(detector, cv2.imread(reference_data / "photos" / row["file"])):
+            largest = max(cards, key=lambda card: card.box.width * card.box.height)
+            answers.append(largest.symbol == int(row["id"]))
+    assert answers.count(True) >= 0.95 * len(rows)
+    assert answers.count(False) <= 1
