@@ -1,0 +1,362 @@
+"""Task 1: visit each obstacle, confirm its symbol, save the photographs, then report."""
+
+import math
+from dataclasses import replace
+
+from paddock_core.arena import START, Arena
+from paddock_core.cards import BULLSEYE
+from paddock_core.mission import (
+    Miss,
+    Observation,
+    ObservationRequest,
+    Outcome,
+    Phase,
+    RunResult,
+    Sighting,
+    Target,
+    Task1State,
+)
+from paddock_core.motion import MotionResult, MotionStatus, PathFeedback, PathGoal
+from paddock_core.plan import Leg, LegReply, LegRequest, Plan, View
+from paddock_core.settings import Settings
+from paddock_core.signals import Health, Level, Stops
+from paddock_missions import photos
+from paddock_missions.drift import DriftFilter
+from paddock_missions.itinerary import Itinerary
+from paddock_missions.task1_phases import TRANSITIONS, Event
+from paddock_missions.vitals import Part, Vitals
+from paddock_ros import topics
+from paddock_ros.channels import Call
+from paddock_ros.component import Component
+
+_PROGRESS_EVERY_S = 0.25
+# Time for the controller's pose filter to accept a new anchor, or for a hiccup to pass.
+_SETTLE_S = 0.4
+_ANCHOR_STEP_M = 0.005
+_ON_THE_WAY = (MotionStatus.OFF_PATH, MotionStatus.OBSTACLE, MotionStatus.STALLED)
+
+
+class Task1(Component):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(
+            "task1",
+            0.05,
+            [
+                *(topics.TASK1_STATE, topics.TARGET, topics.MISS, topics.RESULT),
+                *(topics.TABLET_STATUS, topics.PLAN, topics.LEG, topics.OBSERVE),
+                *(topics.MAP_TO_ODOM, topics.PLAN_TOUR.request, topics.PLAN_LEG.request),
+                *(topics.FOLLOW_PATH.request, topics.FOLLOW_PATH.cancel, photos.SAVE, photos.TILE),
+            ],
+        )
+        self._settings = settings.task1
+        self._vitals = Vitals(settings.task1.silent_after_s)
+        self._drift = DriftFilter(settings.vehicle.camera_ahead_m)
+        self._arena = Arena()
+        self._stops = Stops()
+        self._planner = Health(False, "it is warming up")
+        self._run_folder: str | None = None
+
+        self._state = Task1State(Phase.WAITING)
+        self._start_asked = False
+        self._itinerary = Itinerary(self._arena, settings.task1)
+        self._targets: list[Target] = []
+        self._look = ObservationRequest(0, 0, None)
+        self._confirmed: Observation | None = None
+        self._plan_call: str | None = None
+        self._motion_call: str | None = None
+        self._started_s = self._deadline_s = self._settled_s = self._progress_s = 0.0
+        self._listen()
+
+    def _listen(self) -> None:
+        def beat(part: Part, health: Health) -> None:
+            self._vitals.hear(part, health, self.now_s)
+
+        self.listen(
+            topics.SERIAL_LINK, lambda link: beat(Part.SERIAL, Health(link.ok, link.reason))
+        )
+        self.listen(topics.CAMERA_HEALTH, lambda health: beat(Part.CAMERA, health))
+        self.listen(topics.MOTION_HEALTH, lambda health: beat(Part.CONTROLLER, health))
+        self.listen(topics.PERCEPTION_HEALTH, lambda health: beat(Part.PERCEPTION, health))
+        self.listen(topics.PLANNER_HEALTH, self._on_planner)
+        self.listen(topics.RUN_FOLDER, self._on_run_folder)
+        self.listen(topics.ARENA, self._on_arena)
+        self.listen(topics.STOPS, self._on_stops)
+        self.listen(topics.ODOM, self._drift.move)
+        self.listen(topics.SIGHTINGS, self._on_sighting)
+        self.listen(topics.START, self._on_start)
+        self.listen(topics.RESET, self._on_reset)
+        self.listen(topics.PLAN_TOUR.reply, self._on_tour)
+        self.listen(topics.PLAN_LEG.reply, self._on_leg)
+        self.listen(topics.FOLLOW_PATH.feedback, self._on_progress)
+        self.listen(topics.FOLLOW_PATH.reply, self._on_motion_end)
+        self.listen(topics.OBSERVATION, self._on_observation)
+        self.listen(photos.SAVED, self._on_saved)
+
+    def on_tick(self) -> None:
+        self._vitals.tick(self.now_s)
+        if self._state.phase.running:
+            self._watch_run()
+        else:
+            self._watch_readiness()
+        # On a tick, so that a layout sent just before START, on another topic, has arrived.
+        if self._start_asked and self.now_s >= self._settled_s:
+            self._start_asked = False
+            self._start()
+
+    # What the mission is told.
+
+    def _on_planner(self, health: Health) -> None:
+        self._planner = health
+
+    def _on_run_folder(self, folder: str) -> None:
+        self._run_folder = folder
+
+    def _on_arena(self, arena: Arena) -> None:
+        self._arena = arena
+
+    def _on_stops(self, stops: Stops) -> None:
+        self._stops = stops
+        if stops.latched and self._state.phase.running:
+            self._end(Outcome.ESTOP, f"emergency stop by {stops.describe()}")
+
+    def _on_sighting(self, sighting: Sighting) -> None:
+        known = {obstacle.id: obstacle for obstacle in self._itinerary.arena.obstacles}
+        if (
+            self._settings.correct_drift
+            and self._state.phase.running
+            and sighting.obstacle in known
+        ):
+            card = known[sighting.obstacle].face_pose(sighting.face)
+            if self._drift.correct(sighting, card):
+                self.emit(topics.MAP_TO_ODOM, self._drift.map_to_odom)
+
+    # Before and after a run.
+
+    def _on_start(self, _: None) -> None:
+        if self._state.phase.running:
+            self._tell(Level.WARN, "START ignored: the run has already started")
+        else:
+            self._start_asked, self._settled_s = True, self.now_s + self.period_s
+
+    def _on_reset(self, _: None) -> None:
+        self._start_asked = False
+        if self._state.phase.running:
+            self._end(Outcome.FAILED, "RESET ended the run")
+        self._state = Task1State(self._state.phase, self._state.run)
+        self._go(Event.RESET)
+
+    def _unready(self) -> str | None:
+        if self._stops.latched:
+            return f"an emergency stop is latched ({self._stops.describe()})"
+        if not self._planner.ok:
+            return f"the planner is not ready: {self._planner.reason}"
+        if self._run_folder is None:
+            return "the recorder has not started"
+        return self._vitals.unready(self.now_s)
+
+    def _watch_readiness(self) -> None:
+        phase, reason = self._state.phase, self._unready()
+        if phase is Phase.WAITING and reason is None:
+            self._go(Event.READY)
+        elif phase is Phase.IDLE and reason:
+            self._go(Event.NOT_READY, reason)
+        elif phase is Phase.WAITING and reason and reason != self._state.detail:
+            self._show(replace(self._state, detail=reason))
+
+    def _start(self) -> None:
+        if self._state.phase is Phase.WAITING:
+            self._tell(Level.WARN, f"START refused: {self._state.detail}")
+        elif self._state.phase is not Phase.IDLE:
+            self._tell(Level.WARN, "START refused: put the car on its start, then send RESET")
+        elif not self._arena.obstacles:
+            self._tell(Level.WARN, "START refused: there are no obstacles; send the layout first")
+        else:
+            before = self._drift.map_to_odom
+            self._drift.anchor(START)
+            self.emit(topics.MAP_TO_ODOM, self._drift.map_to_odom)
+            step = before.inverse().compose(self._drift.map_to_odom)
+            moved = math.hypot(step.x, step.y, step.yaw) > _ANCHOR_STEP_M
+            self._settled_s = self.now_s + _SETTLE_S * moved
+            self._itinerary = Itinerary(self._arena, self._settings)
+            self._targets, self._started_s, self._motion_call = [], self.now_s, None
+            self._state = Task1State(Phase.IDLE, self._state.run + 1, 1, len(self._arena.obstacles))
+            self._go(Event.START)
+            self._plan()
+
+    def _watch_run(self) -> None:
+        phase = self._state.phase
+        if reason := self._vitals.fault(self.now_s):
+            self._end(Outcome.FAILED, reason)
+        elif self.now_s - self._started_s > self._settings.time_limit_s:
+            self._end(Outcome.TIMEOUT, f"the limit of {self._settings.time_limit_s:g} s has passed")
+        elif self._plan_call and self.now_s > self._deadline_s:
+            waited_s = self._settings.planner_timeout_s
+            self._end(Outcome.FAILED, f"the planner did not answer within {waited_s:g} s")
+        elif phase is Phase.PLANNING:
+            self._plan()
+        elif phase is Phase.LOOKING and self.now_s >= self._deadline_s:
+            self._look_again()
+
+    def _end(self, outcome: Outcome, reason: str) -> None:
+        self._halt()
+        self._plan_call = None
+        self._observe(None)
+        self.emit(photos.TILE, photos.Sheet(self._run_folder or "", tuple(self._targets)))
+        complete = outcome is Outcome.COMPLETE
+        self.log(Level.INFO if complete else Level.ERROR, f"{outcome.value}: {reason}")
+        self._state = replace(self._state, view=None, remaining_m=0.0)
+        self._go(Event.FINISHED if complete else Event.FAULT, reason)
+        time_s = self.now_s - self._started_s
+        self.emit(topics.RESULT, RunResult(self._state.run, outcome, reason, time_s))
+
+    # Planning and driving.
+
+    def _move_on(self) -> None:
+        self._observe(None)
+        self._go(Event.MOVE_ON)
+        self._plan()
+
+    def _plan(self) -> None:
+        """Ask for the next leg as soon as the car stands, or finish if there is none."""
+        itinerary = self._itinerary
+        for obstacle, reason in itinerary.take_misses():
+            self.log(Level.WARN, f"obstacle {obstacle} is given up: {reason}")
+            self.emit(topics.MISS, Miss(self._state.run, obstacle, reason))
+        if itinerary.finished:
+            self._end(Outcome.COMPLETE, f"{len(self._targets)} of {self._state.legs} symbols read")
+        if itinerary.finished or self._plan_call or self._motion_call:
+            return
+        if self.now_s < self._settled_s:
+            return
+        self._deadline_s = self.now_s + self._settings.planner_timeout_s
+        if itinerary.legs:
+            request = LegRequest(itinerary.arena, self._drift.pose, itinerary.legs[0])
+            self._plan_call = self.call(topics.PLAN_LEG, request)
+        else:
+            self._plan_call = self.call(topics.PLAN_TOUR, itinerary.tour_request(self._drift.pose))
+
+    def _on_tour(self, reply: Call[Plan]) -> None:
+        if reply.id != self._plan_call:
+            return
+        self._plan_call = None
+        self.emit(topics.PLAN, reply.value)
+        self._itinerary.adopt(reply.value)
+        if self._itinerary.legs:
+            self._drive(self._itinerary.legs[0])
+        else:
+            self._plan()
+
+    def _on_leg(self, reply: Call[LegReply]) -> None:
+        if reply.id != self._plan_call:
+            return
+        self._plan_call = None
+        if reply.value.leg:
+            self._drive(reply.value.leg)
+        else:
+            self.log(Level.INFO, "the next leg has no free way from here; planning a new tour")
+            self._itinerary.legs.clear()
+            self._plan()
+
+    def _drive(self, leg: Leg) -> None:
+        self._itinerary.legs[0] = leg
+        self.emit(topics.LEG, leg)
+        self._observe(leg.view)
+        number, length_m = self._itinerary.leg_number, leg.path.length_m
+        self._state = replace(self._state, leg=number, view=leg.view, remaining_m=length_m)
+        self._go(Event.LEG_PLANNED)
+        self._motion_call = self.call(topics.FOLLOW_PATH, PathGoal(leg.path))
+
+    def _halt(self) -> None:
+        if self._motion_call:
+            self.emit(topics.FOLLOW_PATH.cancel, Call(self._motion_call, None))
+
+    def _on_progress(self, feedback: Call[PathFeedback]) -> None:
+        due = self.now_s - self._progress_s >= _PROGRESS_EVERY_S
+        if due and feedback.id == self._motion_call and self._state.phase is Phase.DRIVING:
+            self._show(replace(self._state, remaining_m=feedback.value.progress.remaining_m))
+
+    def _on_motion_end(self, reply: Call[MotionResult]) -> None:
+        if reply.id != self._motion_call:
+            return
+        self._motion_call, status = None, reply.value.status
+        if self._state.phase is Phase.PLANNING:
+            self._plan()
+        elif self._state.phase is Phase.DRIVING and status is MotionStatus.SUCCEEDED:
+            self._deadline_s = self.now_s + self._settings.look_s
+            self._state = replace(self._state, remaining_m=0.0)
+            self._go(Event.ARRIVED)
+        elif self._state.phase is Phase.DRIVING:
+            reason = f"{status.value} ({reply.value.detail})"
+            self.log(Level.WARN, f"the drive to obstacle {self._view.obstacle} ended: {reason}")
+            self._itinerary.drive_failed(reason)
+            # Any other cause is a stop or a dead node, whose own report will end the run.
+            if status not in _ON_THE_WAY:
+                self._settled_s = self.now_s + _SETTLE_S
+            self._move_on()
+
+    # Looking.
+
+    @property
+    def _view(self) -> View:
+        return self._itinerary.legs[0].view
+
+    def _observe(self, view: View | None) -> None:
+        if view or self._look.view:
+            self._look = ObservationRequest(self._state.run, self._look.look + 1, view)
+            self.emit(topics.OBSERVE, self._look)
+
+    def _look_again(self) -> None:
+        if self._look.enlarge:
+            self._tell(Level.WARN, f"nothing confirmed on obstacle {self._view.obstacle} from here")
+            self._itinerary.saw_nothing()
+            self._move_on()
+        else:
+            self._look = replace(self._look, enlarge=True)
+            self._deadline_s = self.now_s + self._settings.enlarged_look_s
+            self.emit(topics.OBSERVE, self._look)
+
+    def _on_observation(self, seen: Observation) -> None:
+        awaited = self._state.phase in (Phase.DRIVING, Phase.LOOKING)
+        if not awaited or (seen.run, seen.look) != (self._look.run, self._look.look):
+            self.log(Level.INFO, f"discarded a late observation of symbol {seen.symbol}")
+        elif seen.symbol == BULLSEYE:
+            place = f"face {self._view.face.value} of obstacle {self._view.obstacle}"
+            self._tell(Level.WARN, f"{place} has a bullseye; going round for the symbol")
+            self._itinerary.saw_bullseye()
+            self._halt()
+            self._move_on()
+        else:
+            self._confirmed = seen
+            self._go(Event.CONFIRMED)
+            self.emit(
+                photos.SAVE, photos.Snapshot(self._run_folder or "", self._view.obstacle, seen)
+            )
+
+    def _on_saved(self, saved: photos.Saved) -> None:
+        seen, self._confirmed = self._confirmed, None
+        if seen is None or self._state.phase is not Phase.SAVING:
+            return
+        view = self._view
+        if saved.error:
+            self._tell(Level.ERROR, f"no photograph of obstacle {view.obstacle}: {saved.error}")
+        target = Target(
+            seen.run, view.obstacle, seen.symbol, seen.confidence, view.face, saved.file
+        )
+        self._targets.append(target)
+        self.emit(topics.TARGET, target)
+        self._itinerary.confirmed()
+        self._move_on()
+
+    # Reporting.
+
+    def _go(self, event: Event, detail: str = "") -> None:
+        phase = TRANSITIONS[self._state.phase, event]
+        self._show(replace(self._state, phase=phase, detail=detail))
+
+    def _show(self, state: Task1State) -> None:
+        self._state, self._progress_s = state, self.now_s
+        self.emit(topics.TASK1_STATE, state)
+
+    def _tell(self, level: Level, text: str) -> None:
+        self.log(level, text)
+        self.emit(topics.TABLET_STATUS, text)
