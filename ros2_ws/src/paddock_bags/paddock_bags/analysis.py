@@ -3,8 +3,9 @@
 from paddock_bags import drift, faults, gauges, narrator, progress
 from paddock_bags.bag_reader import BagReader
 from paddock_bags.locate import Recording, read_notes
+from paddock_bags.narrator import explained
 from paddock_bags.timeline import Selection, Timeline
-from paddock_core.mission import Outcome
+from paddock_core.mission import Outcome, Phase, RunResult
 
 UNFINISHED = "unfinished"
 _WANTED = faults.WATCHED.union(narrator.TELLERS, drift.WATCHED, progress.WATCHED, gauges.WATCHED)
@@ -34,7 +35,7 @@ class Analysis:
         """None where no run was started."""
         if self.progress.result:
             return self.progress.result.outcome.value
-        return UNFINISHED if self.progress.runs else None
+        return UNFINISHED if self.progress.started else None
 
     @property
     def reason(self) -> str:
@@ -49,24 +50,14 @@ class Analysis:
     @property
     def first_problem(self) -> str | None:
         """A sentence, or None if nothing is wrong."""
-        result, missed = self.progress.result, self.progress.missed
-        if result and result.outcome is Outcome.COMPLETE:
-            first = next(iter(self.progress.misses or missed), None)
-            if first not in missed:
-                return None
-            return _sentence(narrator.explained(f"Obstacle {first} was missed", missed[first]))
-        end_s = self.progress.result_s if result else self.bag.duration_s
-        if fault := self.faults.first_standing_at(end_s):
-            return _sentence(f"At {fault.t:.1f} s {fault.text}")
-        if result:
-            text = f"At {end_s:.1f} s the run ended as {result.outcome.value}"
-            return _sentence(narrator.explained(text, result.reason))
-        if waiting_for := self.progress.waiting_for:
-            return _sentence(f"The mission was still waiting at the end: {waiting_for}")
-        if self.progress.runs:
-            text = f"At {end_s:.1f} s the recording ends, before the run does"
-            return _sentence(narrator.explained(text, self.reason))
-        return None
+        result = self.progress.result
+        if result is None:
+            text = self._why_unfinished() if self.progress.started else self._why_not_started()
+        elif result.outcome is Outcome.COMPLETE:
+            text = self._first_miss()
+        else:
+            text = self._why_failed(result)
+        return f"{text.rstrip('.')}." if text else None
 
     @property
     def warnings(self) -> list[str]:
@@ -82,6 +73,33 @@ class Analysis:
             texts.append(f"{omitted} legs are left out: past the first {drift.MAX_LEGS}, or broken")
         return texts
 
+    def _first_miss(self) -> str:
+        missed = self.progress.missed
+        first = next((key for key in (*self.progress.misses, *missed) if key in missed), None)
+        return "" if first is None else explained(f"Obstacle {first} was missed", missed[first])
 
-def _sentence(text: str) -> str:
-    return f"{text.rstrip('.')}."
+    def _why_failed(self, result: RunResult) -> str:
+        end_s = self.progress.result_s
+        fault = self.faults.first_standing_at(end_s)
+        # The mission's log line about its own end is no cause of that end.
+        if fault and not fault.text.endswith(explained(result.outcome.value, result.reason)):
+            return f"At {fault.t:.1f} s {fault.text}"
+        return explained(f"At {end_s:.1f} s the run ended as {result.outcome.value}", result.reason)
+
+    def _why_unfinished(self) -> str:
+        end_s = self.bag.duration_s
+        if fault := self.faults.first_standing_at(end_s):
+            return f"At {fault.t:.1f} s {fault.text}"
+        text = explained(f"At {end_s:.1f} s the recording ends before the run does", self.reason)
+        if state := self.progress.state:
+            text += f"; the mission last said {state.phase.value}, at {self.progress.state_s:.1f} s"
+        return text
+
+    def _why_not_started(self) -> str:
+        state, asked_s = self.progress.state, self.progress.asked_s
+        if asked_s is not None:
+            return f"At {asked_s:.1f} s {self.progress.refusal or 'START came, but no run began'}"
+        if state and state.phase is Phase.WAITING and state.detail:
+            return f"The mission was still waiting at the end: {state.detail}"
+        fault = self.faults.first_standing_at(self.bag.duration_s)
+        return f"At {fault.t:.1f} s {fault.text}" if fault else ""

@@ -23,7 +23,7 @@ MAX_TRACK_POSES = 20_000
 _STEP_M = 0.01
 _MOST_STEPS = 5000
 _MOVED_M = 0.002
-# A leg that replaces a running one is published just before that one's result.
+# Topics keep no order between them, so a leg can overtake the result of the one before.
 _HANDOVER_S = 0.2
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from paddock_bags.bag_reader import Heard
 from paddock_core.arena import Arena
-from paddock_core.mission import Phase, RunResult, Target, Task1State
+from paddock_core.mission import RunResult, Target, Task1State
 from paddock_core.plan import Plan
 from paddock_ros import topics
 from paddock_ros.channels import Topic
@@ -18,6 +18,7 @@ WATCHED: frozenset[Topic[Any]] = frozenset(
         topics.TASK1_STATE,
         topics.TARGET,
         topics.MISS,
+        topics.ROSOUT,
     }
 )
 
@@ -27,9 +28,12 @@ class Progress:
 
     def __init__(self) -> None:
         self.runs = 0
-        self.arena = Arena()
+        self.arena = self._newest_arena = Arena()
         self.plan = Plan()
         self.state: Task1State | None = None
+        self.state_s = 0.0
+        self.asked_s: float | None = None
+        self.refusal = ""
         self.result: RunResult | None = None
         self.result_s = 0.0
         self.targets: dict[int, Target] = {}
@@ -42,34 +46,42 @@ class Progress:
         left = {
             obstacle.id: "the run ended before it was read" for obstacle in self.arena.obstacles
         }
-        reasons = (left | self.unreachable if self.runs else {}) | self.misses
+        reasons = (left | self.unreachable if self.started else {}) | self.misses
         return {key: reasons[key] for key in sorted(reasons) if key not in self.targets}
 
     @property
-    def waiting_for(self) -> str:
-        return self.state.detail if self.state and self.state.phase is Phase.WAITING else ""
+    def started(self) -> bool:
+        """Where no mission reports its state, START alone must be taken for a run."""
+        return self.runs > 0 or (self.asked_s is not None and self.state is None)
 
     def hear(self, heard: Heard) -> None:
         topic, value = heard.topic, heard.value
         if topic is topics.START:
-            if self.result:
-                self.runs += 1
-                self.result, self.targets, self.misses = None, {}, {}
-            self.runs = max(self.runs, 1)
+            self.asked_s, self.refusal = heard.t, ""
+        elif topic is topics.ROSOUT:
+            if value.text.startswith("START refused"):
+                self.refusal = value.text
+        elif topic is topics.TASK1_STATE:
+            self._hear_state(heard.t, value)
         elif topic is topics.RESULT:
             self.runs, self.result, self.result_s = max(self.runs, 1), value, heard.t
         elif topic is topics.TARGET:
             self.targets[value.obstacle] = value
         elif topic is topics.MISS:
             self.misses[value.obstacle] = value.reason
-        # After the result, a layout or a plan is already the next run's.
-        elif self.result and topic is not topics.TASK1_STATE:
-            return
         elif topic is topics.ARENA:
-            self.arena, self.plan, self.unreachable = value, Plan(), {}
+            self._newest_arena = value
+            # The mission keeps the layout that it started with.
+            if not (self.runs and self.arena.obstacles):
+                self.arena = value
         elif topic is topics.PLAN and not heard.inherited:
             self.plan = value
             self.unreachable |= {lost.obstacle: lost.reason for lost in value.unreachable}
-        elif topic is topics.TASK1_STATE:
-            self.state = value
-            self.runs = max(self.runs, value.phase.running)
+
+    def _hear_state(self, t: float, state: Task1State) -> None:
+        self.state, self.state_s = state, t
+        if state.phase.running:
+            if self.result and state.run != self.result.run:
+                self.runs, self.arena, self.result = self.runs + 1, self._newest_arena, None
+                self.targets, self.misses, self.unreachable = {}, {}, {}
+            self.runs = max(self.runs, 1)

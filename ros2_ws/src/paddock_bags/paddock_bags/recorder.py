@@ -4,6 +4,7 @@ import errno
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,8 @@ class Recorder:
             self._follow_run(topic, cdr_bytes, now_s)
         if not self._worth_keeping and topic in _WORTH_KEEPING:
             self._worth_keeping = _WORTH_KEEPING[topic](topic.codec.decode(cdr_bytes))
+        if topic is topics.TARGET:
+            cdr_bytes = self._with_relative_photo(cdr_bytes)
         now_ns = _nanoseconds(now_s)
         if topic.delivery is Delivery.LATCHED:
             self._latched[topic] = cdr_bytes, now_ns
@@ -110,6 +113,12 @@ class Recorder:
             with suppress(OSError):
                 if run_folder.remove_if_unused(self._folder):
                     self._folder = self._previous_folder
+
+    def _with_relative_photo(self, data: bytes) -> bytes:
+        """So that a run can be copied elsewhere, and equal runs have equal bags."""
+        target = topics.TARGET.codec.decode(data)
+        photo = target.photo.removeprefix(f"{self._folder}/")
+        return topics.TARGET.codec.encode(replace(target, photo=photo))
 
     def _follow_run(self, topic: Topic[Any], data: bytes, now_s: float) -> None:
         if topic is topics.START:
