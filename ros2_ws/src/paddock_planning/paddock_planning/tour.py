@@ -25,7 +25,7 @@ def quickest_tour(edges: Edges) -> list[int]:
         tour = _follow(costs, firsts, to_go)
         if all(edges.settled[edge] for edge in pairwise(tour)):
             return tour
-        # Work on every tour that is nearly as good too, since one round costs as much as many edges.
+        # Work on nearly as good tours too, since one round costs as much as many edges.
         limit_ms = int(to_go[0, 0]) + _WINDOW_MS
         so_far.fill(NEVER)
         through.fill(NEVER)

@@ -105,7 +105,8 @@ def _pattern(limits: ViewLimits) -> _Floats:
         # Rounded, so that mirror images tie on every machine and the first one wins.
         apart = np.minimum(apart, np.linalg.norm(scaled - scaled[order[-1]], axis=1).round(9))
         order.append(int(apart.argmax()))
-    return np.add(poses[order], (0, 0, math.pi))
+    poses[:, 2] += math.pi
+    return poses[order]
 
 
 def _in_sight(arena: Arena, face: Pose, cameras: _Floats, limits: ViewLimits) -> NDArray[np.bool_]:
