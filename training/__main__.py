@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -21,9 +22,10 @@ from training.reader_lessons import ReaderLessons
 from training.tiles import Tile
 
 COLLAGE_TILES = 64_000
-ARENA_TILES = 16_000
-VARIETY = 1_000
-FINDER_STEPS = 10_000
+ARENA_TILES = 20_000
+VARIETY = 1_400
+FINDER_STEPS = 14_000
+DRAFT_STEPS = 8_000
 READER_STEPS = 30_000
 MIN_EFFORT, MAX_EFFORT = 0.01, 4.0
 
@@ -52,12 +54,12 @@ def train(seed: int, effort: float, checkpoints: Path, out: Path) -> None:
     print("drawing the pictures", flush=True)
     tiles = draw_tiles(seed, effort)
     steps = round(FINDER_STEPS * effort)
-    descend(
-        finder, lambda rng: finder_loss(finder, tiles, rng), steps, seed, checkpoints / "finder.pt"
-    )
+    descend(finder, partial(finder_loss, finder, tiles), steps, seed, checkpoints / "finder.pt")
     lessons = ReaderLessons(tiles, finder, np.random.default_rng(seed))
-    steps = round(READER_STEPS * effort)
-    descend(reader, lambda rng: lessons.loss(reader, rng), steps, seed, checkpoints / "reader.pt")
+    reader_loss = partial(lessons.loss, reader)
+    descend(reader, reader_loss, round(DRAFT_STEPS * effort), seed, checkpoints / "draft.pt")
+    lessons.dwell_on_mistakes(reader)
+    descend(reader, reader_loss, round(READER_STEPS * effort), seed, checkpoints / "reader.pt")
     export(finder, "finder", out)
     export(reader, "reader", out)
     print(f"wrote the model to {out}")

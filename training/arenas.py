@@ -15,7 +15,7 @@ from training.clutter import log_uniform
 from training.tiles import TILE_PX, Label, Tile
 
 _INTRINSICS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
-_FRAMES_PER_ARENA = 14
+_FRAMES_PER_ARENA = 10
 
 
 def arena_tiles(rng: Generator) -> Iterator[Tile]:
@@ -32,9 +32,9 @@ def arena_tiles(rng: Generator) -> Iterator[Tile]:
             seen.sort(key=lambda sighting: -sighting.box.height)
             for sighting in seen[:1] + [other for other in seen[1:] if rng.random() < 0.25]:
                 yield _cut(frame, seen, sighting.box, rng)
-            if rng.random() < 0.4:
+            if rng.random() < 0.5:
                 x, y = rng.uniform(0, _INTRINSICS.width), rng.uniform(0, _INTRINSICS.height)
-                yield _cut(frame, seen, Box(x, y, x, y + log_uniform(rng, 20, 150)), rng)
+                yield _cut(frame, seen, Box(x, y, x, y + log_uniform(rng, 12, 150)), rng)
 
 
 def _blocks(rng: Generator) -> list[Block]:
@@ -52,7 +52,7 @@ def _blocks(rng: Generator) -> list[Block]:
 def _camera(block: Block, rng: Generator) -> Pose:
     west, south, east, north = block.bounds
     middle = Pose((west + east) / 2, (south + north) / 2, rng.uniform(0, math.tau))
-    distance_m = rng.uniform(0.17, 0.5) if rng.random() < 0.75 else rng.uniform(0.5, 1.0)
+    distance_m = rng.uniform(0.17, 0.5) if rng.random() < 0.65 else rng.uniform(0.5, 1.3)
     return middle.compose(Pose(distance_m, 0, math.pi + rng.triangular(-0.6, 0, 0.6)))
 
 

@@ -11,11 +11,11 @@ from paddock_core.vision import Box, Image
 from paddock_perception.detector_coding import resized
 from paddock_sim.render.artwork import OLD_COLOURS, WHITE, Colour, printed
 from paddock_sim.render.decal import UNIT_SQUARE, Decal, Matrix, Points
-from paddock_sim.render.grounds import ground, tint
+from paddock_sim.render.grounds import clouds, ground, tint
 from paddock_sim.render.shapes import Mask
 from paddock_sim.render.solids import fill
 from training.clutter import SHEET_PX, any_colour, log_uniform, sheet
-from training.flaws import glared, photographed
+from training.flaws import glared, photographed, shadowed
 from training.inks import INK_PX, foreign_ink, varied_ink
 from training.tiles import TILE_PX, Label, Tile
 
@@ -28,9 +28,7 @@ class Collage:
     def __init__(self, rng: Generator, variety: int) -> None:
         self._rng = rng
         self._sheets = [sheet(rng) for _ in range(variety)]
-        self._grounds = [
-            resized(ground(rng, 2 * INK_PX), INK_PX, INK_PX) for _ in range(3 * variety)
-        ]
+        self._grounds = [_varied_ground(rng) for _ in range(4 * variety)]
         self._foreign = [foreign_ink(rng) for _ in range(variety)]
         self._inks = {
             symbol: [varied_ink(symbol, rng) for _ in range(1 + variety // 2)] for symbol in NAMES
@@ -55,7 +53,7 @@ class Collage:
             if not is_foreign:
                 hung.append((symbol, box, _mapped(askew, _SAMPLES)))
                 _claim(owners, outline, len(hung))
-            if rng.random() < 0.08:
+            if rng.random() < 0.1:
                 _claim(owners, _draw_occluder(scene, to_pixels, rng), 0)
         if rng.random() < 0.06:
             owners[_draw_deck(scene, rng) :] = 0
@@ -111,7 +109,25 @@ class Collage:
             toned = cv2.addWeighted(paper, gain * contrast, paper, 0, level * (1 - contrast))
             black = min(level * rng.uniform(0.05, 0.6), rng.uniform(25, 60))
             card = printed(np.maximum(toned, round(black)).astype(np.uint8), mask, (black,) * 3)
+        if rng.random() < 0.1:
+            card = shadowed(card, rng)
         return glared(card, rng) if rng.random() < 0.15 else card
+
+
+def _varied_ground(rng: Generator) -> Image:
+    """One of the simulator's grounds, often coarser, turned, or in patches with a second."""
+    side_px = 2 * INK_PX
+    paper = ground(rng, side_px)
+    if rng.random() < 0.25:
+        patches = clouds(rng, (side_px, side_px), *rng.integers(4, 30, 2)) * rng.uniform(0.3, 4)
+        cover = np.clip(patches + 0.5, 0, 1)[..., None]
+        paper = (paper * cover + ground(rng, side_px) * (1 - cover)).astype(np.uint8)
+    if rng.random() < 0.4:
+        angle_deg = rng.uniform(0, 180) if rng.random() < 0.5 else 0
+        zoom = cv2.getRotationMatrix2D((INK_PX, INK_PX), angle_deg, log_uniform(rng, 0.8, 2.2))
+        turned = cv2.warpAffine(paper, zoom, (side_px, side_px), borderMode=cv2.BORDER_REFLECT)
+        paper = np.asarray(turned, np.uint8)
+    return resized(paper, INK_PX, INK_PX)
 
 
 def _black(rng: Generator) -> Colour:
@@ -130,7 +146,7 @@ def _layout(rng: Generator) -> list[tuple[float, float, float]]:
         return [(x, y, log_uniform(rng, 64, 220))]
     corners = [(x, y) for y in (42, 118) for x in (42, 118) if rng.random() < 0.85]
     return [
-        (x + rng.normal(0, 8), y + rng.normal(0, 8), log_uniform(rng, 15, 62)) for x, y in corners
+        (x + rng.normal(0, 8), y + rng.normal(0, 8), rng.triangular(14, 28, 68)) for x, y in corners
     ]
 
 

@@ -31,7 +31,7 @@ def descend(
     for step in range(done + 1, steps + 1):
         rate = _PEAK_RATE * min(step / (steps * _WARM_UP), 1, 1.3 * (1 - (step - 1) / steps))
         optimiser.param_groups[0]["lr"] = rate
-        loss = loss_of(np.random.default_rng([seed, step]))
+        loss = loss_of(np.random.default_rng([seed, steps, step]))
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -17,12 +17,28 @@ def glared(card: Image, rng: Generator) -> Image:
     return np.asarray(lifted, np.uint8)
 
 
+def shadowed(card: Image, rng: Generator) -> Image:
+    """The edge of a shadow, sharp or soft, across the card."""
+    edge = np.clip(clouds(rng, card.shape[:2], 2, 2) * rng.uniform(1, 8) + 0.5, 0, 1)
+    return np.asarray(card * (1 - rng.uniform(0.2, 0.6) * edge)[..., None], np.uint8)
+
+
+def _developed(picture: Image, rng: Generator) -> Image:
+    """Each make of camera has its own tone curve and strength of colour."""
+    curve = 255 * np.linspace(0, 1, 256) ** rng.uniform(0.7, 1.3)
+    saturation = rng.uniform(0.4, 1.4)
+    mix = saturation * np.eye(3) + (1 - saturation) / 3
+    return np.asarray(
+        cv2.transform(cv2.LUT(picture, curve.round().astype(np.uint8)), mix), np.uint8
+    )
+
+
 def photographed(scene: Image, rng: Generator, max_blur_px: float) -> Image:
     shape = scene.shape[:2]
     light = np.exp(rng.uniform(0, 0.25) * clouds(rng, shape, 3, 3))
     gain = tint(rng, 0.45 * rng.random()) * math.exp(rng.triangular(-0.9, 0.1, 0.7))
     picture = cv2.multiply(scene, cv2.merge([light * float(g) for g in gain]), dtype=cv2.CV_32F)
-    if rng.random() < 0.8:
+    if rng.random() < 0.6:
         picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.3, max_blur_px))
     if rng.random() < 0.2:
         picture = cv2.blur(picture, (round(rng.uniform(1.5, 3.5 * max_blur_px)), 1))
@@ -31,6 +47,8 @@ def photographed(scene: Image, rng: Generator, max_blur_px: float) -> Image:
     grain = cv2.merge([clouds(rng, shape, *[int(rng.integers(40, 120))] * 2) for _ in range(3)])
     haze = rng.uniform(-6, 6) if rng.random() < 0.7 else rng.uniform(0, 45)
     picture = cv2.addWeighted(picture, 1, grain, 6 * rng.random() ** 2, haze, dtype=cv2.CV_8U)
+    if rng.random() < 0.35:
+        picture = _developed(np.asarray(picture, np.uint8), rng)
     if rng.random() < 0.6:
         _, data = cv2.imencode(
             ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 96))]

@@ -56,7 +56,9 @@ def varied_ink(symbol: int, rng: Generator) -> Mask:
     elif name == "stop":
         mask = shapes.ink(symbol, handwritten=False)
     elif rng.random() < 0.6:
-        return _distorted(_handwritten(name, rng), rng, shear_deg=11, wobble=0.016)
+        return _distorted(
+            _handwritten(name, rng), rng, shear_deg=12, wobble=rng.uniform(0.005, 0.024)
+        )
     else:
         return _distorted(_plain(name, rng), rng, shear_deg=3, wobble=0.004)
     return _distorted(mask, rng, shear_deg=1, wobble=0.001)
@@ -85,9 +87,9 @@ def _arrow(rng: Generator) -> Mask:
 
 def _handwritten(name: str, rng: Generator) -> Mask:
     if rng.random() < 0.45:
-        return shapes.glyph(HANDWRITTEN[name], rng.uniform(0.095, 0.165), round_ends=True)
+        return shapes.glyph(HANDWRITTEN[name], rng.uniform(0.095, 0.175), round_ends=True)
     text = "y" if name == "Y" and rng.random() < 0.5 else name
-    return _typeset(text, COMIC_FONT, int(rng.integers(0, 8)))
+    return _typeset(text, COMIC_FONT, int(rng.integers(0, 10)))
 
 
 def _plain(name: str, rng: Generator) -> Mask:
@@ -113,7 +115,7 @@ def _distorted(mask: Mask, rng: Generator, shear_deg: float, wobble: float) -> M
     x, y = np.meshgrid(ramp, ramp)
     scale = rng.triangular(0.84, 1, 1.14)
     shear = math.tan(math.radians(rng.uniform(-shear_deg, shear_deg)))
-    across = (x + shear * y) / (scale * rng.uniform(0.9, 1.1))
+    across = (x + shear * y) / (scale * rng.triangular(0.82, 1, 1.18))
     maps = [
         axis + rng.triangular(-0.06, 0, 0.06) + wobble * clouds(rng, (INK_PX, INK_PX), 4, 4) + 0.5
         for axis in (across, y / scale)

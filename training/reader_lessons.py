@@ -23,12 +23,15 @@ from training.clutter import log_uniform
 from training.finder_lessons import finder_view
 from training.tiles import TILE_PX, Tile
 
-CARDS, DECOYS = 48, 16
+CARDS, FRAGMENTS, DECOYS, HARD_DECOYS = 46, 6, 6, 6
 """How many of each a batch holds."""
+_HARD_SHARE = 0.08
+
+Place = tuple[Tile, Box]
 
 
 class ReaderLessons:
-    """Decoys are what the finder takes for cards, half-hidden cards, and random boxes."""
+    """Decoys are random boxes and the finder's mistakes. Fragments are of half-hidden cards."""
 
     def __init__(self, tiles: Sequence[Tile], finder: nn.Module, rng: Generator) -> None:
         self._cards = [(tile, label) for tile in tiles for label in tile.labels if label.is_legible]
@@ -39,11 +42,24 @@ class ReaderLessons:
             if label.is_spoilt and label.visible > 0.35 and label.box.width > 4
         ]
         stray = [(tile, _any_box(tile, rng)) for tile in tiles[::2]]
-        self._decoys = [
-            (tile, box)
-            for tile, box in spoilt + stray + _proposals(tiles, finder)
-            if _is_decoy(tile, box)
-        ]
+        self._fragments: list[Place] = []
+        self._decoys: list[Place] = []
+        for tile, box in spoilt + stray + _proposals(tiles, finder):
+            touched = [label for label in tile.labels if label.box.overlap(box) >= 0.35]
+            if all(label.is_spoilt for label in touched):
+                (self._fragments if touched else self._decoys).append((tile, box))
+        self._hard_decoys = self._decoys
+
+    def dwell_on_mistakes(self, reader: nn.Module) -> None:
+        """From now on, show more of the decoys that this reader most takes for cards."""
+        doubts = []
+        for start in range(0, len(self._decoys), 64):
+            crops = [crop(tile.picture, box)[0] for tile, box in self._decoys[start : start + 64]]
+            with torch.no_grad():
+                logits = reader.eval()(torch.from_numpy(np.stack(crops)))[:, : BACKGROUND + 1]
+            doubts += logits.softmax(1)[:, :BACKGROUND].amax(1).tolist()
+        hardest = np.argsort(doubts, kind="stable")[-math.ceil(_HARD_SHARE * len(doubts)) :]
+        self._hard_decoys = [self._decoys[index] for index in hardest]
 
     def loss(self, reader: nn.Module, rng: Generator) -> Tensor:
         crops, classes, edges, weights = [], [], [], []
@@ -54,10 +70,15 @@ class ReaderLessons:
             classes.append(CLASSES.index(label.symbol))
             edges.append(encode_edges(label.box, window))
             weights.append(2.0 if tile.is_exact else 0.7)
-        for index in rng.integers(len(self._decoys), size=DECOYS):
-            tile, box = self._decoys[index]
-            crops.append(crop(tile.picture, _shaken(box, rng))[0])
-            classes.append(BACKGROUND)
+        for places, count in (
+            (self._fragments, FRAGMENTS),
+            (self._decoys, DECOYS),
+            (self._hard_decoys, HARD_DECOYS),
+        ):
+            for index in rng.integers(len(places), size=count):
+                tile, box = places[index]
+                crops.append(crop(tile.picture, _shaken(box, rng))[0])
+                classes.append(BACKGROUND)
         pictures = np.ascontiguousarray(np.stack(crops)[..., rng.permutation(3)])
         logits, moves = reader(torch.from_numpy(pictures)).split([BACKGROUND + 1, 4], dim=1)
         misread = functional.cross_entropy(logits, torch.tensor(classes), label_smoothing=0.02)
@@ -65,7 +86,7 @@ class ReaderLessons:
         return misread + 1.5 * (misplaced * torch.tensor(weights)).mean()
 
 
-def _proposals(tiles: Sequence[Tile], finder: nn.Module) -> list[tuple[Tile, Box]]:
+def _proposals(tiles: Sequence[Tile], finder: nn.Module) -> list[Place]:
     found = []
     for start in range(0, len(tiles), 64):
         some = tiles[start : start + 64]
@@ -86,10 +107,6 @@ def _any_box(tile: Tile, rng: Generator) -> Box:
         x, y = rng.uniform(10, TILE_PX - 10, 2)
         height = log_uniform(rng, 14, 90)
     return box_about(x, y, height * rng.uniform(0.5, 1.2), height)
-
-
-def _is_decoy(tile: Tile, box: Box) -> bool:
-    return all(label.is_spoilt or label.box.overlap(box) < 0.35 for label in tile.labels)
 
 
 def _shaken(box: Box, rng: Generator) -> Box:
