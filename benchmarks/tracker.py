@@ -1,36 +1,40 @@
 """Measures tracking error and time in the simulated car, beside plain regulated pure pursuit.
 
-Both drive the same random paths of arcs, straights and cusps, through the serial bridge and the
-firmware. Errors are those of the pose that the car believes, so odometry's drift is left out.
+Both drive the planner's tours of the given arenas, leg by leg, through the serial bridge and the
+firmware. Errors are those of the true pose, with the flaws that make odometry drift switched off.
 """
 
 import argparse
 import math
-import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from paddock_control.controller import Controller
-from paddock_core.arena import START
+from paddock_core.arena import OBSTACLE_HEIGHT_M, START, Arena
+from paddock_core.arena_file import load_arena
 from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.motion import MotionResult, MotionStatus, PathGoal
-from paddock_core.path import Arc, DrivePath
+from paddock_core.path import DrivePath
+from paddock_core.plan import Plan, TourRequest, Visit
 from paddock_core.settings import Settings
+from paddock_core.settings.world import WorldSettings
 from paddock_core.signals import StampedPose, Velocity
+from paddock_planning.planner import Planner
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_sim import uart
+from paddock_sim.blocks import Block
 from paddock_sim.world import World
 
-RADIUS_M = 0.31
 STEP_M = 0.002
-TIME_LIMIT_S = 60.0
+LEG_LIMIT_S = 60.0
 
 
 class PlainPursuit(Component):
@@ -88,104 +92,105 @@ class PlainPursuit(Component):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """One leg."""
+
     succeeded: bool
     time_s: float
     axle_m: float
-    body_m: float
+    nose_m: float
     end_m: float
     end_deg: float
 
 
-def random_path(seed: int, offset: bool) -> DrivePath:
-    """Three to five arcs and straights, with a cusp at three joints in ten."""
-    rng = random.Random(seed)
-    arcs, gear, turn = [], rng.choice((1, 1, -1)), None
-    for _ in range(rng.randint(3, 5)):
-        turn = rng.choice([other for other in (-1, 0, 1) if other != turn])
-        arcs.append(Arc(gear * rng.uniform(0.03, 0.55 if turn else 0.9), turn / RADIUS_M))
-        gear *= -1 if rng.random() < 0.3 else 1
-    bearing = rng.uniform(-math.pi, math.pi)
-    error = Pose(
-        0.015 * math.cos(bearing), 0.015 * math.sin(bearing), math.radians(rng.uniform(-3, 3))
-    )
-    return DrivePath(START.compose(error) if offset else START, tuple(arcs))
+def measure(path: DrivePath, poses: list[Pose], nose_m: float) -> tuple[float, float, float, float]:
+    def axle_and_nose(pose: Pose) -> tuple[complex, complex]:
+        return complex(*pose.point), complex(*pose.to_parent(nose_m))
+
+    planned = np.array([axle_and_nose(point.pose) for point in path.waypoints(STEP_M)])
+    driven = np.array([axle_and_nose(pose) for pose in poses[::4]])
+    axle_m, front_m = np.abs(driven[:, None] - planned[None]).min(axis=1).max(axis=0)
+    askew_deg = abs(math.degrees(wrap_angle(poses[-1].yaw - path.end.yaw)))
+    return axle_m, front_m, poses[-1].distance_to(path.end), askew_deg
 
 
 def drive(
-    make: Callable[[Settings], Component], settings: Settings, path: DrivePath, seed: int
-) -> Trial:
-    world = World(settings.vehicle, settings.world, [], START, seed)
-    bus = Bus([SerialBridge(settings), make(settings)])
-    uart.wire_uart(bus, UART, world)
-    poses: list[StampedPose] = []
+    make: Callable[[Settings], Component], settings: Settings, arena: Arena, plan: Plan, seed: int
+) -> list[Trial]:
+    """After a failed leg or a touch, the car is put down afresh at the start of the next one."""
+    blocks = [Block(obstacle.bounds, OBSTACLE_HEIGHT_M) for obstacle in arena.obstacles]
+    trials: list[Trial] = []
     replies: list[Call[MotionResult]] = []
-    bus.subscribe(topics.ROBOT_POSE, poses.append)
-    bus.subscribe(topics.FOLLOW_PATH.reply, replies.append)
-    while world.time_s < 0.5:
-        uart.step(bus, UART, world)
-    began_s = world.time_s
-    bus.publish(topics.FOLLOW_PATH.request, Call("", PathGoal(path)))
-    while (not replies or world.speed_mps) and world.time_s < TIME_LIMIT_S:
-        uart.step(bus, UART, world)
-    time_s = world.time_s - began_s
-    for _ in range(5):
-        uart.step(bus, UART, world)
-
-    def axle_and_nose(pose: Pose) -> tuple[complex, complex]:
-        return complex(*pose.point), complex(*pose.to_parent(settings.vehicle.nose_m))
-
-    planned = np.array([axle_and_nose(point.pose) for point in path.waypoints(STEP_M / 2)])
-    driven = np.array([axle_and_nose(sample.pose) for sample in poses])
-    apart_m = np.abs(driven[:, None] - planned[None])
-    end = poses[-1].pose
-    return Trial(
-        bool(replies) and replies[0].value.status is MotionStatus.SUCCEEDED,
-        time_s,
-        apart_m[..., 0].min(axis=1).max(),
-        apart_m.max(axis=2).min(axis=1).max(),
-        end.distance_to(path.end),
-        abs(math.degrees(wrap_angle(end.yaw - path.end.yaw))),
-    )
+    for path in (leg.path for leg in plan.legs if leg.path.arcs):
+        if not trials or not trials[-1].succeeded:
+            world = World(settings.vehicle, settings.world, blocks, path.start, seed)
+            bus = Bus([SerialBridge(settings), make(settings)])
+            uart.wire_uart(bus, UART, world)
+            bus.subscribe(topics.FOLLOW_PATH.reply, replies.append)
+            bus.publish(topics.MAP_TO_ODOM, path.start)
+            while world.time_s < 0.5:
+                uart.step(bus, UART, world)
+        replies.clear()
+        poses, began_s = [world.pose], world.time_s
+        bus.publish(topics.FOLLOW_PATH.request, Call("", PathGoal(path)))
+        while (not replies or world.speed_mps) and world.time_s < began_s + LEG_LIMIT_S:
+            uart.step(bus, UART, world)
+            poses.append(world.pose)
+        arrived = bool(replies) and replies[0].value.status is MotionStatus.SUCCEEDED
+        errors = measure(path, poses, settings.vehicle.nose_m)
+        trials.append(Trial(arrived and not world.contacts, world.time_s - began_s, *errors))
+    return trials
 
 
-def row(name: str, trials: list[Trial]) -> str:
+def row(name: str, tours: list[list[Trial]]) -> str:
     def spread(values: list[float]) -> str:
         return " / ".join(f"{value:.1f}" for value in np.percentile(values, (50, 95, 100)))
 
+    trials = [trial for tour in tours for trial in tour]
     cells = (
         name,
         f"{sum(trial.succeeded for trial in trials)}/{len(trials)}",
-        f"{np.mean([trial.time_s for trial in trials]):.2f}",
+        f"{sum(trial.time_s for trial in trials) / len(tours):.1f}",
         spread([trial.axle_m * 1000 for trial in trials]),
-        spread([trial.body_m * 1000 for trial in trials]),
+        spread([trial.nose_m * 1000 for trial in trials]),
         spread([trial.end_m * 1000 for trial in trials]),
         spread([trial.end_deg for trial in trials]),
     )
     return f"| {' | '.join(cells)} |"
 
 
+def plan_tours(files: list[Path], settings: Settings) -> list[tuple[Arena, Plan]]:
+    planner, tours = Planner(settings), []
+    for file in files:
+        arena = load_arena(file, settings.vehicle).arena
+        visits = tuple(Visit(obstacle.id, (obstacle.face,)) for obstacle in arena.obstacles)
+        tours.append((arena, planner.tour(TourRequest(arena, START, visits))))
+    return tours
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--paths", type=int, default=100)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("arenas", nargs="+", type=Path, help="arena files")
+    parser.add_argument("--seed", type=int, default=1000, help="of the first arena's car")
     arguments = parser.parse_args()
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.paths)
-    usual = Settings()
-    slow = replace(usual, world=replace(usual.world, command_lag_s=0.1, servo_response_s=0.22))
-    quick = replace(usual, world=replace(usual.world, command_lag_s=0.02, servo_response_s=0.08))
+    tours = plan_tours(arguments.arenas, Settings())
+    usual = WorldSettings(
+        wheel_size_error=0.0, gyro_drift_deg_s=0.0, start_error_m=0.0, start_error_deg=0.0
+    )
     began_s = time.process_time()
-    print("Errors are median / 95th percentile / worst over the paths.\n")
-    print("| case | arrived | mean s | axle mm | axle or nose mm | at the end mm | at the end ° |")
+    print("Errors are each leg's greatest: median / 95th percentile / worst over the legs.\n")
+    print("| car, tracker | clean legs | s a tour | axle mm | nose mm | end mm | end ° |")
     print("| --- " * 7 + "|")
-    for case, settings, offset in (
-        ("on the path", usual, False),
-        ("15 mm and up to 3° off", usual, True),
-        ("slower car than modelled", slow, False),
-        ("quicker car than modelled", quick, False),
+    for case, world in (
+        ("default", usual),
+        ("slower", replace(usual, command_lag_s=0.08, servo_response_s=0.2)),
+        ("quicker", replace(usual, command_lag_s=0.04, servo_response_s=0.12)),
     ):
         for name, make in (("Paddock", Controller), ("plain", PlainPursuit)):
-            trials = [drive(make, settings, random_path(seed, offset), seed) for seed in seeds]
-            print(row(f"{case}: {name}", trials), flush=True)
+            driven = [
+                drive(make, Settings(world=world), arena, plan, seed)
+                for seed, (arena, plan) in enumerate(tours, arguments.seed)
+            ]
+            print(row(f"{case}, {name}", driven), flush=True)
     print(f"\n{time.process_time() - began_s:.0f} s of CPU")
 
 

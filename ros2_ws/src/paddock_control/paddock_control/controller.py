@@ -28,6 +28,8 @@ from paddock_ros.channels import Call
 from paddock_ros.component import Component
 from paddock_ros.topics import EXECUTE_MOVES, FOLLOW_PATH
 
+REPLACED = MotionResult(MotionStatus.CANCELLED, "replaced by a new path")
+
 _REPORT_HZ = 10
 _OUTPUTS = (
     *(topics.CMD_VEL, topics.RANGE_FILTERED, topics.MOTION_HEALTH, topics.MOTION_PROGRESS),
@@ -167,22 +169,28 @@ class Controller(Component):
         except InputError as error:
             self._reply(client, MotionResult(MotionStatus.INVALID, str(error)))
             return
-        if answer := self._answer_at_once(path, here):
-            self._reply(client, answer)
+        if refusal := self._refusal(client, path, here):
+            self._reply(client, refusal)
+            return
+        if self._motion and (fix := self._poses.latest):
+            (replaced, running), self._motion = self._motion, None
+            path = running.lead_into(path, self._actuators.predict(fix, self.now_s))
+            self._reply(replaced, REPLACED)
+        if not path.length_m:
+            self._send(Velocity())
+            self._reply(client, MotionResult(MotionStatus.SUCCEEDED))
             return
         drive = Drive(path, self._settings, self._guard, self.now_s)
         self._motion = client, drive
         self._drive(drive)
 
-    def _answer_at_once(self, path: DrivePath, here: Pose) -> MotionResult | None:
+    def _refusal(self, client: _Client, path: DrivePath, here: Pose) -> MotionResult | None:
         if fault := self._fault():
             return fault
-        if self._motion:
+        if self._motion and not (client.follows_path and self._motion[0].follows_path):
             return MotionResult(MotionStatus.BUSY, "another motion is running")
         if self.now_s < self._teleop_until_s:
             return MotionResult(MotionStatus.BUSY_LOCAL, "someone is driving by hand")
-        if not path.length_m:
-            return MotionResult(MotionStatus.SUCCEEDED)
         if (away_m := here.distance_to(path.start)) > self._settings.tracker.off_path_m:
             return MotionResult(MotionStatus.OFF_PATH, f"the path starts {away_m:.3f} m away")
         return None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from paddock_control.actuators import steering_of
 from paddock_core.geometry import Pose, clamp
-from paddock_core.path import DrivePath
+from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 
 _CELLS_A_WHEELBASE = 30
@@ -49,6 +49,17 @@ class Course:
             ahead_m, _ = self.pose_at(near_m).to_local(pose.x, pose.y)
             near_m += clamp(self.gear * ahead_m, -reach_m, reach_m)
         return near_m
+
+    def stretch(self, from_m: float, to_m: float) -> tuple[Arc, ...]:
+        """The arcs from one place to another, in the other gear if that lies behind."""
+        low_m, high_m = sorted((from_m, to_m))
+        joints_m = [clamp(m, low_m, high_m) for m in (low_m, *self._starts_m[1:], high_m)]
+        way = 1 if to_m >= from_m else -1
+        return tuple(
+            Arc(way * self.gear * (end_m - start_m), arc.curvature)
+            for arc, (start_m, end_m) in zip(self._arcs, pairwise(joints_m), strict=True)
+            if end_m > start_m
+        )[::way]
 
     def curvature_at(self, place_m: float) -> float:
         """The path's curvature, with each step turned into a ramp that the servo can follow."""

@@ -3,6 +3,7 @@
 import math
 
 from paddock_control.actuators import CarState
+from paddock_control.handover import hand_over
 from paddock_control.obstacle_stop import ObstacleStop
 from paddock_control.tracker import Tracker
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus
@@ -31,6 +32,12 @@ class Drive:
     def halt(self, status: MotionStatus, detail: str) -> None:
         """Brake along the path. The first reason stays."""
         self.verdict = self.verdict or MotionResult(status, detail)
+
+    def lead_into(self, path: DrivePath, car: CarState) -> DrivePath:
+        """What to drive so as to leave this motion for `path`."""
+        tracker = self._tracker
+        place_m = tracker.course.locate(car.pose, tracker.place_m)
+        return hand_over(tracker.course, place_m, car, path, self._settings)
 
     def command(self, car: CarState, now_s: float) -> Velocity:
         self.progress = self._tracker.observe(car)

@@ -1,0 +1,44 @@
+"""Joins a new path to the one on which the car is rolling."""
+
+from paddock_control.actuators import CarState, curvature_of
+from paddock_control.course import Course
+from paddock_core.geometry import wrap_angle
+from paddock_core.path import DrivePath
+from paddock_core.settings import Settings
+
+# What the tracker can still put right: a share of extra speed, and an error of heading.
+_TOO_FAST = 1.3
+_ASKEW_RAD = 0.15
+
+
+def hand_over(
+    old: Course, place_m: float, car: CarState, path: DrivePath, settings: Settings
+) -> DrivePath:
+    """`path` itself if the car can roll onto it. Otherwise a way to its start comes first.
+
+    That way brakes along the old path and returns along it, for no other floor is known to be free.
+    """
+    vehicle, tracker = settings.vehicle, settings.tracker
+    speed_mps = old.gear * car.speed_mps
+    if speed_mps <= tracker.creep_mps or _can_roll_onto(path, car, settings):
+        return path
+    braking_m = speed_mps**2 / (2 * tracker.brake_share * vehicle.brake_mps2)
+    start_m = old.locate(path.start, place_m)
+    rest_m = min(place_m + braking_m + speed_mps * tracker.drive_response_s, old.length_m)
+    rest_m = max(rest_m, place_m, start_m)
+    here = DrivePath(path.start, old.stretch(start_m, place_m)).end
+    return DrivePath(here, old.stretch(place_m, rest_m) + old.stretch(rest_m, start_m) + path.arcs)
+
+
+def _can_roll_onto(path: DrivePath, car: CarState, settings: Settings) -> bool:
+    pieces, vehicle = path.pieces(), settings.vehicle
+    if not pieces or pieces[0].arcs[0].gear * car.speed_mps < 0:
+        return False
+    course = Course(pieces[0], settings)
+    place_m = course.locate(car.pose, 0.0)
+    surplus = curvature_of(vehicle, car.steering) - course.curvature_at(place_m)
+    swing_s = abs(surplus) * vehicle.min_radius_m * vehicle.steer_time_s
+    askew_rad = wrap_angle(car.pose.yaw - course.pose_at(place_m).yaw) - course.skew_at(place_m)
+    askew_rad += surplus * car.speed_mps * swing_s / 2
+    fast_mps = _TOO_FAST * course.speed_at(place_m) + settings.tracker.creep_mps
+    return abs(car.speed_mps) <= fast_mps and abs(askew_rad) <= _ASKEW_RAD
