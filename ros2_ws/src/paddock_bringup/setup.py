@@ -1,4 +1,4 @@
-from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
@@ -12,8 +12,8 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        (f"share/{NAME}/launch", glob("launch/*.yaml")),
-        (f"share/{NAME}/config", glob(f"{NAME}/config/*.yaml")),
+        (f"share/{NAME}/launch", [*map(str, Path("launch").glob("*.yaml"))]),
+        (f"share/{NAME}/config", [f"{NAME}/config/robot.yaml"]),
     ],
     entry_points={
         "console_scripts": [

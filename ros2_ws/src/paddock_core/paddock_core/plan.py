@@ -63,6 +63,11 @@ class TourRequest:
     visits: tuple[Visit, ...]
     spent: tuple[View, ...] = ()
 
+    @staticmethod
+    def of_all(arena: Arena, start: Pose) -> "TourRequest":
+        """Every obstacle, by the face that the arena gives."""
+        return TourRequest(arena, start, tuple(Visit(o.id, (o.face,)) for o in arena.obstacles))
+
 
 @dataclass(frozen=True, slots=True)
 class LegRequest:

@@ -1,5 +1,6 @@
 """Carries a component's calls over real ROS services and actions, as server or as client."""
 
+import time
 from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from paddock_ros.host import Host
 
 _RETRY_S = 0.05
+# Only a moment: a move asked of a dead controller must not run when it comes back.
+_PATIENCE_S = 1.0
 # rclpy scans every goal that it keeps, so a finished one must not stay for its default 15 minutes.
 _KEEP_RESULT_S = 10
 
@@ -115,27 +118,26 @@ class _Calling:
     def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
         self._host, self._service = host, service
         self._type = ros_type(service.type_name)
-        self._waiting: Call[Any] | None = None
+        self._waiting: dict[str, tuple[float, Call[Any]]] = {}
         self._retry = host.node.create_timer(_RETRY_S, self._try_waiting, autostart=False)
-        self._patience = 0
         host.on(service.request, self._request)
 
     def _request(self, call: Call[Any]) -> None:
-        # Only for a moment: a move asked of a dead controller must not run when it comes back.
-        self._waiting, self._patience = call, round(1.0 / _RETRY_S)
+        self._waiting[call.id] = time.monotonic() + _PATIENCE_S, call
         self._retry.reset()
         self._try_waiting()
 
     def _try_waiting(self) -> None:
-        self._patience -= 1
-        if self._waiting and self._ready():
-            self._send(self._waiting)
-        elif self._waiting and self._patience > 0:
-            return
-        elif self._waiting:
-            self._host.log(Level.ERROR, f"nobody serves {self._service.name}")
-        self._waiting = None
-        self._retry.cancel()
+        with self._host.lock:
+            for until_s, call in list(self._waiting.values()):
+                if time.monotonic() > until_s:
+                    self._host.log(Level.ERROR, f"nobody serves {self._service.name}")
+                elif self._ready():
+                    self._send(call)
+                else:
+                    return
+                del self._waiting[call.id]
+            self._retry.cancel()
 
     def _send(self, call: Call[Any]) -> None:
         raise NotImplementedError
@@ -184,7 +186,6 @@ class _ActionClient(_Calling):
         )
 
     def _cancel(self, call: Call[None]) -> None:
-        if self._waiting and self._waiting.id == call.id:
-            self._waiting = None
+        self._waiting.pop(call.id, None)
         if accepted := self._accepted.get(call.id):
             accepted.add_done_callback(lambda done: done.result().cancel_goal_async())

@@ -62,7 +62,7 @@ class Host:
     def __init__(self, node: Node, component: Component) -> None:
         self.node = node
         self.component = component
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._outbox: deque[Message] = deque()
         self._sinks: dict[Channel[Any], list[Callable[[Any], None]]] = defaultdict(list)
         self.on(topics.ROSOUT, lambda line: self.log(line.level, line.text))
@@ -80,7 +80,7 @@ class Host:
         self._sinks[channel].append(sink)
 
     def feed(self, channel: Channel[T], value: T) -> None:
-        with self._lock:
+        with self.lock:
             self._send(self.component.receive(channel, value, now_s()))
 
     def log(self, level: Level, text: str) -> None:
@@ -92,7 +92,7 @@ class Host:
         self._tick()
 
     def _tick(self) -> None:
-        with self._lock:
+        with self.lock:
             self._send(self.component.tick(now_s()))
 
     def _send(self, messages: list[Message]) -> None:

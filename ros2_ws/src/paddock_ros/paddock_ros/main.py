@@ -52,12 +52,14 @@ class Process:
         thread.start()
         self.cleanup.callback(thread.join)
 
-    def open_port(self, host: Host, port: Port, path: str, baud: int) -> None:
+    def open_port(
+        self, host: Host, port: Port, path: str, baud: int, farewell: bytes = b""
+    ) -> None:
         device = SerialDevice(
             path, baud, partial(host.feed, port.state), partial(host.feed, port.received)
         )
         host.on(port.send, device.write)
-        self.thread(device.serve)
+        self.thread(partial(device.serve, farewell=farewell))
 
 
 def run(name: str, start: Callable[[Process], object]) -> None:

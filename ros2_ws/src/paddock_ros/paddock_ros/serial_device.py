@@ -35,13 +35,14 @@ class SerialDevice:
         self._backlog = bytearray()
         self._failure: OSError | None = None
 
-    def serve(self, stop: threading.Event) -> None:
+    def serve(self, stop: threading.Event, farewell: bytes = b"") -> None:
+        """Keep the port open until `stop` is set. `farewell` is the last thing written."""
         last_reason = ""
         while not stop.is_set():
             try:
                 with self._open() as port:
                     last_reason = ""
-                    self._pump(port.fileno(), stop)
+                    self._pump(port.fileno(), stop, farewell)
             except (OSError, termios.error) as error:
                 reason = f"{self._path}: {_cause(error)}"
                 if reason != last_reason:
@@ -69,7 +70,7 @@ class SerialDevice:
         port.open()
         return port
 
-    def _pump(self, descriptor: int, stop: threading.Event) -> None:
+    def _pump(self, descriptor: int, stop: threading.Event, farewell: bytes) -> None:
         self._descriptor, self._failure = descriptor, None
         try:
             self._on_state(Health(True))
@@ -85,6 +86,10 @@ class SerialDevice:
                     if not (data := os.read(descriptor, _READ_BYTES)):
                         raise OSError("the other end has gone")
                     self._on_data(data)
+            with self._lock:
+                self._descriptor = None
+                if farewell:
+                    self._write_urgently(descriptor, farewell)
         finally:
             with self._lock:
                 self._descriptor = None

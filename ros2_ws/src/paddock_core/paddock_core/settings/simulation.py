@@ -14,6 +14,9 @@ class SimSettings:
     seed: int = setting(1, "Draws the symbols, the room and the car's errors.", "", (0, 2**31 - 1))
     frame_rate_hz: float = setting(10.0, "Frames that reach the detector.", "Hz", (4, 30))
     frame_delay_s: float = setting(0.08, "Time to read a frame, in `fast`.", "s", (0, 0.4))
+    tour_delay_s: float = setting(0.2, "Time to plan a tour, in `fast`.", "s", (0, 60))
+    leg_delay_s: float = setting(0.02, "Time to plan a leg again, in `fast`.", "s", (0, 60))
+    geometric: bool = setting(False, "Report the cards in view, with no pixels and no detector.")
     miss_rate: float = setting(0.1, "Cards that geometric perception misses.", "", (0, 1))
     misread_rate: float = setting(0.01, "Cards that it reads wrongly.", "", (0, 1))
 

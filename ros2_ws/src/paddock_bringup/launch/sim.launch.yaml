@@ -1,0 +1,63 @@
+# Task 1 with a simulated board and camera. A tablet on tablet.port sends the layout and START.
+launch:
+  - arg:
+      name: config
+      default: $(find-pkg-share paddock_bringup)/config/robot.yaml
+      description: the settings of all nodes
+  - arg: {name: arena, description: the arena file of the simulated world}
+  - arg: {name: seed, default: "1", description: "draws the symbols, the room and the errors"}
+  - arg: {name: uart, default: /tmp/paddock-uart, description: where the board's pty is linked}
+  - arg:
+      name: perception
+      default: camera
+      description: the detector on rendered frames, or a stand-in
+      choice: [{value: camera}, {value: geometric}]
+  - arg: {name: record_camera, default: "false", description: true also records the raw frames}
+  - set_env: {name: PADDOCK_ARG_arena, value: $(var arena)}
+  - set_env: {name: PADDOCK_ARG_seed, value: $(var seed)}
+  - set_env: {name: PADDOCK_ARG_perception, value: $(var perception)}
+
+  - include:
+      file: $(dirname)/task1.launch.yaml
+      arg:
+        - {name: mode, value: sim}
+        - {name: devices, value: "false"}
+        - {name: detector, value: $(equals $(var perception) camera)}
+  - node:
+      pkg: paddock_serial
+      exec: serial_bridge
+      name: serial_bridge
+      output: screen
+      param:
+        - from: $(var config)
+        - {name: serial.port, value: $(var uart), type: str}
+  - node:
+      pkg: paddock_sim
+      exec: world
+      name: world
+      output: screen
+      param:
+        - from: $(var config)
+        - {name: serial.port, value: $(var uart), type: str}
+        - {name: sim.arena, value: $(var arena), type: str}
+        - {name: sim.seed, value: $(var seed), type: int}
+  - node:
+      pkg: paddock_sim
+      exec: sim_camera
+      name: camera
+      output: screen
+      param:
+        - from: $(var config)
+        - {name: sim.arena, value: $(var arena), type: str}
+        - {name: sim.seed, value: $(var seed), type: int}
+        - {name: sim.geometric, value: $(equals $(var perception) geometric), type: bool}
+  - node:
+      pkg: paddock_sim
+      exec: sim_perception
+      name: perception
+      output: screen
+      unless: $(var detector)
+      param:
+        - from: $(var config)
+        - {name: sim.arena, value: $(var arena), type: str}
+        - {name: sim.seed, value: $(var seed), type: int}

@@ -1,0 +1,78 @@
+"""Starts the nodes of a launch, notices their deaths, and leaves none behind."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import IO, Self
+
+from paddock_bringup.launch_file import NodeCommand
+from paddock_core.errors import InputError
+
+_BAD_INPUT = 2
+_GRACE_S = 5.0
+_PR_SET_PDEATHSIG = 1
+
+
+class Nodes:
+    """One node's death ends no other: the rest must stop the car and record why."""
+
+    def __init__(self, commands: Sequence[NodeCommand], log: IO[bytes] | None = None) -> None:
+        self.running: dict[str, subprocess.Popen[bytes]] = {}
+        self._commands, self._log = commands, log
+
+    def __enter__(self) -> Self:
+        # If this process is killed outright, the kernel ends the nodes.
+        end_with_us = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
+        try:
+            for node in self._commands:
+                # In a session of its own, Ctrl-C cannot hit a node that is still importing.
+                self.running[node.name] = subprocess.Popen(
+                    node.command,
+                    env={**os.environ, **node.environment},
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._log,
+                    stderr=self._log,
+                    start_new_session=True,
+                    preexec_fn=end_with_us,
+                )
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # The recorder goes last, so that it has the others' last words.
+        _end(process for name, process in self.running.items() if name != "recorder")
+        _end(self.running.values())
+
+    def deaths(self) -> list[str]:
+        """What has ended since the last call. A node that refuses its input ends the launch."""
+        ended = {name: p.returncode for name, p in self.running.items() if p.poll() is not None}
+        for name, status in ended.items():
+            del self.running[name]
+            if status == _BAD_INPUT:
+                raise InputError(f"the node {name} refused to start")
+        return [f"the node {name} {_fate(status)}" for name, status in ended.items()]
+
+
+def _fate(status: int) -> str:
+    if status < 0:
+        return f"was ended by {signal.Signals(-status).name}"
+    return f"ended with status {status}"
+
+
+def _end(processes: Iterable[subprocess.Popen[bytes]]) -> None:
+    ending = list(processes)
+    for process in ending:
+        process.terminate()
+    deadline_s = time.monotonic() + _GRACE_S
+    for process in ending:
+        try:
+            process.wait(max(deadline_s - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

@@ -1,0 +1,44 @@
+"""The options that the `paddock` commands share, and the settings that follow from them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_core.settings.robot_yaml import load_settings
+
+SHIPPED_CONFIG = Path(__file__).parent / "config" / "robot.yaml"
+
+ArenaFile = Annotated[
+    Path, typer.Argument(metavar="ARENA", help="JSON, YAML or a file with the tablet's ALG line.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A robot.yaml in place of the shipped one.")
+]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
+]
+
+# Names and messages are users' text, so neither console reads markup in them.
+screen = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+notices = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def settings_from(
+    config: Path | None, changes: list[str] | None, flags: dict[str, object] | None = None
+) -> Settings:
+    """The file, then `--set`, then those of a command's own flags that are not None."""
+    values: dict[str, object] = {}
+    for change in changes or []:
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise InputError(f"--set {change}: expected KEY=VALUE, such as planner.vantages=5")
+        values[name.strip()] = value
+    values |= {name: value for name, value in (flags or {}).items() if value is not None}
+    return changed(load_settings(config or SHIPPED_CONFIG), values)

@@ -1,0 +1,51 @@
+"""Shows a run's progress on standard error, from the lines that the tablet gets."""
+
+from typing import Self
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
+
+from paddock_bringup.options import notices
+
+_STARTING = "starting (the planner compiles for about 30 s the first time)"
+
+
+class RunProgress:
+    """A terminal gets a bar; a pipe gets only the lines that stay."""
+
+    def __init__(self, obstacles: int) -> None:
+        text = TextColumn("{task.description}", markup=False)
+        self._bar = Progress(
+            *(SpinnerColumn(), BarColumn(20), MofNCompleteColumn(), text),
+            console=notices,
+            transient=True,
+            disable=not notices.is_terminal,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task(_STARTING, total=obstacles)
+        self._leg = ""
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.stop()
+
+    def say(self, text: str) -> None:
+        notices.print(text, style="dim")
+
+    def hear(self, line: str) -> None:
+        match line.split(","):
+            case ["T1_STATE", "DRIVING", leg, legs, obstacle, face, remaining_cm]:
+                text = f"leg {leg} of {legs}: to obstacle {obstacle}, face {face}"
+                if text != self._leg and self._bar.disable:
+                    self.say(text)
+                self._leg = text
+                self._bar.update(self._task, description=f"{text}, {remaining_cm} cm to go")
+            case ["T1_STATE", "PLANNING" | "LOOKING" | "DONE" | "FAILED" as phase, *_]:
+                self._bar.update(self._task, description=phase.lower())
+            case ["T1_TARGET", obstacle, symbol, name, *_]:
+                notices.print(f"obstacle {obstacle} shows {name} (id {symbol})")
+                self._bar.advance(self._task)
+            case ["STATUS", text] if self._leg:
+                self.say(text)

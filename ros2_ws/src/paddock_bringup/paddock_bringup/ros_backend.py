@@ -1,0 +1,116 @@
+"""The `ros` backend: the real launch file, with the scripted tablet on a pty."""
+
+import os
+import select
+import shutil
+import socket
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from paddock_bags.run_folder import RUN_INFO
+from paddock_bringup.launch_file import find_launch_file, read_launch_file
+from paddock_bringup.nodes import Nodes
+from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_core.settings.robot_yaml import dump_settings
+from paddock_sim.fast import COAST_S
+from paddock_sim.pty_link import PtyLink
+from paddock_sim.tablet import ScriptedTablet
+
+NODE_LOG = "nodes.log"
+# Above what teams commonly pick, and with ports below Linux's ephemeral range.
+_DOMAINS = range(60, 101)
+_POLL_S = 0.05
+
+
+def run_on_ros(settings: Settings, tablet: ScriptedTablet, say: Callable[[str], None]) -> Path:
+    """Run until the tablet is finished, and return the run's folder."""
+    file = find_launch_file("sim")
+    runs_dir = Path(settings.recorder.runs_dir).expanduser().resolve()
+    earlier = set(runs_dir.glob(f"*/{RUN_INFO}"))
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="paddock-")))
+        domain = stack.enter_context(_own_domain())
+        link = stack.enter_context(PtyLink(scratch / "tablet"))
+        log = scratch / NODE_LOG
+        isolation = {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+        commands = [
+            replace(node, environment={**node.environment, **isolation})
+            for node in read_launch_file(file, _arguments(settings, scratch, link))
+        ]
+        say(f"starting {len(commands)} nodes on ROS domain {domain}")
+        try:
+            with log.open("wb") as output, Nodes(commands, output) as nodes:
+                _play(tablet, link, nodes, say)
+        except InputError as error:
+            raise InputError(f"{error}: {_last_words(log)}") from error
+        finally:
+            # The scratch folder is among the launch arguments, so it tells our run from others.
+            infos = sorted(set(runs_dir.glob(f"*/{RUN_INFO}")) - earlier)
+            ours = [info.parent for info in infos if scratch.name in _text(info)]
+            if ours:
+                shutil.copyfile(log, ours[0] / NODE_LOG)
+        if not ours:
+            raise InputError(f"nothing was recorded: {tablet.complaint}: {_last_words(log)}")
+        return ours[0]
+
+
+def _arguments(settings: Settings, scratch: Path, link: PtyLink) -> dict[str, str]:
+    config = scratch / "robot.yaml"
+    config.write_text(dump_settings(changed(settings, {"tablet.port": str(link.link)})), "utf-8")
+    return {
+        "config": str(config),
+        "arena": settings.sim.arena,
+        "seed": str(settings.sim.seed),
+        "perception": "geometric" if settings.sim.geometric else "camera",
+        "uart": str(scratch / "uart"),
+    }
+
+
+def _play(tablet: ScriptedTablet, link: PtyLink, nodes: Nodes, say: Callable[[str], None]) -> None:
+    while not tablet.finished:
+        select.select([link], [], [], _POLL_S)
+        if answer := tablet.hear(link.read(), time.monotonic()):
+            link.write(answer)
+        for death in nodes.deaths():
+            say(death)
+            # Once it runs, the mission names a dead node itself, unless it cannot reach us.
+            if not tablet.running or not {"task1", "tablet_bridge"} <= nodes.running.keys():
+                tablet.complaint = death
+    time.sleep(COAST_S)
+
+
+@contextmanager
+def _own_domain() -> Iterator[int]:
+    """A lock that any user can take, and that the kernel frees however we end."""
+    with socket.socket(socket.AF_UNIX) as lock:
+        for domain in _DOMAINS:
+            if str(domain) != os.environ.get("ROS_DOMAIN_ID") and _claims(lock, domain):
+                yield domain
+                return
+    raise InputError(f"{len(_DOMAINS)} simulations are running already; wait for one to end")
+
+
+def _claims(lock: socket.socket, domain: int) -> bool:
+    with suppress(OSError):
+        lock.bind(f"\0paddock-ros-domain-{domain}")
+        return True
+    return False
+
+
+def _text(file: Path) -> str:
+    # Another simulation may remove its unused folder at any moment.
+    with suppress(FileNotFoundError):
+        return file.read_text("utf-8", "replace")
+    return ""
+
+
+def _last_words(log: Path) -> str:
+    lines = _text(log).splitlines() or ["the nodes said nothing"]
+    fatal = [line.partition("]: ")[2] for line in lines if line.startswith("[FATAL]")]
+    return (fatal or lines)[-1]

@@ -1,0 +1,21 @@
+"""The camera as a ROS node."""
+
+from functools import partial
+
+from paddock_perception.camera import CAPTURE_FAILED, CAPTURED, REOPEN, Camera
+from paddock_perception.capture import Capture
+from paddock_ros.host import Host, now_s
+from paddock_ros.main import Process, run
+
+
+def start(process: Process) -> None:
+    host = Host(process.node, Camera(process.settings))
+    on_frame, on_failure = partial(host.feed, CAPTURED), partial(host.feed, CAPTURE_FAILED)
+    capture = Capture(process.settings.camera, now_s, on_frame, on_failure)
+    host.on(REOPEN, lambda _: capture.reopen())
+    process.cleanup.callback(capture.close)
+    capture.start()
+
+
+def main() -> None:
+    run("camera", start)

@@ -1,0 +1,15 @@
+"""Gives each use of a run's seed numbers of its own, so that one does not shift another's."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Purpose(IntEnum):
+    STAGE = 1
+    UART = 2
+    DETECTOR = 3
+
+
+def chance(seed: int, purpose: Purpose) -> np.random.Generator:
+    return np.random.default_rng([seed, purpose])

@@ -1,0 +1,114 @@
+"""The `fast` backend: the production components in one process, on a virtual clock."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from paddock_bags.recorder import Recorder, recorded_topics
+from paddock_control.controller import Controller
+from paddock_core.settings import Settings
+from paddock_core.signals import Health, StampedPose
+from paddock_missions import album, photos
+from paddock_missions.task1 import Task1
+from paddock_perception.camera import CAPTURED, Camera
+from paddock_perception.loading import load_reader
+from paddock_perception.observer import Observer
+from paddock_planning.service import PlannerService
+from paddock_ros import topics
+from paddock_ros.bus import Bus
+from paddock_ros.channels import Channel, Topic
+from paddock_serial.bridge import UART, SerialBridge
+from paddock_sim import uart
+from paddock_sim.eye import Eye, GeometricDetector
+from paddock_sim.faults import FaultyWorld
+from paddock_sim.stage import Stage
+from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.truth import TRUTH, TruthLog
+from paddock_tablet.bridge import TABLET, TabletBridge
+
+COAST_S = 1.0
+"""How long a backend goes on after DONE, so that the car's stop is on record."""
+_TRUTH_EVERY_STEPS = 2
+
+
+class Car:
+    """The whole Task 1 stack on a bus, with its firmware and camera in the simulated world."""
+
+    def __init__(self, settings: Settings, stage: Stage) -> None:
+        sim = settings.sim
+        self.world = FaultyWorld(settings, stage.blocks)
+        self._eye = Eye(settings, stage.blocks)
+        stand_in = GeometricDetector(settings, stage.blocks)
+        detect = stand_in.detect if sim.geometric else load_reader(settings.perception)
+        self.serial_bridge, self.camera = SerialBridge(settings), Camera(settings)
+        self.controller, self.planner = Controller(settings), PlannerService(settings)
+        components = (
+            *(self.serial_bridge, self.camera, self.controller, self.planner),
+            *(Observer(settings, detect), Task1(settings), TabletBridge(settings)),
+        )
+        delays_s: dict[Channel[Any], float] = {
+            topics.IMAGE: sim.frame_delay_s,
+            topics.PLAN_TOUR.reply: sim.tour_delay_s,
+            topics.PLAN_LEG.reply: sim.leg_delay_s,
+        }
+        self.bus = bus = Bus(components, delays_s)
+        self._steps = 0
+        bus.subscribe(TRUTH, stand_in.truth.add)
+        bus.subscribe(photos.SAVE, lambda shot: bus.publish(photos.SAVED, album.save(shot)))
+        bus.subscribe(photos.TILE, album.tile)
+
+    def switch_on(self) -> None:
+        uart.wire_uart(self.bus, UART, self.world)
+        self.bus.publish(TABLET.state, Health(True))
+
+    def step(self) -> None:
+        uart.step(self.bus, UART, self.world)
+        self._steps += 1
+        if self._steps % _TRUTH_EVERY_STEPS == 0:
+            truth = StampedPose(self.world.time_s, self.world.pose)
+            self.bus.publish(TRUTH, truth)
+            if frame := self._eye.look(truth):
+                self.bus.publish(CAPTURED, frame)
+
+
+def run_fast(
+    settings: Settings,
+    stage: Stage,
+    tablet: ScriptedTablet,
+    meddle: Callable[[Car], None] = lambda _: None,
+) -> Path:
+    """Run until the tablet is finished, and return the run's folder. `meddle` follows each step."""
+    car = Car(settings, stage)
+    bus, world = car.bus, car.world
+    recorder = Recorder(settings, partial(bus.publish, topics.RUN_FOLDER))
+    from_car = bytearray()
+    bus.subscribe(TABLET.send, lambda write: from_car.extend(write.data))
+
+    def record(topic: Topic[Any], value: object) -> None:
+        recorder.record(topic, topic.codec.encode(value), bus.now_s)
+
+    for topic in recorded_topics(settings):
+        bus.subscribe(topic, partial(record, topic))
+    recorder.start(bus.now_s)
+    reason, last_s = "interrupted", 0.0
+    try:
+        with closing(TruthLog(stage.symbols)) as log:
+            log.begin(recorder.folder)
+            bus.subscribe(TRUTH, lambda truth: log.add(truth, world.contacts))
+            folder = recorder.folder
+            car.switch_on()
+            while bus.now_s < last_s + COAST_S:
+                car.step()
+                meddle(car)
+                recorder.tick(bus.now_s)
+                if not tablet.finished:
+                    last_s, heard = bus.now_s, bytes(from_car)
+                    from_car.clear()
+                    if answer := tablet.hear(heard, bus.now_s):
+                        bus.publish(TABLET.received, answer)
+        reason = tablet.complaint
+    finally:
+        recorder.close(bus.now_s, reason)
+    return folder

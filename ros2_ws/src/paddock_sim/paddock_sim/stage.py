@@ -1,0 +1,58 @@
+"""Sets an arena up on the simulated floor: its blocks, and which card hangs where."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from paddock_core.arena import OBSTACLE_HEIGHT_M, Arena, Face
+from paddock_core.arena_file import Layout, load_arena
+from paddock_core.cards import BULLSEYE, SYMBOLS
+from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+from paddock_sim.blocks import Block, Card
+from paddock_sim.chance import Purpose, chance
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """`given` is the layout that the tablet sends. `true` differs where a face is given wrongly."""
+
+    given: Arena
+    true: Arena
+    symbols: dict[int, int]
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [
+            Block(
+                o.bounds,
+                OBSTACLE_HEIGHT_M,
+                tuple(Card(self.symbols[o.id] if f is o.face else BULLSEYE, f) for f in Face),
+            )
+            for o in self.true.obstacles
+        ]
+
+
+def load_stage(settings: Settings) -> Stage:
+    if not settings.sim.arena:
+        raise InputError("sim.arena is empty; name an arena file")
+    return set_stage(load_arena(Path(settings.sim.arena), settings.vehicle), settings)
+
+
+def set_stage(layout: Layout, settings: Settings) -> Stage:
+    rng = chance(settings.sim.seed, Purpose.STAGE)
+    spare = (int(s) for s in rng.permutation(SYMBOLS) if s not in layout.symbols.values())
+    symbols = {o.id: layout.symbols.get(o.id) or next(spare) for o in layout.arena.obstacles}
+    return Stage(layout.arena, _turned(layout.arena, settings.faults.wrong_face, rng), symbols)
+
+
+def _turned(arena: Arena, obstacle_id: int, rng: np.random.Generator) -> Arena:
+    if obstacle_id < 0:
+        return arena
+    if all(obstacle.id != obstacle_id for obstacle in arena.obstacles):
+        raise InputError(f"faults.wrong_face is {obstacle_id}, but no obstacle has that id")
+    wrong = arena.obstacle(obstacle_id)
+    faces = [face for face in Face if face is not wrong.face]
+    right = replace(wrong, face=faces[rng.integers(len(faces))])
+    return Arena(tuple(right if obstacle is wrong else obstacle for obstacle in arena.obstacles))

@@ -1,0 +1,66 @@
+"""The ground truth: its topic, and its two files in a run's folder."""
+
+from pathlib import Path
+from typing import TextIO
+
+import yaml
+
+from paddock_bags.run_folder import replace_text
+from paddock_core.signals import StampedPose
+from paddock_ros import standard
+from paddock_ros.channels import Delivery, Topic
+
+TRUTH = Topic("/sim/truth", standard.MAP_POSE, Delivery.STREAM, "The true rear-axle pose.")
+FORMAT_VERSION = 1
+TRACK, FACTS = "truth.csv", "truth.yaml"
+
+
+class TruthLog:
+    """Writes as it goes, so that a run that is cut short keeps its truth."""
+
+    def __init__(self, symbols: dict[int, int]) -> None:
+        self._symbols = symbols
+        self._folder = Path()
+        self._track: TextIO | None = None
+        self._origin_s: float | None = None
+        self._earlier_contacts = 0
+        self._contacts_s: list[float] = []
+
+    def begin(self, folder: Path) -> None:
+        self.close()
+        self._folder, self._origin_s, self._contacts_s = folder, None, []
+        self._track = (folder / TRACK).open("w", buffering=1)
+        self._track.write("t,x,y,yaw\n")
+
+    def add(self, truth: StampedPose, contacts: int) -> None:
+        """`contacts` counts from the world's creation."""
+        if self._track is None:
+            self._earlier_contacts = contacts
+            return
+        first = self._origin_s is None
+        if self._origin_s is None:
+            self._origin_s = truth.stamp_s
+        t, pose = truth.stamp_s - self._origin_s, truth.pose
+        self._track.write(f"{t:.4f},{pose.x:.5f},{pose.y:.5f},{pose.yaw:.5f}\n")
+        touches, self._earlier_contacts = contacts - self._earlier_contacts, contacts
+        self._contacts_s += [round(t, 2)] * touches
+        if first or touches:
+            facts = {
+                "format_version": FORMAT_VERSION,
+                "first_stamp_s": self._origin_s,
+                "symbols": self._symbols,
+                "contacts_s": self._contacts_s,
+            }
+            replace_text(self._folder / FACTS, yaml.safe_dump(facts, sort_keys=False))
+
+    def close(self) -> None:
+        if self._track:
+            self._track.close()
+        self._track = None
+
+
+def count_contacts(folder: Path) -> int | None:
+    """None where the world left no record."""
+    if not (folder / FACTS).exists():
+        return None
+    return len(yaml.safe_load((folder / FACTS).read_text())["contacts_s"])
