@@ -12,6 +12,7 @@ from paddock_core.cards import CARD_SIDE_M
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Detection
 from paddock_perception.projection import Expected, Projection
+from paddock_perception.reading import is_whole
 
 _PLACE_SD_M = 0.03
 _HEADING_SD_RAD = math.radians(2.5)
@@ -31,7 +32,7 @@ _TILT_GATE_RAD = math.radians(5)
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """`seen` is where the box puts the card. If there is a `doubt`, it may be on another face."""
+    """`seen` is where the box puts the card. A match with a `doubt` must not be relied on."""
 
     detection: Detection
     card: Expected
@@ -89,6 +90,7 @@ def associate(
 ) -> list[Match]:
     """At most one match for each detection and for each card."""
     options = [_pairings(detection, cards, projection) for detection in detections]
+    picture = Box(0, 0, projection.lens.width, projection.lens.height)
     claims = []
     for own in filter(None, options):
         others = [other for other in options if other is not own]
@@ -98,6 +100,8 @@ def associate(
         if best.fits(gate_m):
             close = [rival.card for rival_cost, rival in rivals if rival_cost < cost + _MARGIN]
             doubt = f"it could be on {_name(close[0])}" if close else ""
+            if not is_whole(best.detection.box, picture):
+                doubt = "the frame's edge cuts it"
             claims.append(Match(best.detection, best.card, best.seen, doubt))
     matches: dict[Expected, Match] = {}
     for claim in sorted(claims, key=lambda claim: -claim.detection.confidence):

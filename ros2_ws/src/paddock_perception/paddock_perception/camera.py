@@ -5,6 +5,7 @@ import math
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Frame, Intrinsics
+from paddock_perception.calibration import Calibration
 from paddock_ros import topics
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component
@@ -16,11 +17,14 @@ _HEARTBEAT_S = 0.1
 
 
 class Camera(Component):
-    def __init__(self, settings: Settings) -> None:
+    """With no calibration it takes the lens for a pinhole that sees `camera.across_deg`."""
+
+    def __init__(self, settings: Settings, calibration: Calibration | None = None) -> None:
         outputs = (topics.IMAGE, topics.CAMERA_INFO, topics.CAMERA_HEALTH, REOPEN)
         super().__init__("camera", _HEARTBEAT_S, outputs)
         self._settings = settings.camera
-        self._size = (0, 0)
+        self._calibration = calibration
+        self._lens: Intrinsics | None = None
         self._stamp_s = self._advanced_s = -math.inf
         self._opened_s: float | None = None
         self._failure = ""
@@ -33,7 +37,7 @@ class Camera(Component):
         if self.now_s - self._advanced_s <= self._settings.frozen_after_s:
             self.emit(topics.CAMERA_HEALTH, Health(True))
             return
-        if self._size == (0, 0):
+        if self._lens is None:
             silence = "no frame has arrived"
         else:
             silence = f"no new frame for {self._settings.frozen_after_s:g} s"
@@ -45,12 +49,21 @@ class Camera(Component):
     def _on_frame(self, frame: Frame) -> None:
         if not frame.stamp_s > self._stamp_s:
             return
-        self._stamp_s, self._advanced_s, self._failure = frame.stamp_s, self.now_s, ""
         rows, columns = frame.image.shape[:2]
-        if (columns, rows) != self._size:
-            self._size = (columns, rows)
+        if self._calibration is None:
             across_rad = math.radians(self._settings.across_deg)
-            self.emit(topics.CAMERA_INFO, Intrinsics.from_field_of_view(columns, rows, across_rad))
+            lens = Intrinsics.from_field_of_view(columns, rows, across_rad)
+        else:
+            lens = self._calibration.lens
+            if (columns, rows) != (lens.width, lens.height):
+                calibrated = f"{lens.width}×{lens.height}"
+                self._on_failure(f"frames are {columns}×{rows}, but the calibration {calibrated}")
+                return
+            frame = Frame(frame.stamp_s, self._calibration.straightened(frame.image))
+        self._stamp_s, self._advanced_s, self._failure = frame.stamp_s, self.now_s, ""
+        if lens != self._lens:
+            self._lens = lens
+            self.emit(topics.CAMERA_INFO, lens)
         self.emit(topics.IMAGE, frame)
 
     def _on_failure(self, reason: str) -> None:

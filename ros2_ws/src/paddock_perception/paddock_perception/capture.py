@@ -1,9 +1,9 @@
 """Reads frames through OpenCV, on a thread: from V4L2, a GStreamer pipeline or a video file."""
 
+import os
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -64,13 +64,14 @@ class Capture:
         """Read until interrupted, or until a failure, which is returned."""
         source = self._settings.device
         period_s = 0.0
-        if "!" in source:
-            if not device.open(source, cv2.CAP_GSTREAMER):
-                return f"cannot open the pipeline {source}; it needs an OpenCV with GStreamer"
-        elif Path(source).is_file():
+        # `Path.is_file` raises for a name as long as a pipeline can be.
+        if os.path.isfile(source):  # noqa: PTH113
             if not device.open(source) or not device.get(cv2.CAP_PROP_FPS) > 0:
                 return f"{source} is not a video with a frame rate"
             period_s = 1 / device.get(cv2.CAP_PROP_FPS)
+        elif "!" in source:
+            if not device.open(source, cv2.CAP_GSTREAMER):
+                return f"cannot open the pipeline {source}; it needs an OpenCV with GStreamer"
         elif device.open(source, cv2.CAP_V4L2):
             device.set(cv2.CAP_PROP_FRAME_WIDTH, self._settings.width)
             device.set(cv2.CAP_PROP_FRAME_HEIGHT, self._settings.height)

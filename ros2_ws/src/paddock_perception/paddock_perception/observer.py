@@ -23,7 +23,7 @@ from paddock_perception.association import Match, associate
 from paddock_perception.ballot import Ballot
 from paddock_perception.photographs import annotated, jpeg
 from paddock_perception.projection import Expected, Projection
-from paddock_perception.reading import Detect, enlargement
+from paddock_perception.reading import Detect, enlargement, second_look
 from paddock_ros import topics
 from paddock_ros.component import Component
 
@@ -31,8 +31,6 @@ _HEARTBEAT_S = 0.1
 _MAX_WAITING = 8
 _VOTE_OFF_NORMAL_RAD = math.radians(50)
 _SIGHTING_OFF_NORMAL_RAD = math.radians(60)
-_WHOLE_MARGIN_PX = 2
-_SAME_CARD_OVERLAP = 0.3
 _OUTPUTS = (
     topics.OBSERVATION,
     topics.ANNOTATED,
@@ -149,13 +147,11 @@ class Observer(Component):
         if target is not None or any(map(self._is_landmark, cards)):
             found = self._detect(frame, None)
             if target is not None and self._request.enlarge:
-                close = self._detect(frame, enlargement(target.box, projection.lens))
-                # The cards outside the crop stay: they show which face is which.
-                found = close + [card for card in found if not _is_among(card, close)]
+                crop = enlargement(target.box, projection.lens)
+                found = second_look(found, self._detect(frame, crop), crop)
             matches = associate(found, cards, projection, self._settings.face_gate_m)
         for match in matches:
-            if projection.is_inside(match.detection.box, _WHOLE_MARGIN_PX):
-                self._sight(frame, match)
+            self._sight(frame, match)
         if target is not None:
             self._vote(frame, target, next((m for m in matches if m.card is target), None))
 
@@ -237,7 +233,3 @@ class Observer(Component):
             symbol, confidence = (0, 0.0) if card is None else (card.symbol, card.confidence)
             verdict = FrameVerdict(frame.stamp_s, view.obstacle, voted, reason, symbol, confidence)
             self.emit(topics.OBSERVATION_DEBUG, verdict)
-
-
-def _is_among(card: Detection, others: list[Detection]) -> bool:
-    return any(card.box.overlap(other.box) > _SAME_CARD_OVERLAP for other in others)

@@ -88,10 +88,6 @@ class Projection:
             slope += (drawn.centre[0] - box.centre[0]) / self.lens.fx
         return Pose(ahead_m, ahead_m * slope, yaw)
 
-    def is_inside(self, box: Box, margin_px: float) -> bool:
-        right, bottom = self.lens.width - 1 - box.right, self.lens.height - 1 - box.bottom
-        return min(box.left, box.top, right, bottom) >= margin_px
-
 
 def _hides(block: Obstacle, eye: Point, point: Point) -> bool:
     """Whether the line of sight crosses the block: no axis separates the two."""
