@@ -1,0 +1,1 @@
+"""The vehicle's end of the fleet's MQTT link."""

@@ -1,0 +1,1 @@
+"""The MQTT dialects and addresses of a fleet."""

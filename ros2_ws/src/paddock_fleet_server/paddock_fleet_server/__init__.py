@@ -1,0 +1,1 @@
+"""The fleet server: ingest, commands, headway, storage and the HTTP API."""
