@@ -139,6 +139,7 @@ class SerialBridge(Component):
                 case Event():
                     self._on_event(report, stamp_s)
                 case None:
+                    self._odometer.lose_line()
                     self._bad_lines += 1
         self._report_link()
 

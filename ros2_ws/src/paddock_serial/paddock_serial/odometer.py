@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from enum import Enum, auto
+from itertools import pairwise
 
 from paddock_core.geometry import Point, Pose
 from paddock_core.settings.vehicle import Vehicle
@@ -11,8 +12,8 @@ from paddock_serial.protocol import TELEMETRY_PERIOD_S
 
 _LINES_TO_AGREE = 3
 _SPEED_WINDOW = 5
-# Lines leave up to 30 ms apart, however close together they arrive.
-_LEAST_STEP_S = 0.03
+# Lines leave 20 to 30 ms apart, however close together they arrive.
+_SHORTEST_STEP_S, _LONGEST_STEP_S = 0.02, 0.03
 # The watchdog and the brake end any motion this soon after the link is lost.
 _LONGEST_COAST_S = 1.3
 _RESERVE = 1.3
@@ -22,6 +23,7 @@ _SLACK_RAD = math.radians(1)
 _BOOT_ROLL_M = 0.1
 _BOOT_TURN_RAD = 0.2
 _SILENCE_S = 0.1
+_ANY_SPEED = (-math.inf, math.inf)
 
 
 class Outcome(Enum):
@@ -41,7 +43,12 @@ class Odometer:
         self._trusted: deque[StampedPose] = deque(maxlen=2)
         self._doubted: list[StampedPose] = []
         self._recent: deque[StampedPose] = deque(maxlen=_SPEED_WINDOW)
+        self._lines_lost = 0
         self.latest: Odometry | None = None
+
+    def lose_line(self) -> None:
+        """A line was unreadable, so the next pose may be a step further on."""
+        self._lines_lost += 1
 
     def boot(self, stamp_s: float) -> None:
         """The board counts from zero again, from wherever the car has braked to since."""
@@ -52,10 +59,15 @@ class Odometer:
     def add(self, sample: StampedPose) -> Outcome:
         """Take a pose of the board. `latest` follows it unless it is WAITING or DOUBTED."""
         # Either of two will do: the newer may itself have been garbled by a possible step.
-        if any(self._follows(old, sample) for old in self._trusted) and not self._restarted(sample):
+        speeds_mps = self._recent_speeds_mps()
+        if not self._restarted(sample) and any(
+            self._follows(old, sample, self._lines_lost + lines, speeds_mps)
+            for lines, old in enumerate(reversed(self._trusted), 1)
+        ):
             self._accept(sample)
             return Outcome.ACCEPTED
-        if self._doubted and not self._follows(self._doubted[-1], sample):
+        self._lines_lost += 1
+        if self._doubted and not self._follows(self._doubted[-1], sample, 1, _ANY_SPEED):
             self._doubted = []
         self._doubted.append(sample)
         if len(self._doubted) < _LINES_TO_AGREE:
@@ -78,13 +90,14 @@ class Odometer:
         if not self._trusted:
             return None
         last = self._trusted[-1]
-        if math.dist(point, last.pose.point) > self._reach_m(abs(stamp_s - last.stamp_s)):
+        moving_s = _moving_s(abs(stamp_s - last.stamp_s), self._lines_lost + 1)
+        if math.dist(point, last.pose.point) > self._reach_m(math.inf, moving_s):
             return None
         return self._board_to_odom.to_parent(*point)
 
     def _accept(self, sample: StampedPose) -> None:
         self._trusted.append(sample)
-        self._doubted = []
+        self._doubted, self._lines_lost = [], 0
         pose = self._board_to_odom.compose(sample.pose)
         self._recent.append(StampedPose(sample.stamp_s, pose))
         oldest = self._recent[0]
@@ -92,27 +105,41 @@ class Odometer:
         moved = oldest.pose.inverse().compose(pose)
         self.latest = Odometry(sample.stamp_s, pose, Velocity(moved.x / span_s, moved.yaw / span_s))
 
-    def _reach_m(self, elapsed_s: float) -> float:
-        moving_s = min(max(elapsed_s, _LEAST_STEP_S), _LONGEST_COAST_S)
-        return self._vehicle.top_speed_mps * _RESERVE * moving_s + _SLACK_M
+    def _recent_speeds_mps(self) -> tuple[float, float]:
+        """The least and the most, from the steps alone: the stamps jitter with the host's load."""
+        if len(self._recent) < _SPEED_WINDOW:
+            return _ANY_SPEED
+        steps_m = [a.pose.to_local(*b.pose.point)[0] for a, b in pairwise(self._recent)]
+        return min(steps_m) / _SHORTEST_STEP_S, max(steps_m) / _SHORTEST_STEP_S
 
-    def _follows(self, before: StampedPose, after: StampedPose) -> bool:
-        """Whether a car can get from one to the other: it neither slides nor spins on the spot."""
+    def _reach_m(self, speed_mps: float, moving_s: float) -> float:
+        vehicle = self._vehicle
+        speed_mps = min(max(speed_mps, 0.0) + vehicle.accel_mps2 * moving_s, vehicle.top_speed_mps)
+        return speed_mps * _RESERVE * moving_s + _SLACK_M
+
+    def _follows(
+        self, before: StampedPose, after: StampedPose, lines: int, speeds_mps: tuple[float, float]
+    ) -> bool:
+        """Whether a car can get from one to the other: it does not leap, slide or spin."""
         moved = before.pose.inverse().compose(after.pose)
         distance_m = math.hypot(moved.x, moved.y)
         turn_rad = (distance_m + _SLACK_M) * self._vehicle.max_curvature * _RESERVE + _SLACK_RAD
+        speed_mps = speeds_mps[1] if moved.x > 0 else -speeds_mps[0]
         return (
-            distance_m <= self._reach_m(after.stamp_s - before.stamp_s)
+            distance_m <= self._reach_m(speed_mps, _moving_s(after.stamp_s - before.stamp_s, lines))
             and abs(moved.yaw) <= turn_rad
             and abs(moved.y) <= distance_m * turn_rad / 2 + _SLACK_M
         )
 
     def _restarted(self, sample: StampedPose) -> bool:
         """Whether a silence hid a BOOT. After a long one, a step to the origin is possible too."""
+        if not self._trusted:
+            return False
         last = self._trusted[-1]
         if sample.stamp_s - last.stamp_s < _SILENCE_S or sample.pose == last.pose:
             return False
-        return sample.pose == Pose() or (_near_origin(sample.pose) and not _near_origin(last.pose))
+        leapt = last.pose.distance_to(sample.pose) > _BOOT_ROLL_M
+        return sample.pose == Pose() or (leapt and _near_origin(sample.pose))
 
     def _braked_pose(self, stamp_s: float) -> Pose:
         if self.latest is None:
@@ -126,6 +153,10 @@ class Odometer:
         return self.latest.pose.advance(
             velocity.speed_mps * share_s, velocity.yaw_rate_rps / velocity.speed_mps
         )
+
+
+def _moving_s(elapsed_s: float, lines: int) -> float:
+    return min(max(elapsed_s, lines * _LONGEST_STEP_S), _LONGEST_COAST_S)
 
 
 def _near_origin(pose: Pose) -> bool:
