@@ -191,7 +191,9 @@ class Controller(Component):
             return MotionResult(MotionStatus.BUSY, "another motion is running")
         if self.now_s < self._teleop_until_s:
             return MotionResult(MotionStatus.BUSY_LOCAL, "someone is driving by hand")
-        if (away_m := here.distance_to(path.start)) > self._settings.tracker.off_path_m:
+        # A rolling car has moved on while the new path was planned.
+        away_m = (self._motion[1].distance_m if self._motion else here.distance_to)(path.start)
+        if away_m > self._settings.tracker.off_path_m:
             return MotionResult(MotionStatus.OFF_PATH, f"the path starts {away_m:.3f} m away")
         return None
 

@@ -14,7 +14,7 @@ from paddock_core.settings import Settings
 
 _CELLS_A_WHEELBASE = 30
 # The servo nears its target ever more slowly, which adds this share of its time constant.
-SERVO_TAIL = 0.5
+_SERVO_TAIL = 0.15
 
 
 class Course:
@@ -82,7 +82,7 @@ class Course:
             if abs(step) < 1e-6:
                 continue
             swing = steering_of(vehicle, after.curvature) - steering_of(vehicle, before.curvature)
-            swing_s = abs(swing) * (vehicle.steer_time_s + SERVO_TAIL * tracker.servo_response_s)
+            swing_s = abs(swing) * (vehicle.steer_time_s + _SERVO_TAIL * tracker.servo_response_s)
             fastest_mps = max(vehicle.speed_limit_mps(arc.curvature) for arc in (before, after))
             # A ramp of length L, centred on the joint, leaves the car step·L²/24 to one side.
             ramp_m = min(math.sqrt(24 * tracker.swing_error_m / abs(step)), fastest_mps * swing_s)

@@ -6,6 +6,7 @@ from paddock_control.actuators import CarState
 from paddock_control.handover import hand_over
 from paddock_control.obstacle_stop import ObstacleStop
 from paddock_control.tracker import Tracker
+from paddock_core.geometry import Pose
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
@@ -32,6 +33,11 @@ class Drive:
     def halt(self, status: MotionStatus, detail: str) -> None:
         """Brake along the path. The first reason stays."""
         self.verdict = self.verdict or MotionResult(status, detail)
+
+    def distance_m(self, pose: Pose) -> float:
+        """From `pose` to the stretch of the path that the car is on."""
+        course = self._tracker.course
+        return course.pose_at(course.locate(pose, self._tracker.place_m)).distance_to(pose)
 
     def lead_into(self, path: DrivePath, car: CarState) -> DrivePath:
         """What to drive so as to leave this motion for `path`."""

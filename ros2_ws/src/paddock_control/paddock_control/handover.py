@@ -19,14 +19,18 @@ def hand_over(
     That way brakes along the old path and returns along it, for no other floor is known to be free.
     """
     vehicle, tracker = settings.vehicle, settings.tracker
-    speed_mps = old.gear * car.speed_mps
-    if speed_mps <= tracker.creep_mps or _can_roll_onto(path, car, settings):
+    speed_mps = max(old.gear * car.speed_mps, 0.0)
+    if speed_mps <= tracker.creep_mps and car.pose.distance_to(path.start) < tracker.off_path_m / 2:
         return path
-    braking_m = speed_mps**2 / (2 * tracker.brake_share * vehicle.brake_mps2)
     start_m = old.locate(path.start, place_m)
+    here = DrivePath(path.start, old.stretch(start_m, place_m)).end
+    direct = DrivePath(here, old.stretch(place_m, start_m) + path.arcs)
+    direct = direct if start_m > place_m else path
+    if _can_roll_onto(direct, car, settings):
+        return direct
+    braking_m = speed_mps**2 / (2 * tracker.brake_share * vehicle.brake_mps2)
     rest_m = min(place_m + braking_m + speed_mps * tracker.drive_response_s, old.length_m)
     rest_m = max(rest_m, place_m, start_m)
-    here = DrivePath(path.start, old.stretch(start_m, place_m)).end
     return DrivePath(here, old.stretch(place_m, rest_m) + old.stretch(rest_m, start_m) + path.arcs)
 
 
@@ -41,4 +45,5 @@ def _can_roll_onto(path: DrivePath, car: CarState, settings: Settings) -> bool:
     askew_rad = wrap_angle(car.pose.yaw - course.pose_at(place_m).yaw) - course.skew_at(place_m)
     askew_rad += surplus * car.speed_mps * swing_s / 2
     fast_mps = _TOO_FAST * course.speed_at(place_m) + settings.tracker.creep_mps
-    return abs(car.speed_mps) <= fast_mps and abs(askew_rad) <= _ASKEW_RAD
+    abreast = -settings.tracker.off_path_m / 2 < place_m < course.length_m
+    return abreast and abs(car.speed_mps) <= fast_mps and abs(askew_rad) <= _ASKEW_RAD

@@ -11,7 +11,10 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
 
 # The servo is overdriven so as to reach its aim in this share of its time constant.
-AIM = 0.5
+_AIM = 0.3
+# The drive is overdriven too, but only to slow down. It aims this share of a period ahead.
+_SLOWING_GAIN = 1.5
+_SPEED_LEAD = 0.8
 
 
 class Tracker:
@@ -26,7 +29,7 @@ class Tracker:
     def observe(self, car: CarState) -> MotionProgress:
         """Find the car on the path, and take up the next piece once it would roll to the cusp."""
         self.place_m = self.course.locate(car.pose, self.place_m)
-        rolling_s = self._tracker.drive_response_s / 2 + self._period_s / 2
+        rolling_s = self._tracker.drive_response_s / 4 + self._period_s / 2
         if self._later and self.left_m <= max(self._speed_mps(car), 0.0) * rolling_s:
             self.course = self._later.pop(0)
             self.place_m = self.course.locate(car.pose, 0.0)
@@ -49,27 +52,25 @@ class Tracker:
 
     def command(self, car: CarState, limit_mps: float) -> Velocity:
         """Drive on, at no more than `limit_mps`."""
-        vehicle, tracker = self._vehicle, self._tracker
+        vehicle, tracker, course = self._vehicle, self._tracker, self.course
         speed_mps = max(self._speed_mps(car), 0.0)
-        aim_s = AIM * tracker.servo_response_s
-        planned = self.course.curvature_at(self.place_m + speed_mps * aim_s)
+        planned = course.curvature_at(self.place_m + speed_mps * _AIM * tracker.servo_response_s)
         aim = clamp(steering_of(vehicle, planned + self._pursuit(car.pose, planned)), -1.0, 1.0)
-        steering = clamp(car.steering + (aim - car.steering) / AIM, -1.0, 1.0)
-
-        response_s = tracker.drive_response_s + self._period_s / 2
-        limit_mps = min(
-            limit_mps,
-            self.course.speed_at(self.place_m + speed_mps * response_s),
-            speed_mps + vehicle.accel_mps2 * response_s,
-        )
-        swung = speed_mps * aim_s and abs(
-            steering_of(vehicle, planned)
-            - steering_of(vehicle, self.course.curvature_at(self.place_m))
-        )
-        if abs(aim - car.steering) - swung > tracker.steer_error and speed_mps < tracker.creep_mps:
+        steering = clamp(car.steering + (aim - car.steering) / _AIM, -1.0, 1.0)
+        if abs(aim - car.steering) > tracker.steer_error:
             limit_mps = min(limit_mps, tracker.crawl_mps)
-        signed_mps = self.course.gear * limit_mps
+        signed_mps = course.gear * min(limit_mps, self._profile_mps(speed_mps))
         return Velocity(signed_mps, signed_mps * curvature_of(vehicle, steering))
+
+    def _profile_mps(self, speed_mps: float) -> float:
+        """The command that brings the drive to the planned speed, within the vehicle's limits."""
+        vehicle, tracker = self._vehicle, self._tracker
+        response_s = tracker.drive_response_s + self._period_s / 2
+        due_mps = self.course.speed_at(self.place_m + speed_mps * self._period_s * _SPEED_LEAD)
+        if due_mps >= speed_mps:
+            return min(due_mps, speed_mps + vehicle.accel_mps2 * response_s)
+        drop_mps = min((speed_mps - due_mps) * _SLOWING_GAIN, vehicle.brake_mps2 * response_s)
+        return max(speed_mps - drop_mps, tracker.crawl_mps)
 
     def _pursuit(self, pose: Pose, planned: float) -> float:
         """The curvature that leads back to the path.
