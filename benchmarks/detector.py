@@ -39,7 +39,7 @@ class Band:
     symbols: tuple[int, ...]
     distance_m: tuple[float, float]
     off_normal_deg: tuple[float, float]
-    bearing_deg: tuple[float, float] = (0, 18)
+    bearing_deg: tuple[float, float] = (0, 20)
 
 
 BANDS = (
@@ -50,8 +50,9 @@ BANDS = (
     Band("all", EVERY_CARD, (0.15, 0.40), (40, 60)),
     Band("all", EVERY_CARD, (0.15, 0.40), (60, 85)),
     Band("all, at the edge", EVERY_CARD, (0.20, 0.40), (0, 40), (25, 33)),
-    Band("all", EVERY_CARD, (0.40, 0.80), (0, 40)),
-    Band("all", EVERY_CARD, (0.80, 1.50), (0, 40)),
+    Band("all", EVERY_CARD, (0.40, 0.65), (0, 40)),
+    Band("all", EVERY_CARD, (0.65, 0.90), (0, 40)),
+    Band("all", EVERY_CARD, (0.90, 1.50), (0, 40)),
     Band("left and right", ARROWS, (1.20, 1.20), (0, 20)),
     Band("left and right", ARROWS, (0.30, 0.80), (40, 65)),
     Band("bullseye", (BULLSEYE,), (0.30, 1.50), (0, 40)),
@@ -88,22 +89,25 @@ def confident(detector: Detector, image: Image) -> list[Detection]:
     return [card for card in detector.detect(image) if card.confidence >= THRESHOLD]
 
 
+def spread(errors: Sequence[float]) -> str:
+    return f"{np.mean(errors):+.1f} ± {np.std(errors):.1f}" if errors else ""
+
+
 def measure_band(detector: Detector, band: Band, count: int, seed: int) -> None:
     """A view is wrong if any confident detection on the card names another."""
     confusions: Counter[str] = Counter()
-    centre_px, height_percent = [], []
+    column_px, height_percent = [], []
     for image, truth in views(band, count, seed):
         found = [card for card in confident(detector, image) if card.box.overlap(truth.box) > 0.2]
         if wrong := [card for card in found if card.symbol != truth.symbol]:
             confusions[f"{NAMES[truth.symbol]} as {NAMES[wrong[0].symbol]}"] += 1
         elif found:
-            centre_px.append(math.dist(found[0].box.centre, truth.box.centre))
+            column_px.append(found[0].box.centre[0] - truth.box.centre[0])
             height_percent.append(100 * (found[0].box.height / truth.box.height - 1))
     print(
         f"| {band.name} | {band.distance_m[0]:.2f}–{band.distance_m[1]:.2f} "
-        f"| {band.off_normal_deg[0]}–{band.off_normal_deg[1]} | {len(centre_px) / count:.1%} "
-        f"| {confusions.total()} | {np.median(centre_px):.1f} "
-        f"| {np.mean(height_percent):+.1f} ± {np.std(height_percent):.1f} "
+        f"| {band.off_normal_deg[0]}–{band.off_normal_deg[1]} | {len(column_px) / count:.1%} "
+        f"| {confusions.total()} | {spread(column_px)} | {spread(height_percent)} "
         f"| {', '.join(confusions)} |",
         flush=True,
     )
@@ -173,7 +177,7 @@ def main() -> None:
         parser.error(f"--views must be at least {len(EVERY_CARD)}, and --seed at least 0")
     cv2.setNumThreads(1)
     detector = load_detector(options.model)
-    print("| cards | m | ° off normal | right | wrong | centre, px | height, % | confusions |")
+    print("| cards | m | ° off normal | right | wrong | column, px | height, % | confusions |")
     print("| --- " * 8 + "|")
     for band in BANDS:
         measure_band(detector, band, options.views, options.seed)
