@@ -1,4 +1,4 @@
-"""What every test shares: seeded property tests, and the reference data."""
+"""What every test shares: seeded property tests, the reference data, and no skips."""
 
 import os
 from pathlib import Path
@@ -17,3 +17,19 @@ def reference_data():
     if not folder or not Path(folder).is_dir():
         pytest.fail("set PADDOCK_REFERENCE_DATA to the folder that holds arenas/ and photos/")
     return Path(folder).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped((yield))
+
+
+def _failed_if_skipped(report):
+    if report.skipped:
+        report.outcome, report.longrepr = "failed", f"a skip counts as a failure: {report.longrepr}"
+    return report

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from paddock_bringup import car_commands, plan_command, settings_command, sim_command
+from paddock_bringup import car_commands, plan_command, settings_command, sim_command, sweep_command
 from paddock_bringup.options import notices
 from paddock_core.errors import InputError
 
@@ -17,8 +17,11 @@ app = typer.Typer(
 )
 sim = typer.Typer(help="Run a mission in simulation, record it and score it.", no_args_is_help=True)
 sim.command()(sim_command.task1)
+sweep = typer.Typer(help="Run a mission many times, and compare settings.", no_args_is_help=True)
+sweep.command()(sweep_command.task1)
 app.command()(plan_command.plan)
 app.add_typer(sim, name="sim")
+app.add_typer(sweep, name="sweep")
 app.command()(car_commands.launch)
 app.command()(car_commands.emulator)
 app.command("settings")(settings_command.show)

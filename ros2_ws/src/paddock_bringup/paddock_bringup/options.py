@@ -1,5 +1,6 @@
 """The options that the `paddock` commands share, and the settings that follow from them."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -31,9 +32,12 @@ notices = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, st
 
 
 def settings_from(
-    config: Path | None, changes: list[str] | None, flags: dict[str, object] | None = None
+    config: Path | None,
+    changes: list[str] | None,
+    flags: Mapping[str, object] | None = None,
+    params: Path | None = None,
 ) -> Settings:
-    """The file, then `--set`, then those of a command's own flags that are not None."""
+    """Each overrules the last: `config`, `params`, `--set`, and the flags that are not None."""
     values: dict[str, object] = {}
     for change in changes or []:
         name, equals, value = change.partition("=")
@@ -41,4 +45,5 @@ def settings_from(
             raise InputError(f"--set {change}: expected KEY=VALUE, such as planner.vantages=5")
         values[name.strip()] = value
     values |= {name: value for name, value in (flags or {}).items() if value is not None}
-    return changed(load_settings(config or SHIPPED_CONFIG), values)
+    settings = load_settings(config or SHIPPED_CONFIG)
+    return changed(load_settings(params, settings) if params else settings, values)

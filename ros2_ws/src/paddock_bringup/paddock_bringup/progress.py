@@ -1,5 +1,6 @@
 """Shows a run's progress on standard error, from the lines that the tablet gets."""
 
+import time
 from typing import Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
@@ -23,6 +24,12 @@ class RunProgress:
         )
         self._task = self._bar.add_task(_STARTING, total=obstacles)
         self._leg = ""
+        self._started_s = self._heard_s = time.perf_counter()
+
+    @property
+    def wall_s(self) -> float:
+        """From START to the last line, so it leaves out start-up as the run's own time does."""
+        return self._heard_s - self._started_s
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -35,7 +42,10 @@ class RunProgress:
         notices.print(text, style="dim")
 
     def hear(self, line: str) -> None:
+        self._heard_s = time.perf_counter()
         match line.split(","):
+            case ["T1_STATE", "IDLE", *_]:
+                self._started_s = self._heard_s
             case ["T1_STATE", "DRIVING", leg, legs, obstacle, face, remaining_cm]:
                 text = f"leg {leg} of {legs}: to obstacle {obstacle}, face {face}"
                 if text != self._leg and self._bar.disable:

@@ -1,7 +1,6 @@
 """`paddock sim task1`: one simulated run, with its progress and its result."""
 
 import json
-import time
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -50,7 +49,6 @@ def task1(
     changes: Changes = None,
 ) -> None:
     """Visit each obstacle and read its card. Exits with 1 if the run is not clean."""
-    began_s = time.perf_counter()
     flags = {
         "sim.arena": str(arena_file),
         "sim.seed": seed,
@@ -58,7 +56,7 @@ def task1(
         "recorder.runs_dir": out and str(out),
         "recorder.mode": "sim",
     }
-    settings = settings_from(config, changes, dict(flags))
+    settings = settings_from(config, changes, flags)
 
     from paddock_sim.stage import load_stage
     from paddock_sim.tablet import ScriptedTablet
@@ -68,21 +66,20 @@ def task1(
         raise InputError(f"{arena_file}: there are no obstacles to visit")
     with RunProgress(len(stage.symbols)) as progress:
         from paddock_bringup.ros_backend import run_on_ros
-        from paddock_sim.fast import run_fast
-        from paddock_sim.verdict import judge
+        from paddock_sim.fast import Car, run_recorded
+        from paddock_sim.verdict import judge, read_evidence
 
         tablet = ScriptedTablet(stage.given, settings.task1, progress.hear)
         if backend is Backend.ROS:
             folder = run_on_ros(settings, tablet, progress.say)
         else:
-            folder = run_fast(settings, stage, tablet)
-        verdict = judge(folder, stage, tablet, settings)
+            folder = run_recorded(Car(settings, stage), settings, stage, tablet)
+        verdict = judge(read_evidence(folder), stage, tablet, settings)
 
     used = Perception.GEOMETRIC if settings.sim.geometric else Perception.CAMERA
     if as_json:
         head = {"task": "task1", "backend": backend, "perception": used, "seed": settings.sim.seed}
-        wall_s = round(time.perf_counter() - began_s, 2)
-        print(json.dumps({**head, **asdict(verdict), "wall_s": wall_s}))
+        print(json.dumps({**head, **asdict(verdict), "wall_s": round(progress.wall_s, 3)}))
     else:
         _show(verdict, f"{backend} backend, {used} perception, seed {settings.sim.seed}")
     raise typer.Exit(0 if verdict.clean else 1)
@@ -98,7 +95,7 @@ def _show(verdict: "Verdict", setup: str) -> None:
     screen.print(f"{grade}: {verdict.reason}, after {verdict.time_s:.1f} s ({setup})", style=style)
     for blemish in verdict.blemishes:
         screen.print(f"  {blemish}")
-    folder = Path(verdict.run_dir)
+    folder = Path(verdict.run_dir or "")
     screen.print(f"Run:         {folder}")
     for label, name in (("Path:", "path.png"), ("Photographs:", "photos/tiled.jpg")):
         if (folder / name).exists():

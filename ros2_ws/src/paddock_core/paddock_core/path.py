@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from itertools import groupby
 
-from paddock_core.geometry import Pose
+from paddock_core.geometry import Pose, clamp
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +50,17 @@ class DrivePath:
         for _, arcs in groupby((arc for arc in self.arcs if arc.length_m), lambda arc: arc.gear):
             pieces.append(DrivePath(pieces[-1].end if pieces else self.start, tuple(arcs)))
         return pieces
+
+    def after(self, distance_m: float) -> "DrivePath":
+        """What is left once `distance_m` has been driven."""
+        start, left = self.start, []
+        for arc in self.arcs:
+            driven_m = clamp(distance_m, 0.0, abs(arc.length_m))
+            start = start.advance(driven_m * arc.gear, arc.curvature)
+            distance_m -= driven_m
+            if driven_m < abs(arc.length_m):
+                left.append(Arc(arc.length_m - driven_m * arc.gear, arc.curvature))
+        return DrivePath(start, tuple(left))
 
     def waypoints(self, step_m: float) -> list[Waypoint]:
         """Samples at most `step_m` apart, among them the start and the end of every arc."""

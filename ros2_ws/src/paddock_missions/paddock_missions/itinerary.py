@@ -39,9 +39,12 @@ class Itinerary:
         self._unreachable.update((entry.obstacle, entry.reason) for entry in plan.unreachable)
         self._give_up_unreachable()
 
-    def confirmed(self) -> None:
-        del self._faces[self.legs.pop(0).view.obstacle]
+    def confirmed(self) -> Leg:
+        """Tick off the first leg, and return it."""
+        leg = self.legs.pop(0)
+        del self._faces[leg.view.obstacle]
         self._give_up_unreachable()
+        return leg
 
     def saw_bullseye(self) -> None:
         """The symbol is on another face."""

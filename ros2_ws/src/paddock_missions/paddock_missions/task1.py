@@ -23,6 +23,7 @@ from paddock_core.signals import Health, Level, Stops
 from paddock_missions import photos
 from paddock_missions.drift import DriftFilter
 from paddock_missions.itinerary import Itinerary
+from paddock_missions.splice import splice
 from paddock_missions.task1_phases import TRANSITIONS, Event
 from paddock_missions.vitals import Part, Vitals
 from paddock_ros import topics
@@ -65,6 +66,7 @@ class Task1(Component):
         self._plan_call: str | None = None
         self._motion_call: str | None = None
         self._started_s = self._deadline_s = self._settled_s = self._progress_s = 0.0
+        self._remaining_m = 0.0
         self._listen()
 
     def _listen(self) -> None:
@@ -261,8 +263,8 @@ class Task1(Component):
         self._itinerary.legs[0] = leg
         self.emit(topics.LEG, leg)
         self._observe(leg.view)
-        number, length_m = self._itinerary.leg_number, leg.path.length_m
-        self._state = replace(self._state, leg=number, view=leg.view, remaining_m=length_m)
+        number, self._remaining_m = self._itinerary.leg_number, leg.path.length_m
+        self._state = replace(self._state, leg=number, view=leg.view, remaining_m=self._remaining_m)
         self._go(Event.LEG_PLANNED)
         self._motion_call = self.call(topics.FOLLOW_PATH, PathGoal(leg.path))
 
@@ -271,9 +273,12 @@ class Task1(Component):
             self.emit(topics.FOLLOW_PATH.cancel, Call(self._motion_call, None))
 
     def _on_progress(self, feedback: Call[PathFeedback]) -> None:
+        if feedback.id != self._motion_call:
+            return
+        self._remaining_m = feedback.value.progress.remaining_m
         due = self.now_s - self._progress_s >= _PROGRESS_EVERY_S
-        if due and feedback.id == self._motion_call and self._state.phase is Phase.DRIVING:
-            self._show(replace(self._state, remaining_m=feedback.value.progress.remaining_m))
+        if due and self._state.phase is Phase.DRIVING:
+            self._show(replace(self._state, remaining_m=self._remaining_m))
 
     def _on_motion_end(self, reply: Call[MotionResult]) -> None:
         if reply.id != self._motion_call:
@@ -344,8 +349,15 @@ class Task1(Component):
         )
         self._targets.append(target)
         self.emit(topics.TARGET, target)
-        self._itinerary.confirmed()
-        self._move_on()
+        driven = self._itinerary.confirmed()
+        onward = None
+        if self._motion_call and self._itinerary.legs:
+            onward = splice(driven, self._remaining_m, self._drift.pose, self._itinerary.legs[0])
+        if onward:
+            self._go(Event.MOVE_ON)
+            self._drive(onward)
+        else:
+            self._move_on()
 
     # Reporting.
 

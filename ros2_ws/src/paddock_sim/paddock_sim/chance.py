@@ -9,6 +9,7 @@ class Purpose(IntEnum):
     STAGE = 1
     UART = 2
     DETECTOR = 3
+    ARENA = 4
 
 
 def chance(seed: int, purpose: Purpose) -> np.random.Generator:

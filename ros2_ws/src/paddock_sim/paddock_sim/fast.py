@@ -8,6 +8,7 @@ from typing import Any
 
 from paddock_bags.recorder import Recorder, recorded_topics
 from paddock_control.controller import Controller
+from paddock_core.mission import RunResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, StampedPose
 from paddock_missions import album, photos
@@ -21,11 +22,13 @@ from paddock_ros.bus import Bus
 from paddock_ros.channels import Channel, Topic
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_sim import uart
-from paddock_sim.eye import Eye, GeometricDetector
+from paddock_sim.eye import Eye
 from paddock_sim.faults import FaultyWorld
+from paddock_sim.geometric import GeometricDetector
 from paddock_sim.stage import Stage
 from paddock_sim.tablet import ScriptedTablet
 from paddock_sim.truth import TRUTH, TruthLog
+from paddock_sim.verdict import Evidence
 from paddock_tablet.bridge import TABLET, TabletBridge
 
 COAST_S = 1.0
@@ -56,14 +59,23 @@ class Car:
         self.bus = bus = Bus(components, delays_s)
         self._steps = 0
         bus.subscribe(TRUTH, stand_in.truth.add)
-        bus.subscribe(photos.SAVE, lambda shot: bus.publish(photos.SAVED, album.save(shot)))
-        bus.subscribe(photos.TILE, album.tile)
 
-    def switch_on(self) -> None:
-        uart.wire_uart(self.bus, UART, self.world)
-        self.bus.publish(TABLET.state, Health(True))
+    def play(self, tablet: ScriptedTablet, on_step: Callable[[], None] = lambda: None) -> None:
+        """Switch on, and run until the tablet is finished and the car has had time to stop."""
+        bus, from_car, last_s = self.bus, bytearray(), 0.0
+        bus.subscribe(TABLET.send, lambda write: from_car.extend(write.data))
+        uart.wire_uart(bus, UART, self.world)
+        bus.publish(TABLET.state, Health(True))
+        while bus.now_s < last_s + COAST_S:
+            self._step()
+            on_step()
+            if not tablet.finished:
+                last_s, heard = bus.now_s, bytes(from_car)
+                from_car.clear()
+                if answer := tablet.hear(heard, bus.now_s):
+                    bus.publish(TABLET.received, answer)
 
-    def step(self) -> None:
+    def _step(self) -> None:
         uart.step(self.bus, UART, self.world)
         self._steps += 1
         if self._steps % _TRUTH_EVERY_STEPS == 0:
@@ -73,42 +85,36 @@ class Car:
                 self.bus.publish(CAPTURED, frame)
 
 
-def run_fast(
-    settings: Settings,
-    stage: Stage,
-    tablet: ScriptedTablet,
-    meddle: Callable[[Car], None] = lambda _: None,
-) -> Path:
-    """Run until the tablet is finished, and return the run's folder. `meddle` follows each step."""
-    car = Car(settings, stage)
-    bus, world = car.bus, car.world
+def run_recorded(car: Car, settings: Settings, stage: Stage, tablet: ScriptedTablet) -> Path:
+    """Return the run's folder."""
+    bus = car.bus
     recorder = Recorder(settings, partial(bus.publish, topics.RUN_FOLDER))
-    from_car = bytearray()
-    bus.subscribe(TABLET.send, lambda write: from_car.extend(write.data))
 
     def record(topic: Topic[Any], value: object) -> None:
         recorder.record(topic, topic.codec.encode(value), bus.now_s)
 
     for topic in recorded_topics(settings):
         bus.subscribe(topic, partial(record, topic))
+    bus.subscribe(photos.SAVE, lambda shot: bus.publish(photos.SAVED, album.save(shot)))
+    bus.subscribe(photos.TILE, album.tile)
     recorder.start(bus.now_s)
-    reason, last_s = "interrupted", 0.0
+    folder = recorder.folder
     try:
         with closing(TruthLog(stage.symbols)) as log:
-            log.begin(recorder.folder)
-            bus.subscribe(TRUTH, lambda truth: log.add(truth, world.contacts))
-            folder = recorder.folder
-            car.switch_on()
-            while bus.now_s < last_s + COAST_S:
-                car.step()
-                meddle(car)
-                recorder.tick(bus.now_s)
-                if not tablet.finished:
-                    last_s, heard = bus.now_s, bytes(from_car)
-                    from_car.clear()
-                    if answer := tablet.hear(heard, bus.now_s):
-                        bus.publish(TABLET.received, answer)
-        reason = tablet.complaint
+            log.begin(folder)
+            bus.subscribe(TRUTH, lambda truth: log.add(truth, car.world.contacts))
+            car.play(tablet, lambda: recorder.tick(bus.now_s))
     finally:
-        recorder.close(bus.now_s, reason)
+        recorder.close(bus.now_s, tablet.complaint or "interrupted")
     return folder
+
+
+def run_unrecorded(car: Car, tablet: ScriptedTablet) -> Evidence:
+    """The same run as the recorded one, with nothing written."""
+    bus = car.bus
+    results: list[RunResult] = []
+    bus.subscribe(topics.RESULT, results.append)
+    bus.subscribe(photos.SAVE, lambda _: bus.publish(photos.SAVED, photos.Saved("")))
+    bus.publish(topics.RUN_FOLDER, "")
+    car.play(tablet)
+    return Evidence(results[0] if results else None, car.world.contacts)

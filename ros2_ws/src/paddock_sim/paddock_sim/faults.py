@@ -60,4 +60,4 @@ class FaultyWorld(World):
         lost, garbled = self._rng.random((2, len(data)))
         flips = self._rng.integers(1, 256, len(data), np.uint8)
         data = np.where(garbled < self._faults.garbled_bytes, data ^ flips, data)
-        return data[lost >= self._faults.lost_bytes].tobytes()
+        return bytes(data[lost >= self._faults.lost_bytes])

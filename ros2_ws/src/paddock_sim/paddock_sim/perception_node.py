@@ -3,7 +3,7 @@
 from paddock_perception.observer import Observer
 from paddock_ros.host import Host, subscribe
 from paddock_ros.main import Process, run
-from paddock_sim.eye import GeometricDetector
+from paddock_sim.geometric import GeometricDetector
 from paddock_sim.stage import load_stage
 from paddock_sim.truth import TRUTH
 

@@ -18,7 +18,9 @@ _SLACK_S = 10.0
 class ScriptedTablet:
     """Knows only the tablet's lines. `show` is told of each, for a progress display."""
 
-    def __init__(self, arena: Arena, mission: Task1Settings, show: Callable[[str], None]) -> None:
+    def __init__(
+        self, arena: Arena, mission: Task1Settings, show: Callable[[str], None] = lambda _: None
+    ) -> None:
         self.reports: list[tuple[int, int]] = []
         self.time_s = 0.0
         self.done = False

@@ -1,6 +1,6 @@
-"""Closes a simulated run of any backend: scores it, draws it, and states the result."""
+"""Gathers what is known of a simulated run, of any backend, and states its result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from paddock_bags.analysis import Analysis
@@ -9,7 +9,7 @@ from paddock_bags.plot import draw_analysis
 from paddock_bags.run_folder import PATH_PLOT
 from paddock_bags.timeline import Selection
 from paddock_core.arena import START
-from paddock_core.mission import Outcome
+from paddock_core.mission import Outcome, RunResult
 from paddock_core.plan import TourRequest
 from paddock_core.settings import Settings
 from paddock_planning.planner import Planner
@@ -17,6 +17,16 @@ from paddock_sim.score import Performance, blemishes
 from paddock_sim.stage import Stage
 from paddock_sim.tablet import ScriptedTablet
 from paddock_sim.truth import count_contacts
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What a backend knows of a run, beside what the tablet heard."""
+
+    result: RunResult | None
+    contacts: int | None
+    run_dir: str | None = None
+    photos: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,30 +47,36 @@ class Verdict:
     blemishes: list[str]
     time_s: float
     contacts: int | None
-    run_dir: str
+    run_dir: str | None
     targets: list[TargetResult]
 
 
-def judge(folder: Path, stage: Stage, tablet: ScriptedTablet, settings: Settings) -> Verdict:
+def read_evidence(folder: Path) -> Evidence:
+    """Also leaves the picture of the path in the run."""
     analysis = Analysis(locate(folder), Selection())
     draw_analysis(folder / PATH_PLOT, analysis)
-    result, saved = analysis.progress.result, analysis.progress.targets
+    progress = analysis.progress
+    photos = {key: str(folder / t.photo) for key, t in progress.targets.items() if t.photo}
+    return Evidence(progress.result, count_contacts(folder), str(folder), photos)
+
+
+def judge(evidence: Evidence, stage: Stage, tablet: ScriptedTablet, settings: Settings) -> Verdict:
+    result, photos = evidence.result, evidence.photos
     if tablet.done and result:
         outcome, reason = result.outcome, result.reason
     else:
         outcome, reason = Outcome.FAILED, tablet.complaint or "the recording holds no result"
-    run = Performance(outcome, tablet.time_s, tablet.reports, count_contacts(folder))
+    run = Performance(outcome, tablet.time_s, tablet.reports, evidence.contacts)
     reported = dict(run.reports)
     all_reported = reported.keys() == stage.symbols.keys()
     found = blemishes(run, stage.symbols, () if all_reported else _unreachable(stage, settings))
-    photos = {obstacle: str(folder / t.photo) for obstacle, t in saved.items() if t.photo}
     targets = [
         TargetResult(obstacle, symbol, reported.get(obstacle), photos.get(obstacle))
         for obstacle, symbol in stage.symbols.items()
     ]
     time_s = round(run.time_s, 2)
     return Verdict(
-        outcome.value, reason, not found, found, time_s, run.contacts, str(folder), targets
+        outcome.value, reason, not found, found, time_s, run.contacts, evidence.run_dir, targets
     )
 
 

@@ -17,19 +17,19 @@ FORMAT_VERSION = 1
 VERSION_KEY = "format_version"
 
 
-def load_settings(path: Path) -> Settings:
+def load_settings(path: Path, base: Settings | None = None) -> Settings:
     try:
-        return from_parameters(dict(_flatten("", _parameters(parse_yaml(read_text(path))))))
+        return from_parameters(dict(_flatten("", _parameters(parse_yaml(read_text(path))))), base)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def from_parameters(parameters: dict[str, object]) -> Settings:
-    """Settings from ROS parameters, by dotted name. What is left out keeps its default."""
+def from_parameters(parameters: dict[str, object], base: Settings | None = None) -> Settings:
+    """Settings from ROS parameters, by dotted name. The rest come from `base`, or are defaults."""
     version = parameters.get(VERSION_KEY, FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise InputError(f"{VERSION_KEY} is {version!r}; this Paddock reads {FORMAT_VERSION}")
-    return changed(Settings(), {k: v for k, v in parameters.items() if k != VERSION_KEY})
+    return changed(base or Settings(), {k: v for k, v in parameters.items() if k != VERSION_KEY})
 
 
 def dump_settings(settings: Settings) -> str:

@@ -1,0 +1,74 @@
+"""Task 1's mission time beside the head-on baseline, and how fast the simulator runs it.
+
+Usage: python benchmarks/task1.py ARENA_FOLDER
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+from statistics import fmean
+
+from paddock_core.arena_file import Layout, load_arena
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_sim.fast import Car, run_recorded
+from paddock_sim.stage import set_stage
+from paddock_sim.sweep import Case, Trial, try_case
+from paddock_sim.tablet import ScriptedTablet
+
+OBSTACLES = 8
+
+
+def trials(layouts: list[Layout], settings: Settings) -> tuple[list[Trial], float]:
+    """The results, and the simulated seconds in one CPU-second, planning included."""
+    began_s = time.process_time()
+    done = [try_case(Case("", "", layout, settings)) for layout in layouts]
+    return done, sum(t.verdict.time_s for t in done) / (time.process_time() - began_s)
+
+
+def recorded_pace(layouts: list[Layout], settings: Settings) -> float:
+    simulated_s, began_s = 0.0, time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        settings = changed(settings, {"recorder.runs_dir": folder})
+        for layout in layouts:
+            stage = set_stage(layout, settings)
+            tablet = ScriptedTablet(stage.given, settings.task1)
+            run_recorded(Car(settings, stage), settings, stage, tablet)
+            simulated_s += tablet.time_s
+    return simulated_s / (time.process_time() - began_s)
+
+
+def describe(name: str, done: list[Trial]) -> float:
+    mean_s = fmean(trial.verdict.time_s for trial in done)
+    errors = [trial.planned_s / trial.verdict.time_s - 1 for trial in done]
+    read = sum(t.reported == t.truth for trial in done for t in trial.verdict.targets)
+    print(
+        f"{name:<14}{mean_s:5.1f} s on average, {read} of {OBSTACLES * len(done)} read; "
+        f"planned against driven {min(errors):+.1%} to {max(errors):+.1%}"
+    )
+    return mean_s
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("arenas", type=Path, help="a folder of arena files")
+    settings = changed(Settings(), {"sim.geometric": True})
+    files = sorted(parser.parse_args().arenas.glob("*.json"))
+    layouts = [load_arena(file, settings.vehicle) for file in files]
+    layouts = [layout for layout in layouts if len(layout.arena.obstacles) == OBSTACLES]
+    if not layouts:
+        parser.error(f"the folder has no arena of {OBSTACLES} obstacles")
+    recorded_pace(layouts[:1], settings)
+
+    ours, pace = trials(layouts, settings)
+    head_on, _ = trials(layouts, changed(settings, {"planner.vantages": 1}))
+    print(f"{len(layouts)} layouts of {OBSTACLES} obstacles, geometric perception")
+    saving = 1 - describe("default", ours) / describe("--vantages 1", head_on)
+    print(f"the default takes {saving:.0%} less time")
+    print(f"simulated seconds in a CPU-second: {pace:.0f} in a sweep, ", end="")
+    print(f"{recorded_pace(layouts, settings):.0f} when recorded; real time is 1")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Generates arenas for sweeps, among them the awkward ones."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from numpy.random import Generator
+
+from paddock_core.arena import CELLS, Arena, Face, Obstacle
+from paddock_sim.chance import Purpose, chance
+
+_START_BOX_CELLS = 4
+_STEPS = {Face.N: (0, 1), Face.E: (1, 0), Face.S: (0, -1), Face.W: (-1, 0)}
+_Spot = tuple[int, int, Face]
+
+
+class Kind(StrEnum):
+    OPEN = "open"
+    """Obstacles apart, with room before each face."""
+    CROWDED = "crowded"
+    """Eight obstacles in a patch of 1.1 m, some of them touching."""
+    WALLS = "walls"
+    """Half of the faces are beside the boundary, or look at it from 0.2 to 0.6 m."""
+    HIDDEN = "hidden"
+    """Two faces are blocked by a neighbour, or look straight out of the arena."""
+
+
+def kind_of(seed: int) -> Kind:
+    return list(Kind)[seed % len(Kind)]
+
+
+def generate_arena(seed: int) -> Arena:
+    rng, kind = chance(seed, Purpose.ARENA), kind_of(seed)
+    count = 8 if kind is Kind.CROWDED else int(rng.integers(5, 9))
+    spots: list[_Spot] = []
+    for spot, apart in _proposals(kind, spots, rng):
+        x, y, _ = spot
+        allowed = min(x, y) >= 0 and _START_BOX_CELLS <= max(x, y) < CELLS
+        if allowed and all(max(abs(x - ox), abs(y - oy)) >= apart for ox, oy, _ in spots):
+            spots.append(spot)
+        if len(spots) == count:
+            break
+    return Arena(tuple(Obstacle(number, *spot) for number, spot in enumerate(spots, 1)))
+
+
+def _proposals(kind: Kind, placed: list[_Spot], rng: Generator) -> Iterator[tuple[_Spot, int]]:
+    """Endless spots, each with the distance in cells that it must keep from those placed."""
+    west, south = rng.integers(2, 8, 2).tolist()
+    while True:
+        x, y = rng.integers(0, CELLS, 2).tolist()
+        spot = x, y, list(Face)[rng.integers(4)]
+        room = _room(spot)
+        if kind is Kind.CROWDED:
+            if west <= x < west + 11 and south <= y < south + 11:
+                yield spot, 1
+        elif kind is Kind.WALLS and len(placed) % 2 == 0:
+            if 2 <= room <= 6 or (room > 6 and min(x, y, CELLS - 1 - x, CELLS - 1 - y) == 0):
+                yield spot, 3
+        elif kind is Kind.HIDDEN and len(placed) == 1:
+            # The first spot has room before it, but that may lie in the start box.
+            first_x, first_y, face = placed[0]
+            (dx, dy), gap = _STEPS[face], int(rng.integers(1, 3))
+            yield (first_x + dx * gap, first_y + dy * gap, spot[2]), 1
+            yield spot, 3
+        elif kind is Kind.HIDDEN and len(placed) == 2:
+            if room <= 1:
+                yield spot, 3
+        elif room >= 5:
+            yield spot, 3
+
+
+def _room(spot: _Spot) -> int:
+    """Cells between a face and the boundary that it looks at."""
+    x, y, face = spot
+    return {Face.N: CELLS - 1 - y, Face.E: CELLS - 1 - x, Face.S: y, Face.W: x}[face]

@@ -1,0 +1,78 @@
+"""A stand-in for the detector that needs no pixels, for large sweeps."""
+
+import math
+from collections.abc import Sequence
+
+from paddock_core.cards import CARD_SIDE_M, NAMES
+from paddock_core.geometry import Point, Pose
+from paddock_core.pose_history import PoseHistory
+from paddock_core.settings import Settings
+from paddock_core.vision import Box, Detection, Frame
+from paddock_sim.blocks import Block
+from paddock_sim.chance import Purpose, chance
+from paddock_sim.eye import lens_of
+
+_NEAREST_M = 0.03
+_LEAST_SIDE_PX = 20
+_LEAST_SQUARENESS = math.cos(math.radians(60))
+_EDGE_NOISE_PX = 1.0
+
+
+class GeometricDetector:
+    """Reports the cards that were wholly in view at a frame's stamp, with misses and misreads."""
+
+    def __init__(self, settings: Settings, blocks: Sequence[Block]) -> None:
+        self.truth = PoseHistory()
+        self._settings, self._blocks, self._lens = settings, blocks, lens_of(settings)
+        self._cards = [(b, card.symbol, b.card_pose(card)) for b in blocks for card in b.cards]
+        self._rng = chance(settings.sim.seed, Purpose.DETECTOR)
+
+    def detect(self, frame: Frame, crop: Box | None) -> list[Detection]:
+        if (pose := self.truth.at(frame.stamp_s)) is None:
+            return []
+        camera = self._settings.vehicle.camera_pose(pose)
+        return [
+            self._read(symbol, box)
+            for block, symbol, card in self._cards
+            if (box := self._box(block, card, camera))
+            and (crop is None or crop.overlap(box))
+            and self._rng.random() >= self._settings.sim.miss_rate
+        ]
+
+    def _box(self, block: Block, card: Pose, camera: Pose) -> Box | None:
+        out_m, aside_m = card.to_local(camera.x, camera.y)
+        if out_m < _LEAST_SQUARENESS * math.hypot(out_m, aside_m):
+            return None
+        edges = [card.to_parent(0, side * CARD_SIDE_M / 2) for side in (-1, 1)]
+        seen = [camera.to_local(*edge) for edge in edges]
+        if min(seen)[0] < _NEAREST_M:
+            return None
+        lens, top_m = self._lens, block.height_m - self._settings.vehicle.camera_height_m
+        corners = (lens.project(*at, up_m) for at in seen for up_m in (top_m, top_m - CARD_SIDE_M))
+        columns, rows = zip(*corners, strict=True)
+        box = Box(min(columns), min(rows), max(columns), max(rows))
+        framed = min(box.left, box.top, lens.width - box.right, lens.height - box.bottom) >= 0
+        if not framed or box.height < _LEAST_SIDE_PX:
+            return None
+        others = (other for other in self._blocks if other is not block)
+        return None if any(_hides(o, camera.point, e) for o in others for e in edges) else box
+
+    def _read(self, symbol: int, box: Box) -> Detection:
+        rng = self._rng
+        if rng.random() < self._settings.sim.misread_rate:
+            symbol = int(rng.choice([other for other in NAMES if other != symbol]))
+        left, top, right, bottom = (rng.standard_normal(4) * _EDGE_NOISE_PX).tolist()
+        noisy = Box(box.left + left, box.top + top, box.right + right, box.bottom + bottom)
+        return Detection(symbol, 0.6 + 0.4 * rng.random(), noisy)
+
+
+def _hides(block: Block, eye: Point, spot: Point) -> bool:
+    """In plan, since the camera is lower than any block."""
+    west, south, east, north = block.bounds
+    (x0, y0), (x1, y1) = eye, spot
+    if max(x0, x1) <= west or min(x0, x1) >= east or max(y0, y1) <= south or min(y0, y1) >= north:
+        return False
+    sides = [
+        (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0) for x in (west, east) for y in (south, north)
+    ]
+    return min(sides) < 0 < max(sides)
