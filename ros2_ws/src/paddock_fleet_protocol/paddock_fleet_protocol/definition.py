@@ -1,0 +1,195 @@
+"""The one definition of v2.1, whose `data` bodies are also every dialect's canonical values.
+
+The codec, the JSON Schemas and the reference page are all read from this file. After an edit,
+run `python -m paddock_fleet_protocol.reference docs`.
+"""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from msgspec import Meta, Struct
+
+
+def about(meaning: str, unit: str = "", by: str = "cart") -> Meta:
+    """A field's meaning, its unit, and who computes it."""
+    return Meta(description=meaning, extra={"unit": unit, "by": by})
+
+
+LAST_MS = 253_402_300_799_999  # the end of the year 9999
+_NO_NUL = r"^[^\u0000]*$"  # PostgreSQL cannot store it
+Name = Annotated[str, Meta(min_length=1, max_length=128, pattern=_NO_NUL)]
+Text = Annotated[str, Meta(max_length=2000, pattern=_NO_NUL)]
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+Ordinal = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Percent = Annotated[float, Meta(ge=0, le=100)]
+Latitude = Annotated[float, Meta(ge=-90, le=90)]
+Longitude = Annotated[float, Meta(ge=-180, le=180)]
+Compass = Annotated[float, Meta(ge=0, le=360)]
+Speed = Annotated[float, Meta(ge=0, le=100)]
+Gap = Annotated[float, Meta(ge=0, le=1e6)]
+Period = Annotated[float, Meta(gt=0, le=3600)]
+Moment = Annotated[float, Meta(ge=0, le=LAST_MS)] | Annotated[datetime, Meta(tz=True)]
+Version = Ordinal | Name
+
+
+class Severity(StrEnum):
+    INFO = "info"
+    WARNING = "warning"
+    CRITICAL = "critical"
+
+
+class Result(StrEnum):
+    DONE = "done"
+    DEFERRED = "deferred"
+    REFUSED = "refused"
+
+
+class CommandName(StrEnum):
+    EMERGENCY_STOP = "emergency_stop"
+    RESUME = "resume"
+    PROCEED = "proceed"
+    SET_SPEED_REDUCTION = "set_speed_reduction"
+    SET_COURSE = "set_course"
+    LOAD_MAP = "load_map"
+
+
+class Body(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Unknown keys are ignored, and a field that is left out is unknown."""
+
+
+class Position(Body, frozen=True):
+    """Where the cart is. A cart whose fix is stale sends none."""
+
+    lat: Annotated[Latitude, about("WGS 84 latitude of the rear axle", "°")]
+    lon: Annotated[Longitude, about("WGS 84 longitude of the rear axle", "°")]
+    heading_deg: Annotated[Compass | None, about("Clockwise from north", "°")] = None
+    speed_mps: Annotated[Speed | None, about("Over ground; missing is not zero", "m/s")] = None
+    course: Annotated[Name | None, about("The course that the cart follows")] = None
+    hole: Annotated[Ordinal | None, about("The number of the hole that it is in")] = None
+
+
+class Status(Body, frozen=True):
+    """What the cart is set to, and its battery."""
+
+    battery_pct: Annotated[Percent | None, about("Charge left", "%")] = None
+    stopped: Annotated[bool | None, about("Whether a stop of any source holds the cart")] = None
+    map_version: Annotated[Version | None, about("The map that it carries")] = None
+    course: Annotated[Name | None, about("The course that it follows")] = None
+    speed_reduction_pct: Annotated[Percent | None, about("The reduction in force", "%")] = None
+
+
+class Event(Body, frozen=True):
+    """Something that happened on the cart."""
+
+    code: Annotated[Name, about("What happened, such as `BUMPER`")]
+    severity: Annotated[Severity, about("How much it matters")] = Severity.WARNING
+    text: Annotated[Text | None, about("The same for a person")] = None
+
+
+class Ack(Body, frozen=True):
+    """The answer to a command. `deferred` is followed by a second answer."""
+
+    command_id: Annotated[Name, about("The command that is answered", by="server")]
+    result: Annotated[Result, about("What the cart did with it")]
+    reason: Annotated[Text | None, about("Why it was deferred or refused")] = None
+
+
+class Presence(Body, frozen=True):
+    """Sent on connecting, and left with the broker as the will."""
+
+    online: Annotated[bool, about("False in the will")]
+    connection_id: Annotated[Name | None, about("New with each connection")] = None
+
+
+class Command(Body, frozen=True, omit_defaults=False):
+    """An order to one cart. Only `emergency_stop` may go to `all`."""
+
+    command_id: Annotated[Name, about("The same when it is sent again", by="server")]
+    command_seq: Annotated[Count, about("Rises, also across restarts", by="server")]
+    # Not the enum: a cart must be able to answer a command that it does not know.
+    name: Annotated[Name, about("One of the commands below", by="server")]
+    args: Annotated[dict[str, Any], about("That command's arguments", by="server")] = {}  # noqa: RUF012
+
+
+class Headway(Body, frozen=True):
+    """The next cart ahead. It is information, never an order."""
+
+    verdict: Annotated[Literal["ahead", "none"], about("Whether there is one", by="server")]
+    period_s: Annotated[Period, about("Time until the next verdict", "s", "server")]
+    leader: Annotated[Name | None, about("Its id, with `ahead`", by="server")] = None
+    gap_m: Annotated[Gap | None, about("Along the course, with `ahead`", "m", "server")] = None
+
+
+class ServerAlive(Body, frozen=True):
+    """Sent to `all` every 2 s."""
+
+    instance: Annotated[Name, about("New with each start of the server", by="server")]
+
+
+class EmergencyStop(Body, frozen=True):
+    """Stop at once, and stay stopped until `resume`."""
+
+
+class Resume(Body, frozen=True):
+    """Clear the fleet's stop and a loss of comms, but no local stop."""
+
+    boot_id: Annotated[Name | None, about("The cart's boot that is meant", by="server")] = None
+
+
+class Proceed(Body, frozen=True):
+    """Leave the waiting zone that the cart is in."""
+
+
+class SetSpeedReduction(Body, frozen=True):
+    """Drive slower. The cart applies it, at standstill: 20 at 10 km/h gives 8."""
+
+    percent: Annotated[Percent, about("Taken off every speed limit", "%", "operator")]
+
+
+class SetCourse(Body, frozen=True):
+    """Follow another course, from the next hole boundary or standstill."""
+
+    course: Annotated[Name | None, about("Its name; null ends the round", by="operator")]
+
+
+class LoadMap(Body, frozen=True):
+    """Fetch a map and carry it, from the next hole boundary or standstill."""
+
+    version: Annotated[Version, about("Reported back as `map_version`", by="server")]
+    sha256: Annotated[
+        str, Meta(pattern="^[0-9a-fA-F]{64}$"), about("Of the bytes at `url`", by="server")
+    ]
+    url: Annotated[Text, about("Fetched with the cart's own token", by="server")]
+
+
+Data = TypeVar("Data")
+
+
+class Envelope(Struct, Generic[Data], gc=False):
+    """Every body, in both directions."""
+
+    v: Annotated[Literal["2.1"], about("The dialect", by="sender")]
+    msg_id: Annotated[Name, about("Never used twice by one sender", by="sender")]
+    boot_id: Annotated[Name, about("New with each start of the sender", by="sender")]
+    seq: Annotated[Count, about("Rises within a boot, per stream", by="sender")]
+    ts: Annotated[Moment, about("Since 1970, or ISO 8601 with an offset", "ms", "sender")]
+    data: Annotated[Data, about("Depends on the stream", by="sender")]
+
+
+UP: dict[str, type[Body]] = {
+    "position": Position,
+    "status": Status,
+    "event": Event,
+    "ack": Ack,
+    "presence": Presence,
+}
+DOWN: dict[str, type[Body]] = {"command": Command, "headway": Headway, "server": ServerAlive}
+ARGUMENTS: dict[str, type[Body]] = {
+    CommandName.EMERGENCY_STOP: EmergencyStop,
+    CommandName.RESUME: Resume,
+    CommandName.PROCEED: Proceed,
+    CommandName.SET_SPEED_REDUCTION: SetSpeedReduction,
+    CommandName.SET_COURSE: SetCourse,
+    CommandName.LOAD_MAP: LoadMap,
+}

@@ -1,0 +1,59 @@
+"""The one ingest point, and the addresses of all dialects together.
+
+message = DIALECTS.ingest(topic, payload)   # an Uplink, or Dropped with its reason
+dialect = DIALECTS[message.dialect]         # its traits and its codec
+packet = dialect.encode_down(facility, cart, Command(...), stamper.next(now_ms))
+"""
+
+from collections.abc import Iterator
+
+from paddock_fleet_protocol.definition import Position, Status
+from paddock_fleet_protocol.dialect import Dialect
+from paddock_fleet_protocol.ids import client_id
+from paddock_fleet_protocol.messages import Dropped, DropReason, Stamp, Uplink
+from paddock_fleet_protocol.v1 import V1
+from paddock_fleet_protocol.v2 import V2
+
+
+class Dialects:
+    def __init__(self, *dialects: Dialect) -> None:
+        self._by_name = {dialect.name: dialect for dialect in dialects}
+
+    def __iter__(self) -> Iterator[Dialect]:
+        return iter(self._by_name.values())
+
+    def __getitem__(self, name: str) -> Dialect:
+        return self._by_name[name]
+
+    def ingest(self, topic: str, payload: bytes) -> Uplink | Dropped:
+        """The canonical form of whatever a cart published. It never raises."""
+        for dialect in self._by_name.values():
+            if dialect.speaks(topic):
+                return dialect.decode_up(topic, payload)
+        return Dropped(DropReason.MALFORMED, "the topic belongs to no dialect")
+
+    def uplink_topics(self, facility: str = "+", cart: str = "+") -> list[str]:
+        """What a server subscribes to; with both ids, all that this cart may write."""
+        return [topic for dialect in self for topic in dialect.uplink_topics(facility, cart)]
+
+    def downlink_topics(self, facility: str = "+", cart: str = "+") -> list[str]:
+        """What a server writes; with both ids, all that this cart may read."""
+        return [topic for dialect in self for topic in dialect.downlink_topics(facility, cart)]
+
+    def connection_guide(self, facility: str, cart: str, now_ms: int) -> dict[str, object]:
+        """How one cart connects, as JSON values. The codecs themselves write the samples."""
+        stamp = Stamp("m1", "b1", 1, now_ms)
+        position = Position(37.1, 127.1, heading_deg=90, speed_mps=3)
+        dialects = {}
+        for dialect in self:
+            sample = dialect.encode_up(facility, cart, position, stamp, Status(battery_pct=81))
+            dialects[dialect.name] = {
+                "publish": list(dialect.uplink_topics(facility, cart)),
+                "subscribe": list(dialect.downlink_topics(facility, cart)),
+                "commands": sorted(dialect.traits.commands),
+                "sample": sample and {"topic": sample.topic, "payload": sample.payload.decode()},
+            }
+        return {"client_id": client_id(facility, cart), "clean_session": True, "dialects": dialects}
+
+
+DIALECTS = Dialects(V2(), V1())
