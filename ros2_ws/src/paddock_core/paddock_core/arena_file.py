@@ -1,5 +1,6 @@
 """Reads an arena in each of the forms that teams have."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,8 +58,8 @@ def _parse_document(text: str) -> object:
     try:
         return parse_json(text)
     except InputError as json_error:
-        # YAML's flow style also opens with a bracket, and leaves out the quotes.
-        if '"' in text:
+        # YAML's flow style also opens with a bracket, and leaves the quotes off its keys.
+        if re.search(r'"\s*:', text):
             raise
         try:
             return parse_yaml(text)

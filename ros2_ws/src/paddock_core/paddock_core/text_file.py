@@ -1,6 +1,7 @@
 """Reads the small JSON, YAML and text files that users write."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import yaml
@@ -28,10 +29,9 @@ def read_text(path: Path) -> str:
 
 def parse_json(text: str) -> object:
     try:
-        return json.loads(text, object_pairs_hook=_mapping)
+        return json.loads(text, object_pairs_hook=unique_keys)
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{place}: not valid JSON: {error.msg}") from error
+        raise _syntax_error(text, error.pos, f"not valid JSON: {error.msg}") from error
     except RecursionError as error:
         raise InputError("the JSON is nested too deeply") from error
     except ValueError as error:
@@ -43,14 +43,20 @@ def parse_yaml(text: str) -> object:
         _check_extent(text)
         return yaml.load(text, _StrictLoader)
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        place = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
-        raise InputError(f"{place}not valid YAML: {error.problem}") from error
+        index = error.problem_mark.index if error.problem_mark else 0
+        raise _syntax_error(text, index, f"not valid YAML: {error.problem}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(str(error)) from error
 
 
-def _mapping(pairs: list[tuple[object, object]]) -> dict[str, object]:
+def _syntax_error(text: str, index: int, cause: str) -> InputError:
+    """The cause often lies just before the place, or is invisible, so that text is quoted."""
+    line, column = text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index)
+    near = text[max(index - 30, 0) : index + 10]
+    return InputError(f"line {line}, column {column}: {cause}, near {near!r}")
+
+
+def unique_keys(pairs: Iterable[tuple[object, object]]) -> dict[str, object]:
     mapping: dict[str, object] = {}
     for key, value in pairs:
         if str(key) in mapping:
@@ -68,16 +74,34 @@ def _check_extent(text: str) -> None:
             raise InputError(f"the YAML is nested more than {MAX_DEPTH} deep")
         if count > MAX_YAML_VALUES:
             raise InputError(f"the YAML holds more than {MAX_YAML_VALUES} values")
+        place = f"line {event.start_mark.line + 1 if event.start_mark else 1}"
         # ROS refuses aliases too, and a few of them can stand for millions of values.
         if isinstance(event, yaml.AliasEvent):
-            raise InputError(f"the YAML alias *{event.anchor} is not supported; write it out")
+            raise InputError(f"{place}: the alias *{event.anchor} is not supported; write it out")
+        if tag := getattr(event, "tag", None):
+            raise InputError(f"{place}: the tag {tag} is not supported; leave it out")
 
 
 class _StrictLoader(yaml.SafeLoader):
-    """Refuses a repeated key, and reads 010 as ten, where YAML 1.1 would take it for octal."""
+    """Refuses a repeated key. 010 is ten, and 1:30 or a date is text, whatever YAML 1.1 says."""
 
 
-_StrictLoader.add_constructor(
-    "tag:yaml.org,2002:map", lambda loader, node: _mapping(loader.construct_pairs(node, deep=True))
-)
-_StrictLoader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
+def _yaml_mapping(loader: _StrictLoader, node: yaml.MappingNode) -> dict[str, object]:
+    pairs = loader.construct_pairs(node, deep=True)
+    try:
+        return unique_keys(pairs)
+    except InputError as error:
+        raise InputError(f"{error} in the block from line {node.start_mark.line + 1}") from error
+
+
+def _decimal(_: _StrictLoader, node: yaml.ScalarNode) -> object:
+    try:
+        return float(node.value) if "." in node.value else int(node.value)
+    except ValueError:
+        return node.value
+
+
+_StrictLoader.add_constructor("tag:yaml.org,2002:map", _yaml_mapping)
+_StrictLoader.add_constructor("tag:yaml.org,2002:int", _decimal)
+_StrictLoader.add_constructor("tag:yaml.org,2002:float", _decimal)
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)

@@ -11,7 +11,7 @@ from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed, value_of
 from paddock_core.settings.declare import Value
-from paddock_core.text_file import parse_yaml, read_text
+from paddock_core.text_file import parse_yaml, read_text, unique_keys
 
 FORMAT_VERSION = 1
 VERSION_KEY = "format_version"
@@ -19,7 +19,9 @@ VERSION_KEY = "format_version"
 
 def load_settings(path: Path, base: Settings | None = None) -> Settings:
     try:
-        return from_parameters(dict(_flatten("", _parameters(parse_yaml(read_text(path))))), base)
+        return from_parameters(
+            unique_keys(_flatten("", _parameters(parse_yaml(read_text(path))))), base
+        )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -27,7 +29,7 @@ def load_settings(path: Path, base: Settings | None = None) -> Settings:
 def from_parameters(parameters: dict[str, object], base: Settings | None = None) -> Settings:
     """Settings from ROS parameters, by dotted name. The rest come from `base`, or are defaults."""
     version = parameters.get(VERSION_KEY, FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise InputError(f"{VERSION_KEY} is {version!r}; this Paddock reads {FORMAT_VERSION}")
     return changed(base or Settings(), {k: v for k, v in parameters.items() if k != VERSION_KEY})
 
