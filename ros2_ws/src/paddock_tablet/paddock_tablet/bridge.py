@@ -37,7 +37,6 @@ class TabletBridge(Reporter):
         self._vehicle = settings.vehicle
         self._splitter = LineSplitter(commands.MAX_LINE_BYTES)
         self._layout = Layout()
-        self._layout_refusal = ""
         self._running = False
         self._start_held = False
         self._settled_s = self._answer_due_s = -math.inf
@@ -105,9 +104,8 @@ class TabletBridge(Reporter):
             # Checked before the mirror, which must be as bounded as the replies are.
             self._check(command)
         except InputError as error:
-            if commands.is_whole_layout(line):
-                self._layout_refusal = str(error)
-            self._refuse(str(error), shown)
+            stays = f"; the layout stays at {self._layout.describe()}"
+            self._refuse(f"{error}{stays if commands.is_whole_layout(line) else ''}", shown)
         else:
             self.emit(topics.TABLET_RX, shown)
             self._obey(command, shown.strip())
@@ -153,8 +151,6 @@ class TabletBridge(Reporter):
 
     def _edit(self, edit: commands.Edit) -> None:
         self._layout = self._layout.edited(edit, self._vehicle)
-        if isinstance(edit, commands.Replace):
-            self._layout_refusal = ""
         self._settled_s = self.now_s + self._settings.settle_s
         self.emit(topics.ARENA, self._layout.arena)
         self._say(f"layout accepted: {self._layout.describe()}")
@@ -165,12 +161,6 @@ class TabletBridge(Reporter):
         elif self._layout.faceless:
             missing = " ".join(f"B{obstacle}" for obstacle in self._layout.faceless)
             self._say(f"START refused: no face yet on {missing}")
-        elif self._layout_refusal:
-            self._say(
-                f"START refused: the last layout was not taken ({self._layout_refusal}); send it"
-                f" again or repeat START to run the earlier one of {self._layout.describe()}"
-            )
-            self._layout_refusal = ""
         else:
             self._start_held = True
             self._release_start()

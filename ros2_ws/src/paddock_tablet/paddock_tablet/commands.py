@@ -74,6 +74,8 @@ def parse(line: str) -> Command:
     if keyword in _STOPS:
         # Whatever follows the word, whoever sent it wants the car to stand.
         return Button.STOP
+    if "\N{REPLACEMENT CHARACTER}" in line:
+        raise InputError("the line is not UTF-8")
     if keyword in Button.__members__ and not mark:
         return Button[keyword]
     if (keyword, mark, rest.strip().upper()) == ("ALG", ":", "RESET"):
