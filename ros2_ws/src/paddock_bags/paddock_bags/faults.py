@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from paddock_bags.bag_reader import Heard
@@ -30,6 +31,7 @@ _REMEMBERED = 1000
 
 @dataclass(slots=True)
 class Fault:
+    order: int
     t: float
     text: str
     mended_s: float | None = None
@@ -47,6 +49,7 @@ class Faults:
         self._healthy: dict[Topic[Any], bool] = {}
         self._link: SerialLink | None = None
         self._latched: set[str] = set()
+        self._order = count()
         self._standing: dict[object, Fault] = {}
         self._mended: deque[Fault] = deque(maxlen=_REMEMBERED)
 
@@ -54,7 +57,7 @@ class Faults:
         """A fault from which the car had recovered by `t` is not what ended its run."""
         faults = [*self._standing.values(), *self._mended]
         standing = [f for f in faults if f.t <= t and (f.mended_s is None or f.mended_s >= t)]
-        return min(standing, key=lambda fault: fault.t, default=None)
+        return min(standing, key=lambda fault: (fault.t, fault.order), default=None)
 
     def hear(self, heard: Heard) -> None:
         t, topic, value = heard.t, heard.topic, heard.value
@@ -140,7 +143,7 @@ class Faults:
 
     def _raise(self, key: object, t: float, text: str) -> None:
         if len(self._standing) < _REMEMBERED:
-            self._standing.setdefault(key, Fault(t, shorten(text)))
+            self._standing.setdefault(key, Fault(next(self._order), t, shorten(text)))
 
     def _mend(self, key: object, t: float) -> None:
         if fault := self._standing.pop(key, None):

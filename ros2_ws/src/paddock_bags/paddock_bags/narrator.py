@@ -28,6 +28,11 @@ def _log(line: LogLine) -> _Told:
     return Level.DEBUG if line.level is Level.INFO else line.level, line.source, line.text
 
 
+def _received(line: str) -> _Told:
+    teleop = line.lstrip().upper().startswith("VEL")
+    return Level.DEBUG if teleop else Level.INFO, "from tablet", line
+
+
 def _sent(line: str) -> _Told:
     return Level.DEBUG if line.startswith(_CHATTER) else Level.INFO, "to tablet", line
 
@@ -83,7 +88,7 @@ def _result(result: RunResult) -> _Told:
 
 TELLERS: dict[Topic[Any], Callable[[Any], _Told]] = {
     topics.ROSOUT: _log,
-    topics.TABLET_RX: lambda line: (Level.INFO, "from tablet", line),
+    topics.TABLET_RX: _received,
     topics.TABLET_TX: _sent,
     topics.ARENA: _arena,
     topics.PLAN: _plan,

@@ -54,7 +54,8 @@ def draw_analysis(file: Path, analysis: Analysis) -> None:
         title += f" after {progress.result.time_s:.1f} s"
     title += f", {len(progress.targets)} of {len(progress.arena.obstacles)} obstacles confirmed"
     if problem := analysis.first_problem:
-        title += f"\n{shorten(problem, 85)}"
+        printable = "".join(filter(str.isprintable, " ".join(problem.split())))
+        title += f"\n{shorten(printable, 85)}"
     draw_arena(
         file,
         progress.arena,

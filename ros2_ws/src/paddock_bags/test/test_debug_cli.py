@@ -35,6 +35,7 @@ def run(tmp_path_factory):
     stage.wait(1)
     stage.say(topics.TABLET_RX, MARKUP)
     stage.say(topics.TABLET_TX, "POSE,20,20,90")
+    stage.say(topics.TABLET_RX, "VEL:0.1,0")
     stage.log(Level.INFO, "all is well")
     stage.wait(1)
     stage.log(Level.WARN, "Battery (low)")
