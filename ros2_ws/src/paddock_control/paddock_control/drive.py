@@ -84,12 +84,12 @@ class Drive:
                 lambda ahead_m: tracker.course.pose_at(tracker.place_m + ahead_m),
                 max(tracker.left_m, 0.0),
             )
-        if limit_mps:
+        # Inching up to the gap counts as held, or the echo's noise would put off the end for ever.
+        if limit_mps >= settings.tracker.creep_mps:
             self._free_s = now_s
-            return limit_mps
-        if now_s - self._free_s > settings.obstacle_stop.give_up_s:
-            self.halt(MotionStatus.OBSTACLE, f"something is {self._guard.distance_m:.2f} m ahead")
-        return 0.0
+        elif now_s - self._free_s > settings.obstacle_stop.give_up_s:
+            self.halt(MotionStatus.OBSTACLE, "something is in the way ahead")
+        return limit_mps
 
     def _watch_progress(self, now_s: float, held: bool) -> None:
         tracker = self._settings.tracker

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from paddock_control.echoes import Echo, EchoMemory
 from paddock_control.filters import RangeFilter
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.settings import Settings
@@ -21,20 +22,30 @@ class ObstacleStop:
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._rules = settings.vehicle, settings.obstacle_stop
         self._crawl_mps = settings.tracker.crawl_mps
-        self._filter = RangeFilter()
+        self._gap_m = self._rules.gap_m * _SPARE
+        top_mps = settings.vehicle.top_speed_mps
+        stopping_m = top_mps * self._rules.delay_s + top_mps**2 / settings.vehicle.brake_mps2
+        self._horizon_m = stopping_m + self._gap_m
+        self._filter, self._memory = RangeFilter(), EchoMemory(self._horizon_m)
         self._heard_s = -math.inf
         self._heard_from: Pose | None = None
-        self.distance_m: float | None = None
+        self._live: Echo | None = None
 
     def hear(self, echo: Range, pose: Pose | None) -> Range:
-        """Take a measurement that was made at `pose`, and return it filtered."""
+        """Take a measurement that came with `pose`, and return it filtered."""
         driven_m = 0.0
         if pose and self._heard_from:
             reach_m = self._vehicle.top_speed_mps * self._rules.stale_after_s
             driven_m = clamp(self._heard_from.to_local(pose.x, pose.y)[0], -reach_m, reach_m)
-        self.distance_m = self._filter.update(echo.distance_m, driven_m)
+        distance_m = self._filter.update(echo.distance_m, driven_m)
+        self._live = None
+        if pose:
+            # An echo waits for the next line, and so is about half a measurement older than `pose`.
+            origin = pose.advance(-driven_m / 2)
+            self._live = None if distance_m is None else Echo(origin, distance_m)
+            self._memory.update(echo, origin, driven_m)
         self._heard_s, self._heard_from = echo.stamp_s, pose
-        return Range(echo.stamp_s, self.distance_m)
+        return Range(echo.stamp_s, distance_m)
 
     def blind(self, now_s: float) -> bool:
         return self._rules.need_sensors and now_s - self._heard_s > self._rules.stale_after_s
@@ -53,35 +64,33 @@ class ObstacleStop:
 
     def _free_m(self, pose_after: Callable[[float], Pose], length_m: float) -> float:
         """How far the car may go along a forward way. It is infinite if all of the way is free."""
-        vehicle, rules = self._vehicle, self._rules
-        gap_m = rules.gap_m * _SPARE
-        top_mps = vehicle.top_speed_mps
-        horizon_m = top_mps * rules.delay_s + top_mps**2 / vehicle.brake_mps2 + gap_m
-        if not rules.enabled or self._heard_from is None or self.distance_m is None:
+        live = self._live if self._live and self._live.distance_m <= self._horizon_m else None
+        echoes = self._memory.echoes + ([live] if live else [])
+        if not self._rules.enabled or not echoes:
             return math.inf
-        if self.distance_m > horizon_m:
-            return math.inf
-        # The echo came from somewhere on an arc across the cone. It is in the way only if the
-        # body would hit every part of that arc.
-        sensor = self._heard_from.advance(vehicle.nose_m)
-        half_rad = math.radians(vehicle.ultrasonic_cone_deg / 2)
-        middle, *sides = (
-            sensor.to_parent(self.distance_m * math.cos(angle), self.distance_m * math.sin(angle))
-            for angle in (0.0, -half_rad, half_rad)
-        )
-        swept_m = min(length_m, horizon_m)
-        steps = max(math.ceil(swept_m / (_SWEEP_STEP * vehicle.width_m)), 1)
+        swept_m = min(length_m, self._horizon_m)
+        steps = max(math.ceil(swept_m / (_SWEEP_STEP * self._vehicle.width_m)), 1)
         way = [(at_m, pose_after(at_m)) for at_m in (swept_m * i / steps for i in range(steps + 1))]
-        hit_m = self._hit_m(way, middle)
-        if hit_m < math.inf and all(self._hit_m(way, side) < math.inf for side in sides):
-            return hit_m - gap_m
-        # Nor may the way end with the bumper inside the gap.
-        ahead_m, left_m = way[-1][1].to_local(*middle)
-        beyond_m = ahead_m - vehicle.nose_m
-        in_line = abs(left_m) <= _STRAIGHT_AHEAD_HALF_WIDTH * vehicle.width_m
-        if swept_m == length_m and in_line and 0 <= beyond_m < gap_m:
-            return length_m + beyond_m - gap_m
-        return math.inf
+        hit_m = min(self._arc_hit_m(way, echo) for echo in echoes)
+        if live and swept_m == length_m:
+            # Nor may the way end with the bumper inside the gap.
+            ahead_m, left_m = way[-1][1].to_local(*self._point(live, 0.0))
+            beyond_m = ahead_m - self._vehicle.nose_m
+            in_line = abs(left_m) <= _STRAIGHT_AHEAD_HALF_WIDTH * self._vehicle.width_m
+            if in_line and 0 <= beyond_m < self._gap_m:
+                hit_m = min(hit_m, length_m + beyond_m)
+        return hit_m - self._gap_m
+
+    def _arc_hit_m(self, way: list[tuple[float, Pose]], echo: Echo) -> float:
+        """An echo may come from anywhere across the cone, so all of that arc must be hit."""
+        half_rad = math.radians(self._vehicle.ultrasonic_cone_deg / 2)
+        hit_m = self._hit_m(way, self._point(echo, 0.0))
+        sides_m = (self._hit_m(way, self._point(echo, angle)) for angle in (-half_rad, half_rad))
+        return hit_m if hit_m < math.inf and max(sides_m) < math.inf else math.inf
+
+    def _point(self, echo: Echo, bearing_rad: float) -> Point:
+        ahead_m = self._vehicle.nose_m + echo.distance_m * math.cos(bearing_rad)
+        return echo.pose.to_parent(ahead_m, echo.distance_m * math.sin(bearing_rad))
 
     def _hit_m(self, way: list[tuple[float, Pose]], point: Point) -> float:
         vehicle = self._vehicle

@@ -57,10 +57,17 @@ class Tracker:
         planned = course.curvature_at(self.place_m + speed_mps * _AIM * tracker.servo_response_s)
         aim = clamp(steering_of(vehicle, planned + self._pursuit(car.pose, planned)), -1.0, 1.0)
         steering = clamp(car.steering + (aim - car.steering) / _AIM, -1.0, 1.0)
-        if abs(aim - car.steering) > tracker.steer_error:
+        lag = abs(aim - car.steering)
+        if speed_mps > tracker.creep_mps:
+            # A step of the pose moves only the aim, and that is no reason to brake.
+            lag = min(lag, abs(steering_of(vehicle, planned) - car.steering))
+        if lag > tracker.steer_error:
             limit_mps = min(limit_mps, tracker.crawl_mps)
         signed_mps = course.gear * min(limit_mps, self._profile_mps(speed_mps))
-        return Velocity(signed_mps, signed_mps * curvature_of(vehicle, steering))
+        most = vehicle.lateral_mps2 / signed_mps**2
+        return Velocity(
+            signed_mps, signed_mps * clamp(curvature_of(vehicle, steering), -most, most)
+        )
 
     def _profile_mps(self, speed_mps: float) -> float:
         """The command that brings the drive to the planned speed, within the vehicle's limits."""

@@ -12,13 +12,13 @@ class TrackerSettings:
     lock_lookahead_m: float = setting(0.18, "The lookahead at full lock.", "m", (0.05, 20))
     creep_mps: float = setting(0.09, "Speed on arrival at a cusp or the goal.", "m/s", (0.01, 2))
     goal_tolerance_m: float = setting(0.01, "How far short a path may end.", "m", (0.001, 1))
-    brake_share: float = setting(0.95, "Planned share of the vehicle's braking.", "", (0.1, 1))
+    brake_share: float = setting(0.8, "Planned share of the vehicle's braking.", "", (0.1, 1))
     steer_error: float = setting(
-        0.4, "Crawl while the steering is this far from its aim.", "of lock", (0.05, 2)
+        0.35, "Crawl while the steering is this far from its aim.", "of lock", (0.05, 2)
     )
     crawl_mps: float = setting(0.01, "Speed while the steering catches up.", "m/s", (0.005, 1))
     swing_error_m: float = setting(
-        0.005, "Slow down so that a swing of the steering strays this little.", "m", (0.0005, 1)
+        0.004, "Slow down so that a swing of the steering strays this little.", "m", (0.0005, 1)
     )
     command_delay_s: float = setting(0.07, "From a command to its first effect.", "s", (0, 1))
     servo_response_s: float = setting(0.16, "The steering servo's time constant.", "s", (0.01, 2))
