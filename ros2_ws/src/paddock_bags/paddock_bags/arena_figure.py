@@ -21,7 +21,7 @@ _MARGIN_M = 0.12
 _STEP_M = 0.01
 # Blue and orange stay apart for colour-blind readers.
 _BLUE, _ORANGE, _GREEN, _PINK, _YELLOW = "#0072b2", "#e69f00", "#009e73", "#cc2f8a", "#f0e442"
-_INK, _GREY = "#22262b", "#8a9099"
+_INK, _GREY, _RED = "#22262b", "#8a9099", "#c0392b"
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline", "fontweight": "bold"}
 
 
@@ -41,7 +41,11 @@ class ArenaFigure:
         self._draw_floor()
 
     def draw_obstacles(
-        self, arena: Arena, targets: Mapping[int, int], unreachable: Collection[int]
+        self,
+        arena: Arena,
+        targets: Mapping[int, int],
+        unreachable: Collection[int],
+        missed: Collection[int],
     ) -> None:
         for obstacle in arena.obstacles:
             lost = obstacle.id in unreachable
@@ -55,7 +59,18 @@ class ArenaFigure:
                 *ends.T, color=_PINK, lw=4.5, solid_capstyle="butt", zorder=6, label="its face"
             )
             if obstacle.id in targets:
-                self._draw_symbol(arena, obstacle, targets[obstacle.id])
+                symbol = targets[obstacle.id]
+                self._draw_tag(arena, obstacle, f"{cards.NAMES.get(symbol, '?')} · id {symbol}")
+            elif obstacle.id in missed:
+                self._draw_tag(arena, obstacle, "missed", _RED)
+
+    def draw_sight_lines(self, arena: Arena, legs: Sequence[Leg]) -> None:
+        """They tell which view belongs to which obstacle, as both carry numbers."""
+        blocks = {obstacle.id: obstacle for obstacle in arena.obstacles}
+        for view in (leg.view for leg in legs if leg.view.obstacle in blocks):
+            face = blocks[view.obstacle].face_pose(view.face)
+            ends = np.array([self._vehicle.camera_pose(view.pose).point, face.point])
+            self._axes.plot(*ends.T, color=_GREEN, lw=1, ls=":", zorder=1, label="line of sight")
 
     def draw_legs(self, legs: Sequence[Leg], first_number: int = 1, driven: bool = True) -> None:
         """Legs that were not `driven` are pale."""
@@ -123,7 +138,7 @@ class ArenaFigure:
         head = {"arrowstyle": "-|>", "color": colour, "mutation_scale": 18, "lw": 0}
         self._axes.annotate("", points[middle + 2], points[middle - 1], arrowprops=head, zorder=3)
 
-    def _draw_symbol(self, arena: Arena, obstacle: Obstacle, symbol: int) -> None:
+    def _draw_tag(self, arena: Arena, obstacle: Obstacle, text: str, colour: str = _INK) -> None:
         """Above or below the block: off its face, and where the other blocks leave most room."""
         x, y = obstacle.centre
 
@@ -134,6 +149,5 @@ class ArenaFigure:
             return min((math.dist((x, y + side * CELL_M), at) for at in others), default=SIDE_M)
 
         place = x, y + max((1, -1), key=room_m) * 0.092
-        tag = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": _INK, "lw": 0.8}
-        text = f"{cards.NAMES.get(symbol, '?')} · id {symbol}"
-        self._axes.text(*place, text, color=_INK, size=8, bbox=tag, zorder=9, **_CENTRED)
+        tag = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": colour, "lw": 0.8}
+        self._axes.text(*place, text, color=colour, size=8, bbox=tag, zorder=9, **_CENTRED)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock_bags.bag_reader import Heard
-from paddock_core.geometry import Pose, wrap_angle
+from paddock_core.geometry import Pose
 from paddock_core.motion import MotionStatus
 from paddock_core.path import DrivePath
 from paddock_core.plan import Leg
@@ -16,7 +16,7 @@ from paddock_ros import topics
 from paddock_ros.channels import Topic
 
 WATCHED: frozenset[Topic[Any]] = frozenset(
-    {topics.LEG, topics.ROBOT_POSE, topics.MOTION_RESULT, topics.RESULT}
+    {topics.LEG, topics.ROBOT_POSE, topics.MOTION_RESULT, topics.TARGET, topics.RESULT}
 )
 MAX_LEGS = 1000
 MAX_TRACK_POSES = 20_000
@@ -50,6 +50,7 @@ class DrivenLeg:
     start_s: float
     end_s: float
     status: MotionStatus | None = None
+    confirmed: bool = False
     last_pose: Pose | None = None
     max_drift_m: float | None = None
     _squares_m2: float = field(default=0.0, init=False)
@@ -66,12 +67,11 @@ class DrivenLeg:
         return math.sqrt(self._squares_m2 / self._samples) if self._samples else None
 
     @property
-    def end_error_m(self) -> float | None:
-        return self.last_pose.distance_to(self.leg.path.end) if self.last_pose else None
-
-    @property
-    def end_error_rad(self) -> float | None:
-        return wrap_angle(self.last_pose.yaw - self.leg.path.end.yaw) if self.last_pose else None
+    def end_error(self) -> Pose | None:
+        """Where the car stood, seen from the leg's end. A leg that was cut short has none."""
+        if self.last_pose is None or self.status is not MotionStatus.SUCCEEDED:
+            return None
+        return self.leg.path.end.inverse().compose(self.last_pose)
 
 
 class Drift:
@@ -94,6 +94,8 @@ class Drift:
             self._hear_leg(heard.t, heard.value)
         elif heard.topic is topics.MOTION_RESULT and self._line:
             self._hear_result(heard.t, heard.value.status)
+        elif heard.topic is topics.TARGET:
+            self._hear_target(heard.value.obstacle)
         elif heard.topic is topics.RESULT and self.legs and self.legs[-1].status:
             self._line = None
 
@@ -104,6 +106,12 @@ class Drift:
         else:
             self.legs.append(DrivenLeg(len(self.legs) + 1, leg, t, t))
             self._line = Polyline(leg.path)
+
+    def _hear_target(self, obstacle: int) -> None:
+        for driven in reversed(self.legs[-2:]):
+            if driven.leg.view.obstacle == obstacle:
+                driven.confirmed = True
+                return
 
     def _hear_result(self, t: float, status: MotionStatus) -> None:
         *earlier, driven = self.legs[-2:]

@@ -27,11 +27,13 @@ WATCHED: frozenset[Topic[Any]] = frozenset(
     {*_PARTS, topics.ESTOP, topics.STOPS, topics.MOTION_RESULT, topics.ROSOUT}
 )
 _REMEMBERED = 1000
+# A node logs a fault just before it publishes it, and what it publishes says it better.
+_LOG_LEAD_S = 0.1
 
 
 @dataclass(slots=True)
 class Fault:
-    order: int
+    rank: tuple[float, int]
     t: float
     text: str
     mended_s: float | None = None
@@ -57,7 +59,7 @@ class Faults:
         """A fault from which the car had recovered by `t` is not what ended its run."""
         faults = [*self._standing.values(), *self._mended]
         standing = [f for f in faults if f.t <= t and (f.mended_s is None or f.mended_s >= t)]
-        return min(standing, key=lambda fault: (fault.t, fault.order), default=None)
+        return min(standing, key=lambda fault: fault.rank, default=None)
 
     def hear(self, heard: Heard) -> None:
         t, topic, value = heard.t, heard.topic, heard.value
@@ -143,7 +145,8 @@ class Faults:
 
     def _raise(self, key: object, t: float, text: str) -> None:
         if len(self._standing) < _REMEMBERED:
-            self._standing.setdefault(key, Fault(next(self._order), t, shorten(text)))
+            rank = t + _LOG_LEAD_S * (key == "log"), next(self._order)
+            self._standing.setdefault(key, Fault(rank, t, shorten(text)))
 
     def _mend(self, key: object, t: float) -> None:
         if fault := self._standing.pop(key, None):

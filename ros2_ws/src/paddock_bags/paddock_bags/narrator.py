@@ -56,11 +56,13 @@ def _leg(leg: Leg) -> _Told:
 
 def _motion(result: MotionResult) -> _Told:
     level = Level.INFO if result.status in ORDERLY else Level.WARN
-    return level, "motion", explained(result.status.value, result.detail)
+    return level, "motion", explained(f"the drive ended, {result.status.value}", result.detail)
 
 
 def _state(state: Task1State) -> _Told:
-    goal = f", obstacle {state.view.obstacle}" if state.view and state.phase.running else ""
+    # While the next leg is planned, the view is still that of the last.
+    has_goal = state.phase.running and state.phase is not Phase.PLANNING
+    goal = f", obstacle {state.view.obstacle}" if state.view and has_goal else ""
     level = Level.ERROR if state.phase is Phase.FAILED else Level.INFO
     return level, "state", explained(f"{state.phase.value}{goal}", state.detail)
 

@@ -1,6 +1,6 @@
 """Pictures of a plan and of a recorded run. matplotlib loads only when one is drawn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from textwrap import shorten
 
@@ -23,13 +23,15 @@ def draw_arena(
     targets: Mapping[int, int] = {},
     title: str = "",
     not_driven: Sequence[Leg] = (),
+    missed: Collection[int] = (),
 ) -> None:
     """Write a PNG. `targets` gives the reported symbol by obstacle id."""
     from paddock_bags.arena_figure import ArenaFigure
 
     plan = plan or Plan()
     figure = ArenaFigure(title, vehicle)
-    figure.draw_obstacles(arena, targets, {lost.obstacle for lost in plan.unreachable})
+    figure.draw_obstacles(arena, targets, {lost.obstacle for lost in plan.unreachable}, missed)
+    figure.draw_sight_lines(arena, plan.legs)
     figure.draw_legs(plan.legs)
     figure.draw_legs(not_driven, len(plan.legs) + 1, driven=False)
     if driven:
@@ -65,4 +67,5 @@ def draw_analysis(file: Path, analysis: Analysis) -> None:
         {obstacle: target.symbol for obstacle, target in progress.targets.items()},
         title,
         [leg for leg in progress.plan.legs if leg.view.obstacle not in tried],
+        missed,
     )

@@ -1,10 +1,11 @@
 """What the mission set out to do in a recording, and how much of it was done."""
 
+from collections import Counter
 from typing import Any
 
 from paddock_bags.bag_reader import Heard
 from paddock_core.arena import Arena
-from paddock_core.mission import RunResult, Target, Task1State
+from paddock_core.mission import Phase, RunResult, Target, Task1State
 from paddock_core.plan import Plan
 from paddock_ros import topics
 from paddock_ros.channels import Topic
@@ -18,9 +19,11 @@ WATCHED: frozenset[Topic[Any]] = frozenset(
         topics.TASK1_STATE,
         topics.TARGET,
         topics.MISS,
+        topics.OBSERVATION_DEBUG,
         topics.ROSOUT,
     }
 )
+_MAX_REASONS = 1000
 
 
 class Progress:
@@ -39,6 +42,7 @@ class Progress:
         self.targets: dict[int, Target] = {}
         self.misses: dict[int, str] = {}
         self.unreachable: dict[int, str] = {}
+        self._lost_frames: Counter[tuple[int, str]] = Counter()
 
     @property
     def missed(self) -> dict[int, str]:
@@ -68,7 +72,11 @@ class Progress:
         elif topic is topics.TARGET:
             self.targets[value.obstacle] = value
         elif topic is topics.MISS:
-            self.misses[value.obstacle] = value.reason
+            self.misses[value.obstacle] = value.reason + self._why_no_votes(value.obstacle)
+        elif topic is topics.OBSERVATION_DEBUG:
+            looking = self.state is not None and self.state.phase is Phase.LOOKING
+            if looking and not value.voted and len(self._lost_frames) < _MAX_REASONS:
+                self._lost_frames[value.obstacle, value.reason] += 1
         elif topic is topics.ARENA:
             self._newest_arena = value
             # The mission keeps the layout that it started with.
@@ -78,10 +86,18 @@ class Progress:
             self.plan = value
             self.unreachable |= {lost.obstacle: lost.reason for lost in value.unreachable}
 
+    def _why_no_votes(self, obstacle: int) -> str:
+        """The commonest reason of the frames that were taken at a view."""
+        for (looked_at, reason), frames in self._lost_frames.most_common():
+            if looked_at == obstacle:
+                return f"; in {frames} frame{'s' * (frames > 1)} {reason}"
+        return ""
+
     def _hear_state(self, t: float, state: Task1State) -> None:
         self.state, self.state_s = state, t
         if state.phase.running:
             if self.result and state.run != self.result.run:
                 self.runs, self.arena, self.result = self.runs + 1, self._newest_arena, None
                 self.targets, self.misses, self.unreachable = {}, {}, {}
+                self._lost_frames.clear()
             self.runs = max(self.runs, 1)

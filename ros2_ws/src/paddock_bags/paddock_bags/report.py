@@ -76,20 +76,21 @@ def _targets(progress: Progress) -> list[Report]:
 
 
 def _leg(driven: DrivenLeg) -> Report:
-    turn_rad = driven.end_error_rad
+    error = driven.end_error
     return {
         "leg": driven.number,
         "obstacle": driven.leg.view.obstacle,
         "face": driven.leg.view.face.value,
         "t": driven.start_s,
         "status": driven.status.value if driven.status else None,
+        "confirmed": driven.confirmed,
         "length_m": driven.leg.path.length_m,
         "planned_s": driven.leg.time_s,
         "driven_s": driven.end_s - driven.start_s,
         "max_drift_m": driven.max_drift_m,
         "rms_drift_m": driven.rms_drift_m,
-        "end_error_m": driven.end_error_m,
-        "end_error_deg": None if turn_rad is None else math.degrees(turn_rad),
+        "end_error_m": math.hypot(*error.point) if error else None,
+        "end_error_deg": math.degrees(error.yaw) if error else None,
     }
 
 

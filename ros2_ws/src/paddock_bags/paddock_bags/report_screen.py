@@ -1,5 +1,7 @@
 """Shows a report in the terminal. Recorded text is shown as text, never as markup."""
 
+from collections import defaultdict
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -14,8 +16,10 @@ _STYLES = {"DEBUG": "dim", "WARN": "yellow", "ERROR": "red", "FATAL": "bold red"
 def show(report: Report, console: Console) -> None:
     """The summary comes last, where it stays on the screen."""
     console.print(Text("Timeline", "bold"))
+    width = min(max((len(event["source"]) for event in report["timeline"]), default=0), 20)
     for event in report["timeline"]:
-        line = f"{event['t']:8.2f}  {event['level']:<5}  {event['source']:<11}  {event['text']}"
+        source = event["source"].ljust(width)
+        line = f"{event['t']:8.2f}  {event['level']:<5}  {source}  {event['text']}"
         console.print(plain(line, _STYLES.get(event["level"], "")), soft_wrap=True)
     if not report["timeline"]:
         console.print("  no event")
@@ -50,27 +54,30 @@ def _legs(legs: list[Report]) -> Table:
             *(_number(leg[key]) for key in ("planned_s", "driven_s")),
             *(_number(leg[key], 100) for key in ("max_drift_m", "rms_drift_m", "end_error_m")),
             _number(leg["end_error_deg"]),
-            leg["status"] or "-",
+            _result(leg),
         )
     return table
+
+
+def _result(leg: Report) -> str:
+    if leg["status"] == "SUCCEEDED":
+        return "read" if leg["confirmed"] else "not read"
+    if leg["confirmed"] and leg["status"] in ("CANCELLED", None):
+        return "read early"
+    return leg["status"] or "-"
 
 
 def _summary(summary: Report) -> list[tuple[str, Text]]:
     outcome = summary["outcome"] or "no run was started"
     if summary["time_s"] is not None:
         outcome += f" after {summary['time_s']:.1f} s"
-    good = summary["outcome"] in ("complete", None)
+    good = "yellow" if summary["first_problem"] else "green"
+    colour = good if summary["outcome"] in ("complete", None) else "red"
     drops, volts = summary["link_drops"], summary["battery_v"]
-    confirmed = [row for row in summary["targets"] if row["symbol"] is not None]
     rows = [
         ("run", summary["run"]),
         ("recorded", f"{summary['duration_s']:.1f} s, {summary['messages']} messages"),
-        ("confirmed", ", ".join(map(_target, confirmed)) or "none"),
-        *(
-            ("missed", explained(str(row["id"]), row["reason"]))
-            for row in summary["targets"]
-            if row["symbol"] is None
-        ),
+        *_targets(summary["targets"]),
         (
             "stops",
             f"{summary['estops']} emergency, {summary['obstacle_stops']} obstacle, "
@@ -84,14 +91,24 @@ def _summary(summary: Report) -> list[tuple[str, Text]]:
     lines = [(name, plain(text)) for name, text in rows]
     lines += [("warning", plain(text, "yellow")) for text in summary["warnings"]]
     verdict = explained(outcome, summary["reason"])
-    lines.append(("outcome", plain(verdict, "bold green" if good else "bold red")))
+    lines.append(("outcome", plain(verdict, f"bold {colour}")))
     if summary["first_problem"]:
         lines.append(("first problem", plain(summary["first_problem"], "bold")))
     return lines
 
 
-def _target(row: Report) -> str:
-    return f"{row['id']} is {row['name'] or '?'} (id {row['symbol']})"
+def _targets(targets: list[Report]) -> list[tuple[str, str]]:
+    lines, missed = [], defaultdict(list)
+    for row in targets:
+        if row["symbol"] is None:
+            missed[row["reason"]].append(str(row["id"]))
+        else:
+            card = f"{row['name'] or '?'} (id {row['symbol']})"
+            lines.append(("confirmed", f"obstacle {row['id']} shows {card} on face {row['face']}"))
+    return (lines or [("confirmed", "none")]) + [
+        ("missed", explained(f"obstacle{'s' * (len(ids) > 1)} {', '.join(ids)}", reason))
+        for reason, ids in missed.items()
+    ]
 
 
 def _gauges(values: dict[str, float | None], unit: str) -> str:

@@ -15,7 +15,7 @@ from paddock_bags.report import report
 from paddock_bags.timeline import MAX_EVENTS, Event, Selection, Timeline
 from paddock_core.arena import START, Arena
 from paddock_core.geometry import Pose
-from paddock_core.mission import Miss, Outcome, Phase, Task1State
+from paddock_core.mission import FrameVerdict, Miss, Outcome, Phase, Task1State
 from paddock_core.motion import MotionStatus
 from paddock_core.path import Arc, DrivePath
 from paddock_core.signals import (
@@ -126,6 +126,38 @@ def test_a_stop_counts_once_though_two_topics_carry_it(stage):
     summary = explain(stage.close())["summary"]
     assert summary["estops"] == 2
     assert "emergency stop from tablet came: STOP was pressed" in summary["first_problem"]
+
+
+def test_a_fault_is_blamed_rather_than_the_log_line_that_announces_it(stage):
+    stage.log(Level.ERROR, "The link is down")
+    stage.say(topics.SERIAL_LINK, SerialLink(False, "no telemetry", 0, 0, 0))
+    stage.end(Outcome.FAILED, "serial")
+    problem = explain(stage.close())["summary"]["first_problem"]
+    assert problem == "At 1.0 s the serial link went down: no telemetry."
+
+
+def test_a_miss_says_why_most_frames_at_its_views_did_not_vote(stage):
+    for phase, obstacle, reason, frames in [
+        (Phase.DRIVING, 2, "the car is far", 9),
+        (Phase.LOOKING, 1, "it is blurred", 5),
+        (Phase.LOOKING, 2, "it is cut", 1),
+        (Phase.LOOKING, 2, "it is dark", 3),
+    ]:
+        stage.say(topics.TASK1_STATE, Task1State(phase, 1))
+        for _ in range(frames):
+            stage.say(topics.OBSERVATION_DEBUG, FrameVerdict(0, obstacle, False, reason))
+    stage.say(topics.MISS, Miss(1, 2, "no symbol"))
+    stage.end()
+    problem = explain(stage.close())["summary"]["first_problem"]
+    assert problem == "Obstacle 2 was missed: no symbol; in 3 frames it is dark."
+
+
+def test_a_leg_that_was_read_on_the_way_has_no_end_error(stage):
+    stage.drive(LEGS[0], status=MotionStatus.CANCELLED)
+    stage.say(topics.LEG, LEGS[1])
+    stage.confirm(1, 20)
+    early, following = explain(stage.close())["legs"]
+    assert (early["confirmed"], early["end_error_m"], following["confirmed"]) == (True, None, False)
 
 
 def test_a_timeout_is_not_blamed_on_the_tablet(stage):

@@ -64,6 +64,7 @@ def test_a_folder_of_runs_gives_the_newest_and_says_so(run):
 
 def test_the_filters_narrow_the_timeline(run):
     assert texts(run, "--since", 2, "--until", 3) == [MARKUP, "Battery (low)"]
+    assert texts(run, "--grep", "VEL:", "--level", "debug") == ["VEL:0.1,0"]
     assert texts(run, "--level", "WARN", "--until", 3) == ["Battery (low)"]
     assert texts(run, "--grep", "battery (") == ["Battery (low)"]
     chatter = "--grep", "pose,", "--grep", "well"
@@ -79,8 +80,13 @@ def test_recorded_text_is_neither_markup_nor_terminal_codes(run):
 
 def test_the_screen_shows_targets_and_legs(run):
     shown = debug(min(run.parent.iterdir())).stdout
-    assert "1 is A (id 20), 2 is right (id 38)" in shown
-    assert "1 S 1.0 0.80 2.0 1.7 3.0 3.0 3.0 0.0 SUCCEEDED" in " ".join(shown.split())
+    assert "obstacle 1 shows A (id 20) on face S" in shown
+    assert "obstacle 2 shows right (id 38)" in shown
+    assert "1 S 1.0 0.80 2.0 1.7 3.0 3.0 3.0 0.0 read" in " ".join(shown.split())
+
+
+def test_obstacles_that_were_missed_for_one_reason_share_a_line(run):
+    assert "obstacles 1, 2: the run ended before it was read" in debug(run).stdout
 
 
 @pytest.mark.parametrize(
