@@ -1,0 +1,67 @@
+"""A facility's open alarms: each opens once, and closes when its cause ends."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from paddock_fleet_protocol.definition import Event, Severity
+from paddock_fleet_server.domain import limits
+from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.records import AlarmKind, AlarmRecord, Now
+
+
+class Alarms:
+    def __init__(self, facility: str, outlet: Outlet, still_open: Iterable[AlarmRecord]) -> None:
+        self._facility, self._outlet = facility, outlet
+        self._open: dict[str, dict[tuple[AlarmKind, str], AlarmRecord]] = {}
+        for alarm in still_open:
+            self._open.setdefault(alarm.cart, {})[alarm.kind, alarm.subject] = alarm
+
+    def __iter__(self) -> Iterator[AlarmRecord]:
+        return (alarm for alarms in self._open.values() for alarm in alarms.values())
+
+    def open(
+        self,
+        cart: str,
+        kind: AlarmKind,
+        text: str,
+        now: Now,
+        subject: str = "",
+        severity: Severity = Severity.WARNING,
+    ) -> None:
+        known = self._open.get(cart, {}).get((kind, subject))
+        if known is None:
+            name = self._outlet.new_id(now)
+            self._put(
+                AlarmRecord(self._facility, name, cart, kind, subject, severity, text, now.wall_ms)
+            )
+        elif severity == Severity.CRITICAL != known.severity:
+            self._put(replace(known, severity=severity, text=text))
+
+    def close(self, cart: str, kind: AlarmKind, now: Now, subject: str = "") -> None:
+        if (alarms := self._open.get(cart)) and (alarm := alarms.pop((kind, subject), None)):
+            self._outlet.backlog.keep(replace(alarm, closed_ms=now.wall_ms))
+
+    def event(self, cart: str, event: Event, now: Now) -> None:
+        if event.severity == Severity.INFO:
+            return
+        codes = [code for kind, code in self._open.get(cart, ()) if kind is AlarmKind.EVENT]
+        subject, text = event.code, f"{event.code}: {event.text}" if event.text else event.code
+        if subject not in codes and len(codes) >= limits.EVENT_ALARMS_PER_CART:
+            subject, text = "", "more kinds of event than there are alarms for; see the traffic"
+        self.open(cart, AlarmKind.EVENT, text, now, subject, event.severity)
+
+    def acknowledge(self, alarm_id: str, by: str, now: Now) -> AlarmRecord | None:
+        """None if no such alarm is open. An event has no end of its own, so this closes it."""
+        alarm = next((alarm for alarm in self if alarm.id == alarm_id), None)
+        if alarm is None or alarm.acknowledged_by is not None:
+            return alarm
+        alarm = replace(alarm, acknowledged_ms=now.wall_ms, acknowledged_by=by)
+        self._put(alarm)
+        if alarm.kind is AlarmKind.EVENT:
+            self.close(alarm.cart, alarm.kind, now, alarm.subject)
+            return replace(alarm, closed_ms=now.wall_ms)
+        return alarm
+
+    def _put(self, alarm: AlarmRecord) -> None:
+        self._open.setdefault(alarm.cart, {})[alarm.kind, alarm.subject] = alarm
+        self._outlet.backlog.keep(alarm)

@@ -1,0 +1,90 @@
+"""Holds rows until they are committed, and counts every message that was received."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field
+
+from paddock_fleet_server.domain import limits
+from paddock_fleet_server.domain.records import PositionRow, Record, TrafficRow
+
+BACKLOG = "backlog"
+
+
+@dataclass(slots=True)
+class Tally:
+    """Always, received = stored + pending + all that was dropped."""
+
+    received: int = 0
+    stored: int = 0
+    pending: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+
+
+# The row, the position in it, the tally in which it is pending, and whether it is mere telemetry.
+Entry = tuple[TrafficRow, PositionRow | None, Tally | None, bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """One transaction. Its number lets a repeated attempt see that the first one got through."""
+
+    number: int
+    entries: list[Entry]
+    records: list[Record]
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self._entries: deque[Entry] = deque()
+        # Events, answers and commands that were passed over when the oldest telemetry was shed.
+        self._spared: deque[Entry] = deque()
+        self._bytes = 0
+        self._records: dict[tuple[type, str, str, str], Record] = {}
+        self._number = 0
+        self._taken_at_s = 0.0
+
+    def __len__(self) -> int:
+        return len(self._entries) + len(self._spared)
+
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        self._bytes += len(entry[0][4]) + len(entry[0][3])
+        if (tally := entry[2]) is not None:
+            tally.pending += 1
+        while len(self) > limits.BACKLOG_ROWS or self._bytes > limits.BACKLOG_BYTES:
+            self._shed()
+
+    def keep(self, record: Record) -> None:
+        """Records are never shed; only the latest state of each is written."""
+        self._records[type(record), record.facility, record.id, getattr(record, "cart", "")] = (
+            record
+        )
+
+    def due(self, now_s: float) -> bool:
+        waited = len(self) > 0 and now_s - self._taken_at_s >= limits.BATCH_WAIT_S
+        return waited or bool(self._records) or len(self) >= limits.BATCH_ROWS
+
+    def take(self, now_s: float) -> Batch:
+        entries: list[Entry] = []
+        for queue in (self._spared, self._entries):
+            room = limits.LARGEST_BATCH_ROWS - len(entries)
+            entries += [queue.popleft() for _ in range(min(room, len(queue)))]
+        self._bytes -= sum(len(row[4]) + len(row[3]) for row, _, _, _ in entries)
+        records, self._records = list(self._records.values()), {}
+        self._number += 1
+        self._taken_at_s = now_s
+        return Batch(self._number, entries, records)
+
+    def committed(self, batch: Batch) -> None:
+        for _, _, tally, _ in batch.entries:
+            if tally is not None:
+                tally.pending -= 1
+                tally.stored += 1
+
+    def _shed(self) -> None:
+        while self._entries and not self._entries[0][3]:
+            self._spared.append(self._entries.popleft())
+        row, _, tally, _ = (self._entries or self._spared).popleft()
+        self._bytes -= len(row[4]) + len(row[3])
+        if tally is not None:
+            tally.pending -= 1
+            tally.dropped[BACKLOG] += 1

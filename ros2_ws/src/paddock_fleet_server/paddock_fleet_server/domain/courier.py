@@ -1,0 +1,118 @@
+"""Carries one facility's commands: numbers them, repeats them, and records what became of each."""
+
+from dataclasses import replace
+
+from paddock_fleet_protocol.definition import Ack, Command, CommandName, Severity
+from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_server.domain import limits
+from paddock_fleet_server.domain.alarms import Alarms
+from paddock_fleet_server.domain.cart import Cart, Order
+from paddock_fleet_server.domain.gates import SETTINGS
+from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.records import AlarmKind, Args, CommandRecord, Now, State
+
+STOP = CommandName.EMERGENCY_STOP
+UNSENT = (State.WITHHELD, State.PUBLISH_FAILED)
+OPEN = (*UNSENT, State.SENT, State.DEFERRED)
+_ANSWERABLE = (State.SENT, State.DEFERRED, State.TIMEOUT)
+_NO_BROKER = "the server has no link to the broker"
+
+
+class Courier:
+    def __init__(self, facility: str, outlet: Outlet, alarms: Alarms, last_seq: int) -> None:
+        self._facility, self._outlet, self._alarms = facility, outlet, alarms
+        self._last_seq = last_seq
+        self._unanswered: dict[Order, Cart] = {}
+
+    def draft(self, cart: str, name: str, args: Args, by: str, now: Now) -> Order:
+        """A command that has not gone out, and is recorded as such in case it never does."""
+        record = CommandRecord(
+            self._facility, self._outlet.new_id(now), cart, name, args, 0,
+            State.PUBLISH_FAILED, "not sent", by, now.wall_ms, now.wall_ms,
+        )  # fmt: skip
+        self._outlet.backlog.keep(record)
+        return Order(record)
+
+    def mark(self, order: Order, state: State, reason: str | None, now: Now) -> None:
+        if state not in (State.SENT, State.PUBLISH_FAILED):
+            self._unanswered.pop(order, None)
+        if (state, reason) != (order.record.state, order.record.reason):
+            order.record = replace(order.record, state=state, reason=reason, updated_ms=now.wall_ms)
+            self._outlet.backlog.keep(order.record)
+
+    def supersede(self, cart: Cart, name: str, reason: str, now: Now) -> None:
+        """Stop repeating the cart's latest command of that name, and ignore its answer."""
+        if (order := cart.orders.pop(name, None)) and order.record.state in OPEN:
+            self.mark(order, State.SUPERSEDED, reason, now)
+
+    def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
+        """Publish, unless a broadcast has, and start the time for an answer."""
+        self._number(order, now)
+        if already_out or self._publish(cart, order, now):
+            order.sent_at_s, order.repeats, order.session = now.s, 0, cart.session.number
+            self.mark(order, State.SENT, None, now)
+            self._unanswered[order] = cart
+            return
+        self.mark(order, State.PUBLISH_FAILED, _NO_BROKER, now)
+        if order.record.name == STOP:
+            self._unanswered[order] = cart
+        elif order.record.name in SETTINGS:
+            cart.waiting = True
+
+    def broadcast(self, order: Order, now: Now) -> set[str]:
+        """Publish to `all`, and name the dialects in which that went out."""
+        self._number(order, now)
+        reached = {
+            dialect.name
+            for dialect in self._outlet.dialects
+            if dialect.traits.broadcast
+            and self._outlet.send(dialect, self._facility, BROADCAST, _wire(order), now)
+        }
+        state = (State.SENT, None) if reached else (State.PUBLISH_FAILED, _NO_BROKER)
+        self.mark(order, *state, now)
+        return reached
+
+    def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> Order | None:
+        """The command that this answer changed, if any."""
+        order = next((o for o in cart.orders.values() if o.record.id == ack.command_id), None)
+        if order is None or order.record.state not in _ANSWERABLE:
+            return None
+        # What the boot before did with it is no answer to sending it to this one.
+        if late and order.session == cart.session.number:
+            return None
+        self.mark(order, State(ack.result), ack.reason, now)
+        self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, order.record.name)
+        return order
+
+    def tick(self, now: Now) -> None:
+        for order, cart in list(self._unanswered.items()):
+            waited_s, name = now.s - order.sent_at_s, order.record.name
+            if order.record.state is State.PUBLISH_FAILED:
+                if name == STOP:
+                    self.send(cart, order, now)
+            elif waited_s >= limits.COMMAND_TIMEOUT_S:
+                self.mark(order, State.TIMEOUT, None, now)
+                text = f"no answer to {name} within {limits.COMMAND_TIMEOUT_S:g} s"
+                severity = Severity.CRITICAL if name == STOP else Severity.WARNING
+                self._alarms.open(cart.id, AlarmKind.COMMAND_TIMEOUT, text, now, name, severity)
+            elif (due := int(waited_s / limits.RETRY_EVERY_S)) > order.repeats:
+                order.repeats = due
+                if cart.online or name == STOP:
+                    self._publish(cart, order, now)
+
+    def _number(self, order: Order, now: Now) -> None:
+        if not order.record.seq:
+            self._last_seq = max(self._last_seq + 1, now.wall_ms)
+            order.record = replace(order.record, seq=self._last_seq)
+            self._outlet.backlog.keep(order.record)
+
+    def _publish(self, cart: Cart, order: Order, now: Now) -> bool:
+        dialects = [cart.dialect] if cart.dialect else self._outlet.dialects
+        wire = _wire(order)
+        sent = [self._outlet.send(each, self._facility, cart.id, wire, now) for each in dialects]
+        return all(sent)
+
+
+def _wire(order: Order) -> Command:
+    record = order.record
+    return Command(record.id, record.seq, record.name, record.args)

@@ -1,0 +1,168 @@
+"""One facility: its carts, and what is done for them on each message and as time passes."""
+
+from paddock_core.errors import InputError
+from paddock_core.site_map import SiteMap
+from paddock_fleet_protocol.definition import (
+    Ack,
+    CommandName,
+    Event,
+    Position,
+    Presence,
+    ServerAlive,
+    Status,
+)
+from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_protocol.messages import Uplink
+from paddock_fleet_server.domain import limits
+from paddock_fleet_server.domain.alarms import Alarms
+from paddock_fleet_server.domain.backlog import Tally
+from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.commands import Commands
+from paddock_fleet_server.domain.courier import Courier
+from paddock_fleet_server.domain.headway import judge_headway
+from paddock_fleet_server.domain.liveness import Liveness
+from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.records import AlarmKind, Args, Now, Saved
+from paddock_fleet_server.domain.session import Verdict
+
+
+class Facility:
+    def __init__(self, name: str, outlet: Outlet, saved: Saved, now: Now) -> None:
+        self.name, self._outlet = name, outlet
+        self.tally = Tally()
+        self.site: SiteMap | None = None
+        self.map_args: Args | None = None
+        self.alarms = Alarms(name, outlet, saved.alarms)
+        self.commands = Commands(outlet, Courier(name, outlet, self.alarms, saved.command_seq))
+        self._liveness = Liveness(self.alarms, self.commands, now.s)
+        self.carts = {
+            cart.id: Cart(
+                name,
+                cart.id,
+                outlet.dialects[cart.dialect] if cart.dialect else None,
+                cart.stopped,
+                dict(cart.wanted),
+            )
+            for cart in saved.carts
+        }
+        for command in saved.commands:
+            self.commands.restore(self.carts.get(command.cart), command, now)
+        self._beacon_at_s = self._headway_at_s = now.s
+        self._pass_at_s = now.s + limits.SETTINGS_PASS_S
+
+    def admit(self, cart_id: str) -> Cart:
+        if cart := self.carts.get(cart_id):
+            return cart
+        if len(self.carts) >= limits.CARTS_PER_FACILITY:
+            raise InputError(f"{self.name} has its {limits.CARTS_PER_FACILITY} carts already")
+        cart = self.carts[cart_id] = Cart(self.name, cart_id)
+        if self.map_args is not None:
+            cart.wanted[CommandName.LOAD_MAP] = self.map_args
+        self._outlet.backlog.keep(cart.record())
+        return cart
+
+    def use_map(self, site: SiteMap, args: Args) -> None:
+        """Judge headway on this map, and want it of every cart. `args` are those of `load_map`."""
+        self.site, self.map_args = site, args
+        for cart in self.carts.values():
+            cart.stations_m = {}
+            if cart.wanted.get(CommandName.LOAD_MAP) != args:
+                self.commands.want(cart, CommandName.LOAD_MAP, args)
+
+    def hear(self, cart: Cart, message: Uplink, fingerprint: int, retained: bool, now: Now) -> Verdict:
+        dialect, data = self._outlet.dialects[message.dialect], message.data
+        is_will = type(data) is Presence and not data.online
+        if retained or is_will:
+            if cart.dialect is None:
+                cart.dialect = dialect
+                self._outlet.backlog.keep(cart.record())
+            if isinstance(data, Presence) and not retained:
+                self._liveness.will(cart, dialect, data, now)
+            return Verdict.LATE
+        verdict = cart.session.judge(message, fingerprint, dialect.traits, now.s)
+        if verdict is Verdict.LATE:
+            self._take_report(cart, message, True, now)
+        elif verdict is Verdict.CURRENT or verdict is Verdict.NEW_SESSION:
+            if verdict is Verdict.NEW_SESSION:
+                cart.in_step, cart.connection_id, cart.course, cart.reported = False, None, None, {}
+                self.commands.restarted(cart, now)
+            if cart.dialect is not dialect:
+                cart.dialect = dialect
+                self._outlet.backlog.keep(cart.record())
+            self._take_current(cart, message, now)
+        return verdict
+
+    def relinked(self) -> None:
+        """While the server had no broker, any cart may have reconnected unseen."""
+        for cart in self.carts.values():
+            cart.in_step, cart.connection_id = False, None
+
+    def tick(self, now: Now) -> None:
+        self.commands.tick(now)
+        for cart in self.carts.values():
+            self._liveness.tick(cart, now)
+        if now.s >= self._beacon_at_s:
+            self._beacon_at_s = _next(self._beacon_at_s, limits.BEACON_PERIOD_S, now)
+            beacon = ServerAlive(self._outlet.instance)
+            for dialect in self._outlet.dialects:
+                self._outlet.send(dialect, self.name, BROADCAST, beacon, now)
+        if now.s >= self._headway_at_s:
+            self._headway_at_s = _next(self._headway_at_s, limits.HEADWAY_PERIOD_S, now)
+            self._send_headway(now)
+        if now.s >= self._pass_at_s:
+            self._pass_at_s = _next(self._pass_at_s, limits.SETTINGS_PASS_S, now)
+            for cart in self.carts.values():
+                self.commands.restate(cart, now, forgot=False)
+
+    def _take_current(self, cart: Cart, message: Uplink, now: Now) -> None:
+        data, liveness = message.data, self._liveness
+        liveness.heard(cart, now)
+        at_hole_boundary = False
+        if type(data) is Position:
+            at_hole_boundary = liveness.position(cart, data, now)
+        elif type(data) is Status:
+            liveness.status(cart, data, now)
+        elif type(data) is Presence:
+            liveness.connected(cart, data)
+        else:
+            self._take_report(cart, message, False, now)
+        # Events and answers may have waited on the cart, and their age is no skew.
+        if type(data) in (Position, Status, Presence) and message.ts_ms is not None:
+            cart.skew_ms = message.ts_ms - now.wall_ms
+        if message.status is not None:
+            liveness.status(cart, message.status, now)
+        if not cart.in_step:
+            cart.in_step = True
+            self.commands.restate(cart, now, forgot=True)
+        if cart.waiting:
+            self.commands.release(cart, now, at_hole_boundary)
+
+    def _take_report(self, cart: Cart, message: Uplink, late: bool, now: Now) -> None:
+        if isinstance(message.data, Event):
+            self.alarms.event(cart.id, message.data, now)
+        elif isinstance(message.data, Ack):
+            done = self.commands.answer(cart, message.data, late, now)
+            if done is not None and done.name == CommandName.SET_COURSE and not late:
+                self._liveness.course(cart, done.args["course"], now)
+
+    def _send_headway(self, now: Now) -> None:
+        on_course = judge_headway(self.site, self.carts.values(), now.s)
+        for cart in self.carts.values():
+            if cart.headway is not None and cart.dialect is not None and cart.online:
+                self._outlet.send(cart.dialect, self.name, cart.id, cart.headway, now)
+            if on_course.get(cart.id) is False:
+                text = f"over {limits.ON_PATH_M:g} m from {cart.course}, or driving against it"
+                self.alarms.open(cart.id, AlarmKind.OFF_COURSE, text, now)
+            elif cart.position_within(limits.POSITION_FRESH_S, now.s):
+                self.alarms.close(cart.id, AlarmKind.OFF_COURSE, now)
+            gap_m = cart.headway.gap_m if cart.headway else None
+            if gap_m is None or gap_m > limits.SHORT_HEADWAY_M[1]:
+                self.alarms.close(cart.id, AlarmKind.SHORT_HEADWAY, now)
+            elif gap_m < limits.SHORT_HEADWAY_M[0] and cart.headway is not None:
+                text = f"{gap_m:.1f} m behind {cart.headway.leader}"
+                self.alarms.open(cart.id, AlarmKind.SHORT_HEADWAY, text, now)
+
+
+def _next(due_s: float, period_s: float, now: Now) -> float:
+    """Keep the beat, but make up for no cycle that a stall has missed."""
+    return due_s + period_s if now.s < due_s + period_s else now.s + period_s

@@ -1,0 +1,102 @@
+"""Keeps each cart's picture up to date from what it says, and from its silence."""
+
+from paddock_fleet_protocol.definition import CommandName, Position, Presence, Status
+from paddock_fleet_protocol.dialect import Dialect
+from paddock_fleet_server.domain import limits
+from paddock_fleet_server.domain.alarms import Alarms
+from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.commands import Commands
+from paddock_fleet_server.domain.records import AlarmKind, Now
+
+_MINUTE_S = 60.0
+
+
+class Liveness:
+    def __init__(self, alarms: Alarms, commands: Commands, started_s: float) -> None:
+        self._alarms, self._commands, self._started_s = alarms, commands, started_s
+
+    def heard(self, cart: Cart, now: Now) -> None:
+        cart.heard_at_s = now.s
+        if not cart.online:
+            cart.online, cart.in_step = True, False
+            self._alarms.close(cart.id, AlarmKind.OFFLINE, now)
+
+    def connected(self, cart: Cart, presence: Presence) -> None:
+        if presence.connection_id != cart.connection_id:
+            cart.connection_id, cart.in_step = presence.connection_id, False
+
+    def will(self, cart: Cart, dialect: Dialect, will: Presence, now: Now) -> None:
+        cart.wills_at_s.append(now.s)
+        if _flaps(cart, now.s):
+            text = "it keeps losing its connection; do two carts use one client id?"
+            self._alarms.open(cart.id, AlarmKind.RECONNECTING, text, now)
+        ids = will.connection_id, cart.connection_id
+        if dialect is not cart.dialect or (None not in ids and ids[0] != ids[1]):
+            return
+        if not dialect.traits.boot_id:
+            cart.session.end()
+        self._lose(cart, "its connection to the broker ended", now)
+
+    def position(self, cart: Cart, position: Position, now: Now) -> bool:
+        """Whether the cart has just crossed a hole boundary."""
+        last = cart.position if cart.position_session == cart.session.number else None
+        # A change of hole says nothing of when it happened if the last position is old.
+        recent = now.s - cart.position_at_s <= limits.SPEED_FRESH_S
+        cart.position, cart.position_at_s = position, now.s
+        cart.position_session = cart.session.number
+        if position.course is not None or (last is not None and last.course is not None):
+            self.course(cart, position.course, now)
+        return last is not None and recent and last.hole != position.hole
+
+    def status(self, cart: Cart, status: Status, now: Now) -> None:
+        for name in status.__struct_fields__:
+            if (value := getattr(status, name)) is not None:
+                cart.reported[name] = value
+        if status.course is not None:
+            self.course(cart, status.course, now)
+        if (charge := status.battery_pct) is not None:
+            if charge < limits.LOW_BATTERY_PCT[0]:
+                self._alarms.open(cart.id, AlarmKind.LOW_BATTERY, f"battery at {charge:.0f}%", now)
+            elif charge >= limits.LOW_BATTERY_PCT[1]:
+                self._alarms.close(cart.id, AlarmKind.LOW_BATTERY, now)
+
+    def course(self, cart: Cart, course: str | None, now: Now) -> None:
+        if course == cart.course:
+            return
+        cart.course = course
+        if course is not None and cart.in_step:
+            as_wanted = cart.wanted.get(CommandName.SET_COURSE) == {"course": course}
+            but = [CommandName.SET_COURSE] if as_wanted else []
+            self._commands.restate(cart, now, forgot=False, but=but)
+
+    def tick(self, cart: Cart, now: Now) -> None:
+        if cart.dialect is None:
+            return
+        limit_s = cart.dialect.traits.offline_after_s
+        if cart.heard_at_s is None:
+            if now.s - self._started_s >= limit_s:
+                self._lose(cart, "not heard since the server started", now)
+        elif cart.online and now.s - cart.heard_at_s >= limit_s:
+            self._lose(cart, f"silent for {limit_s:g} s", now)
+        if not cart.online:
+            return
+        if not cart.wills_at_s or now.s - cart.wills_at_s[-1] > _MINUTE_S:
+            self._alarms.close(cart.id, AlarmKind.RECONNECTING, now)
+        if (skew_ms := cart.skew_ms) is not None:
+            if abs(skew_ms) > limits.SKEW_MS[0]:
+                way = "ahead" if skew_ms > 0 else "behind"
+                text = f"its clock is {abs(skew_ms) / 1000:.0f} s {way}"
+                self._alarms.open(cart.id, AlarmKind.SKEW, text, now)
+            elif abs(skew_ms) <= limits.SKEW_MS[1]:
+                self._alarms.close(cart.id, AlarmKind.SKEW, now)
+
+    def _lose(self, cart: Cart, why: str, now: Now) -> None:
+        cart.online = False
+        self._alarms.open(cart.id, AlarmKind.OFFLINE, why, now)
+        if cart.waiting:
+            self._commands.release(cart, now)
+
+
+def _flaps(cart: Cart, now_s: float) -> bool:
+    wills = cart.wills_at_s
+    return len(wills) == wills.maxlen and now_s - wills[0] <= _MINUTE_S

@@ -1,0 +1,114 @@
+"""The values that the rules produce and the database keeps."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+Args = dict[str, Any]
+
+# The author of what the server sends or closes by itself. No person can have this name.
+SERVER = "(server)"
+
+
+@dataclass(frozen=True, slots=True)
+class Now:
+    """One moment on both of the server's clocks: timeouts use `s`, history uses `wall_ms`."""
+
+    s: float
+    wall_ms: int
+
+
+class State(StrEnum):
+    WITHHELD = "withheld"
+    UNSUPPORTED = "unsupported"
+    PUBLISH_FAILED = "publish_failed"
+    SENT = "sent"
+    DEFERRED = "deferred"
+    DONE = "done"
+    REFUSED = "refused"
+    TIMEOUT = "timeout"
+    SUPERSEDED = "superseded"
+
+
+class AlarmKind(StrEnum):
+    OFFLINE = "offline"
+    LOW_BATTERY = "low_battery"
+    EVENT = "event"
+    SHORT_HEADWAY = "short_headway"
+    OFF_COURSE = "off_course"
+    SKEW = "skew"
+    COMMAND_TIMEOUT = "command_timeout"
+    RECONNECTING = "reconnecting"
+
+
+@dataclass(frozen=True, slots=True)
+class CartRecord:
+    """What outlives a restart. `wanted` maps the name of a setting's command to its arguments."""
+
+    facility: str
+    id: str
+    dialect: str | None = None
+    stopped: bool = False
+    wanted: dict[str, Args] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class CommandRecord:
+    """A broadcast has one record for cart `all` and one for each cart, all with the same id."""
+
+    facility: str
+    id: str
+    cart: str
+    name: str
+    args: Args
+    seq: int
+    state: State
+    reason: str | None
+    issued_by: str
+    issued_ms: int
+    updated_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class AlarmRecord:
+    facility: str
+    id: str
+    cart: str
+    kind: AlarmKind
+    subject: str
+    severity: str
+    text: str
+    opened_ms: int
+    closed_ms: int | None = None
+    acknowledged_ms: int | None = None
+    acknowledged_by: str | None = None
+
+
+Record = CartRecord | CommandRecord | AlarmRecord
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    """A facility as the last run left it: its carts, unfinished commands and open alarms."""
+
+    command_seq: int = 0
+    carts: list[CartRecord] = field(default_factory=list)
+    commands: list[CommandRecord] = field(default_factory=list)
+    alarms: list[AlarmRecord] = field(default_factory=list)
+
+
+# The rows of the hot path are bare tuples, in the order of these columns.
+TRAFFIC_COLUMNS = (
+    "facility", "cart", "direction", "topic", "payload", "retained", "server_ms", "cart_ms",
+    "reason", "detail",
+)  # fmt: skip
+TrafficRow = tuple[
+    str | None, str | None, str, str, bytes, bool, int, int | None, str | None, str | None
+]
+POSITION_COLUMNS = (
+    "facility", "cart", "cart_ms", "server_ms", "lat", "lon", "heading_deg", "speed_mps", "course",
+    "hole",
+)  # fmt: skip
+PositionRow = tuple[
+    str, str, int, int, float, float, float | None, float | None, str | None, int | None
+]

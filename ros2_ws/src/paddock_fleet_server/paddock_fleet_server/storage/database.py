@@ -1,0 +1,92 @@
+"""Opens the database and brings it to today's version."""
+
+import sqlite3
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from paddock_core.errors import InputError
+
+_MIGRATION_LOCK = 0x70616464
+# Without these, a database that vanishes from the network holds a write for a quarter of an hour.
+_POSTGRESQL_WAITS = {
+    "connect_timeout": 5,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+}
+
+
+def open_database(url: str | None, folder: Path) -> Engine:
+    """The database at `url`, or else SQLite in `folder`, migrated."""
+    address = _address(url) if url else URL.create("sqlite", database=str(folder / "fleet.db"))
+    if address.drivername == "sqlite":
+        engine = create_engine(address, connect_args={"timeout": 5}, hide_parameters=True)
+        event.listen(engine, "connect", _prepare_sqlite)
+    else:
+        engine = create_engine(
+            address, connect_args=_POSTGRESQL_WAITS, pool_pre_ping=True, hide_parameters=True
+        )
+    try:
+        with engine.begin() as connection:
+            migrate(connection)
+    except DBAPIError as error:
+        engine.dispose()
+        raise InputError(f"the database {address} cannot be used: {cause(error)}") from error
+    return engine
+
+
+def migrate(connection: Connection) -> None:
+    # Servers that share a database may start at the same moment.
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", f"{__package__}:migrations")
+    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    version = MigrationContext.configure(connection).get_current_revision()
+    if version is not None and version not in known:
+        raise InputError(
+            f"the database has version {version}, and this server knows versions up to "
+            f"{max(known)}; run the newer Paddock that wrote it"
+        )
+    command.upgrade(config, "head")
+
+
+def upsert(connection: Connection, table: Table, rows: list[dict[str, object]]) -> None:
+    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+    changes = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.c}
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows
+    )
+
+
+def cause(error: Exception) -> str:
+    """The driver's own first line, without the statement and the link that SQLAlchemy adds."""
+    return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def _address(url: str) -> URL:
+    expected = "--database: expected sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME"
+    try:
+        address = make_url(url)
+    except (ArgumentError, ValueError) as error:
+        raise InputError(expected) from error
+    if address.get_backend_name() in ("postgres", "postgresql"):
+        return address.set(drivername="postgresql+psycopg")
+    if address.get_backend_name() == "sqlite" and address.database not in (None, "", ":memory:"):
+        return address.set(drivername="sqlite")
+    raise InputError(expected)
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # Readers must not wait for the writer, and a confirmed command must outlive a power cut.
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=FULL")

@@ -1,0 +1,149 @@
+"""The tables as they are today. A change here needs a migration; a test compares the two."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+# SQLite numbers rows by itself only for a key of exactly the type INTEGER.
+_ROW_ID = BigInteger().with_variant(Integer, "sqlite")
+
+facilities = Table(
+    "facilities",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text),
+    Column("batch", BigInteger, nullable=False),
+    Column("command_seq", BigInteger, nullable=False),
+    Column("map_version", Integer),
+)
+
+carts = Table(
+    "carts",
+    metadata,
+    Column("facility", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("dialect", Text),
+    Column("stopped", Boolean, nullable=False),
+    Column("wanted", JSON, nullable=False),
+)
+
+commands = Table(
+    "commands",
+    metadata,
+    Column("facility", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("cart", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("args", JSON, nullable=False),
+    Column("seq", BigInteger, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("reason", Text),
+    Column("issued_by", Text, nullable=False),
+    Column("issued_ms", BigInteger, nullable=False),
+    Column("updated_ms", BigInteger, nullable=False),
+    Index("commands_by_cart", "facility", "cart", "id"),
+    Index("commands_by_state", "facility", "state"),
+)
+
+alarms = Table(
+    "alarms",
+    metadata,
+    Column("facility", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("cart", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("severity", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("opened_ms", BigInteger, nullable=False),
+    Column("closed_ms", BigInteger),
+    Column("acknowledged_ms", BigInteger),
+    Column("acknowledged_by", Text),
+    Index("alarms_by_closing", "facility", "closed_ms"),
+)
+
+traffic = Table(
+    "traffic",
+    metadata,
+    Column("id", _ROW_ID, primary_key=True),
+    Column("facility", Text),
+    Column("cart", Text),
+    Column("direction", Text, nullable=False),
+    Column("topic", Text, nullable=False),
+    Column("payload", LargeBinary, nullable=False),
+    Column("retained", Boolean, nullable=False),
+    Column("server_ms", BigInteger, nullable=False),
+    Column("cart_ms", BigInteger),
+    Column("reason", Text),
+    Column("detail", Text),
+    Index("traffic_by_cart", "facility", "cart", "id"),
+    Index("traffic_by_facility", "facility", "id"),
+)
+
+positions = Table(
+    "positions",
+    metadata,
+    Column("id", _ROW_ID, primary_key=True),
+    Column("facility", Text, nullable=False),
+    Column("cart", Text, nullable=False),
+    Column("cart_ms", BigInteger, nullable=False),
+    Column("server_ms", BigInteger, nullable=False),
+    Column("lat", Double, nullable=False),
+    Column("lon", Double, nullable=False),
+    Column("heading_deg", Double),
+    Column("speed_mps", Double),
+    Column("course", Text),
+    Column("hole", Integer),
+    Index("positions_by_cart", "facility", "cart", "cart_ms", "id"),
+)
+
+maps = Table(
+    "maps",
+    metadata,
+    Column("facility", Text, primary_key=True),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Column("created_by", Text, nullable=False),
+    Column("created_ms", BigInteger, nullable=False),
+    Column("published_ms", BigInteger),
+)
+
+credentials = Table(
+    "credentials",
+    metadata,
+    Column("facility", Text, primary_key=True),
+    Column("cart", Text, primary_key=True),
+    Column("broker_hash", Text, nullable=False),
+    Column("token_digest", Text, nullable=False),
+)
+
+users = Table(
+    "users",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("password_hash", Text, nullable=False),
+    Column("roles", JSON, nullable=False),
+)
+
+# A program's token has roles of its own; a login's has none, and stands for the user `name`.
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("roles", JSON(none_as_null=True)),
+    Column("expires_ms", BigInteger),
+)
