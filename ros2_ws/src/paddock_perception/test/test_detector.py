@@ -48,6 +48,21 @@ def test_every_card_is_read_and_boxed_from_a_usual_view(detector, symbol):
     assert card.box.height == pytest.approx(box.height, rel=0.06)
 
 
+@pytest.mark.parametrize("distance_m", [0.2, 0.5, 0.9])
+def test_boxes_are_unbiased_at_each_distance(detector, distance_m):
+    errors = []
+    for symbol in NAMES:
+        image, box = view(symbol, 100 + symbol, distance_m, symbol % 7 * 10 - 30, symbol - 26)
+        for card in confident(detector, image):
+            if card.box.overlap(box) > 0.5:
+                errors.append(
+                    np.subtract((card.box.centre[0], card.box.height), (box.centre[0], box.height))
+                    / box.height
+                )
+    assert len(errors) >= len(NAMES) - 1
+    assert np.mean(errors, axis=0) == pytest.approx([0, 0], abs=0.015)
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(("distance_m", "aslant_deg"), [(1.2, 0), (0.4, 55)])
 def test_mirror_swaps_left_and_right_arrows(detector, seed, distance_m, aslant_deg):
@@ -118,6 +133,10 @@ def test_model_of_another_format_version_is_refused(tmp_path):
         load_detector(tmp_path)
 
 
+def test_shipped_model_is_under_15_mb():
+    assert sum(path.stat().st_size for path in DEFAULT_MODEL.iterdir()) < 15e6
+
+
 def test_no_threads_is_refused():
     with pytest.raises(InputError, match="at least 1 thread"):
         load_detector(threads=0)
@@ -127,10 +146,13 @@ def test_no_threads_is_refused():
 def test_real_photographs_are_read(detector, reference_data):
     with (reference_data / "photos/labels.tsv").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
-    answers = []
+    answers, mirrored = [], []
     for row in rows:
         if cards := confident(detector, cv2.imread(reference_data / "photos" / row["file"])):
             largest = max(cards, key=lambda card: card.box.width * card.box.height)
             answers.append(largest.symbol == int(row["id"]))
+            if {largest.symbol, int(row["id"])} == {LEFT, RIGHT}:
+                mirrored.append(row["file"])
     assert answers.count(True) >= 0.95 * len(rows)
     assert answers.count(False) <= 1
+    assert mirrored == []
