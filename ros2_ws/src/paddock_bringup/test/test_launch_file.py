@@ -1,0 +1,82 @@
+import pytest
+
+from paddock_bringup.launch_file import find_launch_file, read_launch_file
+from paddock_bringup.options import SHIPPED_CONFIG
+from paddock_bringup.substitutions import expand
+from paddock_core.errors import InputError
+
+CAR = {"serial_bridge", "controller", "tablet_bridge", "recorder"}
+TASK1 = CAR | {"camera", "perception", "planner", "task1"}
+
+
+def nodes(name, **arguments):
+    commands = read_launch_file(find_launch_file(name), arguments)
+    assert len({node.name for node in commands}) == len(commands)
+    return {node.name: node for node in commands}
+
+
+def test_each_launch_starts_its_nodes_on_one_robot_yaml():
+    assert nodes("teleop").keys() == CAR
+    assert nodes("task1").keys() == TASK1
+    for node in nodes("task1", config=str(SHIPPED_CONFIG)).values():
+        assert node.command[node.command.index("--params-file") + 1] == str(SHIPPED_CONFIG)
+
+
+@pytest.mark.parametrize(
+    ("perception", "package"), [("camera", "paddock_perception"), ("geometric", "paddock_sim")]
+)
+def test_the_simulation_replaces_only_the_devices(perception, package):
+    graph = nodes("sim", arena="a.json", perception=perception)
+    assert graph.keys() == TASK1 | {"world"}
+    assert f"/{package}/" in graph["perception"].command[0]
+    assert graph["task1"].command == nodes("task1")["task1"].command
+
+
+def test_an_argument_stays_text():
+    odd = 'my "arenas"/$(var seed): 1.json'
+    assert (
+        'sim.arena:="my \\"arenas\\"/$(var seed): 1.json"'
+        in nodes("sim", arena=odd)["world"].command
+    )
+    assert expand("$(equals $(var a) $(var b))", {"a": "x y)", "b": "x y)"}, None) == "true"
+
+
+def test_the_raw_camera_is_recorded_only_on_request():
+    wish = "recorder.record_camera:=true"
+    assert wish in nodes("task1", record_camera="true")["recorder"].command
+    assert not any("record_camera" in part for part in nodes("task1")["recorder"].command)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("task9", {}, "there is no launch file task9; there are"),
+        ("task1", {"confg": "x"}, "it has no argument confg; it has config"),
+        ("task1", {"config": "none.yaml"}, "none.yaml: cannot be read"),
+        ("task1", {"record_camera": "maybe"}, "not true or false"),
+        ("sim", {}, "give arena:="),
+        ("sim", {"arena": "a", "perception": "lidar"}, "use camera or geometric"),
+        ("sim", {"arena": "a", "seed": "x"}, "sim.seed is 'x', but must be a whole number"),
+    ],
+)
+def test_a_bad_launch_is_refused_with_the_cause(name, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        nodes(name, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("launch: [{executable: {cmd: ls}}]", "`executable` in launch is not supported"),
+        ("launch: [{node: {pkg: a, exec: b, name: c, respawn: 'true'}}]", "`respawn` in node"),
+        ("launch: [{node: {pkg: paddock_sim, exec: b, name: c}}]", "has no program b"),
+        ("launch: [{arg: {name: a, default: $(eval 1)}}]", r"\$\(eval 1\) is not supported"),
+        ("launch: [{arg: {name: a, default: $(var b}}]", "lacks its closing bracket"),
+        ("launch: [{include: {file: $(dirname)/own.launch.yaml}}]", "more than 32 includes"),
+        ("- node", "must be a mapping"),
+    ],
+)
+def test_the_runner_refuses_what_it_does_not_know(tmp_path, text, cause):
+    (tmp_path / "own.launch.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        nodes(str(tmp_path / "own.launch.yaml"))

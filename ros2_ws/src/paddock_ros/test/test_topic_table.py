@@ -1,0 +1,60 @@
+"""Holds our ROS-free encoding to the generated ROS types, which are an independent one."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rclpy.serialization import deserialize_message, serialize_message
+
+from paddock_core.arena import Arena, Face, Obstacle
+from paddock_core.geometry import Pose
+from paddock_core.mission import Observation, Phase, Task1State
+from paddock_core.path import Arc, DrivePath
+from paddock_core.plan import Leg, Plan, Unreachable, View
+from paddock_core.signals import Range, StampedPose, Stop, Stops, Velocity
+from paddock_ros import cdr, topics
+from paddock_ros.ros_types import ros_type
+
+VIEW = View(3, Face.W, Pose(1.0, 0.5, -2.0))
+LEG = Leg(VIEW, DrivePath(Pose(0.2, 0.2, 1.0), (Arc(0.4, 2.5), Arc(-0.1))), 2.5, 0.04)
+SAMPLES = [
+    (topics.ARENA, Arena((Obstacle(1, 5, 9, Face.S), Obstacle(9999, 0, 19, Face.E)))),
+    (topics.PLAN, Plan((LEG, LEG), (Unreachable(2, "kein Platz: 좁다"),))),
+    (topics.TASK1_STATE, Task1State(Phase.DRIVING, 1, 2, 8, VIEW, 0.5)),
+    (topics.TASK1_STATE, Task1State(Phase.WAITING, detail="the camera has not started")),
+    (topics.OBSERVATION, Observation(1, 2, 17, 0.75, b"\xff\x00raw", b"")),
+    (topics.STOPS, Stops((Stop("tablet", "the stop button"), Stop("fleet", "")))),
+    (topics.CMD_VEL, Velocity(0.25, -0.5)),
+    (topics.RANGE_FRONT, Range(12.5, None)),
+    (topics.RANGE_FRONT, Range(12.5, 0.25)),
+    (topics.START, None),
+]
+
+
+def through_ros(topic, value):
+    message = deserialize_message(topic.codec.encode(value), ros_type(topic.codec.type_name))
+    return topic.codec.decode(serialize_message(message))
+
+
+@pytest.mark.parametrize(("topic", "value"), SAMPLES, ids=lambda v: getattr(v, "name", ""))
+def test_a_value_survives_the_generated_type(topic, value):
+    assert through_ros(topic, value) == value
+
+
+@pytest.mark.parametrize("topic", topics.TOPICS, ids=repr)
+def test_each_topic_has_the_fields_of_its_generated_type(topic):
+    name = topic.codec.type_name
+    ours = cdr.decode(name, serialize_message(ros_type(name)()))
+    assert set(ros_type(name).get_fields_and_field_types()) <= set(dir(ours))
+
+
+@settings(max_examples=50)
+@given(st.floats(0, 2e9), st.floats(-1e3, 1e3), st.floats(-1e3, 1e3), st.floats(-3.14, 3.14))
+def test_a_pose_keeps_its_stamp_and_heading(stamp_s, x, y, yaw):
+    back = through_ros(topics.ROBOT_POSE, StampedPose(stamp_s, Pose(x, y, yaw)))
+    assert back.stamp_s == pytest.approx(stamp_s, abs=1e-6, rel=0)
+    assert (*back.pose.point, back.pose.yaw) == pytest.approx((x, y, yaw))
+
+
+def test_no_name_is_in_the_table_twice():
+    names = [entry.name for entry in (*topics.TOPICS, *topics.SERVICES)]
+    assert len(names) == len(set(names))

@@ -1,0 +1,65 @@
+from itertools import combinations
+
+import pytest
+
+from paddock_core.arena import Arena, Face, Obstacle
+from paddock_core.arena_file import Layout
+from paddock_core.arena_rules import checked_arena
+from paddock_core.cards import BULLSEYE
+from paddock_core.errors import InputError
+from paddock_core.geometry import Pose
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_core.signals import StampedPose
+from paddock_core.vision import Frame
+from paddock_sim.arenas import Kind, generate_arena, kind_of
+from paddock_sim.eye import lens_of
+from paddock_sim.geometric import GeometricDetector
+from paddock_sim.render import sightings
+from paddock_sim.stage import set_stage
+
+ARENA = Arena(tuple(Obstacle(number, number + 5, 9, Face.S) for number in range(1, 13)))
+
+
+def test_given_symbols_are_kept_and_the_seed_picks_distinct_others():
+    stages = [
+        set_stage(Layout(ARENA, {3: 17}), changed(Settings(), {"sim.seed": seed}))
+        for seed in range(20)
+    ]
+    assert all(len({*stage.symbols.values()}) == 12 and stage.symbols[3] == 17 for stage in stages)
+    assert len({stage.symbols[1] for stage in stages}) > 5
+
+
+def test_a_wrong_face_shows_a_bullseye_where_the_tablet_says_the_symbol_is():
+    stage = set_stage(Layout(ARENA, {1: 17}), changed(Settings(), {"faults.wrong_face": 1}))
+    cards = {card.face: card.symbol for card in stage.blocks[0].cards}
+    assert (stage.given, cards[Face.S], cards[stage.true.obstacle(1).face]) == (ARENA, BULLSEYE, 17)
+    with pytest.raises(InputError, match="no obstacle has that id"):
+        set_stage(Layout(ARENA, {}), changed(Settings(), {"faults.wrong_face": 13}))
+
+
+def test_generated_arenas_are_legal_and_the_crowded_ones_have_neighbours():
+    touching = dict.fromkeys(Kind, 0)
+    for seed in range(200):
+        arena = generate_arena(seed)
+        assert arena == generate_arena(seed) == checked_arena(arena.obstacles, Settings().vehicle)
+        assert 5 <= len(arena.obstacles) <= 8
+        gaps = (max(abs(a.x - b.x), abs(a.y - b.y)) for a, b in combinations(arena.obstacles, 2))
+        touching[kind_of(seed)] += min(gaps) == 1
+    assert touching[Kind.OPEN] == 0
+    assert min(touching[Kind.CROWDED], touching[Kind.HIDDEN]) > 15
+
+
+def test_the_geometric_detector_reports_what_the_renderer_shows_whole():
+    settings = changed(Settings(), {"sim.miss_rate": 0, "sim.misread_rate": 0})
+    blocks = set_stage(Layout(generate_arena(1), {}), settings).blocks
+    detector, reported = GeometricDetector(settings, blocks), 0
+    for step in range(200):
+        pose = Pose(0.1 * (step % 20), 0.2 * (step // 20), step)
+        detector.truth.add(StampedPose(step, pose))
+        shown = sightings(blocks, lens_of(settings), 0.1, settings.vehicle.camera_pose(pose))
+        for card in detector.detect(Frame(step, None), None):
+            twin = max(shown, key=lambda seen: seen.box.overlap(card.box))
+            assert (twin.symbol, twin.visible) == (card.symbol, pytest.approx(1, abs=0.1))
+            reported += 1
+    assert reported > 100
