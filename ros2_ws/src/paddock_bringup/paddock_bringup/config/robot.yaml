@@ -46,12 +46,12 @@
       rate_hz: 20.0                   # How often a command goes out.
       lookahead_m: 0.22               # Pure pursuit's lookahead on a straight.
       lock_lookahead_m: 0.18          # The lookahead at full lock.
-      creep_mps: 0.08                 # Speed on arrival at a cusp or the goal.
+      creep_mps: 0.09                 # Speed on arrival at a cusp or the goal.
       goal_tolerance_m: 0.01          # How far short a path may end.
       brake_share: 0.8                # Planned share of the vehicle's braking.
-      steer_error: 0.25               # Crawl while the steering is this far from its aim.
-      crawl_mps: 0.02                 # Speed while the steering catches up.
-      swing_error_m: 0.005            # Slow down so that a swing of the steering strays this little.
+      steer_error: 0.35               # Crawl while the steering is this far from its aim.
+      crawl_mps: 0.01                 # Speed while the steering catches up.
+      swing_error_m: 0.004            # Slow down so that a swing of the steering strays this little.
       command_delay_s: 0.07           # From a command to its first effect.
       servo_response_s: 0.16          # The steering servo's time constant.
       drive_response_s: 0.08          # The speed loop's time constant.
@@ -80,6 +80,9 @@
       reach_m: 0.015                  # The tracker can join a path that starts this far from the car.
       reach_deg: 3.0                  # The same, for the heading.
       stop_s: 0.25                    # Time model: extra time for each full stop.
+      start_s: 0.5                    # Time model: setting off, with the first steering.
+      cusp_s: 0.2                     # Time model: the pause at a cusp.
+      cusp_swing_s: 0.36              # Time model: steering that a cusp hides.
       servo_lag_s: 0.2                # Time model: added to each swing of the servo.
       look_s: 0.25                    # Time model: reading one card.
     perception:

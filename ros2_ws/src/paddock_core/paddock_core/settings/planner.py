@@ -28,5 +28,8 @@ class PlannerSettings:
     )
     reach_deg: float = setting(3.0, "The same, for the heading.", "°", (0, 15))
     stop_s: float = setting(0.25, "Time model: extra time for each full stop.", "s", (0, 5))
+    start_s: float = setting(0.5, "Time model: setting off, with the first steering.", "s", (0, 5))
+    cusp_s: float = setting(0.2, "Time model: the pause at a cusp.", "s", (0, 5))
+    cusp_swing_s: float = setting(0.36, "Time model: steering that a cusp hides.", "s", (0, 5))
     servo_lag_s: float = setting(0.2, "Time model: added to each swing of the servo.", "s", (0, 5))
     look_s: float = setting(0.25, "Time model: reading one card.", "s", (0, 10))
