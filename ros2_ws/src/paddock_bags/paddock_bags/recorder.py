@@ -147,7 +147,12 @@ class Recorder:
     def _open_run(self, now_s: float) -> None:
         self._info = {}
         self._opened_s = now_s
-        self._folder = folder = run_folder.make_run_folder(self._runs_dir)
+        try:
+            self._folder = folder = run_folder.make_run_folder(self._runs_dir)
+        except OSError:
+            # The mission waits for this word; with no folder it drives, and saves no photograph.
+            self._announce("")
+            raise
         self._info = {**self._launch, "started": run_folder.wall_time()}
         try:
             run_folder.write_run_info(folder, {**self._info, "ended": None, "end_reason": None})

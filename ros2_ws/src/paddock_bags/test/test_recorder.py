@@ -1,3 +1,4 @@
+import errno
 import logging
 import multiprocessing
 import os
@@ -239,6 +240,15 @@ def test_a_disk_that_is_full_from_the_start_does_not_hold_up_the_car(tmp_path, c
         stage.close()
     assert len(stage.announced) == 2
     assert len(caplog.records) == 1
+
+
+def test_a_disk_with_no_room_for_a_folder_does_not_hold_up_the_car(tmp_path, caplog, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(Path, "mkdir", full)
+    assert Stage(tmp_path).announced == [""]
+    assert "No space left" in caplog.text
 
 
 def test_a_runs_folder_that_is_a_file_is_refused(tmp_path):

@@ -34,7 +34,7 @@ def main() -> None:
             signal.signal(number, _interrupt)
     try:
         app(prog_name="paddock")
-    except InputError as error:
+    except (InputError, OSError) as error:
         notices.print(f"paddock: {error}", style="red")
         sys.exit(2)
 
