@@ -5,7 +5,8 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import IO, Self
 
@@ -14,6 +15,7 @@ from paddock_core.errors import InputError
 
 _BAD_INPUT = 2
 _GRACE_S = 5.0
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 _PR_SET_PDEATHSIG = 1
 
 
@@ -30,15 +32,16 @@ class Nodes:
         try:
             for node in self._commands:
                 # In a session of its own, Ctrl-C cannot hit a node that is still importing.
-                self.running[node.name] = subprocess.Popen(
-                    node.command,
-                    env={**os.environ, **node.environment},
-                    stdin=subprocess.DEVNULL,
-                    stdout=self._log,
-                    stderr=self._log,
-                    start_new_session=True,
-                    preexec_fn=end_with_us,
-                )
+                with _interrupts_deferred():
+                    self.running[node.name] = subprocess.Popen(
+                        node.command,
+                        env={**os.environ, **node.environment},
+                        stdin=subprocess.DEVNULL,
+                        stdout=self._log,
+                        stderr=self._log,
+                        start_new_session=True,
+                        preexec_fn=end_with_us,
+                    )
         except BaseException:
             self.__exit__()
             raise
@@ -57,6 +60,20 @@ class Nodes:
             if status == _BAD_INPUT:
                 raise InputError(f"the node {name} refused to start")
         return [f"the node {name} {_fate(status)}" for name, status in ended.items()]
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """An interrupt between the fork and our note of it would leave that child unknown to us."""
+    arrived: list[int] = []
+    handlers = {n: signal.signal(n, lambda n, _: arrived.append(n)) for n in _INTERRUPTS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for interrupt in arrived:
+            signal.raise_signal(interrupt)
 
 
 def _fate(status: int) -> str:
