@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
   <exec_depend>paddock_core</exec_depend>
   <exec_depend>paddock_planning</exec_depend>
+  <exec_depend>paddock_fleet_server</exec_depend>
   <exec_depend>paddock_bags</exec_depend>
   <exec_depend>paddock_sim</exec_depend>
   <export>

@@ -5,7 +5,14 @@ import sys
 
 import typer
 
-from paddock_bringup import car_commands, plan_command, settings_command, sim_command, sweep_command
+from paddock_bringup import (
+    car_commands,
+    fleet_command,
+    plan_command,
+    settings_command,
+    sim_command,
+    sweep_command,
+)
 from paddock_bringup.options import notices
 from paddock_core.errors import InputError
 
@@ -22,6 +29,7 @@ sweep.command()(sweep_command.task1)
 app.command()(plan_command.plan)
 app.add_typer(sim, name="sim")
 app.add_typer(sweep, name="sweep")
+app.add_typer(fleet_command.app, name="fleet")
 app.command()(car_commands.launch)
 app.command()(car_commands.emulator)
 app.command("settings")(settings_command.show)

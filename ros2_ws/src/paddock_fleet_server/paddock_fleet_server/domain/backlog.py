@@ -45,6 +45,10 @@ class Backlog:
     def __len__(self) -> int:
         return len(self._entries) + len(self._spared)
 
+    @property
+    def has_records(self) -> bool:
+        return bool(self._records)
+
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
         self._bytes += len(entry[0][4]) + len(entry[0][3])

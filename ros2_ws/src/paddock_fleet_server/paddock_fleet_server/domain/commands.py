@@ -13,7 +13,15 @@ from paddock_fleet_server.domain.records import SERVER, Args, CommandRecord, Now
 
 RESUME = CommandName.RESUME
 # A broadcast is as far along as its least advanced cart.
-_PROGRESS = (State.PUBLISH_FAILED, State.SENT, State.DEFERRED, State.TIMEOUT, State.REFUSED, State.SUPERSEDED, State.DONE)
+_PROGRESS = (
+    State.PUBLISH_FAILED,
+    State.SENT,
+    State.DEFERRED,
+    State.TIMEOUT,
+    State.REFUSED,
+    State.SUPERSEDED,
+    State.DONE,
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ from paddock_fleet_server.domain.courier import Courier
 from paddock_fleet_server.domain.headway import judge_headway
 from paddock_fleet_server.domain.liveness import Liveness
 from paddock_fleet_server.domain.outlet import Outlet
-from paddock_fleet_server.domain.records import AlarmKind, Args, Now, Saved
+from paddock_fleet_server.domain.records import AlarmKind, Args, Now, Publication, Saved
 from paddock_fleet_server.domain.session import Verdict
 
 
@@ -62,14 +62,26 @@ class Facility:
         return cart
 
     def use_map(self, site: SiteMap, args: Args) -> None:
-        """Judge headway on this map, and want it of every cart. `args` are those of `load_map`."""
+        """Judge headway on this map. `args` are those of `load_map`, whose address may be new."""
         self.site, self.map_args = site, args
         for cart in self.carts.values():
             cart.stations_m = {}
-            if cart.wanted.get(CommandName.LOAD_MAP) != args:
+            wanted = cart.wanted.get(CommandName.LOAD_MAP, args)
+            if wanted != args and wanted["sha256"] == args["sha256"]:
                 self.commands.want(cart, CommandName.LOAD_MAP, args)
 
-    def hear(self, cart: Cart, message: Uplink, fingerprint: int, retained: bool, now: Now) -> Verdict:
+    def publish_map(self, site: SiteMap, args: Args, by: str, now: Now) -> None:
+        self.use_map(site, args)
+        publication = Publication(self.name, self._outlet.new_id(now), args["version"], now.wall_ms)
+        self._outlet.backlog.keep(publication)
+        for cart in self.carts.values():
+            # Also of a cart whose dialect has no such command: its next firmware may.
+            self.commands.want(cart, CommandName.LOAD_MAP, args)
+            self.commands.issue(self.commands.draft(cart, CommandName.LOAD_MAP, args, by, now), now)
+
+    def hear(
+        self, cart: Cart, message: Uplink, fingerprint: int, retained: bool, now: Now
+    ) -> Verdict:
         dialect, data = self._outlet.dialects[message.dialect], message.data
         is_will = type(data) is Presence and not data.online
         if retained or is_will:

@@ -7,7 +7,7 @@ from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import Position
 from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Dropped, DropReason, Uplink
 from paddock_fleet_server.domain import limits
-from paddock_fleet_server.domain.backlog import Tally
+from paddock_fleet_server.domain.backlog import BACKLOG, Tally
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import Now, PositionRow, Saved
@@ -73,6 +73,13 @@ class Fleet:
                 retained, now.wall_ms, cart_ms, str(reason[0]), reason[1],
             )  # fmt: skip
             self.backlog.add((row, None, None, True))
+
+    def shed(self, topic: str, payload: bytes) -> None:
+        """Only count a message for which there is no room."""
+        facility = self.facilities.get(self._ingest(topic, payload).facility or "")
+        tally = self.unplaced if facility is None else facility.tally
+        tally.received += 1
+        tally.dropped[BACKLOG] += 1
 
     def tick(self, now: Now) -> None:
         for facility in self.facilities.values():

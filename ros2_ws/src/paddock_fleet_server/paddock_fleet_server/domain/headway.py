@@ -40,14 +40,20 @@ def judge_headway(site: SiteMap | None, carts: Collection[Cart], now_s: float) -
     for course in site.courses.values():
         if course.name in followed:
             _judge_course(course, fixes)
-    return {fix.cart.id: fix.cart.headway is not None for fix in fixes if fix.cart.course in site.courses}
+    return {
+        fix.cart.id: fix.cart.headway is not None
+        for fix in fixes
+        if fix.cart.course in site.courses
+    }
 
 
 def _judge_course(course: Course, fixes: list[_Fix]) -> None:
     line, name = course.line, course.name
     queue = []
     for fix in fixes:
-        if place := line.locate(fix.point, limits.ON_PATH_M, fix.yaw, fix.last_stations_m.get(name)):
+        if place := line.locate(
+            fix.point, limits.ON_PATH_M, fix.yaw, fix.last_stations_m.get(name)
+        ):
             fix.cart.stations_m[name] = place.station_m
             queue.append(fix.cart)
     queue.sort(key=lambda cart: (cart.stations_m[name], cart.id))

@@ -13,7 +13,9 @@ from paddock_fleet_server.domain.records import Now
 class Outlet:
     """`instance` is new with each start. `publish` says whether the packet left."""
 
-    def __init__(self, instance: str, dialects: Dialects, publish: Callable[[Packet], bool]) -> None:
+    def __init__(
+        self, instance: str, dialects: Dialects, publish: Callable[[Packet], bool]
+    ) -> None:
         self.instance = instance
         self.dialects = dialects
         self.backlog = Backlog()

@@ -84,7 +84,17 @@ class AlarmRecord:
     acknowledged_by: str | None = None
 
 
-Record = CartRecord | CommandRecord | AlarmRecord
+@dataclass(frozen=True, slots=True)
+class Publication:
+    """Which map is in use. It is committed together with the carts' wish for it."""
+
+    facility: str
+    id: str
+    version: int
+    published_ms: int
+
+
+Record = CartRecord | CommandRecord | AlarmRecord | Publication
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from paddock_core.errors import InputError
+from paddock_fleet_server.domain.rivals import SecondIngestError
 from paddock_fleet_server.storage.tables import facilities
-
-
-class SecondIngestError(InputError):
-    """Another server already ingests one of this server's facilities."""
 
 
 class StaleLockError(ConnectionError):

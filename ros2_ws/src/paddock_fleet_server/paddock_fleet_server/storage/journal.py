@@ -36,15 +36,13 @@ class Journal:
         os.fsync(descriptor)
         os.close(descriptor)
 
-    def append(self, commands: Sequence[CommandRecord]) -> None:
-        with self._path.open("ab") as file:
+    def append(self, commands: Sequence[CommandRecord], afresh: bool = False) -> None:
+        """`afresh` drops the lines before, which the database must have by now."""
+        with self._path.open("wb" if afresh else "ab") as file:
             # The line break comes first, so that a line cut short by a full disk spoils no other.
             file.write(b"\n" + msgspec.json.encode(_Line(VERSION, commands)))
             file.flush()
             os.fsync(file.fileno())
-
-    def clear(self) -> None:
-        self._path.write_bytes(b"")
 
     def replay(self, engine: Engine) -> None:
         """Store the stops that the last run could not, and mark their carts as stopped."""
@@ -63,7 +61,7 @@ class Journal:
                         write_records(
                             connection, [CartRecord(stop.facility, stop.cart, None, True)]
                         )
-        self.clear()
+        self._path.write_bytes(b"")
 
     def _lines(self) -> list[_Line]:
         lines = []

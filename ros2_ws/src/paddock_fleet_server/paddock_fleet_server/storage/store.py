@@ -18,6 +18,7 @@ from paddock_fleet_server.domain.records import (
     AlarmRecord,
     CartRecord,
     CommandRecord,
+    Publication,
     Record,
     Saved,
     State,
@@ -108,10 +109,20 @@ def write_records(connection: Connection, records: Sequence[Record]) -> None:
     for record in records:
         if isinstance(record, CommandRecord):
             highest[record.facility] = max(record.seq, highest.get(record.facility, 0))
+        elif isinstance(record, Publication):
+            _publish(connection, record)
     row = tables.facilities.c
     for name, seq in highest.items():
         raised = update(tables.facilities).where(row.name == name, row.command_seq < seq)
         connection.execute(raised.values(command_seq=seq))
+
+
+def _publish(connection: Connection, record: Publication) -> None:
+    facilities, maps = tables.facilities, tables.maps
+    this = maps.c.facility == record.facility, maps.c.version == record.version
+    connection.execute(update(maps).where(*this).values(published_ms=record.published_ms))
+    its_facility = update(facilities).where(facilities.c.name == record.facility)
+    connection.execute(its_facility.values(map_version=record.version))
 
 
 def _row(record: Record) -> dict[str, object]:

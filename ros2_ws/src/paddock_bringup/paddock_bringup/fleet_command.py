@@ -1,0 +1,122 @@
+"""`paddock fleet`: the server and its demonstration. Both run until Ctrl-C."""
+
+import os
+import signal
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from paddock_bringup.options import notices
+from paddock_core.errors import InputError
+from paddock_fleet_server.options import Options
+
+if TYPE_CHECKING:
+    from paddock_fleet_server.server import Server
+
+app = typer.Typer(help="Run the fleet server.", no_args_is_help=True)
+
+
+def _port(help: str) -> Any:
+    return typer.Option(min=0, max=65535, metavar="N", help=f"{help} 0 takes any free one.")
+
+
+@app.command()
+def serve(
+    data: Annotated[Path, typer.Option(metavar="DIR", help="Where the server keeps its files.")],
+    facility: Annotated[list[str], typer.Option(metavar="NAME...", help="The facilities to run.")],
+    more_facilities: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    http_port: Annotated[int, _port("The API's port.")] = 8080,
+    mqtt_port: Annotated[int | None, _port("The own broker's port: the last, or 1883.")] = None,
+    listen: Annotated[
+        str, typer.Option(metavar="IP", help="0.0.0.0 opens API and broker to the network.")
+    ] = "127.0.0.1",
+    public_host: Annotated[
+        str | None, typer.Option(metavar="HOST", help="The name by which carts reach this machine.")
+    ] = None,
+    broker: Annotated[
+        str | None, typer.Option(metavar="mqtt://HOST:PORT", help="In place of its own Mosquitto.")
+    ] = None,
+    database: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", envvar="PADDOCK_DATABASE", help="postgresql://…, in place of SQLite."
+        ),
+    ] = None,
+) -> None:
+    """Run the server. PADDOCK_ADMIN_TOKEN sets the administrator's API token.
+
+    PADDOCK_BROKER_USER and PADDOCK_BROKER_PASSWORD log it in to an outside broker.
+    """
+    if broker is not None and mqtt_port is not None:
+        raise InputError("--mqtt-port is for the server's own broker; put the port in --broker")
+    options = Options(
+        data,
+        tuple(dict.fromkeys(facility + (more_facilities or []))),
+        listen,
+        public_host,
+        http_port,
+        mqtt_port,
+        broker,
+        os.environ.get("PADDOCK_BROKER_USER"),
+        os.environ.get("PADDOCK_BROKER_PASSWORD"),
+        database,
+        os.environ.get("PADDOCK_ADMIN_TOKEN"),
+    )
+    _run_until_interrupted(_serve(options))
+
+
+async def _serve(options: Options) -> None:
+    import asyncio
+
+    from paddock_fleet_server.server import running
+
+    async with running(options) as server:
+        await server.services.ingest.begun.wait()
+        _announce(server, options)
+        await asyncio.Event().wait()
+
+
+def _announce(server: "Server", options: Options) -> None:
+    from paddock_fleet_server.broker import rules
+    from paddock_fleet_server.data_folder import ADMIN_TOKEN_FILE
+
+    keeper = server.services.gatekeeper
+    if options.broker is not None:
+        notices.print(
+            f"The broker should enforce these rules, given here for Mosquitto. {keeper.folder} "
+            f"holds both files, with every registered cart.\n\n{rules.SETTINGS}\n"
+            f"{rules.server_acl(keeper.dialects, keeper.server_user, options.facilities)}\n"
+            f"{rules.cart_acl(keeper.dialects, 'FACILITY', 'CART')}"
+        )
+    notices.print(f"Facilities: {', '.join(options.facilities)}")
+    notices.print(f"Broker:     {server.services.addresses.broker}")
+    notices.print(f"API:        {server.url}")
+    if options.admin_token is None:
+        notices.print(f"The administrator's token is in {options.data / ADMIN_TOKEN_FILE}")
+
+
+def _run_until_interrupted(job: Coroutine[Any, Any, None]) -> None:
+    import asyncio
+    import logging
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    logging.getLogger("paddock_fleet_server").setLevel(logging.INFO)
+
+    async def main() -> None:
+        task = asyncio.create_task(job)
+
+        def interrupt() -> None:
+            # A second signal must not cut short the writing of what is pending.
+            if not task.cancelling():
+                task.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(number, interrupt)
+        with suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(main())

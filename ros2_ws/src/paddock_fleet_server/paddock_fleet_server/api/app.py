@@ -1,0 +1,59 @@
+"""Puts the routes together, and turns each kind of failure into its status and one sentence."""
+
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+
+from paddock_core.errors import InputError
+from paddock_core.site_map_file import MapError
+from paddock_fleet_server.api import carts, commands, health, history, maps, people
+from paddock_fleet_server.api.door import Door
+from paddock_fleet_server.domain.access import LoginLimit
+from paddock_fleet_server.services import Services
+from paddock_fleet_server.storage.accounts import TakenError
+from paddock_fleet_server.storage.database import cause
+from paddock_fleet_server.storage.store import DATABASE_ERRORS
+from paddock_fleet_server.writer import NotStoredError
+
+_PROBLEMS_SHOWN = 5
+
+
+def make_app(services: Services) -> FastAPI:
+    # The documentation pages would load their scripts from the internet.
+    app = FastAPI(title="Paddock fleet server", version="1", docs_url=None, redoc_url=None)
+    app.state.services, app.state.logins, app.state.closing = services, LoginLimit(), False
+    app.add_middleware(Door, keyring=services.keyring)
+    app.include_router(health.open_router)
+    app.include_router(people.open_router)
+    # `Door` checks the token. This only says so in the OpenAPI document.
+    bearer = [Depends(HTTPBearer(auto_error=False))]
+    for module in (health, people, carts, commands, history, maps):
+        app.include_router(module.router, dependencies=bearer)
+    for kind in (RequestValidationError, InputError, NotStoredError, *DATABASE_ERRORS):
+        app.add_exception_handler(kind, _explain)
+    return app
+
+
+async def _explain(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        return JSONResponse({"detail": _invalid(error)}, 422)
+    if isinstance(error, InputError):
+        body: dict[str, Any] = {"detail": str(error)}
+        if isinstance(error, MapError):
+            body["problems"] = [asdict(problem) for problem in error.problems]
+        return JSONResponse(body, 409 if isinstance(error, TakenError) else 422)
+    known = isinstance(error, NotStoredError)
+    return JSONResponse({"detail": str(error) if known else f"storage failed: {cause(error)}"}, 503)
+
+
+def _invalid(error: RequestValidationError) -> str:
+    """FastAPI's own answer repeats the input, which may be a password, or no valid JSON value."""
+    if isinstance(error.body, bytes):
+        return "send the body as JSON, with the header Content-Type: application/json"
+    problems = error.errors()[:_PROBLEMS_SHOWN]
+    text = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in problems)
+    return text.encode(errors="replace").decode()

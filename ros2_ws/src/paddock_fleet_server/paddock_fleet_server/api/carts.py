@@ -1,0 +1,131 @@
+"""Routes that show carts as they are now, and that register them."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from paddock_fleet_protocol.ids import check_id, client_id
+from paddock_fleet_server import clock
+from paddock_fleet_server.api.context import (
+    PER_FACILITY,
+    Administered,
+    Page,
+    Paged,
+    Parts,
+    Viewed,
+    ViewedOrOwn,
+    Who,
+    cart_of,
+    page_of,
+)
+from paddock_fleet_server.api.views import CartView, cart_view
+from paddock_fleet_server.broker.rules import cart_acl
+from paddock_fleet_server.domain.access import Role
+from paddock_fleet_server.services import Services
+
+router = APIRouter(prefix=PER_FACILITY, tags=["carts"])
+_LIVE_PERIOD_S = 1.0
+_CARTS_BETWEEN_PAUSES = 100
+
+
+class NewCart(BaseModel):
+    id: str
+
+
+class CartCredentials(BaseModel):
+    client_id: str
+    username: str
+    password: str
+    token: str
+
+
+class Registration(BaseModel):
+    id: str
+    credentials: CartCredentials
+    guide: dict[str, Any]
+
+
+@router.get("/carts")
+async def list_carts(site: Viewed, paging: Paged) -> Page[CartView]:
+    names, cursor = page_of(list(site.carts), paging)
+    now_s = clock.now().s
+    return Page(items=[cart_view(site.carts[name], now_s) for name in names], next=cursor)
+
+
+@router.get("/carts/{cart}")
+async def show_cart(site: ViewedOrOwn, who: Who, cart: str) -> CartView:
+    if who.cart not in (None, (site.name, cart)):
+        raise HTTPException(403, "a cart's token opens only that cart")
+    return cart_view(cart_of(site, cart), clock.now().s)
+
+
+@router.post("/carts")
+async def register_cart(site: Administered, parts: Parts, body: NewCart) -> Registration:
+    """The password and the token are shown this once."""
+    site.admit(check_id(body.id, "cart"))
+    await parts.writer.flush("the cart got no credentials")
+    return await _issue(parts, site.name, body.id, replace=False)
+
+
+@router.post("/carts/{cart}/credentials")
+async def renew_credentials(site: Administered, parts: Parts, cart: str) -> Registration:
+    """The old ones stop working, and the cart's connection is closed."""
+    return await _issue(parts, site.name, cart_of(site, cart).id, replace=True)
+
+
+@router.delete("/carts/{cart}/credentials", status_code=204)
+async def revoke_credentials(site: Administered, parts: Parts, cart: str) -> None:
+    await parts.keyring.revoke(site.name, cart_of(site, cart).id)
+    await parts.gatekeeper.update()
+
+
+@router.get("/carts/{cart}/guide")
+async def show_guide(site: Viewed, parts: Parts, cart: str) -> dict[str, Any]:
+    return _guide(parts, site.name, cart_of(site, cart).id)
+
+
+@router.get("/live", response_class=StreamingResponse)
+async def stream_carts(site: Viewed, parts: Parts, request: Request) -> StreamingResponse:
+    """Server-sent events: all carts, once a second. A slow reader gets fewer, never old ones."""
+
+    def welcome() -> bool:
+        who = parts.keyring.accounts.caller(request.state.token, clock.now().wall_ms)
+        return who is not None and who.may(Role.VIEWER, site.name) and not request.app.state.closing
+
+    async def events() -> AsyncIterator[str]:
+        while welcome():
+            views = []
+            for cart in list(site.carts.values()):
+                views.append(cart_view(cart, clock.now().s).model_dump_json())
+                if len(views) % _CARTS_BETWEEN_PAUSES == 0:
+                    await asyncio.sleep(0)  # a stop must not wait for this
+            yield f"event: carts\ndata: [{','.join(views)}]\n\n"
+            await asyncio.sleep(_LIVE_PERIOD_S)
+
+    return StreamingResponse(events(), 200, {"Cache-Control": "no-store"}, "text/event-stream")
+
+
+async def _issue(parts: Services, facility: str, cart: str, replace: bool) -> Registration:
+    made = await parts.keyring.issue(facility, cart, replace)
+    await parts.gatekeeper.update()
+    name = client_id(facility, cart)
+    credentials = CartCredentials(
+        client_id=name, username=name, password=made.password, token=made.token
+    )
+    return Registration(id=cart, credentials=credentials, guide=_guide(parts, facility, cart))
+
+
+def _guide(parts: Services, facility: str, cart: str) -> dict[str, Any]:
+    dialects, addresses = parts.gatekeeper.dialects, parts.addresses
+    return {
+        "broker": addresses.broker,
+        "host": addresses.broker_host,
+        "port": addresses.broker_port,
+        "api": addresses.api,
+        **dialects.connection_guide(facility, cart, clock.now().wall_ms),
+        "acl": cart_acl(dialects, facility, cart),
+    }

@@ -1,0 +1,98 @@
+"""Routes that give commands and show what became of them."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, HTTPException, Path
+from pydantic import BaseModel, Field
+
+from paddock_core.errors import InputError
+from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_protocol.messages import parse_arguments
+from paddock_fleet_server.api.context import (
+    PER_FACILITY,
+    WORD,
+    Operated,
+    Page,
+    Paged,
+    Parts,
+    Viewed,
+    Who,
+    Word,
+    cart_of,
+)
+from paddock_fleet_server.api.views import CommandView
+from paddock_fleet_server.domain.courier import STOP
+from paddock_fleet_server.domain.records import Args, State
+from paddock_fleet_server.storage.history import matching, read_page, read_rows
+from paddock_fleet_server.storage.tables import commands
+
+router = APIRouter(prefix=PER_FACILITY, tags=["commands"])
+_NOT_CURRENT = "the commands' states are not stored"
+
+
+class NewCommand(BaseModel):
+    name: Annotated[str, Field(max_length=64)]
+    args: dict[str, Any] | None = None
+
+
+class CommandReply(CommandView):
+    """For a broadcast, `carts` has each cart's part, and `state` is that of the least advanced."""
+
+    carts: list[CommandView] | None = None
+
+
+@router.post("/carts/{cart}/commands")
+async def give_command(
+    site: Operated, parts: Parts, who: Who, cart: str, body: NewCommand
+) -> CommandReply:
+    if cart == BROADCAST:
+        return await broadcast(site, parts, who, body)
+    target, args = cart_of(site, cart), _arguments(body)
+    return _reply([await parts.dispatcher.command(site, target, body.name, args, who.name)])
+
+
+@router.post("/commands")
+async def broadcast(site: Operated, parts: Parts, who: Who, body: NewCommand) -> CommandReply:
+    if body.name != STOP:
+        raise InputError(f"only {STOP} may be broadcast; send {body.name!r} to each cart")
+    return _reply(await parts.dispatcher.stop_all(site, who.name))
+
+
+@router.get("/commands")
+async def list_commands(
+    site: Viewed, parts: Parts, paging: Paged, cart: Word = None, state: State | None = None
+) -> Page[CommandView]:
+    await parts.writer.flush(_NOT_CURRENT)
+    query, key = matching(commands.c, site.name, cart=cart, state=state), commands.c["id", "cart"]
+    rows, cursor = await asyncio.to_thread(read_page, parts.engine, query, list(key), paging)
+    return Page(items=[CommandView(**row) for row in rows], next=cursor)
+
+
+@router.get("/commands/{command_id}")
+async def show_command(
+    site: Viewed, parts: Parts, command_id: Annotated[str, Path(pattern=WORD)]
+) -> CommandReply:
+    await parts.writer.flush(_NOT_CURRENT)
+    query = matching(commands.c, site.name, id=command_id).order_by(commands.c.cart)
+    if not (rows := await asyncio.to_thread(read_rows, parts.engine, query)):
+        raise HTTPException(404, f"{site.name} has no command {command_id!r}")
+    return _reply(sorted(rows, key=lambda row: row["cart"] != BROADCAST))
+
+
+def _arguments(body: NewCommand) -> Args:
+    try:
+        args: Args = msgspec.to_builtins(parse_arguments(body.name, body.args or {}))
+        msgspec.json.encode(args)
+    except UnicodeEncodeError as error:
+        raise InputError(f"the arguments of {body.name} are not valid Unicode") from error
+    return args
+
+
+def _reply(records: Sequence[object]) -> CommandReply:
+    reply = CommandReply.model_validate(records[0])
+    if reply.cart == BROADCAST:
+        reply.carts = [CommandView.model_validate(record) for record in records[1:]]
+    return reply

@@ -1,0 +1,106 @@
+"""Routes that say how the server itself is doing."""
+
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel
+
+from paddock_fleet_server.api.context import (
+    PER_FACILITY,
+    SEES_ALL,
+    Page,
+    Paged,
+    Parts,
+    Viewed,
+    Who,
+    page_of,
+)
+from paddock_fleet_server.domain.access import Role
+from paddock_fleet_server.domain.backlog import Tally
+
+open_router = APIRouter(tags=["server"])
+router = APIRouter(tags=["server"])
+
+
+class Health(BaseModel):
+    ingest: bool
+    database: bool
+
+
+class Stats(BaseModel):
+    received: int
+    stored: int
+    pending: int
+    dropped: dict[str, int]
+
+
+class FacilityView(BaseModel):
+    name: str
+    carts: int
+    map_version: int | None
+
+
+@open_router.get("/healthz")
+async def health(parts: Parts) -> Health:
+    """A lost database is no 503: a restart would not mend it, and stops still go out."""
+    if trouble := parts.ingest.trouble:
+        raise HTTPException(503, trouble)
+    return Health(ingest=True, database=parts.writer.trouble is None)
+
+
+@router.get("/api/facilities")
+async def list_facilities(parts: Parts, who: Who, paging: Paged) -> Page[FacilityView]:
+    sites = parts.ingest.fleet.facilities
+    names, cursor = page_of([name for name in sites if who.may(Role.VIEWER, name)], paging)
+    items = [
+        FacilityView(
+            name=site.name, carts=len(site.carts), map_version=(site.map_args or {}).get("version")
+        )
+        for site in map(sites.__getitem__, names)
+    ]
+    return Page(items=items, next=cursor)
+
+
+@router.get(PER_FACILITY + "/stats")
+async def show_stats(site: Viewed) -> Stats:
+    return _stats(site.tally)
+
+
+@router.get("/api/stats", dependencies=[SEES_ALL])
+async def show_stray_stats(parts: Parts) -> Stats:
+    """Of what belongs to no facility."""
+    return _stats(parts.ingest.fleet.unplaced)
+
+
+@router.get("/metrics", dependencies=[SEES_ALL], response_class=PlainTextResponse)
+async def metrics(parts: Parts) -> str:
+    """In Prometheus's text format."""
+    fleet = parts.ingest.fleet
+    sites = {f'facility="{name}"': site for name, site in fleet.facilities.items()}
+    tallies = {label: site.tally for label, site in sites.items()} | {'facility=""': fleet.unplaced}
+    series = {
+        "messages_received_total": {label: each.received for label, each in tallies.items()},
+        "messages_stored_total": {label: each.stored for label, each in tallies.items()},
+        "messages_pending": {label: each.pending for label, each in tallies.items()},
+        "messages_dropped_total": {
+            f'{label},reason="{reason}"': count
+            for label, each in tallies.items()
+            for reason, count in each.dropped.items()
+        },
+        "carts_online": {
+            label: sum(cart.online for cart in site.carts.values()) for label, site in sites.items()
+        },
+        "alarms_open": {label: sum(1 for _ in site.alarms) for label, site in sites.items()},
+        "broker_up": {"": int(parts.ingest.link.up)},
+        "database_up": {"": int(parts.writer.trouble is None)},
+    }
+    lines = []
+    for name, values in series.items():
+        lines.append(f"# TYPE paddock_{name} {'counter' if name.endswith('_total') else 'gauge'}")
+        lines += [f"paddock_{name}{{{label}}} {value}" for label, value in values.items()]
+    return "\n".join([*lines, ""])
+
+
+def _stats(tally: Tally) -> Stats:
+    return Stats(
+        received=tally.received, stored=tally.stored, pending=tally.pending, dropped=tally.dropped
+    )

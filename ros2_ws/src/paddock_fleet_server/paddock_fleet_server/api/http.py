@@ -1,0 +1,42 @@
+"""Serves the API with uvicorn inside the server's own event loop."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+
+import uvicorn
+
+from paddock_fleet_server.api.app import make_app
+from paddock_fleet_server.services import Services
+
+_GRACE_S = 6
+
+
+class _Uvicorn(uvicorn.Server):
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        """Signals belong to whoever runs the whole server."""
+        return nullcontext()
+
+
+@asynccontextmanager
+async def serving(services: Services, listener: socket.socket) -> AsyncIterator[None]:
+    app = make_app(services)
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_S,
+    )
+    # Accepted sockets inherit it. Without it, each answer on a kept connection waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    server = _Uvicorn(config)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        app.state.closing = server.should_exit = True
+        await task

@@ -1,0 +1,1 @@
+"""The server's own Mosquitto, and the access rules that any broker should enforce."""

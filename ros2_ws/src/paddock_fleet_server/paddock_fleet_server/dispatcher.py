@@ -1,0 +1,62 @@
+"""Gives people's commands to the rules, in the order of storing and sending that each needs."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from paddock_fleet_server import clock
+from paddock_fleet_server.domain.cart import Cart, Order
+from paddock_fleet_server.domain.courier import STOP
+from paddock_fleet_server.domain.facility import Facility
+from paddock_fleet_server.domain.records import Args, CommandRecord
+from paddock_fleet_server.storage.journal import Journal
+from paddock_fleet_server.writer import Writer
+
+log = logging.getLogger(__name__)
+# A stop is safe in the journal, so its answer waits no longer than this for the database.
+_STOP_PATIENCE_S = 0.5
+
+
+class Dispatcher:
+    def __init__(self, writer: Writer, journals: Mapping[str, Journal]) -> None:
+        self._writer, self._journals = writer, journals
+        self._thread = ThreadPoolExecutor(1, "journal")
+        self._last_stored: dict[str, asyncio.Event] = {}
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    async def command(
+        self, facility: Facility, cart: Cart, name: str, args: Args, by: str
+    ) -> CommandRecord:
+        if name == STOP:
+            order = facility.commands.stop(cart, by, clock.now())
+            await self._keep_stop(facility.name, [order])
+            return order.record
+        # Stored first: no cart may act on a command of which a crash would leave no trace.
+        draft = facility.commands.draft(cart, name, args, by, clock.now())
+        await self._writer.flush("the command was not sent")
+        facility.commands.issue(draft, clock.now())
+        issued = draft.order.record
+        await self._writer.flush(f"command {issued.id} is {issued.state}, but that is not stored")
+        return issued
+
+    async def stop_all(self, facility: Facility, by: str) -> list[CommandRecord]:
+        orders = facility.commands.stop_all(facility.carts.values(), by, clock.now())
+        await self._keep_stop(facility.name, orders)
+        return [order.record for order in orders]
+
+    async def _keep_stop(self, facility: str, orders: list[Order]) -> None:
+        journal, records = self._journals[facility], [order.record for order in orders]
+        before = self._last_stored.get(facility)
+        stored = self._last_stored[facility] = self._writer.stored()
+        afresh = before is not None and before.is_set()
+        try:
+            await asyncio.wrap_future(self._thread.submit(journal.append, records, afresh))
+        except OSError as error:
+            log.error("cannot write a stop to the journal: %s", error)
+            await self._writer.flush(f"the stop is {records[0].state}, but it is not stored")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stored.wait(), _STOP_PATIENCE_S)

@@ -1,0 +1,113 @@
+"""Keeps the accounts in memory, so that an operator can stop a cart while the database is away."""
+
+import asyncio
+import hashlib
+import hmac
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from paddock_fleet_server import clock
+from paddock_fleet_server.broker import rules
+from paddock_fleet_server.domain.access import Credentials, Roles, Token, User, digest_of
+from paddock_fleet_server.storage.accounts import AccountStore
+from paddock_fleet_server.storage.store import DATABASE_ERRORS
+
+LOGIN_LASTS_MS = 12 * 3_600_000
+# Another server on the same database may have added or removed somebody.
+_REFRESH_S = 10.0
+_SCRYPT = "scrypt", 2**15, 8, 1
+
+
+@dataclass(frozen=True, slots=True)
+class Secrets:
+    """Shown once. Only hashes of them are kept."""
+
+    password: str
+    token: str
+
+
+class Keyring:
+    def __init__(self, store: AccountStore) -> None:
+        self._store = store
+        self._changing, self._hashing = asyncio.Lock(), asyncio.Lock()
+        self.accounts = store.load()
+
+    async def refresh(self) -> None:
+        while True:
+            await asyncio.sleep(_REFRESH_S)
+            with suppress(*DATABASE_ERRORS):  # the writer reports that
+                async with self._changing:
+                    self.accounts = await asyncio.to_thread(self._store.with_people, self.accounts)
+
+    async def log_in(self, name: str, password: str) -> tuple[str, Token] | None:
+        user = self.accounts.users.get(name)
+        # An unknown name takes as long as a wrong password.
+        hashed = await self._hash(password, user.password_hash if user else _new_recipe())
+        if user is None or not hmac.compare_digest(hashed, user.password_hash):
+            return None
+        secret, now_ms = _secret(), clock.now().wall_ms
+        token = Token(digest_of(secret), name, None, now_ms + LOGIN_LASTS_MS)
+        await self._change(lambda: self._store.add_login(token, now_ms))
+        return secret, token
+
+    async def log_out(self, secret: str) -> None:
+        await self._change(lambda: self._store.remove_login(digest_of(secret)))
+
+    async def add_user(self, name: str, password: str, roles: Roles) -> None:
+        user = User(name, await self._hash(password, _new_recipe()), roles)
+        await self._change(lambda: self._store.add(user))
+
+    async def add_token(self, name: str, roles: Roles) -> str:
+        secret = _secret()
+        await self._change(lambda: self._store.add(Token(digest_of(secret), name, roles, None)))
+        return secret
+
+    async def remove(self, name: str) -> None:
+        """A user with their logins, or a program's token."""
+        await self._change(lambda: self._store.remove(name))
+
+    async def issue(self, facility: str, cart: str, replace: bool) -> Secrets:
+        made = Secrets(_secret(), _secret())
+        hashes = rules.password_hash(made.password), digest_of(made.token)
+        await self._change_cart(facility, cart, Credentials(facility, cart, *hashes), replace)
+        return made
+
+    async def revoke(self, facility: str, cart: str) -> None:
+        await self._change_cart(facility, cart, None, replace=True)
+
+    async def _change_cart(
+        self, facility: str, cart: str, new: Credentials | None, replace: bool
+    ) -> None:
+        async with self._changing:
+            await asyncio.to_thread(self._store.set_credentials, facility, cart, new, replace)
+            self.accounts = self.accounts.with_cart(facility, cart, new)
+
+    async def _change(self, change: Callable[[], None]) -> None:
+        async with self._changing:
+            await asyncio.to_thread(change)
+            self.accounts = await asyncio.to_thread(self._store.with_people, self.accounts)
+
+    async def _hash(self, password: str, recipe: str) -> str:
+        async with self._hashing:  # each takes 32 MB
+            return await asyncio.to_thread(_password_hash, password, recipe)
+
+
+def _secret() -> str:
+    # Hexadecimal: it survives a shell, a URL and a YAML file, and the letter keeps it no number.
+    return "k" + secrets.token_hex(20)
+
+
+def _new_recipe() -> str:
+    return "$".join(map(str, (*_SCRYPT, secrets.token_hex(16), "")))
+
+
+def _password_hash(password: str, recipe: str) -> str:
+    """`recipe` is another hash, whose costs and salt are used."""
+    head = recipe.rpartition("$")[0]
+    _, n, r, p, salt = head.split("$")
+    key = hashlib.scrypt(
+        password.encode(), salt=bytes.fromhex(salt), n=int(n), r=int(r), p=int(p), maxmem=2**27
+    )
+    return f"{head}${key.hex()}"

@@ -1,0 +1,157 @@
+"""Starts the parts of a server in order, and ends them in the reverse order."""
+
+import asyncio
+import hashlib
+import os
+import secrets
+import socket
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from paddock_core.errors import InputError
+from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.ids import check_id
+from paddock_fleet_protocol.link import Broker
+from paddock_fleet_server import clock, data_folder, ports
+from paddock_fleet_server.api.http import serving
+from paddock_fleet_server.atlas import Atlas
+from paddock_fleet_server.broker.gatekeeper import Gatekeeper
+from paddock_fleet_server.broker.mosquitto import Mosquitto
+from paddock_fleet_server.broker.rules import SERVER_USER
+from paddock_fleet_server.dispatcher import Dispatcher
+from paddock_fleet_server.domain.access import digest_of
+from paddock_fleet_server.domain.rivals import instance_id
+from paddock_fleet_server.ingest import Ingest
+from paddock_fleet_server.keyring import Keyring
+from paddock_fleet_server.options import Options
+from paddock_fleet_server.services import Addresses, Services
+from paddock_fleet_server.storage.accounts import AccountStore
+from paddock_fleet_server.storage.database import cause, open_database
+from paddock_fleet_server.storage.ingest_lock import lock_file
+from paddock_fleet_server.storage.journal import Journal
+from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
+from paddock_fleet_server.writer import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    services: Services
+    url: str  # of the API, from this machine
+    admin_token: str = field(repr=False)
+
+
+@asynccontextmanager
+async def running(options: Options) -> AsyncIterator[Server]:
+    """A server whose API answers. If a part of it fails, the block is left with that error."""
+    for name in options.facilities:
+        check_id(name, "facility")
+    try:
+        async with asyncio.TaskGroup() as tasks, AsyncExitStack() as stack:
+            try:
+                server = await _Startup(options, tasks, stack).server()
+            except DATABASE_ERRORS as error:
+                raise InputError(f"the server cannot start: {cause(error)}") from error
+            yield server
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from group.exceptions[0].__cause__
+
+
+@dataclass(frozen=True, slots=True)
+class _Startup:
+    options: Options
+    tasks: asyncio.TaskGroup
+    stack: AsyncExitStack
+
+    async def server(self) -> Server:
+        options, stack, names = self.options, self.stack, self.options.facilities
+        outside = Broker.from_url(options.broker) if options.broker else None
+        data_folder.prepare(options.data)
+        instance = instance_id(clock.now().wall_ms, secrets.token_hex(3))
+
+        # The lock comes first, so that a second server says so, and disturbs nothing.
+        engine = open_database(options.database, options.data)
+        stack.callback(engine.dispose)
+        store = Store(
+            engine, names, f"process {os.getpid()} on {socket.gethostname()} ({instance})"
+        )
+        stack.callback(store.close)
+        listener = stack.enter_context(
+            ports.listen(options.listen, options.http_port, "--http-port")
+        )
+        journals = {name: Journal(options.data, name) for name in names}
+        for journal in journals.values():
+            journal.replay(engine)
+        admin_token = data_folder.admin_token(options.data, options.admin_token)
+        keyring = Keyring(AccountStore(engine, names, digest_of(admin_token)))
+
+        gatekeeper = self._gatekeeper(keyring, outside is None)
+        await gatekeeper.update()
+        broker = outside or await self._own_broker(gatekeeper)
+        user = options.broker_user if outside else SERVER_USER
+        saved = {name: store.load(name) for name in names}
+        login = user, gatekeeper.server_password
+        ingest = Ingest(instance, DIALECTS, saved, broker, login, alone=outside is None)
+        writer = Writer(store, ingest.fleet.backlog)
+        stack.push_async_callback(writer.close)
+        dispatcher = Dispatcher(writer, journals)
+        stack.callback(dispatcher.close)
+        http_port = listener.getsockname()[1]
+        addresses = self._addresses(http_port, broker, own=outside is None)
+        atlas = Atlas(engine, writer, addresses.api)
+        for facility in ingest.fleet.facilities.values():
+            atlas.restore(facility)
+
+        for job in (writer.run(), keyring.refresh(), ingest.link.run(), ingest.run()):
+            self._run(job)
+        services = Services(
+            addresses, engine, ingest, writer, dispatcher, atlas, keyring, gatekeeper
+        )
+        await stack.enter_async_context(serving(services, listener))
+        url = ports.url("http", ports.from_here(options.listen), http_port)
+        return Server(services, url, admin_token)
+
+    def _gatekeeper(self, keyring: Keyring, own: bool) -> Gatekeeper:
+        options = self.options
+        if own:
+            folder, user, password = "broker", SERVER_USER, secrets.token_hex(20)
+        else:
+            # Servers of different facilities may share a data folder and an outside broker.
+            key = hashlib.sha256(" ".join(sorted(options.facilities)).encode()).hexdigest()[:8]
+            folder, user = f"broker-rules-{key}", options.broker_user or SERVER_USER
+        (options.data / folder).mkdir(mode=0o700, exist_ok=True)
+        if not lock_file(options.data / folder / "lock", self.stack.enter_context(ExitStack())):
+            raise InputError(f"another ingest is already running from --data {options.data}")
+        return Gatekeeper(
+            options.data / folder,
+            DIALECTS,
+            options.facilities,
+            user,
+            password if own else options.broker_password,
+            lambda: keyring.accounts.carts.values(),
+        )
+
+    async def _own_broker(self, gatekeeper: Gatekeeper) -> Broker:
+        host = self.options.listen
+        port = ports.broker_port(host, self.options.mqtt_port, gatekeeper.folder / "port")
+        mosquitto = gatekeeper.mosquitto = Mosquitto(gatekeeper.folder, host, port)
+        self.stack.push_async_callback(mosquitto.stop)
+        await mosquitto.start()
+        self._run(mosquitto.supervise())
+        return Broker(ports.from_here(host), port)
+
+    def _addresses(self, http_port: int, broker: Broker, own: bool) -> Addresses:
+        host = self.options.public_host or ports.from_outside(self.options.listen)
+        broker_host = host if own else broker.host
+        broker_url = ports.url("mqtts" if broker.tls else "mqtt", broker_host, broker.port)
+        return Addresses(ports.url("http", host, http_port), broker_url, broker_host, broker.port)
+
+    def _run(self, job: Coroutine[Any, Any, None]) -> None:
+        task = self.tasks.create_task(job)
+
+        async def end() -> None:
+            task.cancel()
+            await asyncio.wait([task])
+
+        self.stack.push_async_callback(end)

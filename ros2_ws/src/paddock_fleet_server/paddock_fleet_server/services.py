@@ -1,0 +1,34 @@
+"""The parts of a running server, as the HTTP API sees them."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Engine
+
+from paddock_fleet_server.atlas import Atlas
+from paddock_fleet_server.broker.gatekeeper import Gatekeeper
+from paddock_fleet_server.dispatcher import Dispatcher
+from paddock_fleet_server.ingest import Ingest
+from paddock_fleet_server.keyring import Keyring
+from paddock_fleet_server.writer import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class Addresses:
+    """Where carts and people reach the server and the broker."""
+
+    api: str
+    broker: str
+    broker_host: str
+    broker_port: int
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    addresses: Addresses
+    engine: Engine
+    ingest: Ingest
+    writer: Writer
+    dispatcher: Dispatcher
+    atlas: Atlas
+    keyring: Keyring
+    gatekeeper: Gatekeeper

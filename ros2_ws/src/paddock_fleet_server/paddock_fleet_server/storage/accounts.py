@@ -1,0 +1,89 @@
+"""Users, tokens and carts' credentials in the database. Calls here block."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from sqlalchemy import Engine, delete, insert, select
+
+from paddock_core.errors import InputError
+from paddock_fleet_server.domain.access import (
+    ADMINISTRATOR,
+    Accounts,
+    Credentials,
+    Role,
+    Roles,
+    Token,
+    User,
+)
+from paddock_fleet_server.storage.tables import credentials, tokens, users
+
+
+class TakenError(InputError):
+    """Somebody or something has that name already."""
+
+
+class AccountStore:
+    def __init__(self, engine: Engine, facilities: Sequence[str], admin_digest: str) -> None:
+        self._engine, self._facilities, self._admin_digest = engine, facilities, admin_digest
+
+    def load(self) -> Accounts:
+        with self._engine.connect() as connection:
+            ours = select(credentials).where(credentials.c.facility.in_(self._facilities))
+            carts = {row.token_digest: Credentials(*row) for row in connection.execute(ours)}
+        return self.with_people(Accounts(self._admin_digest, {}, {}, carts))
+
+    def with_people(self, accounts: Accounts) -> Accounts:
+        """The same carts, with users and tokens as they are now."""
+        with self._engine.connect() as connection:
+            people = {
+                name: User(name, hashed, _roles(roles))
+                for name, hashed, roles in connection.execute(select(users))
+            }
+            keys = {
+                digest: Token(digest, name, None if roles is None else _roles(roles), expires_ms)
+                for digest, name, roles, expires_ms in connection.execute(select(tokens))
+            }
+        return replace(accounts, users=people, tokens=keys)
+
+    def add(self, account: User | Token) -> None:
+        """Users and programs share one set of names, because a command records only the name."""
+        with self._engine.begin() as connection:
+            taken = account.name == ADMINISTRATOR or any(
+                connection.scalar(select(table.c.name).where(table.c.name == account.name))
+                for table in (users, tokens)
+            )
+            if taken:
+                raise TakenError(f"a user or a token is called {account.name!r} already")
+            table = users if isinstance(account, User) else tokens
+            connection.execute(insert(table), asdict(account))
+
+    def remove(self, name: str) -> None:
+        with self._engine.begin() as connection:
+            for table in (users, tokens):
+                connection.execute(delete(table).where(table.c.name == name))
+
+    def add_login(self, token: Token, now_ms: int) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(delete(tokens).where(tokens.c.expires_ms <= now_ms))
+            connection.execute(insert(tokens), asdict(token))
+
+    def remove_login(self, digest: str) -> None:
+        this = tokens.c.digest == digest
+        with self._engine.begin() as connection:
+            connection.execute(delete(tokens).where(this, tokens.c.roles.is_(None)))
+
+    def set_credentials(
+        self, facility: str, cart: str, new: Credentials | None, may_replace: bool
+    ) -> None:
+        this = (credentials.c.facility == facility) & (credentials.c.cart == cart)
+        with self._engine.begin() as connection:
+            if connection.execute(delete(credentials).where(this)).rowcount and not may_replace:
+                raise TakenError(
+                    f"{cart} is registered already; POST to its /credentials for new ones"
+                )
+            if new is not None:
+                connection.execute(insert(credentials), asdict(new))
+
+
+def _roles(stored: dict[str, str]) -> Roles:
+    return {facility: Role(role) for facility, role in stored.items()}
