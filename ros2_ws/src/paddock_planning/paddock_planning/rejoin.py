@@ -12,7 +12,7 @@ from paddock_planning.edges import EDGE_EXPANSIONS
 from paddock_planning.floor import BACKWARDS, FORWARDS, LEVELS, Floor, place_of
 from paddock_planning.kernels.compiling import Floats
 from paddock_planning.roadmap import Roadmap, way_through_tree
-from paddock_planning.views import ROOMY, is_view
+from paddock_planning.views import LEGAL, ROOMY, is_view
 
 _LEAD_IN_M = 0.05
 _NEAR_VIEW_M = 0.05
@@ -79,13 +79,14 @@ def _searched(floor: Floor, request: LegRequest, level: int) -> list[Leg]:
 
 
 def _shifted(floor: Floor, request: LegRequest, level: int) -> list[Leg]:
-    """No drive at all, or the planned arcs from the live pose, if that ends at as good a view."""
+    """No drive at all, or the planned arcs from the live pose, if that ends at a view too."""
     legs, view = [], request.leg.view
-    for arcs in ((), request.leg.path.arcs):
+    # A car that does not move needs no room for the tracker's error.
+    for arcs, limits in (((), LEGAL), (request.leg.path.arcs, ROOMY)):
         moved = replace(view, pose=DrivePath(request.start, arcs).end)
         if (
             moved.pose.distance_to(view.pose) <= _NEAR_VIEW_M
-            and is_view(request.arena, moved, floor.settings.vehicle, ROOMY)
+            and is_view(request.arena, moved, floor.settings, limits)
             and floor.is_free(level, floor.start, _rows(arcs), leaving=True)
         ):
             legs.append(floor.leg(moved, floor.start, _rows(arcs), level))

@@ -10,7 +10,7 @@ from paddock_core.geometry import Pose
 from paddock_core.plan import TourRequest, Unreachable, View, Visit
 from paddock_planning.floor import LEVELS, Floor, place_of
 from paddock_planning.roadmap import Roadmap, Station
-from paddock_planning.views import LEGAL, ROOMY, ViewLimits, candidate_places, nearly_same
+from paddock_planning.views import LEGAL, TIERS, ViewLimits, candidate_places, nearly_same
 
 _LEAST_SLACK_M = 0.001
 _GLANCES = 60
@@ -49,7 +49,7 @@ class _Chooser:
     def __init__(self, floor: Floor, roadmap: Roadmap, request: TourRequest) -> None:
         self._floor, self._roadmap, self._request = floor, roadmap, request
         self._vehicle, self._most = floor.settings.vehicle, floor.settings.planner.vantages
-        self.limits = (ROOMY, LEGAL) if self._most > 1 else (LEGAL,)
+        self.limits = TIERS if self._most > 1 else (LEGAL,)
 
     def reachable(self, visit: Visit, level: int, limits: ViewLimits) -> list[Vantage]:
         found = []
@@ -74,8 +74,7 @@ class _Chooser:
         return f"the car has no room to stand in front of face {faces}"
 
     def _in_sight(self, obstacle: int, face: Face, limits: ViewLimits) -> np.ndarray:
-        arena = self._request.arena
-        return candidate_places(arena, obstacle, face, self._vehicle, limits, self._most == 1)
+        return candidate_places(self._request.arena, obstacle, face, self._floor.settings, limits)
 
     def _standing(self, obstacle: int, face: Face, level: int, limits: ViewLimits) -> list[View]:
         """The first unspent views at which the car has room."""

@@ -7,9 +7,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from paddock_core.arena import CELL_M, Arena, Face
+from paddock_core.arena import CELL_M, OBSTACLE_HEIGHT_M, Arena, Face
+from paddock_core.cards import CARD_SIDE_M
 from paddock_core.geometry import Point, Pose, wrap_angle
 from paddock_core.plan import View
+from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
 
 _Floats = NDArray[np.float64]
@@ -22,62 +24,58 @@ _TURN_M = 0.28
 
 @dataclass(frozen=True, slots=True)
 class ViewLimits:
-    """Bounds on the camera's place. `seen_m` of the face, each side of its centre, is in sight."""
+    """Bounds on the camera's place, and how many ranges, slants and squints are tried within them.
+
+    `seen_m` of the face, each side of its centre, is in the frame and hidden by nothing.
+    """
 
     near_m: float
     far_m: float
     off_normal_deg: float
     off_axis_deg: float
     seen_m: float
+    grid: tuple[int, int, int]
 
 
-LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, 0.0)
-ROOMY = ViewLimits(0.18, 0.36, 30.0, 12.0, 0.045)
+ROOMY = ViewLimits(0.18, 0.36, 30.0, 12.0, 0.045, (7, 9, 5))
 """A car that misses such a view by two centimetres and a few degrees still has a legal one."""
+FAIR = ViewLimits(0.16, 0.40, 35.0, 16.0, 0.038, (13, 15, 7))
+"""The same for a centimetre: what the tracker usually keeps to."""
+LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, 1.1 * CARD_SIDE_M / 2, (13, 15, 9))
+TIERS = (ROOMY, FAIR, LEGAL)
 
 
-def is_view(arena: Arena, view: View, vehicle: Vehicle, limits: ViewLimits = LEGAL) -> bool:
-    """Whether the camera sees the face from the view's pose."""
+def is_view(arena: Arena, view: View, settings: Settings, limits: ViewLimits) -> bool:
+    """Whether the camera sees the card from the view's pose."""
     face = arena.obstacle(view.obstacle).face_pose(view.face)
-    camera = vehicle.camera_pose(view.pose)
-    out_m, aside_m = face.to_local(*camera.point)
-    ahead_m, left_m = camera.to_local(*face.point)
+    camera = face.inverse().compose(settings.vehicle.camera_pose(view.pose))
+    ahead_m, left_m = camera.to_local(0.0, 0.0)
+    cameras = np.array([(camera.x, camera.y, camera.yaw)])
     return (
-        limits.near_m <= camera.distance_to(face) <= limits.far_m
-        and abs(math.atan2(aside_m, out_m)) <= math.radians(limits.off_normal_deg)
+        limits.near_m <= math.hypot(*camera.point) <= limits.far_m
+        and abs(math.atan2(camera.y, camera.x)) <= math.radians(limits.off_normal_deg)
         and abs(math.atan2(left_m, ahead_m)) <= math.radians(limits.off_axis_deg)
-        and bool(_in_sight(arena, face, np.array([camera.point]), limits)[0])
+        and _in_frame(cameras, settings, limits).item()
+        and _unhidden(arena, face, cameras, limits).item()
     )
 
 
-def candidate_views(
-    arena: Arena, obstacle: int, face: Face, vehicle: Vehicle, limits: ViewLimits = ROOMY
-) -> list[View]:
-    """Views with the face in sight, whether or not the car fits there.
+def candidate_places(
+    arena: Arena, obstacle: int, face: Face, settings: Settings, limits: ViewLimits
+) -> _Floats:
+    """Rear-axle poses with the card in sight, whether or not the car fits there.
 
     Head-on at 0.20 m leads. Each later one is as unlike those before it as it can be.
     """
-    places = candidate_places(arena, obstacle, face, vehicle, limits)
-    return [View(obstacle, face, Pose(*place)) for place in places.tolist()]
-
-
-def candidate_places(
-    arena: Arena,
-    obstacle: int,
-    face: Face,
-    vehicle: Vehicle,
-    limits: ViewLimits,
-    head_on_only: bool = False,
-) -> _Floats:
-    """The poses of `candidate_views`, as rows of x, y and yaw."""
     origin = arena.obstacle(obstacle).face_pose(face)
-    out_m, aside_m, yaw = _pattern(limits)[: 1 if head_on_only else None].T
+    cameras = _pattern(limits)[: 1 if settings.planner.vantages == 1 else None]
+    seen = _in_frame(cameras, settings, limits) & _unhidden(arena, origin, cameras, limits)
+    out_m, aside_m, yaw = cameras[seen].T
     cos, sin = math.cos(origin.yaw), math.sin(origin.yaw)
     x, y = origin.x + cos * out_m - sin * aside_m, origin.y + sin * out_m + cos * aside_m
     yaw = (yaw + origin.yaw + math.pi) % math.tau - math.pi
-    back_m = vehicle.camera_ahead_m
-    places = np.column_stack([x - back_m * np.cos(yaw), y - back_m * np.sin(yaw), yaw])
-    return places[_in_sight(arena, origin, np.column_stack([x, y]), limits)]
+    back_m = settings.vehicle.camera_ahead_m
+    return np.column_stack([x - back_m * np.cos(yaw), y - back_m * np.sin(yaw), yaw])
 
 
 def nearly_same(one: View, other: View, vehicle: Vehicle) -> bool:
@@ -92,9 +90,9 @@ def nearly_same(one: View, other: View, vehicle: Vehicle) -> bool:
 @cache
 def _pattern(limits: ViewLimits) -> _Floats:
     """Camera poses in the face's frame."""
-    ranges_m = np.linspace(limits.near_m + 0.005, limits.far_m - 0.005, 7)
-    slants = np.radians(np.linspace(-1, 1, 9) * (limits.off_normal_deg - 0.5))
-    squints = np.radians(np.linspace(-1, 1, 5) * (limits.off_axis_deg - 0.5))
+    ranges_m = np.linspace(limits.near_m + 0.005, limits.far_m - 0.005, limits.grid[0])
+    slants = np.radians(np.linspace(-1, 1, limits.grid[1]) * (limits.off_normal_deg - 0.5))
+    squints = np.radians(np.linspace(-1, 1, limits.grid[2]) * (limits.off_axis_deg - 0.5))
     range_m, slant, squint = (axis.ravel() for axis in np.meshgrid(ranges_m, slants, squints))
     grid = np.column_stack([range_m * np.cos(slant), range_m * np.sin(slant), slant + squint])
     poses = np.vstack([(_BEST_RANGE_M, 0.0, 0.0), grid])
@@ -109,14 +107,28 @@ def _pattern(limits: ViewLimits) -> _Floats:
     return poses[order]
 
 
-def _in_sight(arena: Arena, face: Pose, cameras: _Floats, limits: ViewLimits) -> NDArray[np.bool_]:
+def _in_frame(cameras: _Floats, settings: Settings, limits: ViewLimits) -> NDArray[np.bool_]:
+    lens, (out_m, aside_m, yaw) = settings.camera, cameras.T
+    spread = math.tan(math.radians(lens.across_deg / 2))
+    middle_m = OBSTACLE_HEIGHT_M - CARD_SIDE_M / 2 - settings.vehicle.camera_height_m
+    # Height, as the width that would take the same share of the frame.
+    tall_m = (abs(middle_m) + limits.seen_m) * lens.width / lens.height
+    along_m = np.array([[-limits.seen_m], [limits.seen_m]]) - aside_m
+    ahead_m = along_m * np.sin(yaw) - out_m * np.cos(yaw)
+    left_m = along_m * np.cos(yaw) + out_m * np.sin(yaw)
+    framed: NDArray[np.bool_] = np.maximum(abs(left_m), tall_m) <= ahead_m * spread
+    return framed[0] & framed[1]
+
+
+def _unhidden(arena: Arena, face: Pose, cameras: _Floats, limits: ViewLimits) -> NDArray[np.bool_]:
+    """Blocks stand square to every face, and none is narrow enough to hide only a card's middle."""
     reach_m = limits.far_m + CELL_M
     clear = np.ones(len(cameras), np.bool_)
     for block in arena.obstacles:
-        out_m, aside_m = face.to_local(*block.centre)
-        if 0 < out_m < reach_m and abs(aside_m) < reach_m:
-            for along_m in {-limits.seen_m, 0.0, limits.seen_m}:
-                clear &= ~_crosses(block.centre, face.to_parent(0.0, along_m), cameras)
+        centre = out_m, aside_m = face.to_local(*block.centre)
+        if CELL_M / 4 < out_m < reach_m and abs(aside_m) < reach_m:
+            for along_m in (-limits.seen_m, limits.seen_m):
+                clear &= ~_crosses(centre, (0.0, along_m), cameras[:, :2])
     return clear
 
 

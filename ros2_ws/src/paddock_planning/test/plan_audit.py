@@ -3,8 +3,7 @@
 import math
 import random
 
-from paddock_core.arena import START, Arena, Face, Obstacle
-from paddock_core.plan import TourRequest, Visit
+from paddock_core.arena import Arena, Face, Obstacle
 
 NOSE_M, TAIL_M, SIDE_M, CAMERA_M, RADIUS_M = 0.18, 0.03, 0.10, 0.18, 0.28
 NORMALS = {"N": (0, 1), "E": (1, 0), "S": (0, -1), "W": (-1, 0)}
@@ -18,10 +17,6 @@ def random_arena(seed, count, spread=20):
     cells = [(west + x, south + y) for x in range(spread) for y in range(spread)]
     chosen = rng.sample([cell for cell in cells if max(cell) > 4], count)
     return Arena(tuple(Obstacle(i, *c, rng.choice(list(Face))) for i, c in enumerate(chosen, 1)))
-
-
-def whole_tour(arena, start=START):
-    return TourRequest(arena, start, tuple(Visit(o.id, (o.face,)) for o in arena.obstacles))
 
 
 def rectangle(pose, back_m, front_m, side_m):

@@ -1,0 +1,211 @@
+import math
+import random
+from dataclasses import replace
+from itertools import pairwise, permutations, product
+
+import pytest
+from plan_audit import leg_faults, plan_faults, random_arena, room, view_faults
+
+from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_core.arena_file import load_arena
+from paddock_core.geometry import Pose
+from paddock_core.path import Arc, DrivePath
+from paddock_core.plan import Leg, Plan, TourRequest, View, Visit
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_planning.edges import EDGE_EXPANSIONS, Edges
+from paddock_planning.floor import FORWARDS, Floor, place_of
+from paddock_planning.planner import Planner
+from paddock_planning.roadmap import Roadmap
+from paddock_planning.vantages import choose_vantages
+from paddock_planning.workspace import Workspace
+
+ONE_BLOCK = Arena((Obstacle(1, 10, 10, Face.S),))
+
+
+def settings_with(**changes):
+    return changed(Settings(), {f"planner.{key}": value for key, value in changes.items()})
+
+
+def blocks(*spots):
+    return Arena(tuple(Obstacle(i, x, y, Face(face)) for i, (x, y, face) in enumerate(spots, 1)))
+
+
+def inward_arena(seed, count):
+    """Blocks so far from the boundary that the car can stand before any face."""
+    rng = random.Random(seed)
+    cells = rng.sample(list(product(range(5, 15, 3), repeat=2)), count)
+    return blocks(*((x, y, rng.choice("NESW")) for x, y in cells))
+
+
+def audited(request, settings=None):
+    plan = Planner(settings or Settings()).tour(request)
+    assert plan_faults(request, plan) == []
+    return plan
+
+
+def visited(plan):
+    return sorted(leg.view.obstacle for leg in plan.legs)
+
+
+@pytest.mark.reference
+def test_every_teams_layout_is_visited_whole(reference_data):
+    files = sorted((reference_data / "arenas").glob("*.json"))
+    assert files
+    for file in files:
+        arena = load_arena(file, Settings().vehicle).arena
+        assert audited(TourRequest.of_all(arena, START)).unreachable == (), file.name
+
+
+@pytest.mark.parametrize(("count", "spread"), [(1, 20), (5, 20), (8, 20), (6, 10), (12, 20)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tour_of_a_random_arena_keeps_every_rule(seed, count, spread):
+    audited(TourRequest.of_all(random_arena(seed, count, spread), START))
+
+
+@pytest.mark.parametrize(
+    ("start", "arcs", "fault"),
+    [
+        (Pose(1.05, 0.62, math.pi / 2), [Arc(0.2), Arc(-0.2)], "too near"),
+        (Pose(1.05, 0.62, math.pi / 2), [Arc(0.1), Arc(-0.1)], "blocked ahead"),
+        (Pose(1.05, 0.62, math.pi / 2), [Arc(-0.8), Arc(0.8)], "outside"),
+        (Pose(1.05, 0.62, math.pi / 2), [Arc(-0.1, 4.0), Arc(0.1, 4.0)], "too sharp"),
+        (Pose(1.05, 0.62, math.pi / 2), [Arc(-0.01), Arc(0.01)], "tiny piece"),
+        (Pose(1.05, 0.30, math.pi / 2), [], "range"),
+        (Pose(1.05, 0.62, math.pi / 3), [], "off the axis"),
+    ],
+)
+def test_the_audit_finds_a_broken_rule(start, arcs, fault):
+    leg = Leg(View(1, Face.S, start), DrivePath(start, tuple(arcs)), 1.0, 0.04)
+    assert fault in leg_faults(ONE_BLOCK, leg)
+
+
+@pytest.mark.parametrize(("count", "vantages"), [(3, 6), (4, 4), (5, 2)])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vantages):
+    settings = settings_with(vantages=vantages, search_budget=10_000_000)
+    request = TourRequest.of_all(inward_arena(seed, count), START)
+    floor = Floor(Workspace(settings), request.arena, START)
+    roadmap = Roadmap(floor)
+    groups, _ = choose_vantages(floor, roadmap, request)
+    assert len(groups) >= count - 1
+    edges = Edges(floor, roadmap.start, [[v.station for v in group] for group in groups])
+    times_s = {}
+    for start, goal in permutations(range(len(edges.stations)), 2):
+        edges.refine(start, goal)
+        times_s[start, goal] = floor.time_s(edges.stations[start].place, edges.path(start, goal))
+    numbers = [range(*span) for span in pairwise(edges.firsts.tolist())]
+    least_s = min(
+        sum(times_s[edge] for edge in pairwise((0, *views)))
+        for order in permutations(numbers)
+        for views in product(*order)
+    )
+
+    plan = audited(request, settings)
+    assert len(plan.legs) == len(groups)
+    looks_s = len(groups) * settings.planner.look_s
+    assert plan.time_s - looks_s == pytest.approx(least_s, abs=0.001 * count)
+
+
+def test_hybrid_astar_finds_a_way_where_every_reeds_shepp_path_is_blocked():
+    wall = blocks(*((x, 9, "N") for x in range(12)))
+    floor = Floor(Workspace(Settings()), wall, START)
+    goal = Pose(0.35, 1.38, -math.pi / 2)
+    ends = floor.start, place_of(goal)
+    assert floor.search(0, *ends, FORWARDS, most_expansions=0).path is None
+
+    found = floor.search(0, *ends, FORWARDS, 10 * EDGE_EXPANSIONS)
+    assert found.expansions > 0
+    assert leg_faults(wall, floor.leg(View(4, Face.N, goal), floor.start, found.path, 0)) == []
+
+
+def test_a_tour_goes_round_a_wall():
+    wall = blocks(*((x, 9, "N") for x in range(12)))
+    (leg,) = audited(TourRequest(wall, START, (Visit(4, (Face.N,)),))).legs
+    assert max(point.pose.x for point in leg.path.waypoints(0.02)) > 1.2
+
+
+@pytest.mark.parametrize("clearance_m", [0.04, 0.08, 0.16])
+def test_the_margin_gives_way_only_where_needed_and_the_leg_says_so(clearance_m):
+    # The only way to the face is a gate of 0.3 m, which leaves 0.05 m on each side of the car.
+    pen = [(1, 19, "S"), (0, 11, "S"), (4, 11, "S"), (6, 13, "E"), (6, 16, "E"), (6, 19, "E")]
+    visits = (Visit(1, (Face.S,)), Visit(7, (Face.W,)))
+    arena, settings = blocks(*pen, (16, 3, "W")), settings_with(clearance_m=clearance_m)
+    for visit, margin_m in zip(visits, (0.04, clearance_m), strict=True):
+        (leg,) = audited(TourRequest(arena, START, (visit,)), settings).legs
+        assert leg.clearance_m == margin_m
+    assert visited(audited(TourRequest(arena, START, visits), settings)) == [1, 7]
+
+
+@pytest.mark.parametrize(
+    ("spots", "reason"),
+    [
+        ([(10, 10, "E"), (11, 10, "E")], "another obstacle hides face E"),
+        ([(10, 19, "N")], "the car has no room to stand in front of face N"),
+        (
+            [
+                (1, 19, "S"),
+                *((x, 12, "S") for x in (0, 2, 4)),
+                *((5, y, "E") for y in (14, 16, 18)),
+            ],
+            "no free path leads to a view of face S",
+        ),
+    ],
+)
+def test_an_unreachable_obstacle_is_named_and_the_rest_are_visited(spots, reason):
+    arena = blocks(*spots, (15, 4, "W"), (17, 13, "S"))
+    others = [obstacle.id for obstacle in arena.obstacles[-2:]]
+    visits = tuple(Visit(i, (arena.obstacle(i).face,)) for i in (1, *others))
+    plan = audited(TourRequest(arena, START, visits))
+    assert [(lost.obstacle, lost.reason) for lost in plan.unreachable] == [(1, reason)]
+    assert visited(plan) == others
+
+
+def test_the_same_request_gives_the_same_plan_whatever_came_before():
+    request, used = TourRequest.of_all(random_arena(1, 6), START), Planner(Settings())
+    used.tour(TourRequest.of_all(random_arena(2, 6), START))
+    assert used.tour(request) == Planner(Settings()).tour(request)
+
+
+def test_the_order_of_the_layout_does_not_matter():
+    arena, planner = random_arena(1, 6), Planner(Settings())
+    turned = Arena(arena.obstacles[::-1])
+    plans = [planner.tour(TourRequest.of_all(each, START)) for each in (arena, turned)]
+    assert plans[0] == plans[1]
+
+
+def test_one_vantage_is_head_on_and_more_are_quicker():
+    arena = blocks((5, 9, "S"), (15, 4, "W"), (17, 13, "S"), (8, 17, "E"))
+    request = TourRequest.of_all(arena, START)
+    head_on = audited(request, settings_with(vantages=1))
+    assert visited(head_on) == [1, 2, 3, 4]
+    for leg in head_on.legs:
+        assert view_faults(arena, leg.view, leg.path.end, (0.1999, 0.2001, 0.1, 0.1)) == []
+    assert audited(request).time_s < head_on.time_s
+
+
+def test_a_spent_view_is_not_used_again_until_none_is_left():
+    request = TourRequest.of_all(ONE_BLOCK, START)
+    while (plan := audited(request)).legs:
+        pose = plan.legs[0].view.pose
+        for spent in request.spent:
+            assert pose.distance_to(spent.pose) > 0.03 or abs(pose.yaw - spent.pose.yaw) > 0.3
+        request = replace(request, spent=(*request.spent, plan.legs[0].view))
+    assert len(request.spent) >= Settings().task1.views_per_face
+    assert plan.unreachable[0].reason == "every view of face S has been tried"
+
+
+def test_of_several_faces_the_quickest_is_visited():
+    plan = audited(TourRequest(ONE_BLOCK, START, (Visit(1, (Face.N, Face.E, Face.W)),)))
+    assert [leg.view.face for leg in plan.legs] == [Face.W]
+
+
+def test_a_car_that_starts_inside_the_margin_gets_out():
+    start = Pose(0.885, 1.0, math.pi / 2)
+    assert room(ONE_BLOCK, start) == pytest.approx(0.015)
+    (leg,) = audited(TourRequest.of_all(ONE_BLOCK, start)).legs
+    assert 0.01 <= leg.clearance_m <= 0.015
+
+
+def test_an_empty_arena_has_an_empty_plan():
+    assert audited(TourRequest.of_all(Arena(), START)) == Plan()
