@@ -13,7 +13,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", [*map(str, Path("launch").glob("*.yaml"))]),
-        (f"share/{NAME}/config", [f"{NAME}/config/robot.yaml"]),
+        (f"share/{NAME}/config", [*map(str, Path(NAME, "config").glob("*.yaml"))]),
     ],
     entry_points={
         "console_scripts": [

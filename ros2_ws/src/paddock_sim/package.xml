@@ -13,6 +13,8 @@
   <exec_depend>paddock_control</exec_depend>
   <exec_depend>paddock_planning</exec_depend>
   <exec_depend>paddock_missions</exec_depend>
+  <exec_depend>paddock_fleet_protocol</exec_depend>
+  <exec_depend>paddock_fleet_bridge</exec_depend>
   <exec_depend>paddock_bags</exec_depend>
   <exec_depend>python3-cffi</exec_depend>
   <export>

@@ -54,6 +54,7 @@ class Controller(Component):
         self._motion: tuple[_Client, Drive] | None = None
         self._teleop = self._sent = Velocity()
         self._teleop_until_s = -math.inf
+        self._speed_limit: tuple[float, float] | None = None  # and when it expires
         self._reboots: int | None = None
         self._ticks = 0
         self._ticks_a_report = round(settings.tracker.rate_hz / _REPORT_HZ)
@@ -62,6 +63,7 @@ class Controller(Component):
         self.listen(topics.SERIAL_LINK, self._on_link)
         self.listen(topics.STOPS, self._on_stops)
         self.listen(topics.TELEOP, self._on_teleop)
+        self.listen(topics.SPEED_LIMIT, self._on_speed_limit)
         self.listen(topics.RESET, self._on_reset)
         self.listen(FOLLOW_PATH.request, self._on_path)
         self.listen(FOLLOW_PATH.cancel, self._on_cancel)
@@ -127,6 +129,10 @@ class Controller(Component):
         if self._motion:
             self._motion[1].halt(MotionStatus.CANCELLED, "reset")
 
+    def _on_speed_limit(self, limit_mps: float) -> None:
+        until_s = self.now_s + self._settings.tracker.limit_timeout_s
+        self._speed_limit = limit_mps if limit_mps > 0 else 0.0, until_s
+
     def _on_cancel(self, call: Call[None]) -> None:
         if self._motion and self._motion[0] == _Client(call.id, follows_path=True):
             self._motion[1].halt(MotionStatus.CANCELLED, "cancelled by the client")
@@ -180,6 +186,8 @@ class Controller(Component):
             self._send(Velocity())
             self._reply(client, MotionResult(MotionStatus.SUCCEEDED))
             return
+        if self._speed_limit and self._speed_limit[1] < self.now_s:
+            self._speed_limit = None
         drive = Drive(path, self._settings, self._guard, self.now_s)
         self._motion = client, drive
         self._drive(drive)
@@ -204,6 +212,10 @@ class Controller(Component):
         elif fault:
             self._finish(fault)
             return
+        if self._speed_limit:
+            drive.limit_mps, until_s = self._speed_limit
+            if self.now_s > until_s:
+                drive.halt(MotionStatus.CANCELLED, "its speed limit was not repeated")
         # The model may bridge a few lost poses, but must not drive the car for long by itself.
         if fix is None or self.now_s - fix.stamp_s > self._settings.tracker.pose_timeout_s / 2:
             self._send(Velocity())

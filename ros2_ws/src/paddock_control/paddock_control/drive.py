@@ -28,7 +28,7 @@ class Drive:
         self.braked_s: float | None = None
         self._free_s = self._advanced_s = now_s
         self._least_left_m = math.inf
-        self._halting_mps = math.inf
+        self.limit_mps = self._halting_mps = math.inf
 
     def halt(self, status: MotionStatus, detail: str) -> None:
         """Brake along the path. The first reason stays."""
@@ -50,7 +50,7 @@ class Drive:
         if self.braked_s is not None:
             return Velocity()
         tracker = self._settings.tracker
-        limit_mps = self._obstacle_limit_mps(car, now_s)
+        limit_mps = min(self._obstacle_limit_mps(car, now_s), self.limit_mps)
         self._watch_progress(now_s, held=not limit_mps)
         if self.progress.off_path_m > tracker.off_path_m:
             self.halt(MotionStatus.OFF_PATH, f"{self.progress.off_path_m:.3f} m from the path")

@@ -1,6 +1,7 @@
 """Reads a site map from GeoJSON, and names everything that is wrong with it."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -72,6 +73,15 @@ class _Stretch(Struct):
     to_m: float
     number: Annotated[int, Meta(ge=0, le=9999)] | None = None
     limit_kmh: Annotated[float, Meta(gt=0, le=360)] | None = None
+
+
+def read_map_file(path: Path) -> bytes:
+    """No more of it than `parse_site_map` needs to refuse a file that is too large."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_MAP_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}") from error
 
 
 def parse_site_map(data: bytes) -> SiteMap:

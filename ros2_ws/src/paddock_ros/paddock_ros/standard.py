@@ -7,6 +7,7 @@ import numpy as np
 
 from paddock_core.geometry import Pose
 from paddock_core.mission import Photo
+from paddock_core.route import Fix, Heading
 from paddock_core.signals import (
     Battery,
     Level,
@@ -44,8 +45,12 @@ def _pose(pose: Pose, place: str = "position", turn: str = "orientation") -> Fie
     }
 
 
+def _yaw(turn: Any) -> float:
+    return math.atan2(2 * turn.w * turn.z, turn.w**2 - turn.z**2)
+
+
 def _read_pose(place: Any, turn: Any) -> Pose:
-    return Pose(place.x, place.y, math.atan2(2 * turn.w * turn.z, turn.w**2 - turn.z**2))
+    return Pose(place.x, place.y, _yaw(turn))
 
 
 def _transform(stamp_s: float, parent: str, child: str, pose: Pose) -> Fields:
@@ -80,6 +85,29 @@ def _finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def _nav_sat_fix(fix: Fix) -> Fields:
+    lat, lon = fix.point or (math.nan, math.nan)
+    return {
+        "header": _header(fix.stamp_s, BASE),
+        "status": {"status": 0 if fix.point else -1},
+        "latitude": lat,
+        "longitude": lon,
+        "altitude": math.nan,
+    }
+
+
+def _read_fix(message: Any) -> Fix:
+    lat, lon = message.latitude, message.longitude
+    fixed = message.status.status >= 0 and abs(lat) <= 90 and abs(lon) <= 180
+    return Fix(_seconds(message.header.stamp), (lat, lon) if fixed else None)
+
+
+def _read_heading(message: Any) -> Heading:
+    turn = message.quaternion
+    known = 0.5 < math.hypot(turn.w, turn.z) < 1.5
+    return Heading(_seconds(message.header.stamp), _yaw(turn) if known else None)
+
+
 def range_codec(frame: str, infrared: bool) -> Codec[Range]:
     """No echo travels as +inf, as REP 117 has it. The limits are the sensors' data sheets'."""
     sensor = (
@@ -100,6 +128,16 @@ def range_codec(frame: str, infrared: bool) -> Codec[Range]:
 
 EMPTY = Codec[None]("std_msgs/msg/Empty", lambda _: {}, lambda _: None)
 TEXT = Codec[str]("std_msgs/msg/String", lambda v: {"data": v}, lambda m: m.data)
+NUMBER = Codec[float]("std_msgs/msg/Float64", lambda v: {"data": v}, lambda m: m.data)
+FIX = Codec[Fix]("sensor_msgs/msg/NavSatFix", _nav_sat_fix, _read_fix)
+HEADING = Codec[Heading](
+    "geometry_msgs/msg/QuaternionStamped",
+    lambda v: {
+        "header": _header(v.stamp_s, BASE),
+        "quaternion": {} if v.yaw is None else _pose(Pose(yaw=v.yaw))["orientation"],
+    },
+    _read_heading,
+)
 TWIST = Codec[Velocity](
     "geometry_msgs/msg/Twist",
     lambda v: {"linear": {"x": v.speed_mps}, "angular": {"z": v.yaw_rate_rps}},

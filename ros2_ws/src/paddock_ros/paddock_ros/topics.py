@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from paddock_core import mission, motion, plan, signals
+from paddock_core import mission, motion, plan, route, signals
 from paddock_core.arena import Arena
 from paddock_core.geometry import Pose
 from paddock_ros import standard
@@ -29,7 +29,10 @@ RANGE_RIGHT = Topic("/range/right", standard.range_codec("ir_right", infrared=Tr
 EDGES = Topic("/edges", mirror(signals.Edge), _EVENT, "A side sensor met or lost a face.")
 BATTERY = Topic("/battery", standard.BATTERY, _STREAM, "The battery's voltage.")
 SERIAL_LINK = Topic("/serial/link", mirror(signals.SerialLink), _STREAM, "The UART's health and counts.")
+FIX = Topic("/fix", standard.FIX, _STREAM, "The satellite fix of the rear axle.")
+HEADING = Topic("/heading", standard.HEADING, _STREAM, "The receiver's heading, anticlockwise from east.")
 
+SPEED_LIMIT = Topic("/motion/speed_limit", standard.NUMBER, _STREAM, "Caps the running motion, which ends unless it is repeated.")
 MOTION_HEALTH = Topic("/motion/health", _HEALTH, _STREAM, "Whether the controller can drive.")
 MOTION_PROGRESS = Topic("/motion/progress", mirror(motion.MotionProgress), _STREAM, "Distance to go, and from the path.")
 MOTION_RESULT = Topic("/motion/result", mirror(motion.MotionResult, "MotionResult"), _EVENT, "How each motion ended.")
@@ -60,6 +63,13 @@ OBSERVE = Topic("/task1/observe", mirror(mission.ObservationRequest), _LATCHED, 
 OBSERVATION = Topic("/task1/observation", mirror(mission.Observation), _EVENT, "A confirmed card, with its photographs.")
 OBSERVATION_DEBUG = Topic("/task1/observation_debug", mirror(mission.FrameVerdict), _STREAM, "Why each frame did or did not vote.")
 ANNOTATED = Topic("/task1/annotated", standard.JPEG, _EVENT, "The annotated photograph of a confirmed card.")
+
+ROUTE_MAP = Topic("/route/map", standard.TEXT, _LATCHED, "The map that the vehicle carries, as GeoJSON.")
+ROUTE_ORDERS = Topic("/route/orders", mirror(route.RouteOrders), _STREAM, "The fleet's course, speed reduction and release.")
+PROCEED = Topic("/route/proceed", standard.EMPTY, _EVENT, "Lets the vehicle leave the waiting zone that it is in.")
+ROUTE_STATE = Topic("/route/state", mirror(route.RouteState), _STREAM, "The mission's phase, and its place on the course.")
+FLEET_LINK = Topic("/fleet/link", _HEALTH, _LATCHED, "Whether the broker is connected.")
+HEADWAY = Topic("/fleet/headway", mirror(route.GapAhead), _LATCHED, "The gap to the next cart ahead.")
 
 RUN_FOLDER = Topic("/recorder/run", standard.TEXT, _LATCHED, "The folder of the run that is being recorded.")
 ROSOUT = Topic("/rosout", standard.LOG, Delivery.BACKLOG, "Log lines.")

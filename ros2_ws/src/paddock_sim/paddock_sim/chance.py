@@ -10,6 +10,7 @@ class Purpose(IntEnum):
     UART = 2
     DETECTOR = 3
     ARENA = 4
+    RECEIVER = 5
 
 
 def chance(seed: int, purpose: Purpose) -> np.random.Generator:

@@ -34,8 +34,8 @@ class Cue:
 
 
 class FaultyWorld(World):
-    def __init__(self, settings: Settings, blocks: Sequence[Block]) -> None:
-        super().__init__(settings.vehicle, settings.world, blocks, START, settings.sim.seed)
+    def __init__(self, settings: Settings, blocks: Sequence[Block], start: Pose = START) -> None:
+        super().__init__(settings.vehicle, settings.world, blocks, start, settings.sim.seed)
         self._faults = settings.faults
         self._rng = chance(settings.sim.seed, Purpose.UART)
         self._cue = Cue()

@@ -60,6 +60,7 @@
       pose_jump_m: 0.03               # Doubt a pose that jumps this far.
       pose_timeout_s: 0.4             # A pose older than this is unknown.
       teleop_timeout_s: 0.5           # Teleop expires after this long.
+      limit_timeout_s: 1.0            # Halt once a speed limit is this old.
       move_radius: 1.1                # Radius of the turns of ExecuteMoves.
     obstacle_stop:
       enabled: true                   # Slow down and stop for what the front sensor sees.
@@ -105,6 +106,28 @@
       planner_timeout_s: 20.0         # Longest wait for the planner.
       silent_after_s: 0.5             # A node is dead after this silence.
       correct_drift: true             # Correct odometry from sightings of obstacles.
+    route:
+      corridor_m: 0.25                # Plan no further than this from the course.
+      fix_timeout_s: 1.0              # An older fix or heading is unknown.
+      fix_response_s: 1.0             # Time constant of following the fix.
+      fix_jump_m: 0.5                 # Doubt a fix this far from the odometry.
+      heading_jump_deg: 20.0          # Doubt a heading this far from it.
+      silent_after_s: 1.0             # Halt once the fleet bridge or the controller is this long silent.
+      retries: 3                      # Failed motions in one place before it gives up.
+    fleet:
+      broker: ""                      # mqtt://HOST:PORT or mqtts://HOST:PORT; empty is no fleet.
+      facility: ""                    # The facility's id.
+      cart: ""                        # This vehicle's id.
+      dialect: "v2.1"                 # v2.1 or v1.
+      credentials: ""                 # A file with the server's reply to this cart's registration.
+      ca_file: ""                     # The certificates to trust; empty is the system's.
+      map: ""                         # A map to carry from boot, which a v1 cart needs.
+      comms_loss_stop_s: 30.0         # On a course, stop after this long without the server; 0 is off.
+      position_period_s: 1.0          # How often a position goes out.
+      standstill_mps: 0.05            # Up to this speed the vehicle stands.
+      boundary_s: 5.0                 # How long a crossed hole boundary counts.
+      battery_empty_v: 10.5           # The voltage reported as 0%.
+      battery_full_v: 12.6            # The voltage reported as 100%.
     recorder:
       runs_dir: "runs"                # The folder in which each run gets a folder of its own.
       record_camera: false            # Also record the raw camera frames.
@@ -137,10 +160,18 @@
       echo_limit_deg: 30.0            # A face further off square gives no echo; at 0 every face echoes.
       ir_noise_counts: 8.0            # Deviation of one side IR sample.
       battery_v: 12.0                 # The battery at rest; 0 reads as unknown.
+    site:
+      map: ""                         # The map of the simulated site.
+      course: ""                      # The course on which the vehicle starts; empty is the first.
+      station_m: 0.0                  # How far along it the vehicle starts.
+      fix_rate_hz: 5.0                # How often the receiver reports.
+      fix_noise_m: 0.03               # Deviation of a fix, in each axis.
+      heading_noise_deg: 0.5          # Deviation of a heading.
     faults:
       reboot_at_s: -1.0               # The board reboots, seconds after the car first moves; -1 is never.
       cut_uart_at_s: -1.0             # The UART goes dead, seconds after the car first moves; -1 is never.
       freeze_camera_at_s: -1.0        # The camera freezes, seconds after the car first moves; -1 is never.
+      lose_fix_at_s: -1.0             # The satellite fix is lost, seconds after the car first moves; -1 is never.
       lost_bytes: 0.0                 # Share of the board's bytes that is lost.
       garbled_bytes: 0.0              # Share of them that is garbled.
       wrong_face: -1                  # The obstacle whose symbol is not on the face given; -1 is none.

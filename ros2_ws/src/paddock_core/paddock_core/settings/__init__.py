@@ -9,6 +9,7 @@ from paddock_core.settings.devices import (
     SerialSettings,
     TabletSettings,
 )
+from paddock_core.settings.fleet import FleetSettings, RouteSettings, SiteSettings
 from paddock_core.settings.mission import PerceptionSettings, Task1Settings
 from paddock_core.settings.planner import PlannerSettings
 from paddock_core.settings.simulation import FaultSettings, SimSettings
@@ -27,7 +28,10 @@ class Settings:
     planner: PlannerSettings = field(default_factory=PlannerSettings)
     perception: PerceptionSettings = field(default_factory=PerceptionSettings)
     task1: Task1Settings = field(default_factory=Task1Settings)
+    route: RouteSettings = field(default_factory=RouteSettings)
+    fleet: FleetSettings = field(default_factory=FleetSettings)
     recorder: RecorderSettings = field(default_factory=RecorderSettings)
     sim: SimSettings = field(default_factory=SimSettings)
     world: WorldSettings = field(default_factory=WorldSettings)
+    site: SiteSettings = field(default_factory=SiteSettings)
     faults: FaultSettings = field(default_factory=FaultSettings)

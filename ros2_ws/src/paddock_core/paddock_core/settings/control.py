@@ -28,6 +28,7 @@ class TrackerSettings:
     pose_jump_m: float = setting(0.03, "Doubt a pose that jumps this far.", "m", (0.005, 10))
     pose_timeout_s: float = setting(0.4, "A pose older than this is unknown.", "s", (0.1, 5))
     teleop_timeout_s: float = setting(0.5, "Teleop expires after this long.", "s", (0.05, 2))
+    limit_timeout_s: float = setting(1.0, "Halt once a speed limit is this old.", "s", (0.2, 10))
     move_radius: float = setting(1.1, "Radius of the turns of ExecuteMoves.", "of least", (1, 10))
 
 

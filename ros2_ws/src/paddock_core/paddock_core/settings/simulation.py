@@ -26,6 +26,7 @@ class FaultSettings:
     reboot_at_s: float = setting(-1.0, f"The board reboots, {_WHEN}", "s", _TIMES)
     cut_uart_at_s: float = setting(-1.0, f"The UART goes dead, {_WHEN}", "s", _TIMES)
     freeze_camera_at_s: float = setting(-1.0, f"The camera freezes, {_WHEN}", "s", _TIMES)
+    lose_fix_at_s: float = setting(-1.0, f"The satellite fix is lost, {_WHEN}", "s", _TIMES)
     lost_bytes: float = setting(0.0, "Share of the board's bytes that is lost.", "", (0, 1))
     garbled_bytes: float = setting(0.0, "Share of them that is garbled.", "", (0, 1))
     wrong_face: int = setting(

@@ -1,0 +1,21 @@
+# A vehicle in a fleet. Its own drivers publish /fix and /heading; `config` names the broker.
+launch:
+  - arg:
+      name: config
+      default: $(find-pkg-share paddock_bringup)/config/cart.yaml
+      description: the settings of all nodes
+  - arg: {name: mode, default: route, description: what run_info.yaml says was launched}
+
+  - include: {file: $(dirname)/teleop.launch.yaml}
+  - node:
+      pkg: paddock_fleet_bridge
+      exec: fleet_bridge
+      name: fleet_bridge
+      output: screen
+      param: [{from: $(var config)}]
+  - node:
+      pkg: paddock_missions
+      exec: route
+      name: route
+      output: screen
+      param: [{from: $(var config)}]

@@ -1,0 +1,47 @@
+"""Settings of the fleet bridge, the route mission and the simulated site."""
+
+from dataclasses import dataclass
+
+from paddock_core.settings.declare import setting
+
+
+@dataclass(frozen=True, slots=True)
+class FleetSettings:
+    broker: str = setting("", "mqtt://HOST:PORT or mqtts://HOST:PORT; empty is no fleet.")
+    facility: str = setting("", "The facility's id.")
+    cart: str = setting("", "This vehicle's id.")
+    dialect: str = setting("v2.1", "v2.1 or v1.")
+    credentials: str = setting("", "A file with the server's reply to this cart's registration.")
+    ca_file: str = setting("", "The certificates to trust; empty is the system's.")
+    map: str = setting("", "A map to carry from boot, which a v1 cart needs.")
+    comms_loss_stop_s: float = setting(
+        30.0, "On a course, stop after this long without the server; 0 is off.", "s", (0, 3600)
+    )
+    position_period_s: float = setting(1.0, "How often a position goes out.", "s", (0.2, 2))
+    standstill_mps: float = setting(0.05, "Up to this speed the vehicle stands.", "m/s", (0.01, 1))
+    boundary_s: float = setting(5.0, "How long a crossed hole boundary counts.", "s", (0.5, 60))
+    battery_empty_v: float = setting(10.5, "The voltage reported as 0%.", "V", (0, 1000))
+    battery_full_v: float = setting(12.6, "The voltage reported as 100%.", "V", (1, 1000))
+
+
+@dataclass(frozen=True, slots=True)
+class RouteSettings:
+    corridor_m: float = setting(0.25, "Plan no further than this from the course.", "m", (0.05, 20))
+    fix_timeout_s: float = setting(1.0, "An older fix or heading is unknown.", "s", (0.2, 10))
+    fix_response_s: float = setting(1.0, "Time constant of following the fix.", "s", (0.1, 60))
+    fix_jump_m: float = setting(0.5, "Doubt a fix this far from the odometry.", "m", (0.05, 50))
+    heading_jump_deg: float = setting(20.0, "Doubt a heading this far from it.", "°", (1, 180))
+    silent_after_s: float = setting(
+        1.0, "Halt once the fleet bridge or the controller is this long silent.", "s", (0.5, 10)
+    )
+    retries: int = setting(3, "Failed motions in one place before it gives up.", "", (0, 100))
+
+
+@dataclass(frozen=True, slots=True)
+class SiteSettings:
+    map: str = setting("", "The map of the simulated site.")
+    course: str = setting("", "The course on which the vehicle starts; empty is the first.")
+    station_m: float = setting(0.0, "How far along it the vehicle starts.", "m", (0, 1_000_000))
+    fix_rate_hz: float = setting(5.0, "How often the receiver reports.", "Hz", (1, 20))
+    fix_noise_m: float = setting(0.03, "Deviation of a fix, in each axis.", "m", (0, 10))
+    heading_noise_deg: float = setting(0.5, "Deviation of a heading.", "°", (0, 45))

@@ -1,0 +1,163 @@
+"""The component that carries out the fleet's commands on the vehicle."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+from paddock_core.errors import InputError
+from paddock_core.route import GapAhead, RouteOrders
+from paddock_core.settings import Settings
+from paddock_core.signals import Level, Stop, Stops
+from paddock_fleet_bridge import channels
+from paddock_fleet_bridge.assignment import Change
+from paddock_fleet_bridge.carried_map import CarriedMap
+from paddock_fleet_bridge.channels import Arrival, Fetched
+from paddock_fleet_bridge.ledger import Ledger, misaddressed
+from paddock_fleet_bridge.reporter import Reporter
+from paddock_fleet_protocol.definition import (
+    Ack,
+    Body,
+    Command,
+    EmergencyStop,
+    Event,
+    Headway,
+    Proceed,
+    Result,
+    Resume,
+    Severity,
+)
+from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_protocol.messages import Dropped
+from paddock_ros import topics
+
+HEADWAY_PERIODS = 3
+
+
+class FleetBridge(Reporter):
+    """`boot_id` must be new with each start. `dropped` counts unusable messages by reason."""
+
+    def __init__(self, settings: Settings, boot_id: str, carried: CarriedMap | None = None) -> None:
+        super().__init__(settings, boot_id, carried)
+        self.dropped = Counter[str]()
+        self._ledger = Ledger(boot_id)
+        self._server_heard_s = self._headway_until_s = -math.inf
+        self._shown_map: CarriedMap | None = None
+        self._shown_gap: GapAhead | None = None
+        self.listen(channels.RECEIVED, self._on_arrival)
+        self.listen(channels.FETCHED, self._on_fetched)
+
+    def on_tick(self) -> None:
+        self._watch_comms()
+        for stop in self._stop.missing():
+            self.emit(topics.ESTOP, stop)
+        if self._stop.resuming:
+            self.emit(topics.RESUME, None)
+        if self.now_s > self._headway_until_s:
+            self._show(GapAhead())
+        self._settle()
+        self._report()
+
+    def _watch_comms(self) -> None:
+        if self._voice.linked and not self.identity.dialect.traits.server_alive:
+            self._server_heard_s = self.now_s
+        limit_s = self._fleet.comms_loss_stop_s
+        driving = self._stop.released and self._assignment.course is not None
+        if driving and 0 < limit_s <= self.now_s - self._server_heard_s:
+            reason = f"no word from the server for {limit_s:g} s"
+            self._answer(self._stop.stop(Stop("comms", reason)))
+            self._say(Event("COMMS_LOSS", Severity.CRITICAL, reason))
+
+    def _settle(self) -> None:
+        """Give the answers and make the changes that are due, and tell the mission."""
+        senses, assignment, now_s = self._senses, self._assignment, self.now_s
+        self._answer(self._stop.confirmed())
+        self._answer(assignment.apply(senses.stands(now_s), senses.between_holes(now_s)))
+        if assignment.map is not None and assignment.map is not self._shown_map:
+            self._shown_map = assignment.map
+            self.emit(topics.ROUTE_MAP, assignment.map.text)
+        course, reduction_pct = assignment.course or "", assignment.speed_reduction_pct
+        self.emit(topics.ROUTE_ORDERS, RouteOrders(course, reduction_pct, self._stop.released))
+
+    def _on_stops(self, stops: Stops) -> None:
+        super()._on_stops(stops)
+        # A resume on its way may have overtaken a later stop: topics keep no order among them.
+        for stop in self._stop.missing():
+            self.emit(topics.ESTOP, stop)
+        self._settle()
+
+    def _on_fetched(self, fetched: Fetched) -> None:
+        self._answer(self._assignment.fetched(fetched))
+        self._settle()
+
+    def _on_arrival(self, arrival: Arrival) -> None:
+        who = self.identity
+        message = who.dialect.decode_down(arrival.topic, arrival.payload)
+        if isinstance(message, Dropped):
+            self._drop(message.reason, f"{arrival.topic[:200]}: {message.detail}")
+            return
+        if message.facility != who.facility or message.cart not in (who.cart, BROADCAST):
+            self._drop("misaddressed", f"{arrival.topic} is not this cart's")
+            return
+        if not arrival.retained:
+            self._server_heard_s = self.now_s
+        data, broadcast = message.data, message.cart == BROADCAST
+        if isinstance(data, Command):
+            self._on_command(data, misaddressed(data, arrival.retained, broadcast))
+        elif arrival.retained:
+            self._drop("retained", f"{arrival.topic} tells nothing of now")
+        elif isinstance(data, Headway):
+            self._headway_until_s = self.now_s + HEADWAY_PERIODS * data.period_s
+            self._show(GapAhead(data.verdict, data.leader or "", data.gap_m))
+
+    def _on_command(self, command: Command, objection: str | None) -> None:
+        command_id = command.command_id
+        if command_id in self._ledger:
+            if answer := self._ledger.answer(command_id):
+                self._say(answer)
+        elif objection:
+            self._drop("refused", f"{command.name}: {objection}")
+            self._say(Ack(command_id, Result.REFUSED, objection))
+        else:
+            try:
+                self._obey(command_id, self._ledger.admit(command))
+            except InputError as error:
+                self._answer([Ack(command_id, Result.REFUSED, str(error))])
+            self._settle()
+
+    def _obey(self, command_id: str, arguments: Body) -> None:
+        if isinstance(arguments, EmergencyStop):
+            stop = Stop("fleet", f"command {command_id}")
+            self.emit(topics.ESTOP, stop)
+            self._answer(self._stop.stop(stop, command_id))
+        elif isinstance(arguments, Resume):
+            self.emit(topics.RESUME, None)
+            self._answer(self._stop.resume(command_id))
+        elif isinstance(arguments, Proceed):
+            if not self._senses.route(self.now_s).in_waiting_zone:
+                raise InputError("the cart is in no waiting zone")
+            self.emit(topics.PROCEED, None)
+            self._answer([Ack(command_id, Result.DONE)])
+        elif isinstance(arguments, Change):
+            self._answer(self._assignment.request(command_id, arguments))
+        else:
+            raise InputError("this cart cannot carry that out")
+
+    def _answer(self, answers: Iterable[Ack]) -> None:
+        for answer in answers:
+            command_id = answer.command_id
+            if command_id not in self._ledger or self._ledger.answer(command_id) != answer:
+                self._ledger.note(command_id, answer)
+                self._say(answer)
+                if answer.result is Result.REFUSED:
+                    self.log(Level.WARN, f"Refused the command {command_id}: {answer.reason}")
+
+    def _show(self, gap: GapAhead) -> None:
+        if gap != self._shown_gap:
+            self._shown_gap = gap
+            self.emit(topics.HEADWAY, gap)
+
+    def _drop(self, reason: str, detail: str) -> None:
+        self.dropped[reason] += 1
+        # The 1st, 2nd, 4th and so on, so that a flood cannot fill the log.
+        if (count := self.dropped[reason]).bit_count() == 1:
+            self.log(Level.WARN, f"Dropped a message as {reason} ({count} so far): {detail}")

@@ -1,0 +1,114 @@
+"""The half of the bridge that tells the server about the vehicle."""
+
+import math
+from functools import partial
+
+from paddock_core.route import RoutePhase, RouteState
+from paddock_core.settings import Settings
+from paddock_core.signals import Health, Level, Stops
+from paddock_fleet_bridge import channels
+from paddock_fleet_bridge.assignment import Assignment
+from paddock_fleet_bridge.carried_map import CarriedMap
+from paddock_fleet_bridge.identity import Identity
+from paddock_fleet_bridge.remote_stop import RemoteStop
+from paddock_fleet_bridge.senses import Senses
+from paddock_fleet_bridge.voice import Voice
+from paddock_fleet_protocol.definition import Body, Event, Severity, Status
+from paddock_fleet_protocol.messages import Packet
+from paddock_ros import topics
+from paddock_ros.component import Component
+
+PERIOD_S = 0.2
+STATUS_PERIOD_S = 5.0
+_OUTPUTS = (
+    *(channels.SEND, channels.FETCH, topics.ESTOP, topics.RESUME, topics.PROCEED),
+    *(topics.ROUTE_MAP, topics.ROUTE_ORDERS, topics.HEADWAY, topics.FLEET_LINK),
+)
+
+
+class Reporter(Component):
+    def __init__(self, settings: Settings, boot_id: str, carried: CarriedMap | None) -> None:
+        super().__init__("fleet_bridge", PERIOD_S, _OUTPUTS)
+        self.identity = Identity.of(settings.fleet)
+        self._fleet = settings.fleet
+        self._senses = senses = Senses(settings)
+        self._stop = RemoteStop()
+        self._assignment = Assignment(carried, partial(self.emit, channels.FETCH))
+        self._voice = Voice(self.identity, boot_id, partial(self.emit, channels.SEND))
+        self._link: Health | None = None
+        self._wall_ahead_s = 0.0
+        self._position_due_s = self._status_due_s = -math.inf
+        self._said_status: Status | None = None
+        self._had_fix = False
+        self.listen(channels.LINK, self._on_link)
+        self.listen(channels.WALL_CLOCK, self._on_wall_clock)
+        self.listen(topics.STOPS, self._on_stops)
+        self.listen(topics.ROUTE_STATE, self._on_route)
+        self.listen(topics.FIX, partial(setattr, senses, "fix"))
+        self.listen(topics.HEADING, partial(setattr, senses, "heading"))
+        self.listen(topics.ODOM, partial(setattr, senses, "odometry"))
+        self.listen(topics.BATTERY, partial(setattr, senses, "battery"))
+
+    def will(self) -> Packet | None:
+        """What to leave with the broker. Ask before each attempt to connect."""
+        return self._voice.will(self._wall_ms())
+
+    def _report(self) -> None:
+        now_s, assignment = self.now_s, self._assignment
+        has_fix = self._senses.point(now_s) is not None
+        if self._had_fix and not has_fix:
+            self._say(Event("FIX_LOST", Severity.WARNING, "the satellite fix is lost"))
+        self._had_fix = has_fix
+        # The battery is left out of the comparison: it flickers with the load.
+        state = (
+            *(self._stop.holds, assignment.map_version),
+            *(assignment.course, assignment.speed_reduction_pct),
+        )
+        status = Status(self._senses.battery_pct(now_s), *state)
+        if has_fix and now_s >= self._position_due_s:
+            self._position_due_s = now_s + self._fleet.position_period_s - PERIOD_S / 2
+            if position := self._senses.position(assignment.course, now_s):
+                self._voice.say(position, self._wall_ms(), status)
+        if now_s >= self._status_due_s or Status(None, *state) != self._said_status:
+            self._status_due_s, self._said_status = now_s + STATUS_PERIOD_S, Status(None, *state)
+            self._say(status)
+
+    def _say(self, data: Body) -> None:
+        self._voice.say(data, self._wall_ms())
+
+    def _wall_ms(self) -> int:
+        return round((self.now_s + self._wall_ahead_s) * 1000)
+
+    def _on_wall_clock(self, wall_s: float) -> None:
+        self._wall_ahead_s = wall_s - self.now_s
+
+    def _on_link(self, link: Health) -> None:
+        if link != self._link:
+            self._link = link
+            self.emit(topics.FLEET_LINK, link)
+            if link.ok:
+                self.log(Level.INFO, "Connected to the broker")
+            else:
+                self.log(Level.WARN, f"No link to the broker: {link.reason}")
+        self._voice.linked = False
+        if link.ok:
+            self._voice.link_up(self._wall_ms())
+            if lost := self._voice.lost:
+                self._voice.lost = 0
+                text = f"{lost} events and answers were lost while the link was down"
+                self._say(Event("REPORTS_LOST", Severity.WARNING, text))
+            self._position_due_s = self._status_due_s = -math.inf
+            self._report()
+
+    def _on_stops(self, stops: Stops) -> None:
+        known = self._stop.latch.latched if self._stop.latch else ()
+        self._stop.latch = stops
+        for stop in stops.latched:
+            if stop.local and stop not in known:
+                self._say(Event("LOCAL_STOP", Severity.CRITICAL, Stops((stop,)).describe()))
+
+    def _on_route(self, state: RouteState) -> None:
+        failed = RoutePhase.FAILED
+        if state.phase is failed and self._senses.route(self.now_s).phase is not failed:
+            self._say(Event("ROUTE_FAILED", Severity.CRITICAL, state.detail))
+        self._senses.hear_route(state, self.now_s)

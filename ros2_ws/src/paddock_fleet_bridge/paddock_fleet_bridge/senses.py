@@ -1,0 +1,78 @@
+"""What the bridge knows of its own vehicle, each thing only for as long as it is fresh."""
+
+import math
+
+from paddock_core.geodesy import heading_of
+from paddock_core.geometry import clamp
+from paddock_core.route import Fix, Heading, RouteState
+from paddock_core.settings import Settings
+from paddock_core.signals import Battery, Odometry
+from paddock_fleet_protocol.definition import Position
+
+_BATTERY_FRESH_S = 10.0
+
+
+class Senses:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.fix = Fix(-math.inf, None)
+        self.heading = Heading(-math.inf, None)
+        self.battery = Battery(-math.inf, None)
+        self.odometry: Odometry | None = None
+        self._route = RouteState()
+        self._route_s = self._crossed_s = -math.inf
+
+    def hear_route(self, state: RouteState, now_s: float) -> None:
+        last = self.route(now_s)
+        on_one_course = last.course == state.course and last.station_m is not None
+        if on_one_course and state.station_m is not None and state.hole != last.hole:
+            self._crossed_s = now_s
+        self._route, self._route_s = state, now_s
+
+    def route(self, now_s: float) -> RouteState:
+        fresh = now_s - self._route_s <= self._settings.route.silent_after_s
+        return self._route if fresh else RouteState()
+
+    def point(self, now_s: float) -> tuple[float, float] | None:
+        return self.fix.point if self._current(self.fix.stamp_s, now_s) else None
+
+    def speed_mps(self, now_s: float) -> float | None:
+        odometry = self.odometry
+        if odometry and now_s - odometry.stamp_s <= self._settings.tracker.pose_timeout_s:
+            return abs(odometry.velocity.speed_mps)
+        return None
+
+    def stands(self, now_s: float) -> bool:
+        """An unknown speed counts as moving."""
+        speed_mps = self.speed_mps(now_s)
+        return speed_mps is not None and speed_mps <= self._settings.fleet.standstill_mps
+
+    def between_holes(self, now_s: float) -> bool:
+        """The server learns of a boundary only after it is crossed, so it counts for a while."""
+        if now_s - self._crossed_s <= self._settings.fleet.boundary_s:
+            return True
+        return self.route(now_s).hole is None and self.stands(now_s)
+
+    def position(self, course: str | None, now_s: float) -> Position | None:
+        if (point := self.point(now_s)) is None:
+            return None
+        yaw = self.heading.yaw if self._current(self.heading.stamp_s, now_s) else None
+        speed_mps, route = self.speed_mps(now_s), self.route(now_s)
+        return Position(
+            round(point[0], 8),
+            round(point[1], 8),
+            None if yaw is None else round(heading_of(yaw), 1),
+            None if speed_mps is None else round(speed_mps, 3),
+            course,
+            route.hole if route.course == course else None,
+        )
+
+    def battery_pct(self, now_s: float) -> float | None:
+        fleet, voltage_v = self._settings.fleet, self.battery.voltage_v
+        if voltage_v is None or now_s - self.battery.stamp_s > _BATTERY_FRESH_S:
+            return None
+        share = (voltage_v - fleet.battery_empty_v) / (fleet.battery_full_v - fleet.battery_empty_v)
+        return round(100 * clamp(share, 0.0, 1.0))
+
+    def _current(self, stamp_s: float, now_s: float) -> bool:
+        return abs(now_s - stamp_s) <= self._settings.route.fix_timeout_s

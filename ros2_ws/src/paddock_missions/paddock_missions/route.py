@@ -1,0 +1,194 @@
+"""The mission that drives a course of a fleet's map."""
+
+import math
+
+from paddock_core.errors import InputError
+from paddock_core.geometry import Pose
+from paddock_core.motion import MotionResult, MotionStatus, PathGoal
+from paddock_core.route import Fix, RouteOrders, RoutePhase, RouteState
+from paddock_core.settings import Settings
+from paddock_core.signals import Health, Level
+from paddock_core.site_map import SiteMap
+from paddock_core.site_map_file import parse_site_map
+from paddock_missions.route_locator import Locator
+from paddock_missions.route_phases import TRANSITIONS, UNDER_WAY, Event
+from paddock_missions.route_round import Round
+from paddock_missions.route_trail import Trail
+from paddock_ros import topics
+from paddock_ros.channels import Call
+from paddock_ros.component import Component
+from paddock_ros.topics import FOLLOW_PATH
+
+PERIOD_S = 0.1
+PAUSE_S = 1.0
+# The trail reaches this far beyond the braking distance, so a late path does not slow the vehicle.
+_SPARE_S = 2.0
+_FAULTS = (MotionStatus.OFF_PATH, MotionStatus.STALLED, MotionStatus.INVALID)
+_OUTPUTS = (
+    *(topics.MAP_TO_ODOM, topics.SPEED_LIMIT, topics.ROUTE_STATE),
+    *(FOLLOW_PATH.request, FOLLOW_PATH.cancel),
+)
+
+
+class Route(Component):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__("route", PERIOD_S, _OUTPUTS)
+        self._settings, vehicle = settings, settings.vehicle
+        top_mps = vehicle.top_speed_mps
+        self._least_trail_m = top_mps**2 / vehicle.brake_mps2 + top_mps * _SPARE_S
+        self._locator = locator = Locator(settings)
+        self._phase, self._detail = RoutePhase.IDLE, ""
+        self._site: SiteMap | None = None
+        self._map_text, self._no_map = "", "the vehicle carries no map"
+        self._orders, self._controller = RouteOrders(), Health(False)
+        self._orders_s = self._controller_s = -math.inf
+        self._round: Round | None = None
+        self._trail: Trail | None = None
+        self._goals: list[str] = []  # the newest last; one that it replaces may still run
+        self._pause = ""
+        self._pause_until_s = -math.inf
+        self._faults: list[float] = []
+        self.listen(topics.ROUTE_MAP, self._on_map)
+        self.listen(topics.ROUTE_ORDERS, self._on_orders)
+        self.listen(topics.PROCEED, lambda _: self._round.proceed() if self._round else None)
+        self.listen(topics.RESET, self._try_again)
+        self.listen(topics.RESUME, self._try_again)
+        self.listen(topics.ODOM, locator.hear_odometry)
+        self.listen(topics.HEADING, lambda heading: locator.hear_heading(heading, self.now_s))
+        self.listen(topics.FIX, self._on_fix)
+        self.listen(topics.MOTION_HEALTH, self._on_controller)
+        self.listen(FOLLOW_PATH.reply, self._on_result)
+
+    def on_tick(self) -> None:
+        pose = self._locator.pose(self.now_s)
+        if self._round:
+            self._round.follow(pose if isinstance(pose, Pose) else None)
+        if self._phase in UNDER_WAY:
+            if reason := self._hindrance() or (isinstance(pose, str) and pose):
+                self._fire(Event.HINDERED, reason)
+            elif self._round and isinstance(pose, Pose):
+                self._drive(self._round, pose)
+        self.emit(topics.ROUTE_STATE, self._state())
+
+    def _hindrance(self) -> str | None:
+        silent_s, orders = self._settings.route.silent_after_s, self._orders
+        if self.now_s - self._orders_s > silent_s:
+            return "the fleet bridge is silent"
+        if self._round is None:
+            return f"the map has no course {orders.course!r}" if self._site else self._no_map
+        if not orders.released:
+            return "waiting for a resume"
+        if self.now_s - self._controller_s > silent_s:
+            return "the controller is silent"
+        if not self._controller.ok:
+            return self._controller.reason
+        return self._pause if self.now_s < self._pause_until_s else None
+
+    def _drive(self, round_: Round, pose: Pose) -> None:
+        share = 1 - self._orders.speed_reduction_pct / 100
+        limit_mps = round_.limit_mps(min(max(share, 0.0), 1.0), self._locator.speed_mps)
+        to_gate_m, to_end_m = round_.to_gate_m(), round_.to_end_m()
+        to_halt_m = min(to_gate_m, to_end_m)
+        if round_.station_m is None:
+            self._fire(Event.HINDERED, "off the course, or facing against it")
+        elif not limit_mps >= self._settings.tracker.crawl_mps:
+            self._fire(Event.HINDERED, "the speed reduction leaves no speed")
+        elif self._trail is None and to_halt_m < round_.slack_m:
+            self._fire(Event.AT_END if to_end_m < round_.slack_m else Event.AT_GATE)
+        elif self._trail is None and not self._locator.stands:
+            self._fire(Event.HINDERED, "waiting for standstill")
+        else:
+            self._fire(Event.FREE)
+            self.emit(topics.SPEED_LIMIT, limit_mps)
+            self._keep_trail(round_, pose, round_.station_m, to_halt_m)
+
+    def _keep_trail(self, round_: Round, pose: Pose, station_m: float, to_halt_m: float) -> None:
+        line, starting = round_.course.line, self._trail is None
+        trail = self._trail = self._trail or Trail(line, pose, station_m, self._settings)
+        trail.take_up(pose)
+        # Under half a lap, so that a station names one place on the trail.
+        reach_m = min(2 * self._least_trail_m, 0.45 * line.length_m if line.loop else math.inf)
+        laid_m = line.shift_m(station_m, trail.tip_m)
+        more_m = min(reach_m, to_halt_m) - laid_m
+        if not starting and (laid_m > reach_m / 2 or more_m < round_.slack_m):
+            return
+        if trail.lay(more_m):
+            self._goals.append(self.call(FOLLOW_PATH, PathGoal(trail.path)))
+        else:
+            self._fire(
+                Event.GIVE_UP,
+                f"the vehicle cannot keep within {self._settings.route.corridor_m:g} m of "
+                f"{round_.course.name!r} at {trail.tip_m:.0f} m",
+            )
+
+    def _on_result(self, call: Call[MotionResult]) -> None:
+        newest = [call.id] == self._goals[-1:]
+        self._goals = [goal for goal in self._goals if goal != call.id]
+        if not newest:
+            return
+        status, self._trail = call.value.status, None
+        if status is MotionStatus.SUCCEEDED:
+            return
+        reason = ": ".join(filter(None, (status.value, call.value.detail)))
+        self._pause, self._pause_until_s = reason, self.now_s + PAUSE_S
+        self._fire(Event.HINDERED, reason)
+        if status in _FAULTS and self._round:
+            line, here_m = self._round.course.line, self._round.station_m or 0.0
+            near = [m for m in self._faults if abs(line.shift_m(m, here_m)) < self._least_trail_m]
+            self._faults = [*near, here_m]
+            if len(near) >= self._settings.route.retries:
+                self._fire(Event.GIVE_UP, reason)
+
+    def _on_map(self, text: str) -> None:
+        if text == self._map_text:
+            return
+        self._map_text = text
+        try:
+            self._site = parse_site_map(text.encode())
+            self._locator.use_frame(self._site.frame)
+        except InputError as error:
+            self._site, self._no_map = None, f"the map cannot be used: {error}"
+        self._begin_round()
+
+    def _on_orders(self, orders: RouteOrders) -> None:
+        changed = orders.course != self._orders.course
+        self._orders, self._orders_s = orders, self.now_s
+        if changed:
+            self._begin_round()
+
+    def _begin_round(self) -> None:
+        name = self._orders.course
+        course = self._site.courses.get(name) if self._site else None
+        self._round, self._faults = course and Round(course, self._settings), []
+        self._fire(Event.NEW_COURSE if name else Event.NO_COURSE)
+
+    def _on_fix(self, fix: Fix) -> None:
+        if self._locator.hear_fix(fix, self.now_s):
+            self.emit(topics.MAP_TO_ODOM, self._locator.map_to_odom)
+
+    def _on_controller(self, health: Health) -> None:
+        self._controller, self._controller_s = health, self.now_s
+
+    def _try_again(self, _: None) -> None:
+        self._faults = []
+        self._fire(Event.TRY_AGAIN)
+
+    def _fire(self, event: Event, detail: str = "") -> None:
+        phase = TRANSITIONS.get((self._phase, event))
+        if phase is None or (phase, detail) == (self._phase, self._detail):
+            return
+        self._phase, self._detail = phase, detail
+        level = Level.ERROR if phase is RoutePhase.FAILED else Level.INFO
+        self.log(level, ": ".join(filter(None, (phase.value, detail))))
+        if phase is not RoutePhase.DRIVING:
+            for goal in self._goals:
+                self.emit(FOLLOW_PATH.cancel, Call(goal, None))
+            self._trail, self._goals = None, []
+
+    def _state(self) -> RouteState:
+        round_, head = self._round, (self._phase, self._detail, self._orders.course)
+        if round_ is None or round_.station_m is None:
+            return RouteState(*head)
+        # A vehicle that can go no further meets no boundary, and a new course must not wait for one.
+        hole = round_.course.hole_at(round_.station_m) if self._phase in UNDER_WAY else None
+        return RouteState(*head, round_.station_m, hole, bool(round_.waiting_zones))

@@ -1,0 +1,85 @@
+"""A vehicle's place on its course, and what the course's zones ask of it there."""
+
+import math
+
+from paddock_core.geometry import Pose
+from paddock_core.settings import Settings
+from paddock_core.site_map import Course, Stretch
+
+# A speed zone is met with gentle braking, and with the limit in force this much early.
+_BRAKE_SHARE, _LEAD_S = 0.5, 0.6
+
+
+class Round:
+    """`station_m` is None while the vehicle is not known to be on the course."""
+
+    def __init__(self, course: Course, settings: Settings) -> None:
+        self.course, self._line, self._vehicle = course, course.line, settings.vehicle
+        self._corridor_m = settings.route.corridor_m + settings.tracker.off_path_m
+        self.slack_m = settings.vehicle.wheelbase_m / 4
+        self.station_m: float | None = None
+        self._last_m: float | None = None
+        self._cleared: list[Stretch] = []
+
+    def follow(self, pose: Pose | None) -> None:
+        place = pose and self._line.locate(pose.point, self._corridor_m, pose.yaw, self._last_m)
+        if place is None:
+            self.station_m = None
+            return
+        # The fix's noise must not carry a standing vehicle to and fro across a boundary.
+        last_m = self._last_m
+        if last_m is None or not -self.slack_m < self._line.shift_m(last_m, place.station_m) < 0:
+            self._last_m = place.station_m
+        self.station_m = self._last_m
+        self._cleared = [zone for zone in self._cleared if zone in self.waiting_zones]
+
+    @property
+    def waiting_zones(self) -> list[Stretch]:
+        """Those that the vehicle is in, give or take the slack."""
+        if (station_m := self.station_m) is None:
+            return []
+        return [
+            zone
+            for zone in self.course.waiting_zones
+            if 0
+            <= self._line.ahead_m(zone.from_m - 2 * self.slack_m, station_m)
+            < zone.to_m - zone.from_m + 3 * self.slack_m
+        ]
+
+    def proceed(self) -> None:
+        """Clear the nearest end of a zone that the vehicle is in."""
+        held_by = [zone for zone in self.waiting_zones if zone not in self._cleared]
+        nearest = min(held_by, key=self._to_gate_m, default=None)
+        self._cleared += [zone for zone in held_by if nearest and zone.to_m == nearest.to_m]
+
+    def to_gate_m(self) -> float:
+        """To where the next waiting zone holds the vehicle; at most 0 once it is there."""
+        return min(map(self._to_gate_m, self.course.waiting_zones), default=math.inf)
+
+    def to_end_m(self) -> float:
+        if self._line.loop:
+            return math.inf
+        return self._line.length_m - self.slack_m - (self.station_m or 0.0)
+
+    def limit_mps(self, share: float, speed_mps: float) -> float:
+        """The speed allowed now, where `share` is what a reduction leaves of every limit."""
+        top_mps, station_m = self._vehicle.top_speed_mps, self.station_m or 0.0
+        limit_mps = top_mps * share
+        for zone in self.course.speed_zones:
+            ahead_m = 0.0 if zone.holds(station_m) else self._line.ahead_m(station_m, zone.from_m)
+            if ahead_m >= 0:
+                braking_m = max(ahead_m - speed_mps * _LEAD_S, 0.0)
+                braked = 2 * _BRAKE_SHARE * self._vehicle.brake_mps2 * braking_m
+                limit_mps = min(limit_mps, math.sqrt((zone.limit_mps * share) ** 2 + braked))
+        return limit_mps
+
+    def _to_gate_m(self, zone: Stretch) -> float:
+        line, station_m, gate_m = self._line, self.station_m or 0.0, zone.to_m - self.slack_m
+        if zone not in self.waiting_zones:
+            ahead_m = line.ahead_m(station_m, gate_m)
+            return ahead_m if ahead_m >= 0 else math.inf
+        entry_m = zone.from_m - 2 * self.slack_m
+        ahead_m = gate_m - entry_m - line.ahead_m(entry_m, station_m)
+        if zone in self._cleared:
+            return ahead_m + line.length_m if line.loop else math.inf
+        return ahead_m

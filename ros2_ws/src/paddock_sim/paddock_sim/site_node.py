@@ -1,0 +1,36 @@
+"""A vehicle on a simulated site as a ROS node: its board behind a pty, and its receiver."""
+
+from pathlib import Path
+
+from paddock_core.signals import StampedPose
+from paddock_ros import topics
+from paddock_ros.host import now_s, publisher
+from paddock_ros.main import Process, run
+from paddock_sim.emulator import run_in_real_time
+from paddock_sim.faults import FaultyWorld
+from paddock_sim.pty_link import PtyLink
+from paddock_sim.receiver import Receiver, load_site, start_pose
+from paddock_sim.truth import TRUTH
+
+
+def start(process: Process) -> None:
+    settings, node = process.settings, process.node
+    site_map = load_site(settings.site)
+    pose = start_pose(site_map, settings.site.course, settings.site.station_m)
+    world, receiver = FaultyWorld(settings, [], pose), Receiver(settings, site_map.frame)
+    link = process.cleanup.enter_context(PtyLink(Path(settings.serial.port)))
+    say_fix, say_heading = publisher(node, topics.FIX), publisher(node, topics.HEADING)
+    say_truth = publisher(node, TRUTH)
+
+    def on_step() -> None:
+        truth = StampedPose(now_s(), world.pose)
+        if report := receiver.look(truth):
+            say_heading(report[1])
+            say_fix(report[0])
+            say_truth(truth)
+
+    process.thread(lambda stop: run_in_real_time(world, link, stop, on_step))
+
+
+def main() -> None:
+    run("site", start)
