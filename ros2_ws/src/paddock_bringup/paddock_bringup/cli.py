@@ -7,6 +7,7 @@ import typer
 
 from paddock_bringup import (
     car_commands,
+    detect_command,
     fleet_command,
     plan_command,
     settings_command,
@@ -27,6 +28,7 @@ sim.command()(sim_command.task1)
 sweep = typer.Typer(help="Run a mission many times, and compare settings.", no_args_is_help=True)
 sweep.command()(sweep_command.task1)
 app.command()(plan_command.plan)
+app.command()(detect_command.detect)
 app.add_typer(sim, name="sim")
 app.add_typer(sweep, name="sweep")
 app.add_typer(fleet_command.app, name="fleet")

@@ -1,7 +1,9 @@
 """The camera as a ROS node."""
 
 from functools import partial
+from pathlib import Path
 
+from paddock_perception.calibration import load_calibration
 from paddock_perception.camera import CAPTURE_FAILED, CAPTURED, REOPEN, Camera
 from paddock_perception.capture import Capture
 from paddock_ros.host import Host, now_s
@@ -9,7 +11,9 @@ from paddock_ros.main import Process, run
 
 
 def start(process: Process) -> None:
-    host = Host(process.node, Camera(process.settings))
+    file = process.settings.camera.calibration
+    calibration = load_calibration(Path(file).expanduser()) if file else None
+    host = Host(process.node, Camera(process.settings, calibration))
     on_frame, on_failure = partial(host.feed, CAPTURED), partial(host.feed, CAPTURE_FAILED)
     capture = Capture(process.settings.camera, now_s, on_frame, on_failure)
     host.on(REOPEN, lambda _: capture.reopen())

@@ -8,7 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock_core.cards import NAMES
+from paddock_core.errors import InputError
 from paddock_core.vision import Box, Image
+
+MIN_CONFIDENCE = 0.25
+MAX_CARDS = 16
 
 CLASSES = tuple(NAMES)
 BACKGROUND = len(CLASSES)
@@ -22,6 +26,11 @@ CROP_MARGIN = 0.2
 EDGE_UNIT = 0.1
 """The reader moves edges in this fraction of the crop."""
 
+Planes = NDArray[np.float32]
+"""Count, channels, rows, columns."""
+# In logarithms, ink at 10 on a ground of 25 has nearly the contrast of 100 on 250.
+_LOG_LIGHT = np.log(np.arange(256, dtype=np.float32) + 10) - np.float32(4.3)
+
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
@@ -29,9 +38,36 @@ class Proposal:
     box: Box
 
 
+def check_picture(image: Image) -> None:
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise InputError(
+            f"a picture must be rows × columns × 3 bytes, not {image.shape} of {image.dtype}"
+        )
+
+
 def resized(image: Image, columns: int, rows: int) -> Image:
     method = cv2.INTER_AREA if rows <= image.shape[0] else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(image, (columns, rows), interpolation=method), np.uint8)
+
+
+def finder_input(pictures: Image) -> Planes:
+    return _log_light(pictures).transpose(0, 3, 1, 2)
+
+
+def reader_input(crops: Image) -> Planes:
+    """Level and contrast come from the middle, so a bright floor does not drown a dark card."""
+    light = _log_light(crops)
+    for picture in light:
+        middle = picture[CROP_PX // 4 : -CROP_PX // 4, CROP_PX // 4 : -CROP_PX // 4]
+        level, spread = cv2.meanStdDev(middle)
+        gain = 1 / (spread.mean() + 0.05)
+        cv2.transform(picture, np.hstack([np.eye(3), -level]) * gain, picture)
+    return np.clip(light, -4, 4, out=light).transpose(0, 3, 1, 2)
+
+
+def _log_light(pictures: Image) -> NDArray[np.float32]:
+    flat = cv2.LUT(pictures.reshape(len(pictures), -1), _LOG_LIGHT)
+    return np.asarray(flat, np.float32).reshape(pictures.shape)
 
 
 def scaled(box: Box, across: float, down: float) -> Box:

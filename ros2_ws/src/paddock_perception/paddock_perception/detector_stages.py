@@ -1,27 +1,27 @@
 """Finds likely cards at reduced resolution, then reads each one from the full picture."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from paddock_core.errors import InputError
 from paddock_core.vision import Box, Detection, Image
 from paddock_perception.detector_coding import (
     BACKGROUND,
     CLASSES,
+    MAX_CARDS,
+    MIN_CONFIDENCE,
     Proposal,
+    check_picture,
     crop,
     decode_cells,
     decode_edges,
+    finder_input,
+    reader_input,
     resized,
     scaled,
 )
+from paddock_perception.runtimes import Network
 
-Stage = Callable[[Image], NDArray[np.float32]]
-
-MIN_CONFIDENCE = 0.25
-MAX_CARDS = 16
 _SEARCH_PX = 320
 _MAX_ENLARGEMENT = 1.5
 _SMALLEST_LEVEL_PX = 12
@@ -35,15 +35,12 @@ _MIN_ASPECT = 0.3
 
 
 class TwoStageDetector:
-    def __init__(self, finder: Stage, reader: Stage) -> None:
+    def __init__(self, finder: Network, reader: Network) -> None:
         self._finder = finder
         self._reader = reader
 
     def detect(self, image: Image) -> list[Detection]:
-        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
-            raise InputError(
-                f"a picture must be rows × columns × 3 bytes, not {image.shape} of {image.dtype}"
-            )
+        check_picture(image)
         boxes = self._propose(image)
         cards, doubtful = [], []
         for box, card in zip(boxes, self._read(image, boxes), strict=True):
@@ -60,7 +57,7 @@ class TwoStageDetector:
         proposals = []
         for level in _pyramid(image):
             across, down = image.shape[1] / level.shape[1], image.shape[0] / level.shape[0]
-            for found in decode_cells(self._finder(level[None])[0], _MIN_SCORE):
+            for found in decode_cells(self._finder(finder_input(level[None]))[0], _MIN_SCORE):
                 proposals.append(Proposal(found.score, scaled(found.box, across, down)))
         boxes: list[Box] = []
         for proposal in sorted(proposals, key=lambda proposal: -proposal.score):
@@ -75,7 +72,8 @@ class TwoStageDetector:
             return []
         crops, windows = zip(*(crop(image, box) for box in boxes), strict=True)
         cards = []
-        for output, window in zip(self._reader(np.stack(crops)), windows, strict=True):
+        outputs = self._reader(reader_input(np.stack(crops)))
+        for output, window in zip(outputs, windows, strict=True):
             logits, moves = np.split(output, [BACKGROUND + 1])
             odds = np.exp(logits - logits.max())
             best = int(odds[:BACKGROUND].argmax())

@@ -3,9 +3,14 @@
 from pathlib import Path
 
 from paddock_core.settings.mission import PerceptionSettings
-from paddock_perception.detector import load_detector
+from paddock_perception.detector import Detector, load_detector
 from paddock_perception.reading import Detect, reader
 
 
+def load_configured(settings: PerceptionSettings) -> Detector:
+    model = Path(settings.model).expanduser() if settings.model else None
+    return load_detector(model, settings.threads, settings.runtime, settings.class_names)
+
+
 def load_reader(settings: PerceptionSettings) -> Detect:
-    return reader(load_detector(Path(settings.model) if settings.model else None, settings.threads))
+    return reader(load_configured(settings))

@@ -1,4 +1,4 @@
-"""Makes the photographs of a confirmed card."""
+"""Makes the photographs that show what was read."""
 
 import cv2
 
@@ -6,6 +6,7 @@ from paddock_core.cards import NAMES
 from paddock_core.vision import Detection, Image
 
 _GREEN, _BLACK, _WHITE = (0, 255, 0), (0, 0, 0), (255, 255, 255)
+_ORANGE = (0, 165, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _QUALITY = 90
 
@@ -30,4 +31,22 @@ def annotated(image: Image, card: Detection, obstacle: int) -> Image:
         origin = round(14 * scale), rows - round(rise * scale)
         weight = max(round(2 * size * scale), 1)
         cv2.putText(picture, text, origin, _FONT, size * scale, colour, weight, cv2.LINE_AA)
+    return picture
+
+
+def marked(image: Image, cards: list[Detection], chosen: Detection | None) -> Image:
+    """A copy with every card boxed and named: the chosen one in green, and the rest in orange."""
+    picture = image.copy()
+    scale = max(picture.shape[:2]) / 640
+    stroke = max(round(2 * scale), 1)
+    for card in sorted(cards, key=lambda card: card is chosen):
+        colour, box = _GREEN if card is chosen else _ORANGE, card.box
+        corners = (round(box.left), round(box.top)), (round(box.right), round(box.bottom))
+        cv2.rectangle(picture, *corners, colour, stroke)
+        text = f"{NAMES[card.symbol]} (id {card.symbol}) {card.confidence:.2f}"
+        (width, height), drop = cv2.getTextSize(text, _FONT, 0.6 * scale, stroke)
+        left = max(min(round(box.left), picture.shape[1] - width), 0)
+        line = max(round(box.top) - drop - stroke, height)
+        cv2.rectangle(picture, (left, line - height), (left + width, line + drop), _BLACK, -1)
+        cv2.putText(picture, text, (left, line), _FONT, 0.6 * scale, colour, stroke, cv2.LINE_AA)
     return picture

@@ -40,6 +40,7 @@
       width: 640                      # Width of a frame.
       height: 480                     # Height of a frame.
       across_deg: 62.2                # Field of view, from side to side.
+      calibration: ""                 # A camera_info file, which then overrules across_deg.
       frozen_after_s: 0.5             # Health fails without a newer frame.
       reopen_every_s: 2.0             # Least time between two openings.
     tracker:
@@ -64,6 +65,8 @@
       move_radius: 1.1                # Radius of the turns of ExecuteMoves.
     obstacle_stop:
       enabled: true                   # Slow down and stop for what the front sensor sees.
+      scan: false                     # The front sensor is a laser scanner on the nose, on /scan.
+      other_speed_mps: 0.0            # With a scan, allow for this closing speed.
       need_sensors: true              # Allow no motion while the front sensor is silent.
       gap_m: 0.1                      # Stop this far short of an obstacle.
       delay_s: 0.2                    # Delay of sensor, filter and link together.
@@ -87,7 +90,9 @@
       servo_lag_s: 0.2                # Time model: added to each swing of the servo.
       look_s: 0.25                    # Time model: reading one card.
     perception:
-      model: ""                       # A detector model; empty for the one that is shipped.
+      model: ""                       # A model's folder, or YOLOv8 weights; empty for the shipped one.
+      runtime: "onnx"                 # Runs Paddock's own models: onnx or ncnn.
+      class_names: ""                 # What a YOLO's unusual names stand for: 99=bullseye,L=left.
       threads: 1                      # Threads that the detector may use.
       confidence: 0.5                 # Least confidence of a vote.
       votes: 2                        # Frames that must agree on a symbol.
@@ -166,6 +171,7 @@
       station_m: 0.0                  # How far along it the vehicle starts.
       fix_rate_hz: 5.0                # How often the receiver reports.
       fix_noise_m: 0.03               # Deviation of a fix, in each axis.
+      scan_noise_m: 0.02              # Deviation of a laser range.
       heading_noise_deg: 0.5          # Deviation of a heading.
     faults:
       reboot_at_s: -1.0               # The board reboots, seconds after the car first moves; -1 is never.

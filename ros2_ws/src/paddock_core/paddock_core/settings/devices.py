@@ -31,6 +31,7 @@ class CameraSettings:
     width: int = setting(640, "Width of a frame.", "px", (160, 4096))
     height: int = setting(480, "Height of a frame.", "px", (120, 4096))
     across_deg: float = setting(62.2, "Field of view, from side to side.", "°", (20, 150))
+    calibration: str = setting("", "A camera_info file, which then overrules across_deg.")
     frozen_after_s: float = setting(0.5, "Health fails without a newer frame.", "s", (0.1, 10))
     reopen_every_s: float = setting(2.0, "Least time between two openings.", "s", (0.2, 60))
 

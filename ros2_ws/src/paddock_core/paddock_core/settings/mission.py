@@ -7,7 +7,9 @@ from paddock_core.settings.declare import setting
 
 @dataclass(frozen=True, slots=True)
 class PerceptionSettings:
-    model: str = setting("", "A detector model; empty for the one that is shipped.")
+    model: str = setting("", "A model's folder, or YOLOv8 weights; empty for the shipped one.")
+    runtime: str = setting("onnx", "Runs Paddock's own models: onnx or ncnn.")
+    class_names: str = setting("", "What a YOLO's unusual names stand for: 99=bullseye,L=left.")
     threads: int = setting(1, "Threads that the detector may use.", "", (1, 64))
     confidence: float = setting(0.5, "Least confidence of a vote.", "", (0.25, 1))
     votes: int = setting(2, "Frames that must agree on a symbol.", "", (2, 20))

@@ -1,0 +1,57 @@
+"""Reads a photograph as a viewer would show it."""
+
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image as Pillow
+from PIL import ImageOps
+
+from paddock_core.errors import InputError
+from paddock_core.vision import Image
+
+MAX_MEGAPIXELS = 120
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM")
+_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif", ".ppm", ".pgm"}
+_UNREAD_SUFFIXES = {".heic", ".heif", ".avif"}
+# Both black and white ink show on it.
+_BEHIND_TRANSPARENT = (128, 128, 128, 255)
+
+
+def read_image(path: Path) -> Image:
+    """Upright by its EXIF orientation, in 8-bit colour, and with nothing transparent."""
+    too_large = InputError(f"{path}: the picture is over {MAX_MEGAPIXELS} megapixels")
+    try:
+        with warnings.catch_warnings(action="ignore"), Pillow.open(path, formats=_FORMATS) as file:
+            is_too_large = file.width * file.height > MAX_MEGAPIXELS * 1e6
+            picture = None if is_too_large else _opaque(ImageOps.exif_transpose(file))
+    except Pillow.UnidentifiedImageError as error:
+        raise InputError(f"{path}: not an image; expected {', '.join(_FORMATS)}") from error
+    except Pillow.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, ValueError, SyntaxError) as error:
+        cause = getattr(error, "strerror", None) or f"the image is damaged: {error}"
+        raise InputError(f"{path}: cannot be read: {cause}") from error
+    if picture is None:
+        raise too_large
+    return np.asarray(cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR), np.uint8)
+
+
+def images_in(folder: Path) -> list[Path]:
+    """With those that cannot be read, so that they are refused and not overlooked."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in _SUFFIXES | _UNREAD_SUFFIXES and not path.name.startswith(".")
+    )
+
+
+def _opaque(picture: Pillow.Image) -> Pillow.Image:
+    if picture.mode.startswith("I"):
+        # Pillow's own conversion clips 16-bit grey to white.
+        picture = Pillow.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    if picture.has_transparency_data:
+        behind = Pillow.new("RGBA", picture.size, _BEHIND_TRANSPARENT)
+        picture = Pillow.alpha_composite(behind, picture.convert("RGBA"))
+    return picture.convert("RGB")
