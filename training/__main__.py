@@ -1,88 +1,152 @@
-"""The one command that draws the pictures, trains both networks and exports them."""
+"""The commands of `training/run`. Each imports PyTorch only when it runs."""
 
-import argparse
 import sys
-from functools import partial
-from itertools import islice
 from pathlib import Path
+from typing import Annotated
 
-import cv2
-import numpy as np
-import torch
+import typer
 
+from paddock_bringup.detect_command import detect
+from paddock_bringup.options import notices
 from paddock_core.errors import InputError
 from paddock_perception.detector import DEFAULT_MODEL
-from training.arenas import arena_tiles
-from training.collage import Collage
-from training.descent import descend
-from training.finder_lessons import finder_loss
-from training.inks import FONTS, font
-from training.networks import Finder, Reader, export
-from training.reader_lessons import ReaderLessons
-from training.tiles import Tile
 
-COLLAGE_TILES = 64_000
-ARENA_TILES = 20_000
-VARIETY = 1_400
-FINDER_STEPS = 14_000
-DRAFT_STEPS = 8_000
-READER_STEPS = 30_000
-MIN_EFFORT, MAX_EFFORT = 0.01, 4.0
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
+Device = Annotated[str, typer.Option(help="cpu, or a GPU such as cuda:0.")]
+Threads = Annotated[int, typer.Option(min=1, max=256)]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the result goes.")]
+
+app = typer.Typer(
+    help="Train, fine-tune and export card detectors. `python` and `pytest` run here too.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    no_args_is_help=True,
+)
 
 
-def draw_tiles(seed: int, effort: float) -> list[Tile]:
-    collage_rng, arena_rng = np.random.default_rng(seed).spawn(2)
-    collage = Collage(collage_rng, round(VARIETY * effort))
-    tiles = [collage.tile() for _ in range(round(COLLAGE_TILES * effort))]
-    return tiles + list(islice(arena_tiles(arena_rng), round(ARENA_TILES * effort)))
+@app.command()
+def train(
+    seed: Seed = 0,
+    effort: Annotated[
+        float, typer.Option(min=0.01, max=4, help="Scales pictures and steps alike.")
+    ] = 1.0,
+    out: Out = Path("build/model"),
+    checkpoints: Annotated[
+        Path, typer.Option(metavar="DIR", help="A stopped run resumes from here.")
+    ] = Path("build/training"),
+    device: Device = "cpu",
+    threads: Threads = 1,
+) -> None:
+    """Train Paddock's own detector on rendered pictures. The defaults made the shipped one."""
+    from training import recipe
+    from training.export import save_model
 
-
-def train(seed: int, effort: float, checkpoints: Path, out: Path) -> None:
-    if seed < 0:
-        raise InputError(f"--seed must be 0 or more, not {seed}")
-    if not MIN_EFFORT <= effort <= MAX_EFFORT:
-        raise InputError(f"--effort must be from {MIN_EFFORT} to {MAX_EFFORT}, not {effort}")
-    for name in FONTS:
-        font(name, 160)
+    _prepare(device, threads, out)
     checkpoints /= f"seed-{seed}-effort-{effort:g}"
     checkpoints.mkdir(parents=True, exist_ok=True)
+    networks = recipe.train(seed, effort, device, checkpoints)
+    save_model(*networks, out, f"training/run train --seed {seed} --effort {effort:g}")
+    print(f"wrote the model to {out}; the checkpoints in {checkpoints} can be deleted")
+
+
+@app.command()
+def finetune(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FOLDER...", help="Folders named by card, a YOLO data set, or recorded runs."
+        ),
+    ],
+    out: Out = Path("build/finetuned"),
+    base: Annotated[
+        Path, typer.Option(metavar="DIR", help="The model to start from.", show_default="shipped")
+    ] = DEFAULT_MODEL,
+    steps: Annotated[int, typer.Option(min=10, max=100_000)] = 1500,
+    seed: Seed = 0,
+    class_names: Annotated[str, typer.Option(help="As in 99=bullseye,L=left.")] = "",
+    device: Device = "cpu",
+    threads: Threads = 1,
+) -> None:
+    """Fine-tune Paddock's own detector on your pictures."""
+    from training.own_pictures import own_pictures
+
+    if out.resolve() == base.resolve():
+        raise InputError(f"--out {out} would overwrite the model that it starts from")
+    pictures = [picture for folder in folders for picture in own_pictures(folder, class_names)]
+
+    from training.finetuning import fine_tune
+
+    _prepare(device, threads, out)
+    fine_tune(pictures, base, out, steps, seed, device)
+    print(f"wrote the model to {out}; try it with `paddock detect --model {out} IMAGE`")
+
+
+@app.command()
+def scenes(
+    out: Out = Path("build/scenes"),
+    count: Annotated[int, typer.Option(min=10, max=1_000_000)] = 20_000,
+    seed: Seed = 0,
+) -> None:
+    """Draw labelled scenes, as a YOLO data set."""
+    from training.scenes import write_scenes
+
+    print(f"wrote {write_scenes(out, count, seed)}")
+
+
+@app.command()
+def yolo(
+    data: Annotated[Path, typer.Argument(metavar="DATA.yaml", help="From `scenes`, or your own.")],
+    weights: Annotated[
+        str, typer.Option(help="A .pt file to fine-tune, or an architecture to start afresh.")
+    ] = "yolov8n.yaml",
+    epochs: Annotated[int, typer.Option(min=1, max=10_000)] = 30,
+    size: Annotated[int, typer.Option(min=64, max=2048, help="Pictures' side, in px.")] = 320,
+    out: Out = Path("build/yolo"),
+    seed: Seed = 0,
+    device: Device = "cpu",
+    threads: Threads = 1,
+) -> None:
+    """Train or fine-tune a YOLO with Ultralytics (AGPL-3.0), and export it."""
+    from training.yolo import export_yolo, train_yolo
+
+    _prepare(device, threads, out)
+    best = train_yolo(data, weights, epochs, size, out, seed, device, threads)
+    print("wrote", best, *export_yolo(best, size), sep="\n  ")
+
+
+@app.command()
+def export(
+    weights: Annotated[Path, typer.Argument(metavar="WEIGHTS.pt")],
+    size: Annotated[
+        int | None, typer.Option(min=64, max=2048, help="In px.", show_default="as trained")
+    ] = None,
+) -> None:
+    """Export YOLOv8 weights for ONNX Runtime and NCNN, beside the .pt file."""
+    from training.yolo import export_yolo
+
+    print("wrote", *export_yolo(weights, size), sep="\n  ")
+
+
+app.command()(detect)
+
+
+def _prepare(device: str, threads: int, out: Path) -> None:
+    """Whatever would fail after hours of training fails now."""
+    import cv2
+    import torch
+
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"--device {device} cannot be used: {error}") from error
     out.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
-    torch.set_num_threads(1)
-    torch.manual_seed(seed)
-    finder, reader = Finder(), Reader()
-    print("drawing the pictures", flush=True)
-    tiles = draw_tiles(seed, effort)
-    steps = round(FINDER_STEPS * effort)
-    descend(finder, partial(finder_loss, finder, tiles), steps, seed, checkpoints / "finder.pt")
-    lessons = ReaderLessons(tiles, finder, np.random.default_rng(seed))
-    reader_loss = partial(lessons.loss, reader)
-    descend(reader, reader_loss, round(DRAFT_STEPS * effort), seed, checkpoints / "draft.pt")
-    lessons.dwell_on_mistakes(reader)
-    descend(reader, reader_loss, round(READER_STEPS * effort), seed, checkpoints / "reader.pt")
-    export(finder, "finder", out)
-    export(reader, "reader", out)
-    print(f"wrote the model to {out}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m training", description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--effort", type=float, default=1.0, help="scales pictures and steps alike")
-    parser.add_argument(
-        "--checkpoints", type=Path, default=Path("build/training"), help="a run resumes from here"
-    )
-    parser.add_argument(
-        "--out", type=Path, default=DEFAULT_MODEL, help="default: the shipped model"
-    )
-    options = parser.parse_args()
-    try:
-        train(options.seed, options.effort, options.checkpoints, options.out)
-    except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit("stopped; the same command resumes from the last checkpoint")
+    torch.set_num_threads(threads)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        app(prog_name="training/run")
+    except (InputError, OSError) as error:
+        notices.print(f"training/run: {error}", style="red")
+        sys.exit(2)

@@ -7,12 +7,11 @@ from numpy.random import Generator
 
 from paddock_core.arena import OBSTACLE_HEIGHT_M, SIDE_M, Face
 from paddock_core.cards import BULLSEYE, SYMBOLS
-from paddock_core.geometry import Pose, clamp
-from paddock_core.vision import Box, Image, Intrinsics
-from paddock_perception.detector_coding import resized, scaled
-from paddock_sim.render import Block, Card, Renderer, Sighting, sightings
+from paddock_core.geometry import Pose
+from paddock_core.vision import Box, Intrinsics
+from paddock_sim.render import Block, Card, Renderer, sightings
 from training.clutter import log_uniform
-from training.tiles import TILE_PX, Label, Tile
+from training.tiles import Label, Tile, cut
 
 _INTRINSICS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
 _FRAMES_PER_ARENA = 10
@@ -30,11 +29,13 @@ def arena_tiles(rng: Generator) -> Iterator[Tile]:
             frame = renderer.render(camera)
             seen = sightings(blocks, _INTRINSICS, height_m, camera)
             seen.sort(key=lambda sighting: -sighting.box.height)
-            for sighting in seen[:1] + [other for other in seen[1:] if rng.random() < 0.25]:
-                yield _cut(frame, seen, sighting.box, rng)
+            labels = [Label(card.symbol, card.box, card.visible) for card in seen]
+            for label in labels[:1] + [other for other in labels[1:] if rng.random() < 0.25]:
+                yield Tile(*cut(frame, labels, label.box, rng), is_exact=True)
             if rng.random() < 0.5:
                 x, y = rng.uniform(0, _INTRINSICS.width), rng.uniform(0, _INTRINSICS.height)
-                yield _cut(frame, seen, Box(x, y, x, y + log_uniform(rng, 12, 150)), rng)
+                anywhere = Box(x, y, x, y + log_uniform(rng, 12, 150))
+                yield Tile(*cut(frame, labels, anywhere, rng), is_exact=True)
 
 
 def _blocks(rng: Generator) -> list[Block]:
@@ -59,29 +60,3 @@ def _camera(block: Block, rng: Generator) -> Pose:
 def _is_beside(block: Block, camera: Pose) -> bool:
     west, south, east, north = block.bounds
     return west - 0.04 < camera.x < east + 0.04 and south - 0.04 < camera.y < north + 0.04
-
-
-def _cut(frame: Image, seen: list[Sighting], about: Box, rng: Generator) -> Tile:
-    """A tile that holds the box, at a scale that the finder might meet it at."""
-    rows, columns = frame.shape[:2]
-    wanted_px = log_uniform(rng, 22, 80)
-    side = round(clamp(TILE_PX * about.height / wanted_px, TILE_PX, rows))
-    x, y = about.centre
-    left = round(clamp(x - side * rng.uniform(0.35, 0.65), 0, columns - side))
-    top = round(clamp(y - side * rng.uniform(0.35, 0.65), 0, rows - side))
-    labels = []
-    for sighting in seen:
-        box = sighting.box
-        moved = Box(box.left - left, box.top - top, box.right - left, box.bottom - top)
-        in_tile = _share(moved, side, side)
-        if in_tile > 0:
-            visible = sighting.visible * in_tile / _share(box, columns, rows)
-            labels.append(Label(sighting.symbol, scaled(moved, *[TILE_PX / side] * 2), visible))
-    picture = resized(frame[top : top + side, left : left + side], TILE_PX, TILE_PX)
-    return Tile(picture, tuple(labels), is_exact=True)
-
-
-def _share(box: Box, columns: int, rows: int) -> float:
-    across = min(box.right, columns - 0.5) - max(box.left, -0.5)
-    down = min(box.bottom, rows - 0.5) - max(box.top, -0.5)
-    return max(across, 0) * max(down, 0) / (box.width * box.height)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from paddock_core.vision import Image
 from paddock_sim.render.artwork import Colour, printed
-from paddock_sim.render.grounds import clouds, coloured, ground, tint
+from paddock_sim.render.grounds import Field, clouds, coloured, ground, tint
 from training.inks import FONTS, lettering
 
 SHEET_PX = 400
@@ -116,4 +116,31 @@ def _grille(part: Image, rng: Generator) -> None:
         view[np.arange(len(view)) % pitch <= rng.integers(pitch // 3)] = colour
 
 
-_THINGS = (_panel, _panel, _panel, _pattern, _shard, _shard, _cable, _wheel, _print, _grille)
+def _leg(part: Image, rng: Generator) -> None:
+    """Of a person or a chair: upright, rounded by its shading, creased, and with a foot."""
+    rows, columns = part.shape[:2]
+    cover = np.zeros((rows, columns), np.uint8)
+    width = max(2, round(columns * rng.uniform(0.05, 0.3)))
+    hip, knee, ankle, toe = (columns * rng.normal(0.5, (0.1, 0.1, 0.1, 0.25))).tolist()
+    line = np.array([(hip, 0), (knee, rows / 2), (ankle, rows - width), (toe, rows - width / 2)])
+    cv2.polylines(cover, [line.astype(np.int32)], False, (255,), width, cv2.LINE_AA)
+    _lay_shaded(part, cover / 255, rng)
+
+
+def glint(part: Image, rng: Generator) -> None:
+    """Shapeless spots with soft edges: highlights, stains, and gaps between other things."""
+    rows, columns = part.shape[:2]
+    field = clouds(rng, (rows, columns), *rng.integers(3, 8, 2))
+    window = np.outer(np.hanning(rows), np.hanning(columns))
+    _lay_shaded(part, np.clip(((field + 1) * window - 0.6) * rng.uniform(2, 12), 0, 1), rng)
+
+
+def _lay_shaded(part: Image, cover: Field, rng: Generator) -> None:
+    folds = 1 + rng.uniform(0.05, 0.3) * clouds(rng, part.shape[:2], *rng.integers(2, 12, 2))
+    paint = np.clip(folds[..., None] * any_colour(rng), 0, 255)
+    part[:] = part + (paint - part) * cover[..., None]
+
+
+_THINGS = (
+    _panel, _panel, _panel, _pattern, _shard, _shard, _cable, _wheel, _print, _grille, _leg, glint,
+)  # fmt: skip

@@ -14,8 +14,8 @@ from paddock_sim.render.decal import UNIT_SQUARE, Decal, Matrix, Points
 from paddock_sim.render.grounds import clouds, ground, tint
 from paddock_sim.render.shapes import Mask
 from paddock_sim.render.solids import fill
-from training.clutter import SHEET_PX, any_colour, log_uniform, sheet
-from training.flaws import glared, photographed, shadowed
+from training.clutter import SHEET_PX, any_colour, glint, log_uniform, sheet
+from training.flaws import glared, photographed, shadowed, wrapped
 from training.inks import INK_PX, foreign_ink, varied_ink
 from training.tiles import TILE_PX, Label, Tile
 
@@ -42,11 +42,14 @@ class Collage:
         hung: list[tuple[int, Box, Points]] = []
         for x, y, side_px in _layout(rng):
             to_pixels, box = _placement(rng, x, y, side_px)
-            _claim(owners, self._draw_carrier(scene, to_pixels), 0)
             symbol = int(rng.choice(list(NAMES)))
             is_foreign = rng.random() < 0.06
             inks = self._foreign if is_foreign else self._inks[symbol]
             card = self._card(inks[rng.integers(len(inks))], symbol == BULLSEYE)
+            is_block = rng.random() < 0.62
+            if not is_block and rng.random() < 0.45:
+                card = wrapped(card, rng)
+            _claim(owners, self._draw_carrier(scene, to_pixels, card, is_block), 0)
             askew = to_pixels @ _turn(math.radians(rng.triangular(-13, 0, 13)))
             outline = _mapped(askew, UNIT_SQUARE)
             Decal(card).lay(scene, askew, outline)
@@ -75,18 +78,22 @@ class Collage:
             np.uint8
         )
 
-    def _draw_carrier(self, scene: Image, to_pixels: Matrix) -> Points:
+    def _draw_carrier(self, scene: Image, to_pixels: Matrix, card: Image, is_block: bool) -> Points:
         """A black block, or else a bottle or a printed box. Returns its outline."""
         rng = self._rng
-        is_block = rng.random() < 0.65
         left, right = rng.uniform(0.25, 0.45, 2) if is_block else rng.uniform(-0.1, 0.5, 2)
         above = rng.uniform(0, 0.05) if rng.random() < 0.5 else rng.uniform(0.1, 0.9)
         face = np.array(
             [[1 + left + right, 0, -left], [0, rng.uniform(1.3, 2.5) + above, -above], [0, 0, 1]]
         )
         outline = _mapped(to_pixels @ face, UNIT_SQUARE)
-        if is_block or rng.random() < 0.4:
+        kind = rng.random()
+        if is_block or kind < 0.25:
             fill(scene, outline, _black(rng) if is_block else any_colour(rng))
+        elif kind < 0.55:
+            # So like the card's ground that its edge hardly shows.
+            blue, green, red = card[:6].mean((0, 1)) * tint(rng, 0.2) * rng.uniform(0.75, 1.2)
+            fill(scene, outline, (blue, green, red))
         else:
             Decal(self._backdrop(INK_PX)).lay(scene, to_pixels @ face, outline, rng.uniform(0.3, 1))
         return outline
@@ -108,6 +115,8 @@ class Collage:
             gain = level / mean
             toned = cv2.addWeighted(paper, gain * contrast, paper, 0, level * (1 - contrast))
             black = min(level * rng.uniform(0.05, 0.6), rng.uniform(25, 60))
+            if level > 120 and rng.random() < 0.15:
+                black = level * rng.uniform(0.3, 0.55)  # Faded, or under glossy tape.
             card = printed(np.maximum(toned, round(black)).astype(np.uint8), mask, (black,) * 3)
         if rng.random() < 0.1:
             card = shadowed(card, rng)
@@ -118,7 +127,9 @@ def _varied_ground(rng: Generator) -> Image:
     """One of the simulator's grounds, often coarser, turned, or in patches with a second."""
     side_px = 2 * INK_PX
     paper = ground(rng, side_px)
-    if rng.random() < 0.25:
+    if rng.random() < 0.1:
+        paper[:] = tint(rng, rng.random() ** 2) * 220
+    elif rng.random() < 0.25:
         patches = clouds(rng, (side_px, side_px), *rng.integers(4, 30, 2)) * rng.uniform(0.3, 4)
         cover = np.clip(patches + 0.5, 0, 1)[..., None]
         paper = (paper * cover + ground(rng, side_px) * (1 - cover)).astype(np.uint8)
@@ -194,6 +205,8 @@ def _draw_deck(scene: Image, rng: Generator) -> int:
     edge = int(rng.integers(TILE_PX // 2, TILE_PX - 25))
     mirrored = cv2.blur(scene[edge - 1 :: -1][: TILE_PX - edge], (3, 5))
     scene[edge:] = mirrored * rng.uniform(0.05, 0.3) + rng.uniform(5, 35)
+    for top, left in rng.integers((edge, 0), TILE_PX - 8, (3, 2)).tolist():
+        glint(scene[top : top + 40, left : left + 40], rng)
     for column in rng.integers(0, TILE_PX, 4).tolist():
         bolt = column, edge + int(rng.integers(12))
         cv2.circle(scene, bolt, int(rng.integers(2, 7)), any_colour(rng), -1, cv2.LINE_AA)

@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from paddock_core.vision import Image
-from paddock_perception.detector_coding import CELL_PX, encode_cell, resized, scaled
+from paddock_perception.detector_coding import CELL_PX, encode_cell, finder_input, resized, scaled
+from training.flaws import recoloured
+from training.networks import answer
 from training.tiles import TILE_PX, Tile
 
 BATCH = 32
@@ -25,9 +27,9 @@ def finder_view(tile: Tile) -> Image:
 
 def finder_loss(finder: nn.Module, tiles: Sequence[Tile], rng: Generator) -> Tensor:
     chosen = [tiles[index] for index in rng.integers(len(tiles), size=BATCH)]
-    pictures = np.stack([finder_view(tile) for tile in chosen])[..., rng.permutation(3)]
+    pictures = np.stack([recoloured(finder_view(tile), rng) for tile in chosen])
     targets = torch.from_numpy(np.stack([_targets(tile) for tile in chosen]))
-    output = finder(torch.from_numpy(np.ascontiguousarray(pictures)))
+    output = answer(finder, finder_input(pictures))
     wanted, counts, has_box = targets[:, 0], targets[:, 1], targets[:, 2]
     entropy = functional.binary_cross_entropy_with_logits(output[:, 0], wanted, reduction="none")
     # Focal loss: the many easy, empty cells must not outweigh the few hard ones.

@@ -23,6 +23,26 @@ def shadowed(card: Image, rng: Generator) -> Image:
     return np.asarray(card * (1 - rng.uniform(0.2, 0.6) * edge)[..., None], np.uint8)
 
 
+def recoloured(picture: Image, rng: Generator) -> Image:
+    """Cheap enough for every showing: other hues, more or less colour, and another exposure."""
+    saturation = 0.0 if rng.random() < 0.06 else rng.uniform(0.5, 1.3)
+    mix = saturation * np.eye(3)[rng.permutation(3)] + (1 - saturation) / 3
+    return np.asarray(cv2.transform(picture, mix * rng.uniform(0.7, 1.25)), np.uint8)
+
+
+def wrapped(card: Image, rng: Generator) -> Image:
+    """Taped round a bottle: its sides are squeezed, shaded and partly out of sight."""
+    side = len(card)
+    reach, middle = rng.uniform(0.6, 0.97), rng.uniform(-0.05, 0.05)
+    angle = np.arcsin(np.linspace(-reach, reach, side))
+    columns = (0.5 + middle + angle / angle[-1] * rng.uniform(0.42, 0.5)) * side
+    rows = np.arange(side)[:, None] + rng.uniform(-0.06, 0.06) * side * np.cos(angle)
+    maps = (np.asarray(axis, np.float32) for axis in np.broadcast_arrays(columns, rows))
+    bent = cv2.remap(card, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    shade = 1 - rng.uniform(0, 0.6) * (1 - np.cos(angle + rng.uniform(-0.5, 0.5)))
+    return np.asarray(bent * shade[:, None], np.uint8)
+
+
 def _developed(picture: Image, rng: Generator) -> Image:
     """Each make of camera has its own tone curve and strength of colour."""
     curve = 255 * np.linspace(0, 1, 256) ** rng.uniform(0.7, 1.3)

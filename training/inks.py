@@ -71,7 +71,7 @@ def foreign_ink(rng: Generator) -> Mask:
         box = 0.5 + rng.uniform(0.08, 0.38, 2) * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
         mask = shapes.polygon(corners if rng.random() < 0.6 else box)
     else:
-        mask = _typeset(str(rng.choice(list("JKLMNPRaehkmn#%&?@+*"))), str(rng.choice(FONTS)), 0)
+        mask = _typeset(str(rng.choice(list("JKLMNRahkmn#%&?@+*"))), str(rng.choice(FONTS)), 0)
     return _distorted(mask, rng, shear_deg=8, wobble=0.01)
 
 
@@ -113,7 +113,7 @@ def _typeset(text: str, font_name: str, thicken_px: int) -> Mask:
 def _distorted(mask: Mask, rng: Generator, shear_deg: float, wobble: float) -> Mask:
     ramp = (np.arange(INK_PX, dtype=np.float32) + 0.5) / INK_PX - 0.5
     x, y = np.meshgrid(ramp, ramp)
-    scale = rng.triangular(0.84, 1, 1.14)
+    scale = rng.triangular(0.78, 1, 1.16)
     shear = math.tan(math.radians(rng.uniform(-shear_deg, shear_deg)))
     across = (x + shear * y) / (scale * rng.triangular(0.82, 1, 1.18))
     maps = [

@@ -17,15 +17,19 @@ from paddock_perception.detector_coding import (
     crop,
     decode_cells,
     encode_edges,
+    finder_input,
+    reader_input,
     scaled,
 )
 from training.clutter import log_uniform
 from training.finder_lessons import finder_view
+from training.flaws import recoloured
+from training.networks import answer
 from training.tiles import TILE_PX, Tile
 
-CARDS, FRAGMENTS, DECOYS, HARD_DECOYS = 46, 6, 6, 6
+CARDS, FRAGMENTS, DECOYS, HARD_DECOYS = 46, 4, 6, 8
 """How many of each a batch holds."""
-_HARD_SHARE = 0.08
+_HARD_SHARE = 0.12
 
 Place = tuple[Tile, Box]
 
@@ -56,7 +60,7 @@ class ReaderLessons:
         for start in range(0, len(self._decoys), 64):
             crops = [crop(tile.picture, box)[0] for tile, box in self._decoys[start : start + 64]]
             with torch.no_grad():
-                logits = reader.eval()(torch.from_numpy(np.stack(crops)))[:, : BACKGROUND + 1]
+                logits = answer(reader.eval(), reader_input(np.stack(crops)))[:, : BACKGROUND + 1]
             doubts += logits.softmax(1)[:, :BACKGROUND].amax(1).tolist()
         hardest = np.argsort(doubts, kind="stable")[-math.ceil(_HARD_SHARE * len(doubts)) :]
         self._hard_decoys = [self._decoys[index] for index in hardest]
@@ -77,10 +81,12 @@ class ReaderLessons:
         ):
             for index in rng.integers(len(places), size=count):
                 tile, box = places[index]
-                crops.append(crop(tile.picture, _shaken(box, rng))[0])
+                picture = crop(tile.picture, _shaken(box, rng))[0]
+                is_mirrored = places is not self._fragments and rng.random() < 0.5
+                crops.append(picture[:, ::-1] if is_mirrored else picture)
                 classes.append(BACKGROUND)
-        pictures = np.ascontiguousarray(np.stack(crops)[..., rng.permutation(3)])
-        logits, moves = reader(torch.from_numpy(pictures)).split([BACKGROUND + 1, 4], dim=1)
+        pictures = np.stack([recoloured(picture, rng) for picture in crops])
+        logits, moves = answer(reader, reader_input(pictures)).split([BACKGROUND + 1, 4], dim=1)
         misread = functional.cross_entropy(logits, torch.tensor(classes), label_smoothing=0.02)
         misplaced = (moves[:CARDS] - torch.from_numpy(np.array(edges, np.float32))).abs().mean(1)
         return misread + 1.5 * (misplaced * torch.tensor(weights)).mean()
@@ -91,7 +97,8 @@ def _proposals(tiles: Sequence[Tile], finder: nn.Module) -> list[Place]:
     for start in range(0, len(tiles), 64):
         some = tiles[start : start + 64]
         with torch.no_grad():
-            output = finder.eval()(torch.from_numpy(np.stack([finder_view(tile) for tile in some])))
+            views = np.stack([finder_view(tile) for tile in some])
+            output = answer(finder.eval(), finder_input(views))
         for tile, cells in zip(some, output.contiguous().numpy(), strict=True):
             found += [(tile, scaled(proposal.box, 2, 2)) for proposal in decode_cells(cells, 0.13)]
     return found

@@ -1,8 +1,14 @@
 """The unit of training data: a small square picture, and the cards in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from numpy.random import Generator
+
+from paddock_core.geometry import clamp
 from paddock_core.vision import Box, Image
+from paddock_perception.detector_coding import resized, scaled
+from training.clutter import log_uniform
 
 TILE_PX = 160
 MIN_LEGIBLE_PX = 12
@@ -33,3 +39,31 @@ class Tile:
     labels: tuple[Label, ...]
     is_exact: bool
     """Whether its cards have the nominal proportions, so that their ink tells their size."""
+
+
+def cut(
+    frame: Image, seen: Sequence[Label], about: Box, rng: Generator
+) -> tuple[Image, tuple[Label, ...]]:
+    """A tile's picture and labels, about the box, at a scale that the finder may meet it at."""
+    rows, columns = frame.shape[:2]
+    wanted_px = log_uniform(rng, 22, 80)
+    side = min(round(max(TILE_PX * about.height / wanted_px, TILE_PX)), rows, columns)
+    x, y = about.centre
+    left = round(clamp(x - side * rng.uniform(0.35, 0.65), 0, columns - side))
+    top = round(clamp(y - side * rng.uniform(0.35, 0.65), 0, rows - side))
+    labels = []
+    for card in seen:
+        box = card.box
+        moved = Box(box.left - left, box.top - top, box.right - left, box.bottom - top)
+        in_tile = _share(moved, side, side)
+        if in_tile > 0:
+            visible = card.visible * in_tile / _share(box, columns, rows)
+            labels.append(Label(card.symbol, scaled(moved, *[TILE_PX / side] * 2), visible))
+    picture = resized(frame[top : top + side, left : left + side], TILE_PX, TILE_PX)
+    return picture, tuple(labels)
+
+
+def _share(box: Box, columns: int, rows: int) -> float:
+    across = min(box.right, columns - 0.5) - max(box.left, -0.5)
+    down = min(box.bottom, rows - 0.5) - max(box.top, -0.5)
+    return max(across, 0) * max(down, 0) / (box.width * box.height)

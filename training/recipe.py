@@ -1,0 +1,60 @@
+"""The shipped model's recipe: which pictures are drawn, and how long each network learns."""
+
+import pickle
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from training.arenas import arena_tiles
+from training.collage import Collage
+from training.descent import descend
+from training.finder_lessons import finder_loss
+from training.networks import new_finder, new_reader
+from training.reader_lessons import ReaderLessons
+from training.tiles import Tile
+
+COLLAGE_TILES = 44_000
+ARENA_TILES = 9_000
+VARIETY = 800
+FINDER_STEPS = 8_000
+DRAFT_STEPS = 3_000
+READER_STEPS = 20_000
+
+
+def draw_tiles(seed: int, effort: float) -> list[Tile]:
+    collage_rng, arena_rng = np.random.default_rng(seed).spawn(2)
+    collage = Collage(collage_rng, round(VARIETY * effort))
+    tiles = [collage.tile() for _ in range(round(COLLAGE_TILES * effort))]
+    return tiles + list(islice(arena_tiles(arena_rng), round(ARENA_TILES * effort)))
+
+
+def train(seed: int, effort: float, device: str, checkpoints: Path) -> tuple[nn.Module, nn.Module]:
+    """The finder and the reader, from nothing, or from where the checkpoints left off."""
+    torch.manual_seed(seed)
+    finder, reader = new_finder().to(device), new_reader().to(device)
+    tiles = _kept_tiles(seed, effort, checkpoints / "tiles.pickle")
+    steps = round(FINDER_STEPS * effort)
+    descend(finder, partial(finder_loss, finder, tiles), steps, seed, checkpoints / "finder.pt")
+    lessons = ReaderLessons(tiles, finder, np.random.default_rng(seed))
+    reader_loss = partial(lessons.loss, reader)
+    descend(reader, reader_loss, round(DRAFT_STEPS * effort), seed, checkpoints / "draft.pt")
+    lessons.dwell_on_mistakes(reader)
+    descend(reader, reader_loss, round(READER_STEPS * effort), seed, checkpoints / "reader.pt")
+    return finder, reader
+
+
+def _kept_tiles(seed: int, effort: float, path: Path) -> Sequence[Tile]:
+    if path.exists():
+        with path.open("rb") as file:
+            return list(pickle.load(file))
+    print("drawing the pictures", flush=True)
+    tiles = draw_tiles(seed, effort)
+    with path.with_suffix(".partial").open("wb") as file:
+        pickle.dump(tiles, file, pickle.HIGHEST_PROTOCOL)
+    path.with_suffix(".partial").replace(path)
+    return tiles
