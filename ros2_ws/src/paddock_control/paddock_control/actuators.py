@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import dataclass
+from itertools import pairwise
 
 from paddock_core.geometry import Pose, clamp
 from paddock_core.settings import Settings
@@ -41,6 +42,9 @@ class _Order:
     steering: float
 
 
+_NEVER = _Order(math.inf, 0.0, 0.0)
+
+
 class Actuators:
     """Nothing measures the steering angle, so it is known only by this model."""
 
@@ -66,41 +70,41 @@ class Actuators:
     def predict(self, fix: StampedPose, now_s: float) -> CarState:
         """The car at the moment when a command that is sent now begins to act."""
         self._settle(fix.stamp_s)
-        state = CarState(fix.pose, self._speed_mps, self._steering)
-        return self._run(state, self._time_s, now_s + self._tracker.command_delay_s)
+        pose, speed_mps, steering = fix.pose, self._speed_mps, self._steering
+        for step_s, next_mps, next_steering in self._run(now_s + self._tracker.command_delay_s):
+            curvature = curvature_of(self._vehicle, (steering + next_steering) / 2)
+            pose = pose.advance((speed_mps + next_mps) / 2 * step_s, curvature)
+            speed_mps, steering = next_mps, next_steering
+        return CarState(pose, speed_mps, steering)
 
     def _settle(self, until_s: float) -> None:
         if until_s <= self._time_s:
             return
-        state = CarState(Pose(), self._speed_mps, self._steering)
-        state = self._run(state, self._time_s, until_s)
-        self._time_s, self._speed_mps, self._steering = until_s, state.speed_mps, state.steering
+        if steps := self._run(until_s):
+            _, self._speed_mps, self._steering = steps[-1]
+        self._time_s = until_s
         while len(self._orders) > 1 and self._orders[1].from_s <= until_s:
             self._orders.popleft()
 
-    def _run(self, state: CarState, from_s: float, until_s: float) -> CarState:
-        ends_s = [*(order.from_s for order in self._orders), math.inf][1:]
-        for order, end_s in zip(self._orders, ends_s, strict=True):
-            span_s = min(min(end_s, until_s) - max(order.from_s, from_s), _SETTLED_S)
-            if span_s > 0:
-                steps = math.ceil(span_s / _STEP_S)
-                for _ in range(steps):
-                    state = self._step(state, order, span_s / steps)
-        return state
-
-    def _step(self, state: CarState, order: _Order, step_s: float) -> CarState:
+    def _run(self, until_s: float) -> list[tuple[float, float, float]]:
+        """Each step from the settled time on: how long it is, then the speed and the steering."""
         vehicle, tracker = self._vehicle, self._tracker
-        most = step_s / vehicle.steer_time_s
-        swing = (state.steering - order.steering) * math.expm1(-step_s / tracker.servo_response_s)
-        swing = clamp(swing, -most, most)
-        change_mps = order.speed_mps - state.speed_mps
-        if order.speed_mps:
-            change_mps *= -math.expm1(-step_s / tracker.drive_response_s)
-        slowing = change_mps * state.speed_mps < 0
-        most = step_s * (vehicle.brake_mps2 if slowing else vehicle.accel_mps2)
-        change_mps = clamp(change_mps, -most, most)
-        pose = state.pose.advance(
-            (state.speed_mps + change_mps / 2) * step_s,
-            curvature_of(vehicle, state.steering + swing / 2),
-        )
-        return CarState(pose, state.speed_mps + change_mps, state.steering + swing)
+        speed_mps, steering, steps = self._speed_mps, self._steering, []
+        for order, following in pairwise([*self._orders, _NEVER]):
+            span_s = min(following.from_s, until_s) - max(order.from_s, self._time_s)
+            if span_s <= 0:
+                continue
+            span_s = min(span_s, _SETTLED_S)
+            count = math.ceil(span_s / _STEP_S)
+            step_s = span_s / count
+            servo_share = -math.expm1(-step_s / tracker.servo_response_s)
+            drive_share = -math.expm1(-step_s / tracker.drive_response_s) if order.speed_mps else 1
+            for _ in range(count):
+                most = step_s / vehicle.steer_time_s
+                steering += clamp((order.steering - steering) * servo_share, -most, most)
+                change_mps = (order.speed_mps - speed_mps) * drive_share
+                slowing = change_mps * speed_mps < 0
+                most = step_s * (vehicle.brake_mps2 if slowing else vehicle.accel_mps2)
+                speed_mps += clamp(change_mps, -most, most)
+                steps.append((step_s, speed_mps, steering))
+        return steps

@@ -33,8 +33,10 @@ class Course:
 
         cells = math.ceil(self.length_m * _CELLS_A_WHEELBASE / settings.vehicle.wheelbase_m)
         self._places_m = np.linspace(0.0, self.length_m, cells + 1)
-        self._curvatures, self._skews_rad, swing_s_per_m = self._plan_steering()
-        self._speeds_mps = self._plan_speed(swing_s_per_m)
+        curvatures, skews_rad, swing_s_per_m = self._plan_steering()
+        self._curvatures: list[float] = curvatures.tolist()
+        self._skews_rad: list[float] = skews_rad.tolist()
+        self._speeds_mps: list[float] = self._plan_speed(swing_s_per_m).tolist()
 
     def pose_at(self, place_m: float) -> Pose:
         """Before the start and past the end, the first and the last arc go on."""
@@ -63,14 +65,20 @@ class Course:
 
     def curvature_at(self, place_m: float) -> float:
         """The path's curvature, with each step turned into a ramp that the servo can follow."""
-        return float(np.interp(place_m, self._places_m, self._curvatures))
+        return self._look_up(self._curvatures, place_m)
 
     def skew_at(self, place_m: float) -> float:
         """How far those ramps turn the car from the path's own heading."""
-        return float(np.interp(place_m, self._places_m, self._skews_rad))
+        return self._look_up(self._skews_rad, place_m)
 
     def speed_at(self, place_m: float) -> float:
-        return float(np.interp(place_m, self._places_m, self._speeds_mps))
+        return self._look_up(self._speeds_mps, place_m)
+
+    def _look_up(self, table: list[float], place_m: float) -> float:
+        cells = len(table) - 1
+        index, share = divmod(clamp(place_m / self.length_m, 0.0, 1.0) * cells, 1)
+        before = table[int(index)]
+        return before + (table[int(index) + 1] - before) * share if share else before
 
     def _plan_steering(self) -> tuple[NDArray[np.float64], ...]:
         vehicle, tracker = self._settings.vehicle, self._settings.tracker
@@ -99,7 +107,7 @@ class Course:
 
     def _plan_speed(self, swing_s_per_m: NDArray[np.float64]) -> NDArray[np.float64]:
         vehicle, tracker = self._settings.vehicle, self._settings.tracker
-        limits_mps = np.array([vehicle.speed_limit_mps(bend) for bend in self._curvatures.tolist()])
+        limits_mps = np.array([vehicle.speed_limit_mps(bend) for bend in self._curvatures])
         limits_mps = 1 / np.maximum(1 / limits_mps, swing_s_per_m)
         limits_mps[-1] = min(limits_mps[-1], tracker.creep_mps)
         # No place may be faster than braking allows for any later place.

@@ -18,6 +18,24 @@ _SWEEP_STEP = 0.1
 _SPARE = 1.05
 
 
+class _Way:
+    """Poses at even steps along a forward way, each worked out when it is first needed."""
+
+    def __init__(
+        self, pose_after: Callable[[float], Pose], length_m: float, most_step_m: float
+    ) -> None:
+        self.most_step_m = most_step_m
+        self.steps = max(math.ceil(length_m / most_step_m), 1)
+        self.step_m = length_m / self.steps
+        self._pose_after = pose_after
+        self._poses: dict[int, Pose] = {}
+
+    def pose(self, step: int) -> Pose:
+        if step not in self._poses:
+            self._poses[step] = self._pose_after(step * self.step_m)
+        return self._poses[step]
+
+
 class ObstacleStop:
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._rules = settings.vehicle, settings.obstacle_stop
@@ -69,19 +87,18 @@ class ObstacleStop:
         if not self._rules.enabled or not echoes:
             return math.inf
         swept_m = min(length_m, self._horizon_m)
-        steps = max(math.ceil(swept_m / (_SWEEP_STEP * self._vehicle.width_m)), 1)
-        way = [(at_m, pose_after(at_m)) for at_m in (swept_m * i / steps for i in range(steps + 1))]
+        way = _Way(pose_after, swept_m, _SWEEP_STEP * self._vehicle.width_m)
         hit_m = min(self._arc_hit_m(way, echo) for echo in echoes)
         if live and swept_m == length_m:
             # Nor may the way end with the bumper inside the gap.
-            ahead_m, left_m = way[-1][1].to_local(*self._point(live, 0.0))
+            ahead_m, left_m = way.pose(way.steps).to_local(*self._point(live, 0.0))
             beyond_m = ahead_m - self._vehicle.nose_m
             in_line = abs(left_m) <= _STRAIGHT_AHEAD_HALF_WIDTH * self._vehicle.width_m
             if in_line and 0 <= beyond_m < self._gap_m:
                 hit_m = min(hit_m, length_m + beyond_m)
         return hit_m - self._gap_m
 
-    def _arc_hit_m(self, way: list[tuple[float, Pose]], echo: Echo) -> float:
+    def _arc_hit_m(self, way: _Way, echo: Echo) -> float:
         """An echo may come from anywhere across the cone, so all of that arc must be hit."""
         half_rad = math.radians(self._vehicle.ultrasonic_cone_deg / 2)
         hit_m = self._hit_m(way, self._point(echo, 0.0))
@@ -92,13 +109,15 @@ class ObstacleStop:
         ahead_m = self._vehicle.nose_m + echo.distance_m * math.cos(bearing_rad)
         return echo.pose.to_parent(ahead_m, echo.distance_m * math.sin(bearing_rad))
 
-    def _hit_m(self, way: list[tuple[float, Pose]], point: Point) -> float:
-        vehicle = self._vehicle
-        for at_m, pose in way:
-            ahead_m, left_m = pose.to_local(*point)
-            inside_m = vehicle.nose_m - ahead_m
-            if 0 <= inside_m <= vehicle.length_m and (
-                abs(left_m) <= _GUARDED_HALF_WIDTH * vehicle.width_m
-            ):
-                return at_m - min(inside_m, _SWEEP_STEP * vehicle.width_m)
+    def _hit_m(self, way: _Way, point: Point) -> float:
+        vehicle, step = self._vehicle, 0
+        nose_m, half_m = vehicle.nose_m, _GUARDED_HALF_WIDTH * vehicle.width_m
+        body_m = math.hypot(max(nose_m, vehicle.tail_m), half_m)
+        while step <= way.steps:
+            ahead_m, left_m = way.pose(step).to_local(*point)
+            inside_m = nose_m - ahead_m
+            if 0 <= inside_m <= vehicle.length_m and abs(left_m) <= half_m:
+                return step * way.step_m - min(inside_m, _SWEEP_STEP * vehicle.width_m)
+            # The point comes no nearer to the axle than the car drives.
+            step += max(int((math.hypot(ahead_m, left_m) - body_m) / way.most_step_m), 1)
         return math.inf

@@ -44,6 +44,10 @@ class Pose:
     def inverse(self) -> "Pose":
         return Pose(*self.to_local(0.0, 0.0), -self.yaw)
 
+    def relative_to(self, frame: "Pose") -> "Pose":
+        """This pose, seen from another one that has the same parent."""
+        return Pose(*frame.to_local(self.x, self.y), wrap_angle(self.yaw - frame.yaw))
+
     def distance_to(self, other: "Pose") -> float:
         return math.hypot(other.x - self.x, other.y - self.y)
 

@@ -9,6 +9,8 @@ class LineSplitter:
 
     def feed(self, data: bytes) -> list[str | None]:
         """The lines that `data` completes, without their endings. None is one that is too long."""
+        if not data:
+            return []
         *whole, self._pending = (self._pending + data).split(b"\n")
         if self._skipping and whole:
             del whole[0]

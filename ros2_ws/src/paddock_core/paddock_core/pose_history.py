@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
+from operator import attrgetter
 
 from paddock_core.geometry import Pose
 from paddock_core.signals import StampedPose, Velocity
@@ -26,7 +27,7 @@ class PoseHistory:
 
     def at(self, stamp_s: float) -> Pose | None:
         """The pose at a time between two samples, or None where it is unknown."""
-        index = bisect_left(self._samples, stamp_s, key=lambda sample: sample.stamp_s)
+        index = bisect_left(self._samples, stamp_s, key=attrgetter("stamp_s"))
         if index == len(self._samples):
             return None
         after = self._samples[index]
@@ -43,5 +44,5 @@ class PoseHistory:
         before, after = self.at(stamp_s - _SPEED_WINDOW_S), self.at(stamp_s)
         if before is None or after is None:
             return None
-        moved = before.inverse().compose(after)
+        moved = after.relative_to(before)
         return Velocity(moved.x / _SPEED_WINDOW_S, moved.yaw / _SPEED_WINDOW_S)

@@ -119,6 +119,8 @@ def _pairings(
         return []
     pairings = []
     for card in cards:
+        if _far_aside(box, card, projection):
+            continue
         seen = projection.locate(box, card.pose.yaw)
         if seen.x <= CARD_SIDE_M:
             continue
@@ -129,6 +131,15 @@ def _pairings(
         if row_error_m <= _ROW_GATE_M + _TILT_GATE_RAD * seen.x and pairing.cost() < _FAR_FETCHED:
             pairings.append(pairing)
     return pairings
+
+
+def _far_aside(box: Box, card: Expected, projection: Projection) -> bool:
+    """A quick test that spares most pairings: it is true only of those that cost far too much."""
+    lens = projection.lens
+    bearing_rad = math.atan2(lens.cx - box.centre[0], lens.fx)
+    deviation_m = math.hypot(_PLACE_SD_M, _HEADING_SD_RAD * lens.fy * CARD_SIDE_M / box.height)
+    aside_m = (bearing_rad - card.bearing_rad) * math.hypot(card.pose.x, card.pose.y)
+    return (aside_m / deviation_m) ** 2 > 1.5 * _FAR_FETCHED
 
 
 def _joint_cost(anchor: _Pairing, others: list[list[_Pairing]]) -> float:

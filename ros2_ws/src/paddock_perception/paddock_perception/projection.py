@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 from paddock_core.arena import CELL_M, OBSTACLE_HEIGHT_M, Arena, Face, Obstacle
 from paddock_core.cards import CARD_SIDE_M
@@ -11,6 +12,7 @@ from paddock_core.vision import Box, Intrinsics
 _HALF_M = CARD_SIDE_M / 2
 _INK_M = 0.4 * CARD_SIDE_M
 _NEAREST_M = 0.05
+_DIAGONAL_M = CELL_M * math.sqrt(2)
 _BEYOND_FRAME_M = 0.2
 """A card this far outside the picture may be inside it, if the pose is wrong."""
 
@@ -44,49 +46,67 @@ class Projection:
 
     def expected(self, arena: Arena, camera: Pose) -> list[Expected]:
         """The faces that look towards the camera, in or near its picture, and not wholly hidden."""
-        to_camera = camera.inverse()
         spread = self.lens.width / 2 / self.lens.fx
+        places = [(obstacle, *camera.to_local(*obstacle.centre)) for obstacle in arena.obstacles]
         cards = []
-        for obstacle in arena.obstacles:
-            ahead_m, left_m = camera.to_local(*obstacle.centre)
+        for obstacle, ahead_m, left_m in places:
             if ahead_m < 0 or abs(left_m) > ahead_m * spread + _BEYOND_FRAME_M:
                 continue
-            others = [other for other in arena.obstacles if other is not obstacle]
-            for face in Face:
-                middle = obstacle.face_pose(face)
-                pose = to_camera.compose(middle)
-                if pose.x < _NEAREST_M or middle.to_local(*camera.point)[0] <= 0:
+            reach = _DIAGONAL_M * math.hypot(ahead_m, left_m)
+            near_the_line = [
+                other
+                for other, x, y in places
+                if other is not obstacle and abs(x * left_m - y * ahead_m) <= reach
+            ]
+            for face, middle, edges in _faces_of(obstacle):
+                if middle.to_local(camera.x, camera.y)[0] <= 0:
                     continue
                 clear = [
-                    not any(_hides(other, camera.point, edge) for other in others)
-                    for edge in (middle.to_parent(0.0, -_INK_M), middle.to_parent(0.0, _INK_M))
+                    not any(_hides(other, camera.point, edge) for other in near_the_line)
+                    for edge in edges
                 ]
-                if any(clear):
+                if any(clear) and (pose := middle.relative_to(camera)).x >= _NEAREST_M:
                     cards.append(Expected(obstacle.id, face, pose, self.box(pose), all(clear)))
         return cards
 
     def box(self, card: Pose) -> Box:
         """The outline of a card that hangs straight, at a pose in the camera's frame."""
-        top_m = OBSTACLE_HEIGHT_M - self.height_m
-        corners = [
-            self.lens.project(*card.to_parent(0.0, aside_m), up_m)
-            for aside_m in (-_HALF_M, _HALF_M)
-            for up_m in (top_m, top_m - CARD_SIDE_M)
-        ]
-        columns, rows = zip(*corners, strict=True)
-        return Box(min(columns), min(rows), max(columns), max(rows))
+        return Box(*self._outline(card.x, card.y, card.yaw))
 
     def locate(self, box: Box, yaw: float) -> Pose:
         """Where a card that looks along `yaw` must be, to have this box's height and column."""
-        ahead_m = self.lens.fy * CARD_SIDE_M / box.height
-        slope = (self.lens.cx - box.centre[0]) / self.lens.fx
+        height, column = box.height, box.centre[0]
+        ahead_m = self.lens.fy * CARD_SIDE_M / height
+        slope = (self.lens.cx - column) / self.lens.fx
         # The nearer edge of a turned card sets its box's height, and pulls its middle aside.
         for _ in range(3):
             ahead_m = max(ahead_m, _NEAREST_M)
-            drawn = self.box(Pose(ahead_m, ahead_m * slope, yaw))
-            ahead_m *= drawn.height / box.height
-            slope += (drawn.centre[0] - box.centre[0]) / self.lens.fx
+            left, top, right, bottom = self._outline(ahead_m, ahead_m * slope, yaw)
+            ahead_m *= (bottom - top) / height
+            slope += ((left + right) / 2 - column) / self.lens.fx
         return Pose(ahead_m, ahead_m * slope, yaw)
+
+    def _outline(self, x: float, y: float, yaw: float) -> tuple[float, float, float, float]:
+        lens, top_m = self.lens, OBSTACLE_HEIGHT_M - self.height_m
+        dx, dy = _HALF_M * math.sin(yaw), _HALF_M * math.cos(yaw)
+        one, other = lens.fx * (y - dy) / (x + dx), lens.fx * (y + dy) / (x - dx)
+        near_m, far_m, bottom_m = x - abs(dx), x + abs(dx), top_m - CARD_SIDE_M
+        return (
+            lens.cx - (one if one > other else other),
+            lens.cy - lens.fy * top_m / (near_m if top_m > 0 else far_m),
+            lens.cx - (other if one > other else one),
+            lens.cy - lens.fy * bottom_m / (far_m if bottom_m > 0 else near_m),
+        )
+
+
+@lru_cache
+def _faces_of(obstacle: Obstacle) -> list[tuple[Face, Pose, list[Point]]]:
+    """Each face with its middle, and the two edges of the ink on its card."""
+    middles = {face: obstacle.face_pose(face) for face in Face}
+    return [
+        (face, middle, [middle.to_parent(0.0, aside_m) for aside_m in (-_INK_M, _INK_M)])
+        for face, middle in middles.items()
+    ]
 
 
 def _hides(block: Obstacle, eye: Point, point: Point) -> bool:

@@ -45,6 +45,8 @@ class Bus:
         while self._delayed and self._delayed[0][0] <= now_s + _EARLY_S:
             self._queue.append(heapq.heappop(self._delayed)[2])
         self._deliver()
+        if min(self._ticks_due_s.values(), default=now_s) > now_s + _EARLY_S:
+            return
         for component, due_s in list(self._ticks_due_s.items()):
             if due_s <= now_s + _EARLY_S and component in self._ticks_due_s:
                 behind = due_s + component.period_s <= now_s
@@ -57,8 +59,10 @@ class Bus:
         del self._ticks_due_s[component]
 
     def _hand_to(self, component: Component, channel: Channel[T], value: T) -> None:
-        if component in self._ticks_due_s:
-            self._post(component.receive(channel, value, self.now_s))
+        if component in self._ticks_due_s and (
+            messages := component.receive(channel, value, self.now_s)
+        ):
+            self._post(messages)
 
     def _post(self, messages: list[Message]) -> None:
         for message in messages:
@@ -69,7 +73,7 @@ class Bus:
 
     def _deliver(self) -> None:
         # A handler may publish; its message then waits its turn in the loop that is running.
-        if self._delivering:
+        if self._delivering or not self._queue:
             return
         self._delivering = True
         try:

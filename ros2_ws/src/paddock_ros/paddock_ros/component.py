@@ -28,7 +28,7 @@ class Component:
     def receive(self, channel: Channel[T], value: T, now_s: float) -> list[Message]:
         self.now_s = now_s
         self.inputs[channel](value)
-        return self._drain()
+        return self._drain() if self._outbox else []
 
     def tick(self, now_s: float) -> list[Message]:
         self.now_s = now_s

@@ -211,10 +211,12 @@ class SerialBridge(Component):
             return Health(False, "no telemetry from the board yet")
         if self.now_s - self._heard_s > self._serial.link_timeout_s:
             return Health(False, f"no telemetry for over {self._serial.link_timeout_s:g} s")
-        return Health(True)
+        return self._port
 
     def _report_link(self, always: bool = False) -> None:
         link = self._health()
+        if link is self._link and not always:
+            return
         if self._link and self._link.ok and not link.ok and self._odometer.latest:
             self.log(Level.ERROR, f"The link to the board is down: {link.reason}")
         if always or link != self._link:

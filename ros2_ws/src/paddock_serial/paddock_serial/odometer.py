@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from enum import Enum, auto
-from itertools import pairwise
 
 from paddock_core.geometry import Point, Pose
 from paddock_core.settings.vehicle import Vehicle
@@ -43,6 +42,7 @@ class Odometer:
         self._trusted: deque[StampedPose] = deque(maxlen=2)
         self._doubted: list[StampedPose] = []
         self._recent: deque[StampedPose] = deque(maxlen=_SPEED_WINDOW)
+        self._steps_m: deque[float] = deque(maxlen=_SPEED_WINDOW - 1)
         self._lines_lost = 0
         self.latest: Odometry | None = None
 
@@ -99,18 +99,19 @@ class Odometer:
         self._trusted.append(sample)
         self._doubted, self._lines_lost = [], 0
         pose = self._board_to_odom.compose(sample.pose)
+        if self._recent:
+            self._steps_m.append(self._recent[-1].pose.to_local(pose.x, pose.y)[0])
         self._recent.append(StampedPose(sample.stamp_s, pose))
         oldest = self._recent[0]
         span_s = max(sample.stamp_s - oldest.stamp_s, (_SPEED_WINDOW - 1) * TELEMETRY_PERIOD_S)
-        moved = oldest.pose.inverse().compose(pose)
+        moved = pose.relative_to(oldest.pose)
         self.latest = Odometry(sample.stamp_s, pose, Velocity(moved.x / span_s, moved.yaw / span_s))
 
     def _recent_speeds_mps(self) -> tuple[float, float]:
         """The least and the most, from the steps alone: the stamps jitter with the host's load."""
         if len(self._recent) < _SPEED_WINDOW:
             return _ANY_SPEED
-        steps_m = [a.pose.to_local(*b.pose.point)[0] for a, b in pairwise(self._recent)]
-        return min(steps_m) / _SHORTEST_STEP_S, max(steps_m) / _SHORTEST_STEP_S
+        return min(self._steps_m) / _SHORTEST_STEP_S, max(self._steps_m) / _SHORTEST_STEP_S
 
     def _reach_m(self, speed_mps: float, moving_s: float) -> float:
         vehicle = self._vehicle
@@ -121,7 +122,7 @@ class Odometer:
         self, before: StampedPose, after: StampedPose, lines: int, speeds_mps: tuple[float, float]
     ) -> bool:
         """Whether a car can get from one to the other: it does not leap, slide or spin."""
-        moved = before.pose.inverse().compose(after.pose)
+        moved = after.pose.relative_to(before.pose)
         distance_m = math.hypot(moved.x, moved.y)
         turn_rad = (distance_m + _SLACK_M) * self._vehicle.max_curvature * _RESERVE + _SLACK_RAD
         speed_mps = speeds_mps[1] if moved.x > 0 else -speeds_mps[0]

@@ -40,12 +40,15 @@ class FaultyWorld(World):
         self._rng = chance(settings.sim.seed, Purpose.UART)
         self._cue = Cue()
         self._rebooted = False
+        self._timed = max(self._faults.reboot_at_s, self._faults.cut_uart_at_s) >= 0
 
     def write(self, data: bytes, at_s: float | None = None) -> None:
         if not self._cue.has_come(self._faults.cut_uart_at_s):
             super().write(data, at_s)
 
     def step(self) -> bytes:
+        if not self._timed:
+            return self._damaged(super().step())
         self._cue.watch(self.pose, self.time_s)
         if not self._rebooted and self._cue.has_come(self._faults.reboot_at_s):
             self._rebooted = True

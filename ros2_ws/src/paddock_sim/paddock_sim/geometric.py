@@ -31,10 +31,14 @@ class GeometricDetector:
         if (pose := self.truth.at(frame.stamp_s)) is None:
             return []
         camera = self._settings.vehicle.camera_pose(pose)
+        x, y, cos, sin = camera.x, camera.y, math.cos(camera.yaw), math.sin(camera.yaw)
+        spread = self._lens.width / self._lens.fx / 2
         return [
             self._read(symbol, box)
             for block, symbol, card in self._cards
-            if (box := self._box(block, card, camera))
+            if abs(cos * (dy := card.y - y) - sin * (dx := card.x - x))
+            <= spread * (cos * dx + sin * dy)
+            and (box := self._box(block, card, camera))
             and (crop is None or crop.overlap(box))
             and self._rng.random() >= self._settings.sim.miss_rate
         ]
@@ -54,8 +58,8 @@ class GeometricDetector:
         framed = min(box.left, box.top, lens.width - box.right, lens.height - box.bottom) >= 0
         if not framed or box.height < _LEAST_SIDE_PX:
             return None
-        others = (other for other in self._blocks if other is not block)
-        return None if any(_hides(o, camera.point, e) for o in others for e in edges) else box
+        eye, others = camera.point, (other for other in self._blocks if other is not block)
+        return None if any(_hides(o, eye, edge) for o in others for edge in edges) else box
 
     def _read(self, symbol: int, box: Box) -> Detection:
         rng = self._rng
@@ -70,7 +74,7 @@ def _hides(block: Block, eye: Point, spot: Point) -> bool:
     """In plan, since the camera is lower than any block."""
     west, south, east, north = block.bounds
     (x0, y0), (x1, y1) = eye, spot
-    if max(x0, x1) <= west or min(x0, x1) >= east or max(y0, y1) <= south or min(y0, y1) >= north:
+    if x0 <= west >= x1 or x0 >= east <= x1 or y0 <= south >= y1 or y0 >= north <= y1:
         return False
     sides = [
         (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0) for x in (west, east) for y in (south, north)

@@ -53,14 +53,11 @@ class World:
         self._sensors = ffi.new(
             "sim_sensors *", _sensor_fields(vehicle, settings, config, self.flaws)
         )
+        self.time_s = 0.0
         self._steps = 0
         self._silent_steps = 0
         self._arrivals: deque[tuple[float, int]] = deque()
         self._line_free_s = 0.0
-
-    @property
-    def time_s(self) -> float:
-        return self._steps * STEP_S
 
     @property
     def pose(self) -> Pose:
@@ -97,6 +94,7 @@ class World:
     def step(self) -> bytes:
         """Advance one tick, and return what the board sent."""
         self._steps += 1
+        self.time_s = self._steps * STEP_S
         firmware, arrivals = self._firmware, self._arrivals
         while arrivals and arrivals[0][0] <= self.time_s:
             arrival_s, byte = arrivals.popleft()
