@@ -1,27 +1,36 @@
 """The camera node on rendered frames in place of a device."""
 
+import threading
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
 from paddock_core.signals import StampedPose
 from paddock_perception.camera import CAPTURED, Camera
-from paddock_ros.channels import Delivery, Topic
 from paddock_ros.host import Host, subscribe
 from paddock_ros.main import Process, run
 from paddock_sim.eye import Eye
 from paddock_sim.stage import load_stage
 from paddock_sim.truth import TRUTH
 
-# Poses that come while a frame is rendered are past; a queue of them would make frames late.
-_NEWEST_TRUTH = Topic(TRUTH.name, TRUTH.codec, Delivery.NEWEST, TRUTH.meaning)
+_WAKE_S = 0.1
 
 
 def start(process: Process) -> None:
     eye = Eye(process.settings, load_stage(process.settings).blocks)
     host = Host(process.node, Camera(process.settings))
+    poses = SimpleQueue[StampedPose]()
 
-    def look(truth: StampedPose) -> None:
-        if frame := eye.look(truth):
-            host.feed(CAPTURED, frame)
+    # On a thread, as a device is read, so that a slow frame does not hold up the heartbeat.
+    def film(stop: threading.Event) -> None:
+        while not stop.is_set():
+            with suppress(Empty):
+                truth = poses.get(timeout=_WAKE_S)
+                # Poses that came during the last frame are past.
+                if poses.empty() and (frame := eye.look(truth)):
+                    host.feed(CAPTURED, frame)
 
-    subscribe(process.node, _NEWEST_TRUTH, look)
+    subscribe(process.node, TRUTH, poses.put)
+    process.thread(film)
 
 
 def main() -> None:
