@@ -10,6 +10,7 @@ from paddock_control.drive import Drive
 from paddock_control.filters import PoseFilter
 from paddock_control.obstacle_stop import ObstacleStop
 from paddock_control.requests import check_path, path_of
+from paddock_control.scan_stop import ScanStop
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose, clamp
 from paddock_core.motion import (
@@ -21,6 +22,7 @@ from paddock_core.motion import (
     PathGoal,
 )
 from paddock_core.path import DrivePath
+from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Range, SerialLink, StampedPose, Stops, Velocity
 from paddock_ros import topics
@@ -49,7 +51,7 @@ class Controller(Component):
         self._settings = settings
         self._poses = PoseFilter(settings)
         self._actuators = Actuators(settings)
-        self._guard = ObstacleStop(settings)
+        self._guard = ScanStop(settings) if settings.obstacle_stop.scan else ObstacleStop(settings)
         self._stops = Stops()
         self._motion: tuple[_Client, Drive] | None = None
         self._teleop = self._sent = Velocity()
@@ -60,6 +62,7 @@ class Controller(Component):
         self._ticks_a_report = round(settings.tracker.rate_hz / _REPORT_HZ)
         self.listen(topics.ROBOT_POSE, self._on_pose)
         self.listen(topics.RANGE_FRONT, self._on_range)
+        self.listen(topics.SCAN, self._on_scan)
         self.listen(topics.SERIAL_LINK, self._on_link)
         self.listen(topics.STOPS, self._on_stops)
         self.listen(topics.TELEOP, self._on_teleop)
@@ -109,9 +112,13 @@ class Controller(Component):
                 self._finish(result)
 
     def _on_range(self, echo: Range) -> None:
-        if echo.distance_m is None or echo.distance_m >= 0:
+        if isinstance(self._guard, ObstacleStop) and (echo.distance_m or 0.0) >= 0:
             fix = self._poses.latest
             self.emit(topics.RANGE_FILTERED, self._guard.hear(echo, fix.pose if fix else None))
+
+    def _on_scan(self, scan: Scan) -> None:
+        if isinstance(self._guard, ScanStop) and (fix := self._poses.latest):
+            self._guard.hear(scan, fix.pose)
 
     def _on_link(self, link: SerialLink) -> None:
         if self._reboots is not None and link.reboots > self._reboots:

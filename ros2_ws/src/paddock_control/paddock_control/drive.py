@@ -5,6 +5,7 @@ import math
 from paddock_control.actuators import CarState
 from paddock_control.handover import hand_over
 from paddock_control.obstacle_stop import ObstacleStop
+from paddock_control.scan_stop import ScanStop
 from paddock_control.tracker import Tracker
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus
@@ -19,7 +20,7 @@ class Drive:
     """`verdict` is set as soon as the end is decided; `braked_s` once the brake is on for good."""
 
     def __init__(
-        self, path: DrivePath, settings: Settings, guard: ObstacleStop, now_s: float
+        self, path: DrivePath, settings: Settings, guard: ObstacleStop | ScanStop, now_s: float
     ) -> None:
         self._settings, self._guard = settings, guard
         self._tracker = Tracker(path, settings)

@@ -3,6 +3,9 @@
 import math
 from functools import partial
 
+from msgspec.structs import replace
+
+from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.route import RoutePhase, RouteState
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Stops
@@ -20,6 +23,7 @@ from paddock_ros.component import Component
 
 PERIOD_S = 0.2
 STATUS_PERIOD_S = 5.0
+_BLOCKED_PERIOD_S = 60.0
 _OUTPUTS = (
     *(channels.SEND, channels.FETCH, topics.ESTOP, topics.RESUME, topics.PROCEED),
     *(topics.ROUTE_MAP, topics.ROUTE_ORDERS, topics.HEADWAY, topics.FLEET_LINK),
@@ -37,13 +41,14 @@ class Reporter(Component):
         self._voice = Voice(self.identity, boot_id, partial(self.emit, channels.SEND))
         self._link: Health | None = None
         self._wall_ahead_s = 0.0
-        self._position_due_s = self._status_due_s = -math.inf
+        self._position_due_s = self._status_due_s = self._blocked_due_s = -math.inf
         self._said_status: Status | None = None
         self._had_fix = False
         self.listen(channels.LINK, self._on_link)
         self.listen(channels.WALL_CLOCK, self._on_wall_clock)
         self.listen(topics.STOPS, self._on_stops)
         self.listen(topics.ROUTE_STATE, self._on_route)
+        self.listen(topics.MOTION_RESULT, self._on_motion)
         self.listen(topics.FIX, partial(setattr, senses, "fix"))
         self.listen(topics.HEADING, partial(setattr, senses, "heading"))
         self.listen(topics.ODOM, partial(setattr, senses, "odometry"))
@@ -59,18 +64,20 @@ class Reporter(Component):
         if self._had_fix and not has_fix:
             self._say(Event("FIX_LOST", Severity.WARNING, "the satellite fix is lost"))
         self._had_fix = has_fix
-        # The battery is left out of the comparison: it flickers with the load.
-        state = (
-            *(self._stop.holds, assignment.map_version),
-            *(assignment.course, assignment.speed_reduction_pct),
+        state = Status(
+            stopped=self._stop.holds,
+            map_version=assignment.map_version,
+            course=assignment.course,
+            speed_reduction_pct=assignment.speed_reduction_pct,
         )
-        status = Status(self._senses.battery_pct(now_s), *state)
+        # The battery is no part of that state: it flickers with the load.
+        status = replace(state, battery_pct=self._senses.battery_pct(now_s))
         if has_fix and now_s >= self._position_due_s:
             self._position_due_s = now_s + self._fleet.position_period_s - PERIOD_S / 2
             if position := self._senses.position(assignment.course, now_s):
                 self._voice.say(position, self._wall_ms(), status)
-        if now_s >= self._status_due_s or Status(None, *state) != self._said_status:
-            self._status_due_s, self._said_status = now_s + STATUS_PERIOD_S, Status(None, *state)
+        if now_s >= self._status_due_s or state != self._said_status:
+            self._status_due_s, self._said_status = now_s + STATUS_PERIOD_S, state
             self._say(status)
 
     def _say(self, data: Body) -> None:
@@ -106,6 +113,11 @@ class Reporter(Component):
         for stop in stops.latched:
             if stop.local and stop not in known:
                 self._say(Event("LOCAL_STOP", Severity.CRITICAL, Stops((stop,)).describe()))
+
+    def _on_motion(self, result: MotionResult) -> None:
+        if result.status is MotionStatus.OBSTACLE and self.now_s >= self._blocked_due_s:
+            self._blocked_due_s = self.now_s + _BLOCKED_PERIOD_S
+            self._say(Event("BLOCKED", Severity.WARNING, result.detail))
 
     def _on_route(self, state: RouteState) -> None:
         failed = RoutePhase.FAILED

@@ -59,12 +59,12 @@ class Senses:
         yaw = self.heading.yaw if self._current(self.heading.stamp_s, now_s) else None
         speed_mps, route = self.speed_mps(now_s), self.route(now_s)
         return Position(
-            round(point[0], 8),
-            round(point[1], 8),
-            None if yaw is None else round(heading_of(yaw), 1),
-            None if speed_mps is None else round(speed_mps, 3),
-            course,
-            route.hole if route.course == course else None,
+            lat=round(point[0], 8),
+            lon=round(point[1], 8),
+            heading_deg=None if yaw is None else round(heading_of(yaw), 1),
+            speed_mps=None if speed_mps is None else round(speed_mps, 3),
+            course=course,
+            hole=route.hole if route.course == course else None,
         )
 
     def battery_pct(self, now_s: float) -> float | None:

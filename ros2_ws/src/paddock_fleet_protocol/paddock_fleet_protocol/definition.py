@@ -1,7 +1,7 @@
 """The one definition of v2.1, whose `data` bodies are also every dialect's canonical values.
 
 The codec, the JSON Schemas and the reference page are all read from this file. After an edit,
-run `python -m paddock_fleet_protocol.reference docs`.
+run `scripts/run python -m paddock_fleet_protocol.reference docs`.
 """
 
 from datetime import datetime
@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 def about(meaning: str, unit: str = "", by: str = "cart") -> Meta:
     """A field's meaning, its unit, and who computes it."""
-    return Meta(description=meaning, extra={"unit": unit, "by": by})
+    return Meta(description=meaning, extra_json_schema={"x-unit": unit, "x-computed-by": by})
 
 
 LAST_MS = 253_402_300_799_999  # the end of the year 9999
@@ -27,7 +27,7 @@ Latitude = Annotated[float, Meta(ge=-90, le=90)]
 Longitude = Annotated[float, Meta(ge=-180, le=180)]
 Compass = Annotated[float, Meta(ge=0, le=360)]
 Speed = Annotated[float, Meta(ge=0, le=100)]
-Gap = Annotated[float, Meta(ge=0, le=1e6)]
+Gap = Annotated[float, Meta(ge=0, le=1_000_000)]
 Period = Annotated[float, Meta(gt=0, le=3600)]
 Moment = Annotated[float, Meta(ge=0, le=LAST_MS)] | Annotated[datetime, Meta(tz=True)]
 Version = Ordinal | Name
@@ -109,7 +109,7 @@ class Command(Body, frozen=True, omit_defaults=False):
     command_seq: Annotated[Count, about("Rises, also across restarts", by="server")]
     # Not the enum: a cart must be able to answer a command that it does not know.
     name: Annotated[Name, about("One of the commands below", by="server")]
-    args: Annotated[dict[str, Any], about("That command's arguments", by="server")] = {}  # noqa: RUF012
+    args: Annotated[dict[str, Any], about("That command's arguments", by="server")] = {}
 
 
 class Headway(Body, frozen=True):

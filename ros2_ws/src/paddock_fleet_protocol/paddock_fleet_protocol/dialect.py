@@ -16,7 +16,7 @@ class Traits:
     boot_id: bool  # without one, a will or three rising regressions start a session
     server_alive: bool  # its carts hear `ServerAlive`
     counter_bits: int | None  # where `seq` wraps; None if it does not
-    offline_after_s: float = 15.0
+    offline_after_s: float | None = None  # for a dialect that the server's setting does not suit
 
 
 class Dialect(Protocol):

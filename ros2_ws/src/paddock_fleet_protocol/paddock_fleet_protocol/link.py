@@ -39,6 +39,7 @@ class Broker:
         try:
             parts = urlsplit(url if "://" in url else f"mqtt://{url}")
             host, port = parts.hostname, parts.port or _PORTS.get(parts.scheme)
+            (host or "").encode("idna")  # as each attempt to connect will
         except ValueError as error:
             raise InputError(f"the broker's address is not valid: {error}") from error
         if parts.username is not None:

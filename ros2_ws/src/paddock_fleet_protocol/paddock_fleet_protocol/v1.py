@@ -69,7 +69,14 @@ class V1:
         if isinstance(flat, wire.Pos):
             speed_mps = None if flat.sp is None else flat.sp / _KMH_PER_MPS
             stream = "position"
-            data = Position(flat.lat, flat.lon, flat.hd, speed_mps, flat.cs, flat.hl)
+            data = Position(
+                lat=flat.lat,
+                lon=flat.lon,
+                heading_deg=flat.hd,
+                speed_mps=speed_mps,
+                course=flat.cs,
+                hole=flat.hl,
+            )
             status = None if flat.bt is None else Status(battery_pct=flat.bt)
         elif isinstance(flat, wire.Evt):
             stream, data = "event", Event(flat.code)
@@ -117,7 +124,7 @@ class V1:
         flat = decode(_DOWN, payload, *address)
         if isinstance(flat, wire.Hw):
             headway = Headway(
-                "none" if flat.d is None else "ahead", _HEADWAY_PERIOD_S, None, flat.d
+                "none" if flat.d is None else "ahead", _HEADWAY_PERIOD_S, gap_m=flat.d
             )
             return Downlink(*address, headway)
         if isinstance(flat, wire.Cmd):

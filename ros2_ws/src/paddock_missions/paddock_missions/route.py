@@ -4,7 +4,7 @@ import math
 
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
-from paddock_core.motion import MotionResult, MotionStatus, PathGoal
+from paddock_core.motion import MotionResult, MotionStatus, PathFeedback, PathGoal
 from paddock_core.route import Fix, RouteOrders, RoutePhase, RouteState
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
@@ -41,7 +41,7 @@ class Route(Component):
         self._site: SiteMap | None = None
         self._map_text, self._no_map = "", "the vehicle carries no map"
         self._orders, self._controller = RouteOrders(), Health(False)
-        self._orders_s = self._controller_s = -math.inf
+        self._orders_s = self._controller_s = self._progress_s = -math.inf
         self._round: Round | None = None
         self._trail: Trail | None = None
         self._goals: list[str] = []  # the newest last; one that it replaces may still run
@@ -57,6 +57,7 @@ class Route(Component):
         self.listen(topics.HEADING, lambda heading: locator.hear_heading(heading, self.now_s))
         self.listen(topics.FIX, self._on_fix)
         self.listen(topics.MOTION_HEALTH, self._on_controller)
+        self.listen(FOLLOW_PATH.feedback, self._on_progress)
         self.listen(FOLLOW_PATH.reply, self._on_result)
 
     def on_tick(self) -> None:
@@ -82,6 +83,8 @@ class Route(Component):
             return "the controller is silent"
         if not self._controller.ok:
             return self._controller.reason
+        if self._trail and self.now_s - self._progress_s > 2 * silent_s:
+            return "the controller has lost the path"
         return self._pause if self.now_s < self._pause_until_s else None
 
     def _drive(self, round_: Round, pose: Pose) -> None:
@@ -112,6 +115,8 @@ class Route(Component):
         more_m = min(reach_m, to_halt_m) - laid_m
         if not starting and (laid_m > reach_m / 2 or more_m < round_.slack_m):
             return
+        if starting:
+            self._progress_s = self.now_s
         if trail.lay(more_m):
             self._goals.append(self.call(FOLLOW_PATH, PathGoal(trail.path)))
         else:
@@ -120,6 +125,10 @@ class Route(Component):
                 f"the vehicle cannot keep within {self._settings.route.corridor_m:g} m of "
                 f"{round_.course.name!r} at {trail.tip_m:.0f} m",
             )
+
+    def _on_progress(self, call: Call[PathFeedback]) -> None:
+        if [call.id] == self._goals[-1:]:
+            self._progress_s = self.now_s
 
     def _on_result(self, call: Call[MotionResult]) -> None:
         newest = [call.id] == self._goals[-1:]
@@ -189,6 +198,6 @@ class Route(Component):
         round_, head = self._round, (self._phase, self._detail, self._orders.course)
         if round_ is None or round_.station_m is None:
             return RouteState(*head)
-        # A vehicle that can go no further meets no boundary, and a new course must not wait for one.
+        # A vehicle that can go no further meets no boundary, so a new course waits for none.
         hole = round_.course.hole_at(round_.station_m) if self._phase in UNDER_WAY else None
         return RouteState(*head, round_.station_m, hole, bool(round_.waiting_zones))

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import dataclass
+from statistics import fmean
 
 from paddock_core.centreline import Centreline
 from paddock_core.geometry import Point, Pose, clamp
@@ -10,9 +11,10 @@ from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 
 # In least radii. A shorter lookahead overshoots a square corner, and a longer one cuts it.
-_STEP, _LOOKAHEAD = 0.25, 1.2
+_STEP, _LOOKAHEAD = 0.25, 1.0
 # The rest of the lock is the tracker's, to correct with.
 _LOCK_SHARE = 0.92
+_CARROT_STEPS = (-1, 0, 1)
 _MOST_STEPS = 400
 
 
@@ -75,16 +77,23 @@ class Trail:
 
     def _pursuit(self) -> float:
         furthest_m = self._tip_m + 4 * self._lookahead_m
-        while self._carrot_m < furthest_m and (
-            math.dist(self._carrot(), self._tip.point) < self._lookahead_m
-            or self._carrot_m < self._tip_m
-        ):
-            self._carrot_m += self._step_m / 4
+        self._carrot_m = max(self._carrot_m, self._tip_m)
+        while self._carrot_m < furthest_m:
+            short_m = self._lookahead_m - math.dist(self._point(self._carrot_m), self._tip.point)
+            if short_m < self._step_m / 20:
+                break
+            self._carrot_m += short_m
         ahead_m, left_m = self._tip.to_local(*self._carrot())
         if ahead_m <= 0:
             return math.copysign(self._lock, left_m)
         return clamp(2 * left_m / (ahead_m**2 + left_m**2), -self._lock, self._lock)
 
     def _carrot(self) -> Point:
-        beyond_m = 0.0 if self._line.loop else max(self._carrot_m - self._line.length_m, 0.0)
-        return self._line.pose_at(self._carrot_m).to_parent(beyond_m)
+        """The mean of a stretch, or each corner of a drawn bend would jerk the steering."""
+        places = [self._point(self._carrot_m + steps * self._step_m) for steps in _CARROT_STEPS]
+        return fmean(x for x, _ in places), fmean(y for _, y in places)
+
+    def _point(self, station_m: float) -> Point:
+        """An open line goes straight on past its ends."""
+        beyond_m = 0.0 if self._line.loop else station_m - self._line.wrap(station_m)
+        return self._line.pose_at(station_m).to_parent(beyond_m)

@@ -8,6 +8,7 @@ import numpy as np
 from paddock_core.geometry import Pose
 from paddock_core.mission import Photo
 from paddock_core.route import Fix, Heading
+from paddock_core.scan import Scan
 from paddock_core.signals import (
     Battery,
     Level,
@@ -108,6 +109,28 @@ def _read_heading(message: Any) -> Heading:
     return Heading(_seconds(message.header.stamp), _yaw(turn) if known else None)
 
 
+def _laser_scan(scan: Scan) -> Fields:
+    return {
+        "header": _header(scan.stamp_s, "laser"),
+        "angle_min": scan.first_rad,
+        "angle_max": scan.first_rad + scan.step_rad * (len(scan.ranges_m) - 1),
+        "angle_increment": scan.step_rad,
+        "range_max": scan.reach_m,
+        "ranges": scan.ranges_m,
+    }
+
+
+def _read_scan(message: Any) -> Scan:
+    """As REP 117 has it: -inf is too near to measure, and a number below the least has failed."""
+    if not math.isfinite(message.angle_min + message.angle_increment):
+        raise ValueError("the angles are not finite")
+    given = np.asarray(message.ranges, float)
+    too_near, failed = given == -math.inf, given < max(message.range_min, 0.0)
+    ranges_m = np.select([too_near, failed, given > message.range_max], [0, np.nan, np.inf], given)
+    stamp_s = _seconds(message.header.stamp)
+    return Scan(stamp_s, message.angle_min, message.angle_increment, message.range_max, ranges_m)
+
+
 def range_codec(frame: str, infrared: bool) -> Codec[Range]:
     """No echo travels as +inf, as REP 117 has it. The limits are the sensors' data sheets'."""
     sensor = (
@@ -129,6 +152,7 @@ def range_codec(frame: str, infrared: bool) -> Codec[Range]:
 EMPTY = Codec[None]("std_msgs/msg/Empty", lambda _: {}, lambda _: None)
 TEXT = Codec[str]("std_msgs/msg/String", lambda v: {"data": v}, lambda m: m.data)
 NUMBER = Codec[float]("std_msgs/msg/Float64", lambda v: {"data": v}, lambda m: m.data)
+SCAN = Codec[Scan]("sensor_msgs/msg/LaserScan", _laser_scan, _read_scan)
 FIX = Codec[Fix]("sensor_msgs/msg/NavSatFix", _nav_sat_fix, _read_fix)
 HEADING = Codec[Heading](
     "geometry_msgs/msg/QuaternionStamped",

@@ -29,6 +29,7 @@ RANGE_RIGHT = Topic("/range/right", standard.range_codec("ir_right", infrared=Tr
 EDGES = Topic("/edges", mirror(signals.Edge), _EVENT, "A side sensor met or lost a face.")
 BATTERY = Topic("/battery", standard.BATTERY, _STREAM, "The battery's voltage.")
 SERIAL_LINK = Topic("/serial/link", mirror(signals.SerialLink), _STREAM, "The UART's health and counts.")
+SCAN = Topic("/scan", standard.SCAN, _STREAM, "The laser scanner on the nose.")
 FIX = Topic("/fix", standard.FIX, _STREAM, "The satellite fix of the rear axle.")
 HEADING = Topic("/heading", standard.HEADING, _STREAM, "The receiver's heading, anticlockwise from east.")
 

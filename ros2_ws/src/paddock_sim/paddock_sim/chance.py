@@ -11,6 +11,7 @@ class Purpose(IntEnum):
     DETECTOR = 3
     ARENA = 4
     RECEIVER = 5
+    SCANNER = 6
 
 
 def chance(seed: int, purpose: Purpose) -> np.random.Generator:

@@ -4,7 +4,7 @@ import math
 
 from paddock_core.geodesy import LocalFrame
 from paddock_core.geometry import Pose, clamp
-from paddock_core.motion import MotionResult, MotionStatus, PathGoal
+from paddock_core.motion import MotionProgress, MotionResult, MotionStatus, PathFeedback, PathGoal
 from paddock_core.path import DrivePath
 from paddock_core.route import Fix, Heading
 from paddock_core.settings.vehicle import Vehicle
@@ -19,7 +19,7 @@ PERIOD_S = 0.2
 _FULL_V, _LEAST_V, _VOLTS_PER_M = 12.5, 11.0, 5e-5
 _OUTPUTS = (
     *(topics.ODOM, topics.FIX, topics.HEADING, topics.BATTERY, topics.STOPS),
-    *(topics.MOTION_HEALTH, FOLLOW_PATH.reply),
+    *(topics.MOTION_HEALTH, FOLLOW_PATH.feedback, FOLLOW_PATH.reply),
 )
 
 
@@ -54,6 +54,9 @@ class Rails(Component):
         if not self._path.arcs:
             self.speed_mps = 0.0
             self._end(MotionStatus.SUCCEEDED)
+        if self._goal:
+            progress = PathFeedback(MotionProgress(self._path.length_m, 0.0))
+            self.emit(FOLLOW_PATH.feedback, Call(self._goal, progress))
         yaw_rate_rps = before.inverse().compose(self.pose).yaw / PERIOD_S
         self.emit(topics.ODOM, Odometry(now_s, self.pose, Velocity(self.speed_mps, yaw_rate_rps)))
         self.emit(topics.HEADING, Heading(now_s, self.pose.yaw))

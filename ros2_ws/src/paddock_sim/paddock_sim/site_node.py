@@ -1,4 +1,4 @@
-"""A vehicle on a simulated site as a ROS node: its board behind a pty, and its receiver."""
+"""A vehicle on a simulated site as a ROS node: its board behind a pty, receiver and scanner."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from paddock_sim.emulator import run_in_real_time
 from paddock_sim.faults import FaultyWorld
 from paddock_sim.pty_link import PtyLink
 from paddock_sim.receiver import Receiver, load_site, start_pose
+from paddock_sim.scanner import Scanner
 from paddock_sim.truth import TRUTH
 
 
@@ -20,7 +21,8 @@ def start(process: Process) -> None:
     world, receiver = FaultyWorld(settings, [], pose), Receiver(settings, site_map.frame)
     link = process.cleanup.enter_context(PtyLink(Path(settings.serial.port)))
     say_fix, say_heading = publisher(node, topics.FIX), publisher(node, topics.HEADING)
-    say_truth = publisher(node, TRUTH)
+    say_scan, say_truth = publisher(node, topics.SCAN), publisher(node, TRUTH)
+    scanner = Scanner(settings, [])
 
     def on_step() -> None:
         truth = StampedPose(now_s(), world.pose)
@@ -28,6 +30,8 @@ def start(process: Process) -> None:
             say_heading(report[1])
             say_fix(report[0])
             say_truth(truth)
+        if scan := scanner.look(truth):
+            say_scan(scan)
 
     process.thread(lambda stop: run_in_real_time(world, link, stop, on_step))
 

@@ -28,7 +28,11 @@
       stalled_after_s: 3.0
       pose_jump_m: 0.5
     obstacle_stop:
+      scan: true
+      other_speed_mps: 1.0
       gap_m: 1.0
+      delay_s: 0.3
+      give_up_s: 10.0
     route:
       corridor_m: 2.5
       fix_jump_m: 2.0

@@ -66,7 +66,7 @@
     obstacle_stop:
       enabled: true                   # Slow down and stop for what the front sensor sees.
       scan: false                     # The front sensor is a laser scanner on the nose, on /scan.
-      other_speed_mps: 0.0            # With a scan, allow for this closing speed.
+      other_speed_mps: 0.0            # With a scan, the speed of others.
       need_sensors: true              # Allow no motion while the front sensor is silent.
       gap_m: 0.1                      # Stop this far short of an obstacle.
       delay_s: 0.2                    # Delay of sensor, filter and link together.

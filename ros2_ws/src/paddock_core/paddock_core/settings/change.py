@@ -38,6 +38,8 @@ def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
         raise InputError("vehicle.tail_m must be less than vehicle.length_m")
     if vehicle.lock_speed_mps > vehicle.top_speed_mps:
         raise InputError("vehicle.lock_speed_mps must not be above vehicle.top_speed_mps")
+    if settings.fleet.battery_empty_v >= settings.fleet.battery_full_v:
+        raise InputError("fleet.battery_empty_v must be less than fleet.battery_full_v")
     return settings
 
 
@@ -46,7 +48,10 @@ def _checked(name: str, given: object) -> Value:
         near = difflib.get_close_matches(name, DECLARATIONS, n=1)
         hint = f"did you mean {near[0]}?" if near else "`paddock settings` lists them"
         raise InputError(f"there is no setting {name}; {hint}")
-    declaration = DECLARATIONS[name]
+    return checked_value(name, given, DECLARATIONS[name])
+
+
+def checked_value(name: str, given: object, declaration: Declaration) -> Value:
     kind = type(declaration.default)
     value = _as_kind(given, kind)
     if value is None:

@@ -35,6 +35,8 @@ class TrackerSettings:
 @dataclass(frozen=True, slots=True)
 class ObstacleStopSettings:
     enabled: bool = setting(True, "Slow down and stop for what the front sensor sees.")
+    scan: bool = setting(False, "The front sensor is a laser scanner on the nose, on /scan.")
+    other_speed_mps: float = setting(0.0, "With a scan, the speed of others.", "m/s", (0, 9))
     need_sensors: bool = setting(True, "Allow no motion while the front sensor is silent.")
     gap_m: float = setting(0.10, "Stop this far short of an obstacle.", "m", (0.02, 10))
     delay_s: float = setting(0.2, "Delay of sensor, filter and link together.", "s", (0, 2))

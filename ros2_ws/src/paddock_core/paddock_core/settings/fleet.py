@@ -44,4 +44,5 @@ class SiteSettings:
     station_m: float = setting(0.0, "How far along it the vehicle starts.", "m", (0, 1_000_000))
     fix_rate_hz: float = setting(5.0, "How often the receiver reports.", "Hz", (1, 20))
     fix_noise_m: float = setting(0.03, "Deviation of a fix, in each axis.", "m", (0, 10))
+    scan_noise_m: float = setting(0.02, "Deviation of a laser range.", "m", (0, 1))
     heading_noise_deg: float = setting(0.5, "Deviation of a heading.", "°", (0, 45))

@@ -1,0 +1,55 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from paddock_fleet_protocol import reference
+
+DOCS = Path(__file__).parents[4] / "docs"
+NEW_FIELD = '    slope_pct: Annotated[Percent | None, about("How steep it is", "%")] = None\n'
+USE_IT = """
+from paddock_fleet_protocol.definition import Position
+from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.messages import Stamp
+
+position = Position(1, 2, speed_mps=5, slope_pct=7)
+for dialect in DIALECTS:
+    packet = dialect.encode_up("f", "c", position, Stamp("m", "b", 1, 0))
+    back = DIALECTS.ingest(packet.topic, packet.payload).data
+    print(dialect.name, back.speed_mps, back.slope_pct)
+    if dialect.name == "v2.1":
+        print(DIALECTS.ingest(packet.topic, packet.payload.replace(b":7", b":101")).reason)
+"""
+
+
+def stale(docs):
+    files = [docs / reference.PAGE, *(docs / reference.SCHEMAS).iterdir()]
+    found = {file.relative_to(docs).as_posix(): file.read_text("utf-8") for file in files}
+    return sorted({name for name, _ in found.items() ^ reference.documents().items()})
+
+
+def test_the_page_and_the_schemas_are_current():
+    assert not stale(DOCS), "run: scripts/run python -m paddock_fleet_protocol.reference docs"
+
+
+def test_an_added_field_reaches_codec_schema_and_page(tmp_path):
+    package = shutil.copytree(Path(reference.__file__).parent, tmp_path / "paddock_fleet_protocol")
+    definition, before = package / "definition.py", "    heading_deg:"
+    definition.write_text(
+        definition.read_text("utf-8").replace(before, NEW_FIELD + before), "utf-8"
+    )
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+
+    def python(*arguments):
+        command, env = [sys.executable, *arguments], os.environ | {"PYTHONPATH": path}
+        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
+
+    python("-m", "paddock_fleet_protocol.reference", ".")
+    assert python("-c", USE_IT).splitlines() == ["v2.1 5.0 7.0", "invalid", "v1 5.0 None"]
+    schema = json.loads((tmp_path / "fleet-protocol/up-position.schema.json").read_bytes())
+    assert schema["$defs"]["Position"]["properties"]["slope_pct"]["x-unit"] == "%"
+    row = "| `slope_pct` |  | number, 0 to 100 or null | % | cart | How steep it is |"
+    assert row in (tmp_path / "fleet-protocol.md").read_text("utf-8")
+    assert stale(tmp_path) == ["fleet-protocol.md", "fleet-protocol/up-position.schema.json"]
