@@ -9,8 +9,8 @@ from paddock_core.arena import CELL_M, SIDE_M, Arena
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.path import Arc, DrivePath
 from paddock_core.plan import Leg, View
-from paddock_planning.kernels import drive_time, flood, hybrid_astar, shots, sweep
-from paddock_planning.kernels.compiling import Floats, Place
+from paddock_planning.kernels import direct, drive_time, flood, hybrid_astar, sweep
+from paddock_planning.kernels.compiling import Floats, Ints, Place
 from paddock_planning.workspace import Workspace
 
 LEVELS = range(3)
@@ -39,6 +39,10 @@ class Escape(NamedTuple):
 
 def place_of(pose: Pose) -> Place:
     return float(pose.x), float(pose.y), wrap_angle(pose.yaw)
+
+
+def rows_of(arcs: tuple[Arc, ...]) -> Floats:
+    return np.array([(arc.length_m, arc.curvature) for arc in arcs], np.float64).reshape(-1, 2)
 
 
 def retraced(path: Floats) -> Floats:
@@ -104,12 +108,30 @@ class Floor:
         field = self._fields[0, FORWARDS, False]
         return drive_time.drive_time(self._work.timing, field, start, path)
 
-    def open_times_s(self, start: Place, goals: Floats) -> Floats:
-        """The time of the quickest Reeds-Shepp path to each goal, were the floor empty."""
-        work, times_s = self._work, np.empty(len(goals))
-        field = self._fields[0, FORWARDS, False]
-        shots.open_times(field, work.timing, work.shots, start, goals, times_s)
+    def walls_m(self, level: int, places: Floats) -> Floats:
+        """How far each turn can go out of each place, and into it."""
+        walls_m = np.empty((len(places), 2, 4))
+        for index, way in enumerate((FORWARDS, BACKWARDS)):
+            direct.measure_walls(self._fields[level, way, True], places, index, walls_m)
+        return walls_m
+
+    def bounds_s(self, places: Floats, firsts: Ints, walls_m: Floats) -> Floats:
+        """Two tables of lower bounds: on any path between two places, and on a direct one."""
+        work, field = self._work, self._fields[0, FORWARDS, False]
+        times_s = np.zeros((2, len(places), len(places)))
+        direct.bound_times(field, work.timing, work.shots, places, firsts, walls_m, times_s)
         return times_s
+
+    def shoot(
+        self, level: int, leaving: bool, places: Floats, walls_m: Floats, pairs: Ints
+    ) -> tuple[Floats, Floats]:
+        """The time of each pair's quickest free Reeds-Shepp path, and the last pair's path."""
+        work, field = self._work, self._fields[level, FORWARDS, leaving]
+        times_s = np.empty(len(pairs))
+        arcs = direct.shoot(
+            field, work.timing, work.shots, places, walls_m, pairs, work.tree.walls_m, times_s
+        )
+        return times_s, work.shots.trial[:arcs].copy()
 
     def search(
         self,

@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 from paddock_core.arena import START, Arena, Face, Obstacle
-from paddock_core.plan import Leg, LegRequest, Plan, TourRequest, View, Visit
+from paddock_core.geometry import Pose
+from paddock_core.plan import Leg, LegRequest, Plan, TourRequest, View
 from paddock_core.settings import Settings
 from paddock_planning.edges import EDGE_EXPANSIONS, Edges
 from paddock_planning.floor import BACKWARDS, FORWARDS, Floor
@@ -24,9 +25,11 @@ class Planner:
     def warm_up(self) -> None:
         """Compile the kernels, or load them from the cache."""
         planner = Planner(Settings())
-        arena = Arena((Obstacle(1, 10, 10, Face.S),))
-        plan = planner.tour(TourRequest(arena, START, (Visit(1, (Face.S,)),)))
-        planner.leg(LegRequest(arena, START, plan.legs[0]))
+        # A face with no view takes every tier of views, and a displaced car takes a search.
+        arena = Arena((Obstacle(1, 10, 10, Face.S), Obstacle(2, 10, 19, Face.N)))
+        (leg,) = planner.tour(TourRequest.of_all(arena, START)).legs
+        for start in (START, Pose(1.5, 0.5, 0.0)):
+            planner.leg(LegRequest(arena, start, leg))
 
     def tour(self, request: TourRequest) -> Plan:
         """Visit every obstacle that can be reached, in the least time."""

@@ -9,8 +9,7 @@ from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.path import Arc, DrivePath
 from paddock_core.plan import Leg, LegRequest
 from paddock_planning.edges import EDGE_EXPANSIONS
-from paddock_planning.floor import BACKWARDS, FORWARDS, LEVELS, Floor, place_of
-from paddock_planning.kernels.compiling import Floats
+from paddock_planning.floor import BACKWARDS, FORWARDS, LEVELS, Floor, place_of, rows_of
 from paddock_planning.roadmap import Roadmap, way_through_tree
 from paddock_planning.views import LEGAL, ROOMY, is_view
 
@@ -24,7 +23,7 @@ def rejoin(floor: Floor, request: LegRequest) -> Leg | None:
     view, planned = request.leg.view, request.leg.path
     wide = (level for level in LEVELS if floor.margin_m(level) <= request.leg.clearance_m)
     if (rest := _rest_of(floor, planned, request.start)) is not None:
-        start, path = place_of(rest.start), _rows(rest.arcs)
+        start, path = place_of(rest.start), rows_of(rest.arcs)
         # The planned path may itself have begun inside the margins.
         own = floor.starting_at(rest.start)
         for level in range(next(wide, LEVELS[-1]) + 1):
@@ -37,10 +36,6 @@ def rejoin(floor: Floor, request: LegRequest) -> Leg | None:
         if options:
             return min(options, key=lambda option: option[0])[1]
     return _through_roadmap(floor, request)
-
-
-def _rows(arcs: tuple[Arc, ...]) -> Floats:
-    return np.array([(arc.length_m, arc.curvature) for arc in arcs], np.float64).reshape(-1, 2)
 
 
 def _rest_of(floor: Floor, path: DrivePath, pose: Pose) -> DrivePath | None:
@@ -87,9 +82,9 @@ def _shifted(floor: Floor, request: LegRequest, level: int) -> list[Leg]:
         if (
             moved.pose.distance_to(view.pose) <= _NEAR_VIEW_M
             and is_view(request.arena, moved, floor.settings, limits)
-            and floor.is_free(level, floor.start, _rows(arcs), leaving=True)
+            and floor.is_free(level, floor.start, rows_of(arcs), leaving=True)
         ):
-            legs.append(floor.leg(moved, floor.start, _rows(arcs), level))
+            legs.append(floor.leg(moved, floor.start, rows_of(arcs), level))
     return legs
 
 

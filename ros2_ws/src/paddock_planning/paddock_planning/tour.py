@@ -9,6 +9,7 @@ from paddock_planning.kernels.compiling import Ints
 from paddock_planning.kernels.held_karp import NEVER, fill_through, fill_to_go
 
 _WINDOW_MS = 400
+_SEARCH_WINDOW_MS = 200
 _OVERSHOOT_MS = 600
 
 
@@ -17,22 +18,34 @@ def quickest_tour(edges: Edges) -> list[int]:
 
     Unsettled costs are lower bounds, so a best tour whose own edges are settled is the best of all.
     """
-    costs, firsts = edges.costs_ms, edges.firsts
-    to_go = np.empty((1 << len(firsts) - 1, len(costs)), np.int32)
-    so_far, through = np.empty_like(to_go), np.empty_like(costs)
+    firsts, stations = edges.firsts, len(edges.stations)
+    to_go = np.empty((1 << len(firsts) - 1, stations), np.int32)
+    so_far, through = np.empty_like(to_go), np.empty((stations, stations), np.int32)
     while True:
+        costs, settled = edges.costs_ms()
         fill_to_go(np.ascontiguousarray(costs.T), firsts, to_go)
         tour = _follow(costs, firsts, to_go)
-        if all(edges.settled[edge] for edge in pairwise(tour)):
+        if all(settled[edge] for edge in pairwise(tour)):
             return tour
         # Work on nearly as good tours too, since one round costs as much as many edges.
         limit_ms = int(to_go[0, 0]) + _WINDOW_MS
         so_far.fill(NEVER)
         through.fill(NEVER)
         fill_through(costs, firsts, to_go, limit_ms, so_far, through)
-        for start, goal in np.argwhere((through <= limit_ms) & ~edges.settled).tolist():
-            spare_ms = limit_ms - int(through[start, goal])
-            edges.refine(start, goal, int(costs[start, goal]) + spare_ms + _OVERSHOOT_MS)
+        _refine(edges, costs, limit_ms - through)
+
+
+def _refine(edges: Edges, costs: Ints, spare_ms: Ints) -> None:
+    """An edge matters until its cost has risen by more than its `spare_ms`."""
+    edges.shoot(spare_ms >= 0)
+    risen, settled = edges.costs_ms()
+    left_ms, presumed_ms = spare_ms - (risen - costs), edges.presumed_ms
+    starts, goals = np.nonzero((left_ms >= _WINDOW_MS - _SEARCH_WINDOW_MS) & ~settled)
+    for row in np.argsort(-left_ms[starts, goals], kind="stable").tolist():
+        edge = int(starts[row]), int(goals[row])
+        if edges.presumed_ms - presumed_ms > _SEARCH_WINDOW_MS:
+            break
+        edges.search(*edge, int(risen[edge] + left_ms[edge]) + _OVERSHOOT_MS)
 
 
 def _follow(costs: Ints, firsts: Ints, to_go: Ints) -> list[int]:

@@ -16,6 +16,7 @@ from paddock_core.settings.vehicle import Vehicle
 
 _Floats = NDArray[np.float64]
 _BEST_RANGE_M = 0.20
+_WHOLE_CARD_M = 1.1 * CARD_SIDE_M / 2
 _SAME_M = 0.08
 _SAME_RAD = math.radians(30)
 _TURN_M = 0.28
@@ -41,8 +42,10 @@ ROOMY = ViewLimits(0.18, 0.36, 30.0, 12.0, 0.045, (7, 9, 5))
 """A car that misses such a view by two centimetres and a few degrees still has a legal one."""
 FAIR = ViewLimits(0.16, 0.40, 35.0, 16.0, 0.038, (13, 15, 7))
 """The same for a centimetre: what the tracker usually keeps to."""
-LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, 1.1 * CARD_SIDE_M / 2, (13, 15, 9))
-TIERS = (ROOMY, FAIR, LEGAL)
+NARROW = ViewLimits(0.15, 0.40, 35.0, 12.0, _WHOLE_CARD_M, (13, 15, 5))
+"""Only just past a block in the way, but with room for an error of heading."""
+LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, _WHOLE_CARD_M, (13, 15, 9))
+TIERS = (ROOMY, FAIR, NARROW, LEGAL)
 
 
 def is_view(arena: Arena, view: View, settings: Settings, limits: ViewLimits) -> bool:
@@ -91,7 +94,7 @@ def nearly_same(one: View, other: View, vehicle: Vehicle) -> bool:
 def _pattern(limits: ViewLimits) -> _Floats:
     """Camera poses in the face's frame."""
     ranges_m = np.linspace(limits.near_m + 0.005, limits.far_m - 0.005, limits.grid[0])
-    slants = np.radians(np.linspace(-1, 1, limits.grid[1]) * (limits.off_normal_deg - 0.5))
+    slants = np.radians(np.linspace(-1, 1, limits.grid[1]) * (limits.off_normal_deg - 0.1))
     squints = np.radians(np.linspace(-1, 1, limits.grid[2]) * (limits.off_axis_deg - 0.5))
     range_m, slant, squint = (axis.ravel() for axis in np.meshgrid(ranges_m, slants, squints))
     grid = np.column_stack([range_m * np.cos(slant), range_m * np.sin(slant), slant + squint])

@@ -1,6 +1,7 @@
 """The arrays that the kernels work in, and the time model's coefficients."""
 
 import math
+from statistics import harmonic_mean
 
 import numpy as np
 
@@ -40,13 +41,16 @@ def _timing(settings: Settings) -> Timing:
         "top_mps": vehicle.top_speed_mps,
         "slowing_m": (vehicle.top_speed_mps / vehicle.lock_speed_mps - 1) * vehicle.min_radius_m,
         "lateral_mps2": vehicle.lateral_mps2,
-        "accel_mps2": vehicle.accel_mps2,
+        "turn_share": settings.planner.turn_share,
+        # One rate for speeding up and braking loses the same time from rest to rest as the two.
+        "ramp_mps2": harmonic_mean([vehicle.accel_mps2, tracker.brake_share * vehicle.brake_mps2]),
         "brake_mps2": vehicle.brake_mps2,
         "swing_s_m": vehicle.steer_time_s * vehicle.min_radius_m,
         "servo_lag_s": settings.planner.servo_lag_s,
-        "free_swing": tracker.steer_error * vehicle.max_curvature,
         "swing_error_m": tracker.swing_error_m,
-        "stop_s": settings.planner.stop_s,
+        "start_s": settings.planner.start_s,
+        "cusp_s": settings.planner.cusp_s,
+        "cusp_swing_s": settings.planner.cusp_swing_s,
         "creep_mps": tracker.creep_mps if stop.enabled else vehicle.top_speed_mps,
         "guard_gap_m": stop.gap_m,
         "guard_delay_s": stop.delay_s,

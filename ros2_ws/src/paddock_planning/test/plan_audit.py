@@ -6,6 +6,7 @@ import random
 from paddock_core.arena import Arena, Face, Obstacle
 
 NOSE_M, TAIL_M, SIDE_M, CAMERA_M, RADIUS_M = 0.18, 0.03, 0.10, 0.18, 0.28
+CARD_M = 0.06
 NORMALS = {"N": (0, 1), "E": (1, 0), "S": (0, -1), "W": (-1, 0)}
 ROUNDING_M = 1e-6
 
@@ -63,18 +64,25 @@ def overhang(pose):
     return max(abs(v - 1) - 1 for c in rectangle(pose, -TAIL_M, NOSE_M, SIDE_M) for v in c)
 
 
-def view_faults(arena, view, pose, limits=(0.15, 0.40, 35, 20)):
+def view_faults(arena, view, pose, limits=(0.15, 0.40, 35, 20), across_deg=62.2):
     block, (nx, ny) = arena.obstacle(view.obstacle), NORMALS[view.face.value]
     face = ((block.x + 0.5 + nx / 2) / 10, (block.y + 0.5 + ny / 2) / 10)
     cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
     camera = (pose.x + CAMERA_M * cos, pose.y + CAMERA_M * sin)
     range_m = math.dist(face, camera)
     ux, uy = (camera[0] - face[0]) / range_m, (camera[1] - face[1]) / range_m
+    card = [(face[0] - side * ny, face[1] + side * nx) for side in (-CARD_M / 2, CARD_M / 2)]
+    others = [other for other in arena.obstacles if other != block]
     rules = {
         "range": limits[0] <= range_m <= limits[1],
         "off the normal": ux * nx + uy * ny >= math.cos(math.radians(limits[2])),
         "off the axis": -ux * cos - uy * sin >= math.cos(math.radians(limits[3])),
-        "hidden": all(distance([camera, face], square(o)) for o in arena.obstacles if o != block),
+        "hidden": all(distance([camera, edge], square(o)) for o in others for edge in card),
+        "cut by the frame": all(
+            (x - camera[0]) * cos + (y - camera[1]) * sin
+            >= math.dist((x, y), camera) * math.cos(math.radians(across_deg / 2))
+            for x, y in card
+        ),
     }
     return [name for name, kept in rules.items() if not kept]
 

@@ -1,6 +1,9 @@
 import math
+import subprocess
+import sys
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from plan_audit import plan_faults
@@ -44,6 +47,25 @@ def test_it_reports_health_once_when_it_is_warm():
     service = PlannerService(Settings())
     assert by_channel(service.tick(0.0))[PLANNER_HEALTH] == [Health(True)]
     assert service.tick(1.0) == []
+
+
+def test_warming_up_leaves_no_kernel_to_compile():
+    script = """
+from numba.core import event
+from plan_audit import random_arena
+from paddock_core.arena import START
+from paddock_core.plan import TourRequest
+from paddock_core.settings import Settings
+from paddock_planning.planner import Planner
+
+planner = Planner(Settings())
+planner.warm_up()
+# The lock is also taken to load a kernel from the cache.
+with event.install_recorder("numba:compiler_lock") as record:
+    planner.tour(TourRequest.of_all(random_arena(1, 6, 10), START))
+assert not record.buffer
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
 
 
 def test_a_tour_and_then_its_leg_are_answered_without_a_warning():

@@ -3,6 +3,7 @@ import random
 from dataclasses import replace
 from itertools import pairwise, permutations, product
 
+import numpy as np
 import pytest
 from plan_audit import leg_faults, plan_faults, random_arena, room, view_faults
 
@@ -80,31 +81,70 @@ def test_the_audit_finds_a_broken_rule(start, arcs, fault):
     assert fault in leg_faults(ONE_BLOCK, leg)
 
 
-@pytest.mark.parametrize(("count", "vantages"), [(3, 6), (4, 4), (5, 2)])
-@pytest.mark.parametrize("seed", range(4))
-def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vantages):
-    settings = settings_with(vantages=vantages, search_budget=10_000_000)
-    request = TourRequest.of_all(inward_arena(seed, count), START)
+def edges_of(request, settings):
     floor = Floor(Workspace(settings), request.arena, START)
     roadmap = Roadmap(floor)
     groups, _ = choose_vantages(floor, roadmap, request)
-    assert len(groups) >= count - 1
-    edges = Edges(floor, roadmap.start, [[v.station for v in group] for group in groups])
-    times_s = {}
-    for start, goal in permutations(range(len(edges.stations)), 2):
-        edges.refine(start, goal)
-        times_s[start, goal] = floor.time_s(edges.stations[start].place, edges.path(start, goal))
-    numbers = [range(*span) for span in pairwise(edges.firsts.tolist())]
-    least_s = min(
+    return floor, Edges(floor, roadmap.start, [[v.station for v in group] for group in groups])
+
+
+def groups_of(edges):
+    return [range(*span) for span in pairwise(edges.firsts.tolist())]
+
+
+def drivable_pairs(edges):
+    pairs = [(0, goal) for goal in range(1, len(edges.stations))]
+    return pairs + [pair for two in permutations(groups_of(edges), 2) for pair in product(*two)]
+
+
+def brute_force_s(edges, times_s):
+    return min(
         sum(times_s[edge] for edge in pairwise((0, *views)))
-        for order in permutations(numbers)
+        for order in permutations(groups_of(edges))
         for views in product(*order)
     )
 
+
+@pytest.mark.parametrize(("count", "vantages"), [(3, 6), (4, 4), (5, 2)])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vantages):
+    settings = settings_with(vantages=vantages, search_budget=10**9)
+    request = TourRequest.of_all(inward_arena(seed, count), START)
+    floor, edges = edges_of(request, settings)
+    edges.shoot(np.ones((len(edges.stations),) * 2, bool))
+    times_s = {}
+    for edge in drivable_pairs(edges):
+        edges.search(*edge)
+        times_s[edge] = floor.time_s(edges.stations[edge[0]].place, edges.path(*edge))
+
     plan = audited(request, settings)
-    assert len(plan.legs) == len(groups)
-    looks_s = len(groups) * settings.planner.look_s
-    assert plan.time_s - looks_s == pytest.approx(least_s, abs=0.001 * count)
+    assert len(plan.legs) == len(groups_of(edges)) >= count - 1
+    driving_s = plan.time_s - len(plan.legs) * settings.planner.look_s
+    assert driving_s == pytest.approx(brute_force_s(edges, times_s), abs=0.001 * count)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_the_least_search_no_tour_of_direct_paths_is_quicker(seed):
+    settings = settings_with(vantages=6, search_budget=1)
+    request = TourRequest.of_all(inward_arena(seed, 3), START)
+    _, edges = edges_of(request, settings)
+    edges.search(0, 1)
+    edges.shoot(np.ones((len(edges.stations),) * 2, bool))
+    costs_ms, settled = edges.costs_ms()
+    least_s = brute_force_s(edges, np.where(settled, costs_ms / 1000, math.inf))
+    assert audited(request, settings).time_s - 3 * settings.planner.look_s <= least_s < math.inf
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_direct_path_beats_its_lower_bound(seed):
+    request = TourRequest.of_all(random_arena(seed, 8, spread=14), START)
+    _, edges = edges_of(request, settings_with(vantages=6))
+    bounds_ms, _ = edges.costs_ms()
+    edges.shoot(np.ones(bounds_ms.shape, bool))
+    costs_ms, settled = edges.costs_ms()
+    shot = [edge for edge in drivable_pairs(edges) if settled[edge]]
+    assert len(shot) > 20
+    assert all(bounds_ms[edge] <= costs_ms[edge] + 1 for edge in shot)
 
 
 def test_hybrid_astar_finds_a_way_where_every_reeds_shepp_path_is_blocked():
@@ -117,6 +157,12 @@ def test_hybrid_astar_finds_a_way_where_every_reeds_shepp_path_is_blocked():
     found = floor.search(0, *ends, FORWARDS, 10 * EDGE_EXPANSIONS)
     assert found.expansions > 0
     assert leg_faults(wall, floor.leg(View(4, Face.N, goal), floor.start, found.path, 0)) == []
+
+
+def test_a_car_that_starts_in_a_pen_finds_the_gate():
+    # The only way out is between the first block and the boundary, after a shuffle sideways.
+    arena = blocks((2, 5, "N"), (2, 7, "N"), (5, 4, "E"), (5, 1, "E"), (12, 14, "S"))
+    assert visited(audited(TourRequest(arena, START, (Visit(5, (Face.S,)),)))) == [5]
 
 
 def test_a_tour_goes_round_a_wall():

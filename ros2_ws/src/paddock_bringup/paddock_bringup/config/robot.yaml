@@ -80,14 +80,14 @@
       overhang_m: 0.1                 # How far the body may cross the boundary.
       radius_factor: 1.1              # Radius of planned arcs, over the least: the rest is the tracker's.
       least_piece_m: 0.03             # The shortest drive beside a cusp.
-      search_budget: 20000            # Hybrid A* expansions that one tour may spend.
+      search_budget: 1000             # Hybrid A* expansions after which detours are presumed 1 s slower.
       reach_m: 0.015                  # The tracker can join a path that starts this far from the car.
       reach_deg: 3.0                  # The same, for the heading.
-      stop_s: 0.25                    # Time model: extra time for each full stop.
-      start_s: 0.5                    # Time model: setting off, with the first steering.
-      cusp_s: 0.2                     # Time model: the pause at a cusp.
-      cusp_swing_s: 0.36              # Time model: steering that a cusp hides.
-      servo_lag_s: 0.2                # Time model: added to each swing of the servo.
+      start_s: 0.2                    # Time model: setting off on a leg.
+      cusp_s: 0.0                     # Time model: the pause at a cusp.
+      cusp_swing_s: 0.37              # Time model: steering that a cusp hides.
+      servo_lag_s: 0.0                # Time model: added to each swing of the servo.
+      turn_share: 0.92                # Time model: speed in a turn, of its limit.
       look_s: 0.25                    # Time model: reading one card.
     perception:
       model: ""                       # A model's folder, or YOLOv8 weights; empty for the shipped one.

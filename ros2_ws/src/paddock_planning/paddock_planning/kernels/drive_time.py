@@ -20,13 +20,15 @@ class Timing(NamedTuple):
     top_mps: float
     slowing_m: float
     lateral_mps2: float
-    accel_mps2: float
+    turn_share: float
+    ramp_mps2: float
     brake_mps2: float
     swing_s_m: float
     servo_lag_s: float
-    free_swing: float
     swing_error_m: float
-    stop_s: float
+    start_s: float
+    cusp_s: float
+    cusp_swing_s: float
     creep_mps: float
     guard_gap_m: float
     guard_delay_s: float
@@ -39,17 +41,15 @@ def speed_limit(timing: Timing, curvature: float) -> float:
     if not curvature:
         return timing.top_mps
     bend = abs(curvature)
-    return min(
+    return timing.turn_share * min(
         timing.top_mps / (1 + timing.slowing_m * bend), math.sqrt(timing.lateral_mps2 / bend)
     )
 
 
 @inner
-def steering_wait(timing: Timing, change: float) -> float:
-    """How long the car stands, after a stop, while its curvature changes by `change`."""
-    if abs(change) <= timing.free_swing:
-        return 0.0
-    return abs(change) * timing.swing_s_m + timing.servo_lag_s
+def cusp_time(timing: Timing, change: float) -> float:
+    """How long the car stands at a cusp where its curvature changes by `change`."""
+    return timing.cusp_s + max(abs(change) * timing.swing_s_m - timing.cusp_swing_s, 0.0)
 
 
 @inner
@@ -63,32 +63,29 @@ def _junction_speed(timing: Timing, change: float) -> float:
 @inner
 def _profile_time(timing: Timing, count: int) -> float:
     """The time over the first `count` stretches, as fast as speeding up and braking allow."""
-    rows, accel, brake = timing.stretches, timing.accel_mps2, timing.brake_mps2
+    rows, ramp = timing.stretches, timing.ramp_mps2
     for row in range(count - 1, -1, -1):
         rows[row, 3] = 0.0
         if row + 1 < count and rows[row, 0] * rows[row + 1, 0] > 0:
-            stoppable = math.sqrt(rows[row + 1, 3] ** 2 + 2 * brake * abs(rows[row + 1, 0]))
+            stoppable = math.sqrt(rows[row + 1, 3] ** 2 + 2 * ramp * abs(rows[row + 1, 0]))
             swing = _junction_speed(timing, rows[row + 1, 1] - rows[row, 1])
             rows[row, 3] = min(min(stoppable, swing), min(rows[row, 2], rows[row + 1, 2]))
-    time_s = speed = steering = 0.0
+    time_s = speed = 0.0
     for row in range(count):
         length_m = abs(rows[row, 0])
         if not speed:
-            time_s += timing.stop_s + steering_wait(timing, rows[row, 1] - steering)
-        end = min(rows[row, 3], math.sqrt(speed**2 + 2 * accel * length_m))
-        peak_square = (2 * accel * brake * length_m + brake * speed**2 + accel * end**2) / (
-            accel + brake
-        )
-        peak = min(rows[row, 2], math.sqrt(peak_square))
-        lost_m = (peak - speed) ** 2 / (2 * accel) + (peak - end) ** 2 / (2 * brake)
+            time_s += cusp_time(timing, rows[row, 1] - rows[row - 1, 1]) if row else timing.start_s
+        end = min(rows[row, 3], math.sqrt(speed**2 + 2 * ramp * length_m))
+        peak = min(rows[row, 2], math.sqrt(ramp * length_m + (speed**2 + end**2) / 2))
+        lost_m = ((peak - speed) ** 2 + (peak - end) ** 2) / (2 * ramp)
         time_s += (length_m + lost_m) / peak
-        speed, steering = end, rows[row, 1]
+        speed = end
     return time_s
 
 
 @inner
 def open_time(timing: Timing, path: Floats) -> float:
-    """The time on an empty floor, from rest with the wheels centred to rest."""
+    """The time on an empty floor, from rest to rest. The way back takes just as long."""
     rows = timing.stretches
     for arc in range(len(path)):
         rows[arc, 0], rows[arc, 1] = path[arc, 0], path[arc, 1]

@@ -3,16 +3,9 @@
 import math
 from typing import NamedTuple
 
-from paddock_planning.kernels.arcs import (
-    NEGLIGIBLE_M,
-    advance,
-    append,
-    has_stub,
-    place_at,
-    retrace,
-)
-from paddock_planning.kernels.compiling import Floats, Place, inner, kernel
-from paddock_planning.kernels.drive_time import Timing, open_time, speed_limit, steering_wait
+from paddock_planning.kernels.arcs import NEGLIGIBLE_M, advance, append, has_stub, retrace
+from paddock_planning.kernels.compiling import Floats, Place, inner
+from paddock_planning.kernels.drive_time import Timing, cusp_time, open_time, speed_limit
 from paddock_planning.kernels.reeds_shepp import WORD_ARCS, solve
 from paddock_planning.kernels.sweep import Field, free_length
 
@@ -43,23 +36,28 @@ def join(field: Field, shots: Shots, stem: int, word: int) -> int:
 def aim(field: Field, timing: Timing, shots: Shots, stem: int, place: Place, goal: Place) -> int:
     """Solve the words from the stem's end, and put a quick lower bound on the time of each."""
     count = solve(place, goal, 1 / field.curvature, shots.words)
-    arc_pace, straight_pace = 1 / speed_limit(timing, field.curvature), 1 / timing.top_mps
-    stem_s, stem_gear, stem_steering = timing.stop_s, 0.0, 0.0
+    arc_mps = speed_limit(timing, field.curvature)
+    arc_pace, straight_pace = 1 / arc_mps, 1 / timing.top_mps
+    # The least that a piece loses by starting and stopping, unless it is too short to lose that.
+    ramps_s = arc_mps / timing.ramp_mps2
+    stem_s, stem_gear, stem_steering = timing.start_s, 0.0, 0.0
     if stem:
-        # The stem need not brake at its end, nor wait there if it is driven the other way.
-        stem_s = open_time(timing, shots.stem[:stem]) - timing.top_mps / (2 * timing.accel_mps2)
-        if field.lane_gear < 0:
-            stem_s -= steering_wait(timing, shots.stem[0, 1])
+        # The stem need not brake at its end.
+        stem_s = open_time(timing, shots.stem[:stem]) - timing.top_mps / (2 * timing.ramp_mps2)
         stem_gear, stem_steering = shots.stem[stem - 1, 0], shots.stem[stem - 1, 1]
     for word in range(count):
         time_s, gear, steering = stem_s, stem_gear, stem_steering
+        piece_m = -math.inf if stem else 0.0
         for arc in range(WORD_ARCS):
             length_m, curvature = shots.words[word, arc, 0], shots.words[word, arc, 1]
             if abs(length_m) >= NEGLIGIBLE_M:
                 time_s += abs(length_m) * (arc_pace if curvature else straight_pace)
                 if gear * length_m < 0:
-                    time_s += timing.stop_s + steering_wait(timing, curvature - steering)
-                gear, steering = length_m, curvature
+                    time_s += min(max(piece_m, 0.0) * arc_pace, ramps_s)
+                    time_s += cusp_time(timing, curvature - steering)
+                    piece_m = 0.0
+                gear, steering, piece_m = length_m, curvature, piece_m + abs(length_m)
+        time_s += min(max(piece_m, 0.0) * arc_pace, ramps_s)
         # The sign marks a bound, until `take` needs the real time.
         shots.times_s[word] = -max(time_s, 1e-9)
     return count
@@ -88,7 +86,8 @@ def take(
 
 
 @inner
-def _move(length_m: float, curvature: float) -> int:
+def turn_of(length_m: float, curvature: float) -> int:
+    """The number of one of the four turns: either gear, either side."""
     return 2 * (length_m > 0) + (curvature > 0)
 
 
@@ -99,7 +98,7 @@ def lands(field: Field, place: Place, word: Floats, walls_m: Floats) -> bool:
     Words share their first and last arcs, so `walls_m` remembers how far each of the four turns can
     go: out of `place` in row 0, into the goal in row 1.
     """
-    first, last = _move(word[0, 0], word[0, 1]), _move(word[-1, 0], word[-1, 1])
+    first, last = turn_of(word[0, 0], word[0, 1]), turn_of(word[-1, 0], word[-1, 1])
     if abs(word[0, 0]) > walls_m[0, first] or abs(word[-1, 0]) > walls_m[1, last]:
         return False
     for arc in range(WORD_ARCS):
@@ -114,14 +113,3 @@ def lands(field: Field, place: Place, word: Floats, walls_m: Floats) -> bool:
                 return False
             place = advance(place, length_m, curvature)
     return True
-
-
-@kernel
-def open_times(
-    field: Field, timing: Timing, shots: Shots, start: Place, goals: Floats, times_s: Floats
-) -> None:
-    """The time of the quickest word to each goal, were the floor empty."""
-    stem = 0
-    for row in range(len(goals)):
-        count = aim(field, timing, shots, stem, start, place_at(goals, row))
-        times_s[row] = take(field, timing, shots, stem, count, math.inf)[1]

@@ -1,0 +1,105 @@
+"""Fits the planner's time model to simulated missions in generated arenas.
+
+A leg's driven time runs from one report to the next. The fit is least squares over all legs.
+"""
+
+import argparse
+from dataclasses import dataclass
+
+import numpy as np
+
+from paddock_core.arena import START, Arena
+from paddock_core.arena_file import Layout
+from paddock_core.plan import Plan
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_planning.floor import Floor, place_of, rows_of
+from paddock_planning.kernels.compiling import Floats
+from paddock_planning.workspace import Workspace
+from paddock_ros import topics
+from paddock_sim.arenas import generate_arena
+from paddock_sim.fast import Car, run_unrecorded
+from paddock_sim.stage import set_stage
+from paddock_sim.tablet import ScriptedTablet
+
+NAMES = ("start_s", "cusp_s", "cusp_swing_s", "servo_lag_s", "turn_share")
+LOW, HIGH = np.array([0, 0, 0, 0, 0.1]), np.ones(len(NAMES))
+FIRST_SEED = 2000
+STEP = 0.01
+ROUNDS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Mission:
+    arena: Arena
+    plan: Plan
+    legs_s: Floats
+
+
+def drive(seed: int) -> Mission | None:
+    """None if the mission did not keep to its first plan."""
+    settings = changed(Settings(), {"sim.geometric": True, "sim.seed": seed})
+    stage = set_stage(Layout(generate_arena(seed), {}), settings)
+    car, tablet = Car(settings, stage), ScriptedTablet(stage.given, settings.task1)
+    plans: list[Plan] = []
+    reports_s: list[float] = []
+    car.bus.subscribe(topics.PLAN, plans.append)
+    car.bus.subscribe(topics.TARGET, lambda _: reports_s.append(car.bus.now_s))
+    run_unrecorded(car, tablet)
+    if len(plans) != 1 or not 0 < len(reports_s) == len(plans[0].legs):
+        return None
+    # The first leg takes what is left of the time from START to DONE.
+    legs_s = np.diff(reports_s, prepend=reports_s[-1] - tablet.time_s)
+    return Mission(stage.given, plans[0], legs_s)
+
+
+def errors_s(missions: list[Mission], values: Floats) -> list[Floats]:
+    """For each mission, each leg's modelled time less its driven time."""
+    changes = {f"planner.{n}": value for n, value in zip(NAMES, values.tolist(), strict=True)}
+    workspace, errors = Workspace(changed(Settings(), changes)), []
+    for mission in missions:
+        floor = Floor(workspace, mission.arena, START)
+        paths = (leg.path for leg in mission.plan.legs)
+        times_s = np.array([floor.time_s(place_of(p.start), rows_of(p.arcs)) for p in paths])
+        errors.append(times_s + workspace.settings.planner.look_s - mission.legs_s)
+    return errors
+
+
+def fit(missions: list[Mission], values: Floats) -> Floats:
+    """Gauss-Newton. A value that presses against its bound is held there."""
+    for _ in range(ROUNDS):
+        errors = np.concatenate(errors_s(missions, values))
+        steps = np.diag(np.where(values + STEP > HIGH, -STEP, STEP))
+        moved = [np.concatenate(errors_s(missions, values + step)) for step in steps]
+        slopes = (np.array(moved) - errors).T / steps.diagonal()
+        uphill = errors @ slopes
+        free = np.where(uphill > 0, values > LOW, values < HIGH)
+        values = np.clip(values - np.linalg.lstsq(slopes * free, errors)[0] / 2, LOW, HIGH)
+    return values
+
+
+def report(name: str, missions: list[Mission], values: Floats) -> None:
+    errors = errors_s(missions, values)
+    tours = [e.sum() / mission.legs_s.sum() for e, mission in zip(errors, missions, strict=True)]
+    cells = [f"{value:.2f}" for value in values] + [f"{np.concatenate(errors).std():.2f} s"]
+    print(f"| {name} | {' | '.join(cells)} | {min(tours):+.1%} to {max(tours):+.1%} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--generated", type=int, default=60, help="arenas to drive")
+    count = parser.parse_args().generated
+    missions = [m for seed in range(FIRST_SEED, FIRST_SEED + count) if (m := drive(seed))]
+    legs = sum(len(mission.legs_s) for mission in missions)
+    if legs < 10 * len(NAMES):
+        parser.error(f"{legs} legs are too few for a fit; drive more arenas")
+    print(f"{len(missions)} of {count} missions kept to their first plan, with {legs} legs.\n")
+    print(f"| | {' | '.join(NAMES)} | deviation of a leg | error of a tour |")
+    print("| --- " * (len(NAMES) + 3) + "|")
+    present = np.array([getattr(Settings().planner, name) for name in NAMES])
+    report("settings", missions, present)
+    report("fitted", missions, fit(missions, present))
+
+
+if __name__ == "__main__":
+    main()

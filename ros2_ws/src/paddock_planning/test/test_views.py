@@ -1,0 +1,54 @@
+import math
+
+import pytest
+from plan_audit import random_arena, view_faults
+
+from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_core.geometry import Pose
+from paddock_core.plan import TourRequest, View, Visit
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_planning.planner import Planner
+from paddock_planning.views import FAIR, LEGAL, NARROW, TIERS, candidate_places, is_view
+
+BLOCK = Obstacle(1, 10, 10, Face.E)
+
+
+def view_from(range_m, slant_deg, squint_deg):
+    slant, yaw = math.radians(slant_deg), math.radians(180 + slant_deg + squint_deg)
+    camera = Pose(1.1 + range_m * math.cos(slant), 1.05 + range_m * math.sin(slant), yaw)
+    return View(1, Face.E, camera.advance(-0.18))
+
+
+@pytest.mark.parametrize(
+    ("others", "view", "fault"),
+    [
+        ((Obstacle(2, 12, 10, Face.E),), view_from(0.39, 30, 0), "hidden"),
+        ((), view_from(0.151, 0, 19.95), "cut by the frame"),
+    ],
+)
+def test_a_card_that_is_only_partly_seen_gives_no_view(others, view, fault):
+    arena = Arena((BLOCK, *others))
+    assert view_faults(arena, view, view.pose) == [fault]
+    assert not is_view(arena, view, Settings(), LEGAL)
+
+
+@pytest.mark.parametrize("across_deg", [45.0, 62.2])
+@pytest.mark.parametrize("limits", TIERS)
+def test_every_candidate_shows_the_whole_card(limits, across_deg):
+    settings, checked = changed(Settings(), {"camera.across_deg": across_deg}), 0
+    arena = random_arena(0, 8, spread=8)
+    for block in arena.obstacles:
+        for place in candidate_places(arena, block.id, block.face, settings, limits)[::11].tolist():
+            view = View(block.id, block.face, Pose(*place))
+            assert view_faults(arena, view, view.pose, across_deg=across_deg) == []
+            assert is_view(arena, view, settings, limits)
+            checked += 1
+    assert checked > 20
+
+
+@pytest.mark.parametrize(("cells", "tier"), [([(11, 11), (14, 9)], FAIR), ([(12, 10)], NARROW)])
+def test_a_face_with_no_roomy_view_gets_the_best_tier_that_it_has(cells, tier):
+    arena = Arena((BLOCK, *(Obstacle(i, *cell, Face.N) for i, cell in enumerate(cells, 2))))
+    (leg,) = Planner(Settings()).tour(TourRequest(arena, START, (Visit(1, (Face.E,)),))).legs
+    assert next(each for each in TIERS if is_view(arena, leg.view, Settings(), each)) == tier
