@@ -49,4 +49,4 @@ launch:
       param:
         - from: $(var config)
         - {name: recorder.mode, value: $(var mode), type: str}
-        - {name: recorder.record_camera, value: "true", type: bool}
+        - {name: recorder.record_camera, value: $(var record_camera), type: bool}

@@ -111,6 +111,8 @@ class _Reader:
             load_settings(Path(file))
             return ["--params-file", file]
         name = self._text(_entry(entry, "param", "name value", "type")["name"])
+        if entry.get("type", "str") != "str" and "$(" not in str(entry["value"]):
+            raise InputError(f"{name}: `ros2 launch` takes no plain text for a {entry['type']}")
         value = value_of(changed(Settings(), {name: self._text(entry["value"])}), name)
         return ["-p", f"{name}:={yaml_value(value)}"]
 

@@ -73,6 +73,11 @@ def test_a_bad_launch_is_refused_with_the_cause(name, arguments, cause):
         ("launch: [{arg: {name: a, default: $(eval 1)}}]", r"\$\(eval 1\) is not supported"),
         ("launch: [{arg: {name: a, default: $(var b}}]", "lacks its closing bracket"),
         ("launch: [{include: {file: $(dirname)/own.launch.yaml}}]", "more than 32 includes"),
+        (
+            "launch: [{node: {pkg: paddock_sim, exec: world, name: c,"
+            " param: [{name: sim.seed, value: '2', type: int}]}}]",
+            "takes no plain text",
+        ),
         ("- node", "must be a mapping"),
     ],
 )
