@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from paddock_bringup.options import notices
+from paddock_bringup.options import Changes, notices
 from paddock_core.errors import InputError
+from paddock_fleet_server.domain.limits import limits_from
 from paddock_fleet_server.options import Options
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def serve(
             metavar="URL", envvar="PADDOCK_DATABASE", help="postgresql://…, in place of SQLite."
         ),
     ] = None,
+    changes: Changes = None,
 ) -> None:
     """Run the server. PADDOCK_ADMIN_TOKEN sets the administrator's API token.
 
@@ -64,6 +66,7 @@ def serve(
         os.environ.get("PADDOCK_BROKER_PASSWORD"),
         database,
         os.environ.get("PADDOCK_ADMIN_TOKEN"),
+        limits_from(changes or []),
     )
     _run_until_interrupted(_serve(options))
 

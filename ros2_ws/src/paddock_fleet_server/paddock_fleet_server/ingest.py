@@ -11,8 +11,8 @@ from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_protocol.messages import Downlink
 from paddock_fleet_server import clock
 from paddock_fleet_server.broker.rules import beacon_topics
-from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.fleet import Fleet
+from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import Now, Saved
 from paddock_fleet_server.domain.rivals import Rivals, SecondIngestError
@@ -33,12 +33,14 @@ class Ingest:
         broker: Broker,
         login: tuple[str | None, str | None],
         alone: bool,
+        limits: Limits,
     ) -> None:
         self._dialects, self._beacons = dialects, beacon_topics(dialects)
         topics = dialects.uplink_topics() + self._beacons
         self.link = Link(broker, f"paddock-{instance}", topics, self._receive, *login)
         self.link.on_up, self.link.on_down = self._linked, self._unlinked
-        self.fleet = Fleet(Outlet(instance, dialects, self.link.publish), saved, clock.now())
+        outlet = Outlet(instance, dialects, limits, self.link.publish)
+        self.fleet = Fleet(outlet, saved, clock.now())
         self._rivals = Rivals(instance, tuple(saved), alone)
         self.fleet.served_elsewhere = self._rivals.served_elsewhere
         self._early: list[tuple[str, bytes, bool, Now]] = []
@@ -73,7 +75,7 @@ class Ingest:
                 self._overhear(topic, payload)
         elif self.begun.is_set():
             self.fleet.receive(topic, payload, retained, clock.now())
-        elif len(self._early) < limits.BACKLOG_ROWS and self._early_bytes < limits.BACKLOG_BYTES:
+        elif self.fleet.backlog.holds(len(self._early) + 1, self._early_bytes + len(payload)):
             self._early.append((topic, payload, retained, clock.now()))
             self._early_bytes += len(payload)
         else:

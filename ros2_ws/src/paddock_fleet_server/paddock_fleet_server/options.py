@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from paddock_fleet_server.domain.limits import Limits
+
 
 @dataclass(frozen=True, slots=True)
 class Options:
@@ -19,3 +21,4 @@ class Options:
     broker_password: str | None = field(default=None, repr=False)
     database: str | None = field(default=None, repr=False)
     admin_token: str | None = field(default=None, repr=False)
+    limits: Limits = field(default_factory=Limits)

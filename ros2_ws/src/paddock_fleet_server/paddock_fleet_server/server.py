@@ -74,7 +74,10 @@ class _Startup:
         engine = open_database(options.database, options.data)
         stack.callback(engine.dispose)
         store = Store(
-            engine, names, f"process {os.getpid()} on {socket.gethostname()} ({instance})"
+            engine,
+            names,
+            f"process {os.getpid()} on {socket.gethostname()} ({instance})",
+            options.limits,
         )
         stack.callback(store.close)
         listener = stack.enter_context(
@@ -92,7 +95,7 @@ class _Startup:
         user = options.broker_user if outside else SERVER_USER
         saved = {name: store.load(name) for name in names}
         login = user, gatekeeper.server_password
-        ingest = Ingest(instance, DIALECTS, saved, broker, login, alone=outside is None)
+        ingest = Ingest(instance, DIALECTS, saved, broker, login, outside is None, options.limits)
         writer = Writer(store, ingest.fleet.backlog)
         stack.push_async_callback(writer.close)
         dispatcher = Dispatcher(writer, journals)

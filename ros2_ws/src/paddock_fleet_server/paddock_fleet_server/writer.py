@@ -77,7 +77,7 @@ class Writer:
 
     async def _write(self) -> bool:
         if self._current is None:
-            self._current = self._backlog.take(clock.now().s), self._next_stored
+            self._current = self._backlog.take(clock.now()), self._next_stored
             self._next_stored = asyncio.Event()
         batch, stored = self._current
         try:

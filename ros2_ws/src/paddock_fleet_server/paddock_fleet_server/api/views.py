@@ -48,8 +48,12 @@ class CartView(BaseModel):
 
 
 def cart_view(cart: Cart, now_s: float) -> CartView:
-    position = cart.position and PositionView(
-        **msgspec.structs.asdict(cart.position), age_s=round(now_s - cart.position_at_s, 3)
+    position = (
+        None
+        if cart.position is None
+        else PositionView(
+            **msgspec.structs.asdict(cart.position), age_s=round(now_s - cart.position_at_s, 3)
+        )
     )
     return CartView(
         id=cart.id,

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from paddock_fleet_protocol.definition import Event, Severity
-from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import AlarmKind, AlarmRecord, Now
+
+_EVENT_ALARMS_PER_CART = 32
 
 
 class Alarms:
@@ -46,7 +47,7 @@ class Alarms:
             return
         codes = [code for kind, code in self._open.get(cart, ()) if kind is AlarmKind.EVENT]
         subject, text = event.code, f"{event.code}: {event.text}" if event.text else event.code
-        if subject not in codes and len(codes) >= limits.EVENT_ALARMS_PER_CART:
+        if subject not in codes and len(codes) >= _EVENT_ALARMS_PER_CART:
             subject, text = "", "more kinds of event than there are alarms for; see the traffic"
         self.open(cart, AlarmKind.EVENT, text, now, subject, event.severity)
 

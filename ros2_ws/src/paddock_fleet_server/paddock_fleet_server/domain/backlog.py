@@ -3,10 +3,11 @@
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
-from paddock_fleet_server.domain import limits
-from paddock_fleet_server.domain.records import PositionRow, Record, TrafficRow
+from paddock_fleet_server.domain.limits import Limits
+from paddock_fleet_server.domain.records import Now, PositionRow, Record, TrafficRow
 
 BACKLOG = "backlog"
+LARGEST_BATCH_ROWS = 2000
 
 
 @dataclass(slots=True)
@@ -28,12 +29,14 @@ class Batch:
     """One transaction. Its number lets a repeated attempt see that the first one got through."""
 
     number: int
+    taken_ms: int
     entries: list[Entry]
     records: list[Record]
 
 
 class Backlog:
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._entries: deque[Entry] = deque()
         # Events, answers and commands that were passed over when the oldest telemetry was shed.
         self._spared: deque[Entry] = deque()
@@ -49,12 +52,15 @@ class Backlog:
     def has_records(self) -> bool:
         return bool(self._records)
 
+    def holds(self, rows: int, size: int) -> bool:
+        return rows <= self._limits.backlog_rows and size <= self._limits.backlog_mb * 1e6
+
     def add(self, entry: Entry) -> None:
         self._entries.append(entry)
         self._bytes += len(entry[0][4]) + len(entry[0][3])
         if (tally := entry[2]) is not None:
             tally.pending += 1
-        while len(self) > limits.BACKLOG_ROWS or self._bytes > limits.BACKLOG_BYTES:
+        while not self.holds(len(self), self._bytes):
             self._shed()
 
     def keep(self, record: Record) -> None:
@@ -64,19 +70,19 @@ class Backlog:
         )
 
     def due(self, now_s: float) -> bool:
-        waited = len(self) > 0 and now_s - self._taken_at_s >= limits.BATCH_WAIT_S
-        return waited or bool(self._records) or len(self) >= limits.BATCH_ROWS
+        waited = len(self) > 0 and now_s - self._taken_at_s >= self._limits.batch_wait_s
+        return waited or bool(self._records) or len(self) >= self._limits.batch_rows
 
-    def take(self, now_s: float) -> Batch:
+    def take(self, now: Now) -> Batch:
         entries: list[Entry] = []
         for queue in (self._spared, self._entries):
-            room = limits.LARGEST_BATCH_ROWS - len(entries)
+            room = LARGEST_BATCH_ROWS - len(entries)
             entries += [queue.popleft() for _ in range(min(room, len(queue)))]
         self._bytes -= sum(len(row[4]) + len(row[3]) for row, _, _, _ in entries)
         records, self._records = list(self._records.values()), {}
         self._number += 1
-        self._taken_at_s = now_s
-        return Batch(self._number, entries, records)
+        self._taken_at_s = now.s
+        return Batch(self._number, now.wall_ms, entries, records)
 
     def committed(self, batch: Batch) -> None:
         for _, _, tally, _ in batch.entries:

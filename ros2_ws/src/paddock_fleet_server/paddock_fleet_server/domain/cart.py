@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 from paddock_fleet_protocol.definition import Headway, Position
 from paddock_fleet_protocol.dialect import Dialect
-from paddock_fleet_server.domain import limits
+from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.records import Args, CartRecord, CommandRecord
 from paddock_fleet_server.domain.session import Session
+
+_FLAPPING_WILLS = 4  # within a minute
 
 
 @dataclass(eq=False, slots=True)
@@ -25,6 +27,7 @@ class Order:
 class Cart:
     facility: str
     id: str
+    limits: Limits
     dialect: Dialect | None = None
 
     # Owned by the server.
@@ -35,12 +38,12 @@ class Cart:
     stops_sent: int = 0
 
     # Heard from the cart.
-    session: Session = field(default_factory=Session)
+    session: Session = field(init=False)
     online: bool = False
     in_step: bool = False  # it has been sent its settings since it could last have lost them
     connection_id: str | None = None
     heard_at_s: float | None = None
-    wills_at_s: deque[float] = field(default_factory=lambda: deque(maxlen=limits.WILLS_PER_MINUTE))
+    wills_at_s: deque[float] = field(default_factory=lambda: deque(maxlen=_FLAPPING_WILLS))
     position: Position | None = None
     position_at_s: float = -math.inf
     position_session: int = 0
@@ -52,6 +55,9 @@ class Cart:
     stations_m: dict[str, float] = field(default_factory=dict)  # on each course that it is near
     headway: Headway | None = None
 
+    def __post_init__(self) -> None:
+        self.session = Session(self.limits)
+
     def record(self) -> CartRecord:
         dialect = self.dialect.name if self.dialect else None
         return CartRecord(self.facility, self.id, dialect, self.stopped, dict(self.wanted))
@@ -61,10 +67,10 @@ class Cart:
 
     def stands_still(self, now_s: float) -> bool:
         """An unknown or stale speed counts as moving, as does one from before a restart."""
-        position = self.position_within(limits.SPEED_FRESH_S, now_s)
+        position = self.position_within(self.limits.speed_fresh_s, now_s)
         return (
             position is not None
             and self.position_session == self.session.number
             and position.speed_mps is not None
-            and position.speed_mps <= limits.STANDSTILL_MPS
+            and position.speed_mps <= self.limits.standstill_mps
         )

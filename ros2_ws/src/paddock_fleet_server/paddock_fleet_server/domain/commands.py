@@ -1,6 +1,6 @@
 """Decides which commands go to which cart, and keeps each cart at what the server wants of it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from paddock_fleet_protocol.definition import Ack, CommandName
@@ -130,14 +130,25 @@ class Commands:
             if (order := cart.orders.get(name)) and order.record.state in UNSENT:
                 self._try_setting(cart, order, now, at_hole_boundary)
 
-    def restore(self, cart: Cart | None, record: CommandRecord, now: Now) -> None:
-        """Take up a command that the last run left unfinished."""
-        order = Order(record)
-        wanted = cart is not None and record.args == cart.wanted.get(record.name)
-        if cart is not None and (wanted or (record.name == STOP and cart.stopped)):
-            self._take_place(cart, order, now)
-        if record.state is State.SENT:
-            self._courier.mark(order, State.TIMEOUT, "the server restarted", now)
+    def restore(
+        self, carts: Mapping[str, Cart], records: Iterable[CommandRecord], now: Now
+    ) -> None:
+        """Take up the commands that the last run left unfinished, oldest first."""
+        orders = [Order(record) for record in records]
+        wholes = {order.record.id: order for order in orders if order.record.cart == BROADCAST}
+        for order in orders:
+            record, cart = order.record, carts.get(order.record.cart)
+            if cart is not None and record.name == STOP and cart.stopped:
+                # Not only when the cart is next heard: it may listen, and be unable to speak.
+                self._stop(cart, order, now)
+                if record.id in wholes:
+                    self._broadcasts.setdefault(wholes[record.id], []).append(order)
+                continue
+            if cart is not None and record.args == cart.wanted.get(record.name):
+                self._take_place(cart, order, now)
+                cart.waiting = True
+            if record.state is State.SENT:
+                self._courier.mark(order, State.TIMEOUT, "the server restarted", now)
 
     def tick(self, now: Now) -> None:
         self._courier.tick(now)

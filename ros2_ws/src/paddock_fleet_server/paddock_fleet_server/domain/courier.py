@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from paddock_fleet_protocol.definition import Ack, Command, CommandName, Severity
 from paddock_fleet_protocol.ids import BROADCAST
-from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.alarms import Alarms
 from paddock_fleet_server.domain.cart import Cart, Order
 from paddock_fleet_server.domain.gates import SETTINGS
@@ -68,8 +67,8 @@ class Courier:
             if dialect.traits.broadcast
             and self._outlet.send(dialect, self._facility, BROADCAST, _wire(order), now)
         }
-        state = (State.SENT, None) if reached else (State.PUBLISH_FAILED, _NO_BROKER)
-        self.mark(order, *state, now)
+        state, reason = (State.SENT, None) if reached else (State.PUBLISH_FAILED, _NO_BROKER)
+        self.mark(order, state, reason, now)
         return reached
 
     def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> Order | None:
@@ -90,12 +89,12 @@ class Courier:
             if order.record.state is State.PUBLISH_FAILED:
                 if name == STOP:
                     self.send(cart, order, now)
-            elif waited_s >= limits.COMMAND_TIMEOUT_S:
+            elif waited_s >= cart.limits.command_timeout_s:
                 self.mark(order, State.TIMEOUT, None, now)
-                text = f"no answer to {name} within {limits.COMMAND_TIMEOUT_S:g} s"
+                text = f"no answer to {name} within {cart.limits.command_timeout_s:g} s"
                 severity = Severity.CRITICAL if name == STOP else Severity.WARNING
                 self._alarms.open(cart.id, AlarmKind.COMMAND_TIMEOUT, text, now, name, severity)
-            elif (due := int(waited_s / limits.RETRY_EVERY_S)) > order.repeats:
+            elif (due := int(waited_s / cart.limits.retry_every_s)) > order.repeats:
                 order.repeats = due
                 if cart.online or name == STOP:
                     self._publish(cart, order, now)

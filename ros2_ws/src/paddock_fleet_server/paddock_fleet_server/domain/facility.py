@@ -13,7 +13,6 @@ from paddock_fleet_protocol.definition import (
 )
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.messages import Uplink
-from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.alarms import Alarms
 from paddock_fleet_server.domain.backlog import Tally
 from paddock_fleet_server.domain.cart import Cart
@@ -23,12 +22,15 @@ from paddock_fleet_server.domain.headway import judge_headway
 from paddock_fleet_server.domain.liveness import Liveness
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import AlarmKind, Args, Now, Publication, Saved
+from paddock_fleet_server.domain.rivals import BEACON_PERIOD_S
 from paddock_fleet_server.domain.session import Verdict
+
+_HEADWAY_RECOVERY_M = 2.0
 
 
 class Facility:
     def __init__(self, name: str, outlet: Outlet, saved: Saved, now: Now) -> None:
-        self.name, self._outlet = name, outlet
+        self.name, self._outlet, self._limits = name, outlet, outlet.limits
         self.tally = Tally()
         self.site: SiteMap | None = None
         self.map_args: Args | None = None
@@ -39,23 +41,23 @@ class Facility:
             cart.id: Cart(
                 name,
                 cart.id,
+                outlet.limits,
                 outlet.dialects[cart.dialect] if cart.dialect else None,
                 cart.stopped,
                 dict(cart.wanted),
             )
             for cart in saved.carts
         }
-        for command in saved.commands:
-            self.commands.restore(self.carts.get(command.cart), command, now)
+        self.commands.restore(self.carts, saved.commands, now)
         self._beacon_at_s = self._headway_at_s = now.s
-        self._pass_at_s = now.s + limits.SETTINGS_PASS_S
+        self._pass_at_s = now.s + self._limits.settings_pass_s
 
     def admit(self, cart_id: str) -> Cart:
         if cart := self.carts.get(cart_id):
             return cart
-        if len(self.carts) >= limits.CARTS_PER_FACILITY:
-            raise InputError(f"{self.name} has its {limits.CARTS_PER_FACILITY} carts already")
-        cart = self.carts[cart_id] = Cart(self.name, cart_id)
+        if len(self.carts) >= self._limits.carts_per_facility:
+            raise InputError(f"{self.name} has its {self._limits.carts_per_facility} carts already")
+        cart = self.carts[cart_id] = Cart(self.name, cart_id, self._limits)
         if self.map_args is not None:
             cart.wanted[CommandName.LOAD_MAP] = self.map_args
         self._outlet.backlog.keep(cart.record())
@@ -114,15 +116,15 @@ class Facility:
         for cart in self.carts.values():
             self._liveness.tick(cart, now)
         if now.s >= self._beacon_at_s:
-            self._beacon_at_s = _next(self._beacon_at_s, limits.BEACON_PERIOD_S, now)
+            self._beacon_at_s = _next(self._beacon_at_s, BEACON_PERIOD_S, now)
             beacon = ServerAlive(self._outlet.instance)
             for dialect in self._outlet.dialects:
                 self._outlet.send(dialect, self.name, BROADCAST, beacon, now)
         if now.s >= self._headway_at_s:
-            self._headway_at_s = _next(self._headway_at_s, limits.HEADWAY_PERIOD_S, now)
+            self._headway_at_s = _next(self._headway_at_s, self._limits.headway_period_s, now)
             self._send_headway(now)
         if now.s >= self._pass_at_s:
-            self._pass_at_s = _next(self._pass_at_s, limits.SETTINGS_PASS_S, now)
+            self._pass_at_s = _next(self._pass_at_s, self._limits.settings_pass_s, now)
             for cart in self.carts.values():
                 self.commands.restate(cart, now, forgot=False)
 
@@ -158,19 +160,21 @@ class Facility:
                 self._liveness.course(cart, done.args["course"], now)
 
     def _send_headway(self, now: Now) -> None:
-        on_course = judge_headway(self.site, self.carts.values(), now.s)
+        on_course = judge_headway(self.site, self.carts.values(), self._limits, now.s)
         for cart in self.carts.values():
             if cart.headway is not None and cart.dialect is not None and cart.online:
                 self._outlet.send(cart.dialect, self.name, cart.id, cart.headway, now)
             if on_course.get(cart.id) is False:
-                text = f"over {limits.ON_PATH_M:g} m from {cart.course}, or driving against it"
+                text = (
+                    f"over {self._limits.on_path_m:g} m from {cart.course}, or driving against it"
+                )
                 self.alarms.open(cart.id, AlarmKind.OFF_COURSE, text, now)
-            elif cart.position_within(limits.POSITION_FRESH_S, now.s):
+            elif cart.position_within(self._limits.position_fresh_s, now.s):
                 self.alarms.close(cart.id, AlarmKind.OFF_COURSE, now)
             gap_m = cart.headway.gap_m if cart.headway else None
-            if gap_m is None or gap_m > limits.SHORT_HEADWAY_M[1]:
+            if gap_m is None or gap_m > self._limits.short_headway_m + _HEADWAY_RECOVERY_M:
                 self.alarms.close(cart.id, AlarmKind.SHORT_HEADWAY, now)
-            elif gap_m < limits.SHORT_HEADWAY_M[0] and cart.headway is not None:
+            elif gap_m < self._limits.short_headway_m and cart.headway is not None:
                 text = f"{gap_m:.1f} m behind {cart.headway.leader}"
                 self.alarms.open(cart.id, AlarmKind.SHORT_HEADWAY, text, now)
 

@@ -6,7 +6,6 @@ from enum import StrEnum
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import Position
 from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Dropped, DropReason, Uplink
-from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.backlog import BACKLOG, Tally
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.outlet import Outlet
@@ -15,6 +14,7 @@ from paddock_fleet_server.domain.session import Verdict
 
 _TELEMETRY = ("position", "status")
 _KEPT_OF_TOPIC = 512
+_KEPT_OF_TOO_LARGE_BYTES = 1024
 
 
 class Refusal(StrEnum):
@@ -29,7 +29,7 @@ class Refusal(StrEnum):
 
 class Fleet:
     def __init__(self, outlet: Outlet, saved: Mapping[str, Saved], now: Now) -> None:
-        self.backlog = outlet.backlog
+        self.backlog, self._limits = outlet.backlog, outlet.limits
         self.facilities = {name: Facility(name, outlet, each, now) for name, each in saved.items()}
         self.unplaced = Tally()  # of what belongs to no facility
         self.served_elsewhere: Collection[str] = ()
@@ -52,7 +52,7 @@ class Fleet:
         if second is None or now.s >= second[0]:
             second = self._seconds[sender] = [now.s + 1.0, 0]
         second[1] += 1
-        if second[1] > limits.MESSAGES_PER_S:
+        if second[1] > self._limits.messages_per_s:
             tally.dropped[Refusal.RATE_LIMITED] += 1
             return
 
@@ -62,7 +62,7 @@ class Fleet:
         elif isinstance(message, Dropped):
             reason = message.reason, message.detail.replace("\0", "")
             if message.reason is DropReason.TOO_LARGE:
-                payload = payload[: limits.KEPT_OF_TOO_LARGE_BYTES]
+                payload = payload[:_KEPT_OF_TOO_LARGE_BYTES]
         else:
             reason = self._accept(message, topic, payload, retained, now)
         if reason is not None:

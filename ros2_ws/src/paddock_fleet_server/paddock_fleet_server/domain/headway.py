@@ -7,10 +7,8 @@ from paddock_core.geodesy import yaw_of
 from paddock_core.geometry import Point
 from paddock_core.site_map import Course, SiteMap
 from paddock_fleet_protocol.definition import Headway
-from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.cart import Cart
-
-_NONE = Headway("none", limits.HEADWAY_PERIOD_S)
+from paddock_fleet_server.domain.limits import Limits
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +19,9 @@ class _Fix:
     last_stations_m: dict[str, float]
 
 
-def judge_headway(site: SiteMap | None, carts: Collection[Cart], now_s: float) -> dict[str, bool]:
+def judge_headway(
+    site: SiteMap | None, carts: Collection[Cart], limits: Limits, now_s: float
+) -> dict[str, bool]:
     """Set each cart's `headway`, None if it cannot be judged, and say who is on their course.
 
     A cart is missing from the answer if its position is stale or its course is not on the map.
@@ -29,7 +29,7 @@ def judge_headway(site: SiteMap | None, carts: Collection[Cart], now_s: float) -
     fixes = []
     for cart in carts:
         last_stations_m, cart.stations_m, cart.headway = cart.stations_m, {}, None
-        position = cart.position_within(limits.POSITION_FRESH_S, now_s)
+        position = cart.position_within(limits.position_fresh_s, now_s)
         if site is not None and position is not None:
             yaw = None if position.heading_deg is None else yaw_of(position.heading_deg)
             point = site.frame.to_local(position.lat, position.lon)
@@ -39,7 +39,7 @@ def judge_headway(site: SiteMap | None, carts: Collection[Cart], now_s: float) -
     followed = {fix.cart.course for fix in fixes}
     for course in site.courses.values():
         if course.name in followed:
-            _judge_course(course, fixes)
+            _judge_course(course, fixes, limits)
     return {
         fix.cart.id: fix.cart.headway is not None
         for fix in fixes
@@ -47,12 +47,12 @@ def judge_headway(site: SiteMap | None, carts: Collection[Cart], now_s: float) -
     }
 
 
-def _judge_course(course: Course, fixes: list[_Fix]) -> None:
+def _judge_course(course: Course, fixes: list[_Fix], limits: Limits) -> None:
     line, name = course.line, course.name
     queue = []
     for fix in fixes:
         if place := line.locate(
-            fix.point, limits.ON_PATH_M, fix.yaw, fix.last_stations_m.get(name)
+            fix.point, limits.on_path_m, fix.yaw, fix.last_stations_m.get(name)
         ):
             fix.cart.stations_m[name] = place.station_m
             queue.append(fix.cart)
@@ -62,7 +62,7 @@ def _judge_course(course: Course, fixes: list[_Fix]) -> None:
         if cart.course != name:
             continue
         if leader is None:
-            cart.headway = _NONE
+            cart.headway = Headway("none", limits.headway_period_s)
         else:
             gap_m = line.ahead_m(cart.stations_m[name], leader.stations_m[name])
-            cart.headway = Headway("ahead", limits.HEADWAY_PERIOD_S, leader.id, round(gap_m, 2))
+            cart.headway = Headway("ahead", limits.headway_period_s, leader.id, round(gap_m, 2))

@@ -1,38 +1,62 @@
-"""Every figure that the rules depend on."""
+"""The figures in the rules that a site may change with `--set`."""
 
-MESSAGES_PER_S = 100
-CARTS_PER_FACILITY = 10_000
-KEPT_OF_TOO_LARGE_BYTES = 1024
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
 
-# A message id is remembered for between one and two of these.
-DUPLICATE_WINDOW_S = 30.0
-SESSION_JUMP = 1000
-SESSION_SILENCE_S = 60.0
-RISING_REGRESSIONS = 3
-BOOTS_REMEMBERED = 8
-STRAGGLING_S = 5.0
+from paddock_core.errors import InputError
+from paddock_core.settings.change import checked_value
+from paddock_core.settings.declare import Declaration, setting
 
-BATCH_ROWS = 200
-BATCH_WAIT_S = 1.0
-LARGEST_BATCH_ROWS = 2000
-BACKLOG_ROWS = 100_000
-BACKLOG_BYTES = 64 * 2**20
 
-POSITION_FRESH_S = 10.0
-SPEED_FRESH_S = 3.0
-STANDSTILL_MPS = 0.05
+@dataclass(frozen=True, slots=True)
+class Limits:
+    messages_per_s: int = setting(100, "More from one cart are dropped", "1/s", (1, 100_000))
+    carts_per_facility: int = setting(10_000, "The most that are known", "", (1, 100_000))
+    duplicate_window_s: float = setting(
+        30.0, "A message id is remembered for one to two of these", "s", (1, 600)
+    )
+    session_jump: int = setting(1000, "A longer jump back in `seq` is a restart", "", (1, 30_000))
+    session_silence_s: float = setting(60.0, "A silence that ends a session", "s", (1, 3600))
 
-RETRY_EVERY_S = 6.0
-COMMAND_TIMEOUT_S = 24.0
-SETTINGS_PASS_S = 300.0
-BEACON_PERIOD_S = 2.0
+    batch_rows: int = setting(200, "So many rows are written at once", "", (1, 2000))
+    batch_wait_s: float = setting(1.0, "Fewer are written after this", "s", (0.01, 60))
+    backlog_rows: int = setting(100_000, "The most that wait for the database", "", (1, 10**7))
+    backlog_mb: float = setting(64.0, "The same in topics and payloads", "MB", (0.1, 10_000))
+    traffic_days: float = setting(7.0, "How long raw traffic is kept", "days", (0.001, 3650))
+    traffic_mb: float = setting(
+        2000.0, "The most of it for one facility, in topics and payloads", "MB", (0.01, 10**7)
+    )
 
-HEADWAY_PERIOD_S = 1.0
-ON_PATH_M = 4.0
+    offline_after_s: float = setting(15.0, "A cart that is silent this long", "s", (0.5, 3600))
+    position_fresh_s: float = setting(10.0, "Headway leaves older ones out", "s", (0.5, 600))
+    speed_fresh_s: float = setting(3.0, "An older speed counts as moving", "s", (0.1, 600))
+    standstill_mps: float = setting(0.05, "A higher speed is moving", "m/s", (0, 1))
 
-# Each pair is where an alarm opens and where it closes, so that it does not flicker between them.
-LOW_BATTERY_PCT = (20.0, 25.0)
-SHORT_HEADWAY_M = (5.0, 7.0)
-SKEW_MS = (30_000, 20_000)
-WILLS_PER_MINUTE = 4
-EVENT_ALARMS_PER_CART = 32
+    retry_every_s: float = setting(6.0, "An unanswered command is sent again", "s", (0.1, 600))
+    command_timeout_s: float = setting(24.0, "And then times out", "s", (0.1, 3600))
+    settings_pass_s: float = setting(300.0, "Settings and stops are sent again", "s", (1, 86_400))
+
+    headway_period_s: float = setting(1.0, "Between two verdicts", "s", (0.1, 60))
+    on_path_m: float = setting(4.0, "A cart this near a course is on it", "m", (0.1, 50))
+
+    low_battery_pct: float = setting(20.0, "Alarm below it, until 5 above", "%", (0, 95))
+    short_headway_m: float = setting(5.0, "Alarm below it, until 2 m above", "m", (0, 1000))
+    skew_s: float = setting(30.0, "Alarm beyond it, until within two thirds", "s", (1, 10**6))
+
+
+DECLARATIONS: dict[str, Declaration] = {
+    entry.name: entry.metadata[Declaration] for entry in fields(Limits)
+}
+
+
+def limits_from(changes: Iterable[str]) -> Limits:
+    """The defaults, with each `KEY=VALUE` applied."""
+    values: dict[str, Any] = {}
+    for change in changes:
+        name, equals, value = (part.strip() for part in change.partition("="))
+        if not equals or name not in DECLARATIONS:
+            known = ", ".join(DECLARATIONS)
+            raise InputError(f"--set {change}: expected KEY=VALUE with one of these keys: {known}")
+        values[name] = checked_value(name, value, DECLARATIONS[name])
+    return Limits(**values)

@@ -2,13 +2,15 @@
 
 from paddock_fleet_protocol.definition import CommandName, Position, Presence, Status
 from paddock_fleet_protocol.dialect import Dialect
-from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.alarms import Alarms
 from paddock_fleet_server.domain.cart import Cart
 from paddock_fleet_server.domain.commands import Commands
 from paddock_fleet_server.domain.records import AlarmKind, Now
 
 _MINUTE_S = 60.0
+# An alarm closes a little beyond where it opens, so that it does not flicker.
+_BATTERY_RECOVERY_PCT = 5.0
+_SKEW_RECOVERY = 2 / 3
 
 
 class Liveness:
@@ -41,7 +43,7 @@ class Liveness:
         """Whether the cart has just crossed a hole boundary."""
         last = cart.position if cart.position_session == cart.session.number else None
         # A change of hole says nothing of when it happened if the last position is old.
-        recent = now.s - cart.position_at_s <= limits.SPEED_FRESH_S
+        recent = now.s - cart.position_at_s <= cart.limits.speed_fresh_s
         cart.position, cart.position_at_s = position, now.s
         cart.position_session = cart.session.number
         if position.course is not None or (last is not None and last.course is not None):
@@ -55,9 +57,9 @@ class Liveness:
         if status.course is not None:
             self.course(cart, status.course, now)
         if (charge := status.battery_pct) is not None:
-            if charge < limits.LOW_BATTERY_PCT[0]:
+            if charge < cart.limits.low_battery_pct:
                 self._alarms.open(cart.id, AlarmKind.LOW_BATTERY, f"battery at {charge:.0f}%", now)
-            elif charge >= limits.LOW_BATTERY_PCT[1]:
+            elif charge >= cart.limits.low_battery_pct + _BATTERY_RECOVERY_PCT:
                 self._alarms.close(cart.id, AlarmKind.LOW_BATTERY, now)
 
     def course(self, cart: Cart, course: str | None, now: Now) -> None:
@@ -72,7 +74,7 @@ class Liveness:
     def tick(self, cart: Cart, now: Now) -> None:
         if cart.dialect is None:
             return
-        limit_s = cart.dialect.traits.offline_after_s
+        limit_s = cart.dialect.traits.offline_after_s or cart.limits.offline_after_s
         if cart.heard_at_s is None:
             if now.s - self._started_s >= limit_s:
                 self._lose(cart, "not heard since the server started", now)
@@ -83,11 +85,11 @@ class Liveness:
         if not cart.wills_at_s or now.s - cart.wills_at_s[-1] > _MINUTE_S:
             self._alarms.close(cart.id, AlarmKind.RECONNECTING, now)
         if (skew_ms := cart.skew_ms) is not None:
-            if abs(skew_ms) > limits.SKEW_MS[0]:
+            if abs(skew_ms) > 1000 * cart.limits.skew_s:
                 way = "ahead" if skew_ms > 0 else "behind"
                 text = f"its clock is {abs(skew_ms) / 1000:.0f} s {way}"
                 self._alarms.open(cart.id, AlarmKind.SKEW, text, now)
-            elif abs(skew_ms) <= limits.SKEW_MS[1]:
+            elif abs(skew_ms) <= 1000 * cart.limits.skew_s * _SKEW_RECOVERY:
                 self._alarms.close(cart.id, AlarmKind.SKEW, now)
 
     def _lose(self, cart: Cart, why: str, now: Now) -> None:

@@ -7,6 +7,7 @@ from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.messages import Packet, Stamper
 from paddock_fleet_server.domain.backlog import Backlog
+from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.records import Now
 
 
@@ -14,11 +15,12 @@ class Outlet:
     """`instance` is new with each start. `publish` says whether the packet left."""
 
     def __init__(
-        self, instance: str, dialects: Dialects, publish: Callable[[Packet], bool]
+        self, instance: str, dialects: Dialects, limits: Limits, publish: Callable[[Packet], bool]
     ) -> None:
         self.instance = instance
         self.dialects = dialects
-        self.backlog = Backlog()
+        self.limits = limits
+        self.backlog = Backlog(limits)
         self._publish = publish
         self._stamper = Stamper(instance)
         self._last_id = 0

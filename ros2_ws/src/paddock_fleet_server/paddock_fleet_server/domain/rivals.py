@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.domain import limits
 
+BEACON_PERIOD_S = 2.0
 _BEATS_TO_LISTEN = 1.5
 _BEATS_TO_FORGET = 5
 
@@ -48,7 +48,7 @@ class Rivals:
         return True
 
     def tick(self, now_s: float) -> None:
-        since_s, beat_s = self._listening_since_s, limits.BEACON_PERIOD_S
+        since_s, beat_s = self._listening_since_s, BEACON_PERIOD_S
         if since_s is not None and now_s - since_s >= _BEATS_TO_LISTEN * beat_s:
             self.may_ingest = True
         for facility, heard_s in list(self.served_elsewhere.items()):

@@ -6,9 +6,12 @@ from enum import Enum, auto
 
 from paddock_fleet_protocol.dialect import Traits
 from paddock_fleet_protocol.messages import Uplink
-from paddock_fleet_server.domain import limits
+from paddock_fleet_server.domain.limits import Limits
 
 _ORDERED = ("position", "status")
+_RISING_REGRESSIONS = 3
+_BOOTS_REMEMBERED = 8
+_STRAGGLING_S = 5.0
 
 
 class Verdict(Enum):
@@ -20,10 +23,11 @@ class Verdict(Enum):
 
 
 class Session:
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self.number = 0
         self._boot: tuple[str, str | None] | None = None
-        self._earlier_boots: deque[tuple[str, str | None]] = deque(maxlen=limits.BOOTS_REMEMBERED)
+        self._earlier_boots: deque[tuple[str, str | None]] = deque(maxlen=_BOOTS_REMEMBERED)
         self._began_ms = 0
         self._taken_at_s = -math.inf
         self._ended = False
@@ -68,7 +72,7 @@ class Session:
 
     def _place(self, message: Uplink, traits: Traits, now_s: float) -> Verdict:
         silence_s = now_s - self._taken_at_s
-        if self._ended or silence_s >= limits.SESSION_SILENCE_S:
+        if self._ended or silence_s >= self._limits.session_silence_s:
             return Verdict.NEW_SESSION
         seq, ordered = message.seq or 0, message.stream in _ORDERED
         if (message.dialect, message.boot_id) != self._boot:
@@ -77,15 +81,17 @@ class Session:
             if not ordered:
                 return Verdict.LATE
             # A boot that keeps talking while the "new" one is silent was the living one all along.
-            alive = self._rises_again(seq) and silence_s >= limits.STRAGGLING_S
+            alive = self._rises_again(seq) and silence_s >= _STRAGGLING_S
             return Verdict.NEW_SESSION if alive else Verdict.REGRESSION
         last = self._seqs.get(message.stream)
-        step = 1 if last is None else _step(last, seq, traits.counter_bits)
+        step = (
+            1 if last is None else _step(last, seq, traits.counter_bits, self._limits.session_jump)
+        )
         if not ordered:
             return Verdict.LATE if step < 0 and message.stream == "presence" else Verdict.CURRENT
         if step > 0:
             return Verdict.CURRENT
-        if -step > limits.SESSION_JUMP or (not traits.boot_id and self._rises_again(seq)):
+        if -step > self._limits.session_jump or (not traits.boot_id and self._rises_again(seq)):
             return Verdict.NEW_SESSION
         return Verdict.REGRESSION
 
@@ -98,7 +104,7 @@ class Session:
     def _rises_again(self, seq: int) -> bool:
         self._run = self._run + 1 if seq > self._run_seq else 1
         self._run_seq = seq
-        return self._run >= limits.RISING_REGRESSIONS
+        return self._run >= _RISING_REGRESSIONS
 
     def _begin(self, message: Uplink) -> None:
         boot = message.dialect, message.boot_id
@@ -109,19 +115,21 @@ class Session:
         self._seqs, self._run = {}, 0
         self._last_session_ids = self._older_ids | self._ids
         self._ids, self._older_ids = {}, {}
-        self._forget_at_s = max(self._forget_at_s, self._taken_at_s + limits.DUPLICATE_WINDOW_S)
+        self._forget_at_s = max(
+            self._forget_at_s, self._taken_at_s + self._limits.duplicate_window_s
+        )
 
     def _forget(self, now_s: float) -> None:
-        expired = now_s >= self._forget_at_s + limits.DUPLICATE_WINDOW_S
+        expired = now_s >= self._forget_at_s + self._limits.duplicate_window_s
         self._older_ids, self._ids = {} if expired else self._ids, {}
         self._last_session_ids = {}
-        self._forget_at_s = now_s + limits.DUPLICATE_WINDOW_S
+        self._forget_at_s = now_s + self._limits.duplicate_window_s
 
 
-def _step(last: int, seq: int, counter_bits: int | None) -> int:
+def _step(last: int, seq: int, counter_bits: int | None, longest: int) -> int:
     """How far the counter moved. Only a short step crosses the wrap; a long one is a restart."""
     if counter_bits is not None:
         across = int(math.remainder(seq - last, 2**counter_bits))
-        if abs(across) <= limits.SESSION_JUMP:
+        if abs(across) <= longest:
             return across
     return seq - last

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import chain
 from typing import Any
 
@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine, Table, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from paddock_fleet_server.domain.backlog import Batch
+from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.records import (
     POSITION_COLUMNS,
     TRAFFIC_COLUMNS,
@@ -25,6 +26,7 @@ from paddock_fleet_server.domain.records import (
 )
 from paddock_fleet_server.storage import ingest_lock, tables
 from paddock_fleet_server.storage.database import upsert
+from paddock_fleet_server.storage.retention import Retention
 
 DATABASE_ERRORS = (SQLAlchemyError, psycopg.Error, OSError)
 _TABLES = {CartRecord: tables.carts, CommandRecord: tables.commands, AlarmRecord: tables.alarms}
@@ -32,7 +34,10 @@ _UNFINISHED = (State.WITHHELD, State.PUBLISH_FAILED, State.SENT, State.DEFERRED)
 
 
 class Store:
-    def __init__(self, engine: Engine, facilities: Sequence[str], holder: str) -> None:
+    def __init__(
+        self, engine: Engine, facilities: Sequence[str], holder: str, limits: Limits
+    ) -> None:
+        self._retention = Retention(facilities, limits)
         self._engine, self._facilities, self._holder = engine, facilities, holder
         self._held = ExitStack()
         self._connection: Connection | None = self._connect(again=False)
@@ -54,11 +59,11 @@ class Store:
                 connection.scalars(select(tables.facilities.c.command_seq).where(this)).one(),
                 [CartRecord(**row) for row in rows(carts)],
                 [
-                    CommandRecord(**row | {"state": State(row["state"])})
+                    replace(CommandRecord(**row), state=State(row["state"]))
                     for row in rows(commands, commands.c.state.in_(_UNFINISHED))
                 ],
                 [
-                    AlarmRecord(**row | {"kind": AlarmKind(row["kind"])})
+                    replace(AlarmRecord(**row), kind=AlarmKind(row["kind"]))
                     for row in rows(alarms, alarms.c.closed_ms.is_(None))
                 ],
             )
@@ -88,6 +93,7 @@ class Store:
         places = [entry[1] for entry in batch.entries if entry[1] is not None]
         _append(connection, tables.positions, POSITION_COLUMNS, places)
         write_records(connection, batch.records)
+        self._retention.apply(connection, batch)
 
     def _connect(self, *, again: bool) -> Connection:
         with ExitStack() as held:

@@ -91,6 +91,15 @@ traffic = Table(
     Index("traffic_by_facility", "facility", "id"),
 )
 
+# The topics and payloads that `traffic` holds of each facility, and of none.
+STRAYS = ""
+traffic_sizes = Table(
+    "traffic_sizes",
+    metadata,
+    Column("facility", Text, primary_key=True),
+    Column("bytes", BigInteger, nullable=False),
+)
+
 positions = Table(
     "positions",
     metadata,

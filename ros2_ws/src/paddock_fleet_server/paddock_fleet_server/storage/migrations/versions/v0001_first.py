@@ -120,6 +120,13 @@ def upgrade() -> None:
     )
     op.create_index("traffic_by_cart", "traffic", ["facility", "cart", "id"])
     op.create_index("traffic_by_facility", "traffic", ["facility", "id"])
+    sizes = op.create_table(
+        "traffic_sizes",
+        sa.Column("facility", sa.Text(), nullable=False),
+        sa.Column("bytes", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("facility"),
+    )
+    op.bulk_insert(sizes, [{"facility": "", "bytes": 0}])
     op.create_table(
         "users",
         sa.Column("name", sa.Text(), nullable=False),

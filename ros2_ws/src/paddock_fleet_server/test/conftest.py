@@ -1,0 +1,101 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from real_fleet import OpenBroker, Postgres, Radio, ServerThread
+from virtual_fleet import VirtualFleet
+from wire_cart import V1Cart, V2Cart
+
+
+@pytest.fixture
+def sim():
+    return VirtualFleet()
+
+
+@pytest.fixture(params=[V1Cart, V2Cart], ids=["v1", "v2.1"])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def cart(sim, kind):
+    return kind(sim, "c1")
+
+
+@pytest.fixture
+def v1(sim):
+    return V1Cart(sim, "old")
+
+
+@pytest.fixture
+def v2(sim):
+    return V2Cart(sim, "new")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.stop()
+    shutil.rmtree(server.folder)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/shared.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def serve(tmp_path, cleanup):
+    def start(folder="data", **options):
+        server = ServerThread(tmp_path / folder, **options)
+        cleanup.callback(server.stop)
+        return server.start()
+
+    return start
+
+
+@pytest.fixture
+def open_broker(tmp_path, cleanup):
+    broker = OpenBroker(tmp_path)
+    cleanup.callback(broker.stop)
+    return broker
+
+
+@pytest.fixture
+def radio(cleanup):
+    def make():
+        made = Radio()
+        cleanup.callback(made.close)
+        return made
+
+    return make
+
+
+@pytest.fixture
+def join(radio):
+    """Registers a cart, and connects it with only what the reply says."""
+
+    def register(api, kind, name, facility="east"):
+        cart = kind(radio(), name, facility)
+        reply = api.post(f"/api/facilities/{facility}/carts", {"id": name})
+        cart.credentials, cart.guide = reply["credentials"], reply["guide"]
+
+        def connect(air=cart.air, will=None):
+            login = [cart.credentials[key] for key in ("client_id", "username", "password")]
+            topics = cart.guide["dialects"][cart.dialect]["subscribe"]
+            return air.connect(cart.guide["port"], *login, topics, will or cart.will_message())
+
+        cart.connect = connect
+        assert connect() == "Success"
+        return cart
+
+    return register

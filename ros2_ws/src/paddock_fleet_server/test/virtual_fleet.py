@@ -1,0 +1,122 @@
+"""The server's rules on a virtual clock, with lists for a broker and a database."""
+
+from collections import Counter
+
+from paddock_core.site_map_file import parse_site_map
+from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_server.domain.courier import OPEN
+from paddock_fleet_server.domain.fleet import Fleet
+from paddock_fleet_server.domain.limits import Limits
+from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.records import (
+    TRAFFIC_COLUMNS,
+    AlarmRecord,
+    CartRecord,
+    CommandRecord,
+    Now,
+    Saved,
+)
+
+EPOCH_MS = 1_798_200_000_000
+FACILITIES = ("east", "west")
+STEP_MS = 250
+
+
+class VirtualFleet:
+    def __init__(self, **limits):
+        self.limits, self.ms, self.wall_offset_ms = Limits(**limits), 0, EPOCH_MS
+        self.linked = True
+        self.sent, self.packets, self.rows, self.places, self.records = [], [], [], [], {}
+        self.start({name: Saved() for name in FACILITIES})
+
+    def start(self, saved):
+        outlet = Outlet(f"run{self.ms:08}", DIALECTS, self.limits, self._deliver)
+        self.fleet = Fleet(outlet, saved, self.now)
+        self.site = self.fleet.facilities["east"]
+
+    def restart(self):
+        commands = sorted(self.kept(CommandRecord), key=lambda record: record.id)
+        saved = Saved(
+            max((record.seq for record in commands), default=0),
+            self.kept(CartRecord),
+            [record for record in commands if record.state in OPEN],
+            [alarm for alarm in self.kept(AlarmRecord) if alarm.closed_ms is None],
+        )
+        self.linked = False
+        self.start({"east": saved, "west": Saved()})
+        self.linked = True
+
+    @property
+    def now(self):
+        return Now(self.ms / 1000, self.now_ms())
+
+    def now_ms(self):
+        return self.wall_offset_ms + self.ms
+
+    def publish(self, topic, payload, retain=False):
+        """Why the message was dropped, or None."""
+        self.last_uplink, before = (topic, payload), self._drops()
+        self.fleet.receive(topic, payload, retain, self.now)
+        for tally in self._tallies():
+            assert tally.received == tally.stored + tally.pending + tally.dropped.total()
+        return next(iter(self._drops() - before), None)
+
+    def wait(self, seconds, every_second=lambda: None):
+        for _ in range(round(seconds * 1000 / STEP_MS)):
+            self.ms += STEP_MS
+            if self.ms % 1000 == 0:
+                every_second()
+            self.fleet.tick(self.now)
+
+    def commit(self):
+        backlog = self.fleet.backlog
+        while backlog or backlog.has_records:
+            batch = backlog.take(self.now)
+            self.rows += [dict(zip(TRAFFIC_COLUMNS, e[0], strict=True)) for e in batch.entries]
+            self.places += [entry[1] for entry in batch.entries if entry[1]]
+            for record in batch.records:
+                key = type(record), record.facility, record.id, getattr(record, "cart", None)
+                self.records[key] = record
+            backlog.committed(batch)
+
+    def kept(self, kind):
+        self.commit()
+        return [r for r in self.records.values() if type(r) is kind and r.facility == "east"]
+
+    def cart(self, cart):
+        return self.fleet.facilities[cart.facility].carts[cart.name]
+
+    def give(self, cart, name, **args):
+        """A person's command; its `record` stays current."""
+        commands = self.fleet.facilities[cart.facility].commands
+        if name == "emergency_stop":
+            return commands.stop(self.cart(cart), "kim", self.now)
+        draft = commands.draft(self.cart(cart), name, args, "kim", self.now)
+        commands.issue(draft, self.now)
+        return draft.order
+
+    def stop_all(self):
+        return self.site.commands.stop_all(self.site.carts.values(), "kim", self.now)
+
+    def publish_map(self, geojson, version=1):
+        args = {"version": version, "sha256": f"{version:064}", "url": f"/maps/{version}"}
+        self.site.publish_map(parse_site_map(geojson), args, "kim", self.now)
+
+    def alarms(self):
+        return sorted((alarm.cart, alarm.kind) for alarm in self.site.alarms)
+
+    def _deliver(self, packet):
+        if self.linked:
+            self.packets.append((self.now.s, packet))
+            self.sent.append((packet.topic, packet.payload))
+        return self.linked
+
+    def _tallies(self):
+        return [self.fleet.unplaced, *(site.tally for site in self.fleet.facilities.values())]
+
+    def _drops(self):
+        return sum((tally.dropped for tally in self._tallies()), Counter())
+
+
+def fate(order):
+    return order.record.state, order.record.reason
