@@ -60,18 +60,23 @@ class Vehicle:
 
     def __init__(self, map_file, changes={}, blocks=(), profile=CART, delays_s=None):  # noqa: B006
         who = {"fleet.facility": "f", "fleet.cart": "c", "fleet.comms_loss_stop_s": 0}
-        self.settings = settings = changed(profile, who | changes)
+        self.settings = settings = changed(profile, {"fleet.broker": "unused"} | who | changes)
         self.site = parse_site_map(map_file)
         start = start_pose(self.site, "", settings.site.station_m)
         self.world = FaultyWorld(settings, blocks, start)
         self.receiver, self.scanner = Receiver(settings, self.site.frame), Scanner(settings, blocks)
+        self.track, self._stamper, self._seqs = [], Stamper("server"), count(1)
+        self.boot(map_file, delays_s)
+
+    def boot(self, map_file, delays_s=None):
+        """Start the computer. The board goes on as it was."""
+        settings = self.settings
         self.bridge = FleetBridge(settings, "boot", check_map(map_file))
         self.route, self.controller = Route(settings), Controller(settings)
         parts = SerialBridge(settings), self.controller, self.route, self.bridge
         self.bus, self.heard = Bus(parts, delays_s), defaultdict(list)
         for channel in {channel for part in parts for channel in part.outputs}:
             self.bus.subscribe(channel, self.heard[channel].append)
-        self.track, self._stamper, self._seqs = [], Stamper("server"), count(1)
         uart.wire_uart(self.bus, UART, self.world)
         self.bus.publish(channels.LINK, Health(True))
         self.run(1.0)

@@ -23,6 +23,7 @@ from paddock_fleet_protocol.definition import Event, Position
 from paddock_missions.route_trail import Trail
 from paddock_ros import topics
 from paddock_ros.topics import FOLLOW_PATH
+from paddock_serial.bridge import UART
 from paddock_sim.blocks import Block
 
 STRAIGHT = course("east", [(0, 0), (300, 0)])
@@ -128,6 +129,19 @@ def test_it_drives_on_only_once_both_kinds_of_stop_are_cleared():
     cart.command("resume")
     assert stays(cart)
     cart.bus.publish(topics.RESET, None)
+    moves_off(cart)
+
+
+def test_a_resume_is_enough_after_a_reboot_under_which_the_board_stayed_latched():
+    cart = at_full_speed()
+    cart.command("emergency_stop")
+    metres_to_rest(cart)
+    cart.boot(site(STRAIGHT))
+    cart.command("set_course", course="east")
+    cart.bus.publish(topics.RESET, None)
+    assert stays(cart)
+    assert {write.data for write in cart.heard[UART.send]} == {b"Q\0\0\0\0"}
+    cart.command("resume")
     moves_off(cart)
 
 

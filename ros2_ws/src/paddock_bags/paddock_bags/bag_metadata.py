@@ -29,7 +29,7 @@ def qos_profiles(delivery: Delivery) -> str:
     profile = {
         "history": "keep_last",
         "depth": delivery.depth,
-        "reliability": "reliable",
+        "reliability": "reliable" if delivery.reliable else "best_effort",
         "durability": "transient_local" if delivery.latched else "volatile",
         "deadline": dict(_FOREVER),
         "lifespan": dict(_FOREVER),

@@ -1,4 +1,4 @@
-# The route launch with a simulated board, linked at serial.port, and a simulated receiver.
+# The route launch with a simulated board (linked at serial.port), receiver and scanner.
 launch:
   - arg: {name: config, description: "the settings of all nodes, with site.map and serial.port"}
 

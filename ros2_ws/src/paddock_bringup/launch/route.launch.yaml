@@ -1,4 +1,4 @@
-# A vehicle in a fleet. Its own drivers publish /fix and /heading; `config` names the broker.
+# A vehicle in a fleet. Its own drivers publish /fix, /heading and /scan; `config` names the broker.
 launch:
   - arg:
       name: config

@@ -40,7 +40,7 @@ class ScanStop:
         self._heard_s = scan.stamp_s
 
     def blind(self, now_s: float) -> bool:
-        return self._rules.need_sensors and now_s - self._heard_s > self._rules.stale_after_s
+        return self._rules.need_sensors and abs(now_s - self._heard_s) > self._rules.stale_after_s
 
     def limit_mps(
         self, speed_mps: float, pose_after: Callable[[float], Pose], length_m: float

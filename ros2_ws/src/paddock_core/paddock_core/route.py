@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from paddock_core.signals import Stop
+
+BOOTED = Stop("fleet", "a vehicle in a fleet boots halted")
+
 
 @dataclass(frozen=True, slots=True)
 class Fix:

@@ -121,7 +121,7 @@ def _collection(data: bytes) -> _Collection:
     try:
         collection = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=_Collection)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        text = f"a map is a GeoJSON FeatureCollection with a name and an origin: {error}"
+        text = f"{error}; a map is a GeoJSON FeatureCollection with a name and an origin"
         raise _error("malformed", text) from error
     lon, lat = collection.origin[:2]
     if abs(lon) > 180 or abs(lat) > MAX_LATITUDE:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
+from paddock_core.route import BOOTED
 from paddock_core.signals import Stop, Stops
 from paddock_fleet_protocol.definition import Ack, Result
-
-BOOTED = Stop("fleet", "a vehicle in a fleet boots halted")
 
 
 class RemoteStop:

@@ -1,4 +1,4 @@
 # The server's word on the next cart ahead. It is information, never an order.
 string verdict        # ahead, none or unknown
 string leader         # empty where the dialect does not name it
-float64[<=1] gap_m
+float32[<=1] gap_m

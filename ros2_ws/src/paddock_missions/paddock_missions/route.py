@@ -168,7 +168,7 @@ class Route(Component):
     def _begin_round(self) -> None:
         name = self._orders.course
         course = self._site.courses.get(name) if self._site else None
-        self._round, self._faults = course and Round(course, self._settings), []
+        self._round, self._faults = Round(course, self._settings) if course else None, []
         self._fire(Event.NEW_COURSE if name else Event.NO_COURSE)
 
     def _on_fix(self, fix: Fix) -> None:

@@ -22,29 +22,22 @@ class Round:
         self._cleared: list[Stretch] = []
 
     def follow(self, pose: Pose | None) -> None:
-        place = pose and self._line.locate(pose.point, self._corridor_m, pose.yaw, self._last_m)
+        line, last_m = self._line, self._last_m
+        place = line.locate(pose.point, self._corridor_m, pose.yaw, last_m) if pose else None
         if place is None:
             self.station_m = None
             return
         # The fix's noise must not carry a standing vehicle to and fro across a boundary.
-        last_m = self._last_m
-        if last_m is None or not -self.slack_m < self._line.shift_m(last_m, place.station_m) < 0:
+        if last_m is None or not -self.slack_m < line.shift_m(last_m, place.station_m) < 0:
             self._last_m = place.station_m
         self.station_m = self._last_m
-        self._cleared = [zone for zone in self._cleared if zone in self.waiting_zones]
+        self._cleared = [zone for zone in self._cleared if self._left_in_m(zone) is not None]
 
     @property
     def waiting_zones(self) -> list[Stretch]:
         """Those that the vehicle is in, give or take the slack."""
-        if (station_m := self.station_m) is None:
-            return []
-        return [
-            zone
-            for zone in self.course.waiting_zones
-            if 0
-            <= self._line.ahead_m(zone.from_m - 2 * self.slack_m, station_m)
-            < zone.to_m - zone.from_m + 3 * self.slack_m
-        ]
+        zones = self.course.waiting_zones
+        return [zone for zone in zones if self._left_in_m(zone) is not None]
 
     def proceed(self) -> None:
         """Clear the nearest end of a zone that the vehicle is in."""
@@ -73,13 +66,20 @@ class Round:
                 limit_mps = min(limit_mps, math.sqrt((zone.limit_mps * share) ** 2 + braked))
         return limit_mps
 
-    def _to_gate_m(self, zone: Stretch) -> float:
-        line, station_m, gate_m = self._line, self.station_m or 0.0, zone.to_m - self.slack_m
-        if zone not in self.waiting_zones:
-            ahead_m = line.ahead_m(station_m, gate_m)
-            return ahead_m if ahead_m >= 0 else math.inf
+    def _left_in_m(self, zone: Stretch) -> float | None:
+        """To the zone's end, or None if the vehicle is not in it."""
+        if self.station_m is None:
+            return None
         entry_m = zone.from_m - 2 * self.slack_m
-        ahead_m = gate_m - entry_m - line.ahead_m(entry_m, station_m)
-        if zone in self._cleared:
-            return ahead_m + line.length_m if line.loop else math.inf
-        return ahead_m
+        inside_m = self._line.ahead_m(entry_m, self.station_m)
+        left_m = zone.to_m - entry_m - inside_m
+        return left_m if inside_m >= 0 and left_m > -self.slack_m else None
+
+    def _to_gate_m(self, zone: Stretch) -> float:
+        line, left_m = self._line, self._left_in_m(zone)
+        if left_m is None:
+            left_m = line.ahead_m(self.station_m or 0.0, zone.to_m)
+            left_m = left_m if left_m >= 0 else math.inf
+        elif zone in self._cleared:
+            left_m += line.length_m if line.loop else math.inf
+        return left_m - self.slack_m

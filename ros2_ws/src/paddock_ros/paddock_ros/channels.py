@@ -29,17 +29,19 @@ class Message(NamedTuple):
 
 
 class Delivery(Enum):
-    """A topic's quality of service. All are reliable; they differ in what is kept."""
+    """A topic's quality of service. SENSOR is best effort, as many drivers offer no more."""
 
     STREAM = (10, False)
+    SENSOR = (5, False, False)
     NEWEST = (1, False)
     EVENT = (100, False)
     LATCHED = (1, True)
     BACKLOG = (1000, True)
 
-    def __init__(self, depth: int, latched: bool) -> None:
+    def __init__(self, depth: int, latched: bool, reliable: bool = True) -> None:
         self.depth = depth
         self.latched = latched
+        self.reliable = reliable
 
 
 class Topic(Channel[T]):

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from paddock_core.signals import Level
 from paddock_ros import topics
@@ -30,7 +30,9 @@ def now_s() -> float:
 def quality(topic: Topic[Any]) -> QoSProfile:
     latched = topic.delivery.latched
     durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
-    return QoSProfile(depth=topic.delivery.depth, durability=durability)
+    reliable = topic.delivery.reliable
+    reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+    return QoSProfile(depth=topic.delivery.depth, durability=durability, reliability=reliability)
 
 
 def publisher(node: Node, topic: Topic[T]) -> Callable[[T], None]:

@@ -29,9 +29,9 @@ RANGE_RIGHT = Topic("/range/right", standard.range_codec("ir_right", infrared=Tr
 EDGES = Topic("/edges", mirror(signals.Edge), _EVENT, "A side sensor met or lost a face.")
 BATTERY = Topic("/battery", standard.BATTERY, _STREAM, "The battery's voltage.")
 SERIAL_LINK = Topic("/serial/link", mirror(signals.SerialLink), _STREAM, "The UART's health and counts.")
-SCAN = Topic("/scan", standard.SCAN, _STREAM, "The laser scanner on the nose.")
-FIX = Topic("/fix", standard.FIX, _STREAM, "The satellite fix of the rear axle.")
-HEADING = Topic("/heading", standard.HEADING, _STREAM, "The receiver's heading, anticlockwise from east.")
+SCAN = Topic("/scan", standard.SCAN, Delivery.SENSOR, "The laser scanner on the nose.")
+FIX = Topic("/fix", standard.FIX, Delivery.SENSOR, "The satellite fix of the rear axle.")
+HEADING = Topic("/heading", standard.HEADING, Delivery.SENSOR, "The receiver's heading, anticlockwise from east.")
 
 SPEED_LIMIT = Topic("/motion/speed_limit", standard.NUMBER, _STREAM, "Caps the running motion, which ends unless it is repeated.")
 MOTION_HEALTH = Topic("/motion/health", _HEALTH, _STREAM, "Whether the controller can drive.")

@@ -1,5 +1,7 @@
 """Holds our ROS-free encoding to the generated ROS types, which are an independent one."""
 
+import math
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ from paddock_core.geometry import Pose
 from paddock_core.mission import Observation, Phase, Task1State
 from paddock_core.path import Arc, DrivePath
 from paddock_core.plan import Leg, Plan, Unreachable, View
+from paddock_core.route import Fix, GapAhead, Heading, RouteOrders, RoutePhase, RouteState
 from paddock_core.signals import Range, StampedPose, Stop, Stops, Velocity
 from paddock_ros import cdr, topics
 from paddock_ros.ros_types import ros_type
@@ -27,6 +30,13 @@ SAMPLES = [
     (topics.RANGE_FRONT, Range(12.5, None)),
     (topics.RANGE_FRONT, Range(12.5, 0.25)),
     (topics.START, None),
+    (topics.FIX, Fix(12.5, (-37.1, 127.1))),
+    (topics.FIX, Fix(12.5, None)),
+    (topics.HEADING, Heading(12.5, 0.0)),
+    (topics.HEADING, Heading(12.5, None)),
+    (topics.ROUTE_ORDERS, RouteOrders("동쪽", 20.0, True)),
+    (topics.ROUTE_STATE, RouteState(RoutePhase.WAITING, "", "east", 0.0, 0, True)),
+    (topics.HEADWAY, GapAhead()),
 ]
 
 
@@ -53,6 +63,13 @@ def test_a_pose_keeps_its_stamp_and_heading(stamp_s, x, y, yaw):
     back = through_ros(topics.ROBOT_POSE, StampedPose(stamp_s, Pose(x, y, yaw)))
     assert back.stamp_s == pytest.approx(stamp_s, abs=1e-6, rel=0)
     assert (*back.pose.point, back.pose.yaw) == pytest.approx((x, y, yaw))
+
+
+def test_a_driver_s_scan_is_read_as_rep_117_has_it():
+    ranges = [1.5, math.inf, 99.0, -math.inf, math.nan, 0.0]
+    scan = ros_type(topics.SCAN.codec.type_name)(range_min=0.1, range_max=20.0, ranges=ranges)
+    read = through_ros(topics.SCAN, topics.SCAN.codec.decode(serialize_message(scan))).ranges_m
+    assert read == pytest.approx([1.5, math.inf, math.inf, 0, math.nan, math.nan], nan_ok=True)
 
 
 def test_no_name_is_in_the_table_twice():

@@ -5,6 +5,7 @@ from collections import Counter
 
 from paddock_core.arena import START
 from paddock_core.geometry import Pose
+from paddock_core.route import BOOTED
 from paddock_core.settings import Settings
 from paddock_core.signals import (
     Battery,
@@ -48,6 +49,9 @@ class SerialBridge(Component):
         self._reader = protocol.LineReader()
         self._odometer = Odometer(settings.vehicle)
         self._latch = StopLatch()
+        if settings.fleet.broker:
+            # From the first frame: the fleet bridge may start later, or not at all.
+            self._latch.add(BOOTED)
         self._map_to_odom = START
         self._port = Health(True)
         self._link: Health | None = None
