@@ -10,7 +10,15 @@ from paddock_core.geometry import Pose
 from paddock_core.plan import TourRequest, Unreachable, View, Visit
 from paddock_planning.floor import LEVELS, Floor, place_of
 from paddock_planning.roadmap import Roadmap, Station
-from paddock_planning.views import LEGAL, TIERS, ViewLimits, candidate_places, nearly_same
+from paddock_planning.views import (
+    ASLANT,
+    LEGAL,
+    TIERS,
+    ViewLimits,
+    candidate_places,
+    nearly_same,
+    skims_a_block,
+)
 
 _LEAST_SLACK_M = 0.001
 _GLANCES = 60
@@ -38,7 +46,7 @@ def choose_vantages(
     )
     groups = []
     # A touch spoils a run and a poor view only costs another, so the view gives way first.
-    for level, limits in product(LEVELS, chooser.limits):
+    for level, limits in product(LEVELS, (ASLANT, *chooser.limits)):
         found = [(visit, chooser.reachable(visit, level, limits)) for visit in waiting]
         groups += [vantages for _, vantages in found if vantages]
         waiting = [visit for visit, vantages in found if not vantages]
@@ -78,14 +86,16 @@ class _Chooser:
 
     def _standing(self, obstacle: int, face: Face, level: int, limits: ViewLimits) -> list[View]:
         """The first unspent views at which the car has room."""
+        spent = [v for v in self._request.spent if (v.obstacle, v.face) == (obstacle, face)]
+        if limits is ASLANT:
+            clear = [v for v in spent if not skims_a_block(self._request.arena, v, self._vehicle)]
+            if clear == spent or self._most == 1:
+                return []
+            spent = clear
         places = self._in_sight(obstacle, face, limits)
         places = places[self._floor.slacks_m(level, places) > _LEAST_SLACK_M]
         views = (View(obstacle, face, Pose(*place)) for place in places.tolist())
-        fresh = (
-            view
-            for view in views
-            if not any(nearly_same(view, spent, self._vehicle) for spent in self._request.spent)
-        )
+        fresh = (v for v in views if not any(nearly_same(v, s, self._vehicle) for s in spent))
         return list(islice(fresh, max(_GLANCES, self._most)))
 
     def _link(self, views: list[View], level: int) -> list[Vantage]:

@@ -46,6 +46,8 @@ NARROW = ViewLimits(0.15, 0.40, 35.0, 12.0, _WHOLE_CARD_M, (13, 15, 5))
 """Only just past a block in the way, but with room for an error of heading."""
 LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, _WHOLE_CARD_M, (13, 15, 9))
 TIERS = (ROOMY, FAIR, NARROW, LEGAL)
+ASLANT = ViewLimits(0.16, 0.40, 44.0, 16.0, 0.042, (13, 23, 5))
+"""Wider than the rule for a view allows: only for a second try at a card behind a block."""
 
 
 def is_view(arena: Arena, view: View, settings: Settings, limits: ViewLimits) -> bool:
@@ -81,6 +83,13 @@ def candidate_places(
     return np.column_stack([x - back_m * np.cos(yaw), y - back_m * np.sin(yaw), yaw])
 
 
+def skims_a_block(arena: Arena, view: View, vehicle: Vehicle) -> bool:
+    """Whether a block hides a part of the card from a car that misses the view a little."""
+    face = arena.obstacle(view.obstacle).face_pose(view.face)
+    cameras = np.array([face.to_local(*vehicle.camera_pose(view.pose).point)])
+    return not _unhidden(arena, face, cameras, ASLANT).item()
+
+
 def nearly_same(one: View, other: View, vehicle: Vehicle) -> bool:
     """Whether two views give much the same picture of one face."""
     return (
@@ -100,11 +109,11 @@ def _pattern(limits: ViewLimits) -> _Floats:
     grid = np.column_stack([range_m * np.cos(slant), range_m * np.sin(slant), slant + squint])
     poses = np.vstack([(_BEST_RANGE_M, 0.0, 0.0), grid])
 
-    scaled = poses * (1, 1, _TURN_M)
+    scaled = np.ascontiguousarray((poses * (1, 1, _TURN_M)).T)
     order, apart = [0], np.full(len(poses), np.inf)
     while len(order) < len(poses):
         # Rounded, so that mirror images tie on every machine and the first one wins.
-        apart = np.minimum(apart, np.linalg.norm(scaled - scaled[order[-1]], axis=1).round(9))
+        apart = np.minimum(apart, np.square(scaled - scaled[:, order[-1], None]).sum(0).round(9))
         order.append(int(apart.argmax()))
     poses[:, 2] += math.pi
     return poses[order]

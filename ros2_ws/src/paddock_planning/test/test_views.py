@@ -1,7 +1,8 @@
 import math
+from dataclasses import replace
 
 import pytest
-from plan_audit import random_arena, view_faults
+from plan_audit import leg_faults, random_arena, view_faults
 
 from paddock_core.arena import START, Arena, Face, Obstacle
 from paddock_core.geometry import Pose
@@ -52,3 +53,14 @@ def test_a_face_with_no_roomy_view_gets_the_best_tier_that_it_has(cells, tier):
     arena = Arena((BLOCK, *(Obstacle(i, *cell, Face.N) for i, cell in enumerate(cells, 2))))
     (leg,) = Planner(Settings()).tour(TourRequest(arena, START, (Visit(1, (Face.E,)),))).legs
     assert next(each for each in TIERS if is_view(arena, leg.view, Settings(), each)) == tier
+
+
+def test_after_a_miss_just_past_a_block_the_next_view_is_wider():
+    arena, planner = Arena((BLOCK, Obstacle(2, 12, 10, Face.N))), Planner(Settings())
+    request = TourRequest(arena, START, (Visit(1, (Face.E,)),))
+    missed = planner.tour(request).legs[0].view
+    (leg,) = planner.tour(replace(request, start=missed.pose, spent=(missed,))).legs
+    assert leg_faults(arena, leg) == ["off the normal"]
+    for left_m in (-0.01, 0.01):
+        beside = leg.view.pose.compose(Pose(0, left_m, 0))
+        assert view_faults(arena, leg.view, beside, (0.15, 0.41, 47, 20)) == []
