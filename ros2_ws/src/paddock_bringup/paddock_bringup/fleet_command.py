@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 from collections.abc import Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from paddock_bringup.options import Changes, notices
+from paddock_bringup.options import SHIPPED_CONFIG, Changes, screen, settings_from
 from paddock_core.errors import InputError
 from paddock_fleet_server.domain.limits import limits_from
 from paddock_fleet_server.options import Options
@@ -71,6 +72,47 @@ def serve(
     _run_until_interrupted(_serve(options))
 
 
+@app.command()
+def demo(
+    carts: Annotated[
+        int, typer.Option(min=1, max=1000, metavar="N", help="In both facilities together.")
+    ] = 8,
+    http_port: Annotated[int, _port("The API's port.")] = 0,
+) -> None:
+    """Run a server, its broker, two facilities and simulated carts of every dialect."""
+    with tempfile.TemporaryDirectory(prefix="paddock-demo-") as folder:
+        _run_until_interrupted(_demo(Path(folder), carts, http_port))
+
+
+async def _demo(folder: Path, count: int, http_port: int) -> None:
+    import asyncio
+
+    from paddock_bringup import fleet_cast
+    from paddock_fleet_server.server import running
+    from paddock_sim.fleet_demo import run_carts
+
+    settings = settings_from(SHIPPED_CONFIG.with_name("cart.yaml"), None)
+    token, facilities = os.environ.get("PADDOCK_ADMIN_TOKEN"), tuple(fleet_cast.ORIGINS)
+    options = Options(folder, facilities, http_port=http_port, mqtt_port=0, admin_token=token)
+    async with running(options) as server, asyncio.TaskGroup() as tasks:
+        parts = server.services
+        maps = await fleet_cast.publish_maps(parts)
+        carts = await fleet_cast.register_carts(parts, count)
+        await parts.ingest.begun.wait()
+        tasks.create_task(run_carts(parts.ingest.link.broker, carts, maps, settings))
+        tasks.create_task(fleet_cast.send_off(parts, carts))
+        shown = server.admin_token if token is None else "$PADDOCK_ADMIN_TOKEN"
+        curl = (
+            f'curl -H "Authorization: Bearer {shown}" {server.url}/api/facilities/{facilities[0]}'
+        )
+        stop = """-H "Content-Type: application/json" -d '{"name": "emergency_stop"}'"""
+        _announce(server, options)
+        screen.print(
+            f"\n{count} carts are setting off. Look at them, then stop a facility:\n"
+            f"  {curl}/carts\n  {curl}/commands {stop}\nCtrl-C ends it, and nothing is kept."
+        )
+
+
 async def _serve(options: Options) -> None:
     import asyncio
 
@@ -88,17 +130,17 @@ def _announce(server: "Server", options: Options) -> None:
 
     keeper = server.services.gatekeeper
     if options.broker is not None:
-        notices.print(
+        screen.print(
             f"The broker should enforce these rules, given here for Mosquitto. {keeper.folder} "
             f"holds both files, with every registered cart.\n\n{rules.SETTINGS}\n"
             f"{rules.server_acl(keeper.dialects, keeper.server_user, options.facilities)}\n"
             f"{rules.cart_acl(keeper.dialects, 'FACILITY', 'CART')}"
         )
-    notices.print(f"Facilities: {', '.join(options.facilities)}")
-    notices.print(f"Broker:     {server.services.addresses.broker}")
-    notices.print(f"API:        {server.url}")
+    screen.print(f"Facilities: {', '.join(options.facilities)}")
+    screen.print(f"Broker:     {server.services.addresses.broker}")
+    screen.print(f"API:        {server.url}")
     if options.admin_token is None:
-        notices.print(f"The administrator's token is in {options.data / ADMIN_TOKEN_FILE}")
+        screen.print(f"The administrator's token is in {options.data / ADMIN_TOKEN_FILE}")
 
 
 def _run_until_interrupted(job: Coroutine[Any, Any, None]) -> None:

@@ -141,18 +141,18 @@ class Radio:
         client = paho.Client(
             paho.CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False
         )
-        self.client, answer, subscribed = client, Future(), Future()
+        self.client, answer, subscribed = client, Future(), threading.Event()
         client.username_pw_set(username, password)
         if will:
             client.will_set(*will, qos=1)
         client.on_connect = lambda _, __, ___, code, ____: answer.set_result(code)
-        client.on_subscribe = lambda *_: subscribed.set_result(None)
+        client.on_subscribe = lambda *_: subscribed.set()
         client.on_message = self._hear
         client.connect("127.0.0.1", port)
         client.loop_start()
         if answer.result(PATIENCE_S) == "Success" and topics:
             client.subscribe([(topic, 1) for topic in topics])
-            subscribed.result(PATIENCE_S)
+            assert subscribed.wait(PATIENCE_S)
         return str(answer.result())
 
     def now_ms(self):
@@ -231,14 +231,16 @@ class Postgres:
             )
             until(self._answers)
 
-    def stop(self):
+    def stop(
+        self,
+    ):
         if self.process is not None:
             self.process.send_signal(signal.SIGINT)
             self.process.wait()
             self.process = None
 
-    def url(self, name="postgres"):
-        return f"postgresql://paddock@127.0.0.1:{self.port}/{name}"
+    def url(self, user="paddock"):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/postgres"
 
     def execute(self, statement):
         with psycopg.connect(self.url(), autocommit=True) as connection:
@@ -247,7 +249,9 @@ class Postgres:
     def new_database(self):
         self.start()
         name = f"t{uuid.uuid4().hex}"
-        self.execute(f"CREATE DATABASE {name}")
+        # A user finds their own schema first, and a whole database is a copy of 300 files.
+        self.execute(f"CREATE SCHEMA {name}")
+        self.execute(f"CREATE ROLE {name} SUPERUSER LOGIN")
         return self.url(name)
 
     def _answers(self):

@@ -8,6 +8,8 @@ from paddock_fleet_server.domain.access import Accounts, LoginLimit, Role, Token
 
 STOP = {"name": "emergency_stop"}
 PASSWORD = "correct horse 말"
+COURSE = '{"name": "set_course", "args": {"course": %s}}'
+SLOW = '{"name": "set_speed_reduction", "args": {"percent": %s}}'
 JSON = {"Content-Type": "application/json"}
 
 
@@ -146,9 +148,9 @@ def test_login_expires():
         ("carts/all/commands", '{"name": "resume"}', 422, "only emergency_stop"),
         ("carts/c/commands", '{"name": "fly"}', 422, "no command 'fly'"),
         ("carts/c/commands", '{"name": "set_course"}', 422, "course"),
-        ("carts/c/commands", '{"name": "set_course", "args": {"course": "\\ud800"}}', 422, "Unicode"),
-        ("carts/c/commands", '{"name": "set_speed_reduction", "args": {"percent": 101}}', 422, "100"),
-        ("carts/c/commands", '{"name": "set_speed_reduction", "args": {"percent": NaN}}', 422, "percent"),
+        ("carts/c/commands", COURSE % '"\\ud800"', 422, "Unicode"),
+        ("carts/c/commands", SLOW % 101, 422, "100"),
+        ("carts/c/commands", SLOW % "NaN", 422, "percent"),
         ("carts/c/commands", '{"name": NaN}', 422, "name"),
         ("carts/c/commands", "{", 422, "JSON"),
         ("carts/c/commands", "[" * 30_000, 400, "body"),

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from real_fleet import PATIENCE_S, TOKEN, Api, accepts, free_port, until
@@ -27,6 +28,7 @@ def command(tmp_path, cleanup):
         process = subprocess.Popen(
             [sys.executable, "-m", "paddock_bringup.cli", *map(str, line)],
             env=os.environ | {"PADDOCK_ADMIN_TOKEN": TOKEN},
+            stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         )
@@ -76,7 +78,7 @@ def test_retained_beacon_stops_no_start_and_an_outside_broker_gets_the_rules(
     beacon = V2Cart(air, "c").body({"instance": "0"})
     air.publish("fleet/v2/east/all/down/server", beacon, retain=True)
     server = command("--broker", open_broker.url)
-    said = "".join(iter(server.stderr.readline, "Facilities: east, west\n"))
+    said = "".join(iter(server.stdout.readline, "Facilities: east, west\n"))
     assert "user FACILITY.CART\ntopic read fleet/v2/FACILITY/CART/down/#" in said
     assert server.api.healthy()
 
@@ -190,7 +192,7 @@ def test_without_options_it_listens_on_loopback_with_a_random_token_in_a_private
     file = server.options.data / "admin-token"
     assert file.stat().st_mode & 0o077 == 0
     assert Api(server.api.url, file.read_text().strip()).get("/api/me")["name"] == "admin"
-    with open("/proc/net/tcp") as table:
-        listeners = {row[1] for row in map(str.split, table) if row[3] == "0A"}
+    table = Path("/proc/net/tcp").read_text().splitlines()
+    listeners = {row[1] for row in map(str.split, table) if row[3] == "0A"}
     ports = server.options.mqtt_port, int(server.api.url.rpartition(":")[2])
     assert {f"0100007F:{port:04X}" for port in ports} <= listeners

@@ -62,12 +62,13 @@ def test_two_carts_with_one_client_id_raise_an_alarm_that_says_so(sim, v2):
     twins = [v2, type(v2)(sim, v2.name)]
     for turn in range(6):
         twins[turn % 2].hello(f"k{turn}")
-        twins[turn % 2].at()
+        assert twins[turn % 2].at() is None
         sim.wait(1)
         twins[turn % 2].will(f"k{turn}")
     (alarm,) = [alarm for alarm in sim.site.alarms if alarm.kind == "reconnecting"]
     assert "one client id" in alarm.text
-    # One of them is switched off. The other must not be taken for a straggler for ever.
+    # Both are heard on one connection, as behind a bridge, and then the newer is switched off.
+    twins[1].at()
     sim.wait(62, v2.at)
     assert (sim.cart(v2).session.boot_id, sim.alarms()) == (v2.boot_id, [])
 

@@ -35,8 +35,7 @@ class Liveness:
         ids = will.connection_id, cart.connection_id
         if dialect is not cart.dialect or (None not in ids and ids[0] != ids[1]):
             return
-        if not dialect.traits.boot_id:
-            cart.session.end()
+        cart.session.disconnect(dialect.traits)
         self._lose(cart, "its connection to the broker ended", now)
 
     def position(self, cart: Cart, position: Position, now: Now) -> bool:

@@ -30,7 +30,7 @@ class Session:
         self._earlier_boots: deque[tuple[str, str | None]] = deque(maxlen=_BOOTS_REMEMBERED)
         self._began_ms = 0
         self._taken_at_s = -math.inf
-        self._ended = False
+        self._ended = self._disconnected = False
         self._seqs: dict[str, int] = {}
         self._run = self._run_seq = 0
         # Message ids, each with a hash of its bytes. Whole generations are forgotten at once.
@@ -43,9 +43,9 @@ class Session:
     def boot_id(self) -> str | None:
         return self._boot[1] if self._boot else None
 
-    def end(self) -> None:
-        """The next message starts a new session, whatever its number."""
-        self._ended = True
+    def disconnect(self, traits: Traits) -> None:
+        """On a will. Without boot ids, the next message starts a session, whatever its number."""
+        self._disconnected, self._ended = True, not traits.boot_id
 
     def judge(self, message: Uplink, fingerprint: int, traits: Traits, now_s: float) -> Verdict:
         if now_s >= self._forget_at_s:
@@ -65,7 +65,7 @@ class Session:
         self._ids[msg_id] = fingerprint
         if verdict is not Verdict.LATE:
             self._seqs[message.stream] = message.seq or 0
-            self._taken_at_s = now_s
+            self._taken_at_s, self._disconnected = now_s, False
             if message.stream in _ORDERED:
                 self._run = 0
         return verdict
@@ -77,6 +77,9 @@ class Session:
         seq, ordered = message.seq or 0, message.stream in _ORDERED
         if (message.dialect, message.boot_id) != self._boot:
             if not self._straggles(message, traits):
+                return Verdict.NEW_SESSION
+            # A boot that connects after this one's will is no straggler, but a twin with its id.
+            if self._disconnected and message.stream == "presence":
                 return Verdict.NEW_SESSION
             if not ordered:
                 return Verdict.LATE

@@ -1,0 +1,60 @@
+"""Sets up `paddock fleet demo` as an operator would: maps, carts, courses, and leave to drive."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+
+from paddock_fleet_protocol.definition import CommandName
+from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_server.domain.records import State
+from paddock_fleet_server.services import Services
+from paddock_sim.fleet_demo import COURSES, LAP_M, Credentials, DemoCart, demo_map
+
+ORIGINS = {"north": (37.1, 127.1), "south": (35.2, 128.6)}
+_OPERATOR = "(demo)"
+_POLL_S = 0.2
+_GOLDEN = 0.618_034  # steps of this part of a lap spread any number of carts evenly
+
+
+async def publish_maps(parts: Services) -> Mapping[str, bytes]:
+    maps = {name: demo_map(name, *origin) for name, origin in ORIGINS.items()}
+    for name, body in maps.items():
+        site = parts.ingest.fleet.facilities[name]
+        stored = await parts.atlas.read(site, await parts.atlas.add(site, body, _OPERATOR))
+        assert stored is not None
+        await parts.atlas.publish(site, stored, _OPERATOR)
+    return maps
+
+
+async def register_carts(parts: Services, count: int) -> list[DemoCart]:
+    """The facilities take turns, and so do the dialects and the courses within each."""
+    facilities, dialects, carts = list(ORIGINS), [dialect.name for dialect in DIALECTS], []
+    for number in range(count):
+        nth, which = divmod(number, len(facilities))
+        facility, name = facilities[which], f"cart-{nth + 1}"
+        parts.ingest.fleet.facilities[facility].admit(name)
+        made = await parts.keyring.issue(facility, name, replace=False)
+        dialect = dialects[(nth + which) % len(dialects)]
+        course = COURSES[nth // len(dialects) % len(COURSES)]
+        login = Credentials(made.password, made.token)
+        carts.append(DemoCart(facility, name, dialect, login, course, nth * _GOLDEN % 1 * LAP_M))
+    await parts.gatekeeper.update()
+    return carts
+
+
+async def send_off(parts: Services, carts: Sequence[DemoCart]) -> None:
+    await asyncio.gather(*(_send_off(parts, cart) for cart in carts))
+
+
+async def _send_off(parts: Services, demo: DemoCart) -> None:
+    site = parts.ingest.fleet.facilities[demo.facility]
+    cart, course = site.carts[demo.cart], CommandName.SET_COURSE
+    await parts.dispatcher.command(site, cart, course, {"course": demo.course}, _OPERATOR)
+    await _until(lambda: cart.online and cart.orders[course].record.state is State.DONE)
+    # A stop that somebody gave in the meantime is theirs to lift.
+    if not cart.stopped:
+        await parts.dispatcher.command(site, cart, CommandName.RESUME, {}, _OPERATOR)
+
+
+async def _until(condition: Callable[[], bool]) -> None:
+    while not condition():
+        await asyncio.sleep(_POLL_S)
