@@ -142,10 +142,13 @@ def _append(
         return
     target = f"{table.name} ({', '.join(columns)})"
     if connection.dialect.name == "sqlite":
-        # One statement: `executemany` would wait for the interpreter's lock after every row.
-        values = ",".join([f"({','.join('?' * len(columns))})"] * len(rows))
-        flat = tuple(chain.from_iterable(rows))
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES {values}", flat)
+        # `executemany` would wait for the interpreter's lock after every row. Statements of
+        # a power of two rows are few enough to stay compiled.
+        while rows:
+            count = 2 ** (len(rows).bit_length() - 1)
+            values = ",".join([f"({','.join('?' * len(columns))})"] * count)
+            flat, rows = tuple(chain.from_iterable(rows[:count])), rows[count:]
+            connection.exec_driver_sql(f"INSERT INTO {target} VALUES {values}", flat)
         return
     driver: Any = connection.connection.driver_connection
     with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
