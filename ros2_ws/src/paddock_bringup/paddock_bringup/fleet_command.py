@@ -29,7 +29,9 @@ def _port(help: str) -> Any:
 def serve(
     data: Annotated[Path, typer.Option(metavar="DIR", help="Where the server keeps its files.")],
     facility: Annotated[list[str], typer.Option(metavar="NAME...", help="The facilities to run.")],
-    more_facilities: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_facilities: Annotated[
+        list[str] | None, typer.Argument(hidden=True, metavar="NAME")
+    ] = None,
     http_port: Annotated[int, _port("The API's port.")] = 8080,
     mqtt_port: Annotated[int | None, _port("The own broker's port: the last, or 1883.")] = None,
     listen: Annotated[

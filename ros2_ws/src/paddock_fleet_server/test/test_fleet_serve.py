@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from real_fleet import PATIENCE_S, TOKEN, Api, accepts, free_port, until
@@ -153,6 +154,17 @@ def test_only_a_stop_goes_out_while_the_database_is_down(serve, join, postgres, 
     postgres.start()
     until(lambda: api.get("stats")["stored"] == 2)
     assert (len(api.items("carts/c/track")), api.state(stop)) == (2, "sent")
+
+
+def test_server_ends_if_another_took_its_facility_while_it_had_lost_the_database(serve, postgres):
+    url = postgres.new_database()
+    first = serve(database=url)
+    postgres.execute(
+        f"UPDATE {urlsplit(url).username}.facilities SET holder = 'the usurper'; SELECT pg_terminate_backend(pid) "
+        f"FROM pg_stat_activity WHERE usename = '{urlsplit(url).username}'"
+    )
+    assert "took the lock on facility east" in str(until(lambda: first.failure))
+    assert not accepts(first.options.mqtt_port)
 
 
 def test_second_server_in_one_folder_disturbs_nothing(serve, join):

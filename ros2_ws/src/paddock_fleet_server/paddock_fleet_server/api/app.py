@@ -7,6 +7,7 @@ from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
+from pydantic import BaseModel
 
 from paddock_core.errors import InputError
 from paddock_core.site_map_file import MapError
@@ -22,9 +23,19 @@ from paddock_fleet_server.writer import NotStoredError
 _PROBLEMS_SHOWN = 5
 
 
+class Failure(BaseModel):
+    detail: str
+
+
 def make_app(services: Services) -> FastAPI:
     # The documentation pages would load their scripts from the internet.
-    app = FastAPI(title="Paddock fleet server", version="1", docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Paddock fleet server",
+        version="1",
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": {"model": Failure}, 503: {"model": Failure}},
+    )
     app.state.services, app.state.logins, app.state.closing = services, LoginLimit(), False
     app.add_middleware(Door, keyring=services.keyring)
     app.include_router(health.open_router)
