@@ -23,7 +23,7 @@ import numpy as np
 from paddock_core.arena import CELLS, START, Arena, Face, Obstacle
 from paddock_core.arena_file import load_arena
 from paddock_core.geometry import Pose
-from paddock_core.plan import LegRequest, Plan, TourRequest, Visit
+from paddock_core.plan import LegRequest, Plan, TourRequest
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_planning.kernels.reeds_shepp import MAX_WORDS, WORD_ARCS, shortest_lengths
@@ -63,8 +63,7 @@ def random_arena(seed: int, count: int) -> Arena:
 
 
 def tour(planner: Planner, arena: Arena) -> Plan:
-    visits = tuple(Visit(obstacle.id, (obstacle.face,)) for obstacle in arena.obstacles)
-    return planner.tour(TourRequest(arena, START, visits))
+    return planner.tour(TourRequest.of_all(arena, START))
 
 
 def tours(name: str, planner: Planner, arenas: Sequence[Arena]) -> list[Plan]:
@@ -152,6 +151,8 @@ def main() -> None:
     table("tours", "arenas", "CPU s", "visited", "mean drive s", "mean m")
     plans = tours("layouts of 8", planner, full)
     tours("the same, head-on views only", Planner(changed(settings, {"planner.vantages": 1})), full)
+    patient = Planner(changed(settings, {"planner.search_budget": 10**9}))
+    tours("the same, every detour searched", patient, full)
     tours("all layouts", planner, arenas)
     for count in range(4, 13, 2):
         generated = [random_arena(seed, count) for seed in range(arguments.generated)]

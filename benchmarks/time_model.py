@@ -5,6 +5,7 @@ A leg's driven time runs from one report to the next. The fit is least squares o
 
 import argparse
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_planning.floor import Floor, place_of, rows_of
 from paddock_planning.kernels.compiling import Floats
+from paddock_planning.seams import seam_s
 from paddock_planning.workspace import Workspace
 from paddock_ros import topics
 from paddock_sim.arenas import generate_arena
@@ -22,8 +24,8 @@ from paddock_sim.fast import Car, run_unrecorded
 from paddock_sim.stage import set_stage
 from paddock_sim.tablet import ScriptedTablet
 
-NAMES = ("start_s", "cusp_s", "cusp_swing_s", "servo_lag_s", "turn_share")
-LOW, HIGH = np.array([0, 0, 0, 0, 0.1]), np.ones(len(NAMES))
+NAMES = ("start_s", "cusp_s", "cusp_swing_s", "servo_lag_s", "turn_share", "seam_share")
+LOW, HIGH = np.array([0, 0, 0, 0, 0.1, 0]), np.array([5, 5, 5, 5, 1, 2])
 FIRST_SEED = 2000
 STEP = 0.01
 ROUNDS = 12
@@ -59,8 +61,9 @@ def errors_s(missions: list[Mission], values: Floats) -> list[Floats]:
     workspace, errors = Workspace(changed(Settings(), changes)), []
     for mission in missions:
         floor = Floor(workspace, mission.arena, START)
-        paths = (leg.path for leg in mission.plan.legs)
+        paths = [leg.path for leg in mission.plan.legs]
         times_s = np.array([floor.time_s(place_of(p.start), rows_of(p.arcs)) for p in paths])
+        times_s[1:] += [seam_s(*pair, workspace.settings) for pair in pairwise(paths)]
         errors.append(times_s + workspace.settings.planner.look_s - mission.legs_s)
     return errors
 
@@ -72,17 +75,24 @@ def fit(missions: list[Mission], values: Floats) -> Floats:
         steps = np.diag(np.where(values + STEP > HIGH, -STEP, STEP))
         moved = [np.concatenate(errors_s(missions, values + step)) for step in steps]
         slopes = (np.array(moved) - errors).T / steps.diagonal()
-        uphill = errors @ slopes
-        free = np.where(uphill > 0, values > LOW, values < HIGH)
-        values = np.clip(values - np.linalg.lstsq(slopes * free, errors)[0] / 2, LOW, HIGH)
+        free = np.ones(len(NAMES), np.bool_)
+        while True:
+            change = -np.linalg.lstsq(slopes * free, errors)[0] * free
+            held = np.where(change < 0, values <= LOW, values >= HIGH) & free
+            if not held.any():
+                break
+            free &= ~held
+        values = np.clip(values + change / 2, LOW, HIGH)
     return values
 
 
 def report(name: str, missions: list[Mission], values: Floats) -> None:
     errors = errors_s(missions, values)
     tours = [e.sum() / mission.legs_s.sum() for e, mission in zip(errors, missions, strict=True)]
-    cells = [f"{value:.2f}" for value in values] + [f"{np.concatenate(errors).std():.2f} s"]
-    print(f"| {name} | {' | '.join(cells)} | {min(tours):+.1%} to {max(tours):+.1%} |")
+    cells = [f"{value:.2f}" for value in values]
+    cells += [f"{np.concatenate(errors).std():.2f} s", f"{np.mean(tours):+.1%}"]
+    cells += [f"{np.median(np.abs(tours)):.1%}", f"{sum(abs(tour) <= 0.1 for tour in tours)}"]
+    print(f"| {name} | {' | '.join(cells)} |")
 
 
 def main() -> None:
@@ -94,8 +104,8 @@ def main() -> None:
     if legs < 10 * len(NAMES):
         parser.error(f"{legs} legs are too few for a fit; drive more arenas")
     print(f"{len(missions)} of {count} missions kept to their first plan, with {legs} legs.\n")
-    print(f"| | {' | '.join(NAMES)} | deviation of a leg | error of a tour |")
-    print("| --- " * (len(NAMES) + 3) + "|")
+    print(f"| | {' | '.join(NAMES)} | deviation of a leg | bias | median error | within 10% |")
+    print("| --- " * (len(NAMES) + 5) + "|")
     present = np.array([getattr(Settings().planner, name) for name in NAMES])
     report("settings", missions, present)
     report("fitted", missions, fit(missions, present))

@@ -1,5 +1,6 @@
 """Plans tours of an arena's obstacles, and single legs of them again."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from paddock_core.arena import START, Arena, Face, Obstacle
@@ -11,6 +12,7 @@ from paddock_planning.floor import BACKWARDS, FORWARDS, Floor
 from paddock_planning.rejoin import rejoin
 from paddock_planning.requests import check_leg, check_tour
 from paddock_planning.roadmap import Roadmap
+from paddock_planning.seams import seam_s
 from paddock_planning.tour import quickest_tour
 from paddock_planning.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
@@ -42,6 +44,10 @@ class Planner:
         legs = tuple(
             _widest_leg(floor, edges, start, goal, views[goal - 1])
             for start, goal in pairwise(quickest_tour(edges))
+        )
+        legs = legs[:1] + tuple(
+            replace(leg, time_s=leg.time_s + seam_s(before.path, leg.path, floor.settings))
+            for before, leg in pairwise(legs)
         )
         return Plan(legs, tuple(sorted(unreachable, key=lambda entry: entry.obstacle)))
 

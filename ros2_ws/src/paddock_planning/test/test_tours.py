@@ -18,6 +18,7 @@ from paddock_planning.edges import EDGE_EXPANSIONS, Edges
 from paddock_planning.floor import FORWARDS, Floor, place_of
 from paddock_planning.planner import Planner
 from paddock_planning.roadmap import Roadmap
+from paddock_planning.seams import seam_s
 from paddock_planning.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
 
@@ -108,7 +109,7 @@ def brute_force_s(edges, times_s):
 @pytest.mark.parametrize(("count", "vantages"), [(3, 6), (4, 4), (5, 2)])
 @pytest.mark.parametrize("seed", range(4))
 def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vantages):
-    settings = settings_with(vantages=vantages, search_budget=10**9)
+    settings = settings_with(vantages=vantages, search_budget=10**9, seam_share=0.0)
     request = TourRequest.of_all(inward_arena(seed, count), START)
     floor, edges = edges_of(request, settings)
     edges.shoot(np.ones((len(edges.stations),) * 2, bool))
@@ -125,7 +126,7 @@ def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vant
 
 @pytest.mark.parametrize("seed", range(4))
 def test_with_the_least_search_no_tour_of_direct_paths_is_quicker(seed):
-    settings = settings_with(vantages=6, search_budget=1)
+    settings = settings_with(vantages=6, search_budget=1, seam_share=0.0)
     request = TourRequest.of_all(inward_arena(seed, 3), START)
     _, edges = edges_of(request, settings)
     edges.search(0, 1)
@@ -145,6 +146,16 @@ def test_no_direct_path_beats_its_lower_bound(seed):
     shot = [edge for edge in drivable_pairs(edges) if settled[edge]]
     assert len(shot) > 20
     assert all(bounds_ms[edge] <= costs_ms[edge] + 1 for edge in shot)
+
+
+@pytest.mark.parametrize(
+    ("arcs", "swing_s"),
+    [([Arc(-0.2, 2.5)], 0.0), ([Arc(0.2)], 0.28), ([Arc(-0.2, -2.5)], 0.56), ([], 0.0)],
+)
+def test_a_seam_costs_the_swing_from_one_leg_to_the_next(arcs, swing_s):
+    before = DrivePath(START, (Arc(0.3), Arc(0.2, 2.5)))
+    after = DrivePath(before.end, tuple(arcs))
+    assert seam_s(before, after, settings_with(seam_share=1.0)) == pytest.approx(swing_s, abs=1e-9)
 
 
 def test_hybrid_astar_finds_a_way_where_every_reeds_shepp_path_is_blocked():

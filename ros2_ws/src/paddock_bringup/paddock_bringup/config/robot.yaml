@@ -83,12 +83,13 @@
       search_budget: 1000             # Hybrid A* expansions after which detours are presumed 1 s slower.
       reach_m: 0.015                  # The tracker can join a path that starts this far from the car.
       reach_deg: 3.0                  # The same, for the heading.
-      start_s: 0.2                    # Time model: setting off on a leg.
+      start_s: 0.18                   # Time model: setting off on a leg.
       cusp_s: 0.0                     # Time model: the pause at a cusp.
-      cusp_swing_s: 0.37              # Time model: steering that a cusp hides.
-      servo_lag_s: 0.0                # Time model: added to each swing of the servo.
-      turn_share: 0.92                # Time model: speed in a turn, of its limit.
-      look_s: 0.25                    # Time model: reading one card.
+      cusp_swing_s: 0.35              # Time model: steering that a cusp hides.
+      servo_lag_s: 0.19               # Time model: added to each swing of the servo.
+      turn_share: 0.93                # Time model: speed in a turn, of its limit.
+      seam_share: 0.5                 # Time model: share lost of a swing between legs.
+      look_s: 0.1                     # Time model: reading one card.
     perception:
       model: ""                       # A model's folder, or YOLOv8 weights; empty for the shipped one.
       runtime: "onnx"                 # Runs Paddock's own models: onnx or ncnn.
