@@ -1,4 +1,4 @@
-"""Measures the card detector: accuracy, box error, false detections and CPU time.
+"""Measures the card detector: accuracy, box error and false detections.
 
 The views are rendered from seeds that training never uses. Set PADDOCK_REFERENCE_DATA to measure
 on real photographs too.
@@ -9,9 +9,8 @@ import csv
 import math
 import os
 import sys
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +22,8 @@ from paddock_core.cards import BULLSEYE, NAMES
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Detection, Image, Intrinsics
-from paddock_perception.detector import Detector, load_detector
+from paddock_perception.detector import Detector, load_detector, nearest
+from paddock_perception.image_file import read_image
 from paddock_sim.render import Block, Card, Renderer, Sighting, sightings
 
 INTRINSICS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
@@ -43,19 +43,16 @@ class Band:
 
 
 BANDS = (
-    Band("all", EVERY_CARD, (0.15, 0.25), (0, 20)),
-    Band("all", EVERY_CARD, (0.15, 0.25), (20, 40)),
-    Band("all", EVERY_CARD, (0.25, 0.40), (0, 20)),
-    Band("all", EVERY_CARD, (0.25, 0.40), (20, 40)),
+    Band("all", EVERY_CARD, (0.15, 0.40), (0, 40)),
     Band("all", EVERY_CARD, (0.15, 0.40), (40, 60)),
     Band("all", EVERY_CARD, (0.15, 0.40), (60, 85)),
     Band("all, at the edge", EVERY_CARD, (0.20, 0.40), (0, 40), (25, 33)),
-    Band("all", EVERY_CARD, (0.40, 0.65), (0, 40)),
-    Band("all", EVERY_CARD, (0.65, 0.90), (0, 40)),
+    Band("all", EVERY_CARD, (0.40, 0.90), (0, 40)),
     Band("all", EVERY_CARD, (0.90, 1.50), (0, 40)),
     Band("left and right", ARROWS, (1.20, 1.20), (0, 20)),
+    Band("left and right", ARROWS, (0.20, 1.20), (0, 40)),
     Band("left and right", ARROWS, (0.30, 0.80), (40, 65)),
-    Band("bullseye", (BULLSEYE,), (0.30, 1.50), (0, 40)),
+    Band("left and right", ARROWS, (1.20, 2.00), (0, 20)),
 )
 
 
@@ -108,7 +105,7 @@ def measure_band(detector: Detector, band: Band, count: int, seed: int) -> None:
         f"| {band.name} | {band.distance_m[0]:.2f}–{band.distance_m[1]:.2f} "
         f"| {band.off_normal_deg[0]}–{band.off_normal_deg[1]} | {len(column_px) / count:.1%} "
         f"| {confusions.total()} | {spread(column_px)} | {spread(height_percent)} "
-        f"| {', '.join(confusions)} |",
+        f"| {', '.join(name for name, _ in confusions.most_common())} |",
         flush=True,
     )
 
@@ -131,9 +128,7 @@ def measure_photographs(detector: Detector, folder: Path) -> None:
         rows = list(csv.DictReader(file, delimiter="\t"))
     missed, wrong = [], []
     for row in rows:
-        image = np.asarray(cv2.imread(folder / row["file"]), np.uint8)
-        cards = confident(detector, image)
-        largest = max(cards, key=lambda card: card.box.width * card.box.height, default=None)
+        largest = nearest(detector.detect(read_image(folder / row["file"])), THRESHOLD)
         label = f"{row['file']} ({NAMES[int(row['id'])]})"
         if largest is None:
             missed.append(label)
@@ -143,34 +138,12 @@ def measure_photographs(detector: Detector, folder: Path) -> None:
     print(f"\nPhotographs: {right} of {len(rows)} right; missed {missed}; wrong {wrong}")
 
 
-def cpu_ms(work: Callable[[int], object], count: int) -> str:
-    spent_ms = []
-    for index in range(count):
-        start_s = time.process_time()
-        work(index)
-        spent_ms.append(1000 * (time.process_time() - start_s))
-    return (
-        f"median {np.median(spent_ms):.1f} ms, 95th percentile {np.percentile(spent_ms, 95):.1f} ms"
-    )
-
-
-def measure_time(detector: Detector, frames: Sequence[Image]) -> None:
-    """The baseline is OpenCV's QR code detector, which also finds and reads square markers."""
-    baseline = cv2.QRCodeDetector()
-    renderer = Renderer([block(x, y, 11) for x, y in FAR_PLACES], INTRINSICS, CAMERA_HEIGHT_M, 0)
-    print("\nCPU time for a 640 × 480 frame, on one thread:")
-    for name, work in (
-        ("card detector", lambda index: detector.detect(frames[index])),
-        ("baseline, cv2.QRCodeDetector", lambda index: baseline.detectAndDecode(frames[index])),
-        ("rendering it", lambda index: renderer.render(Pose(1.0, 1.0 + index / 100, math.pi / 2))),
-    ):
-        print(f"  {name}: {cpu_ms(work, len(frames))}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, help="a model's folder; default: the shipped one")
-    parser.add_argument("--views", type=int, default=310, help="in each row of the table")
+    parser.add_argument(
+        "--model", type=Path, help="as for `paddock detect`; default: the shipped one"
+    )
+    parser.add_argument("--views", type=int, default=250, help="in each row of the table")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if options.views < len(EVERY_CARD) or options.seed < 0:
@@ -182,7 +155,6 @@ def main() -> None:
     for band in BANDS:
         measure_band(detector, band, options.views, options.seed)
     measure_empty(detector, options.views, options.seed)
-    measure_time(detector, [image for image, _ in views(BANDS[3], 100, options.seed)])
     if reference := os.environ.get("PADDOCK_REFERENCE_DATA"):
         measure_photographs(detector, Path(reference) / "photos")
     else:

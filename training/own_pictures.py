@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paddock_bags.bag_reader import BagReader
-
 from paddock_bags.run_folder import BAG, PHOTOS, RUN_INFO
 from paddock_core.arena_rules import parse_number, parse_whole
 from paddock_core.errors import InputError

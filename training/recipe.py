@@ -21,9 +21,9 @@ from training.tiles import Tile
 COLLAGE_TILES = 44_000
 ARENA_TILES = 9_000
 VARIETY = 800
-FINDER_STEPS = 8_000
-DRAFT_STEPS = 3_000
-READER_STEPS = 20_000
+FINDER_STEPS = 6_000
+DRAFT_STEPS = 1_500
+READER_STEPS = 10_000
 
 
 def draw_tiles(seed: int, effort: float) -> list[Tile]:

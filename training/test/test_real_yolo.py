@@ -5,12 +5,12 @@ import json
 import cv2
 import numpy as np
 import pytest
+from training.own_pictures import own_pictures
 
 from paddock_core.errors import InputError
 from paddock_core.vision import Box
 from paddock_perception.detector import load_detector, nearest
 from paddock_sim.render import shapes
-from training.own_pictures import own_pictures
 
 CLASSES = {"Stop": 40, "left_arrow": 39, "id20": 20}
 NARROW_YOLO = """
