@@ -1,17 +1,20 @@
 """Sets up `paddock fleet demo` as an operator would: maps, carts, courses, and leave to drive."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_protocol.dialects import DIALECTS
-from paddock_fleet_server.domain.records import State
+from paddock_fleet_server.domain.courier import OPEN
+from paddock_fleet_server.domain.records import Args, State
 from paddock_fleet_server.services import Services
+from paddock_fleet_server.writer import NotStoredError
 from paddock_sim.fleet_demo import COURSES, LAP_M, Credentials, DemoCart, demo_map
 
 ORIGINS = {"north": (37.1, 127.1), "south": (35.2, 128.6)}
 _OPERATOR = "(demo)"
-_POLL_S = 0.2
+_POLL_S = 0.5
 _GOLDEN = 0.618_034  # steps of this part of a lap spread any number of carts evenly
 
 
@@ -47,14 +50,18 @@ async def send_off(parts: Services, carts: Sequence[DemoCart]) -> None:
 
 async def _send_off(parts: Services, demo: DemoCart) -> None:
     site = parts.ingest.fleet.facilities[demo.facility]
-    cart, course = site.carts[demo.cart], CommandName.SET_COURSE
-    await parts.dispatcher.command(site, cart, course, {"course": demo.course}, _OPERATOR)
-    await _until(lambda: cart.online and cart.orders[course].record.state is State.DONE)
-    # A stop that somebody gave in the meantime is theirs to lift.
-    if not cart.stopped:
-        await parts.dispatcher.command(site, cart, CommandName.RESUME, {}, _OPERATOR)
-
-
-async def _until(condition: Callable[[], bool]) -> None:
-    while not condition():
-        await asyncio.sleep(_POLL_S)
+    cart = site.carts[demo.cart]
+    steps: dict[str, Args] = {
+        CommandName.SET_COURSE: {"course": demo.course},
+        CommandName.RESUME: {},
+    }
+    for name, args in steps.items():
+        # A stop that somebody gave in the meantime is theirs to lift.
+        while not cart.stops_sent:
+            state = cart.orders[name].record.state if name in cart.orders else None
+            if state in (State.DONE, State.REFUSED):
+                break
+            if cart.online and state not in OPEN:
+                with suppress(NotStoredError):
+                    await parts.dispatcher.command(site, cart, name, args, _OPERATOR)
+            await asyncio.sleep(_POLL_S)

@@ -90,19 +90,19 @@ async def _demo(folder: Path, count: int, http_port: int) -> None:
     import asyncio
 
     from paddock_bringup import fleet_cast
+    from paddock_bringup.fleet_carts import run_apart
     from paddock_fleet_server.server import running
-    from paddock_sim.fleet_demo import run_carts
 
     settings = settings_from(SHIPPED_CONFIG.with_name("cart.yaml"), None)
     token, facilities = os.environ.get("PADDOCK_ADMIN_TOKEN"), tuple(fleet_cast.ORIGINS)
     options = Options(folder, facilities, http_port=http_port, mqtt_port=0, admin_token=token)
-    async with running(options) as server, asyncio.TaskGroup() as tasks:
+    async with running(options) as server:
         parts = server.services
         maps = await fleet_cast.publish_maps(parts)
         carts = await fleet_cast.register_carts(parts, count)
         await parts.ingest.begun.wait()
-        tasks.create_task(run_carts(parts.ingest.link.broker, carts, maps, settings))
-        tasks.create_task(fleet_cast.send_off(parts, carts))
+        server.run(run_apart(parts.ingest.link.broker, carts, maps, settings))
+        server.run(fleet_cast.send_off(parts, carts))
         shown = server.admin_token if token is None else "$PADDOCK_ADMIN_TOKEN"
         curl = (
             f'curl -H "Authorization: Bearer {shown}" {server.url}/api/facilities/{facilities[0]}'
@@ -113,6 +113,7 @@ async def _demo(folder: Path, count: int, http_port: int) -> None:
             f"\n{count} carts are setting off. Look at them, then stop a facility:\n"
             f"  {curl}/carts\n  {curl}/commands {stop}\nCtrl-C ends it, and nothing is kept."
         )
+        await asyncio.Event().wait()
 
 
 async def _serve(options: Options) -> None:

@@ -5,7 +5,7 @@ import hashlib
 import os
 import secrets
 import socket
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -40,6 +40,7 @@ class Server:
     services: Services
     url: str  # of the API, from this machine
     admin_token: str = field(repr=False)
+    run: Callable[[Coroutine[Any, Any, None]], None]  # a job of the caller's, as one more part
 
 
 @asynccontextmanager
@@ -113,7 +114,7 @@ class _Startup:
         )
         await stack.enter_async_context(serving(services, listener))
         url = ports.url("http", ports.from_here(options.listen), http_port)
-        return Server(services, url, admin_token)
+        return Server(services, url, admin_token, self._run)
 
     def _gatekeeper(self, keyring: Keyring, own: bool) -> Gatekeeper:
         options = self.options

@@ -159,9 +159,10 @@ def test_only_a_stop_goes_out_while_the_database_is_down(serve, join, postgres, 
 def test_server_ends_if_another_took_its_facility_while_it_had_lost_the_database(serve, postgres):
     url = postgres.new_database()
     first = serve(database=url)
+    user = urlsplit(url).username
+    postgres.execute(f"UPDATE {user}.facilities SET holder = 'the usurper'")
     postgres.execute(
-        f"UPDATE {urlsplit(url).username}.facilities SET holder = 'the usurper'; SELECT pg_terminate_backend(pid) "
-        f"FROM pg_stat_activity WHERE usename = '{urlsplit(url).username}'"
+        f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{user}'"
     )
     assert "took the lock on facility east" in str(until(lambda: first.failure))
     assert not accepts(first.options.mqtt_port)
