@@ -12,6 +12,7 @@ from paddock_planning.kernels.held_karp import NEVER
 from paddock_planning.roadmap import Station, way_through_tree
 
 EDGE_EXPANSIONS = 300
+_DEEP_EXPANSIONS = 1500
 _SEARCH_EXPANSIONS = 2
 """What it takes just to begin a search."""
 _LONGEST_MS = 1_000_000
@@ -34,6 +35,7 @@ class Edges:
         self._slacks_m = floor.slacks_m(0, self._places)
         self._walls_m = floor.walls_m(int(self._levels.max()), self._places)
         self._expansions = 0
+        self._given_up: set[tuple[int, int]] = set()
         self._detours: dict[tuple[int, int], Floats] = {}
 
         bounds_s = floor.bounds_s(self._places, self.firsts, self._walls_m)
@@ -102,7 +104,20 @@ class Edges:
             path = way_through_tree(source, target) if search.path is None else search.path
             self._detours[edge], self._searched[edge] = path, True
             time_s = self._floor.time_s(source.place, path)
+            if search.path is None:
+                self._given_up.add(edge)
         self._detour_ms[edge] = math.ceil(min(time_s * 1000, _LONGEST_MS))
+
+    def insist(self, start: int, goal: int) -> None:
+        """Search longer, from either end, for an edge that has only the roadmap's slow way."""
+        edge, ends = (start, goal), (self.stations[start].place, self.stations[goal].place)
+        for way in (FORWARDS, BACKWARDS) if edge in self._given_up else ():
+            path = self._floor.search(self.level(*edge), *ends, way, _DEEP_EXPANSIONS).path
+            if path is not None:
+                time_ms = math.ceil(self._floor.time_s(ends[0], path) * 1000)
+                if time_ms < self._detour_ms[edge]:
+                    self._detours[edge], self._detour_ms[edge] = path, time_ms
+                return
 
 
 def _whole_ms(times_s: ArrayLike) -> Ints:

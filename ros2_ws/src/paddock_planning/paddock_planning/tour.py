@@ -26,6 +26,8 @@ def quickest_tour(edges: Edges) -> list[int]:
         fill_to_go(np.ascontiguousarray(costs.T), firsts, to_go)
         tour = _follow(costs, firsts, to_go)
         if all(settled[edge] for edge in pairwise(tour)):
+            for edge in pairwise(tour):
+                edges.insist(*edge)
             return tour
         # Work on nearly as good tours too, since one round costs as much as many edges.
         limit_ms = int(to_go[0, 0]) + _WINDOW_MS

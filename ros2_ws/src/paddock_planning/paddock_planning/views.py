@@ -128,8 +128,8 @@ def _in_frame(cameras: _Floats, settings: Settings, limits: ViewLimits) -> NDArr
     along_m = np.array([[-limits.seen_m], [limits.seen_m]]) - aside_m
     ahead_m = along_m * np.sin(yaw) - out_m * np.cos(yaw)
     left_m = along_m * np.cos(yaw) + out_m * np.sin(yaw)
-    framed: NDArray[np.bool_] = np.maximum(abs(left_m), tall_m) <= ahead_m * spread
-    return framed[0] & framed[1]
+    framed: NDArray[np.bool_] = (np.maximum(abs(left_m), tall_m) <= ahead_m * spread).all(axis=0)
+    return framed
 
 
 def _unhidden(arena: Arena, face: Pose, cameras: _Floats, limits: ViewLimits) -> NDArray[np.bool_]:

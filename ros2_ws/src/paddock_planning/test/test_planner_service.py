@@ -49,6 +49,7 @@ def test_it_reports_health_once_when_it_is_warm():
     assert service.tick(1.0) == []
 
 
+@pytest.mark.slow
 def test_warming_up_leaves_no_kernel_to_compile():
     script = """
 from numba.core import event
