@@ -1,5 +1,6 @@
 """The `main` of every node: settings from its parameters, its threads, and a quiet end."""
 
+import inspect
 import logging
 import signal
 import sys
@@ -71,6 +72,8 @@ def run(name: str, start: Callable[[Process], object]) -> None:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = Node(name, automatically_declare_parameters_from_overrides=True)
     logging.getLogger().addHandler(_ToRosout(node))
+    # rclpy's first log line has `inspect` look at every module's file: better now than on the move.
+    inspect.getmodule(inspect.currentframe())
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
