@@ -37,8 +37,8 @@ def wrapped(card: Image, rng: Generator) -> Image:
     angle = np.arcsin(np.linspace(-reach, reach, side))
     columns = (0.5 + middle + angle / angle[-1] * rng.uniform(0.42, 0.5)) * side
     rows = np.arange(side)[:, None] + rng.uniform(-0.06, 0.06) * side * np.cos(angle)
-    maps = (np.asarray(axis, np.float32) for axis in np.broadcast_arrays(columns, rows))
-    bent = cv2.remap(card, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    across, down = (np.asarray(axis, np.float32) for axis in np.broadcast_arrays(columns, rows))
+    bent = cv2.remap(card, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     shade = 1 - rng.uniform(0, 0.6) * (1 - np.cos(angle + rng.uniform(-0.5, 0.5)))
     return np.asarray(bent * shade[:, None], np.uint8)
 

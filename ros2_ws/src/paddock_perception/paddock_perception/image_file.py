@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image as Pillow
-from PIL import ImageOps
+from PIL import ImageOps, UnidentifiedImageError
 
 from paddock_core.errors import InputError
 from paddock_core.vision import Image
@@ -26,7 +26,7 @@ def read_image(path: Path) -> Image:
         with warnings.catch_warnings(action="ignore"), Pillow.open(path, formats=_FORMATS) as file:
             is_too_large = file.width * file.height > MAX_MEGAPIXELS * 1e6
             picture = None if is_too_large else _opaque(ImageOps.exif_transpose(file))
-    except Pillow.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(f"{path}: not an image; expected {', '.join(_FORMATS)}") from error
     except Pillow.DecompressionBombError as error:
         raise too_large from error

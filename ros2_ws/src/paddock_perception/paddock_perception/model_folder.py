@@ -1,5 +1,6 @@
 """The folder that holds one of Paddock's own models: a description, a finder and a reader."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,10 @@ from paddock_perception.runtimes import NcnnNetwork, Network, OnnxNetwork
 
 DESCRIPTION = "model.json"
 REQUIRED = {"format": 2, "names": [*NAMES.values(), "background"]}
-RUNTIMES = {"onnx": (OnnxNetwork, ".onnx"), "ncnn": (NcnnNetwork, ".ncnn.param")}
+RUNTIMES: dict[str, tuple[Callable[[Path, int], Network], str]] = {
+    "onnx": (OnnxNetwork, ".onnx"),
+    "ncnn": (NcnnNetwork, ".ncnn.param"),
+}
 _OUTPUTS = {"finder": (1, 5, *[CROP_PX // CELL_PX] * 2), "reader": (1, BACKGROUND + 1 + 4)}
 
 
