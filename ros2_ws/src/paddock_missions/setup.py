@@ -14,6 +14,7 @@ setup(
     entry_points={
         "console_scripts": [
             "task1 = paddock_missions.task1_node:main",
+            "task2 = paddock_missions.task2_node:main",
             "route = paddock_missions.route_node:main",
         ]
     },

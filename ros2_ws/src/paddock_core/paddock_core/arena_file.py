@@ -39,7 +39,7 @@ def parse_arena(text: str, vehicle: Vehicle) -> Layout:
         _refuse_wrapped_line(text, lines[0])
         obstacles, symbols = rules.parse_layout_line(lines[0]), dict[int, int]()
     else:
-        obstacles, symbols = _read_entries(_entries(_parse_document(text)))
+        obstacles, symbols = _read_entries(_entries(parse_document(text)))
     if not obstacles:
         raise InputError("there are no obstacles")
     return Layout(rules.checked_arena(obstacles, vehicle), symbols)
@@ -52,7 +52,7 @@ def _refuse_wrapped_line(text: str, layout_line: str) -> None:
             raise InputError(f"{line.strip()[:40]!r} follows the ALG line; keep it on one line")
 
 
-def _parse_document(text: str) -> object:
+def parse_document(text: str) -> object:
     if not text.lstrip().startswith(("{", "[")):
         return parse_yaml(text)
     try:
@@ -67,7 +67,7 @@ def _parse_document(text: str) -> object:
             raise json_error from None
 
 
-def _lower_keys(mapping: dict[str, object]) -> dict[str, object]:
+def lower_keys(mapping: dict[str, object]) -> dict[str, object]:
     lowered = {key.strip().lower(): value for key, value in mapping.items()}
     if len(lowered) < len(mapping):
         raise InputError("two keys differ only in letter case")
@@ -77,10 +77,10 @@ def _lower_keys(mapping: dict[str, object]) -> dict[str, object]:
 def _entries(document: object) -> list[object]:
     if document is None:
         raise InputError("the file is empty")
-    if isinstance(document, dict) and "obstacles" not in _lower_keys(document):
-        document = _lower_keys(document).get("value")
+    if isinstance(document, dict) and "obstacles" not in lower_keys(document):
+        document = lower_keys(document).get("value")
     if isinstance(document, dict):
-        fields = _lower_keys(document)
+        fields = lower_keys(document)
         if fields.get("paddock_arena", FORMAT_VERSION) != FORMAT_VERSION:
             raise InputError(f"paddock_arena is not {FORMAT_VERSION}, the version that this reads")
         document = fields.get("obstacles")
@@ -97,7 +97,7 @@ def _read_entries(entries: list[object]) -> tuple[list[Obstacle], dict[int, int]
         try:
             if not isinstance(entry, dict):
                 raise InputError("expected id, x, y and face")
-            fields = {key: v for key, v in _lower_keys(entry).items() if v not in (None, "")}
+            fields = {key: v for key, v in lower_keys(entry).items() if v not in (None, "")}
             obstacles.append(_obstacle(fields))
             if "symbol" in fields:
                 symbols[obstacles[-1].id] = _symbol(fields["symbol"])

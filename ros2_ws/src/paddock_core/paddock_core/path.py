@@ -62,6 +62,15 @@ class DrivePath:
                 left.append(Arc(arc.length_m - driven_m * arc.gear, arc.curvature))
         return DrivePath(start, tuple(left))
 
+    def until(self, distance_m: float) -> "DrivePath":
+        """The first `distance_m` of the path."""
+        arcs = []
+        for arc in self.arcs:
+            if distance_m > 0:
+                arcs.append(Arc(min(distance_m, abs(arc.length_m)) * arc.gear, arc.curvature))
+            distance_m -= abs(arc.length_m)
+        return DrivePath(self.start, tuple(arcs))
+
     def waypoints(self, step_m: float) -> list[Waypoint]:
         """Samples at most `step_m` apart, among them the start and the end of every arc."""
         arcs = [arc for arc in self.arcs if arc.length_m]

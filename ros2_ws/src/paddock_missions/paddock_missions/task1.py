@@ -19,74 +19,47 @@ from paddock_core.mission import (
 from paddock_core.motion import MotionResult, MotionStatus, PathFeedback, PathGoal
 from paddock_core.plan import Leg, LegReply, LegRequest, Plan, View
 from paddock_core.settings import Settings
-from paddock_core.signals import Health, Level, Stops
+from paddock_core.signals import Health, Level
 from paddock_missions import photos
 from paddock_missions.drift import DriftFilter
 from paddock_missions.itinerary import Itinerary
+from paddock_missions.mission import SETTLE_S, Mission
 from paddock_missions.splice import splice
 from paddock_missions.task1_phases import TRANSITIONS, Event
-from paddock_missions.vitals import Part, Vitals
 from paddock_ros import topics
 from paddock_ros.channels import Call
-from paddock_ros.component import Component
 
 _PROGRESS_EVERY_S = 0.25
-# Time for the controller's pose filter to accept a new anchor, or for a hiccup to pass.
-_SETTLE_S = 0.4
 _ANCHOR_STEP_M = 0.005
 _ON_THE_WAY = (MotionStatus.OFF_PATH, MotionStatus.OBSTACLE, MotionStatus.STALLED)
+_OUTPUTS = (
+    *(topics.TASK1_STATE, topics.TARGET, topics.MISS, topics.PLAN, topics.LEG, topics.OBSERVE),
+    *(topics.MAP_TO_ODOM, topics.PLAN_TOUR.request, topics.PLAN_LEG.request),
+    *(topics.FOLLOW_PATH.request, topics.FOLLOW_PATH.cancel, photos.SAVE, photos.TILE),
+)
 
 
-class Task1(Component):
+class Task1(Mission):
     def __init__(self, settings: Settings) -> None:
-        super().__init__(
-            "task1",
-            0.05,
-            [
-                *(topics.TASK1_STATE, topics.TARGET, topics.MISS, topics.RESULT),
-                *(topics.TABLET_STATUS, topics.PLAN, topics.LEG, topics.OBSERVE),
-                *(topics.MAP_TO_ODOM, topics.PLAN_TOUR.request, topics.PLAN_LEG.request),
-                *(topics.FOLLOW_PATH.request, topics.FOLLOW_PATH.cancel, photos.SAVE, photos.TILE),
-            ],
-        )
-        self._settings = settings.task1
-        self._vitals = Vitals(settings.task1.silent_after_s)
+        own = self._settings = settings.task1
+        super().__init__("task1", _OUTPUTS, own.silent_after_s, own.time_limit_s)
         self._drift = DriftFilter(settings.vehicle.camera_ahead_m)
         self._arena = Arena()
-        self._stops = Stops()
         self._planner = Health(False, "it is warming up")
-        self._run_folder: str | None = None
 
         self._state = Task1State(Phase.WAITING)
-        self._start_asked = False
         self._itinerary = Itinerary(self._arena, settings.task1)
         self._targets: list[Target] = []
         self._look = ObservationRequest(0, 0, None)
         self._confirmed: Observation | None = None
         self._plan_call: str | None = None
         self._motion_call: str | None = None
-        self._started_s = self._deadline_s = self._settled_s = self._progress_s = 0.0
+        self._deadline_s = self._settled_s = self._progress_s = 0.0
         self._remaining_m = 0.0
-        self._listen()
-
-    def _listen(self) -> None:
-        def beat(part: Part, health: Health) -> None:
-            self._vitals.hear(part, health, self.now_s)
-
-        self.listen(
-            topics.SERIAL_LINK, lambda link: beat(Part.SERIAL, Health(link.ok, link.reason))
-        )
-        self.listen(topics.CAMERA_HEALTH, lambda health: beat(Part.CAMERA, health))
-        self.listen(topics.MOTION_HEALTH, lambda health: beat(Part.CONTROLLER, health))
-        self.listen(topics.PERCEPTION_HEALTH, lambda health: beat(Part.PERCEPTION, health))
         self.listen(topics.PLANNER_HEALTH, self._on_planner)
-        self.listen(topics.RUN_FOLDER, self._on_run_folder)
         self.listen(topics.ARENA, self._on_arena)
-        self.listen(topics.STOPS, self._on_stops)
         self.listen(topics.ODOM, self._drift.move)
         self.listen(topics.SIGHTINGS, self._on_sighting)
-        self.listen(topics.START, self._on_start)
-        self.listen(topics.RESET, self._on_reset)
         self.listen(topics.PLAN_TOUR.reply, self._on_tour)
         self.listen(topics.PLAN_LEG.reply, self._on_leg)
         self.listen(topics.FOLLOW_PATH.feedback, self._on_progress)
@@ -94,32 +67,13 @@ class Task1(Component):
         self.listen(topics.OBSERVATION, self._on_observation)
         self.listen(photos.SAVED, self._on_saved)
 
-    def on_tick(self) -> None:
-        self._vitals.tick(self.now_s)
-        if self._state.phase.running:
-            self._watch_run()
-        else:
-            self._watch_readiness()
-        # On a tick, so that a layout sent just before START, on another topic, has arrived.
-        if self._start_asked and self.now_s >= self._settled_s:
-            self._start_asked = False
-            self._start()
-
     # What the mission is told.
 
     def _on_planner(self, health: Health) -> None:
         self._planner = health
 
-    def _on_run_folder(self, folder: str) -> None:
-        self._run_folder = folder
-
     def _on_arena(self, arena: Arena) -> None:
         self._arena = arena
-
-    def _on_stops(self, stops: Stops) -> None:
-        self._stops = stops
-        if stops.latched and self._state.phase.running:
-            self._end(Outcome.ESTOP, f"emergency stop by {stops.describe()}")
 
     def _on_sighting(self, sighting: Sighting) -> None:
         known = {obstacle.id: obstacle for obstacle in self._itinerary.arena.obstacles}
@@ -134,43 +88,29 @@ class Task1(Component):
 
     # Before and after a run.
 
-    def _on_start(self, _: None) -> None:
-        if self._state.phase.running:
-            self._tell(Level.WARN, "START ignored: the run has already started")
-        else:
-            self._start_asked, self._settled_s = True, self.now_s + self.period_s
+    @property
+    def _phase(self) -> Phase:
+        return self._state.phase
 
-    def _on_reset(self, _: None) -> None:
-        self._start_asked = False
-        if self._state.phase.running:
-            self._end(Outcome.FAILED, "RESET ended the run")
+    def _return_to_idle(self) -> None:
         self._state = Task1State(self._state.phase, self._state.run)
         self._go(Event.RESET)
 
     def _unready(self) -> str | None:
-        if self._stops.latched:
-            return f"an emergency stop is latched ({self._stops.describe()})"
-        if not self._planner.ok:
+        if not (self._planner.ok or self._stops.latched):
             return f"the planner is not ready: {self._planner.reason}"
-        if self._run_folder is None:
-            return "the recorder has not started"
-        return self._vitals.unready(self.now_s)
+        return super()._unready()
 
-    def _watch_readiness(self) -> None:
-        phase, reason = self._state.phase, self._unready()
-        if phase is Phase.WAITING and reason is None:
-            self._go(Event.READY)
-        elif phase is Phase.IDLE and reason:
+    def _wait_for(self, reason: str | None) -> None:
+        if self._phase is Phase.IDLE and reason:
             self._go(Event.NOT_READY, reason)
-        elif phase is Phase.WAITING and reason and reason != self._state.detail:
+        elif reason:
             self._show(replace(self._state, detail=reason))
+        elif self._phase is Phase.WAITING:
+            self._go(Event.READY)
 
     def _start(self) -> None:
-        if self._state.phase is Phase.WAITING:
-            self._tell(Level.WARN, f"START refused: {self._state.detail}")
-        elif self._state.phase is not Phase.IDLE:
-            self._tell(Level.WARN, "START refused: put the car on its start, then send RESET")
-        elif not self._arena.obstacles:
+        if not self._arena.obstacles:
             self._tell(Level.WARN, "START refused: there are no obstacles; send the layout first")
         else:
             before = self._drift.map_to_odom
@@ -178,20 +118,16 @@ class Task1(Component):
             self.emit(topics.MAP_TO_ODOM, self._drift.map_to_odom)
             step = before.inverse().compose(self._drift.map_to_odom)
             moved = math.hypot(step.x, step.y, step.yaw) > _ANCHOR_STEP_M
-            self._settled_s = self.now_s + _SETTLE_S * moved
+            self._settled_s = self.now_s + SETTLE_S * moved
             self._itinerary = Itinerary(self._arena, self._settings)
-            self._targets, self._started_s, self._motion_call = [], self.now_s, None
+            self._targets, self._motion_call = [], None
             self._state = Task1State(Phase.IDLE, self._state.run + 1, 1, len(self._arena.obstacles))
             self._go(Event.START)
             self._plan()
 
-    def _watch_run(self) -> None:
+    def _advance(self) -> None:
         phase = self._state.phase
-        if reason := self._vitals.fault(self.now_s):
-            self._end(Outcome.FAILED, reason)
-        elif self.now_s - self._started_s > self._settings.time_limit_s:
-            self._end(Outcome.TIMEOUT, f"the limit of {self._settings.time_limit_s:g} s has passed")
-        elif self._plan_call and self.now_s > self._deadline_s:
+        if self._plan_call and self.now_s > self._deadline_s:
             waited_s = self._settings.planner_timeout_s
             self._end(Outcome.FAILED, f"the planner did not answer within {waited_s:g} s")
         elif phase is Phase.PLANNING:
@@ -296,7 +232,7 @@ class Task1(Component):
             self._itinerary.drive_failed(reason)
             # Any other cause is a stop or a dead node, whose own report will end the run.
             if status not in _ON_THE_WAY:
-                self._settled_s = self.now_s + _SETTLE_S
+                self._settled_s = self.now_s + SETTLE_S
             self._move_on()
 
     # Looking.
@@ -368,7 +304,3 @@ class Task1(Component):
     def _show(self, state: Task1State) -> None:
         self._state, self._progress_s = state, self.now_s
         self.emit(topics.TASK1_STATE, state)
-
-    def _tell(self, level: Level, text: str) -> None:
-        self.log(level, text)
-        self.emit(topics.TABLET_STATUS, text)

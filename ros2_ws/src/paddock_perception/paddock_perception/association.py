@@ -124,13 +124,16 @@ def _pairings(
         seen = projection.locate(box, card.pose.yaw)
         if seen.x <= CARD_SIDE_M:
             continue
-        drawn = projection.box(seen)
-        # This rules out a card's reflection in the deck or the floor.
-        row_error_m = abs(box.centre[1] - drawn.centre[1]) / projection.lens.fy * seen.x
-        pairing = _Pairing(detection, card, seen, _aspect(box) - _aspect(drawn))
-        if row_error_m <= _ROW_GATE_M + _TILT_GATE_RAD * seen.x and pairing.cost() < _FAR_FETCHED:
+        pairing = _Pairing(detection, card, seen, _aspect(box) - _aspect(projection.box(seen)))
+        if pairing.cost() < _FAR_FETCHED and hangs_at_card_height(box, seen, projection):
             pairings.append(pairing)
     return pairings
+
+
+def hangs_at_card_height(box: Box, seen: Pose, projection: Projection) -> bool:
+    """This rules out a card's reflection in the deck or the floor."""
+    row_error_m = abs(box.centre[1] - projection.box(seen).centre[1]) / projection.lens.fy * seen.x
+    return row_error_m <= _ROW_GATE_M + _TILT_GATE_RAD * seen.x
 
 
 def _far_aside(box: Box, card: Expected, projection: Projection) -> bool:

@@ -18,12 +18,14 @@ from paddock_core.plan import View
 from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, StampedPose
+from paddock_core.sprint import Task2State
 from paddock_core.vision import Detection, Frame, Intrinsics
 from paddock_perception.association import Match, associate
 from paddock_perception.ballot import Ballot
 from paddock_perception.photographs import annotated, jpeg
 from paddock_perception.projection import Expected, Projection
 from paddock_perception.reading import Detect, enlargement, second_look
+from paddock_perception.spotting import spot
 from paddock_ros import topics
 from paddock_ros.component import Component
 
@@ -36,6 +38,7 @@ _OUTPUTS = (
     topics.ANNOTATED,
     topics.OBSERVATION_DEBUG,
     topics.SIGHTINGS,
+    topics.CARDS,
     topics.PERCEPTION_HEALTH,
 )
 
@@ -50,7 +53,7 @@ class Observer(Component):
         self._projection: Projection | None = None
         self._arena = Arena()
         self._poses = PoseHistory()
-        self._running = False
+        self._running = self._sprinting = False
         self._request = ObservationRequest(0, 0, None)
         self._ballot = Ballot(self._settings.votes)
         self._confirmed = False
@@ -63,6 +66,7 @@ class Observer(Component):
         self.listen(topics.ARENA, self._on_arena)
         self.listen(topics.OBSERVE, self._on_request)
         self.listen(topics.TASK1_STATE, self._on_state)
+        self.listen(topics.TASK2_STATE, self._on_sprint)
 
     def on_tick(self) -> None:
         self._serve()
@@ -84,6 +88,9 @@ class Observer(Component):
 
     def _on_state(self, state: Task1State) -> None:
         self._running = state.phase.running
+
+    def _on_sprint(self, state: Task2State) -> None:
+        self._running = self._sprinting = state.phase.running
 
     def _on_request(self, request: ObservationRequest) -> None:
         if replace(self._request, enlarge=request.enlarge) != request:
@@ -141,6 +148,9 @@ class Observer(Component):
         if fault or pose is None or projection is None:
             self._verdict(frame, fault or "there is no pose at its stamp")
             return
+        if self._sprinting:
+            self._spot(frame, pose, projection)
+            return
         cards = projection.expected(self._arena, self._vehicle.camera_pose(pose))
         target = self._target(frame, pose, cards)
         matches = []
@@ -154,6 +164,16 @@ class Observer(Component):
             self._sight(frame, match)
         if target is not None:
             self._vote(frame, target, next((m for m in matches if m.card is target), None))
+
+    def _spot(self, frame: Frame, pose: Pose, projection: Projection) -> None:
+        velocity, eye = self._poses.velocity_at(frame.stamp_s), self._vehicle.camera_pose(pose)
+        # Every card faces the carpark, so there is nothing to read on the way home.
+        if velocity is None or math.sin(eye.yaw) <= 0:
+            return
+        for found in self._detect(frame, None):
+            card = spot(found, projection, frame.stamp_s, eye, velocity.yaw_rate_rps)
+            if card and card.confidence >= self._settings.confidence:
+                self.emit(topics.CARDS, card)
 
     def _target(self, frame: Frame, pose: Pose, cards: list[Expected]) -> Expected | None:
         """The card on which this frame may vote."""

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from paddock_core import mission, motion, plan, route, signals
+from paddock_core import mission, motion, plan, route, signals, sprint
 from paddock_core.arena import Arena
 from paddock_core.geometry import Pose
+from paddock_core.path import DrivePath
 from paddock_ros import standard
 from paddock_ros.channels import Action, Delivery, Service, Topic
 from paddock_ros.codec import mirror
@@ -71,6 +72,11 @@ PROCEED = Topic("/route/proceed", standard.EMPTY, _EVENT, "Lets the vehicle leav
 ROUTE_STATE = Topic("/route/state", mirror(route.RouteState), _STREAM, "The mission's phase, and its place on the course.")
 FLEET_LINK = Topic("/fleet/link", _HEALTH, _LATCHED, "Whether the broker is connected.")
 HEADWAY = Topic("/fleet/headway", mirror(route.GapAhead), _LATCHED, "The gap to the next cart ahead.")
+
+TASK2_STATE = Topic("/task2/state", mirror(sprint.Task2State), _LATCHED, "The sprint's step, and the course as measured.")
+ARROW = Topic("/task2/arrow", mirror(sprint.Arrow), _EVENT, "An arrow, once it is confirmed.")
+CARDS = Topic("/task2/cards", mirror(sprint.CardSeen), _EVENT, "Each card in each frame of a sprint.")
+SPRINT_ROUTE = Topic("/task2/route", mirror(DrivePath), _LATCHED, "The path that is being driven.")
 
 RUN_FOLDER = Topic("/recorder/run", standard.TEXT, _LATCHED, "The folder of the run that is being recorded.")
 ROSOUT = Topic("/rosout", standard.LOG, Delivery.BACKLOG, "Log lines.")

@@ -27,6 +27,7 @@ class SimPose(Protocol):
 class Chassis(Protocol):
     pose: SimPose
     speed_mps: float
+    yaw_rad_s: float
     contacts: int
 
 class _Ffi(Protocol):

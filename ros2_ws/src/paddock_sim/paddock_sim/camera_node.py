@@ -9,14 +9,14 @@ from paddock_perception.camera import CAPTURED, Camera
 from paddock_ros.host import Host, subscribe
 from paddock_ros.main import Process, run
 from paddock_sim.eye import Eye
-from paddock_sim.stage import load_stage
+from paddock_sim.stage import load_either_stage
 from paddock_sim.truth import TRUTH
 
 _WAKE_S = 0.1
 
 
 def start(process: Process) -> None:
-    eye = Eye(process.settings, load_stage(process.settings).blocks)
+    eye = Eye(process.settings, load_either_stage(process.settings).blocks)
     host = Host(process.node, Camera(process.settings))
     poses = SimpleQueue[StampedPose]()
 

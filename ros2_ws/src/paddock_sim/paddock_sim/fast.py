@@ -13,6 +13,7 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Health, StampedPose
 from paddock_missions import album, photos
 from paddock_missions.task1 import Task1
+from paddock_missions.task2 import Task2
 from paddock_perception.camera import CAPTURED, Camera
 from paddock_perception.loading import load_reader
 from paddock_perception.observer import Observer
@@ -20,12 +21,13 @@ from paddock_planning.service import PlannerService
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.channels import Channel, Topic
+from paddock_ros.component import Component
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_sim import uart
 from paddock_sim.eye import Eye
 from paddock_sim.faults import FaultyWorld
 from paddock_sim.geometric import GeometricDetector
-from paddock_sim.stage import Stage
+from paddock_sim.stage import SprintStage, Stage
 from paddock_sim.tablet import ScriptedTablet
 from paddock_sim.truth import TRUTH, TruthLog
 from paddock_sim.verdict import Evidence
@@ -37,20 +39,22 @@ _TRUTH_EVERY_STEPS = 2
 
 
 class Car:
-    """The whole Task 1 stack on a bus, with its firmware and camera in the simulated world."""
+    """The whole stack on a bus, with its firmware and camera in the simulated world."""
 
-    def __init__(self, settings: Settings, stage: Stage) -> None:
+    def __init__(self, settings: Settings, stage: Stage | SprintStage, mission: Component | None = None) -> None:
         sim = settings.sim
-        self.world = FaultyWorld(settings, stage.blocks)
+        self.world = FaultyWorld(settings, stage.blocks, stage.start)
         self._eye = Eye(settings, stage.blocks)
         stand_in = GeometricDetector(settings, stage.blocks)
         detect = stand_in.detect if sim.geometric else load_reader(settings.perception)
         self.serial_bridge, self.camera = SerialBridge(settings), Camera(settings)
-        self.controller, self.planner = Controller(settings), PlannerService(settings)
-        components = (
-            *(self.serial_bridge, self.camera, self.controller, self.planner),
-            *(Observer(settings, detect), Task1(settings), TabletBridge(settings)),
-        )
+        self.controller = Controller(settings)
+        components: list[Component] = [self.serial_bridge, self.camera, self.controller]
+        if isinstance(stage, Stage):
+            self.planner = PlannerService(settings)
+            components.append(self.planner)
+        mission = mission or (Task1 if isinstance(stage, Stage) else Task2)(settings)
+        components += [Observer(settings, detect), mission, TabletBridge(settings)]
         delays_s: dict[Channel[Any], float] = {
             topics.IMAGE: sim.frame_delay_s,
             topics.PLAN_TOUR.reply: sim.tour_delay_s,
@@ -85,7 +89,7 @@ class Car:
                 self.bus.publish(CAPTURED, frame)
 
 
-def run_recorded(car: Car, settings: Settings, stage: Stage, tablet: ScriptedTablet) -> Path:
+def run_recorded(car: Car, settings: Settings, stage: Stage | SprintStage, tablet: ScriptedTablet) -> Path:
     """Return the run's folder."""
     bus = car.bus
     recorder = Recorder(settings, partial(bus.publish, topics.RUN_FOLDER))

@@ -39,8 +39,9 @@ class FaultyWorld(World):
         self._faults = settings.faults
         self._rng = chance(settings.sim.seed, Purpose.UART)
         self._cue = Cue()
-        self._rebooted = False
-        self._timed = max(self._faults.reboot_at_s, self._faults.cut_uart_at_s) >= 0
+        self._rebooted = self._pushed = False
+        faults = settings.faults
+        self._timed = max(faults.reboot_at_s, faults.cut_uart_at_s, faults.push_at_s) >= 0
 
     def write(self, data: bytes, at_s: float | None = None) -> None:
         if not self._cue.has_come(self._faults.cut_uart_at_s):
@@ -53,6 +54,9 @@ class FaultyWorld(World):
         if not self._rebooted and self._cue.has_come(self._faults.reboot_at_s):
             self._rebooted = True
             self.reboot()
+        if not self._pushed and self._cue.has_come(self._faults.push_at_s):
+            self._pushed = True
+            self.push(self._faults.push_m, math.radians(self._faults.push_deg))
         sent = super().step()
         return b"" if self._cue.has_come(self._faults.cut_uart_at_s) else self._damaged(sent)
 

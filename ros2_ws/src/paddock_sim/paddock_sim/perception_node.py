@@ -4,12 +4,12 @@ from paddock_perception.observer import Observer
 from paddock_ros.host import Host, subscribe
 from paddock_ros.main import Process, run
 from paddock_sim.geometric import GeometricDetector
-from paddock_sim.stage import load_stage
+from paddock_sim.stage import load_either_stage
 from paddock_sim.truth import TRUTH
 
 
 def start(process: Process) -> None:
-    detector = GeometricDetector(process.settings, load_stage(process.settings).blocks)
+    detector = GeometricDetector(process.settings, load_either_stage(process.settings).blocks)
     subscribe(process.node, TRUTH, detector.truth.add)
     Host(process.node, Observer(process.settings, detector.detect))
 

@@ -1,17 +1,19 @@
-"""Sets an arena up on the simulated floor: its blocks, and which card hangs where."""
+"""Sets an arena or a course up on the simulated floor: its blocks, and which card hangs where."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from paddock_core.arena import OBSTACLE_HEIGHT_M, Arena, Face
+from paddock_core.arena import OBSTACLE_HEIGHT_M, START, Arena, Face
 from paddock_core.arena_file import Layout, load_arena
 from paddock_core.cards import BULLSEYE, SYMBOLS
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
+from paddock_core.sprint import ARROW_SYMBOLS, HOME
 from paddock_sim.blocks import Block, Card
 from paddock_sim.chance import Purpose, chance
+from paddock_sim.sprint_course import Course, load_course
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,7 @@ class Stage:
     given: Arena
     true: Arena
     symbols: dict[int, int]
+    start = START
 
     @property
     def blocks(self) -> list[Block]:
@@ -32,6 +35,27 @@ class Stage:
             )
             for o in self.true.obstacles
         ]
+
+
+@dataclass(frozen=True, slots=True)
+class SprintStage:
+    course: Course
+    covered_arrow: int = 0
+    start = HOME
+
+    @property
+    def symbols(self) -> dict[int, int]:
+        return {number: ARROW_SYMBOLS[side] for number, side in enumerate(self.course.arrows, 1)}
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.course.blocks(self.covered_arrow)
+
+
+def load_either_stage(settings: Settings) -> Stage | SprintStage:
+    if settings.sim.task == "task1":
+        return load_stage(settings)
+    return SprintStage(load_course(Path(settings.sim.arena)), settings.faults.covered_arrow)
 
 
 def load_stage(settings: Settings) -> Stage:

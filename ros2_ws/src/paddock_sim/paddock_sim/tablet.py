@@ -19,8 +19,9 @@ class ScriptedTablet:
     """Knows only the tablet's lines. `show` is told of each, for a progress display."""
 
     def __init__(
-        self, arena: Arena, mission: Task1Settings, show: Callable[[str], None] = lambda _: None
+        self, arena: Arena | None, mission: Task1Settings, show: Callable[[str], None] = lambda _: None
     ) -> None:
+        """Task 2 has no `arena`."""
         self.reports: list[tuple[int, int]] = []
         self.time_s = 0.0
         self.done = False
@@ -55,9 +56,9 @@ class ScriptedTablet:
     def _on_line(self, line: str, now_s: float) -> str:
         self._show(line)
         match line.split(","):
-            case ["T1_STATE", phase, *_]:
+            case ["T1_STATE" | "T2_STATE", phase, *_]:
                 return self._on_phase(Phase(phase), now_s)
-            case ["TARGET", obstacle, symbol]:
+            case ["TARGET", obstacle, symbol] | ["T2_ARROW", obstacle, _, symbol, _]:
                 # The car repeats its results after a reconnection.
                 if (report := (int(obstacle), int(symbol))) not in self.reports:
                     self.reports.append(report)
@@ -75,5 +76,5 @@ class ScriptedTablet:
         # A node that stumbles just then has START refused, so each return to idle gets another.
         if not self.running and phase is Phase.IDLE and before is not Phase.IDLE:
             self._started_s, self._deadline_s = now_s, now_s + self._patience_s
-            return f"{layout_line(self._arena)}\nSTART\n"
+            return f"{layout_line(self._arena)}\nSTART\n" if self._arena else "START\n"
         return ""

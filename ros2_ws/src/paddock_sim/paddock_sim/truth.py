@@ -6,6 +6,7 @@ from typing import TextIO
 import yaml
 
 from paddock_bags.run_folder import replace_text
+from paddock_core.geometry import Pose
 from paddock_core.signals import StampedPose
 from paddock_ros import standard
 from paddock_ros.channels import Delivery, Topic
@@ -64,3 +65,12 @@ def count_contacts(folder: Path) -> int | None:
     if not (folder / FACTS).exists():
         return None
     return len(yaml.safe_load((folder / FACTS).read_text())["contacts_s"])
+
+
+def read_track(folder: Path) -> list[Pose]:
+    """Empty where the world left no record."""
+    if not (folder / TRACK).exists():
+        return []
+    # What follows the last line break may have been cut short.
+    rows = (folder / TRACK).read_text().split("\n")[1:-1]
+    return [Pose(*map(float, row.split(",")[1:])) for row in rows]

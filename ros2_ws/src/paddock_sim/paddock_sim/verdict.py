@@ -50,6 +50,10 @@ class Verdict:
     run_dir: str | None
     targets: list[TargetResult]
 
+    @property
+    def wrong(self) -> int:
+        return sum(target.reported not in (None, target.truth) for target in self.targets)
+
 
 def read_evidence(folder: Path) -> Evidence:
     """Also leaves the picture of the path in the run."""
@@ -60,12 +64,14 @@ def read_evidence(folder: Path) -> Evidence:
     return Evidence(progress.result, count_contacts(folder), str(folder), photos)
 
 
+def ending(evidence: Evidence, tablet: ScriptedTablet) -> tuple[Outcome, str]:
+    if tablet.done and evidence.result:
+        return evidence.result.outcome, evidence.result.reason
+    return Outcome.FAILED, tablet.complaint or "the recording holds no result"
+
+
 def judge(evidence: Evidence, stage: Stage, tablet: ScriptedTablet, settings: Settings) -> Verdict:
-    result, photos = evidence.result, evidence.photos
-    if tablet.done and result:
-        outcome, reason = result.outcome, result.reason
-    else:
-        outcome, reason = Outcome.FAILED, tablet.complaint or "the recording holds no result"
+    (outcome, reason), photos = ending(evidence, tablet), evidence.photos
     run = Performance(outcome, tablet.time_s, tablet.reports, evidence.contacts)
     reported = dict(run.reports)
     all_reported = reported.keys() == stage.symbols.keys()

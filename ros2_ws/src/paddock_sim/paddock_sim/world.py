@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 STEP_S = TICK_S
 REBOOT_STEPS = 15
+PUSH_STEPS = 40
 # A profile's acceleration and braking are promises, so the car itself can do a little more.
 RESERVE = 1.25
 
@@ -56,6 +57,7 @@ class World:
         self.time_s = 0.0
         self._steps = 0
         self._silent_steps = 0
+        self._shoves: list[tuple[float, float]] = []
         self._arrivals: deque[tuple[float, int]] = deque()
         self._line_free_s = 0.0
 
@@ -101,6 +103,8 @@ class World:
             if not self._silent_steps:
                 firmware.receive(byte, arrival_s)
         lib.sim_chassis_step(self._chassis, firmware.outputs)
+        if self._shoves:
+            self._shove(*self._shoves.pop())
         lib.sim_sensors_read(self._sensors, self._chassis, firmware.inputs)
         if self._silent_steps:
             self._silent_steps -= 1
@@ -109,6 +113,16 @@ class World:
             firmware.boot()
         firmware.tick()
         return firmware.transmit()
+
+    def push(self, left_m: float, turn_rad: float) -> None:
+        """Slide and turn the car over the next 0.4 s. The gyro notices; the encoders do not."""
+        self._shoves = [(left_m / PUSH_STEPS, turn_rad / PUSH_STEPS)] * PUSH_STEPS
+
+    def _shove(self, left_m: float, turn_rad: float) -> None:
+        pose = self._chassis.pose
+        pose.x, pose.y = self.pose.to_parent(0.0, left_m)
+        pose.yaw += turn_rad
+        self._chassis.yaw_rad_s += turn_rad / STEP_S
 
     def reboot(self) -> None:
         """Restart the board. It is deaf and silent for 0.15 s, and its low outputs brake."""

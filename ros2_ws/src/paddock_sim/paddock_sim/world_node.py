@@ -6,13 +6,14 @@ from pathlib import Path
 
 from paddock_core.mission import Task1State
 from paddock_core.signals import StampedPose
+from paddock_core.sprint import Task2State
 from paddock_ros import topics
 from paddock_ros.host import now_s, publisher, subscribe
 from paddock_ros.main import Process, run
 from paddock_sim.emulator import run_in_real_time
 from paddock_sim.faults import FaultyWorld
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.stage import load_stage
+from paddock_sim.stage import load_either_stage
 from paddock_sim.truth import TRUTH, TruthLog
 
 _TRUTH_EVERY_STEPS = 2
@@ -29,6 +30,7 @@ class _Witness:
         self._unused_folder = ""
         subscribe(process.node, topics.RUN_FOLDER, self._on_folder)
         subscribe(process.node, topics.TASK1_STATE, self._on_state)
+        subscribe(process.node, topics.TASK2_STATE, self._on_state)
 
     def on_step(self) -> None:
         if next(self._steps) % _TRUTH_EVERY_STEPS == 0:
@@ -42,7 +44,7 @@ class _Witness:
         with self._lock:
             self._log.close()
 
-    def _on_state(self, state: Task1State) -> None:
+    def _on_state(self, state: Task1State | Task2State) -> None:
         if state.phase.running and self._unused_folder:
             with self._lock:
                 self._log.begin(Path(self._unused_folder))
@@ -50,8 +52,8 @@ class _Witness:
 
 
 def start(process: Process) -> None:
-    stage = load_stage(process.settings)
-    world, log = FaultyWorld(process.settings, stage.blocks), TruthLog(stage.symbols)
+    stage = load_either_stage(process.settings)
+    world, log = FaultyWorld(process.settings, stage.blocks, stage.start), TruthLog(stage.symbols)
     process.cleanup.callback(log.close)
     link = process.cleanup.enter_context(PtyLink(Path(process.settings.serial.port)))
     witness = _Witness(process, world, log)

@@ -8,6 +8,7 @@ from paddock_core.mission import RunResult, Task1State
 from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Stop, Stops, Velocity
+from paddock_core.sprint import Task2State
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_tablet import commands, reports
@@ -66,7 +67,7 @@ class TabletBridge(Reporter):
         self._restore_asked = link.ok
         self._restore()
 
-    def _on_state(self, state: Task1State) -> None:
+    def _on_state(self, state: Task1State | Task2State) -> None:
         super()._on_state(state)
         self._running = state.phase.running
         if self._running:

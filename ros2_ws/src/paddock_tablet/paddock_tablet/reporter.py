@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +9,7 @@ from paddock_core.geometry import Pose
 from paddock_core.mission import Miss, Phase, RunResult, Target, Task1State
 from paddock_core.settings.devices import TabletSettings
 from paddock_core.signals import Health, Range, StampedPose, Stops
+from paddock_core.sprint import Arrow, Task2State
 from paddock_ros import topics
 from paddock_ros.channels import Channel, Topic
 from paddock_ros.component import Component
@@ -31,7 +31,7 @@ class Reporter(Component):
         )
         self._settings = settings
         self._link: Health | None = None
-        self._state: Task1State | None = None
+        self._state: Task1State | Task2State | None = None
         self._stops = Stops()
         self._record = RunRecord()
         self._pose = (-math.inf, Pose())
@@ -40,6 +40,8 @@ class Reporter(Component):
         self.listen(TABLET.state, self._on_link)
         self.listen(topics.TABLET_STATUS, self._say)
         self.listen(topics.TASK1_STATE, self._on_state)
+        self.listen(topics.TASK2_STATE, self._on_state)
+        self.listen(topics.ARROW, self._on_arrow)
         self.listen(topics.TARGET, self._on_target)
         self.listen(topics.MISS, self._on_miss)
         self.listen(topics.RESULT, self._on_result)
@@ -93,18 +95,21 @@ class Reporter(Component):
             lines.append(reports.state(self._state))
         return lines
 
-    def _on_state(self, state: Task1State) -> None:
+    def _on_state(self, state: Task1State | Task2State) -> None:
         before, self._state = self._state, state
         if state.phase.running and not (
             before is not None and before.phase.running and before.run == state.run
         ):
             self._record.begin(state.run)
-        # The distance alone changes many times a second, so it goes out with the pose.
-        if before is None or replace(before, remaining_m=state.remaining_m) != state:
+        # The last field, a distance or a time, changes all the while, so it goes with the pose.
+        if before is None or _news(before) != _news(state):
             self._send(_state_lines(state))
 
     def _on_target(self, target: Target) -> None:
         self._report(target.run, target.obstacle, reports.target(target))
+
+    def _on_arrow(self, arrow: Arrow) -> None:
+        self._report(arrow.run, arrow.obstacle, [reports.arrow(arrow)])
 
     def _on_miss(self, miss: Miss) -> None:
         text = f"obstacle {miss.obstacle} is given up: {miss.reason}"
@@ -131,7 +136,11 @@ class Reporter(Component):
         self._ranges[topic] = (self.now_s, sample)
 
 
-def _state_lines(state: Task1State) -> list[str]:
+def _state_lines(state: Task1State | Task2State) -> list[str]:
     if state.phase is Phase.WAITING and state.detail:
         return [reports.state(state), reports.status(f"waiting: {state.detail}")]
     return [reports.state(state)]
+
+
+def _news(state: Task1State | Task2State) -> tuple[object, ...]:
+    return state.run, state.detail, reports.state(state).rpartition(",")[0]

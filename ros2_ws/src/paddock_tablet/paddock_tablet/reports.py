@@ -7,6 +7,7 @@ from paddock_core.cards import NAMES
 from paddock_core.geometry import Pose, clamp
 from paddock_core.mission import RunResult, Target, Task1State
 from paddock_core.signals import Range, Stops
+from paddock_core.sprint import ARROW_SYMBOLS, Arrow, Task2State
 
 DONE = "DONE"
 _MAX_TEXT = 1000
@@ -27,9 +28,12 @@ def encode(lines: list[str]) -> bytes:
 
 
 def status(text: str) -> str:
-    """Any text, as one field."""
+    return f"STATUS,{_field(text)}"
+
+
+def _field(text: str) -> str:
     cut = text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 1] + "…"
-    return "STATUS," + printable(cut).translate(_SEPARATORS)
+    return printable(cut).translate(_SEPARATORS)
 
 
 def pose(at: Pose) -> list[str]:
@@ -46,7 +50,10 @@ def sensors(ranges: list[Range | None]) -> str:
     return "SENSORS," + ",".join("" if r is None else _cm(r.distance_m or 0.0) for r in ranges)
 
 
-def state(now: Task1State) -> str:
+def state(now: Task1State | Task2State) -> str:
+    if isinstance(now, Task2State):
+        seconds = "" if now.time_s is None else f"{now.time_s:.1f}"
+        return f"T2_STATE,{now.phase.value},{now.step.value},{_field(now.detail)},{seconds}"
     view = "," if now.view is None else f"{now.view.obstacle},{now.view.face.value}"
     return f"T1_STATE,{now.phase.value},{now.leg},{now.legs},{view},{_cm(now.remaining_m)}"
 
@@ -58,6 +65,11 @@ def target(found: Target) -> list[str]:
         f"TARGET,{result}",
         f"T1_TARGET,{result},{name},{found.confidence:.2f},{found.face.value}",
     ]
+
+
+def arrow(read: Arrow) -> str:
+    symbol = ARROW_SYMBOLS[read.side]
+    return f"T2_ARROW,{read.obstacle},{read.side.name},{symbol},{read.confidence:.2f}"
 
 
 def ending(result: RunResult) -> list[str]:

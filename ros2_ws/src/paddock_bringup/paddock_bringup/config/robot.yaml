@@ -112,6 +112,24 @@
       planner_timeout_s: 20.0         # Longest wait for the planner.
       silent_after_s: 0.5             # A node is dead after this silence.
       correct_drift: true             # Correct odometry from sightings of obstacles.
+    task2:
+      mode: "planned"                 # The quickest route from anywhere, or fixed rails. One of planned, rails.
+      measure: "auto"                 # How obstacle 2 is measured. One of auto, bullseyes, sweep.
+      time_limit_s: 180.0             # The run ends as a timeout after this.
+      margin_m: 0.06                  # Planned gap beside an obstacle.
+      votes: 3                        # Frames that must agree on an arrow.
+      read_by_m: 0.3                  # Nearest that the camera goes to arrow 1.
+      look_s: 3.0                     # Look this long before each back-off.
+      back_off_m: 0.05                # Length of one back-off.
+      back_offs: 5                    # Back-offs for one card.
+      fallback_side: "none"           # The side to take if an arrow stays unread. One of none, left, right.
+      sweep_mps: 0.3                  # Speed of the IR sweep.
+      sweeps: 3                       # IR sweeps before giving up.
+      replans: 4                      # Failed drives allowed before the last approach.
+      park_retries: 3                 # Further tries at parking.
+      rails_straight_mps: 0.7         # Speed on straight rails.
+      rails_turn_mps: 0.35            # Speed in their turns.
+      silent_after_s: 0.5             # A node is dead after this silence.
     route:
       corridor_m: 0.25                # Plan no further than this from the course.
       fix_timeout_s: 1.0              # An older fix or heading is unknown.
@@ -140,7 +158,8 @@
       tail_s: 3.0                     # Go on recording this long after a run's end.
       mode: "task1"                   # What was launched, for run_info.yaml.
     sim:
-      arena: ""                       # The arena file of the simulated world.
+      task: "task1"                   # The task whose world is simulated. One of task1, task2.
+      arena: ""                       # Its arena file, or for Task 2 its course file.
       seed: 1                         # Draws the symbols, the room and the car's errors.
       frame_rate_hz: 10.0             # Frames that reach the detector.
       frame_delay_s: 0.08             # Time to read a frame, in `fast`.
@@ -179,6 +198,10 @@
       cut_uart_at_s: -1.0             # The UART goes dead, seconds after the car first moves; -1 is never.
       freeze_camera_at_s: -1.0        # The camera freezes, seconds after the car first moves; -1 is never.
       lose_fix_at_s: -1.0             # The satellite fix is lost, seconds after the car first moves; -1 is never.
+      push_at_s: -1.0                 # The car is pushed, seconds after the car first moves; -1 is never.
+      push_m: 0.1                     # How far to its left; odometry does not notice.
+      push_deg: 0.0                   # How far anticlockwise; the gyro notices.
+      covered_arrow: 0                # The Task 2 arrow that is covered; 0 is none.
       lost_bytes: 0.0                 # Share of the board's bytes that is lost.
       garbled_bytes: 0.0              # Share of them that is garbled.
       wrong_face: -1                  # The obstacle whose symbol is not on the face given; -1 is none.

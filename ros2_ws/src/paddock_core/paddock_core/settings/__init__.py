@@ -10,7 +10,7 @@ from paddock_core.settings.devices import (
     TabletSettings,
 )
 from paddock_core.settings.fleet import FleetSettings, RouteSettings, SiteSettings
-from paddock_core.settings.mission import PerceptionSettings, Task1Settings
+from paddock_core.settings.mission import PerceptionSettings, Task1Settings, Task2Settings
 from paddock_core.settings.planner import PlannerSettings
 from paddock_core.settings.simulation import FaultSettings, SimSettings
 from paddock_core.settings.vehicle import Vehicle
@@ -28,6 +28,7 @@ class Settings:
     planner: PlannerSettings = field(default_factory=PlannerSettings)
     perception: PerceptionSettings = field(default_factory=PerceptionSettings)
     task1: Task1Settings = field(default_factory=Task1Settings)
+    task2: Task2Settings = field(default_factory=Task2Settings)
     route: RouteSettings = field(default_factory=RouteSettings)
     fleet: FleetSettings = field(default_factory=FleetSettings)
     recorder: RecorderSettings = field(default_factory=RecorderSettings)

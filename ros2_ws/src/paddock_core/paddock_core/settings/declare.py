@@ -13,6 +13,7 @@ class Declaration:
     help: str
     unit: str
     limits: tuple[float, float] | None
+    choices: tuple[str, ...] = ()
 
 
 def setting(
@@ -20,3 +21,10 @@ def setting(
 ) -> _ValueT:
     """A field of a settings section. Its type is its default's, and `limits` are inclusive."""
     return field(default=default, metadata={Declaration: Declaration(default, help, unit, limits)})
+
+
+def choice(choices: str, help: str) -> str:
+    """A setting that is one of some words, of which the first is the default."""
+    default, *others = words = tuple(choices.split())
+    help = f"{help} One of {default}, {', '.join(others)}."
+    return field(default=default, metadata={Declaration: Declaration(default, help, "", None, words)})

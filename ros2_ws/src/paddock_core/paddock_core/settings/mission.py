@@ -1,8 +1,8 @@
-"""Settings of perception and of the Task 1 mission."""
+"""Settings of perception and of the two tasks."""
 
 from dataclasses import dataclass
 
-from paddock_core.settings.declare import setting
+from paddock_core.settings.declare import choice, setting
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,3 +31,24 @@ class Task1Settings:
     planner_timeout_s: float = setting(20.0, "Longest wait for the planner.", "s", (0.5, 600))
     silent_after_s: float = setting(0.5, "A node is dead after this silence.", "s", (0.2, 10))
     correct_drift: bool = setting(True, "Correct odometry from sightings of obstacles.")
+
+
+@dataclass(frozen=True, slots=True)
+class Task2Settings:
+    mode: str = choice("planned rails", "The quickest route from anywhere, or fixed rails.")
+    measure: str = choice("auto bullseyes sweep", "How obstacle 2 is measured.")
+    time_limit_s: float = setting(180.0, "The run ends as a timeout after this.", "s", (1, 3600))
+    margin_m: float = setting(0.06, "Planned gap beside an obstacle.", "m", (0.02, 0.1))
+    votes: int = setting(3, "Frames that must agree on an arrow.", "", (2, 20))
+    read_by_m: float = setting(0.30, "Nearest that the camera goes to arrow 1.", "m", (0.28, 0.6))
+    look_s: float = setting(3.0, "Look this long before each back-off.", "s", (0.7, 60))
+    back_off_m: float = setting(0.05, "Length of one back-off.", "m", (0.02, 0.3))
+    back_offs: int = setting(5, "Back-offs for one card.", "", (0, 50))
+    fallback_side: str = choice("none left right", "The side to take if an arrow stays unread.")
+    sweep_mps: float = setting(0.3, "Speed of the IR sweep.", "m/s", (0.05, 0.5))
+    sweeps: int = setting(3, "IR sweeps before giving up.", "", (1, 20))
+    replans: int = setting(4, "Failed drives allowed before the last approach.", "", (0, 50))
+    park_retries: int = setting(3, "Further tries at parking.", "", (0, 20))
+    rails_straight_mps: float = setting(0.70, "Speed on straight rails.", "m/s", (0.05, 30))
+    rails_turn_mps: float = setting(0.35, "Speed in their turns.", "m/s", (0.05, 30))
+    silent_after_s: float = setting(0.5, "A node is dead after this silence.", "s", (0.2, 10))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from paddock_core.settings.declare import setting
+from paddock_core.settings.declare import choice, setting
 
 _WHEN = "seconds after the car first moves; -1 is never."
 _TIMES = (-1, 3600)
@@ -10,7 +10,8 @@ _TIMES = (-1, 3600)
 
 @dataclass(frozen=True, slots=True)
 class SimSettings:
-    arena: str = setting("", "The arena file of the simulated world.")
+    task: str = choice("task1 task2", "The task whose world is simulated.")
+    arena: str = setting("", "Its arena file, or for Task 2 its course file.")
     seed: int = setting(1, "Draws the symbols, the room and the car's errors.", "", (0, 2**31 - 1))
     frame_rate_hz: float = setting(10.0, "Frames that reach the detector.", "Hz", (4, 30))
     frame_delay_s: float = setting(0.08, "Time to read a frame, in `fast`.", "s", (0, 0.4))
@@ -27,6 +28,10 @@ class FaultSettings:
     cut_uart_at_s: float = setting(-1.0, f"The UART goes dead, {_WHEN}", "s", _TIMES)
     freeze_camera_at_s: float = setting(-1.0, f"The camera freezes, {_WHEN}", "s", _TIMES)
     lose_fix_at_s: float = setting(-1.0, f"The satellite fix is lost, {_WHEN}", "s", _TIMES)
+    push_at_s: float = setting(-1.0, f"The car is pushed, {_WHEN}", "s", _TIMES)
+    push_m: float = setting(0.1, "How far to its left; odometry does not notice.", "m", (-1, 1))
+    push_deg: float = setting(0.0, "How far anticlockwise; the gyro notices.", "°", (-45, 45))
+    covered_arrow: int = setting(0, "The Task 2 arrow that is covered; 0 is none.", "", (0, 2))
     lost_bytes: float = setting(0.0, "Share of the board's bytes that is lost.", "", (0, 1))
     garbled_bytes: float = setting(0.0, "Share of them that is garbled.", "", (0, 1))
     wrong_face: int = setting(

@@ -1,0 +1,125 @@
+"""The true Task 2 course: its file, the standard and generated ones, and its blocks."""
+
+import reprlib
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from paddock_core import sprint
+from paddock_core.arena import OBSTACLE_HEIGHT_M, Face
+from paddock_core.arena_file import lower_keys, parse_document
+from paddock_core.arena_rules import parse_number
+from paddock_core.cards import BULLSEYE
+from paddock_core.errors import InputError
+from paddock_core.signals import Side
+from paddock_core.sprint import ARROW_SYMBOLS, DEPTH_M, WALL_M, Bounds
+from paddock_core.text_file import read_text
+from paddock_sim.blocks import Block, Card
+from paddock_sim.chance import Purpose, chance
+
+FORMAT_VERSION = 1
+_RANGES_M = {
+    "gap1_m": sprint.GAPS_M,
+    "gap2_m": sprint.GAPS_M,
+    "obstacle2_m": sprint.LENGTHS_M,
+    "wall_clearance_m": (sprint.LEAST_WALL_CLEARANCE_M, 10.0),
+}
+_WALLS_BEYOND_M = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Course:
+    gap1_m: float
+    gap2_m: float
+    obstacle2_m: float
+    wall_clearance_m: float
+    arrows: tuple[Side, Side]
+
+    @property
+    def obstacles(self) -> tuple[Bounds, Bounds]:
+        near2_m = self.gap1_m + DEPTH_M + self.gap2_m
+        first = sprint.obstacle_bounds(0.0, self.gap1_m)
+        return first, sprint.obstacle_bounds(0.0, near2_m, self.obstacle2_m)
+
+    @property
+    def walls(self) -> list[Bounds]:
+        x, south = self.obstacle2_m / 2 + self.wall_clearance_m, -sprint.CARPARK_DEPTH_M
+        north = self.obstacles[1][3] + _WALLS_BEYOND_M
+        return [(-x - WALL_M, south, -x, north), (x, south, x + WALL_M, north), *sprint.CARPARK_WALLS]
+
+    def blocks(self, covered_arrow: int = 0) -> list[Block]:
+        first, second = (
+            () if number == covered_arrow else (Card(ARROW_SYMBOLS[side], Face.S),)
+            for number, side in enumerate(self.arrows, 1)
+        )
+        offset_m = self.obstacle2_m / 2 - sprint.BULLSEYE_INSET_M
+        ends = tuple(Card(BULLSEYE, Face.S, side * offset_m) for side in (-1, 1))
+        return [
+            Block(self.obstacles[0], OBSTACLE_HEIGHT_M, first),
+            Block(self.obstacles[1], OBSTACLE_HEIGHT_M, second + ends),
+            *(Block(wall, OBSTACLE_HEIGHT_M) for wall in self.walls),
+        ]
+
+    def as_document(self) -> dict[str, object]:
+        lengths = {key: getattr(self, key) for key in _RANGES_M}
+        return {**lengths, "arrows": [side.value for side in self.arrows]}
+
+    def describe(self) -> str:
+        sides = ", ".join(side.value for side in self.arrows)
+        return f"gaps {self.gap1_m:g} and {self.gap2_m:g} m, obstacle {self.obstacle2_m:g} m, {sides}"
+
+
+def load_course(path: Path) -> Course:
+    try:
+        return parse_course(read_text(path))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def parse_course(text: str) -> Course:
+    document = parse_document(text)
+    if not isinstance(document, dict):
+        raise InputError(f"expected the keys {', '.join(_RANGES_M)} and arrows")
+    fields = lower_keys(document)
+    if fields.get("paddock_course", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(f"paddock_course is not {FORMAT_VERSION}, the version that this reads")
+    if missing := [key for key in (*_RANGES_M, "arrows") if fields.get(key) is None]:
+        raise InputError(f"{missing[0]} is missing")
+    lengths_m = {key: parse_number(fields[key], key) for key in _RANGES_M}
+    for key, (low, high) in _RANGES_M.items():
+        if not low <= lengths_m[key] <= high:
+            raise InputError(f"{key} is {lengths_m[key]:g}, outside its range of {low:g} to {high:g} m")
+    return Course(**lengths_m, arrows=_arrows(fields["arrows"]))
+
+
+def _arrows(given: object) -> tuple[Side, Side]:
+    words = given.replace(",", " ").split() if isinstance(given, str) else given
+    sides = {word: side for side in Side for word in (side.value, side.value[0])}
+    match [sides.get(str(word).strip().lower()) for word in words] if isinstance(words, list) else []:
+        case [Side() as first, Side() as second]:
+            return first, second
+    raise InputError(f'arrows is {reprlib.repr(given)}; expected two, such as ["left", "right"]')
+
+
+def standard_courses() -> list[Course]:
+    """Each pair of gaps with each pair of arrows. Lengths are spread over all of those."""
+    gaps_m = (0.6, 1.05, 1.5)
+    cases = list(product(gaps_m, gaps_m, product(Side, Side)))
+    last = len(cases) - 1
+    return [
+        Course(gap1_m, gap2_m, round(0.3 + 0.5 * (number * 13 % len(cases)) / last, 3), 0.5, arrows)
+        for number, (gap1_m, gap2_m, arrows) in enumerate(cases)
+    ]
+
+
+def generate_course(seed: int) -> Course:
+    """Over the whole of each range, with one value in five at an end of it."""
+    rng = chance(seed, Purpose.ARENA)
+
+    def draw(low: float, high: float) -> float:
+        spare = (high - low) / 8
+        return round(min(max(rng.uniform(low - spare, high + spare), low), high), 3)
+
+    first, second = (list(Side)[index] for index in rng.integers(2, size=2))
+    gaps_m = draw(*sprint.GAPS_M), draw(*sprint.GAPS_M)
+    return Course(*gaps_m, draw(*sprint.LENGTHS_M), max(draw(0.2, 0.8), 0.5), (first, second))

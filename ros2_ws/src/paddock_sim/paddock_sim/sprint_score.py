@@ -1,0 +1,60 @@
+"""Judges a Task 2 run from the true course and the true path alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome
+from paddock_core.settings.vehicle import Vehicle
+from paddock_core.sprint import DEPTH_M, EASTWARD, Bounds, is_parked
+from paddock_sim.sprint_course import Course
+
+TIME_LIMIT_S = 180.0
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    parked: bool
+    wrong_side: bool
+    blemishes: list[str]
+
+
+def score(
+    course: Course,
+    vehicle: Vehicle,
+    track: Sequence[Pose],
+    contacts: int | None,
+    outcome: Outcome,
+    time_s: float,
+) -> Score:
+    found = [] if outcome is Outcome.COMPLETE else [f"it ended as {outcome.value}"]
+    if time_s > TIME_LIMIT_S:
+        found.append(f"it took over {TIME_LIMIT_S:g} s")
+    if contacts is None:
+        found.append("its contacts are unknown")
+    elif contacts:
+        found.append(f"the car touched something {contacts}×")
+    sides = [EASTWARD[arrow] for arrow in course.arrows]
+    passes = [_passes(track, obstacle) for obstacle in course.obstacles]
+    wrong = [number for number in (0, 1) if passes[number] and passes[number][0] != sides[number]]
+    found += [f"it passed obstacle {number + 1} on the wrong side" for number in wrong]
+    if not wrong and passes[1] != [sides[1], -sides[1]]:
+        found.append("it did not go round the back of obstacle 2")
+    parked = bool(track and passes[0]) and is_parked(track[-1], vehicle)
+    if not parked:
+        found.append("it is not parked head first with all four corners in the carpark")
+    return Score(parked, bool(wrong), found)
+
+
+def _passes(track: Sequence[Pose], obstacle: Bounds) -> list[int]:
+    """The side of each pass, outwards and back in turn. A later one that is undone is left out."""
+    y, sides = obstacle[1] + DEPTH_M / 2, list[int]()
+    for before, after in pairwise(track):
+        if (before.y < y) != (after.y < y):
+            side = 1 if after.x > 0 else -1
+            if len(sides) > 1 and sides[-1] == side:
+                sides.pop()
+            else:
+                sides.append(side)
+    return sides
