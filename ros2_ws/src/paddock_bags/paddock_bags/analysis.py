@@ -1,6 +1,6 @@
 """Reads a recording once, and holds all that can be said about it."""
 
-from paddock_bags import drift, faults, gauges, narrator, progress
+from paddock_bags import drift, faults, gauges, narrator, progress, sprint_log
 from paddock_bags.bag_reader import BagReader
 from paddock_bags.locate import Recording, read_notes
 from paddock_bags.narrator import explained
@@ -8,7 +8,9 @@ from paddock_bags.timeline import Selection, Timeline
 from paddock_core.mission import Outcome, Phase, RunResult
 
 UNFINISHED = "unfinished"
-_WANTED = faults.WATCHED.union(narrator.TELLERS, drift.WATCHED, progress.WATCHED, gauges.WATCHED)
+_WANTED = faults.WATCHED.union(
+    narrator.TELLERS, drift.WATCHED, progress.WATCHED, gauges.WATCHED, sprint_log.WATCHED
+)
 
 
 class Analysis:
@@ -24,8 +26,9 @@ class Analysis:
         self.progress = progress.Progress()
         self.drift = drift.Drift()
         self.gauges = gauges.Gauges()
+        self.sprint = sprint_log.SprintLog()
         teller = narrator.Narrator(self.timeline.add)
-        listeners = teller, self.faults, self.progress, self.drift, self.gauges
+        listeners = teller, self.faults, self.progress, self.drift, self.gauges, self.sprint
         for heard in self.bag:
             for listener in listeners:
                 listener.hear(heard)

@@ -11,6 +11,7 @@ from paddock_core.mission import FrameVerdict, Miss, Outcome, Phase, RunResult, 
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.plan import Leg, Plan
 from paddock_core.signals import Level, LogLine
+from paddock_core.sprint import Arrow, CardSeen, Task2State
 from paddock_ros import topics
 from paddock_ros.channels import Topic
 
@@ -67,6 +68,21 @@ def _state(state: Task1State) -> _Told:
     return level, "state", explained(f"{state.phase.value}{goal}", state.detail)
 
 
+def _sprint_state(state: Task2State) -> _Told:
+    level = Level.ERROR if state.phase is Phase.FAILED else Level.INFO
+    return level, "state", explained(state.phase.value, state.detail)
+
+
+def _arrow(arrow: Arrow) -> _Told:
+    text = f"arrow {arrow.obstacle} points {arrow.side.value}, confidence {arrow.confidence:.2f}"
+    return Level.INFO, "mission", text
+
+
+def _card(card: CardSeen) -> _Told:
+    text = f"saw id {card.symbol} at {card.depth_m:.2f} m, confidence {card.confidence:.2f}"
+    return Level.DEBUG, "perception", text
+
+
 def _target(target: Target) -> _Told:
     card = f"{cards.NAMES.get(target.symbol, '?')} (id {target.symbol})"
     text = f"obstacle {target.obstacle} confirmed as {card}, confidence {target.confidence:.2f}"
@@ -97,6 +113,10 @@ TELLERS: dict[Topic[Any], Callable[[Any], _Told]] = {
     topics.LEG: _leg,
     topics.MOTION_RESULT: _motion,
     topics.TASK1_STATE: _state,
+    topics.TASK2_STATE: _sprint_state,
+    topics.ARROW: _arrow,
+    topics.CARDS: _card,
+    topics.SPRINT_ROUTE: lambda path: (Level.INFO, "planner", f"route of {path.length_m:.2f} m"),
     topics.TARGET: _target,
     topics.MISS: _miss,
     topics.OBSERVATION_DEBUG: _verdict,
@@ -116,7 +136,7 @@ class Narrator:
         if heard.topic not in TELLERS or (heard.inherited and heard.topic is not topics.ARENA):
             return
         told = TELLERS[heard.topic](heard.value)
-        if heard.topic is topics.TASK1_STATE:
+        if heard.topic in (topics.TASK1_STATE, topics.TASK2_STATE):
             if told == self._state:
                 return
             self._state = told

@@ -54,10 +54,16 @@ def draw_analysis(file: Path, analysis: Analysis) -> None:
     title = (analysis.outcome or "no run").capitalize()
     if progress.result:
         title += f" after {progress.result.time_s:.1f} s"
-    title += f", {len(progress.targets)} of {len(progress.arena.obstacles)} obstacles confirmed"
+    if not analysis.sprint.state:
+        title += f", {len(progress.targets)} of {len(progress.arena.obstacles)} obstacles confirmed"
     if problem := analysis.first_problem:
         printable = "".join(filter(str.isprintable, " ".join(problem.split())))
         title += f"\n{shorten(printable, 85)}"
+    if analysis.sprint.state:
+        from paddock_bags.sprint_figure import draw_sprint
+
+        draw_sprint(file, analysis.sprint, analysis.drift.track, analysis.notes.vehicle, title)
+        return
     draw_arena(
         file,
         progress.arena,

@@ -7,6 +7,7 @@ from paddock_bags.bag_reader import Heard
 from paddock_core.arena import Arena
 from paddock_core.mission import Phase, RunResult, Target, Task1State
 from paddock_core.plan import Plan
+from paddock_core.sprint import Task2State
 from paddock_ros import topics
 from paddock_ros.channels import Topic
 
@@ -17,6 +18,7 @@ WATCHED: frozenset[Topic[Any]] = frozenset(
         topics.ARENA,
         topics.PLAN,
         topics.TASK1_STATE,
+        topics.TASK2_STATE,
         topics.TARGET,
         topics.MISS,
         topics.OBSERVATION_DEBUG,
@@ -33,7 +35,7 @@ class Progress:
         self.runs = 0
         self.arena = self._newest_arena = Arena()
         self.plan = Plan()
-        self.state: Task1State | None = None
+        self.state: Task1State | Task2State | None = None
         self.state_s = 0.0
         self.asked_s: float | None = None
         self.refusal = ""
@@ -65,7 +67,7 @@ class Progress:
         elif topic is topics.ROSOUT:
             if value.text.startswith("START refused"):
                 self.refusal = value.text
-        elif topic is topics.TASK1_STATE:
+        elif topic in (topics.TASK1_STATE, topics.TASK2_STATE):
             self._hear_state(heard.t, value)
         elif topic is topics.RESULT:
             self.runs, self.result, self.result_s = max(self.runs, 1), value, heard.t
@@ -93,7 +95,7 @@ class Progress:
                 return f"; in {frames} frame{'s' * (frames > 1)} {reason}"
         return ""
 
-    def _hear_state(self, t: float, state: Task1State) -> None:
+    def _hear_state(self, t: float, state: Task1State | Task2State) -> None:
         self.state, self.state_s = state, t
         if state.phase.running:
             if self.result and state.run != self.result.run:

@@ -43,6 +43,7 @@ def _summary(analysis: Analysis) -> Report:
         "confirmed": sorted(progress.targets),
         "missed": list(progress.missed),
         "targets": _targets(progress),
+        "task2": analysis.sprint.summary(),
         "link_drops": {
             "serial": faults.drops[topics.SERIAL_LINK],
             "tablet": faults.drops[topics.TABLET_LINK],

@@ -77,7 +77,7 @@ def _summary(summary: Report) -> list[tuple[str, Text]]:
     rows = [
         ("run", summary["run"]),
         ("recorded", f"{summary['duration_s']:.1f} s, {summary['messages']} messages"),
-        *_targets(summary["targets"]),
+        *(_sprint(summary["task2"]) if summary["task2"] else _targets(summary["targets"])),
         (
             "stops",
             f"{summary['estops']} emergency, {summary['obstacle_stops']} obstacle, "
@@ -95,6 +95,16 @@ def _summary(summary: Report) -> list[tuple[str, Text]]:
     if summary["first_problem"]:
         lines.append(("first problem", plain(summary["first_problem"], "bold")))
     return lines
+
+
+def _sprint(sprint: Report) -> list[tuple[str, str]]:
+    lengths = {key.removesuffix("_m"): sprint[key] for key in ("gap1_m", "gap2_m", "obstacle2_m")}
+    method = f" (by {sprint['measured_by']})" if sprint["measured_by"] else ""
+    return [
+        ("arrows", ", ".join(side or "not read" for side in sprint["arrows"])),
+        ("measured", _gauges(lengths, "m") + method),
+        ("parked", "yes" if sprint["parked"] else f"NOT parked; it got to {sprint['last_step']}"),
+    ]
 
 
 def _targets(targets: list[Report]) -> list[tuple[str, str]]:

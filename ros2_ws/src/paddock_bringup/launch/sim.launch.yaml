@@ -1,10 +1,15 @@
-# Task 1 with a simulated board and camera. A tablet on tablet.port sends the layout and START.
+# A task with a simulated board and camera. A tablet on tablet.port starts it.
 launch:
   - arg:
       name: config
       default: $(find-pkg-share paddock_bringup)/config/robot.yaml
       description: the settings of all nodes
-  - arg: {name: arena, description: the arena file of the simulated world}
+  - arg:
+      name: task
+      default: task1
+      description: the mission and its world
+      choice: [{value: task1}, {value: task2}]
+  - arg: {name: arena, description: "the arena file, or for Task 2 the course file"}
   - arg: {name: seed, default: "1", description: "draws the symbols, the room and the errors"}
   - arg: {name: uart, default: /tmp/paddock-uart, description: where the board's pty is linked}
   - arg:
@@ -13,12 +18,13 @@ launch:
       description: the detector on rendered frames, or a stand-in
       choice: [{value: camera}, {value: geometric}]
   - arg: {name: record_camera, default: "false", description: true also records the raw frames}
+  - set_env: {name: PADDOCK_ARG_task, value: $(var task)}
   - set_env: {name: PADDOCK_ARG_arena, value: $(var arena)}
   - set_env: {name: PADDOCK_ARG_seed, value: $(var seed)}
   - set_env: {name: PADDOCK_ARG_perception, value: $(var perception)}
 
   - include:
-      file: $(dirname)/task1.launch.yaml
+      file: $(dirname)/$(var task).launch.yaml
       arg:
         - {name: mode, value: sim}
         - {name: devices, value: "false"}
@@ -39,6 +45,7 @@ launch:
       param:
         - from: $(var config)
         - {name: serial.port, value: $(var uart), type: str}
+        - {name: sim.task, value: $(var task), type: str}
         - {name: sim.arena, value: $(var arena), type: str}
         - {name: sim.seed, value: $(var seed), type: int}
   - node:
@@ -48,6 +55,7 @@ launch:
       output: screen
       param:
         - from: $(var config)
+        - {name: sim.task, value: $(var task), type: str}
         - {name: sim.arena, value: $(var arena), type: str}
         - {name: sim.seed, value: $(var seed), type: int}
         - {name: sim.geometric, value: $(equals $(var perception) geometric), type: bool}
@@ -59,5 +67,6 @@ launch:
       unless: $(var detector)
       param:
         - from: $(var config)
+        - {name: sim.task, value: $(var task), type: str}
         - {name: sim.arena, value: $(var arena), type: str}
         - {name: sim.seed, value: $(var seed), type: int}

@@ -13,7 +13,7 @@ _STARTING = "starting (the planner compiles for about 30 s the first time)"
 class RunProgress:
     """A terminal gets a bar; a pipe gets only the lines that stay."""
 
-    def __init__(self, obstacles: int) -> None:
+    def __init__(self, obstacles: int, starting: str = _STARTING) -> None:
         text = TextColumn("{task.description}", markup=False)
         self._bar = Progress(
             *(SpinnerColumn(), BarColumn(20), MofNCompleteColumn(), text),
@@ -22,7 +22,7 @@ class RunProgress:
             disable=not notices.is_terminal,
             redirect_stdout=False,
         )
-        self._task = self._bar.add_task(_STARTING, total=obstacles)
+        self._task = self._bar.add_task(starting, total=obstacles)
         self._leg = ""
         self._started_s = self._heard_s = time.perf_counter()
 
@@ -44,7 +44,7 @@ class RunProgress:
     def hear(self, line: str) -> None:
         self._heard_s = time.perf_counter()
         match line.split(","):
-            case ["T1_STATE", "IDLE", *_]:
+            case ["T1_STATE" | "T2_STATE", "IDLE", *_]:
                 self._started_s = self._heard_s
             case ["T1_STATE", "DRIVING", leg, legs, obstacle, face, remaining_cm]:
                 text = f"leg {leg} of {legs}: to obstacle {obstacle}, face {face}"
@@ -56,6 +56,14 @@ class RunProgress:
                 self._bar.update(self._task, description=phase.lower())
             case ["T1_TARGET", obstacle, symbol, name, *_]:
                 notices.print(f"obstacle {obstacle} shows {name} (id {symbol})")
+                self._bar.advance(self._task)
+            case ["T2_STATE", "DRIVING" | "LOOKING", _, text, seconds]:
+                if text != self._leg and self._bar.disable:
+                    self.say(text)
+                self._leg = text
+                self._bar.update(self._task, description=f"{text}, {seconds} s")
+            case ["T2_ARROW", obstacle, side, *_]:
+                notices.print(f"arrow {obstacle} points {side.lower()}")
                 self._bar.advance(self._task)
             case ["STATUS", text] if self._leg:
                 self.say(text)

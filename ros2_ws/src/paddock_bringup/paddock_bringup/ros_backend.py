@@ -46,7 +46,7 @@ def run_on_ros(settings: Settings, tablet: ScriptedTablet, say: Callable[[str], 
         say(f"starting {len(commands)} nodes on ROS domain {domain}")
         try:
             with log.open("wb") as output, Nodes(commands, output) as nodes:
-                _play(tablet, link, nodes, say)
+                _play(tablet, link, nodes, settings.sim.task, say)
         except InputError as error:
             raise InputError(f"{error}: {_last_words(log)}") from error
         finally:
@@ -65,6 +65,7 @@ def _arguments(settings: Settings, scratch: Path, link: PtyLink) -> dict[str, st
     config.write_text(dump_settings(changed(settings, {"tablet.port": str(link.link)})), "utf-8")
     return {
         "config": str(config),
+        "task": settings.sim.task,
         "arena": settings.sim.arena,
         "seed": str(settings.sim.seed),
         "perception": "geometric" if settings.sim.geometric else "camera",
@@ -72,7 +73,9 @@ def _arguments(settings: Settings, scratch: Path, link: PtyLink) -> dict[str, st
     }
 
 
-def _play(tablet: ScriptedTablet, link: PtyLink, nodes: Nodes, say: Callable[[str], None]) -> None:
+def _play(
+    tablet: ScriptedTablet, link: PtyLink, nodes: Nodes, mission: str, say: Callable[[str], None]
+) -> None:
     while not tablet.finished:
         select.select([link], [], [], _POLL_S)
         if answer := tablet.hear(link.read(), time.monotonic()):
@@ -80,7 +83,7 @@ def _play(tablet: ScriptedTablet, link: PtyLink, nodes: Nodes, say: Callable[[st
         for death in nodes.deaths():
             say(death)
             # Once it runs, the mission names a dead node itself, unless it cannot reach us.
-            if not tablet.running or not {"task1", "tablet_bridge"} <= nodes.running.keys():
+            if not tablet.running or not {mission, "tablet_bridge"} <= nodes.running.keys():
                 tablet.complaint = death
     time.sleep(COAST_S)
 

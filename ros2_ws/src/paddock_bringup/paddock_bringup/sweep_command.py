@@ -1,35 +1,39 @@
-"""`paddock sweep task1`: many runs, and one table that compares sets of settings."""
+"""`paddock sweep task1` and `task2`: their options, and the cases that follow from them."""
 
-import json
-import os
-from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-from rich import box
-from rich.progress import track
-from rich.table import Table
-from rich.text import Text
 
-from paddock_bringup.options import AsJson, Changes, Config, notices, screen, settings_from
+from paddock_bringup.options import AsJson, Changes, Config, settings_from
 from paddock_bringup.sim_command import Perception
 from paddock_core.arena_file import Layout, load_arena
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 
-if TYPE_CHECKING:
-    from paddock_sim.sweep import Case, Tally
-
 MAX_RUNS = 100_000
-MAX_RECORDED = 50
 _GENERATED = 100
 _DEFAULTS = "(defaults)"
 
+MoreParams = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")]
+Params = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE...", help="Partial robot.yaml files to compare.")
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes [one a core].")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where failed runs are recorded [runs].")
+]
+
 
 def task1(
-    more_params: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_params: MoreParams = None,
     seeds: Annotated[
         int | None,
         typer.Option(
@@ -40,74 +44,128 @@ def task1(
         list[Path] | None,
         typer.Option("--arena", metavar="PATH", help="An arena file, or a folder of them."),
     ] = None,
-    params: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE...", help="Partial robot.yaml files to compare."),
-    ] = None,
+    params: Params = None,
     perception: Annotated[Perception, typer.Option()] = Perception.GEOMETRIC,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes [one a core].")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where failed runs are recorded [runs].")
-    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
     as_json: AsJson = False,
     config: Config = None,
     changes: Changes = None,
 ) -> None:
     """Run Task 1 on many arenas. Exits with 1 if a run is not clean."""
-    if more_params and not params:
-        raise InputError(f"{more_params[0]}: put --arena or --params before it")
-    flags = {
+    sets = _sets(params, more_params, config, changes, _flags("task1", perception, out))
+    files, seeds = _files(arenas or []), seeds or (1 if arenas else _GENERATED)
+    _refuse_too_many(len(sets) * max(len(files), 1) * seeds)
+
+    from paddock_bringup import sweeping
+    from paddock_planning.planner import Planner
+    from paddock_sim.arenas import generate_arena, kind_of
+    from paddock_sim.sweep import Case, record_case, try_case
+
+    cases = []
+    for name, settings in sets.items():
+        given = [(str(file), load_arena(file, settings.vehicle)) for file in files]
+        for seed, seeded in _seeded(settings, seeds):
+            layouts = given or [(f"generated ({kind_of(seed)})", Layout(generate_arena(seed), {}))]
+            cases += [Case(arena, name, layout, seeded) for arena, layout in layouts]
+    if not scheduler:
+        # Forked workers inherit the loaded kernels, so they are compiled once.
+        Planner(Settings()).warm_up()
+    done = sweeping.run_cases(cases, try_case, jobs, scheduler)
+    results = sweeping.results_of(cases, done, record_case)
+    for result, case, trial in zip(results, cases, done, strict=True):
+        result.update(arena=case.arena, planned_s=trial.planned_s)
+    sweeping.report({"task": "task1", "perception": perception}, results, done, as_json)
+
+
+def task2(
+    more_params: MoreParams = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Courses to generate in place of the 36 standard ones, or runs of each --course.",
+        ),
+    ] = None,
+    courses: Annotated[
+        list[Path] | None,
+        typer.Option("--course", metavar="PATH", help="A course file, or a folder of them."),
+    ] = None,
+    params: Params = None,
+    perception: Annotated[Perception, typer.Option()] = Perception.GEOMETRIC,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
+    as_json: AsJson = False,
+    config: Config = None,
+    changes: Changes = None,
+) -> None:
+    """Run Task 2 on many courses, and draw their paths. Exits with 1 if a run is not clean."""
+    sets = _sets(params, more_params, config, changes, _flags("task2", perception, out))
+    files = _files(courses or [])
+    _refuse_too_many(len(sets) * max(len(files), 1) * (seeds or 1))
+
+    from paddock_bringup import sweeping
+    from paddock_sim.sprint_course import generate_course, load_course, standard_courses
+    from paddock_sim.sprint_page import page
+    from paddock_sim.sprint_verdict import SprintCase, record_sprint, try_sprint
+
+    given, standard, cases = [load_course(file) for file in files], standard_courses(), []
+    for name, settings in sets.items():
+        if given or seeds:
+            for seed, seeded in _seeded(settings, seeds or 1):
+                cases += [SprintCase(name, c, seeded) for c in given or [generate_course(seed)]]
+        else:
+            each = zip(standard, _seeded(settings, len(standard)), strict=True)
+            cases += [SprintCase(name, course, seeded) for course, (_, seeded) in each]
+    folder = Path(cases[0].settings.recorder.runs_dir).expanduser().resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    done = sweeping.run_cases(cases, try_sprint, jobs, scheduler)
+    results = sweeping.results_of(cases, done, record_sprint)
+    for result, case in zip(results, cases, strict=True):
+        result.update(course=case.course.as_document())
+    file = folder / f"sweep_{datetime.now(UTC):%Y-%m-%d_%H-%M-%S_%f}.html"
+    file.write_text(page(list(zip(cases, done, strict=True))), "utf-8")
+    sweeping.report(
+        {"task": "task2", "perception": perception, "page": str(file)}, results, done, as_json
+    )
+
+
+def _flags(task: str, perception: Perception, out: Path | None) -> dict[str, object]:
+    return {
+        "sim.task": task,
         "sim.geometric": perception is Perception.GEOMETRIC,
         "recorder.runs_dir": out and str(out),
         "recorder.mode": "sweep",
     }
+
+
+def _sets(
+    params: list[Path] | None,
+    more_params: list[Path] | None,
+    config: Path | None,
+    changes: list[str] | None,
+    flags: dict[str, object],
+) -> dict[str, Settings]:
+    if more_params and not params:
+        raise InputError(f"{more_params[0]}: put --arena, --course or --params before it")
     files: list[Path | None] = [*(params or []), *(more_params or [])] or [None]
-    sets = {str(f or _DEFAULTS): settings_from(config, changes, flags, f) for f in files}
-    cases = _cases(sets, _arena_files(arenas or []), seeds or (1 if arenas else _GENERATED))
-
-    from paddock_sim import sweep
-
-    cores = min(jobs or len(os.sched_getaffinity(0)), len(cases))
-    with sweep.dask_workers(scheduler) if scheduler else sweep.local_workers(cores) as workers:
-        trials = workers.map(sweep.try_case, cases)
-        done = list(track(trials, "Running", len(cases), console=notices, transient=True))
-
-    results, recorded = [], 0
-    for case, trial in zip(cases, done, strict=True):
-        seed, repeat = case.settings.sim.seed, None
-        if not trial.verdict.clean:
-            notices.print(f"{case.arena}, seed {seed}: {'; '.join(trial.verdict.blemishes)}")
-        # One seed gives one run, so a failure can be recorded afterwards, and on this machine.
-        if not trial.verdict.clean and (recorded := recorded + 1) <= MAX_RECORDED:
-            verdict, repeat = sweep.record_case(case)
-            trial = replace(trial, verdict=verdict)
-            notices.print(f"  {repeat}", style="dim")
-        names = {"arena": case.arena, "params": case.params, "seed": seed}
-        figures = {"planned_s": trial.planned_s, "off_path": trial.off_path, "repeat": repeat}
-        results.append({**names, "perception": perception, **asdict(trial.verdict), **figures})
-    if recorded > MAX_RECORDED:
-        notices.print(f"Only the first {MAX_RECORDED} of {recorded} failed runs were recorded.")
-
-    total = sweep.tally(done)
-    tallies = {
-        name: sweep.tally([t for c, t in zip(cases, done, strict=True) if c.params == name])
-        for name in sets
-    }
-    if as_json:
-        compared = [{"params": name, **asdict(tally)} for name, tally in tallies.items()]
-        head = {"task": "task1", "perception": perception}
-        print(json.dumps({**head, **asdict(total), "comparison": compared, "results": results}))
-    else:
-        screen.print(_table(tallies, perception))
-    raise typer.Exit(0 if total.clean == total.runs else 1)
+    return {str(f or _DEFAULTS): settings_from(config, changes, flags, f) for f in files}
 
 
-def _arena_files(paths: list[Path]) -> list[Path]:
+def _seeded(settings: Settings, count: int) -> list[tuple[int, Settings]]:
+    seeds = range(settings.sim.seed, settings.sim.seed + count)
+    return [(seed, changed(settings, {"sim.seed": seed})) for seed in seeds]
+
+
+def _refuse_too_many(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"that is {runs} runs; a sweep takes at most {MAX_RUNS}")
+
+
+def _files(paths: list[Path]) -> list[Path]:
     files = []
     for path in paths:
         inside = [f for f in path.glob("*") if f.suffix.lower() in (".json", ".yaml", ".yml")]
@@ -115,32 +173,3 @@ def _arena_files(paths: list[Path]) -> list[Path]:
             raise InputError(f"{path} holds no .json or .yaml file")
         files += sorted(inside) or [path]
     return files
-
-
-def _cases(sets: dict[str, Settings], files: list[Path], seeds: int) -> list["Case"]:
-    if (runs := len(sets) * max(len(files), 1) * seeds) > MAX_RUNS:
-        raise InputError(f"that is {runs} runs; a sweep takes at most {MAX_RUNS}")
-
-    from paddock_sim.arenas import generate_arena, kind_of
-    from paddock_sim.sweep import Case
-
-    cases = []
-    for name, settings in sets.items():
-        given = [(str(file), load_arena(file, settings.vehicle)) for file in files]
-        for seed in range(settings.sim.seed, settings.sim.seed + seeds):
-            seeded = changed(settings, {"sim.seed": seed})
-            layouts = given or [(f"generated ({kind_of(seed)})", Layout(generate_arena(seed), {}))]
-            cases += [Case(arena, name, layout, seeded) for arena, layout in layouts]
-    return cases
-
-
-def _table(tallies: dict[str, "Tally"], perception: Perception) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, caption=f"{perception} perception")
-    table.add_column("settings", overflow="fold")
-    for heading in ("runs", "clean", "complete", "mean time", "wrong", "OFF_PATH"):
-        table.add_column(heading, justify="right")
-    for name, t in tallies.items():
-        mean = "" if t.mean_time_s is None else f"{t.mean_time_s:.1f} s"
-        cells = t.runs, t.clean, t.complete, mean, t.wrong_reports, t.off_path
-        table.add_row(Text(name), *map(str, cells))
-    return table

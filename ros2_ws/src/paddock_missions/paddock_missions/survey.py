@@ -40,7 +40,9 @@ class Survey:
 
     def hear_echo(self, pose: Pose, distance_m: float) -> None:
         """Only while the face's normal lies in the cone is an echo the distance to it."""
-        if abs(wrap_angle(pose.yaw - math.pi / 2)) > math.radians(self._vehicle.ultrasonic_cone_deg / 2):
+        if abs(wrap_angle(pose.yaw - math.pi / 2)) > math.radians(
+            self._vehicle.ultrasonic_cone_deg / 2
+        ):
             return
         y = pose.to_parent(self._vehicle.nose_m)[1] + distance_m
         if self.measured.near1_m is None or 1 not in self.arrows:
@@ -91,7 +93,9 @@ class Survey:
         arrows = [
             card
             for card in cards
-            if card.symbol != BULLSEYE and _is_on(card, near_m) and abs(_x(card, near_m) - x) < _SLACK_M
+            if card.symbol != BULLSEYE
+            and _is_on(card, near_m)
+            and abs(_x(card, near_m) - x) < _SLACK_M
         ]
         for symbol, side in sprint.ARROW_SIDES.items():
             votes = [card.confidence for card in arrows if card.symbol == symbol]
@@ -104,9 +108,13 @@ class Survey:
         """Its distance, and whether that is good enough to measure lengths with."""
         cards = sorted(self._second_cards, key=lambda card: card.depth_m)[:_ECHOES]
         echoes = list(self._second_echoes)
-        by_eye_m = median(_place(card)[1] for card in cards) if len(cards) >= _LEAST_AGREEING else None
+        by_eye_m = (
+            median(_place(card)[1] for card in cards) if len(cards) >= _LEAST_AGREEING else None
+        )
         if by_eye_m is not None:
-            echoes = [y for y in echoes if abs(y - by_eye_m) < _DEPTH_SHARE * cards[-1].depth_m + _AGREE_M]
+            echoes = [
+                y for y in echoes if abs(y - by_eye_m) < _DEPTH_SHARE * cards[-1].depth_m + _AGREE_M
+            ]
         middle_m = median(echoes) if echoes else 0.0
         agreeing = [y for y in echoes if abs(y - middle_m) < _AGREE_M / 2]
         if len(agreeing) > _LEAST_AGREEING:
@@ -139,13 +147,18 @@ def _is_on(card: CardSeen, near_m: float) -> bool:
 
 
 def _x(card: CardSeen, near_m: float) -> float:
-    return card.eye.x + (near_m - card.eye.y) * math.tan(math.pi / 2 - card.eye.yaw - card.bearing_rad)
+    return card.eye.x + (near_m - card.eye.y) * math.tan(
+        math.pi / 2 - card.eye.yaw - card.bearing_rad
+    )
 
 
 def _agreed_x(cards: list[CardSeen], near_m: float) -> float | None:
     """The mean of the sightings near their median. Those taken in a turn count for less."""
     places = [
-        (_x(card, near_m), (card.depth_m * math.hypot(_BEARING_RAD, card.turning_rps * _STAMP_S)) ** -2)
+        (
+            _x(card, near_m),
+            (card.depth_m * math.hypot(_BEARING_RAD, card.turning_rps * _STAMP_S)) ** -2,
+        )
         for card in cards
     ]
     middle = median(x for x, _ in places) if places else 0.0

@@ -38,7 +38,9 @@ _CREEP_ON_M = 0.3
 class Task2(Mission):
     """`new_survey` makes each run's knowledge of the course."""
 
-    def __init__(self, settings: Settings, new_survey: Callable[[Settings], Survey] = Survey) -> None:
+    def __init__(
+        self, settings: Settings, new_survey: Callable[[Settings], Survey] = Survey
+    ) -> None:
         own = self._settings = settings.task2
         super().__init__("task2", _OUTPUTS, own.silent_after_s, own.time_limit_s)
         self._vehicle, self._router = settings.vehicle, SprintRouter(settings)
@@ -205,7 +207,9 @@ class Task2(Mission):
                 self._end(Outcome.FAILED, "obstacle 2 was not found")
         elif self._roll_on(seen.near2_m - self._router.look_back_m):
             return
-        elif read and (measure == "sweep" or (measure == "auto" and self._has_stood(_SECOND_LOOK_S))):
+        elif read and (
+            measure == "sweep" or (measure == "auto" and self._has_stood(_SECOND_LOOK_S))
+        ):
             if self._follow(partial(self._router.to_sweep, seen=seen, side=self._sides[1])):
                 self._go(Event.NO_BULLSEYE)
         else:
@@ -216,7 +220,10 @@ class Task2(Mission):
         assert seen.near2_m is not None
         pose, sweep, towards = self._odometry.pose, self._sweep, -self._sides[1]
         if sweep is None and self._has_stood(0.0):
-            self._sweep, self._sweeps = FaceSweep(self._vehicle, seen.near2_m, towards), self._sweeps + 1
+            self._sweep, self._sweeps = (
+                FaceSweep(self._vehicle, seen.near2_m, towards),
+                self._sweeps + 1,
+            )
             start = self._track.path.end
             to_go_m = sprint.LENGTHS_M[1] / 2 + sprint.DEPTH_M / 2 + towards * (seen.x2 - start.x)
             self._drive(DrivePath(start, (Arc(to_go_m),)))
@@ -232,7 +239,9 @@ class Task2(Mission):
         elif sweep and self._has_stood(_SECOND_LOOK_S):
             self._sweep = None
             if self._sweeps >= self._settings.sweeps:
-                self._end(Outcome.FAILED, f"{self._sweeps} sweeps failed, the last with {sweep.flaw}")
+                self._end(
+                    Outcome.FAILED, f"{self._sweeps} sweeps failed, the last with {sweep.flaw}"
+                )
             else:
                 self._tell(Level.WARN, f"sweeping again: {sweep.flaw}")
                 self._drive(self._router.sweep_again(pose, seen, self._sides[1]))

@@ -40,7 +40,9 @@ def rope(from_rad: float, circles: Sequence[Circle], to_rad: float) -> tuple[Arc
                 return None
             straight_m = math.sqrt(max(apart_m**2 - aside_m**2, 0.0))
             same = apart_m < _TINY
-            leaving_rad = heading_rad if same else math.atan2(dy, dx) - math.atan2(aside_m, straight_m)
+            leaving_rad = (
+                heading_rad if same else math.atan2(dy, dx) - math.atan2(aside_m, straight_m)
+            )
         way = math.copysign(1, circle.radius_m)
         turn_rad = (way * (leaving_rad - heading_rad) + _TINY) % math.tau - _TINY
         if turn_rad > _MOST_TURN_RAD:

@@ -58,7 +58,9 @@ class SprintRouter:
         """Past obstacle 1, to where arrow 2 is read at the latest."""
         assert seen.near1_m is not None
         x, abreast_m = seen.x1 + side * self._lane_m, seen.near1_m + DEPTH_M / 2
-        end_m = abreast_m if seen.near2_m is None else max(seen.near2_m - self.look_back_m, abreast_m)
+        end_m = (
+            abreast_m if seen.near2_m is None else max(seen.near2_m - self.look_back_m, abreast_m)
+        )
         joins_m = {end_m, *(abreast_m - 0.1 * step for step in range(6))}
         timed = [
             (self._time_s(path) + _LATE_S_PER_M * max(y - seen.near1_m + _IN_LANE_BY_M, 0), path)
@@ -90,7 +92,10 @@ class SprintRouter:
         assert seen.near1_m is not None
         assert seen.near2_m is not None
         blocks = _blocks(seen)
-        barriers = [_barrier(seen.x1, seen.near1_m, -first), _barrier(seen.x2, seen.near2_m, -second)]
+        barriers = [
+            _barrier(seen.x1, seen.near1_m, -first),
+            _barrier(seen.x2, seen.near2_m, -second),
+        ]
         before = any(stem.end.y < seen.near1_m for stem in stems)
         vias = [(), *self._round_first(seen, first, first)] if before else [()]
         routes = []
@@ -111,7 +116,10 @@ class SprintRouter:
         assert seen.near2_m is not None
         ends: list[tuple[Circle, ...]] = [()]
         if pose.y > seen.near2_m:
-            ends += [(Circle(2 * seen.x2 - c.x, c.y, c.radius_m),) for c in self._end_circles(seen, second)]
+            ends += [
+                (Circle(2 * seen.x2 - c.x, c.y, c.radius_m),)
+                for c in self._end_circles(seen, second)
+            ]
         ropes = list(self._to_carpark(self.ways_back(pose), seen, ends, [1, -1]))
         barrier = _barrier(seen.x2, seen.near2_m, second)
         for blocks, model in (
@@ -162,7 +170,9 @@ class SprintRouter:
             yield stem, (Circle.at(goal, way * radius_m),), goal, straight_m
 
     def _paths(self, ropes: _Ropes, first_radius_m: float | None = None) -> Iterator[DrivePath]:
-        radii_m = [first_radius_m] if first_radius_m else [*self._radii_m, *(-r for r in self._radii_m)]
+        radii_m = (
+            [first_radius_m] if first_radius_m else [*self._radii_m, *(-r for r in self._radii_m)]
+        )
         for stem, circles, goal, straight_m in ropes:
             fork = stem.end
             for radius_m in radii_m:
@@ -174,9 +184,13 @@ class SprintRouter:
     def _quickest(
         self, ropes: _Ropes, blocks: Sequence[Bounds], first_radius_m: float | None = None
     ) -> DrivePath | None:
-        return self._first_clear(sorted(self._paths(ropes, first_radius_m), key=self._time_s), blocks)
+        return self._first_clear(
+            sorted(self._paths(ropes, first_radius_m), key=self._time_s), blocks
+        )
 
-    def _first_clear(self, paths: Iterable[DrivePath], blocks: Sequence[Bounds]) -> DrivePath | None:
+    def _first_clear(
+        self, paths: Iterable[DrivePath], blocks: Sequence[Bounds]
+    ) -> DrivePath | None:
         # Ropes are laid at the whole margin, but the front corner swings wider than the axle.
         margin_m = self._margin_m * 2 / 3
         return next((p for p in paths if is_clear(p, blocks, self._vehicle, margin_m)), None)
@@ -184,7 +198,9 @@ class SprintRouter:
     def _time_s(self, path: DrivePath) -> float:
         """Only good enough to rank the ropes."""
         vehicle = self._vehicle
-        time_s = sum(abs(arc.length_m) / vehicle.speed_limit_mps(arc.curvature) for arc in path.arcs)
+        time_s = sum(
+            abs(arc.length_m) / vehicle.speed_limit_mps(arc.curvature) for arc in path.arcs
+        )
         for arc, following in pairwise(path.arcs):
             time_s += _SWING_S * abs(following.curvature - arc.curvature) * vehicle.min_radius_m
             time_s += _CUSP_S * (following.gear != arc.gear)
@@ -203,7 +219,10 @@ def _obstacles(seen: Measured) -> list[Bounds]:
 def _blocks(seen: Measured) -> list[Bounds]:
     """The side walls are taken to be as near as the rules allow."""
     wall_m = (seen.length_m or sprint.LENGTHS_M[0]) / 2 + sprint.LEAST_WALL_CLEARANCE_M
-    walls = [(-_FAR_M, -_FAR_M, seen.x2 - wall_m, _FAR_M), (seen.x2 + wall_m, -_FAR_M, _FAR_M, _FAR_M)]
+    walls = [
+        (-_FAR_M, -_FAR_M, seen.x2 - wall_m, _FAR_M),
+        (seen.x2 + wall_m, -_FAR_M, _FAR_M, _FAR_M),
+    ]
     return [*_obstacles(seen), *walls, *sprint.CARPARK_WALLS]
 
 

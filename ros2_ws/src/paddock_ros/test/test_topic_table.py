@@ -14,6 +14,7 @@ from paddock_core.path import Arc, DrivePath
 from paddock_core.plan import Leg, Plan, Unreachable, View
 from paddock_core.route import Fix, GapAhead, Heading, RouteOrders, RoutePhase, RouteState
 from paddock_core.signals import Range, StampedPose, Stop, Stops, Velocity
+from paddock_core.sprint import Measured, Step, Task2State
 from paddock_ros import cdr, topics
 from paddock_ros.ros_types import ros_type
 
@@ -30,6 +31,8 @@ SAMPLES = [
     (topics.RANGE_FRONT, Range(12.5, None)),
     (topics.RANGE_FRONT, Range(12.5, 0.25)),
     (topics.START, None),
+    (topics.TASK2_STATE, Task2State(Phase.WAITING)),
+    (topics.TASK2_STATE, Task2State(Phase.DONE, 1, Step.PARK, "ok", 9.5, Measured(0, 1, 0, 2))),
     (topics.FIX, Fix(12.5, (-37.1, 127.1))),
     (topics.FIX, Fix(12.5, None)),
     (topics.HEADING, Heading(12.5, 0.0)),

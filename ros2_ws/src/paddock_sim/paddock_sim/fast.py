@@ -41,7 +41,9 @@ _TRUTH_EVERY_STEPS = 2
 class Car:
     """The whole stack on a bus, with its firmware and camera in the simulated world."""
 
-    def __init__(self, settings: Settings, stage: Stage | SprintStage, mission: Component | None = None) -> None:
+    def __init__(
+        self, settings: Settings, stage: Stage | SprintStage, mission: Component | None = None
+    ) -> None:
         sim = settings.sim
         self.world = FaultyWorld(settings, stage.blocks, stage.start)
         self._eye = Eye(settings, stage.blocks)
@@ -89,7 +91,9 @@ class Car:
                 self.bus.publish(CAPTURED, frame)
 
 
-def run_recorded(car: Car, settings: Settings, stage: Stage | SprintStage, tablet: ScriptedTablet) -> Path:
+def run_recorded(
+    car: Car, settings: Settings, stage: Stage | SprintStage, tablet: ScriptedTablet
+) -> Path:
     """Return the run's folder."""
     bus = car.bus
     recorder = Recorder(settings, partial(bus.publish, topics.RUN_FOLDER))

@@ -45,7 +45,11 @@ class Course:
     def walls(self) -> list[Bounds]:
         x, south = self.obstacle2_m / 2 + self.wall_clearance_m, -sprint.CARPARK_DEPTH_M
         north = self.obstacles[1][3] + _WALLS_BEYOND_M
-        return [(-x - WALL_M, south, -x, north), (x, south, x + WALL_M, north), *sprint.CARPARK_WALLS]
+        return [
+            (-x - WALL_M, south, -x, north),
+            (x, south, x + WALL_M, north),
+            *sprint.CARPARK_WALLS,
+        ]
 
     def blocks(self, covered_arrow: int = 0) -> list[Block]:
         first, second = (
@@ -66,7 +70,9 @@ class Course:
 
     def describe(self) -> str:
         sides = ", ".join(side.value for side in self.arrows)
-        return f"gaps {self.gap1_m:g} and {self.gap2_m:g} m, obstacle {self.obstacle2_m:g} m, {sides}"
+        return (
+            f"gaps {self.gap1_m:g} and {self.gap2_m:g} m, obstacle {self.obstacle2_m:g} m, {sides}"
+        )
 
 
 def load_course(path: Path) -> Course:
@@ -88,14 +94,18 @@ def parse_course(text: str) -> Course:
     lengths_m = {key: parse_number(fields[key], key) for key in _RANGES_M}
     for key, (low, high) in _RANGES_M.items():
         if not low <= lengths_m[key] <= high:
-            raise InputError(f"{key} is {lengths_m[key]:g}, outside its range of {low:g} to {high:g} m")
+            raise InputError(
+                f"{key} is {lengths_m[key]:g}, outside its range of {low:g} to {high:g} m"
+            )
     return Course(**lengths_m, arrows=_arrows(fields["arrows"]))
 
 
 def _arrows(given: object) -> tuple[Side, Side]:
     words = given.replace(",", " ").split() if isinstance(given, str) else given
     sides = {word: side for side in Side for word in (side.value, side.value[0])}
-    match [sides.get(str(word).strip().lower()) for word in words] if isinstance(words, list) else []:
+    match (
+        [sides.get(str(word).strip().lower()) for word in words] if isinstance(words, list) else []
+    ):
         case [Side() as first, Side() as second]:
             return first, second
     raise InputError(f'arrows is {reprlib.repr(given)}; expected two, such as ["left", "right"]')

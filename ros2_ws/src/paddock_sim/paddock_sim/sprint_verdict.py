@@ -57,6 +57,10 @@ class SprintCase:
     settings: Settings
 
     @property
+    def name(self) -> str:
+        return self.course.describe()
+
+    @property
     def stage(self) -> SprintStage:
         return SprintStage(self.course, self.settings.faults.covered_arrow)
 

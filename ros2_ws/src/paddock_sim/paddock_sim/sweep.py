@@ -18,9 +18,9 @@ from paddock_core.mission import Outcome
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.plan import Plan
 from paddock_core.settings import Settings
-from paddock_planning.planner import Planner
 from paddock_ros import topics
 from paddock_sim.fast import Car, run_recorded, run_unrecorded
+from paddock_sim.sprint_verdict import SprintTrial
 from paddock_sim.stage import set_stage
 from paddock_sim.tablet import ScriptedTablet
 from paddock_sim.verdict import Verdict, judge, read_evidence
@@ -36,6 +36,10 @@ class Case:
     params: str
     layout: Layout
     settings: Settings
+
+    @property
+    def name(self) -> str:
+        return self.arena
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +91,7 @@ def record_case(case: Case) -> tuple[Verdict, str]:
     return judge(read_evidence(folder), stage, tablet, settings), shlex.join(command)
 
 
-def tally(trials: Sequence[Trial]) -> Tally:
+def tally(trials: Sequence[Trial | SprintTrial]) -> Tally:
     verdicts = [trial.verdict for trial in trials]
     times_s = [v.time_s for v in verdicts if v.outcome == Outcome.COMPLETE.value]
     return Tally(
@@ -95,15 +99,13 @@ def tally(trials: Sequence[Trial]) -> Tally:
         sum(verdict.clean for verdict in verdicts),
         len(times_s),
         round(fmean(times_s), 2) if times_s else None,
-        sum(t.reported not in (None, t.truth) for verdict in verdicts for t in verdict.targets),
+        sum(verdict.wrong for verdict in verdicts),
         sum(trial.off_path for trial in trials),
     )
 
 
 @contextmanager
 def local_workers(jobs: int) -> Iterator[Executor]:
-    # Forked workers inherit the loaded kernels, so they are compiled once.
-    Planner(Settings()).warm_up()
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(jobs, context, _leave_signals_to_parent)
     try:

@@ -19,7 +19,10 @@ class ScriptedTablet:
     """Knows only the tablet's lines. `show` is told of each, for a progress display."""
 
     def __init__(
-        self, arena: Arena | None, mission: Task1Settings, show: Callable[[str], None] = lambda _: None
+        self,
+        arena: Arena | None,
+        mission: Task1Settings,
+        show: Callable[[str], None] = lambda _: None,
     ) -> None:
         """Task 2 has no `arena`."""
         self.reports: list[tuple[int, int]] = []

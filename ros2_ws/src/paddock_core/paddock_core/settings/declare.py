@@ -27,4 +27,6 @@ def choice(choices: str, help: str) -> str:
     """A setting that is one of some words, of which the first is the default."""
     default, *others = words = tuple(choices.split())
     help = f"{help} One of {default}, {', '.join(others)}."
-    return field(default=default, metadata={Declaration: Declaration(default, help, "", None, words)})
+    return field(
+        default=default, metadata={Declaration: Declaration(default, help, "", None, words)}
+    )

@@ -1,0 +1,32 @@
+# Task 2 on the car. The tablet sends START.
+launch:
+  - arg:
+      name: config
+      default: $(find-pkg-share paddock_bringup)/config/robot.yaml
+      description: the settings of all nodes
+  - arg: {name: mode, default: task2, description: what run_info.yaml says was launched}
+  - arg: {name: devices, default: "true", description: false leaves out the UART and the camera}
+  - arg: {name: detector, default: "true", description: false leaves out perception}
+  - arg: {name: record_camera, default: "false", description: true also records the raw frames}
+
+  - include: {file: $(dirname)/teleop.launch.yaml}
+  - node:
+      pkg: paddock_perception
+      exec: camera
+      name: camera
+      output: screen
+      if: $(var devices)
+      param: [{from: $(var config)}]
+  - node:
+      pkg: paddock_perception
+      exec: perception
+      name: perception
+      output: screen
+      if: $(var detector)
+      param: [{from: $(var config)}]
+  - node:
+      pkg: paddock_missions
+      exec: task2
+      name: task2
+      output: screen
+      param: [{from: $(var config)}]
