@@ -12,11 +12,19 @@ from paddock_core.geometry import Pose
 from paddock_core.motion import MotionStatus
 from paddock_core.path import DrivePath
 from paddock_core.plan import Leg
+from paddock_core.sprint import Task2State
 from paddock_ros import topics
 from paddock_ros.channels import Topic
 
 WATCHED: frozenset[Topic[Any]] = frozenset(
-    {topics.LEG, topics.ROBOT_POSE, topics.MOTION_RESULT, topics.TARGET, topics.RESULT}
+    {
+        topics.LEG,
+        topics.ROBOT_POSE,
+        topics.MOTION_RESULT,
+        topics.TARGET,
+        topics.RESULT,
+        topics.TASK2_STATE,
+    }
 )
 MAX_LEGS = 1000
 MAX_TRACK_POSES = 20_000
@@ -77,7 +85,7 @@ class DrivenLeg:
 class Drift:
     def __init__(self) -> None:
         self.legs: list[DrivenLeg] = []
-        self.omitted = 0
+        self.omitted = self._sprint = 0
         self._line: Polyline | None = None
         self._track: list[Pose] = []
         self._spacing_m = _MOVED_M
@@ -94,10 +102,17 @@ class Drift:
             self._hear_leg(heard.t, heard.value)
         elif heard.topic is topics.MOTION_RESULT and self._line:
             self._hear_result(heard.t, heard.value.status)
+        elif heard.topic is topics.TASK2_STATE:
+            self._hear_sprint(heard.value)
         elif heard.topic is topics.TARGET:
             self._hear_target(heard.value.obstacle)
         elif heard.topic is topics.RESULT and self.legs and self.legs[-1].status:
             self._line = None
+
+    def _hear_sprint(self, state: Task2State) -> None:
+        """Poses from before a sprint's start are in another frame."""
+        if state.phase.running and state.run != self._sprint:
+            self._sprint, self._track, self._pose = state.run, [], None
 
     def _hear_leg(self, t: float, leg: Leg) -> None:
         self._line = None

@@ -15,6 +15,11 @@ WATCHED: frozenset[Topic[Any]] = frozenset({topics.TASK2_STATE, topics.ARROW, to
 _MAX_ROUTES, _LONGEST_ROUTE_M = 100, 100.0
 
 
+def _is_drawable(route: DrivePath) -> bool:
+    numbers = route.start.yaw, *(arc.curvature for arc in route.arcs)
+    return route.length_m < _LONGEST_ROUTE_M and all(map(math.isfinite, numbers))
+
+
 class SprintLog:
     def __init__(self) -> None:
         self.state: Task2State | None = None
@@ -35,9 +40,8 @@ class SprintLog:
             self.state = value
         elif topic is topics.ARROW:
             self.arrows[value.obstacle] = value
-        elif topic is topics.SPRINT_ROUTE and not heard.inherited:
-            if value.length_m < _LONGEST_ROUTE_M and math.isfinite(value.start.yaw):
-                self.routes.append(value)
+        elif topic is topics.SPRINT_ROUTE and not heard.inherited and _is_drawable(value):
+            self.routes.append(value)
 
     def summary(self) -> dict[str, object] | None:
         if self.state is None:
