@@ -18,6 +18,7 @@ def nodes(name, **arguments):
 def test_each_launch_starts_its_nodes_on_one_robot_yaml():
     assert nodes("teleop").keys() == CAR
     assert nodes("task1").keys() == TASK1
+    assert nodes("task2").keys() == CAR | {"camera", "perception", "task2"}
     for node in nodes("task1", config=str(SHIPPED_CONFIG)).values():
         assert node.command[node.command.index("--params-file") + 1] == str(SHIPPED_CONFIG)
 

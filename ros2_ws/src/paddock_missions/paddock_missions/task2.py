@@ -33,6 +33,7 @@ _SHOW_EVERY_S = 0.25
 _SECOND_LOOK_S = 0.6
 _MOVED_M = 0.025
 _CREEP_ON_M = 0.3
+_IN_LANE_RAD = math.radians(4)
 
 
 class Task2(Mission):
@@ -70,7 +71,7 @@ class Task2(Mission):
         self._setback = ""
         self._stood_s = self._settled_s = 0.0
         self._back_offs = self._replans = self._sweeps = self._retries = 0
-        self._behind = False
+        self._behind = self._blocked = False
 
     # What the mission is told.
 
@@ -108,6 +109,7 @@ class Task2(Mission):
         if reply.id != self._motion_call:
             return
         self._motion_call, self._stood_s, self._track.remaining_m = None, self.now_s, 0.0
+        self._blocked = reply.value.status in (MotionStatus.OBSTACLE, MotionStatus.STALLED)
         if reply.value.status is MotionStatus.SUCCEEDED:
             return
         self._track = Track(DrivePath(self._odometry.pose), 0.0)
@@ -147,6 +149,8 @@ class Task2(Mission):
         self._halt()
         self._motion_call = self._sweep = None
         complete, time_s = outcome is Outcome.COMPLETE, self.now_s - self._started_s
+        if self._behind and not complete:
+            reason = f"NOT parked: {reason}"
         self.log(Level.INFO if complete else Level.ERROR, f"{outcome.value}: {reason}")
         phase = Phase.DONE if complete else Phase.FAILED
         self._show(phase=phase, detail=reason, time_s=time_s if complete else None)
@@ -289,7 +293,7 @@ class Task2(Mission):
         self._track = Track(DrivePath(pose), 0.0)
         if self._behind and pose.y < (seen.near1_m or 0.0):
             if self._retries >= self._settings.park_retries:
-                self._end(Outcome.FAILED, f"NOT parked after {self._retries} retries: {setback}")
+                self._end(Outcome.FAILED, f"{setback}, after {self._retries} retries")
                 return
             self._retries += 1
             self._go(Event.RETRY)
@@ -299,11 +303,13 @@ class Task2(Mission):
         else:
             self._replans += 1
         self._tell(Level.WARN, f"planning again after: {setback}")
-        if self._behind and (found := self._router.home(pose, seen, self._sides[2])):
+        if self._behind and (
+            found := self._router.home(self._fresh_starts(), seen, self._sides[2])
+        ):
             self.log(Level.INFO, f"the way home is checked against {found[1]}")
             self._drive(found[0])
         elif self._behind:
-            self._end(Outcome.FAILED, f"NOT parked: there is no way home after {setback}")
+            self._end(Outcome.FAILED, f"there is no way home after {setback}")
         elif step is Step.ROUND:
             self._follow(self._round(seen))
         elif step is Step.SWEEP:
@@ -321,7 +327,7 @@ class Task2(Mission):
         """Branch off the path if that can be done. A car that stands, with no route, has failed."""
         track, standing = self._track, self._has_stood(0.0)
         if standing:
-            route = route_from([track.ahead, *self._router.ways_back(self._odometry.pose)])
+            route = route_from(self._fresh_starts())
         elif any(arc.gear < 0 for arc in track.ahead.arcs):
             return False
         else:
@@ -334,10 +340,16 @@ class Task2(Mission):
             self._end(Outcome.FAILED, f"there is no free route while {TEXTS[self._state.step]}")
         return route is not None
 
+    def _fresh_starts(self) -> list[DrivePath]:
+        """A car that something has stopped must first back away from it."""
+        backwards = self._router.ways_back(self._odometry.pose)
+        return backwards if self._blocked else [self._track.ahead, *backwards]
+
     def _roll_on(self, y: float) -> bool:
         """Lengthen the path straight on, up to `y`, and say whether there was more to drive."""
         ahead = self._track.ahead
-        if self._back_offs or y - ahead.end.y < _MOVED_M:
+        in_lane = abs(ahead.end.relative_to(HOME).yaw) < _IN_LANE_RAD
+        if self._back_offs or not in_lane or y - ahead.end.y < _MOVED_M:
             return False
         self._drive(DrivePath(ahead.start, (*ahead.arcs, Arc(y - ahead.end.y))))
         return True

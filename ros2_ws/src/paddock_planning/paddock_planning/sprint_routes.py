@@ -44,7 +44,7 @@ class SprintRouter:
         """Stems for a car that stands."""
         bends = (0.0, 1 / self.radius_m, -1 / self.radius_m)
         backs = product((0.1, 0.25, 0.45), bends)
-        return [DrivePath(pose), *(DrivePath(pose, (Arc(-m, bend),)) for m, bend in backs)]
+        return [DrivePath(pose, (Arc(-m, bend),)) for m, bend in backs]
 
     def back_off(self, pose: Pose, card: Point, back_m: float, seen: Measured) -> DrivePath | None:
         """A short way back that turns the camera to a card, as far as there is room."""
@@ -111,16 +111,18 @@ class SprintRouter:
                     routes.append(DrivePath(out.start, out.arcs + back.arcs))
         return min(routes, key=self._time_s, default=None)
 
-    def home(self, pose: Pose, seen: Measured, second: int) -> tuple[DrivePath, str] | None:
+    def home(
+        self, stems: Sequence[DrivePath], seen: Measured, second: int
+    ) -> tuple[DrivePath, str] | None:
         """From rest, once round the back: the route, and what it was checked against."""
         assert seen.near2_m is not None
         ends: list[tuple[Circle, ...]] = [()]
-        if pose.y > seen.near2_m:
+        if stems[0].start.y > seen.near2_m:
             ends += [
                 (Circle(2 * seen.x2 - c.x, c.y, c.radius_m),)
                 for c in self._end_circles(seen, second)
             ]
-        ropes = list(self._to_carpark(self.ways_back(pose), seen, ends, [1, -1]))
+        ropes = list(self._to_carpark(stems, seen, ends, [1, -1]))
         barrier = _barrier(seen.x2, seen.near2_m, second)
         for blocks, model in (
             ([*_blocks(seen), barrier], "the full model"),

@@ -1,4 +1,4 @@
-"""Task 1 on a graph of separate ROS processes, through the command that users type."""
+"""Both tasks on a graph of separate ROS processes, through the command that users type."""
 
 import json
 import math
@@ -79,6 +79,16 @@ def test_ros_and_fast_read_the_same_targets_in_nearly_the_same_time(tmp_path):
     assert all((run / name).is_file() for name in ("path.png", "photos/tiled.jpg", "robot.yaml"))
     assert {"/android/rx", "/cmd_vel", "/task1/target", "/tf"} <= topics_by_both_readers(run)
     assert len(as_json("bag-debug", run)["summary"]["confirmed"]) == 6
+
+
+@pytest.mark.slow
+def test_task_2_is_clean_on_the_graph(tmp_path):
+    course = DEMO.parents[1] / "courses/demo.json"
+    ros = as_json("paddock", "sim", "task2", course, "--backend", "ros", "--out", tmp_path)
+    assert (ros["clean"], ros["parked"], ros["wrong_side"]) == (True, True, False)
+    assert ros["obstacle2_measured_m"] == pytest.approx(0.6, abs=0.03)
+    assert {"/task2/state", "/task2/route"} <= topics_by_both_readers(Path(ros["run_dir"]))
+    assert as_json("bag-debug", ros["run_dir"])["summary"]["task2"]["arrows"] == ["left", "right"]
 
 
 @pytest.mark.slow

@@ -1,0 +1,112 @@
+import json
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from paddock_core.errors import InputError
+from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome
+from paddock_core.settings.vehicle import Vehicle
+from paddock_core.signals import Side
+from paddock_sim.sprint_course import Course, generate_course, parse_course, standard_courses
+from paddock_sim.sprint_score import score
+
+COURSE = Course(1.0, 1.0, 0.6, 0.5, (Side.LEFT, Side.RIGHT))
+OUT = [(0, -0.25), (-0.2, 0.9), (-0.2, 1.2)]
+ROUND = [(0.5, 2.0), (0.5, 2.4), (-0.5, 2.4), (-0.5, 2.0)]
+BACK = [(-0.25, 1.2), (-0.25, 0.9)]
+PARKED = Pose(0.0, -0.15, -math.pi / 2)
+
+
+def marks(points=(*OUT, *ROUND, *BACK), end=PARKED, contacts=0, time_s=20.0):
+    track = [*(Pose(*point) for point in points), end]
+    return score(COURSE, Vehicle(), track, contacts, Outcome.COMPLETE, time_s)
+
+
+def mirrored(points):
+    return [(-x, y) for x, y in points]
+
+
+def test_a_good_run_is_clean_whichever_side_of_obstacle_1_it_returns_by():
+    assert marks().blemishes == marks([*OUT, *ROUND, *mirrored(BACK)]).blemishes == []
+
+
+@pytest.mark.parametrize(
+    ("points", "number"),
+    [([*mirrored(OUT), *ROUND, *BACK], 1), ([*OUT, *mirrored(ROUND), *BACK], 2)],
+)
+def test_a_wrong_side_fails(points, number):
+    run = marks(points)
+    assert (run.wrong_side, run.blemishes) == (
+        True,
+        [f"it passed obstacle {number} on the wrong side"],
+    )
+
+
+@pytest.mark.parametrize(
+    "instead", [[(0.5, 1.9), (-0.5, 1.9)], [(0.5, 2.0), (0.5, 2.4), (0.5, 2.0), (-0.5, 1.8)]]
+)
+def test_a_short_cut_in_front_of_obstacle_2_fails(instead):
+    assert marks([*OUT, *instead, *BACK]).blemishes == [
+        "it did not go round the back of obstacle 2"
+    ]
+
+
+def test_a_contact_fails_and_so_do_unknown_contacts_and_a_late_finish():
+    assert marks(contacts=1).blemishes == ["the car touched something 1×"]
+    assert marks(contacts=None).blemishes == ["its contacts are unknown"]
+    assert marks(time_s=181).blemishes == ["it took over 180 s"]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        Pose(0.0, -0.02, -math.pi / 2),
+        Pose(0.0, -0.05, math.radians(-70)),
+        Pose(0.21, -0.15, -math.pi / 2),
+        Pose(0.0, -0.3, math.pi / 2),
+    ],
+)
+def test_a_corner_outside_the_carpark_or_tail_first_is_not_parked(end):
+    run = marks(end=end)
+    assert (run.parked, len(run.blemishes)) == (False, 1)
+
+
+def test_the_standard_courses_cover_each_pair_and_the_lengths():
+    courses = standard_courses()
+    assert len({(c.gap1_m, c.gap2_m, c.arrows) for c in courses}) == len(courses) == 36
+    lengths_m = sorted({course.obstacle2_m for course in courses})
+    assert (len(lengths_m), lengths_m[0], lengths_m[-1]) == (36, 0.3, 0.8)
+
+
+@settings(max_examples=50)
+@given(st.integers(0, 2**31 - 1))
+def test_a_generated_course_is_legal_and_survives_its_file(seed):
+    course = generate_course(seed)
+    assert parse_course(json.dumps(course.as_document())) == course
+
+
+def test_a_course_may_be_typed_loosely():
+    text = (
+        "Gap1_m: 1\r\ngap2_m: '1.0'\r\nobstacle2_m: .6\r\nwall_clearance_m: 0.5\r\nARROWS: L, Right"
+    )
+    assert parse_course(text) == COURSE
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"gap1_m": 60}, "gap1_m is 60, outside its range of 0.6 to 1.5 m"),
+        ({"gap2_m": None}, "gap2_m is missing"),
+        ({"obstacle2_m": "0,6"}, "obstacle2_m is '0,6', which is not a number"),
+        ({"wall_clearance_m": 0.4}, "wall_clearance_m is 0.4"),
+        ({"arrows": ["left"]}, "expected two"),
+        ({"arrows": ["left", "up"]}, "expected two"),
+        ({"paddock_course": 2}, "the version that this reads"),
+    ],
+)
+def test_a_bad_course_is_refused_with_the_cause(change, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_course(json.dumps(COURSE.as_document() | change))
