@@ -20,12 +20,16 @@ from paddock_perception.detector_coding import (
     resized,
     scaled,
 )
+from paddock_perception.reading import is_whole
 from paddock_perception.runtimes import Network
 
 _SEARCH_PX = 320
 _MAX_ENLARGEMENT = 1.5
 _SMALLEST_LEVEL_PX = 12
 _MIN_SCORE = 0.15
+_BACKGROUND_ODDS = 12.0
+"""The reader learnt from batches that were mostly cards, but most proposals are none. Its odds of
+background are raised by this, and by the finder's own doubt, squared."""
 _WORTH_REREADING = 0.05
 _SETTLED_OVERLAP = 0.85
 _SETTLED_CONFIDENCE = 0.9
@@ -41,45 +45,50 @@ class TwoStageDetector:
 
     def detect(self, image: Image) -> list[Detection]:
         check_picture(image)
-        boxes = self._propose(image)
+        proposals = self._propose(image)
         cards, doubtful = [], []
-        for box, card in zip(boxes, self._read(image, boxes), strict=True):
-            is_framed = card.box.overlap(box) >= _SETTLED_OVERLAP
+        for proposal, (card, likeness) in zip(proposals, self._read(image, proposals), strict=True):
+            is_framed = card.box.overlap(proposal.box) >= _SETTLED_OVERLAP
             if is_framed and card.confidence >= _SETTLED_CONFIDENCE:
                 cards.append(card)
-            elif card.confidence >= _WORTH_REREADING:
-                doubtful.append(card.box)
-        cards += self._read(image, doubtful)
+            elif likeness >= _WORTH_REREADING:
+                doubtful.append(Proposal(proposal.score, card.box))
+        cards += [card for card, _ in self._read(image, doubtful)]
         frame = Box(-0.5, -0.5, image.shape[1] - 0.5, image.shape[0] - 0.5)
         return _distinct([card for card in cards if _is_legible(card, frame)])
 
-    def _propose(self, image: Image) -> list[Box]:
+    def _propose(self, image: Image) -> list[Proposal]:
         proposals = []
         for level in _pyramid(image):
             across, down = image.shape[1] / level.shape[1], image.shape[0] / level.shape[0]
             for found in decode_cells(self._finder(finder_input(level[None]))[0], _MIN_SCORE):
                 proposals.append(Proposal(found.score, scaled(found.box, across, down)))
-        boxes: list[Box] = []
+        kept: list[Proposal] = []
         for proposal in sorted(proposals, key=lambda proposal: -proposal.score):
-            if all(proposal.box.overlap(box) < 0.55 for box in boxes):
-                boxes.append(proposal.box)
-                if len(boxes) == MAX_CARDS:
+            if all(proposal.box.overlap(other.box) < 0.55 for other in kept):
+                kept.append(proposal)
+                if len(kept) == MAX_CARDS:
                     break
-        return boxes
+        return kept
 
-    def _read(self, image: Image, boxes: list[Box]) -> list[Detection]:
-        if not boxes:
+    def _read(self, image: Image, proposals: list[Proposal]) -> list[tuple[Detection, float]]:
+        """Each reading, and how likely the reader alone takes it to be."""
+        if not proposals:
             return []
-        crops, windows = zip(*(crop(image, box) for box in boxes), strict=True)
-        cards = []
+        crops, windows = zip(*(crop(image, proposal.box) for proposal in proposals), strict=True)
+        readings = []
         outputs = self._reader(reader_input(np.stack(crops)))
-        for output, window in zip(outputs, windows, strict=True):
+        for proposal, output, window in zip(proposals, outputs, windows, strict=True):
             logits, moves = np.split(output, [BACKGROUND + 1])
             odds = np.exp(logits - logits.max())
             best = int(odds[:BACKGROUND].argmax())
+            likeness = float(odds[best] / odds.sum())
+            odds[BACKGROUND] *= _BACKGROUND_ODDS * (1 / proposal.score - 1) ** 2
             confidence = float(odds[best] / odds.sum())
-            cards.append(Detection(CLASSES[best], confidence, decode_edges(moves, window)))
-        return cards
+            readings.append(
+                (Detection(CLASSES[best], confidence, decode_edges(moves, window)), likeness)
+            )
+        return readings
 
 
 def _pyramid(image: Image) -> Iterator[Image]:
@@ -94,8 +103,10 @@ def _pyramid(image: Image) -> Iterator[Image]:
 
 
 def _is_legible(card: Detection, frame: Box) -> bool:
+    # The reader may draw a cut card's box up to the edge, so there it must be surer.
+    least = MIN_CONFIDENCE if is_whole(card.box, frame) else _SETTLED_CONFIDENCE
     return (
-        card.confidence >= MIN_CONFIDENCE
+        card.confidence >= least
         and card.box.width >= _MIN_ASPECT * card.box.height
         and _share_within(card.box, frame) >= _MIN_IN_FRAME
     )
