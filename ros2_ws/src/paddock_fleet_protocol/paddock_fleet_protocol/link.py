@@ -8,12 +8,15 @@ import ssl
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
 import gmqtt
+from gmqtt.mqtt.connection import MQTTConnection
 from gmqtt.mqtt.constants import MQTTv311
 from gmqtt.mqtt.handler import MQTTConnectError
+from gmqtt.mqtt.protocol import MQTTProtocol
 
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.messages import Packet
@@ -147,18 +150,34 @@ class _Client(gmqtt.Client):  # type: ignore[misc]
         message = will and gmqtt.Message(will.topic, will.payload, qos=will.qos)
         super().__init__(client_id, will_message=message, logger=logging.getLogger("gmqtt.client"))
 
-    async def reconnect(self, delay: bool = False) -> None:
-        """`Link.run` does that, with a new client."""
+    def reconnect(self, delay: bool = False) -> asyncio.Future[None]:
+        """`Link.run` does that. No coroutine: gmqtt raises if the loop's end cancels its task."""
+        done: asyncio.Future[None] = asyncio.Future()
+        done.set_result(None)
+        return done
+
+    async def _create_connection(
+        self, host: str, port: int, ssl: ssl.SSLContext | bool, clean_session: bool, keepalive: int
+    ) -> MQTTConnection:
+        handler, loop = self._package_handler, asyncio.get_running_loop()
+        protocol = MQTTProtocol(
+            connection_state=self._connection_state, id_generator=handler.id_generator
+        )
+        # gmqtt's own method leaves it with none meanwhile, and raises if the socket closes then.
+        protocol.set_connection(SimpleNamespace(put_package=lambda _: None))
+        transport, _ = await loop.create_connection(lambda: protocol, host, port, ssl=ssl)
+        return MQTTConnection(transport, protocol, clean_session, keepalive, handler, self._logger)
 
     async def join(self, broker: Broker, topics: Sequence[str]) -> None:
         # Under MQTT 5 gmqtt raises once 20 messages await Mosquitto's acknowledgement.
         await self.connect(broker.host, broker.port, broker.tls or False, KEEPALIVE_S, MQTTv311)
         if not topics:
             return
-        granted: asyncio.Future[Sequence[int]] = asyncio.get_running_loop().create_future()
-        self.on_subscribe = lambda _, __, levels, ___: granted.set_result(levels)
+        # No future: the answer may come just after the wait for it is cancelled.
+        granted = asyncio.Queue[Sequence[int]]()
+        self.on_subscribe = lambda _, __, levels, ___: granted.put_nowait(levels)
         self.subscribe([gmqtt.Subscription(topic, qos=1) for topic in topics])
-        for topic, level in zip(topics, await granted, strict=False):
+        for topic, level in zip(topics, await granted.get(), strict=False):
             if level >= _REFUSED:
                 raise PermissionError(f"the broker refused the subscription to {topic}")
 
