@@ -8,6 +8,7 @@ import socket
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from paddock_core.errors import InputError
@@ -86,6 +87,8 @@ class _Startup:
         )
         journals = {name: Journal(options.data, name) for name in names}
         for journal in journals.values():
+            # A server with another database has come this far, and must not empty the journal.
+            self._lock(journal.path)
             journal.replay(engine)
         admin_token = data_folder.admin_token(options.data, options.admin_token)
         keyring = Keyring(AccountStore(engine, names, digest_of(admin_token)))
@@ -116,6 +119,13 @@ class _Startup:
         url = ports.url("http", ports.from_here(options.listen), http_port)
         return Server(services, url, admin_token, self._run)
 
+    def _lock(self, path: Path) -> None:
+        if not lock_file(path, self.stack.enter_context(ExitStack())):
+            raise InputError(
+                f"another ingest is already running from --data {self.options.data}: it holds "
+                f"the lock on {path}. Stop that server first"
+            )
+
     def _gatekeeper(self, keyring: Keyring, own: bool) -> Gatekeeper:
         options = self.options
         if own:
@@ -125,8 +135,7 @@ class _Startup:
             key = hashlib.sha256(" ".join(sorted(options.facilities)).encode()).hexdigest()[:8]
             folder, user = f"broker-rules-{key}", options.broker_user or SERVER_USER
         (options.data / folder).mkdir(mode=0o700, exist_ok=True)
-        if not lock_file(options.data / folder / "lock", self.stack.enter_context(ExitStack())):
-            raise InputError(f"another ingest is already running from --data {options.data}")
+        self._lock(options.data / folder / "lock")
         return Gatekeeper(
             options.data / folder,
             DIALECTS,

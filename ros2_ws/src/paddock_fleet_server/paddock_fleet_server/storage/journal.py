@@ -30,15 +30,15 @@ class Journal:
     """One line for each stop, in one file for each facility."""
 
     def __init__(self, folder: Path, facility: str) -> None:
-        self._path = folder / f"stops-{facility}.jsonl"
-        self._path.touch()
+        self.path = folder / f"stops-{facility}.jsonl"
+        self.path.touch()
         descriptor = os.open(folder, os.O_RDONLY)
         os.fsync(descriptor)
         os.close(descriptor)
 
     def append(self, commands: Sequence[CommandRecord], afresh: bool = False) -> None:
         """`afresh` drops the lines before, which the database must have by now."""
-        with self._path.open("wb" if afresh else "ab") as file:
+        with self.path.open("wb" if afresh else "ab") as file:
             # The line break comes first, so that a line cut short by a full disk spoils no other.
             file.write(b"\n" + msgspec.json.encode(_Line(VERSION, commands)))
             file.flush()
@@ -61,17 +61,17 @@ class Journal:
                         write_records(
                             connection, [CartRecord(stop.facility, stop.cart, None, True)]
                         )
-        self._path.write_bytes(b"")
+        self.path.write_bytes(b"")
 
     def _lines(self) -> list[_Line]:
         lines = []
-        for text in filter(None, self._path.read_bytes().split(b"\n")):
+        for text in filter(None, self.path.read_bytes().split(b"\n")):
             try:
                 version = msgspec.json.decode(text, type=_Version).version
             except msgspec.DecodeError:
-                log.warning("%s: skipped a stop that was only partly written", self._path)
+                log.warning("%s: skipped a stop that was only partly written", self.path)
                 continue
             if version != VERSION:
-                raise InputError(f"{self._path} has version {version}; this server reads {VERSION}")
+                raise InputError(f"{self.path} has version {version}; this server reads {VERSION}")
             lines.append(msgspec.json.decode(text, type=_Line))
         return lines
