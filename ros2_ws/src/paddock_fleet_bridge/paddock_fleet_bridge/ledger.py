@@ -29,7 +29,7 @@ class Ledger:
         """The arguments of a new command that is to run, or an InputError with the refusal."""
         self.note(command.command_id, None)
         kind = CommandName.EMERGENCY_STOP if command.name == CommandName.RESUME else command.name
-        arguments = parse_arguments(command.name, command.args)
+        arguments = parse_arguments(command.name, command.args or {})
         last = self._last_seqs.get(kind, 0)
         if command.command_seq < last and not isinstance(arguments, EmergencyStop):
             raise InputError(f"a later command has overtaken it ({command.command_seq} < {last})")

@@ -495,3 +495,10 @@ def test_bad_credentials_are_refused_without_showing_them(tmp_path, text):
 def test_a_missing_map_is_named(tmp_path):
     with pytest.raises(InputError, match=r"none\.json: cannot be read"):
         load_map(tmp_path / "none.json")
+
+
+def test_a_stop_is_obeyed_if_its_arguments_are_null():
+    cart = Cart().drive()
+    assert cart.orders.released
+    cart.command("emergency_stop", None)
+    assert not cart.orders.released

@@ -18,8 +18,9 @@ def about(meaning: str, unit: str = "", by: str = "cart") -> Meta:
 
 LAST_MS = 253_402_300_799_999  # the end of the year 9999
 _NO_NUL = r"^[^\u0000]*$"  # PostgreSQL cannot store it
-Name = Annotated[str, Meta(min_length=1, max_length=128, pattern=_NO_NUL)]
-Text = Annotated[str, Meta(max_length=2000, pattern=_NO_NUL)]
+LONGEST_NAME = 128
+Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_NAME, pattern=_NO_NUL)]
+Text = Annotated[str, Meta(pattern=_NO_NUL)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Ordinal = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 Percent = Annotated[float, Meta(ge=0, le=100)]
@@ -109,7 +110,7 @@ class Command(Body, frozen=True, omit_defaults=False):
     command_seq: Annotated[Count, about("Rises, also across restarts", by="server")]
     # Not the enum: a cart must be able to answer a command that it does not know.
     name: Annotated[Name, about("One of the commands below", by="server")]
-    args: Annotated[dict[str, Any], about("That command's arguments", by="server")] = {}
+    args: Annotated[dict[str, Any] | None, about("That command's arguments", by="server")] = {}
 
 
 class Headway(Body, frozen=True):

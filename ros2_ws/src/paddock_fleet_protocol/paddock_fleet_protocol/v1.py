@@ -74,7 +74,7 @@ class V1:
                 lon=flat.lon,
                 heading_deg=flat.hd,
                 speed_mps=speed_mps,
-                course=flat.cs,
+                course=flat.cs or None,
                 hole=flat.hl,
             )
             status = None if flat.bt is None else Status(battery_pct=flat.bt)
@@ -142,7 +142,7 @@ class V1:
             return Packet(topic, msgspec.json.encode(wire.Hw(_brief(data.gap_m))), 0)
         if isinstance(data, Command) and data.name in _WORDS:
             word, key = _WORDS[data.name]
-            arg = data.args[key] if key else msgspec.UNSET
+            arg = (data.args or {})[key] if key else msgspec.UNSET
             arg = _brief(arg) if isinstance(arg, float) else arg
             flat = wire.Cmd(data.command_id, data.command_seq, word, arg)
             return Packet(topic, msgspec.json.encode(flat), 1)

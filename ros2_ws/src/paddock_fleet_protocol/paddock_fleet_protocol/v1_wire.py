@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from paddock_fleet_protocol.definition import (
     LAST_MS,
+    LONGEST_NAME,
     Compass,
     Count,
     Gap,
@@ -14,6 +15,7 @@ from paddock_fleet_protocol.definition import (
     Name,
     Ordinal,
     Percent,
+    Text,
 )
 
 COUNTER_BITS = 16
@@ -35,7 +37,7 @@ class Pos(Counted, tag="pos"):
     hd: Compass | None = None
     sp: Annotated[float, Meta(ge=0, le=360)] | None = None
     bt: Percent | None = None
-    cs: Name | None = None
+    cs: Annotated[Text, Meta(max_length=LONGEST_NAME)] | None = None  # empty is none
     hl: Ordinal | None = None
 
 

@@ -328,3 +328,7 @@ def test_a_broker_s_address_may_leave_out_scheme_and_port():
 def test_a_bad_broker_address_is_refused(url):
     with pytest.raises(InputError, match="broker"):
         Broker.from_url(url)
+
+
+def test_an_empty_v1_course_is_none():
+    assert DIALECTS.ingest(V1_UP, v1(cs="")).data == Position(1, 2)

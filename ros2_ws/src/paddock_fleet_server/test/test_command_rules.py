@@ -231,3 +231,11 @@ def test_lost_speed_setting_overtaken_by_a_course_still_arrives(sim, cart):
     cart.answer()
     assert cart.names() == [SLOW, "set_course", SLOW]
     assert (slow.record.state, course.record.state) == ("done", "done")
+
+
+def test_stop_that_a_cart_only_deferred_is_given_anew_in_the_next_pass(sim, v2):
+    v2.at()
+    first = sim.give(v2, STOP)
+    v2.answer("deferred")
+    sim.wait(300, v2.at)
+    assert (v2.names(), first.record.state) == ([STOP, STOP], "superseded")

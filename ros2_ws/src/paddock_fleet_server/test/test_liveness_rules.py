@@ -152,3 +152,24 @@ def test_server_of_another_facility_is_no_rival_and_is_forgotten_when_silent():
     assert "north" in rivals.served_elsewhere
     rivals.tick(10)
     assert not rivals.served_elsewhere
+
+
+def test_will_of_the_boot_before_leaves_a_cart_online_whose_presence_was_lost(sim, v2):
+    v2.hello("first")
+    will = v2.will_message("first")
+    v2.reboot()
+    v2.at()
+    sim.publish(*will)
+    assert (sim.cart(v2).online, sim.alarms()) == (True, [])
+    v2.will("second")
+    assert not sim.cart(v2).online
+
+
+def test_event_and_answer_count_however_long_their_text(sim, v2):
+    text = "충돌 " * 4000
+    assert v2.say("event", {"code": "BUMPER", "severity": "critical", "text": text}) is None
+    stop = sim.give(v2, "emergency_stop")
+    assert v2.answer(reason=text) is None
+    (alarm,) = sim.site.alarms
+    assert (stop.record.state, stop.record.reason) == ("done", text[:2000])
+    assert alarm.text == f"BUMPER: {text}"[:2000]

@@ -159,3 +159,27 @@ def test_setting_that_found_no_broker_goes_out_later(sim, cart):
     sim.linked = True
     cart.at()
     assert order.record.state == "sent"
+
+
+@pytest.mark.parametrize(("rebooted", "state"), [(False, "done"), (True, "withheld")])
+def test_answer_that_waited_out_a_lost_link_counts_unless_the_cart_rebooted(
+    sim, v2, rebooted, state
+):
+    v2.hello("first")
+    v2.at()
+    order, boot_id = sim.give(v2, SLOW, percent=20), v2.boot_id
+    v2.at(speed=3)
+    v2.will("first")
+    if rebooted:
+        v2.reboot()
+    v2.hello("second")
+    assert fate(order) == ("withheld", "moving")
+    v2.answer(boot_id=boot_id)
+    assert order.record.state == state
+
+
+def test_setting_that_never_went_out_cannot_be_answered(sim, cart):
+    cart.at(speed=3)
+    order = sim.give(cart, SLOW, percent=20)
+    cart.ack(order.record.id)
+    assert fate(order) == ("withheld", "moving")

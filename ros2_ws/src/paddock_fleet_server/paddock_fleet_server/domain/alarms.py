@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from paddock_fleet_protocol.definition import Event, Severity
 from paddock_fleet_server.domain.outlet import Outlet
-from paddock_fleet_server.domain.records import AlarmKind, AlarmRecord, Now
+from paddock_fleet_server.domain.records import KEPT_OF_TEXT, AlarmKind, AlarmRecord, Now
 
 _EVENT_ALARMS_PER_CART = 32
 
@@ -49,7 +49,7 @@ class Alarms:
         subject, text = event.code, f"{event.code}: {event.text}" if event.text else event.code
         if subject not in codes and len(codes) >= _EVENT_ALARMS_PER_CART:
             subject, text = "", "more kinds of event than there are alarms for; see the traffic"
-        self.open(cart, AlarmKind.EVENT, text, now, subject, event.severity)
+        self.open(cart, AlarmKind.EVENT, text[:KEPT_OF_TEXT], now, subject, event.severity)
 
     def acknowledge(self, alarm_id: str, by: str, now: Now) -> AlarmRecord | None:
         """None if no such alarm is open. An event has no end of its own, so this closes it."""

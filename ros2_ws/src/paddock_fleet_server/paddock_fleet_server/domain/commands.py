@@ -113,7 +113,9 @@ class Commands:
                 if order and order.record.state in OPEN:
                     self._courier.mark(order, State.UNSUPPORTED, None, now)
                 continue
-            if order is None or order.record.state not in OPEN or order.record.args != args:
+            # A deferred stop holds no cart, and its id would only get the same answer again.
+            on_its_way = (*UNSENT, State.SENT) if name == STOP else OPEN
+            if order is None or order.record.state not in on_its_way or order.record.args != args:
                 order = self._courier.draft(cart.id, name, args, SERVER, now)
             elif not forgot:
                 continue

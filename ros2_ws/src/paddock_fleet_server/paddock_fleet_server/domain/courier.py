@@ -8,7 +8,14 @@ from paddock_fleet_server.domain.alarms import Alarms
 from paddock_fleet_server.domain.cart import Cart, Order
 from paddock_fleet_server.domain.gates import SETTINGS
 from paddock_fleet_server.domain.outlet import Outlet
-from paddock_fleet_server.domain.records import AlarmKind, Args, CommandRecord, Now, State
+from paddock_fleet_server.domain.records import (
+    KEPT_OF_TEXT,
+    AlarmKind,
+    Args,
+    CommandRecord,
+    Now,
+    State,
+)
 
 STOP = CommandName.EMERGENCY_STOP
 UNSENT = (State.WITHHELD, State.PUBLISH_FAILED)
@@ -74,12 +81,17 @@ class Courier:
     def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> Order | None:
         """The command that this answer changed, if any."""
         order = next((o for o in cart.orders.values() if o.record.id == ack.command_id), None)
-        if order is None or order.record.state not in _ANSWERABLE:
+        if order is None:
+            return None
+        this_session = order.session == cart.session.number
+        # A setting that waits to go out again after a reconnection may have arrived before it.
+        held_again = this_session and order.record.state in UNSENT
+        if not (held_again or order.record.state in _ANSWERABLE):
             return None
         # What the boot before did with it is no answer to sending it to this one.
-        if late and order.session == cart.session.number:
+        if late and this_session:
             return None
-        self.mark(order, State(ack.result), ack.reason, now)
+        self.mark(order, State(ack.result), ack.reason and ack.reason[:KEPT_OF_TEXT], now)
         self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, order.record.name)
         return order
 

@@ -91,7 +91,7 @@ class Facility:
                 cart.dialect = dialect
                 self._outlet.backlog.keep(cart.record())
             if isinstance(data, Presence) and not retained:
-                self._liveness.will(cart, dialect, data, now)
+                self._liveness.will(cart, dialect, data, cart.session.follows(message), now)
             return Verdict.LATE
         verdict = cart.session.judge(message, fingerprint, dialect.traits, now.s)
         if verdict is Verdict.LATE:

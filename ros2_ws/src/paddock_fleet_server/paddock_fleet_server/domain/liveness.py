@@ -27,13 +27,14 @@ class Liveness:
         if presence.connection_id != cart.connection_id:
             cart.connection_id, cart.in_step = presence.connection_id, False
 
-    def will(self, cart: Cart, dialect: Dialect, will: Presence, now: Now) -> None:
+    def will(self, cart: Cart, dialect: Dialect, will: Presence, old_boot: bool, now: Now) -> None:
         cart.wills_at_s.append(now.s)
         if _flaps(cart, now.s):
             text = "it keeps losing its connection; do two carts use one client id?"
             self._alarms.open(cart.id, AlarmKind.RECONNECTING, text, now)
         ids = will.connection_id, cart.connection_id
-        if dialect is not cart.dialect or (None not in ids and ids[0] != ids[1]):
+        old_connection = old_boot if None in ids else ids[0] != ids[1]
+        if dialect is not cart.dialect or old_connection:
             return
         cart.session.disconnect(dialect.traits)
         self._lose(cart, "its connection to the broker ended", now)

@@ -8,6 +8,8 @@ Args = dict[str, Any]
 
 # The author of what the server sends or closes by itself. No person can have this name.
 SERVER = "(server)"
+# Of a cart's words in an alarm or a command. The traffic has them whole.
+KEPT_OF_TEXT = 2000
 
 
 @dataclass(frozen=True, slots=True)

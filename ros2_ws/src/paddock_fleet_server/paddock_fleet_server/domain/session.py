@@ -43,6 +43,11 @@ class Session:
     def boot_id(self) -> str | None:
         return self._boot[1] if self._boot else None
 
+    def follows(self, message: Uplink) -> bool:
+        """Whether that message is from a boot before this one."""
+        boot = message.dialect, message.boot_id
+        return boot != self._boot and boot in self._earlier_boots
+
     def disconnect(self, traits: Traits) -> None:
         """On a will. Without boot ids, the next message starts a session, whatever its number."""
         self._disconnected, self._ended = True, not traits.boot_id
@@ -99,7 +104,7 @@ class Session:
         return Verdict.REGRESSION
 
     def _straggles(self, message: Uplink, traits: Traits) -> bool:
-        if (message.dialect, message.boot_id) not in self._earlier_boots:
+        if not self.follows(message):
             return False
         # With no boot id, only the cart's clock, in whole seconds, tells it from a downgrade.
         return traits.boot_id or (message.ts_ms or 0) + 1000 <= self._began_ms
