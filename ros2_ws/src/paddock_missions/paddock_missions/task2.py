@@ -211,10 +211,12 @@ class Task2(Mission):
                 self._end(Outcome.FAILED, "obstacle 2 was not found")
         elif self._roll_on(seen.near2_m - self._router.look_back_m):
             return
-        elif read and (
-            measure == "sweep" or (measure == "auto" and self._has_stood(_SECOND_LOOK_S))
-        ):
-            if self._follow(partial(self._router.to_sweep, seen=seen, side=self._sides[1])):
+        elif read and measure != "bullseyes":
+            # At rest, when the echoes have placed the face and a bullseye has had its chance.
+            ready = self._has_stood(_SECOND_LOOK_S if measure == "auto" else 0.0)
+            if ready and self._follow(
+                partial(self._router.to_sweep, seen=seen, side=self._sides[1])
+            ):
                 self._go(Event.NO_BULLSEYE)
         else:
             missing = "no bullseye was seen" if read else "arrow 2 was not read"

@@ -30,7 +30,7 @@ class Track:
 
     def stations(self, speed_mps: float) -> list[DrivePath]:
         """The same, but only up to lines that are fixed in the home frame."""
-        ahead, stems = self.ahead, []
+        ahead, stems = self.ahead, list[DrivePath]()
         at_m = _LEAD_M + _LEAD_S * speed_mps
         while at_m < ahead.length_m and len(stems) < _FORKS:
             y = ahead.until(at_m).end.y

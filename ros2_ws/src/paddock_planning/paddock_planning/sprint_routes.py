@@ -57,10 +57,7 @@ class SprintRouter:
     def to_lane(self, stems: Sequence[DrivePath], seen: Measured, side: int) -> DrivePath | None:
         """Past obstacle 1, to where arrow 2 is read at the latest."""
         assert seen.near1_m is not None
-        x, abreast_m = seen.x1 + side * self._lane_m, seen.near1_m + DEPTH_M / 2
-        end_m = (
-            abreast_m if seen.near2_m is None else max(seen.near2_m - self.look_back_m, abreast_m)
-        )
+        (x, end_m), abreast_m = self._lane_end(seen, side).point, seen.near1_m + DEPTH_M / 2
         joins_m = {end_m, *(abreast_m - 0.1 * step for step in range(6))}
         timed = [
             (self._time_s(path) + _LATE_S_PER_M * max(y - seen.near1_m + _IN_LANE_BY_M, 0), path)
@@ -133,9 +130,13 @@ class SprintRouter:
                 return route, model
         return None
 
+    def _lane_end(self, seen: Measured, side: int) -> Pose:
+        assert seen.near1_m is not None
+        y = max(seen.near1_m + DEPTH_M / 2, (seen.near2_m or 0.0) - self.look_back_m)
+        return Pose(seen.x1 + side * self._lane_m, y, NORTH)
+
     def _turned(self, seen: Measured, side: int) -> Pose:
-        assert seen.near2_m is not None
-        lane = Pose(seen.x1 + side * self._lane_m, seen.near2_m - self.look_back_m, NORTH)
+        lane = self._lane_end(seen, side)
         return lane.advance(NORTH * self.radius_m, side / self.radius_m)
 
     def _end_circles(self, seen: Measured, side: int) -> Iterator[Circle]:

@@ -70,7 +70,7 @@ def _register(type_name: str) -> None:
 @cache
 def _builder(type_name: str) -> Callable[[Fields], object]:
     _register(type_name)
-    message_type = _STORE.types[type_name]
+    message_type: Callable[..., object] = _STORE.types[type_name]
     builders = {name: _field_builder(kind) for name, kind in _STORE.fielddefs[type_name][1]}
     zeros = {name: build(zero) for name, (build, zero) in builders.items()}
 

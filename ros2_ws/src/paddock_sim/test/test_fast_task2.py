@@ -67,6 +67,11 @@ def test_a_run_with_the_camera_is_clean_and_one_seed_gives_one_run():
     assert first == second
 
 
+def test_a_sweep_waits_for_the_echoes_to_place_a_face_that_looked_nearer():
+    course = Course(1.05, 0.6, 0.471, 0.5, (LEFT, LEFT))
+    assert verdict(course, sim__seed=13, task2__measure="sweep").blemishes == []
+
+
 def test_with_no_bullseye_the_car_sweeps_by_itself():
     class Bare(Course):
         def blocks(self, covered_arrow=0):
