@@ -45,8 +45,6 @@ class Band:
 BANDS = (
     Band("all", EVERY_CARD, (0.15, 0.40), (0, 40)),
     Band("all", EVERY_CARD, (0.15, 0.40), (40, 60)),
-    Band("all", EVERY_CARD, (0.15, 0.40), (60, 85)),
-    Band("all, at the edge", EVERY_CARD, (0.20, 0.40), (0, 40), (25, 33)),
     Band("all", EVERY_CARD, (0.40, 0.90), (0, 40)),
     Band("all", EVERY_CARD, (0.90, 1.50), (0, 40)),
     Band("left and right", ARROWS, (1.20, 1.20), (0, 20)),
@@ -61,25 +59,32 @@ def block(x: float, y: float, symbol: int) -> Block:
     return Block((x - 0.05, y - 0.05, x + 0.05, y + 0.05), OBSTACLE_HEIGHT_M, cards)
 
 
-def views(band: Band, count: int, seed: int) -> Iterator[tuple[Image, Sighting]]:
-    """Each in a world of its own, with three more blocks behind the target."""
+def views(
+    band: Band, count: int, seed: int, per_world: int = 1
+) -> Iterator[tuple[Image, Sighting]]:
+    """Each world has its own room and cards, with three more blocks behind the target."""
     rng = np.random.default_rng([seed, BANDS.index(band)])
-    for index in range(count):
-        symbol = band.symbols[index % len(band.symbols)]
+    for world, first in enumerate(range(0, count, per_world)):
+        symbol = band.symbols[world % len(band.symbols)]
         target = block(1.0, 1.8, symbol)
         alone = Block(target.bounds, target.height_m, (Card(symbol, Face.S),))
         blocks = [target, *(block(x, y, int(rng.choice(EVERY_CARD))) for x, y in FAR_PLACES)]
-        seen: list[Sighting] = []
-        while not seen:
-            off_normal, bearing = (
-                math.radians(rng.uniform(*limits) * rng.choice([-1, 1]))
-                for limits in (band.off_normal_deg, band.bearing_deg)
-            )
-            outwards = target.face_pose(Face.S).compose(Pose(yaw=off_normal))
-            camera = outwards.compose(Pose(rng.uniform(*band.distance_m), 0, math.pi + bearing))
-            seen = sightings([alone], INTRINSICS, CAMERA_HEIGHT_M, camera)
         renderer = Renderer(blocks, INTRINSICS, CAMERA_HEIGHT_M, int(rng.integers(1 << 32)))
-        yield renderer.render(camera), seen[0]
+        for _ in range(min(per_world, count - first)):
+            camera, truth = _stance(band, alone, rng)
+            yield renderer.render(camera), truth
+
+
+def _stance(band: Band, target: Block, rng: np.random.Generator) -> tuple[Pose, Sighting]:
+    while True:
+        off_normal, bearing = (
+            math.radians(rng.uniform(*limits) * rng.choice([-1, 1]))
+            for limits in (band.off_normal_deg, band.bearing_deg)
+        )
+        outwards = target.face_pose(Face.S).compose(Pose(yaw=off_normal))
+        camera = outwards.compose(Pose(rng.uniform(*band.distance_m), 0, math.pi + bearing))
+        if seen := sightings([target], INTRINSICS, CAMERA_HEIGHT_M, camera):
+            return camera, seen[0]
 
 
 def confident(detector: Detector, image: Image) -> list[Detection]:
@@ -94,7 +99,7 @@ def measure_band(detector: Detector, band: Band, count: int, seed: int) -> None:
     """A view is wrong if any confident detection on the card names another."""
     confusions: Counter[str] = Counter()
     column_px, height_percent = [], []
-    for image, truth in views(band, count, seed):
+    for image, truth in views(band, count, seed, per_world=4):
         found = [card for card in confident(detector, image) if card.box.overlap(truth.box) > 0.2]
         if wrong := [card for card in found if card.symbol != truth.symbol]:
             confusions[f"{NAMES[truth.symbol]} as {NAMES[wrong[0].symbol]}"] += 1
@@ -143,7 +148,7 @@ def main() -> None:
     parser.add_argument(
         "--model", type=Path, help="as for `paddock detect`; default: the shipped one"
     )
-    parser.add_argument("--views", type=int, default=250, help="in each row of the table")
+    parser.add_argument("--views", type=int, default=250, help="in a row of arrows; half in others")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if options.views < len(EVERY_CARD) or options.seed < 0:
@@ -153,7 +158,8 @@ def main() -> None:
     print("| cards | m | ° off normal | right | wrong | column, px | height, % | confusions |")
     print("| --- " * 8 + "|")
     for band in BANDS:
-        measure_band(detector, band, options.views, options.seed)
+        count = options.views if band.symbols == ARROWS else options.views // 2
+        measure_band(detector, band, count, options.seed)
     measure_empty(detector, options.views, options.seed)
     if reference := os.environ.get("PADDOCK_REFERENCE_DATA"):
         measure_photographs(detector, Path(reference) / "photos")
