@@ -502,3 +502,21 @@ def test_a_stop_is_obeyed_if_its_arguments_are_null():
     assert cart.orders.released
     cart.command("emergency_stop", None)
     assert not cart.orders.released
+
+
+def test_a_resume_is_repeated_to_the_latch_until_a_stop_overtakes_it():
+    cart = Cart()
+    cart.bus.kill(cart.serial)
+    resume = cart.command("resume")
+    cart.run(1)
+    assert (len(cart.heard[topics.RESUME]) > 3, cart.results(resume)) == (True, [])
+    cart.command("emergency_stop")
+    cart.heard[topics.RESUME].clear()
+    cart.run(1)
+    assert (cart.heard[topics.RESUME], cart.results(resume)) == ([], ["refused"])
+
+
+def test_a_number_that_equals_the_last_is_not_below_it():
+    cart = Cart()
+    cart.command("emergency_stop", seq=500)
+    assert cart.results(cart.command("resume", seq=500)) == ["done"]

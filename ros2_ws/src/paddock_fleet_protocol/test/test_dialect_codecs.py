@@ -332,3 +332,4 @@ def test_a_bad_broker_address_is_refused(url):
 
 def test_an_empty_v1_course_is_none():
     assert DIALECTS.ingest(V1_UP, v1(cs="")).data == Position(1, 2)
+    assert {DIALECTS.ingest(V1_UP, v1(cs=cs)).reason for cs in ("a\0", "a" * 129)} == {"invalid"}

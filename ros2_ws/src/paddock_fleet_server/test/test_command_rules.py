@@ -239,3 +239,53 @@ def test_stop_that_a_cart_only_deferred_is_given_anew_in_the_next_pass(sim, v2):
     v2.answer("deferred")
     sim.wait(300, v2.at)
     assert (v2.names(), first.record.state) == ([STOP, STOP], "superseded")
+
+
+def test_resume_ends_the_repeats_of_the_stop_before_it(sim, cart):
+    cart.at()
+    stop = sim.give(cart, STOP)
+    sim.give(cart, "resume")
+    cart.answer()
+    sim.wait(30, cart.at)
+    assert (cart.names(), stop.record.state) == ([STOP, "resume"], "superseded")
+
+
+def test_stop_that_left_in_only_one_dialect_is_tried_again_at_once(sim):
+    cart = V1Cart(sim, "c")
+    sim.site.admit("c")
+    sim.failing_topics = cart.down_topics()
+    assert sim.give(cart, STOP).record.state == "publish_failed"
+    sim.failing_topics = []
+    sim.wait(0.25)
+    assert cart.names() == [STOP]
+
+
+def test_answer_of_the_boot_before_does_not_end_the_repeats_of_a_stop(sim, v2):
+    v2.at()
+    stop, before = sim.give(v2, STOP), v2.boot_id
+    v2.reboot()
+    v2.hello()
+    v2.answer(boot_id=before)
+    sim.wait(6, v2.at)
+    assert (v2.names(), stop.record.state) == ([STOP] * 3, "sent")
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [(V1Cart, "resume"), (V2Cart, "resume"), (V2Cart, "proceed")]
+)
+def test_leave_to_move_is_not_repeated_to_a_cart_that_has_rebooted(sim, cart, name):
+    cart.at()
+    order = sim.give(cart, name)
+    cart.will()
+    cart.reboot()
+    sim.wait(30, cart.at)
+    assert (cart.names(), fate(order)) == ([name], ("superseded", "the cart restarted"))
+
+
+@pytest.mark.parametrize(("name", "args"), [("resume", {}), (SLOW, {"percent": 20})])
+def test_only_a_stop_is_repeated_to_an_offline_cart(sim, cart, name, args):
+    cart.at()
+    order = sim.give(cart, name, **args)
+    cart.will()
+    sim.wait(24)
+    assert (cart.names(), order.record.state) == ([name], "timeout")

@@ -104,6 +104,12 @@ def test_nothing_is_sent_without_a_map(sim, cart):
     assert cart.gaps() == []
 
 
+def test_cart_that_has_lost_its_link_is_told_nothing_and_still_leads(sim, cycle, kind):
+    cycle(a=(30, 0, EAST, "loop"), b=(50, 0, EAST, "loop"))
+    kind(sim, "b").will()
+    assert cycle() == {"a": 20}
+
+
 def test_short_headway_raises_an_alarm_until_the_gap_has_opened(sim, cycle):
     alarms = []
     for gap in (6, 4, 6, 8):

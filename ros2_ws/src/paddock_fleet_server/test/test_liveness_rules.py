@@ -50,6 +50,13 @@ def test_will_from_an_earlier_connection_leaves_the_cart_online(sim, v2):
     assert not sim.cart(v2).online
 
 
+def test_will_in_another_dialect_is_from_an_earlier_connection(sim, v1, v2):
+    v1.name = v2.name
+    v2.hello()
+    v1.will()
+    assert sim.cart(v2).online
+
+
 def test_next_uplink_undoes_a_late_v1_will(sim, v1):
     v1.at()
     v1.will()

@@ -183,3 +183,25 @@ def test_setting_that_never_went_out_cannot_be_answered(sim, cart):
     order = sim.give(cart, SLOW, percent=20)
     cart.ack(order.record.id)
     assert fate(order) == ("withheld", "moving")
+
+
+def test_pass_leaves_a_resume_on_its_way_alone(sim, settled):
+    sim.wait(298, settled.at)
+    resume = sim.give(settled, "resume")
+    sim.wait(3, settled.at)
+    assert (settled.names(), resume.record.state) == (["resume", SLOW], "sent")
+
+
+def test_reconnection_before_a_resume_is_answered_leaves_the_cart_stopped(sim, settled):
+    resume = sim.give(settled, "resume")
+    sim.site.relinked()
+    settled.at()
+    assert (settled.names(), resume.record.state) == (["resume", STOP, SLOW], "superseded")
+
+
+def test_change_of_hole_across_a_gap_in_the_positions_is_no_boundary(sim, cart):
+    cart.at(speed=3, hole=1)
+    order = sim.give(cart, "set_course", course="east")
+    sim.wait(10)
+    cart.at(speed=3, hole=2)
+    assert fate(order) == ("withheld", "moving")

@@ -25,7 +25,7 @@ STEP_MS = 250
 class VirtualFleet:
     def __init__(self, **limits):
         self.limits, self.ms, self.wall_offset_ms = Limits(**limits), 0, EPOCH_MS
-        self.linked = True
+        self.linked, self.failing_topics = True, []
         self.sent, self.packets, self.rows, self.places, self.records = [], [], [], [], {}
         self.start({name: Saved() for name in FACILITIES})
 
@@ -106,6 +106,8 @@ class VirtualFleet:
         return sorted((alarm.cart, alarm.kind) for alarm in self.site.alarms)
 
     def _deliver(self, packet):
+        if packet.topic in self.failing_topics:
+            return False
         if self.linked:
             self.packets.append((self.now.s, packet))
             self.sent.append((packet.topic, packet.payload))
