@@ -314,6 +314,8 @@ class Task2(Mission):
             self._end(Outcome.FAILED, f"there is no way home after {setback}")
         elif step is Step.ROUND:
             self._follow(self._round(seen))
+        elif step is Step.SWEEP and abs(math.sin(pose.yaw)) > _IN_LANE_RAD:
+            self._follow(partial(self._router.to_sweep, seen=seen, side=self._sides[1]))
         elif step is Step.SWEEP:
             self._drive(self._router.sweep_again(pose, seen, self._sides[1]))
         elif step is Step.ARROW_2 and pose.y < (seen.near1_m or 0.0) - sprint.DEPTH_M:

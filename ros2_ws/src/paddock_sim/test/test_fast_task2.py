@@ -11,6 +11,7 @@ from paddock_core.signals import Edge, Side, Stop
 from paddock_core.sprint import Step
 from paddock_missions.task2 import Task2
 from paddock_ros import topics
+from paddock_ros.channels import Call
 from paddock_sim.fast import Car, run_unrecorded
 from paddock_sim.sprint_course import Course, generate_course
 from paddock_sim.sprint_verdict import SprintCase, try_sprint
@@ -98,6 +99,22 @@ def test_a_sweep_whose_edge_is_lost_is_repeated(lost, reason):
     assert watched.run().reason.startswith(reason)
     assert watched.said("STATUS,sweeping again: the board reported no edge")
     assert watched.evidence.contacts == 0
+
+
+@pytest.mark.parametrize("yaw_rad", [1.4, 0.7])
+def test_a_drive_that_fails_in_the_turn_before_a_sweep_finishes_the_turn(yaw_rad):
+    watched, goals, cancelled = Watched(case(TIGHT, task2__measure="sweep")), [], []
+    bus, world = watched.car.bus, watched.car.world
+
+    def cancel(state):
+        if state.step is Step.SWEEP and world.pose.yaw < yaw_rad and not cancelled:
+            cancelled.append(goals[-1].id)
+            bus.publish(topics.FOLLOW_PATH.cancel, Call(goals[-1].id, None))
+
+    bus.subscribe(topics.FOLLOW_PATH.request, goals.append)
+    bus.subscribe(topics.TASK2_STATE, cancel)
+    assert (watched.run().reason, watched.evidence.contacts) == ("parked", 0)
+    assert watched.said("STATUS,planning again after: CANCELLED")
 
 
 @pytest.mark.parametrize("arrow", [1, 2])
