@@ -37,7 +37,7 @@ def score(
         found.append(f"the car touched something {contacts}×")
     sides = [EASTWARD[arrow] for arrow in course.arrows]
     passes = [_passes(track, obstacle) for obstacle in course.obstacles]
-    wrong = [number for number in (0, 1) if passes[number] and passes[number][0] != sides[number]]
+    wrong = [n for n in (0, 1) if _goes_out_by(-sides[n], track, course.obstacles[n])]
     found += [f"it passed obstacle {number + 1} on the wrong side" for number in wrong]
     if not wrong and passes[1] != [sides[1], -sides[1]]:
         found.append("it did not go round the back of obstacle 2")
@@ -45,6 +45,13 @@ def score(
     if not parked:
         found.append("it is not parked head first with all four corners in the carpark")
     return Score(parked, bool(wrong), found)
+
+
+def _goes_out_by(side: int, track: Sequence[Pose], obstacle: Bounds) -> bool:
+    """At the first try, or after backing out of the other side."""
+    furthest = max(range(len(track)), key=lambda index: track[index].y, default=0)
+    passes = _passes(track[: furthest + 1], obstacle)
+    return passes[:1] == [side] or passes[:3] == [-side, -side, side]
 
 
 def _passes(track: Sequence[Pose], obstacle: Bounds) -> list[int]:

@@ -33,9 +33,18 @@ def test_a_good_run_is_clean_whichever_side_of_obstacle_1_it_returns_by():
     assert marks().blemishes == marks([*OUT, *ROUND, *mirrored(BACK)]).blemishes == []
 
 
+def test_backing_out_and_passing_on_the_same_side_again_is_clean():
+    assert marks([*OUT, *OUT[1:], *ROUND[:2], *ROUND, *BACK]).blemishes == []
+
+
 @pytest.mark.parametrize(
     ("points", "number"),
-    [([*mirrored(OUT), *ROUND, *BACK], 1), ([*OUT, *mirrored(ROUND), *BACK], 2)],
+    [
+        ([*mirrored(OUT), *ROUND, *BACK], 1),
+        ([*OUT, *mirrored(ROUND), *BACK], 2),
+        ([*OUT, OUT[1], *mirrored(OUT[1:]), *ROUND, *BACK], 1),
+        ([*OUT, ROUND[0], (0.5, 2.2), ROUND[0], *mirrored(ROUND), *BACK], 2),
+    ],
 )
 def test_a_wrong_side_fails(points, number):
     run = marks(points)
