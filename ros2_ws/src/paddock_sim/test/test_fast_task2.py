@@ -8,7 +8,7 @@ import pytest
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Edge, Side, Stop
-from paddock_core.sprint import Step
+from paddock_core.sprint import HOME, Step, is_parked
 from paddock_missions.task2 import Task2
 from paddock_ros import topics
 from paddock_ros.channels import Call
@@ -190,6 +190,36 @@ def test_rails_keep_to_their_two_speeds():
     assert max(command.speed_mps for command in commands) == pytest.approx(0.70)
     turning = [c.speed_mps for c in commands if abs(c.yaw_rate_rps) > 2 * abs(c.speed_mps)]
     assert max(turning) == pytest.approx(0.35)
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [{"faults__reboot_at_s": 5}, {"faults__lost_bytes": 0.005, "faults__garbled_bytes": 0.005}],
+)
+def test_a_sprint_is_clean_through_a_reboot_or_a_noisy_uart(faults):
+    assert verdict(TIGHT, **faults).blemishes == []
+
+
+def test_after_a_reset_in_mid_run_the_next_run_reads_and_measures_afresh():
+    watched, results, arrows = Watched(case(TIGHT)), [], []
+    car, bus = watched.car, watched.car.bus
+
+    def reset(state):
+        if state.run == 1 and state.phase.running and car.world.pose.y > 1.3:
+            bus.publish(topics.RESET, None)
+
+    bus.subscribe(topics.TASK2_STATE, reset)
+    bus.subscribe(topics.RESULT, results.append)
+    bus.subscribe(topics.ARROW, arrows.append)
+    assert watched.run().reason == "RESET ended the run"
+    carried = car.world._chassis.pose
+    carried.x, carried.y, carried.yaw = HOME.x, HOME.y, HOME.yaw
+    bus.publish(topics.START, None)
+    while len(results) < 2 and bus.now_s < 60:
+        car._step()
+    assert (results[-1].run, results[-1].reason, car.world.contacts) == (2, "parked", 0)
+    assert [arrow.side for arrow in arrows if arrow.run == 2] == list(TIGHT.arrows)
+    assert is_parked(car.world.pose, Settings().vehicle)
 
 
 def test_an_emergency_stop_ends_the_sprint():
