@@ -24,7 +24,8 @@ from training.recipe import draw_tiles
 from training.tiles import Label, Tile, cut
 
 _PEAK_RATE = 4e-4
-_OWN_SHARE = 0.3
+_MAX_OWN_SHARE = 0.3
+_OWN_SHARE_PER_CARD = 0.1
 _HELD_OUT_SHARE = 0.2
 _LONGEST_SIDE_PX = 1280
 _THRESHOLD = 0.5
@@ -51,8 +52,11 @@ def fine_tune(
         raise InputError("no card was found in any picture; box them in a YOLO data set")
     print("drawing the rendered pictures", flush=True)
     tiles = draw_tiles(seed, effort)
-    count = round(len(tiles) * _OWN_SHARE / (1 - _OWN_SHARE))
-    tiles += [own[index % len(own)] for index in rng.permutation(max(count, len(own)))]
+    # Shown too often, one card takes over those that look like it.
+    kinds = {symbol for picture in taught for symbol, _ in picture.cards}
+    share = min(_OWN_SHARE_PER_CARD * max(len(kinds), 1), _MAX_OWN_SHARE)
+    count = round(len(tiles) * share / (1 - share))
+    tiles += [own[index % len(own)] for index in rng.permutation(max(count, len(own)))[:count]]
     with tempfile.TemporaryDirectory() as scratch:
         loss = partial(finder_loss, finder, tiles)
         descend(finder, loss, steps // 2, seed, Path(scratch, "finder.pt"), _PEAK_RATE)

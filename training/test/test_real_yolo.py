@@ -12,6 +12,8 @@ from paddock_core.vision import Box
 from paddock_perception.detector import load_detector, nearest
 from paddock_sim.render import shapes
 
+pytestmark = pytest.mark.timeout(900)
+
 CLASSES = {"Stop": 40, "left_arrow": 39, "id20": 20}
 NARROW_YOLO = """
 nc: 3

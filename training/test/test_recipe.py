@@ -50,6 +50,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(tiles, tmp_path, monkeypatch)
     torch.testing.assert_close(trained("stopped.pt"), trained("whole.pt"), rtol=0, atol=0)
 
 
+@pytest.mark.timeout(900)
 def test_fine_tuning_learns_a_new_design_and_keeps_the_others(run, tmp_path):
     """This team's B is the usual one mirrored."""
     rng = np.random.default_rng(0)
