@@ -31,11 +31,12 @@ _BACKGROUND_ODDS = 12.0
 """The reader learnt from batches that were mostly cards, but most proposals are none. Its odds of
 background are raised by this, and by the finder's own doubt, squared."""
 _WORTH_REREADING = 0.05
-_SETTLED_OVERLAP = 0.85
 _SETTLED_CONFIDENCE = 0.9
 _MIN_IN_FRAME = 0.88
 """The ink's margin is 0.12 of the card. With more cut off, an E may have become an F."""
 _MIN_ASPECT = 0.3
+_WHOLE_ASPECT = 1 - 2 * (1 - _MIN_IN_FRAME)
+"""The width of the ink. Half a W that shows from behind a block is a V."""
 
 
 class TwoStageDetector:
@@ -46,14 +47,15 @@ class TwoStageDetector:
     def detect(self, image: Image) -> list[Detection]:
         check_picture(image)
         proposals = self._propose(image)
-        cards, doubtful = [], []
-        for proposal, (card, likeness) in zip(proposals, self._read(image, proposals), strict=True):
-            is_framed = card.box.overlap(proposal.box) >= _SETTLED_OVERLAP
-            if is_framed and card.confidence >= _SETTLED_CONFIDENCE:
-                cards.append(card)
-            elif likeness >= _WORTH_REREADING:
-                doubtful.append(Proposal(proposal.score, card.box))
-        cards += [card for card, _ in self._read(image, doubtful)]
+        # The reader judges a box best when it is nearly right, so each is read again from its own.
+        corrected = [
+            Proposal(proposal.score, card.box)
+            for proposal, (card, likeness) in zip(
+                proposals, self._read(image, proposals), strict=True
+            )
+            if likeness >= _WORTH_REREADING
+        ]
+        cards = [card for card, _ in self._read(image, corrected)]
         frame = Box(-0.5, -0.5, image.shape[1] - 0.5, image.shape[0] - 0.5)
         return _distinct([card for card in cards if _is_legible(card, frame)])
 
@@ -103,8 +105,9 @@ def _pyramid(image: Image) -> Iterator[Image]:
 
 
 def _is_legible(card: Detection, frame: Box) -> bool:
-    # The reader may draw a cut card's box up to the edge, so there it must be surer.
-    least = MIN_CONFIDENCE if is_whole(card.box, frame) else _SETTLED_CONFIDENCE
+    # A card at the edge, or a narrow one, may be only a part, so there the reader must be surer.
+    whole = is_whole(card.box, frame) and card.box.width >= _WHOLE_ASPECT * card.box.height
+    least = MIN_CONFIDENCE if whole else _SETTLED_CONFIDENCE
     return (
         card.confidence >= least
         and card.box.width >= _MIN_ASPECT * card.box.height

@@ -46,8 +46,7 @@ def test_every_card_is_read_and_boxed_from_a_usual_view(detector, symbol):
     (card,) = confident(detector, image)
     assert card.symbol == symbol
     assert math.dist(card.box.centre, box.centre) < 0.04 * box.height
-    # An old card's edge is invisible, and its ink varies in size. The vote's gate is 15%.
-    assert card.box.height == pytest.approx(box.height, rel=0.09)
+    assert card.box.height == pytest.approx(box.height, rel=0.06)
 
 
 @pytest.mark.slow
@@ -96,9 +95,8 @@ def test_card_cut_by_the_frame_is_never_misread(detector, name):
             assert set(symbols(detector, part)) <= {symbol}
 
 
-@pytest.mark.parametrize("name", "8BEHX")
+@pytest.mark.parametrize("name", "8BEHWX")
 def test_card_partly_behind_a_block_is_not_misread(detector, name):
-    """Half a W is read as a V, as the model card says. The observer lets no hidden card vote."""
     symbol = next(symbol for symbol in NAMES if NAMES[symbol] == name)
     for share in (0.2, 0.35, 0.5):
         in_front = Block((0.9, 1.38, 0.985 + 0.033 * share, 1.45), 0.15)
