@@ -55,6 +55,7 @@ class _Collection(Struct):
     name: _Name
     origin: _Position
     features: Annotated[list[_Feature], Meta(max_length=MAX_FEATURES)]
+    paddock_map: Literal[1] = 1  # the format's version
 
 
 class _Line(Struct):

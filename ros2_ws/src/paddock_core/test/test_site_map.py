@@ -125,6 +125,7 @@ def test_a_map_gives_its_courses_in_metres():
         (site(course([(37.1, 127.1), (37.2, 127.1)])), "bad_course", "longitude comes first"),
         (site(course([(127.1, 37.1)] * 3)), "bad_course", "2 different points"),
         (site(course(loop=True)), "bad_course", "3 different points"),
+        (site(course(), paddock_map=2), "malformed", "paddock_map"),
         (site(course(), course()), "bad_course", "two courses"),
         (site(course(kind="Course")), "unknown_kind", "'Course'"),
         (site(course(loop="yes")), "malformed", "loop"),
