@@ -219,7 +219,8 @@ def test_a_clock_that_is_set_back_does_not_hold_up_the_flushing(tmp_path):
 def test_a_full_disk_gives_one_error_and_leaves_a_bag_that_opens(tmp_path, caplog):
     stage = Stage(tmp_path)
     first = stage.recorder.folder
-    with files_limited_to(40_000):
+    # It is the MCAP file that must hit the limit, however long the list of topics is.
+    with files_limited_to((first / "bag/metadata.yaml").stat().st_size + 2000):
         stage.wait(60)
     (error,) = caplog.records
     assert error.levelno == logging.ERROR

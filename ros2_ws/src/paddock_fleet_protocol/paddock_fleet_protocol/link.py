@@ -165,6 +165,8 @@ class _Client(gmqtt.Client):  # type: ignore[misc]
         )
         # gmqtt's own method leaves it with none meanwhile, and raises if the socket closes then.
         protocol.set_connection(SimpleNamespace(put_package=lambda _: None))
+        # Nobody awaits this future, so asyncio would log a reset connection with a traceback.
+        protocol.closed.add_done_callback(lambda closed: closed.cancelled() or closed.exception())
         transport, _ = await loop.create_connection(lambda: protocol, host, port, ssl=ssl)
         return MQTTConnection(transport, protocol, clean_session, keepalive, handler, self._logger)
 

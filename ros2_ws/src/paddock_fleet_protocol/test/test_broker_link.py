@@ -23,6 +23,9 @@ async def cancel_after(turns, answers):
                 await reader.read(1024)
                 writer.write(answer)
         writer.close()
+        # Or this broker's own reset socket would be logged, as if it were the link's.
+        with suppress(OSError, asyncio.CancelledError):
+            await writer.wait_closed()
 
     async with await asyncio.start_server(broker, "127.0.0.1", 0) as server:
         address = Broker("127.0.0.1", server.sockets[0].getsockname()[1])
