@@ -66,10 +66,15 @@ def topics_by_both_readers(run):
 
 
 def test_ros_and_fast_read_the_same_targets_in_nearly_the_same_time(tmp_path):
-    ros, fast = (
-        as_json("paddock", "sim", "task1", DEMO, "--backend", backend, "--out", tmp_path)
-        for backend in ("ros", "fast")
+    sim = "paddock", "sim", "task1", DEMO, "--out", tmp_path
+    ros = as_json(*sim, "--backend", "ros")
+    # How long planning takes depends on the machine, so `fast` is given the time that it took here.
+    events = as_json("bag-debug", ros["run_dir"])["timeline"]
+    asked_s, planned_s = (
+        next(event["t"] for event in events if event["text"].startswith(text))
+        for text in ("PLANNING", "tour of")
     )
+    fast = as_json(*sim, "--set", f"sim.tour_delay_s={max(planned_s - asked_s, 0)}")
     read = [[(t["id"], t["truth"], t["reported"]) for t in run["targets"]] for run in (ros, fast)]
     assert read[0] == read[1] == [(key, truth, truth) for key, truth, _ in read[0]]
     assert ros["time_s"] == pytest.approx(fast["time_s"], rel=0.2)

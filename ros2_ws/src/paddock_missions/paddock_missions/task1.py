@@ -139,13 +139,14 @@ class Task1(Mission):
         self._halt()
         self._plan_call = None
         self._observe(None)
-        self.emit(photos.TILE, photos.Sheet(self._run_folder or "", tuple(self._targets)))
         complete = outcome is Outcome.COMPLETE
         self.log(Level.INFO if complete else Level.ERROR, f"{outcome.value}: {reason}")
         self._state = replace(self._state, view=None, remaining_m=0.0)
         self._go(Event.FINISHED if complete else Event.FAULT, reason)
         time_s = self.now_s - self._started_s
         self.emit(topics.RESULT, RunResult(self._state.run, outcome, reason, time_s))
+        # Last, since the clock runs until DONE and tiling takes a slow computer half a second.
+        self.emit(photos.TILE, photos.Sheet(self._run_folder or "", tuple(self._targets)))
 
     # Planning and driving.
 
