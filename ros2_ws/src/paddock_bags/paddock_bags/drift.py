@@ -79,7 +79,7 @@ class DrivenLeg:
         """Where the car stood, seen from the leg's end. A leg that was cut short has none."""
         if self.last_pose is None or self.status is not MotionStatus.SUCCEEDED:
             return None
-        return self.leg.path.end.inverse().compose(self.last_pose)
+        return self.last_pose.relative_to(self.leg.path.end)
 
 
 class Drift:

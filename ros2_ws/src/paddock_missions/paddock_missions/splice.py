@@ -18,7 +18,7 @@ def splice(driven: Leg, remaining_m: float, car: Pose, following: Leg) -> Leg | 
     `remaining_m` is the controller's last report, so the car is no further than that from the end.
     """
     pieces = driven.path.pieces()
-    seam = driven.path.end.inverse().compose(following.path.start)
+    seam = following.path.start.relative_to(driven.path.end)
     if (
         not pieces
         or remaining_m >= pieces[-1].length_m

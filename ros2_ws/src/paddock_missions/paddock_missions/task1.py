@@ -116,7 +116,7 @@ class Task1(Mission):
             before = self._drift.map_to_odom
             self._drift.anchor(START)
             self.emit(topics.MAP_TO_ODOM, self._drift.map_to_odom)
-            step = before.inverse().compose(self._drift.map_to_odom)
+            step = self._drift.map_to_odom.relative_to(before)
             moved = math.hypot(step.x, step.y, step.yaw) > _ANCHOR_STEP_M
             self._settled_s = self.now_s + SETTLE_S * moved
             self._itinerary = Itinerary(self._arena, self._settings)

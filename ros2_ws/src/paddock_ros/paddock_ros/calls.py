@@ -1,6 +1,7 @@
 """Carries a component's calls over real ROS services and actions, as server or as client."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -110,7 +111,7 @@ def _goal_id(goal: Any) -> str:
     return bytes(goal.goal_id.uuid).hex()
 
 
-class _Calling:
+class _Calling(ABC):
     """A request waits until its server has been discovered; before that it would be lost."""
 
     _ready: Callable[[], bool]
@@ -139,8 +140,8 @@ class _Calling:
                 del self._waiting[call.id]
             self._retry.cancel()
 
-    def _send(self, call: Call[Any]) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def _send(self, call: Call[Any]) -> None: ...
 
     def _reply(self, call_id: str, message: Any) -> None:
         value = self._service.reply_codec.from_message(message)
