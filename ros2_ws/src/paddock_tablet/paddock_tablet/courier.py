@@ -9,7 +9,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from paddock_core.settings.devices import TabletSettings
+from paddock_core.settings.tablet import TabletSettings
 from paddock_tablet import reports
 from paddock_tablet.parcel import Parcel
 

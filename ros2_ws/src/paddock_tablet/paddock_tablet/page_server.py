@@ -19,7 +19,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from paddock_core.errors import InputError
-from paddock_core.settings.devices import TabletSettings
+from paddock_core.settings.tablet import TabletSettings
 from paddock_ros.channels import Channel
 from paddock_tablet.page_files import MEDIA_TYPES, page_files
 from paddock_tablet.pairing import Gate

@@ -7,7 +7,7 @@ from typing import Any
 
 from paddock_core.geometry import Pose
 from paddock_core.mission import Miss, Observation, Phase, RunResult, Target, Task1State
-from paddock_core.settings.devices import TabletSettings
+from paddock_core.settings.tablet import TabletSettings
 from paddock_core.signals import Health, Range, StampedPose, Stops
 from paddock_core.sprint import Arrow, Task2State
 from paddock_ros import topics

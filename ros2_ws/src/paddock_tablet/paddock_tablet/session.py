@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from paddock_core.lines import LineSplitter
-from paddock_core.settings.devices import TabletSettings
+from paddock_core.settings.tablet import TabletSettings
 from paddock_ros.channels import Channel
 from paddock_tablet.commands import MAX_LINE_BYTES
 from paddock_tablet.courier import Courier
