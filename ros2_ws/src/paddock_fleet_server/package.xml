@@ -17,6 +17,8 @@
   <exec_depend>python3-prometheus-client</exec_depend>
   <exec_depend>python3-psycopg-pip</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend>python3-pynmea2-pip</exec_depend>
+  <exec_depend>python3-pyogrio-pip</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-sqlalchemy</exec_depend>
   <exec_depend>python3-starlette-pip</exec_depend>
