@@ -10,6 +10,13 @@ Image = NDArray[np.uint8]
 """Rows, columns, then blue, green and red."""
 
 
+def rotated(image: Image, clockwise_deg: int) -> Image:
+    """The picture, turned by a multiple of 90°."""
+    if not clockwise_deg:
+        return image
+    return np.ascontiguousarray(np.rot90(image, -clockwise_deg // 90))
+
+
 @dataclass(frozen=True, slots=True)
 class Intrinsics:
     """A pinhole camera, in pixels. As in OpenCV, the first pixel's centre is (0, 0)."""
@@ -25,6 +32,14 @@ class Intrinsics:
     def from_field_of_view(width: int, height: int, across_rad: float) -> "Intrinsics":
         focal = width / 2 / math.tan(across_rad / 2)
         return Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    def rotated(self, clockwise_deg: int) -> "Intrinsics":
+        """The lens of the pictures that `rotated` gives."""
+        lens = self
+        for _ in range(clockwise_deg // 90 % 4):
+            column, row = lens.height - 1 - lens.cy, lens.cx
+            lens = Intrinsics(lens.height, lens.width, lens.fy, lens.fx, column, row)
+        return lens
 
     def project(self, ahead_m: float, left_m: float, up_m: float) -> tuple[float, float]:
         """The column and row of a point in front of the lens."""

@@ -4,7 +4,7 @@ import math
 
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
-from paddock_core.vision import Frame, Intrinsics
+from paddock_core.vision import Frame, Intrinsics, rotated
 from paddock_perception.calibration import Calibration
 from paddock_ros import topics
 from paddock_ros.channels import Channel
@@ -60,6 +60,9 @@ class Camera(Component):
                 self._on_failure(f"frames are {columns}×{rows}, but the calibration {calibrated}")
                 return
             frame = Frame(frame.stamp_s, self._calibration.straightened(frame.image))
+        if turn_deg := self._settings.rotate_deg:
+            lens = lens.rotated(turn_deg)
+            frame = Frame(frame.stamp_s, rotated(frame.image, turn_deg))
         self._stamp_s, self._advanced_s, self._failure = frame.stamp_s, self.now_s, ""
         if lens != self._lens:
             self._lens = lens

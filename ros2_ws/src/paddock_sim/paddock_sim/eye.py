@@ -7,7 +7,7 @@ import numpy as np
 
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
-from paddock_core.vision import Frame, Intrinsics
+from paddock_core.vision import Frame, Image, Intrinsics, rotated
 from paddock_sim.blocks import Block
 from paddock_sim.faults import Cue
 from paddock_sim.render import Renderer
@@ -16,9 +16,11 @@ _GREY = 96
 
 
 def lens_of(settings: Settings) -> Intrinsics:
+    """Of the upright frames."""
     camera = settings.camera
     across_rad = math.radians(camera.across_deg)
-    return Intrinsics.from_field_of_view(camera.width, camera.height, across_rad)
+    sensor = Intrinsics.from_field_of_view(camera.width, camera.height, across_rad)
+    return sensor.rotated(camera.rotate_deg)
 
 
 class Eye:
@@ -27,7 +29,7 @@ class Eye:
     def __init__(self, settings: Settings, blocks: Sequence[Block], rendered: bool = True) -> None:
         lens, sim = lens_of(settings), settings.sim
         self._settings = settings
-        self._grey = np.full((lens.height, lens.width, 3), _GREY, np.uint8)
+        self._grey = np.full((settings.camera.height, settings.camera.width, 3), _GREY, np.uint8)
         self._renderer = (
             None
             if sim.geometric or not rendered
@@ -44,10 +46,16 @@ class Eye:
             return None
         self._slot = slot
         camera = self._settings.vehicle.camera_pose(truth.pose)
-        return Frame(truth.stamp_s, self._renderer.render(camera) if self._renderer else self._grey)
+        if self._renderer is None:
+            return Frame(truth.stamp_s, self._grey)
+        return self._as_mounted(truth.stamp_s, self._renderer.render(camera))
 
     def pass_on(self, filmed: Frame | None, truth: StampedPose) -> Frame | None:
         """Gazebo's own frame, if one is due. A geometric run films nothing, and gets a grey one."""
         if filmed is None:
             return self.look(truth) if self._settings.sim.geometric else None
-        return filmed if self.look(StampedPose(filmed.stamp_s, truth.pose)) else None
+        due = self.look(StampedPose(filmed.stamp_s, truth.pose))
+        return self._as_mounted(filmed.stamp_s, filmed.image) if due else None
+
+    def _as_mounted(self, stamp_s: float, upright: Image) -> Frame:
+        return Frame(stamp_s, rotated(upright, -self._settings.camera.rotate_deg))

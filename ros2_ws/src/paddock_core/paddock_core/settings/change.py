@@ -69,8 +69,11 @@ def checked_value(name: str, given: object, declaration: Declaration) -> Value:
     value = _as_kind(given, kind)
     if value is None:
         raise InputError(f"{name} is {reprlib.repr(given)}, but must be {_KINDS[kind]}")
-    if declaration.choices and (value := str(value).strip().lower()) not in declaration.choices:
-        raise InputError(f"{name} is {reprlib.repr(given)}; use {' or '.join(declaration.choices)}")
+    if choices := declaration.choices:
+        for choice in choices:
+            if str(choice).lower() == str(value).strip().lower():
+                return choice
+        raise InputError(f"{name} is {reprlib.repr(given)}; use {' or '.join(map(str, choices))}")
     if declaration.limits and not isinstance(value, str):
         low, high = declaration.limits
         if not low <= value <= high:

@@ -13,7 +13,7 @@ class Declaration:
     help: str
     unit: str
     limits: tuple[float, float] | None
-    choices: tuple[str, ...] = ()
+    choices: tuple[Value, ...] = ()
 
 
 def setting(
@@ -25,8 +25,11 @@ def setting(
 
 def choice(choices: str, help: str) -> str:
     """A setting that is one of some words, of which the first is the default."""
-    default, *others = words = tuple(choices.split())
-    help = f"{help} One of {default}, {', '.join(others)}."
-    return field(
-        default=default, metadata={Declaration: Declaration(default, help, "", None, words)}
-    )
+    return one_of(tuple(choices.split()), help)
+
+
+def one_of(choices: tuple[_ValueT, ...], help: str, unit: str = "") -> _ValueT:
+    """The first is the default. Words are taken in either case."""
+    help = f"{help} One of {', '.join(map(str, choices))}."
+    declaration = Declaration(choices[0], help, unit, None, choices)
+    return field(default=choices[0], metadata={Declaration: declaration})

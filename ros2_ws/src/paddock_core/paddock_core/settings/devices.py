@@ -1,8 +1,9 @@
 """Settings of the board's link and the camera."""
 
+import math
 from dataclasses import dataclass
 
-from paddock_core.settings.declare import setting
+from paddock_core.settings.declare import one_of, setting
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,9 +19,25 @@ class SerialSettings:
 @dataclass(frozen=True, slots=True)
 class CameraSettings:
     device: str = setting("/dev/video0", "A V4L2 device, a GStreamer pipeline or a video file.")
-    width: int = setting(640, "Width of a frame.", "px", (160, 4096))
-    height: int = setting(480, "Height of a frame.", "px", (120, 4096))
-    across_deg: float = setting(62.2, "Field of view, from side to side.", "°", (20, 150))
+    width: int = setting(640, "Width of a frame, before rotate_deg.", "px", (160, 4096))
+    height: int = setting(480, "Height of a frame, before rotate_deg.", "px", (120, 4096))
+    across_deg: float = setting(62.2, "Field of view, across that width.", "°", (20, 150))
     calibration: str = setting("", "A camera_info file, which then overrules across_deg.")
+    rotate_deg: int = one_of(
+        (0, 90, 180, 270), "Turn each frame clockwise by this; 180 if upside down.", "°"
+    )
     frozen_after_s: float = setting(0.5, "Health fails without a newer frame.", "s", (0.1, 10))
     reopen_every_s: float = setting(2.0, "Least time between two openings.", "s", (0.2, 60))
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        """The width and height of a frame that has been turned."""
+        return (self.height, self.width) if self.rotate_deg % 180 else (self.width, self.height)
+
+    @property
+    def upright_across_deg(self) -> float:
+        """The field of view from the car's left to its right."""
+        if not self.rotate_deg % 180:
+            return self.across_deg
+        spread = math.tan(math.radians(self.across_deg / 2)) * self.height / self.width
+        return 2 * math.degrees(math.atan(spread))

@@ -94,11 +94,12 @@ def _sensors(settings: Settings, height_m: float, camera: bool) -> list[Element]
         ray = _rays(1, 0, _IR_FAR_M)
         sensors.append(_sensor(f"ir_{side}", "gpu_lidar", _IR_HZ, at, sign * math.pi / 2, ray))
     if camera:
+        columns, rows = lens.upright_size
         optics = tag(
             "camera",
-            tag("image", width=lens.width, height=lens.height, format="R8G8B8", anti_aliasing=0),
+            tag("image", width=columns, height=rows, format="R8G8B8", anti_aliasing=0),
             tag("clip", near=_NEAR_M, far=20),
-            horizontal_fov=math.radians(lens.across_deg),
+            horizontal_fov=math.radians(lens.upright_across_deg),
         )
         at = vehicle.camera_ahead_m, 0, vehicle.camera_height_m
         sensors.append(_sensor("camera", "camera", settings.sim.frame_rate_hz, at, 0, optics))

@@ -88,7 +88,7 @@ class GazeboWorld(FaultyWorld):
             self._ranges.echo_m = nearest_echo_m(sensors["echo"][1], self._settings)
         if "camera" in sensors:
             (stamp_s, pixels), lens = sensors["camera"], self._settings.camera
-            image = np.frombuffer(pixels, np.uint8).reshape(lens.height, lens.width, 3)
+            image = np.frombuffer(pixels, np.uint8).reshape(*lens.upright_size[::-1], 3)
             self.frame = Frame(self.time_s + stamp_s - report.time_s, image[:, :, ::-1].copy())
 
     def _motors(self, left: float, right: float) -> list[tuple[float, float, float, float]]:
