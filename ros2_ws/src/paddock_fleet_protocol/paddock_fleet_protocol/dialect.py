@@ -17,6 +17,7 @@ class Traits:
     server_alive: bool  # its carts hear `ServerAlive`
     counter_bits: int | None  # where `seq` wraps; None if it does not
     offline_after_s: float | None = None  # for a dialect that the server's setting does not suit
+    driven_by_server: bool = False  # its vehicles carry no map: the server steers them by its own
 
 
 class Dialect(Protocol):

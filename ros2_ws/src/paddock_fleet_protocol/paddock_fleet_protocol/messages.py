@@ -61,6 +61,7 @@ class Uplink(Struct, frozen=True, gc=False):
     seq: int | None = None
     ts_ms: int | None = None
     status: Status | None = None
+    note: str | None = None  # for the traffic, such as which fields could not be read
 
 
 class Downlink(Struct, frozen=True, gc=False):

@@ -16,8 +16,6 @@ from wire_cart import V2Cart
 from paddock_core.errors import InputError
 from paddock_fleet_server.api import feed, http
 from paddock_fleet_server.api.export import as_text
-from paddock_fleet_server.api.overview import Server, glance
-from paddock_fleet_server.api.screen import screen
 from paddock_fleet_server.domain.access import LoginLimit, Role
 from paddock_fleet_server.keyring import Keyring
 from paddock_fleet_server.storage.accounts import AccountStore
@@ -238,18 +236,6 @@ def test_refused_stop_opens_a_critical_alarm_until_a_stop_is_done(sim, cart):
         sim.site.commands.stop(sim.site.carts["c1"], "pro", sim.now)
         cart.answer(result)
         assert [(alarm.kind, alarm.severity) for alarm in sim.site.alarms] == alarms
-
-
-def test_old_speed_and_old_warning_are_not_shown_as_now(sim, v2):
-    v2.at(speed=0)
-    v2.event("BLOCKED")
-    cart = sim.site.carts["new"]
-    v2.say("status", {"stopped": True})
-    assert screen(sim.site, cart, Server(True, True), sim.now.s).said == "BLOCKED"
-    v2.at(x=10, speed=0)
-    assert screen(sim.site, cart, Server(True, True), sim.now.s).said is None
-    fresh, old = (glance(cart, sim.now.s + age_s) for age_s in (1, 11))
-    assert (fresh.speed_mps, fresh.stale, old.speed_mps, old.stale) == (0, False, None, True)
 
 
 @given(

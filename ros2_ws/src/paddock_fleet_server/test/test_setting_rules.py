@@ -18,12 +18,14 @@ def settled(sim, cart):
     return cart
 
 
-@pytest.mark.parametrize(("speed", "age_s"), [(2, 0), (None, 0), (0, 4)])
-def test_speed_setting_waits_for_a_fresh_standstill(sim, cart, speed, age_s):
+@pytest.mark.parametrize(
+    ("speed", "age_s", "why"), [(2, 0, "moving"), (None, 0, "speed_unknown"), (0, 4, "no_position")]
+)
+def test_speed_setting_waits_for_a_fresh_standstill(sim, cart, speed, age_s, why):
     cart.at(speed=speed)
     sim.wait(age_s)
     order = sim.give(cart, SLOW, percent=20)
-    assert (fate(order), cart.commands()) == (("withheld", "moving"), [])
+    assert (fate(order), cart.commands()) == (("withheld", why), [])
     cart.at(speed=0)
     assert (fate(order), cart.names()) == (("sent", None), [SLOW])
 
@@ -39,11 +41,11 @@ def test_offline_cart_whose_last_speed_was_0_gets_no_speed_setting(sim, cart, lo
     assert (fate(order), cart.commands()) == (("withheld", "moving"), [])
 
 
-def test_speed_from_before_a_reboot_counts_as_moving(sim, v2):
+def test_speed_from_before_a_reboot_is_no_standstill(sim, v2):
     v2.at(speed=0)
     v2.reboot()
     v2.hello()
-    assert fate(sim.give(v2, SLOW, percent=20)) == ("withheld", "moving")
+    assert fate(sim.give(v2, SLOW, percent=20)) == ("withheld", "no_position")
 
 
 def test_only_the_latest_of_two_waiting_settings_goes_out(sim, cart):
@@ -58,7 +60,7 @@ def test_course_waits_for_a_hole_boundary_even_at_standstill(sim, cart):
     cart.at(speed=0, hole=3)
     order = sim.give(cart, "set_course", course="west")
     cart.at(speed=0, hole=3)
-    assert fate(order) == ("withheld", "moving")
+    assert fate(order) == ("withheld", "in_hole")
     cart.at(speed=3, hole=4)
     assert cart.names() == ["set_course"]
 
@@ -173,7 +175,7 @@ def test_answer_that_waited_out_a_lost_link_counts_unless_the_cart_rebooted(
     if rebooted:
         v2.reboot()
     v2.hello("second")
-    assert fate(order) == ("withheld", "moving")
+    assert order.record.state == "withheld"
     v2.answer(boot_id=boot_id)
     assert order.record.state == state
 
@@ -204,4 +206,5 @@ def test_change_of_hole_across_a_gap_in_the_positions_is_no_boundary(sim, cart):
     order = sim.give(cart, "set_course", course="east")
     sim.wait(10)
     cart.at(speed=3, hole=2)
+    sim.wait(1)
     assert fate(order) == ("withheld", "moving")

@@ -4,6 +4,8 @@ from collections import Counter
 
 from paddock_core.site_map_file import parse_site_map
 from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_server.api.overview import glance
+from paddock_fleet_server.api.views import cart_view
 from paddock_fleet_server.domain.courier import OPEN
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
@@ -13,7 +15,10 @@ from paddock_fleet_server.domain.records import (
     AlarmRecord,
     CartRecord,
     CommandRecord,
+    FacilityMemory,
     Now,
+    Numbering,
+    Publication,
     Saved,
 )
 
@@ -37,13 +42,17 @@ class VirtualFleet:
     def restart(self):
         commands = sorted(self.kept(CommandRecord), key=lambda record: record.id)
         saved = Saved(
-            max((record.seq for record in commands), default=0),
+            max((record.seq for record in [*commands, *self.kept(Numbering)]), default=0),
             self.kept(CartRecord),
             [record for record in commands if record.state in OPEN],
             [alarm for alarm in self.kept(AlarmRecord) if alarm.closed_ms is None],
+            memory=next((each.memory for each in self.kept(FacilityMemory)), {}),
+            published={each.version: f"{each.version:064}" for each in self.kept(Publication)},
         )
-        self.linked = False
+        self.linked, site, args = False, self.site.site, self.site.map_args
         self.start({"east": saved, "west": Saved()})
+        if site is not None:
+            self.site.use_map(site, args)
         self.linked = True
 
     @property
@@ -101,6 +110,17 @@ class VirtualFleet:
     def publish_map(self, geojson, version=1):
         args = {"version": version, "sha256": f"{version:064}", "url": f"/maps/{version}"}
         self.site.publish_map(parse_site_map(geojson), args, "kim", self.now)
+
+    def view(self, cart):
+        """What `GET /carts/{cart}` gives."""
+        return cart_view(self.cart(cart), self.now.s)
+
+    def glance(self, cart):
+        """What the console's feed gives."""
+        return glance(self.cart(cart), self.now.s)
+
+    def critical(self):
+        return sorted(alarm.kind for alarm in self.site.alarms if alarm.severity == "critical")
 
     def alarms(self):
         return sorted((alarm.cart, alarm.kind) for alarm in self.site.alarms)

@@ -16,10 +16,12 @@ from paddock_fleet_server.api.context import (
     Page,
     Paged,
     Parts,
+    RequestBody,
     Viewed,
     ViewedOrOwn,
     Who,
     cart_of,
+    known_cart,
     page_of,
 )
 from paddock_fleet_server.api.views import CartView, cart_view
@@ -32,7 +34,7 @@ _LIVE_PERIOD_S = 1.0
 _CARTS_BETWEEN_PAUSES = 100
 
 
-class NewCart(BaseModel):
+class NewCart(RequestBody):
     id: str
 
 
@@ -41,6 +43,7 @@ class CartCredentials(BaseModel):
     username: str
     password: str
     token: str
+    server: str  # the only address to which the cart sends its token
 
 
 class Registration(BaseModel):
@@ -62,17 +65,18 @@ class Keys(BaseModel):
 
 
 @router.get("/carts")
-async def list_carts(site: Viewed, paging: Paged) -> Page[CartView]:
-    names, cursor = page_of(list(site.carts), paging)
+async def list_carts(site: Viewed, paging: Paged, retired: bool = False) -> Page[CartView]:
+    carts = site.retired if retired else site.carts
+    names, cursor = page_of(list(carts), paging)
     now_s = clock.now().s
-    return Page(items=[cart_view(site.carts[name], now_s) for name in names], next=cursor)
+    return Page(items=[cart_view(carts[name], now_s) for name in names], next=cursor)
 
 
 @router.get("/carts/{cart}")
 async def show_cart(site: ViewedOrOwn, who: Who, cart: str) -> CartView:
     if who.cart not in (None, (site.name, cart)):
         raise HTTPException(403, "a cart's token opens only that cart")
-    return cart_view(cart_of(site, cart), clock.now().s)
+    return cart_view(known_cart(site, cart), clock.now().s)
 
 
 @router.post("/carts")
@@ -167,7 +171,11 @@ async def _issue(parts: Services, facility: str, cart: str, replace: bool) -> Re
     await parts.gatekeeper.update()
     name = client_id(facility, cart)
     credentials = CartCredentials(
-        client_id=name, username=name, password=made.password, token=made.token
+        client_id=name,
+        username=name,
+        password=made.password,
+        token=made.token,
+        server=parts.addresses.api,
     )
     return Registration(id=cart, credentials=credentials, guide=_guide(parts, facility, cart))
 

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Path
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from paddock_core.errors import InputError
-from paddock_fleet_protocol.definition import CommandName
+from paddock_fleet_protocol.definition import ARGUMENTS, CommandName
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.messages import parse_arguments
+from paddock_fleet_server import clock
 from paddock_fleet_server.api.context import (
     PER_FACILITY,
     WORD,
@@ -20,6 +21,7 @@ from paddock_fleet_server.api.context import (
     Page,
     Paged,
     Parts,
+    RequestBody,
     Viewed,
     Who,
     Word,
@@ -27,6 +29,7 @@ from paddock_fleet_server.api.context import (
 )
 from paddock_fleet_server.api.views import CommandView
 from paddock_fleet_server.domain.courier import STOP
+from paddock_fleet_server.domain.courses import course_warnings
 from paddock_fleet_server.domain.records import Args, State
 from paddock_fleet_server.storage.history import matching, read_page, read_rows
 from paddock_fleet_server.storage.tables import commands
@@ -35,7 +38,7 @@ router = APIRouter(prefix=PER_FACILITY, tags=["commands"])
 _NOT_CURRENT = "the commands' states are not stored"
 
 
-class NewCommand(BaseModel):
+class NewCommand(RequestBody):
     name: Annotated[str, Field(max_length=64)]
     args: dict[str, Any] | None = None
     stop_mark: Annotated[str | None, Field(max_length=128)] = None  # as the feed gave it
@@ -50,6 +53,7 @@ class CommandReply(CommandView):
     """For a broadcast, `carts` has each cart's part, and `state` is that of the least advanced."""
 
     carts: list[CommandView] | None = None
+    warnings: list[str] = Field(default_factory=list)
 
 
 @router.post("/carts/{cart}/commands")
@@ -61,8 +65,11 @@ async def give_command(
     if cart == BROADCAST:
         return await broadcast(site, parts, who, body)
     target, args = cart_of(site, cart), _arguments(body)
+    site.check(target, body.name, args, clock.now())
     given = await parts.dispatcher.command(site, target, body.name, args, who.name, body.stop_mark)
-    return _reply([given])
+    reply = _reply([given])
+    reply.warnings = course_warnings(site.site, target, args.get("course"))
+    return reply
 
 
 @router.post("/commands")
@@ -99,6 +106,14 @@ def _arguments(body: NewCommand) -> Args:
         msgspec.json.encode(args)
     except UnicodeEncodeError as error:
         raise InputError(f"the arguments of {body.name} are not valid Unicode") from error
+    # A cart ignores what it does not know, and would act at once on a word that was not so meant.
+    is_resume = body.name == CommandName.RESUME
+    known = () if is_resume else ARGUMENTS[body.name].__struct_fields__
+    if unknown := [key for key in body.args or {} if key not in known]:
+        takes = f"only {', '.join(known)}" if known else "no arguments"
+        raise InputError(f"{body.name} takes {takes}, so {unknown[0][:64]!r} is not known")
+    if body.stop_mark is not None and not is_resume:
+        raise InputError(f"stop_mark goes with {CommandName.RESUME}, not with {body.name}")
     return args
 
 

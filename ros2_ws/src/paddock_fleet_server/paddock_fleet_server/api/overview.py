@@ -6,8 +6,10 @@ from msgspec import Struct
 
 from paddock_fleet_protocol.definition import CommandName, Severity
 from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.cart_states import CartState, state_of
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.records import State
+from paddock_fleet_server.domain.records import SERVER, State
+from paddock_fleet_server.domain.stop_states import StopState
 
 _KEPT_OF_REASON = 200
 _DECIMALS = 7  # of a degree: 1 cm
@@ -23,6 +25,7 @@ class Glance(Struct, omit_defaults=True, gc=False):
     """What is left out is unknown, or false."""
 
     id: str
+    state: CartState
     dialect: str | None = None
     online: bool = False
     stale: bool = False  # its position is too old to count, or there is none
@@ -37,8 +40,11 @@ class Glance(Struct, omit_defaults=True, gc=False):
     headway: str | None = None
     leader: str | None = None
     gap_m: float | None = None
-    stopped: bool = False  # by the server
-    halted: bool = False  # by its own account
+    moving: bool = False  # it is known to
+    stopped: bool = False  # a stop is in force
+    confirmed: bool = False  # it has answered that stop, and has not moved or started anew since
+    halted: bool = False  # a stop of any source holds it, by its own account
+    held: bool = False  # it is confirmed or halted, and nothing says that it may be moving
     stop: Outcome | None = None
     resume: Outcome | None = None
     alarms: int = 0
@@ -78,10 +84,13 @@ def overview(site: Facility, server: Server, now_s: float) -> Overview:
 
 
 def glance(cart: Cart, now_s: float, alarms: int = 0) -> Glance:
-    view = Glance(cart.id, cart.dialect.name if cart.dialect else None, cart.online)
+    state = state_of(cart, now_s)
+    view = Glance(cart.id, state, cart.dialect.name if cart.dialect else None, cart.online)
     view.course, view.stopped, view.alarms = cart.course, cart.stopped, alarms
-    view.halted = cart.online and cart.reported.get("stopped") is True
-    view.stale = cart.position_within(cart.limits.position_fresh_s, now_s) is None
+    view.halted, view.moving = cart.halted, cart.moves(now_s)
+    view.confirmed = cart.stop_state is StopState.CONFIRMED and not view.moving
+    view.held = view.confirmed or state is CartState.HALTED
+    view.stale = cart.fresh_position(now_s) is None
     if isinstance(charge := cart.reported.get("battery_pct"), int | float):
         view.battery_pct = round(charge)
     if (position := cart.position) is not None:
@@ -103,9 +112,11 @@ def glance(cart: Cart, now_s: float, alarms: int = 0) -> Glance:
 
 
 def _outcome(cart: Cart, name: str) -> Outcome | None:
-    if (order := cart.orders.get(name)) is None:
+    """Of the latest such command, under the name of whoever asked for it."""
+    order, given = cart.orders.get(name), cart.given.get(name)
+    if name == CommandName.EMERGENCY_STOP and cart.stop_state is StopState.CONFIRMED:
+        return Outcome(State.DONE, given.record.issued_by if given else SERVER)
+    if order is None:
         return None
-    record = order.record
-    return Outcome(
-        record.state, record.issued_by, record.reason and record.reason[:_KEPT_OF_REASON]
-    )
+    state, reason = order.record.state, order.record.reason
+    return Outcome(state, (given or order).record.issued_by, reason and reason[:_KEPT_OF_REASON])

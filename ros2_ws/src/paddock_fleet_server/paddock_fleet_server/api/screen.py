@@ -1,20 +1,23 @@
 """What a cart's own screen shows, worked out from what the server has heard."""
 
-import math
 from enum import StrEnum
 
 from msgspec import Struct
 
-from paddock_core.geodesy import LocalFrame
-from paddock_core.site_map import Course
+from paddock_core.geodesy import yaw_of
+from paddock_core.settings import Settings
+from paddock_core.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.api.overview import Glance, Server, glance
 from paddock_fleet_server.domain.cart import Cart
 from paddock_fleet_server.domain.facility import Facility
+from paddock_fleet_server.domain.gates import supports
 from paddock_fleet_server.domain.records import State
+from paddock_missions.route_round import Round
 
-_SAME_PLACE_M = 3.0
 _AT_THE_END_M = 3.0
+_GO_SHOWN_S = 10.0  # beyond the time in which it may be answered
+LOAD_MAP, PROCEED = CommandName.LOAD_MAP, CommandName.PROCEED
 
 
 class Hold(StrEnum):
@@ -30,60 +33,91 @@ class Hold(StrEnum):
 
 class Screen(Struct, omit_defaults=True):
     server: Server
-    map_version: int | None
+    map_version: int | None  # the one to draw
     cart: Glance
+    zones_known: bool = False  # the server has the map that the cart carries, and finds it there
     limit_mps: float | None = None  # of its speed zone; the server knows no cart's top speed
     reduction_pct: float = 0.0
     hold: Hold | None = None
     said: str | None = None  # the cart's last warning, while it stands where it gave it
     may_go: bool = False
-    go: State | None = None
+    go: State | None = None  # of a Go that was just given here
 
 
-def screen(site: Facility, cart: Cart, server: Server, now_s: float) -> Screen:
-    view = Screen(server, (site.map_args or {}).get("version"), glance(cart, now_s))
+def carried_version(site: Facility, cart: Cart) -> int | None:
+    """Of the map that the cart drives by. None if that is none of the server's, as in v1."""
+    published: int | None = (site.map_args or {}).get("version")
+    if cart.dialect is not None and cart.dialect.traits.driven_by_server:
+        return published
+    said = cart.reported.get("map_version", cart.applied.get(LOAD_MAP, {}).get("version"))
+    if said is not None:
+        version = int(str(said)) if str(said).isdecimal() else None
+        return version if site.load_args(version) else None
+    # Firmware that gives no word on its map is taken to have the one that it is to have.
+    order = cart.orders.get(LOAD_MAP)
+    lacks_it = order is not None and order.record.state in (State.DEFERRED, State.REFUSED)
+    return published if supports(cart, LOAD_MAP) and not lacks_it else None
+
+
+def screen(
+    site: Facility,
+    cart: Cart,
+    server: Server,
+    now_s: float,
+    carried: SiteMap | None,
+    vehicle: Settings,
+) -> Screen:
+    """`carried` is the map of `carried_version`, and `vehicle` the facility's kind of cart."""
+    version = carried_version(site, cart) or (site.map_args or {}).get("version")
+    view = Screen(server, version, glance(cart, now_s))
     view.cart.leader = None  # its token opens no other cart
     if isinstance(reduction := cart.reported.get("speed_reduction_pct"), int | float):
         view.reduction_pct = reduction
-    course = site.site.courses.get(cart.course or "") if site.site else None
-    station_m = cart.stations_m.get(cart.course or "") if cart.online else None
     in_zone = at_end = False
-    if course is not None and station_m is not None:
-        view.limit_mps = _limit_mps(course, station_m, view.reduction_pct)
-        in_zone = any(zone.holds(station_m) for zone in course.waiting_zones)
-        at_end = not course.line.loop and course.line.length_m - station_m < _AT_THE_END_M
+    if round_ := _round(carried, cart, vehicle, now_s):
+        view.zones_known, view.limit_mps = True, _limit_mps(round_, view.reduction_pct)
+        in_zone, at_end = bool(round_.waiting_zones), round_.to_end_m() < _AT_THE_END_M
+    if isinstance(by_its_account := cart.reported.get("in_waiting_zone"), bool):
+        in_zone = by_its_account and cart.online
     view.hold = _hold(cart, view.cart, in_zone, at_end)
-    if view.hold in (Hold.OWN_STOP, Hold.UNKNOWN):
-        view.said = _said_here(cart)
-    can = cart.dialect is not None and CommandName.PROCEED in cart.dialect.traits.commands
-    view.may_go = in_zone and can and not (cart.stopped or view.cart.halted)
-    if order := cart.orders.get(CommandName.PROCEED):
-        view.go = order.record.state
+    if view.hold in (Hold.OWN_STOP, Hold.UNKNOWN) and cart.warning and cart.is_at(cart.warning[1]):
+        view.said = (cart.warning[0].text or cart.warning[0].code)[:200]
+    view.may_go = in_zone and supports(cart, PROCEED) and not (cart.stopped or cart.halted)
+    if (order := cart.orders.get(PROCEED)) and cart.is_at(order.place):
+        shown_s = cart.limits.command_timeout_s + _GO_SHOWN_S
+        view.go = order.record.state if now_s - order.sent_at_s < shown_s else None
     return view
 
 
-def _limit_mps(course: Course, station_m: float, reduction_pct: float) -> float | None:
-    zone = next((zone for zone in course.speed_zones if zone.holds(station_m)), None)
-    return None if zone is None else zone.limit_mps * (1 - reduction_pct / 100)
+def _round(carried: SiteMap | None, cart: Cart, vehicle: Settings, now_s: float) -> Round | None:
+    """The cart's place on its course, as its own mission reckons with it."""
+    position = cart.fresh_position(now_s) if cart.online else None
+    if carried is None or position is None or cart.course not in carried.courses:
+        return None
+    round_ = Round(carried.courses[cart.course], vehicle)
+    point = carried.frame.to_local(position.lat, position.lon)
+    yaw = None if position.heading_deg is None else yaw_of(position.heading_deg)
+    last_m = cart.stations_m.get(cart.course)
+    if (place := round_.course.line.locate(point, cart.limits.on_path_m, yaw, last_m)) is None:
+        return None
+    round_.station_m = place.station_m
+    return round_
+
+
+def _limit_mps(round_: Round, reduction_pct: float) -> float | None:
+    zones = [zone for zone in round_.course.speed_zones if zone.holds(round_.station_m or 0.0)]
+    return min(zone.limit_mps for zone in zones) * (1 - reduction_pct / 100) if zones else None
 
 
 def _hold(cart: Cart, seen: Glance, in_zone: bool, at_end: bool) -> Hold | None:
+    if seen.moving:
+        return None
     if cart.stopped:
         return Hold.STOP
-    if seen.halted:
+    if cart.halted:
         return Hold.OWN_STOP
-    if seen.speed_mps is None or seen.speed_mps > cart.limits.standstill_mps:
+    if seen.speed_mps is None:
         return None
     if cart.course is None:
         return Hold.NO_COURSE
     return Hold.WAITING_ZONE if in_zone else Hold.END if at_end else Hold.UNKNOWN
-
-
-def _said_here(cart: Cart) -> str | None:
-    if cart.warning is None or cart.position is None:
-        return None
-    event, place = cart.warning
-    if place is None:
-        return None
-    away = LocalFrame(place.lat, place.lon).to_local(cart.position.lat, cart.position.lon)
-    return (event.text or event.code)[:200] if math.hypot(*away) <= _SAME_PLACE_M else None

@@ -5,8 +5,14 @@ from typing import Any
 import msgspec
 from pydantic import BaseModel, ConfigDict
 
-from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_protocol.definition import CommandName
+from paddock_fleet_server.domain.cart import Cart, Order
+from paddock_fleet_server.domain.cart_states import CartState, state_of
+from paddock_fleet_server.domain.courier import OPEN, STOP
+from paddock_fleet_server.domain.gates import SETTINGS
 from paddock_fleet_server.domain.records import State
+from paddock_fleet_server.domain.stop_states import StopState
+from paddock_fleet_server.domain.wanted import END_ROUND, in_force
 
 
 class CommandView(BaseModel):
@@ -32,11 +38,22 @@ class PositionView(BaseModel):
     age_s: float
 
 
+class SettingView(BaseModel):
+    """`command` is the one that the setting waits for, or that has failed."""
+
+    in_force: bool
+    command: CommandView | None
+
+
 class CartView(BaseModel):
+    """`stopped` says that a stop is in force. `state` and `stop_state` follow its reports."""
+
     id: str
     dialect: str | None
     online: bool
     stopped: bool
+    state: CartState
+    stop_state: StopState
     skew_ms: int | None
     heard_age_s: float | None
     position: PositionView | None
@@ -44,7 +61,9 @@ class CartView(BaseModel):
     headway: dict[str, Any] | None
     reported: dict[str, Any]
     wanted: dict[str, dict[str, Any]]
+    settings: dict[str, SettingView]
     commands: list[CommandView]
+    repeats: list[CommandView]
 
 
 def cart_view(cart: Cart, now_s: float) -> CartView:
@@ -60,6 +79,8 @@ def cart_view(cart: Cart, now_s: float) -> CartView:
         dialect=cart.dialect.name if cart.dialect else None,
         online=cart.online,
         stopped=cart.stopped,
+        state=state_of(cart, now_s),
+        stop_state=cart.stop_state,
         skew_ms=cart.skew_ms,
         heard_age_s=None if cart.heard_at_s is None else round(now_s - cart.heard_at_s, 3),
         position=position,
@@ -67,5 +88,35 @@ def cart_view(cart: Cart, now_s: float) -> CartView:
         headway=msgspec.to_builtins(cart.headway),
         reported=cart.reported,
         wanted=cart.wanted,
-        commands=[CommandView.model_validate(order.record) for order in cart.orders.values()],
+        settings={name: _setting(cart, name) for name in SETTINGS},
+        commands=[_view(order) for name in cart.orders if (order := _telling(cart, name))],
+        repeats=[_view(order) for order in cart.orders.values() if order.repeat],
     )
+
+
+def _view(order: Order) -> CommandView:
+    return CommandView.model_validate(order.record)
+
+
+def _telling(cart: Cart, name: str) -> Order | None:
+    """The latest command of that name, unless it only repeats what the cart has already."""
+    order, given = cart.orders[name], cart.given.get(name)
+    if name == END_ROUND:
+        return None
+    if not order.repeat:
+        return order
+    if not (cart.stop_state is StopState.CONFIRMED if name == STOP else in_force(cart, name)):
+        return order
+    if given and (given.record.state, given.record.args) == (State.DONE, order.record.args):
+        return given
+    return order if order.record.state is State.DONE else None
+
+
+def _setting(cart: Cart, name: str) -> SettingView:
+    order, has_it = cart.orders.get(name), in_force(cart, name)
+    if order is None and name == CommandName.SET_COURSE:
+        order = cart.given.get(name)
+    if order is None or order.record.state in (State.DONE, State.SUPERSEDED):
+        return SettingView(in_force=has_it, command=None)
+    news = not order.repeat and order.record.state in (*OPEN, State.REFUSED)
+    return SettingView(in_force=has_it, command=_view(order) if news or not has_it else None)

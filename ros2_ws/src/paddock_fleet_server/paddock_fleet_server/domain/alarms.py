@@ -8,12 +8,15 @@ from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import KEPT_OF_TEXT, AlarmKind, AlarmRecord, Now
 
 _EVENT_ALARMS_PER_CART = 32
+# An alarm that comes back this soon, with nobody having seen it, is the same alarm.
+_REOPENS_WITHIN_S = 600.0
 
 
 class Alarms:
     def __init__(self, facility: str, outlet: Outlet, still_open: Iterable[AlarmRecord]) -> None:
         self._facility, self._outlet = facility, outlet
         self._open: dict[str, dict[tuple[AlarmKind, str], AlarmRecord]] = {}
+        self._closed: dict[tuple[str, AlarmKind, str], tuple[AlarmRecord, float]] = {}
         for alarm in still_open:
             self._open.setdefault(alarm.cart, {})[alarm.kind, alarm.subject] = alarm
 
@@ -30,7 +33,9 @@ class Alarms:
         severity: Severity = Severity.WARNING,
     ) -> None:
         known = self._open.get(cart, {}).get((kind, subject))
-        if known is None:
+        if known is None and (last := self._lately_closed((cart, kind, subject), now)):
+            self._put(replace(last, severity=severity, text=text, times=last.times + 1))
+        elif known is None:
             name = self._outlet.new_id(now)
             self._put(
                 AlarmRecord(self._facility, name, cart, kind, subject, severity, text, now.wall_ms)
@@ -41,6 +46,8 @@ class Alarms:
     def close(self, cart: str, kind: AlarmKind, now: Now, subject: str = "") -> None:
         if (alarms := self._open.get(cart)) and (alarm := alarms.pop((kind, subject), None)):
             self._outlet.backlog.keep(replace(alarm, closed_ms=now.wall_ms))
+            if alarm.acknowledged_by is None:
+                self._closed[cart, kind, subject] = alarm, now.s
 
     def event(self, cart: str, event: Event, now: Now) -> None:
         if event.severity == Severity.INFO:
@@ -62,6 +69,10 @@ class Alarms:
             self.close(alarm.cart, alarm.kind, now, alarm.subject)
             return replace(alarm, closed_ms=now.wall_ms)
         return alarm
+
+    def _lately_closed(self, key: tuple[str, AlarmKind, str], now: Now) -> AlarmRecord | None:
+        alarm, closed_s = self._closed.pop(key, (None, 0.0))
+        return alarm if now.s - closed_s <= _REOPENS_WITHIN_S else None
 
     def _put(self, alarm: AlarmRecord) -> None:
         self._open.setdefault(alarm.cart, {})[alarm.kind, alarm.subject] = alarm

@@ -32,6 +32,7 @@ class Batch:
     taken_ms: int
     entries: list[Entry]
     records: list[Record]
+    taken_s: float = 0.0
 
 
 class Backlog:
@@ -97,7 +98,7 @@ class Backlog:
             self._taken_at_s = now.s
         if len(entries) >= self._limits.batch_rows:
             self._rest_until_s = now.s + min(self._limits.batch_rest_s, self._limits.batch_wait_s)
-        return Batch(self._number, now.wall_ms, entries, records)
+        return Batch(self._number, now.wall_ms, entries, records, now.s)
 
     def committed(self, batch: Batch) -> None:
         for _, _, tally, _ in batch.entries:

@@ -3,24 +3,36 @@
 import math
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Any
 
+import msgspec
+
+from paddock_core.geodesy import LocalFrame
 from paddock_fleet_protocol.definition import Event, Headway, Position
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.limits import Limits
-from paddock_fleet_server.domain.records import Args, CartRecord, CommandRecord
+from paddock_fleet_server.domain.records import Args, CartRecord, CommandRecord, LastReport, Now
 from paddock_fleet_server.domain.session import Session
+from paddock_fleet_server.domain.stop_states import StopState
 
 _FLAPPING_WILLS = 4  # within a minute
+_SAME_PLACE_M = 3.0
+_NO_STOP = StopState.NONE
 
 
 @dataclass(eq=False, slots=True)
 class Order:
-    """A command on its way. `session` is the cart's session in which it last went out."""
+    """A command on its way. `session` is the cart's session in which it last went out.
+
+    A `repeat` is the server's own. It has no row among the commands, only its messages.
+    """
 
     record: CommandRecord
+    repeat: bool = False
     sent_at_s: float = 0.0
-    repeats: int = 0
+    retries: int = 0
     session: int = 0
+    place: Position | None = None  # where the cart was when it went out
 
 
 @dataclass(eq=False, slots=True)
@@ -29,13 +41,24 @@ class Cart:
     id: str
     limits: Limits
     dialect: Dialect | None = None
+    retired: bool = False
 
     # Owned by the server.
-    stopped: bool = False
     wanted: dict[str, Args] = field(default_factory=dict)
     orders: dict[str, Order] = field(default_factory=dict)  # the latest of each name
+    given: dict[str, Order] = field(default_factory=dict)  # the same without the repeats
+    memory: dict[str, Any] = field(default_factory=dict)  # what its dialect's adapter stores
     waiting: bool = False  # some order is withheld
+    let_go_at_s: float = -math.inf  # when a command that may set it off last went out
+
+    # Its stop, which only `Stops` changes.
+    stop_state: StopState = _NO_STOP
     stops_sent: int = 0
+    stop_number: int = 0  # of the last that somebody gave it, among those of its facility
+    must_stand_from_s: float = -math.inf
+    asked_again_at_s: float = -math.inf
+    rest: tuple[Position, float] | None = None  # where it was, and when, if it gives no speed
+    in_motion: bool = False  # it is known to move by other means than its speed
 
     # Heard from the cart.
     session: Session = field(init=False)
@@ -46,27 +69,65 @@ class Cart:
     wills_at_s: deque[float] = field(default_factory=lambda: deque(maxlen=_FLAPPING_WILLS))
     position: Position | None = None
     position_at_s: float = -math.inf
-    position_session: int = 0
+    position_session: int = -1
     course: str | None = None
     reported: dict[str, object] = field(default_factory=dict)
+    applied: dict[str, Args] = field(default_factory=dict)  # answered `done` in this session
+    barred: dict[str, str] = field(default_factory=dict)  # commands that it cannot take, and why
     skew_ms: int | None = None
+    warning: tuple[Event, Position | None] | None = None  # its last, and where it was then
+    last_report: LastReport | None = None
 
     # Judged by the server.
     stations_m: dict[str, float] = field(default_factory=dict)  # on each course that it is near
     headway: Headway | None = None
 
-    warning: tuple[Event, Position | None] | None = None  # its last, and where it was then
-    stop_number: int = 0  # of the last that somebody gave it, among those of its facility
-
     def __post_init__(self) -> None:
         self.session = Session(self.limits)
 
+    @property
+    def stopped(self) -> bool:
+        """Whether a stop is in force, whatever the cart has made of it."""
+        return self.stop_state is not _NO_STOP
+
+    @property
+    def halted(self) -> bool:
+        """Whether a stop of any source holds it, by its own account."""
+        return self.online and self.reported.get("stopped") is True
+
     def record(self) -> CartRecord:
         dialect = self.dialect.name if self.dialect else None
-        return CartRecord(self.facility, self.id, dialect, self.stopped, dict(self.wanted))
+        return CartRecord(
+            self.facility, self.id, dialect, self.stopped, dict(self.wanted), self.retired,
+            self.stop_state, msgspec.to_builtins(self.last_report), dict(self.memory),
+        )  # fmt: skip
+
+    def remember(self, now: Now, parked: bool = False) -> None:
+        """Put what it last said into its record."""
+        heard_ms = now.wall_ms - round(1000 * (now.s - self.position_at_s)) if self.position else 0
+        reported = dict(self.reported)
+        self.last_report = LastReport(self.position, heard_ms, self.course, reported, parked)
+
+    def recall(self, report: LastReport, now: Now) -> None:
+        self.last_report, self.course, self.reported = report, report.course, dict(report.reported)
+        if report.position is not None:
+            age_s = max((now.wall_ms - report.position_ms) / 1000, 0.0)
+            self.position, self.position_at_s = report.position, now.s - age_s
 
     def position_within(self, age_s: float, now_s: float) -> Position | None:
         return self.position if now_s - self.position_at_s <= age_s else None
+
+    def fresh_position(self, now_s: float) -> Position | None:
+        return self.position_within(self.limits.position_fresh_s, now_s)
+
+    def speed_mps(self, now_s: float) -> float | None:
+        position = self.fresh_position(now_s)
+        return position.speed_mps if position and self.online else None
+
+    def moves(self, now_s: float) -> bool:
+        """Whether it is known to move. False is no proof that it stands."""
+        fast = (self.speed_mps(now_s) or 0.0) > self.limits.standstill_mps
+        return fast or (self.in_motion and self.online)
 
     def stands_still(self, now_s: float) -> bool:
         """An unknown or stale speed counts as moving, as does one from before a restart."""
@@ -77,3 +138,29 @@ class Cart:
             and position.speed_mps is not None
             and position.speed_mps <= self.limits.standstill_mps
         )
+
+    def is_at(self, place: Position | None) -> bool:
+        here = self.position
+        return here is not None and place is not None and apart_m(here, place) <= _SAME_PLACE_M
+
+    def parked(self, now_s: float) -> bool:
+        """Whether it has said that it is at rest, and nothing has let it go since."""
+        if self.stop_state in (StopState.CONFIRMED, StopState.RESTARTED):
+            return True
+        if not self.online:
+            return self.last_report is not None and self.last_report.parked
+        return self.halted and not self.moves(now_s) and self._heard_since_let_go()
+
+    def leaves_parked(self) -> bool:
+        """The same as it goes offline, when it is also enough that it stood with no course."""
+        last_s = self.heard_at_s or 0.0
+        idle = self.course is None and self.stands_still(last_s) and not self.barred
+        at_rest = idle or (self.halted and not self.moves(last_s))
+        return at_rest and self._heard_since_let_go()
+
+    def _heard_since_let_go(self) -> bool:
+        return (self.heard_at_s or 0.0) - self.let_go_at_s > self.limits.command_timeout_s
+
+
+def apart_m(one: Position, other: Position) -> float:
+    return math.hypot(*LocalFrame(one.lat, one.lon).to_local(other.lat, other.lon))

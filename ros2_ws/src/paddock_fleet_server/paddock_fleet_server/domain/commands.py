@@ -1,17 +1,20 @@
-"""Decides which commands go to which cart, and keeps each cart at what the server wants of it."""
+"""Takes people's commands and the carts' answers to the stop or the setting that they concern."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from paddock_fleet_protocol.definition import Ack, CommandName
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_server.domain.cart import Cart, Order
-from paddock_fleet_server.domain.courier import OPEN, STOP, UNSENT, Courier
-from paddock_fleet_server.domain.gates import SETTINGS, gate
+from paddock_fleet_server.domain.courier import DRAFTED, STOP, Courier
+from paddock_fleet_server.domain.gates import SETTINGS, Withheld, bar, gate, supports
 from paddock_fleet_server.domain.outlet import Outlet
-from paddock_fleet_server.domain.records import SERVER, Args, CommandRecord, Now, State
+from paddock_fleet_server.domain.records import Args, CommandRecord, Now, State
+from paddock_fleet_server.domain.stop_states import StopEvent
+from paddock_fleet_server.domain.stops import RESUME, Stops
+from paddock_fleet_server.domain.wanted import Wanted
 
-RESUME = CommandName.RESUME
+_RESTARTED = "the server restarted"
 # A broadcast is as far along as its least advanced cart.
 _PROGRESS = (
     State.PUBLISH_FAILED,
@@ -35,8 +38,8 @@ class Draft:
 
 
 class Commands:
-    def __init__(self, outlet: Outlet, courier: Courier) -> None:
-        self._outlet, self._courier = outlet, courier
+    def __init__(self, outlet: Outlet, courier: Courier, stops: Stops, wanted: Wanted) -> None:
+        self._outlet, self._courier, self._stops, self._wanted = outlet, courier, stops, wanted
         self._broadcasts: dict[Order, list[Order]] = {}
         self._stops_given = 0
 
@@ -47,7 +50,7 @@ class Commands:
 
     def stop(self, cart: Cart, by: str, now: Now) -> Order:
         order = self._courier.draft(cart.id, STOP, {}, by, now)
-        self._stop(cart, order, now)
+        self._stops.send(cart, order, now)
         cart.stop_number = self._stops_given = self._stops_given + 1
         return order
 
@@ -62,7 +65,7 @@ class Commands:
             record = replace(whole.record, cart=cart.id, state=State.PUBLISH_FAILED, reason=None)
             parts.append(Order(record))
             already_out = cart.dialect is not None and cart.dialect.name in reached
-            self._stop(cart, parts[-1], now, already_out)
+            self._stops.send(cart, parts[-1], now, already_out)
         if parts:
             self._broadcasts[whole] = parts
         return [whole, *parts]
@@ -79,78 +82,51 @@ class Commands:
 
     def issue(self, draft: Draft, now: Now) -> None:
         cart, order, name = draft.cart, draft.order, draft.order.record.name
-        if not _supports(cart, name):
+        if cart.retired:
+            self._courier.mark(order, State.SUPERSEDED, "the cart was retired", now)
+        elif not supports(cart, name):
             self._courier.mark(order, State.UNSUPPORTED, None, now)
         elif name == RESUME and (draft.outdated or cart.stops_sent != draft.stops_sent):
             self._courier.mark(order, State.SUPERSEDED, "a stop overtook it", now)
+        elif reason := bar(cart, name, order.record.args):
+            self._courier.mark(order, State.WITHHELD, reason, now)
         elif name in SETTINGS:
-            self.want(cart, name, order.record.args)
-            self._take_place(cart, order, now)
-            self._try_setting(cart, order, now)
+            self._wanted.give(cart, order, now)
         elif reason := gate(cart, name, now.s):
             # It is not kept: a cart must never move off on an old word.
             self._courier.mark(order, State.WITHHELD, reason, now)
         else:
             self._courier.send(cart, order, now)
             if order.record.state is State.SENT:
-                self._take_place(cart, order, now)
+                self._courier.take_place(cart, order, now)
                 if name == RESUME:
-                    self._courier.supersede(cart, STOP, "a resume followed it", now)
-
-    def want(self, cart: Cart, name: str, args: Args) -> None:
-        cart.wanted[name] = args
-        self._outlet.backlog.keep(cart.record())
+                    self._stops.resume_sent(cart, now)
 
     def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> CommandRecord | None:
-        """The command that this answer completed, if any."""
+        """The command that the cart, as it is now, has hereby carried out, if any."""
         order = self._courier.answer(cart, ack, late, now)
-        if order is None or order.record.state is not State.DONE:
+        if order is None or late:
             return None
-        if order.record.name == RESUME and cart.stopped:
-            cart.stopped = False
-            self._outlet.backlog.keep(cart.record())
-        return order.record
+        if order.record.name in SETTINGS:
+            self._wanted.answered(cart, order, now)
+        elif order.record.name in (STOP, RESUME):
+            self._stops.answered(cart, order, now)
+        return order.record if order.record.state is State.DONE else None
 
     def restarted(self, cart: Cart, now: Now) -> None:
-        """Leave to move was meant for the cart as it was before."""
+        """Leave to move was meant for the cart as it was before, and so were its answers."""
         for name in (RESUME, CommandName.PROCEED):
             self._courier.supersede(cart, name, "the cart restarted", now)
+        self._stops.fire(cart, StopEvent.NEW_SESSION, now)
 
     def forget(self, cart: Cart, now: Now) -> None:
-        cart.stopped, cart.wanted = False, {}
         for name in list(cart.orders):
             self._courier.supersede(cart, name, "the cart was retired", now)
 
-    def restate(self, cart: Cart, now: Now, forgot: bool, but: Collection[str] = ()) -> None:
+    def restate(self, cart: Cart, now: Now, forgot: bool) -> None:
         """Send the stop and the settings again; if it `forgot`, also those on their way."""
-        resume = cart.orders.get(RESUME)
-        resuming = resume is not None and resume.record.state is State.SENT
-        names: list[str] = [STOP] if cart.stopped and (forgot or not resuming) else []
-        names += [name for name in SETTINGS if name in cart.wanted and name not in but]
-        for name in names:
-            order, args = cart.orders.get(name), cart.wanted.get(name, {})
-            if not _supports(cart, name):
-                if order and order.record.state in OPEN:
-                    self._courier.mark(order, State.UNSUPPORTED, None, now)
-                continue
-            # A deferred stop holds no cart, and its id would only get the same answer again.
-            on_its_way = (*UNSENT, State.SENT) if name == STOP else OPEN
-            if order is None or order.record.state not in on_its_way or order.record.args != args:
-                order = self._courier.draft(cart.id, name, args, SERVER, now)
-            elif not forgot:
-                continue
-            if name == STOP:
-                self._stop(cart, order, now)
-            else:
-                self._take_place(cart, order, now)
-                self._try_setting(cart, order, now)
-
-    def release(self, cart: Cart, now: Now, at_hole_boundary: bool = False) -> None:
-        """Send the settings that may go now, and say afresh why the others wait."""
-        cart.waiting = False
-        for name in SETTINGS:
-            if (order := cart.orders.get(name)) and order.record.state in UNSENT:
-                self._try_setting(cart, order, now, at_hole_boundary)
+        self._stops.restate(cart, now, forgot)
+        self._wanted.restate(cart, now, forgot)
 
     def restore(
         self, carts: Mapping[str, Cart], records: Iterable[CommandRecord], now: Now
@@ -162,15 +138,20 @@ class Commands:
             record, cart = order.record, carts.get(order.record.cart)
             if cart is not None and record.name == STOP and cart.stopped:
                 # Not only when the cart is next heard: it may listen, and be unable to speak.
-                self._stop(cart, order, now)
+                self._stops.send(cart, order, now)
                 if record.id in wholes:
                     self._broadcasts.setdefault(wholes[record.id], []).append(order)
                 continue
-            if cart is not None and record.args == cart.wanted.get(record.name):
-                self._take_place(cart, order, now)
+            # A draft is stored before it goes out, and what became of it only afterwards.
+            may_be_out = record.state is State.SENT
+            if cart is not None and record.name == RESUME:
+                if may_be_out := may_be_out or record.reason == DRAFTED:
+                    self._stops.fire(cart, StopEvent.RESUME_SENT, now)
+            elif cart is not None and _still_wanted(cart, record):
+                self._courier.take_place(cart, order, now)
                 cart.waiting = True
-            if record.state is State.SENT:
-                self._courier.mark(order, State.TIMEOUT, "the server restarted", now)
+            if may_be_out:
+                self._courier.mark(order, State.TIMEOUT, _RESTARTED, now)
 
     def tick(self, now: Now) -> None:
         self._courier.tick(now)
@@ -188,27 +169,7 @@ class Commands:
         ours = instance == self._outlet.instance and seen.isdecimal()
         return not ours or cart.stop_number > int(seen)
 
-    def _stop(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
-        self._courier.send(cart, order, now, already_out)
-        cart.stopped = True
-        cart.stops_sent += 1
-        self._courier.supersede(cart, RESUME, "a stop overtook it", now)
-        self._take_place(cart, order, now)
-        self._outlet.backlog.keep(cart.record())
 
-    def _take_place(self, cart: Cart, order: Order, now: Now) -> None:
-        name = order.record.name
-        if cart.orders.get(name) is not order:
-            self._courier.supersede(cart, name, f"replaced by {order.record.id}", now)
-            cart.orders[name] = order
-
-    def _try_setting(self, cart: Cart, order: Order, now: Now, at_boundary: bool = False) -> None:
-        if reason := gate(cart, order.record.name, now.s, at_boundary):
-            self._courier.mark(order, State.WITHHELD, reason, now)
-            cart.waiting = True
-        else:
-            self._courier.send(cart, order, now)
-
-
-def _supports(cart: Cart, name: str) -> bool:
-    return cart.dialect is None or name in cart.dialect.traits.commands
+def _still_wanted(cart: Cart, record: CommandRecord) -> bool:
+    barred = record.state is State.WITHHELD and record.reason not in tuple(Withheld)
+    return record.args == cart.wanted.get(record.name) and not barred

@@ -10,18 +10,22 @@ from paddock_fleet_server.domain.gates import SETTINGS
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import (
     KEPT_OF_TEXT,
+    SERVER,
     AlarmKind,
     Args,
     CommandRecord,
     Now,
+    Numbering,
     State,
 )
+from paddock_fleet_server.domain.stop_states import StopState
 
 STOP = CommandName.EMERGENCY_STOP
 UNSENT = (State.WITHHELD, State.PUBLISH_FAILED)
 OPEN = (*UNSENT, State.SENT, State.DEFERRED)
 ANSWERABLE = (State.SENT, State.DEFERRED, State.TIMEOUT)
-_NO_BROKER = "the server has no link to the broker"
+DRAFTED = "not sent"
+_NO_BROKER = "the server cannot reach the carts through the broker"
 
 
 class Courier:
@@ -32,19 +36,28 @@ class Courier:
 
     def draft(self, cart: str, name: str, args: Args, by: str, now: Now) -> Order:
         """A command that has not gone out, and is recorded as such in case it never does."""
-        record = CommandRecord(
-            self._facility, self._outlet.new_id(now), cart, name, args, 0,
-            State.PUBLISH_FAILED, "not sent", by, now.wall_ms, now.wall_ms,
-        )  # fmt: skip
-        self._outlet.backlog.keep(record)
-        return Order(record)
+        order = Order(self._record(cart, name, args, by, now))
+        self._keep(order)
+        return order
+
+    def repeat(self, cart: str, name: str, args: Args, now: Now) -> Order:
+        return Order(self._record(cart, name, args, SERVER, now), repeat=True)
+
+    def take_place(self, cart: Cart, order: Order, now: Now) -> None:
+        """Make it the cart's latest command of its name."""
+        name = order.record.name
+        if cart.orders.get(name) is not order:
+            self.supersede(cart, name, f"replaced by {order.record.id}", now)
+            cart.orders[name] = order
+            if not order.repeat:
+                cart.given[name] = order
 
     def mark(self, order: Order, state: State, reason: str | None, now: Now) -> None:
         if state not in (State.SENT, State.PUBLISH_FAILED):
             self._unanswered.pop(order, None)
         if (state, reason) != (order.record.state, order.record.reason):
             order.record = replace(order.record, state=state, reason=reason, updated_ms=now.wall_ms)
-            self._outlet.backlog.keep(order.record)
+            self._keep(order)
 
     def supersede(self, cart: Cart, name: str, reason: str, now: Now) -> None:
         """Stop repeating the cart's latest command of that name, and ignore its answer."""
@@ -55,7 +68,10 @@ class Courier:
         """Publish, unless a broadcast has, and start the time for an answer."""
         self._number(order, now)
         if already_out or self._publish(cart, order, now):
-            order.sent_at_s, order.repeats, order.session = now.s, 0, cart.session.number
+            order.sent_at_s, order.retries, order.session = now.s, 0, cart.session.number
+            order.place = cart.position
+            if order.record.name == CommandName.RESUME or order.record.args.get("course"):
+                cart.let_go_at_s = now.s
             self.mark(order, State.SENT, None, now)
             self._unanswered[order] = cart
             return
@@ -93,12 +109,6 @@ class Courier:
             return None
         self.mark(order, State(ack.result), ack.reason and ack.reason[:KEPT_OF_TEXT], now)
         self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, order.record.name)
-        record = order.record
-        if record.name == STOP and record.state is State.REFUSED:
-            text = f"it refused the stop: {record.reason or 'it gave no reason'}"
-            self._alarms.open(cart.id, AlarmKind.STOP_REFUSED, text, now, "", Severity.CRITICAL)
-        elif record.name in (STOP, CommandName.RESUME) and record.state is State.DONE:
-            self._alarms.close(cart.id, AlarmKind.STOP_REFUSED, now)
         return order
 
     def tick(self, now: Now) -> None:
@@ -109,25 +119,44 @@ class Courier:
                     self.send(cart, order, now)
             elif waited_s >= cart.limits.command_timeout_s:
                 self.mark(order, State.TIMEOUT, None, now)
-                text = f"no answer to {name} within {cart.limits.command_timeout_s:g} s"
-                severity = Severity.CRITICAL if name == STOP else Severity.WARNING
-                self._alarms.open(cart.id, AlarmKind.COMMAND_TIMEOUT, text, now, name, severity)
-            elif (due := int(waited_s / cart.limits.retry_every_s)) > order.repeats:
-                order.repeats = due
+                if severity := _alarm_for_silence(cart, name, now):
+                    text = f"no answer to {name} within {cart.limits.command_timeout_s:g} s"
+                    self._alarms.open(cart.id, AlarmKind.COMMAND_TIMEOUT, text, now, name, severity)
+            elif (due := int(waited_s / cart.limits.retry_every_s)) > order.retries:
+                order.retries = due
                 if cart.online or name == STOP:
                     self._publish(cart, order, now)
 
+    def _record(self, cart: str, name: str, args: Args, by: str, now: Now) -> CommandRecord:
+        return CommandRecord(
+            self._facility, self._outlet.new_id(now), cart, name, args, 0,
+            State.PUBLISH_FAILED, DRAFTED, by, now.wall_ms, now.wall_ms,
+        )  # fmt: skip
+
+    def _keep(self, order: Order) -> None:
+        if not order.repeat:
+            self._outlet.backlog.keep(order.record)
+
     def _number(self, order: Order, now: Now) -> None:
         if not order.record.seq:
-            self._last_seq = max(self._last_seq + 1, now.wall_ms)
+            self._last_seq = max(self._last_seq + 1, self._outlet.steady_ms(now))
             order.record = replace(order.record, seq=self._last_seq)
-            self._outlet.backlog.keep(order.record)
+            numbering = Numbering(self._facility, self._last_seq)
+            self._outlet.backlog.keep(numbering if order.repeat else order.record)
 
     def _publish(self, cart: Cart, order: Order, now: Now) -> bool:
         dialects = [cart.dialect] if cart.dialect else self._outlet.dialects
         wire = _wire(order)
         sent = [self._outlet.send(each, self._facility, cart.id, wire, now) for each in dialects]
         return all(sent)
+
+
+def _alarm_for_silence(cart: Cart, name: str, now: Now) -> Severity | None:
+    if name != STOP:
+        return Severity.WARNING
+    if cart.stop_state is StopState.CONFIRMED and not cart.online:
+        return None
+    return Severity.WARNING if cart.parked(now.s) else Severity.CRITICAL
 
 
 def _wire(order: Order) -> Command:

@@ -1,6 +1,9 @@
 """One facility: its carts, and what is done for them on each message and as time passes."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
 
 from paddock_core.errors import InputError
 from paddock_core.site_map import SiteMap
@@ -21,17 +24,31 @@ from paddock_fleet_server.domain.backlog import Tally
 from paddock_fleet_server.domain.cart import Cart
 from paddock_fleet_server.domain.commands import Commands
 from paddock_fleet_server.domain.courier import Courier
+from paddock_fleet_server.domain.courses import course_problem
 from paddock_fleet_server.domain.headway import judge_headway, place_carts
 from paddock_fleet_server.domain.liveness import Liveness
 from paddock_fleet_server.domain.outlet import Outlet
-from paddock_fleet_server.domain.records import AlarmKind, Args, CartRecord, Now, Publication, Saved
+from paddock_fleet_server.domain.records import (
+    AlarmKind,
+    Args,
+    CartRecord,
+    FacilityMemory,
+    LastReport,
+    Now,
+    Publication,
+    Saved,
+)
 from paddock_fleet_server.domain.rivals import BEACON_PERIOD_S
 from paddock_fleet_server.domain.session import CURRENT, Verdict
+from paddock_fleet_server.domain.stop_states import StopState
+from paddock_fleet_server.domain.stops import Stops
+from paddock_fleet_server.domain.wanted import Wanted
 
 _HEADWAY_RECOVERY_M = 2.0
 _TIMELY = (Position, Status, Presence)
 _SWEEP_PERIOD_S = 0.25
 _CARTS_IN_A_STEP = 50
+LOAD_MAP = CommandName.LOAD_MAP
 
 
 class Facility:
@@ -41,21 +58,16 @@ class Facility:
         self.site: SiteMap | None = None
         self.map_args: Args | None = None
         self.alarms = Alarms(name, outlet, saved.alarms)
-        self.commands = Commands(outlet, Courier(name, outlet, self.alarms, saved.command_seq))
-        self._liveness = Liveness(self.alarms, self.commands, now.s)
-        self.carts = {
-            cart.id: Cart(
-                name,
-                cart.id,
-                outlet.limits,
-                outlet.dialects[cart.dialect] if cart.dialect else None,
-                cart.stopped,
-                dict(cart.wanted),
-            )
-            for cart in saved.carts
-            if not cart.retired
-        }
-        self.retired = {cart.id for cart in saved.carts if cart.retired}
+        self.memory = dict(saved.memory)
+        self._published = dict(saved.published)
+        courier = Courier(name, outlet, self.alarms, saved.command_seq)
+        self.stops = Stops(outlet, courier, self.alarms)
+        self._wanted = Wanted(outlet, courier, lambda: self.site)
+        self.commands = Commands(outlet, courier, self.stops, self._wanted)
+        self._liveness = Liveness(self.alarms, self.commands, self.stops, outlet.backlog, now.s)
+        known = [self._restored(each, saved.track_ends.get(each.id), now) for each in saved.carts]
+        self.carts = {cart.id: cart for cart in known if not cart.retired}
+        self.retired = {cart.id: cart for cart in known if cart.retired}
         self.commands.restore(self.carts, saved.commands, now)
         self._beacon_at_s = self._headway_at_s = self._sweep_at_s = now.s
         self._pass_at_s = now.s + self._limits.settings_pass_s
@@ -65,10 +77,10 @@ class Facility:
             return cart
         if len(self.carts) >= self._limits.carts_per_facility:
             raise InputError(f"{self.name} has its {self._limits.carts_per_facility} carts already")
-        self.retired.discard(cart_id)
+        self.retired.pop(cart_id, None)
         cart = self.carts[cart_id] = Cart(self.name, cart_id, self._limits)
         if self.map_args is not None:
-            cart.wanted[CommandName.LOAD_MAP] = self.map_args
+            cart.wanted[LOAD_MAP] = self.map_args
         self._outlet.backlog.keep(cart.record())
         return cart
 
@@ -77,20 +89,38 @@ class Facility:
         self.commands.forget(cart, now)
         for alarm in [alarm for alarm in self.alarms if alarm.cart == cart.id]:
             self.alarms.close(cart.id, alarm.kind, now, alarm.subject)
+        cart.remember(now)
+        left = Cart(self.name, cart.id, self._limits, cart.dialect, retired=True)
+        left.recall(cart.last_report or LastReport(None, 0), now)
         # A tick that is under way may still hold it.
-        cart.dialect, cart.online, cart.position = None, False, None
+        cart.dialect, cart.online, cart.position, cart.wanted = None, False, None, {}
+        cart.retired, cart.stop_state = True, StopState.NONE
         self.carts.pop(cart.id, None)
-        self.retired.add(cart.id)
-        self._outlet.backlog.keep(CartRecord(self.name, cart.id, retired=True))
+        self.retired[cart.id] = left
+        self._outlet.backlog.keep(left.record())
+
+    def remember(self, key: str, value: Any) -> None:
+        """Store something in `memory`, for a dialect's adapter."""
+        self.memory[key] = value
+        self._outlet.backlog.keep(FacilityMemory(self.name, dict(self.memory)))
 
     def use_map(self, site: SiteMap, args: Args) -> None:
         """Judge headway on this map. `args` are those of `load_map`, whose address may be new."""
         self.site, self.map_args = site, args
+        self._published[args["version"]] = args["sha256"]
         for cart in self.carts.values():
             cart.stations_m = {}
-            wanted = cart.wanted.get(CommandName.LOAD_MAP, args)
-            if wanted != args and wanted["sha256"] == args["sha256"]:
-                self.commands.want(cart, CommandName.LOAD_MAP, args)
+            wanted = cart.wanted.get(LOAD_MAP)
+            meant = wanted and self.load_args(wanted["version"])
+            if wanted is None or wanted != meant:
+                self._wanted.want(cart, LOAD_MAP, meant or args)
+
+    def load_args(self, version: object) -> Args | None:
+        """The arguments of `load_map` for a version that has been published."""
+        if self.map_args is None or not isinstance(version, int) or version not in self._published:
+            return None
+        url = f"{self.map_args['url'].rpartition('/')[0]}/{version}"
+        return {"version": version, "sha256": self._published[version], "url": url}
 
     def publish_map(self, site: SiteMap, args: Args, by: str, now: Now) -> None:
         self.use_map(site, args)
@@ -98,8 +128,18 @@ class Facility:
         self._outlet.backlog.keep(publication)
         for cart in self.carts.values():
             # Also of a cart whose dialect has no such command: its next firmware may.
-            self.commands.want(cart, CommandName.LOAD_MAP, args)
-            self.commands.issue(self.commands.draft(cart, CommandName.LOAD_MAP, args, by, now), now)
+            self._wanted.want(cart, LOAD_MAP, args)
+            self.commands.issue(self.commands.draft(cart, LOAD_MAP, args, by, now), now)
+
+    def check(self, cart: Cart, name: str, args: Args, now: Now) -> None:
+        """An InputError if that command would strand the cart, or send it to a stranger's map."""
+        if name == LOAD_MAP and args != (published := self.load_args(args["version"])):
+            right = f"its arguments are {published}" if published else "it was never published"
+            raise InputError(f"that is not version {args['version']} of the map: {right}")
+        if name == CommandName.SET_COURSE and (
+            problem := course_problem(self.site, cart, args["course"], now.s)
+        ):
+            raise InputError(problem)
 
     def hear(
         self, cart: Cart, message: Uplink, fingerprint: int, retained: bool, now: Now
@@ -119,6 +159,7 @@ class Facility:
         if verdict is CURRENT or verdict is Verdict.NEW_SESSION:
             if verdict is not CURRENT:
                 cart.in_step, cart.connection_id, cart.course, cart.reported = False, None, None, {}
+                cart.applied, cart.in_motion, cart.rest = {}, False, None
                 self.commands.restarted(cart, now)
             if cart.dialect is not dialect:
                 cart.dialect = dialect
@@ -145,6 +186,8 @@ class Facility:
             for some in self._in_groups(20 * _CARTS_IN_A_STEP):
                 for cart in some:
                     self._liveness.tick(cart, now)
+                    if cart.stopped:
+                        self.stops.tick(cart, now)
                 yield
         if now.s >= self._beacon_at_s:
             self._beacon_at_s = _next(self._beacon_at_s, BEACON_PERIOD_S, now)
@@ -154,12 +197,43 @@ class Facility:
         if now.s >= self._headway_at_s:
             self._headway_at_s = _next(self._headway_at_s, self._limits.headway_period_s, now)
             yield from self._headway_steps(now)
+            for some in self._in_groups(2 * _CARTS_IN_A_STEP):
+                for cart in some:
+                    if cart.waiting:
+                        self._wanted.release(cart, now)
+                yield
         if now.s >= self._pass_at_s:
             self._pass_at_s = _next(self._pass_at_s, self._limits.settings_pass_s, now)
             for some in self._in_groups(_CARTS_IN_A_STEP // 5):
                 for cart in some:
-                    self.commands.restate(cart, now, forgot=False)
+                    self._repeat_all(cart, now)
                 yield
+
+    def _repeat_all(self, cart: Cart, now: Now) -> None:
+        """In case it has forgotten unnoticed. One that is away gets all when it is back."""
+        tells_all = cart.dialect is not None and cart.dialect.traits.driven_by_server
+        if cart.online and not tells_all:
+            self.commands.restate(cart, now, forgot=False)
+        elif cart.stop_state is not StopState.CONFIRMED and not (tells_all and cart.online):
+            # It may listen, and be unable to speak.
+            self.stops.restate(cart, now, forgot=False)
+
+    def _restored(self, record: CartRecord, track_end: LastReport | None, now: Now) -> Cart:
+        dialect = self._outlet.dialects[record.dialect] if record.dialect else None
+        cart = Cart(self.name, record.id, self._limits, dialect, record.retired)
+        cart.wanted, cart.memory = dict(record.wanted), dict(record.memory)
+        if record.stopped:
+            known = record.stop_state != StopState.NONE
+            cart.stop_state = StopState(record.stop_state) if known else StopState.UNCONFIRMED
+        wanted_map = cart.wanted.get(LOAD_MAP)
+        if wanted_map and wanted_map["version"] not in self._published:
+            del cart.wanted[LOAD_MAP]
+        kept = msgspec.convert(record.last_report, LastReport | None)
+        # The track goes further if the last run ended while the cart was online.
+        further = track_end and (kept is None or track_end.position_ms > kept.position_ms + 1000)
+        if report := track_end if further else kept:
+            cart.recall(report, now)
+        return cart
 
     def _in_groups(self, size: int) -> list[list[Cart]]:
         carts = list(self.carts.values())
@@ -187,7 +261,7 @@ class Facility:
             self.commands.restate(cart, now, forgot=True)
         # Nothing else opens a gate, and a new map keeps a whole fleet waiting.
         if cart.waiting and (was_away or at_hole_boundary or cart.stands_still(now.s)):
-            self.commands.release(cart, now, at_hole_boundary)
+            self._wanted.release(cart, now, at_hole_boundary)
 
     def _take_report(self, cart: Cart, message: Uplink, late: bool, now: Now) -> None:
         if isinstance(message.data, Event):
@@ -196,7 +270,7 @@ class Facility:
                 cart.warning = message.data, cart.position
         elif isinstance(message.data, Ack):
             done = self.commands.answer(cart, message.data, late, now)
-            if done is not None and done.name == CommandName.SET_COURSE and not late:
+            if done is not None and done.name == CommandName.SET_COURSE:
                 self._liveness.course(cart, done.args["course"], now)
 
     def _headway_steps(self, now: Now) -> Iterator[None]:

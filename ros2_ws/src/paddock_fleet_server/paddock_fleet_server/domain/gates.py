@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.records import Args
 
 # In the order in which a cart that has forgotten them needs them.
 SETTINGS = (CommandName.LOAD_MAP, CommandName.SET_COURSE, CommandName.SET_SPEED_REDUCTION)
@@ -12,20 +13,37 @@ SETTINGS = (CommandName.LOAD_MAP, CommandName.SET_COURSE, CommandName.SET_SPEED_
 class Withheld(StrEnum):
     UNKNOWN_DIALECT = "unknown_dialect"
     OFFLINE = "offline"
+    NO_POSITION = "no_position"
+    SPEED_UNKNOWN = "speed_unknown"
     MOVING = "moving"
+    IN_HOLE = "in_hole"
+    ENDING_ROUND = "ending_round"
 
 
-def gate(cart: Cart, name: str, now_s: float, at_hole_boundary: bool = False) -> Withheld | None:
+def gate(cart: Cart, name: str, now_s: float, at_hole_boundary: bool = False) -> str | None:
     if cart.dialect is None:
         return Withheld.UNKNOWN_DIALECT
     # Before speed: a cart that lost its link while parked may be driving by now.
     if not cart.online:
         return Withheld.OFFLINE
-    if name == CommandName.SET_SPEED_REDUCTION:
-        ready = cart.stands_still(now_s)
-    elif name in SETTINGS:
-        in_hole = cart.position is not None and cart.position.hole is not None
-        ready = at_hole_boundary or (cart.stands_still(now_s) and not in_hole)
-    else:
-        ready = True
-    return None if ready else Withheld.MOVING
+    changes_the_way = name != CommandName.SET_SPEED_REDUCTION
+    if name not in SETTINGS or (changes_the_way and at_hole_boundary):
+        return None
+    position = cart.position_within(cart.limits.speed_fresh_s, now_s)
+    if position is None or cart.position_session != cart.session.number:
+        return Withheld.NO_POSITION
+    if position.speed_mps is None:
+        return Withheld.SPEED_UNKNOWN
+    if not cart.stands_still(now_s):
+        return Withheld.MOVING
+    return Withheld.IN_HOLE if changes_the_way and position.hole is not None else None
+
+
+def bar(cart: Cart, name: str, args: Args) -> str | None:
+    """Why the command is dropped, and not kept for later. A round may always be ended."""
+    ends_round = name == CommandName.SET_COURSE and args["course"] is None
+    return None if ends_round else cart.barred.get(name)
+
+
+def supports(cart: Cart, name: str) -> bool:
+    return cart.dialect is None or name in cart.dialect.traits.commands

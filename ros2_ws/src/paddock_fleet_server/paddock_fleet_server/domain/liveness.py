@@ -2,29 +2,38 @@
 
 import msgspec
 
-from paddock_fleet_protocol.definition import CommandName, Position, Presence, Status
+from paddock_fleet_protocol.definition import Position, Presence, Status
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.alarms import Alarms
+from paddock_fleet_server.domain.backlog import Backlog
 from paddock_fleet_server.domain.cart import Cart
 from paddock_fleet_server.domain.commands import Commands
 from paddock_fleet_server.domain.records import AlarmKind, Now
+from paddock_fleet_server.domain.stop_states import StopEvent, StopState
+from paddock_fleet_server.domain.stops import Stops
 
 _MINUTE_S = 60.0
 # An alarm closes a little beyond where it opens, so that it does not flicker.
 _BATTERY_RECOVERY_PCT = 5.0
 _SKEW_RECOVERY = 2 / 3
 _LOW_BATTERY = AlarmKind.LOW_BATTERY  # looked up once: v1 has a battery in every position
+_NO_STOP = StopState.NONE
 
 
 class Liveness:
-    def __init__(self, alarms: Alarms, commands: Commands, started_s: float) -> None:
-        self._alarms, self._commands, self._started_s = alarms, commands, started_s
+    def __init__(
+        self, alarms: Alarms, commands: Commands, stops: Stops, backlog: Backlog, started_s: float
+    ) -> None:
+        self._alarms, self._commands, self._stops = alarms, commands, stops
+        self._backlog, self._started_s = backlog, started_s
 
     def heard(self, cart: Cart, now: Now) -> None:
         cart.heard_at_s = now.s
         if not cart.online:
             cart.online, cart.in_step = True, False
             self._alarms.close(cart.id, AlarmKind.OFFLINE, now)
+            if cart.last_report is not None and cart.last_report.parked:
+                self._remember(cart, False, now)
 
     def connected(self, cart: Cart, presence: Presence) -> None:
         if presence.connection_id != cart.connection_id:
@@ -49,12 +58,16 @@ class Liveness:
         recent = now.s - cart.position_at_s <= cart.limits.speed_fresh_s
         cart.position, cart.position_at_s = position, now.s
         cart.position_session = cart.session.number
+        if cart.stop_state is not _NO_STOP:
+            self._stops.position(cart, position, now)
         if position.course != cart.course and (position.course or (last and last.course)):
             self.course(cart, position.course, now)
         return last is not None and recent and last.hole != position.hole
 
     def status(self, cart: Cart, status: Status, now: Now) -> None:
         cart.reported.update(msgspec.to_builtins(status))  # without what is unknown
+        if status.stopped is False:
+            self._stops.fire(cart, StopEvent.RELEASED, now)
         if status.course is not None:
             self.course(cart, status.course, now)
         if (charge := status.battery_pct) is not None:
@@ -68,9 +81,7 @@ class Liveness:
             return
         cart.course = course
         if course is not None and cart.in_step:
-            as_wanted = cart.wanted.get(CommandName.SET_COURSE) == {"course": course}
-            but = [CommandName.SET_COURSE] if as_wanted else []
-            self._commands.restate(cart, now, forgot=False, but=but)
+            self._commands.restate(cart, now, forgot=False)
 
     def tick(self, cart: Cart, now: Now) -> None:
         if cart.dialect is None:
@@ -83,6 +94,8 @@ class Liveness:
             self._lose(cart, f"silent for {limit_s:g} s", now)
         if not cart.online:
             return
+        if cart.warning is not None and not cart.is_at(cart.warning[1]):
+            cart.warning = None
         if not cart.wills_at_s or now.s - cart.wills_at_s[-1] > _MINUTE_S:
             self._alarms.close(cart.id, AlarmKind.RECONNECTING, now)
         if (skew_ms := cart.skew_ms) is not None:
@@ -94,10 +107,14 @@ class Liveness:
                 self._alarms.close(cart.id, AlarmKind.SKEW, now)
 
     def _lose(self, cart: Cart, why: str, now: Now) -> None:
+        if cart.online:
+            self._remember(cart, cart.leaves_parked(), now)
         cart.online = False
         self._alarms.open(cart.id, AlarmKind.OFFLINE, why, now)
-        if cart.waiting:
-            self._commands.release(cart, now)
+
+    def _remember(self, cart: Cart, parked: bool, now: Now) -> None:
+        cart.remember(now, parked)
+        self._backlog.keep(cart.record())
 
 
 def _flaps(cart: Cart, now_s: float) -> bool:

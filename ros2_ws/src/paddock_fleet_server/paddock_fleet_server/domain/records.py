@@ -6,6 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from paddock_fleet_protocol.definition import Position
+from paddock_fleet_server.domain.stop_states import StopState
+
 Args = dict[str, Any]
 
 # The author of what the server sends or closes by itself. No person can have this name.
@@ -43,6 +46,17 @@ class AlarmKind(StrEnum):
     COMMAND_TIMEOUT = "command_timeout"
     RECONNECTING = "reconnecting"
     STOP_REFUSED = "stop_refused"
+    MOVING_UNDER_STOP = "moving_under_stop"
+
+
+class LastReport(Struct, frozen=True):
+    """What a cart had said when it went offline. `position_ms` is by the server's clock."""
+
+    position: Position | None
+    position_ms: int
+    course: str | None = None
+    reported: dict[str, object] = {}
+    parked: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +69,9 @@ class CartRecord:
     stopped: bool = False
     wanted: dict[str, Args] = field(default_factory=dict)
     retired: bool = False
+    stop_state: str = StopState.NONE  # with `stopped`, that stands for `unconfirmed`
+    last_report: dict[str, Any] | None = None
+    memory: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +104,7 @@ class AlarmRecord:
     closed_ms: int | None = None
     acknowledged_ms: int | None = None
     acknowledged_by: str | None = None
+    times: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +117,25 @@ class Publication:
     published_ms: int
 
 
-Record = CartRecord | CommandRecord | AlarmRecord | Publication
+@dataclass(frozen=True, slots=True)
+class Numbering:
+    """The `seq` of a facility's latest repeat, which has no record of its own."""
+
+    facility: str
+    seq: int
+    id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class FacilityMemory:
+    """What the dialects' adapters store about a facility."""
+
+    facility: str
+    memory: dict[str, Any]
+    id: str = ""
+
+
+Record = CartRecord | CommandRecord | AlarmRecord | Publication | Numbering | FacilityMemory
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +147,9 @@ class Saved:
     commands: list[CommandRecord] = field(default_factory=list)
     alarms: list[AlarmRecord] = field(default_factory=list)
     heard: frozenset[int] = frozenset()  # `hash((cart, payload))` of the messages last stored
+    memory: dict[str, Any] = field(default_factory=dict)
+    published: dict[int, str] = field(default_factory=dict)  # each such version's SHA-256
+    track_ends: dict[str, LastReport] = field(default_factory=dict)  # by cart
 
 
 # The rows of the hot path are bare tuples, in the order of these columns.

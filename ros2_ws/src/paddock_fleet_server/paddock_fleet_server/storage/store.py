@@ -9,7 +9,9 @@ import psycopg
 from sqlalchemy import Connection, Engine, Table, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
+from paddock_fleet_protocol.definition import Position
 from paddock_fleet_server.domain.backlog import Batch
+from paddock_fleet_server.domain.courier import OPEN
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.records import (
     POSITION_COLUMNS,
@@ -18,6 +20,9 @@ from paddock_fleet_server.domain.records import (
     AlarmRecord,
     CartRecord,
     CommandRecord,
+    FacilityMemory,
+    LastReport,
+    Numbering,
     Publication,
     Record,
     Saved,
@@ -28,16 +33,11 @@ from paddock_fleet_server.storage.retention import Retention
 
 DATABASE_ERRORS = (SQLAlchemyError, psycopg.Error, OSError)
 _TABLES = {CartRecord: tables.carts, CommandRecord: tables.commands, AlarmRecord: tables.alarms}
-_UNFINISHED = (State.WITHHELD, State.PUBLISH_FAILED, State.SENT, State.DEFERRED)
 _MOST_HEARD = 500_000
 _PREPARATIONS = {
     # Every batch changes each cart's newest page of two indexes. These keep those pages in memory,
     # and copy each from the log to the database once for several batches.
-    "sqlite": (
-        "PRAGMA cache_size=-48000",
-        "PRAGMA wal_autocheckpoint=16000",
-        "PRAGMA journal_size_limit=134217728",
-    ),
+    "sqlite": ("PRAGMA cache_size=-48000",),
     # Or the locks of a server whose machine has lost power would be held for two hours.
     "postgresql": ("SET tcp_keepalives_idle=10", "SET tcp_keepalives_interval=2"),
 }
@@ -66,19 +66,27 @@ class Store:
                 query = select(table).where(table.c.facility == facility, *conditions)
                 return [row._asdict() for row in connection.execute(query.order_by(table.c.id))]
 
-            this = tables.facilities.c.name == facility
+            site, version = tables.facilities.c, tables.maps.c
+            this = select(site.command_seq, site.memory).where(site.name == facility)
+            command_seq, memory = connection.execute(this).one()
+            published = select(version.version, version.sha256).where(
+                version.facility == facility, version.published_ms.is_not(None)
+            )
             return Saved(
-                connection.scalars(select(tables.facilities.c.command_seq).where(this)).one(),
+                command_seq,
                 [CartRecord(**row) for row in rows(carts)],
                 [
                     replace(CommandRecord(**row), state=State(row["state"]))
-                    for row in rows(commands, commands.c.state.in_(_UNFINISHED))
+                    for row in rows(commands, commands.c.state.in_(OPEN))
                 ],
                 [
                     replace(AlarmRecord(**row), kind=AlarmKind(row["kind"]))
                     for row in rows(alarms, alarms.c.closed_ms.is_(None))
                 ],
                 _heard(connection, facility, now_ms - self._window_ms) if now_ms else frozenset(),
+                memory,
+                {row.version: row.sha256 for row in connection.execute(published)},
+                _track_ends(connection, facility),
             )
 
     def write(self, batch: Batch) -> None:
@@ -132,16 +140,32 @@ def _heard(connection: Connection, facility: str, since_ms: int) -> frozenset[in
     return frozenset(hash((cart, payload)) for cart, payload in connection.execute(newest))
 
 
+def _track_ends(connection: Connection, facility: str) -> dict[str, LastReport]:
+    cart, track, row = tables.carts.c, tables.positions.alias().c, tables.positions.c
+    its = select(track.id).where(track.facility == cart.facility, track.cart == cart.id)
+    last = its.order_by(track.cart_ms.desc(), track.id.desc()).limit(1).scalar_subquery()
+    ends = select(last).select_from(tables.carts).where(cart.facility == facility)
+    query = select(row.cart, row.server_ms, *row[Position.__struct_fields__])
+    reports = {}
+    for name, server_ms, *values in connection.execute(query.where(row.id.in_(ends))):
+        position = Position(*values)
+        reports[name] = LastReport(position, server_ms, position.course)
+    return reports
+
+
 def write_records(connection: Connection, records: Sequence[Record]) -> None:
     for kind, table in _TABLES.items():
         bulk.put(connection, table, [record for record in records if isinstance(record, kind)])
+    row = tables.facilities.c
     highest: dict[str, int] = {}
     for record in records:
-        if isinstance(record, CommandRecord):
+        if isinstance(record, CommandRecord | Numbering):
             highest[record.facility] = max(record.seq, highest.get(record.facility, 0))
         elif isinstance(record, Publication):
             _publish(connection, record)
-    row = tables.facilities.c
+        elif isinstance(record, FacilityMemory):
+            its_row = update(tables.facilities).where(row.name == record.facility)
+            connection.execute(its_row.values(memory=record.memory))
     for name, seq in highest.items():
         raised = update(tables.facilities).where(row.name == name, row.command_seq < seq)
         connection.execute(raised.values(command_seq=seq))

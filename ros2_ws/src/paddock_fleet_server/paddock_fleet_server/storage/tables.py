@@ -32,6 +32,8 @@ facilities = Table(
     Column("batch", BigInteger, nullable=False),
     Column("command_seq", BigInteger, nullable=False),
     Column("map_version", Integer),
+    Column("trusted_ms", BigInteger),
+    Column("memory", JSON, nullable=False, server_default="{}"),
 )
 
 carts = Table(
@@ -43,6 +45,9 @@ carts = Table(
     Column("stopped", Boolean, nullable=False),
     Column("wanted", JSON, nullable=False),
     Column("retired", Boolean, nullable=False, server_default=false()),
+    Column("stop_state", Text, nullable=False, server_default="none"),
+    Column("last_report", JSON),
+    Column("memory", JSON, nullable=False, server_default="{}"),
 )
 
 commands = Table(
@@ -77,6 +82,7 @@ alarms = Table(
     Column("closed_ms", BigInteger),
     Column("acknowledged_ms", BigInteger),
     Column("acknowledged_by", Text),
+    Column("times", Integer, nullable=False, server_default="1"),
     Index("alarms_by_closing", "facility", "closed_ms"),
 )
 

@@ -4,8 +4,6 @@ import { ApiError, get } from "./api.js";
 import { siteLayer } from "./map.js";
 
 export class PublishedMap {
-  /** @type {string[]} */
-  courses = [];
   /** @type {L.FeatureGroup | undefined} */
   #layer;
   /** @type {number | null} */
@@ -42,8 +40,6 @@ export class PublishedMap {
       if (version !== this.#version) return;
       this.#layer?.remove();
       this.#layer = siteLayer(site).addTo(this.map);
-      const courses = site.features.filter((each) => each.properties?.kind === "course");
-      this.courses = courses.map((course) => course.properties.name);
       this.drawn?.();
     } catch (error) {
       if (error instanceof ApiError) this.#version = null;

@@ -26,7 +26,23 @@ export const SHAPES = {
  * @typedef {{ shape: Shape, word: string }} Status
  */
 
-const STANDSTILL_MPS = 0.05;
+/** @type {Record<Glance["state"], Status>} The server judges; this only names its verdict. */
+const STATES = {
+  retired: { shape: "offline", word: "Retired" },
+  moving_under_stop: { shape: "unconfirmed", word: "Moving under a stop" },
+  stop_refused: { shape: "unconfirmed", word: "Stop refused" },
+  stop_unconfirmed: { shape: "unconfirmed", word: "Stop not confirmed" },
+  never_connected: { shape: "offline", word: "Never connected" },
+  offline: { shape: "offline", word: "Offline" },
+  braking: { shape: "driving", word: "Braking" },
+  driving: { shape: "driving", word: "Driving" },
+  resuming: { shape: "standing", word: "Resuming" },
+  stopped: { shape: "stopped", word: "Stopped" },
+  halted: { shape: "stopped", word: "Halted" },
+  no_position: { shape: "stale", word: "No position" },
+  speed_unknown: { shape: "stale", word: "Speed unknown" },
+  standing: { shape: "standing", word: "Standing" },
+};
 export const PAUSE_WARNING =
   "A VDA 5050 vehicle is only asked to pause. A pause is no safety stop: if people are in " +
   "danger, use the stop button on the vehicle.";
@@ -37,34 +53,22 @@ export function onlyPauses(cart) {
 }
 
 /**
- * Whether the server wants it stopped, and the cart has not said that it is.
+ * Whether a resume has anything to lift.
  * @param {Glance} cart
  */
-export function unconfirmed(cart) {
-  return Boolean(cart.stopped) && cart.stop?.state !== "done" && !cart.resume;
+export function resumable(cart) {
+  return Boolean(cart.stopped || cart.halted);
 }
 
 /**
- * @param {Glance} cart
+ * @param {Pick<Glance, "state" | "dialect"> | undefined} cart
  * @param {boolean} live False while the server is lost.
  * @returns {Status}
  */
 export function statusOf(cart, live) {
-  if (!live) return { shape: "unknown", word: "Unknown" };
-  if (unconfirmed(cart)) {
-    const refused = cart.stop?.state === "refused";
-    return { shape: "unconfirmed", word: refused ? "Stop refused" : "Stop not confirmed" };
-  }
-  if (!cart.online) return { shape: "offline", word: cart.dialect ? "Offline" : "Never connected" };
-  if (cart.stopped) {
-    if (cart.resume?.state === "sent") return { shape: "stopped", word: "Resuming" };
-    return { shape: "stopped", word: onlyPauses(cart) ? "Paused" : "Stopped" };
-  }
-  if (cart.halted) return { shape: "stopped", word: "Halted" };
-  if (cart.stale) return { shape: "stale", word: "No position" };
-  if (cart.speed_mps === undefined) return { shape: "standing", word: "Speed unknown" };
-  if (cart.speed_mps > STANDSTILL_MPS) return { shape: "driving", word: "Driving" };
-  return { shape: "standing", word: "Standing" };
+  if (!cart || !live) return { shape: "unknown", word: "Unknown" };
+  if (cart.state === "stopped" && onlyPauses(cart)) return { shape: "stopped", word: "Paused" };
+  return STATES[cart.state];
 }
 
 /**
@@ -82,11 +86,12 @@ export function detailOf(cart) {
 function stopDetail(cart) {
   const { stop, resume } = cart;
   if (!cart.stopped) return cart.halted ? (resume?.reason ?? "by the cart itself") : "";
-  if (resume?.state === "timeout") return "no answer to resume";
-  if (resume?.state === "refused") return `resume refused: ${resume.reason ?? "no reason given"}`;
-  if (resume) return "";
-  if (stop?.state === "done") return onlyPauses(cart) ? "confirmed, no safety stop" : "confirmed";
-  if (!cart.online) return "offline";
+  if (cart.confirmed && onlyPauses(cart)) return "confirmed, no safety stop";
+  if (cart.confirmed) return cart.online ? "confirmed" : "stop confirmed";
+  if (cart.state === "braking") return "";
+  if (resume) return "no answer to resume yet";
+  if (!cart.online) return cart.state === "offline" ? "" : "offline";
+  if (stop?.state === "done") return cart.moving ? "although it answered the stop" : "asking again";
   return stop?.reason ?? (stop?.state === "timeout" ? "no answer" : "waiting for its answer");
 }
 

@@ -11,7 +11,10 @@
  * A cart in the feed. What is missing is unknown, or false.
  * @typedef {object} Glance
  * @property {string} id
- * @property {string} [dialect]
+ * @property {"retired" | "moving_under_stop" | "stop_refused" | "stop_unconfirmed"
+ *   | "never_connected" | "offline" | "braking" | "driving" | "resuming" | "stopped" | "halted"
+ *   | "no_position" | "speed_unknown" | "standing"} state
+ * @property {string | null} [dialect]
  * @property {boolean} [online]
  * @property {boolean} [stale]
  * @property {number} [age_s]
@@ -25,8 +28,11 @@
  * @property {"ahead" | "none"} [headway]
  * @property {string} [leader]
  * @property {number} [gap_m]
- * @property {boolean} [stopped] By the server.
- * @property {boolean} [halted] By its own account.
+ * @property {boolean} [moving] It is known to.
+ * @property {boolean} [stopped] A stop is in force.
+ * @property {boolean} [confirmed] It has answered that stop, and does not move.
+ * @property {boolean} [halted] A stop of any source holds it, by its own account.
+ * @property {boolean} [held] Confirmed or halted, and not in doubt.
  * @property {Outcome} [stop]
  * @property {Outcome} [resume]
  * @property {number} [alarms]
@@ -57,18 +63,21 @@
  * A cart from `GET /carts/{cart}`.
  * @typedef {object} CartView
  * @property {string | null} dialect
+ * @property {Glance["state"]} state
  * @property {boolean} online
  * @property {number | null} skew_ms
  * @property {number | null} heard_age_s
  * @property {string | null} course
  * @property {Record<string, unknown>} reported
  * @property {Record<string, Record<string, unknown> | undefined>} wanted
- * @property {Command[]} commands
+ * @property {Record<string, { in_force: boolean, command: Command | null }>} settings
+ * @property {Command[]} repeats
  */
 
 /**
  * @typedef {{ id: string, dialect: string | null, credentials: boolean, screen: boolean }} Keys
- * @typedef {{ client_id: string, username: string, password: string, token: string }} Credentials
+ * @typedef {{ client_id: string, username: string, password: string, token: string,
+ *   server: string }} Credentials
  */
 
 /**

@@ -6,6 +6,7 @@ import { showScreen } from "./screen.js";
 
 const KEY = "paddock-screen";
 const RETRY_MS = 1000;
+const MISTYPED_MS = 4000;
 
 /**
  * @param {string} headline
@@ -34,16 +35,36 @@ async function identify(token) {
   }
 }
 
-async function start() {
-  if (location.hash) localStorage.setItem(KEY, location.hash.slice(1));
+/**
+ * The token to use, and its cart. A new link replaces the remembered one only if it works.
+ * @param {string} offered
+ */
+async function choose(offered) {
+  const me = await identify(offered);
+  if (me) localStorage.setItem(KEY, offered);
   history.replaceState(null, "", location.pathname);
   const token = localStorage.getItem(KEY) ?? "";
+  return { token, me: me ?? (await identify(token)), mistyped: Boolean(offered) && !me };
+}
+
+/**
+ * Its person meant another link, so the screen must not go on as if they had succeeded.
+ * @param {string} cart
+ */
+function keepOldLink(cart) {
+  tell("That link does not work", `This screen is still linked to ${cart}.`);
+  return pause(MISTYPED_MS);
+}
+
+async function start() {
+  const offered = location.hash.slice(1);
   const unlinked = () =>
     tell("This screen is not linked to a cart", "Please ask the staff for a new link.");
   for (;;) {
     try {
-      const me = await identify(token);
+      const { token, me, mistyped } = await choose(offered);
       if (!me) return unlinked();
+      if (mistyped) await keepOldLink(me.cart[1]);
       const end = new AbortController();
       const refused = async () => {
         // A server that cannot be asked has revoked nothing.

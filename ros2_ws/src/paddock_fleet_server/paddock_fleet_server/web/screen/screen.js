@@ -64,6 +64,7 @@ export function showScreen([facility, id], tiles, link) {
   );
 
   async function proceed() {
+    setText(goWord, "Sending…");
     const reply = await post(commands, { name: "proceed" }, { token, patienceMs: 3000 }).catch(
       (error) => {
         if (!(error instanceof ApiError)) throw error;
@@ -75,7 +76,8 @@ export function showScreen([facility, id], tiles, link) {
     setTimeout(() => trouble.textContent === words && setText(trouble, ""), NOTICE_MS);
   }
 
-  const go = h("button.go", { onclick: proceed, hidden: true }, icon("play"), "Go");
+  const goWord = h("span", null, "Go");
+  const go = h("button.go", { onclick: proceed, hidden: true }, icon("play"), goWord);
   const stop = h("button.halt", { onclick: () => stops.send(commands, id) }, icon("stop"), "Stop");
   const figures = Object.entries(FIGURES).map(([name, read]) => ({
     name,
@@ -119,6 +121,7 @@ export function showScreen([facility, id], tiles, link) {
       setText(note, words ?? "");
     }
     go.hidden = !live?.may_go;
+    setText(goWord, live?.go === "sent" ? "Go sent" : "Go");
     site.follow(screen?.map_version);
     const marks = live ? markOf(live.cart, statusOf(live.cart, true).shape) : [];
     layer.show(marks);
@@ -128,8 +131,8 @@ export function showScreen([facility, id], tiles, link) {
 }
 
 /** @param {Screen} screen */
-function limitOf({ limit_mps, reduction_pct, cart }) {
+function limitOf({ limit_mps, reduction_pct, zones_known }) {
   if (limit_mps !== undefined) return `limit ${kmh(limit_mps)} km/h`;
   if (reduction_pct) return `slowed by ${Math.round(reduction_pct)}%`;
-  return cart.headway ? "no speed zone" : "limit unknown";
+  return zones_known ? "no speed zone" : "limit unknown";
 }

@@ -3,7 +3,7 @@
 import { h, redraw } from "../lib/dom.js";
 import { byName, count, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { onlyPauses, PAUSE_WARNING, unconfirmed } from "../lib/status.js";
+import { onlyPauses, PAUSE_WARNING } from "../lib/status.js";
 
 /** @import { Glance, Overview, Page } from "../lib/types.js" */
 
@@ -58,12 +58,13 @@ export function troubleBanners(lost, server) {
 export function stopBanner(element, page, carts) {
   const stopped = carts.filter((cart) => cart.stopped);
   const silent = stopped
-    .filter(unconfirmed)
+    .filter((cart) => !cart.confirmed)
     .map((cart) => cart.id)
     .sort(byName);
   const named = silent.slice(0, NAMES_SHOWN);
+  const moving = stopped.filter((cart) => cart.state === "moving_under_stop").length;
   const paused = stopped.some(onlyPauses);
-  redraw(element, [page.facility, stopped.length, silent.length, named, paused], () => {
+  redraw(element, [page.facility, stopped.length, silent.length, named, moving, paused], () => {
     if (!stopped.length) return null;
     const links = named.flatMap((id, index) => [
       index ? ", " : "Not confirmed: ",
@@ -72,11 +73,12 @@ export function stopBanner(element, page, carts) {
     const others = silent.length > named.length && ` and ${silent.length - named.length} more`;
     const confirmed = stopped.length - silent.length;
     return banner(
-      silent.length ? "caution" : "held",
+      moving ? "alarm" : silent.length ? "caution" : "held",
       `Stop confirmed by ${confirmed.toLocaleString()} of ${count(stopped.length, "cart")}.`,
       ...(silent.length
         ? [...links, others, "."]
         : ["Each stays stopped until somebody resumes it."]),
+      moving > 0 && ` ${count(moving, "cart")} still moving.`,
       paused && ` ${PAUSE_WARNING}`,
     );
   });

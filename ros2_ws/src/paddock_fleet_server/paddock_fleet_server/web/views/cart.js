@@ -38,9 +38,11 @@ export async function show(root, page) {
   let view = await get(path, { signal });
   const status = h("p.status");
   const pause = h("p.note", { hidden: true }, PAUSE_WARNING);
+  const repeats = h("p.muted");
   const facts = Object.entries(FACTS).map(([name, read]) => ({ name, read, value: h("dd") }));
   const track = new Track(page, id, () => view.skew_ms ?? 0);
-  const settings = new Settings(page, id, () => track.site.courses);
+  const operates = page.may("operator") && view.state !== "retired";
+  const settings = new Settings(page, id, operates);
   const back = h(
     "a.button",
     { href: page.link("live"), "aria-label": "Back to Live" },
@@ -53,7 +55,7 @@ export async function show(root, page) {
       "div.row.spread",
       null,
       h("div.row", null, back, h("div", null, h("h1", null, id), status)),
-      buttons(page, id),
+      buttons(page, id, operates),
     ),
     pause,
     h(
@@ -64,15 +66,18 @@ export async function show(root, page) {
     h(
       "div.halves",
       null,
-      h("div.stack", null, settings.element, commands(page, id)),
+      h("div.stack", null, settings.element, commands(page, id), repeats),
       track.element,
     ),
   );
 
   feed.watch((overview) => {
-    const cart = overview?.carts.find((each) => each.id === id);
-    const { shape, word } = statusOf(cart ?? { id }, Boolean(cart));
-    const detail = cart ? detailOf(cart) : "";
+    // The feed has no retired cart.
+    const retired = view.state === "retired" && { id, state: view.state, dialect: view.dialect };
+    /** @type {Glance | undefined} */
+    const cart = overview?.carts.find((each) => each.id === id) ?? (retired || undefined);
+    const { shape, word } = statusOf(cart, overview !== null);
+    const detail = retired ? "its history is kept" : cart ? detailOf(cart) : "";
     redraw(status, [shape, word, detail], () => [
       shapeIcon(shape),
       h("strong", null, word),
@@ -80,7 +85,8 @@ export async function show(root, page) {
     ]);
     for (const { read, value } of facts) setText(value, (cart && read(cart, view)) || "unknown");
     pause.hidden = !onlyPauses(view);
-    settings.show(view, Boolean(cart));
+    settings.show(view, Boolean(cart) && !retired);
+    showRepeats(repeats, view.repeats);
     track.showLive(cart, shape, overview?.map_version);
   }, signal);
   poll(REFRESH_MS, signal, async () => {
@@ -91,8 +97,9 @@ export async function show(root, page) {
 /**
  * @param {Page} page
  * @param {string} id
+ * @param {boolean} operates
  */
-function buttons(page, id) {
+function buttons(page, id, operates) {
   const stop = () => page.stops.send(`${page.api}/carts/${id}/commands`, id);
   const proceed = () => attempt(() => give(page, id, "proceed"));
   return h(
@@ -105,7 +112,7 @@ function buttons(page, id) {
         `Its ${title.toLowerCase()}`,
       ),
     ),
-    page.may("operator") && [
+    operates && [
       h("button", { onclick: proceed, title: "Let it leave a waiting zone" }, "Proceed"),
       h("button", { onclick: () => resume(page, [id]) }, "Resume"),
       h("button.stop", { onclick: stop }, icon("stop"), "Stop this cart"),
@@ -137,6 +144,17 @@ function commands(page, cart) {
     h("h2", null, "Commands"),
     history.element,
   );
+}
+
+/**
+ * What the server has sent again by itself, apart from people's commands.
+ * @param {HTMLElement} element
+ * @param {Command[]} repeats
+ */
+function showRepeats(element, repeats) {
+  const sent = repeats.filter(({ state }) => state !== "withheld");
+  const words = sent.map((each) => `${titleOf(each)} at ${moment(each.issued_ms)}`);
+  setText(element, sent.length ? `Last repeated by the server: ${words.join(", ")}.` : "");
 }
 
 /** @param {number} ms */

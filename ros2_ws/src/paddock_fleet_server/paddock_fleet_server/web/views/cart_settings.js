@@ -1,11 +1,13 @@
 /** What the server wants of a cart, beside what the cart reports. */
 
-import { ask } from "../lib/dialogs.js";
+import { get } from "../lib/api.js";
+import { ask, attempt } from "../lib/dialogs.js";
 import { field, h, redraw, select, setText } from "../lib/dom.js";
 import { row, table } from "../lib/table.js";
 import { give, stateBadge, whyOf } from "./commands.js";
 
 /** @import { CartView, Page } from "../lib/types.js" */
+/** @typedef {{ name: string, problem: string | null, warnings: string[] }} CourseChoice */
 
 /**
  * Each setting's command, and how to read what is wanted and what is reported.
@@ -40,19 +42,19 @@ export class Settings {
   /**
    * @param {Page} page
    * @param {string} id
-   * @param {() => string[]} courses
+   * @param {boolean} changeable
    */
-  constructor(page, id, courses) {
+  constructor(page, id, changeable) {
     this.page = page;
     this.id = id;
     /** @type {Record<string, () => void>} */
     const changes = {
-      set_course: () => this.#changeCourse(courses()),
+      set_course: () => attempt(() => this.#changeCourse()),
       set_speed_reduction: () => this.#changeSpeed(),
     };
     const rows = this.#rows.flatMap(({ name, setting: { title }, wanted, reported, why }) => {
       const props = { onclick: changes[name], "aria-label": `Change ${title.toLowerCase()}` };
-      const change = page.may("operator") && name in changes && h("button.small", props, "Change");
+      const change = changeable && name in changes && h("button.small", props, "Change");
       return [row([h("strong", null, title), wanted, reported, change]), h("tr.why", null, why)];
     });
     const content = [h("h2", null, "Settings"), table(["Setting", "Wanted", "Reported", ""], rows)];
@@ -67,24 +69,37 @@ export class Settings {
     this.#cart = cart;
     for (const { name, setting, wanted, reported, why } of this.#rows) {
       setText(wanted, cart.wanted[name] ? setting.wanted(cart.wanted[name]) : "not set");
-      setText(reported, (live && setting.reported(cart)) || "unknown");
-      const open =
-        live && cart.commands.find((each) => each.name === name && each.state !== "done");
+      const { in_force, command } = cart.settings[name];
+      // A v1 cart reports no reduction, but it has answered one.
+      const answered = in_force && setting.wanted(cart.wanted[name]);
+      setText(reported, (live && (setting.reported(cart) || answered)) || "unknown");
+      const open = live && command;
       redraw(why, open, () => open && [stateBadge(open), " ", h("small", null, whyOf(open))]);
     }
   }
 
-  /** @param {string[]} courses */
-  #changeCourse(courses) {
-    const choices = courses.map((name) => /** @type {[string, string]} */ ([name, name]));
+  async #changeCourse() {
+    const { api, signal } = this.page;
+    /** @type {{ courses: CourseChoice[] }} */
+    const { courses } = await get(`${api}/carts/${this.id}/courses`, { signal });
+    const choices = courses.map(({ name }) => /** @type {[string, string]} */ ([name, name]));
+    const wanted = this.#cart?.wanted.set_course;
     const course = select(
       [...choices, ["", "None: end the round"]],
-      this.#cart?.course ?? undefined,
+      wanted ? String(wanted.course ?? "") : (this.#cart?.course ?? undefined),
     );
+    const warning = h("p.note", { role: "alert" });
+    course.onchange = () => {
+      const chosen = courses.find(({ name }) => name === course.value);
+      const words = [chosen?.problem && `${chosen.problem}.`, ...(chosen?.warnings ?? [])];
+      setText(warning, words.filter(Boolean).join(" "));
+      warning.hidden = !warning.textContent;
+    };
+    course.dispatchEvent(new Event("change"));
     const hint = courses.length ? "The cart changes between holes." : "No map is published yet.";
     ask({
       title: `Course of ${this.id}`,
-      body: field("Course", course, hint),
+      body: [field("Course", course, hint), warning],
       yes: "Send",
       submit: () => give(this.page, this.id, "set_course", { course: course.value || null }),
     });

@@ -23,6 +23,21 @@ const NOW_OR_NEVER = ["resume", "proceed"];
 /** The browser has six connections, and a stop must find one free. */
 const AT_ONCE = 3;
 const OVERTAKEN = "A stop came first.";
+/** @type {Record<string, [why: string, until: string]>} The reasons for which a setting waits. */
+const WAITS = {
+  offline: ["The cart is offline.", "once the cart is heard"],
+  unknown_dialect: ["The cart has never connected.", "once the cart is heard"],
+  no_position: ["The cart gives no position.", "once the cart is seen to stand"],
+  speed_unknown: ["The cart gives no speed.", "once the cart is seen to stand"],
+  moving: ["The cart is moving.", "when the cart stands still"],
+  in_hole: ["The cart stands in a hole.", "when the cart leaves the hole"],
+  ending_round: ["The cart has finished this course.", "once the cart has ended that round"],
+};
+
+/** @param {Command} command */
+function dropped({ name, state, reason }) {
+  return state === "withheld" && (NOW_OR_NEVER.includes(name) || !((reason ?? "") in WAITS));
+}
 
 /** @param {Pick<Command, "name" | "args">} command */
 export function titleOf({ name, args }) {
@@ -34,9 +49,9 @@ export function titleOf({ name, args }) {
 }
 
 /** @param {Command} command */
-export function stateBadge({ name, state }) {
-  const dropped = state === "withheld" && NOW_OR_NEVER.includes(name);
-  const [word, tone] = STATES[dropped ? "publish_failed" : state] ?? [state, "plain"];
+export function stateBadge(command) {
+  const { state } = command;
+  const [word, tone] = STATES[dropped(command) ? "publish_failed" : state] ?? [state, "plain"];
   return h(`span.badge.${tone}`, null, word);
 }
 
@@ -44,17 +59,14 @@ export function stateBadge({ name, state }) {
  * Why a command is not done, or what the cart added.
  * @param {Command} command
  */
-export function whyOf({ name, state, reason }) {
+export function whyOf(command) {
+  const { name, state, reason } = command;
   if (state === "unsupported") return "This cart's firmware has no such command.";
   if (state !== "withheld") return reason ? sentence(reason) : "";
-  const then = NOW_OR_NEVER.includes(name)
-    ? "Nothing was sent."
-    : "It goes out once the cart is heard.";
-  if (reason === "offline") return `The cart is offline. ${then}`;
-  if (reason === "unknown_dialect") return `The cart has never connected. ${then}`;
-  if (name === "set_speed_reduction")
-    return "The cart is moving. It goes out when the cart stands still.";
-  return "The cart is moving or in a hole. It goes out between holes.";
+  const [why, until] = WAITS[reason ?? ""] ?? [sentence(reason ?? ""), ""];
+  if (dropped(command)) return `${why} Nothing was sent, and nothing will be.`;
+  const byHoles = reason === "moving" && name !== "set_speed_reduction";
+  return `${why} It goes out ${byHoles ? "at the next hole boundary, or a halt in no hole" : until}.`;
 }
 
 /**
@@ -68,8 +80,9 @@ export async function give(page, cart, name, args) {
   /** @type {Command} */
   const command = await post(`${page.api}/carts/${cart}/commands`, { name, args });
   const what = titleOf(command);
+  const waits = command.state === "withheld" && !dropped(command);
   if (["sent", "done"].includes(command.state)) notify(`${what}: sent to ${cart}.`);
-  else notify(`${what}: ${whyOf(command)}`, command.state === "withheld" ? "wait" : "bad");
+  else notify(`${what}: ${whyOf(command)}`, waits ? "wait" : "bad");
 }
 
 /**
@@ -81,7 +94,10 @@ export async function give(page, cart, name, args) {
  */
 export async function resume(page, carts) {
   const who = carts.length === 1 ? carts[0] : count(carts.length, "cart");
-  const body = "A cart with a course drives off at once. Make sure that the way is clear.";
+  const body = [
+    carts.length > 1 && h("p.names", null, carts.join(", ")),
+    h("p", null, "A cart with a course drives off at once. Make sure that the way is clear."),
+  ];
   const seen = page.feed.latest;
   if (!(await ask({ title: `Resume ${who}?`, body, yes: "Resume" }))) return [];
   const word = { name: "resume", stop_mark: (seen ?? page.feed.latest)?.stop_mark };

@@ -2,7 +2,7 @@
 
 import { h, redraw, setText } from "../lib/dom.js";
 import { byName, count } from "../lib/format.js";
-import { statusOf } from "../lib/status.js";
+import { resumable } from "../lib/status.js";
 import { arrange } from "../lib/table.js";
 import { resume } from "./commands.js";
 import { CartRow } from "./live_row.js";
@@ -12,8 +12,8 @@ import { CartRow } from "./live_row.js";
 /** @type {Record<string, (cart: Glance) => boolean>} */
 const GROUPS = {
   All: () => true,
-  Driving: (cart) => statusOf(cart, true).shape === "driving",
-  Stopped: (cart) => Boolean(cart.stopped || cart.halted),
+  Driving: (cart) => Boolean(cart.moving),
+  Stopped: (cart) => Boolean(cart.held),
   Silent: (cart) => !cart.online || Boolean(cart.stale),
 };
 /** Rows come in parts as the list is scrolled, so that its length costs nothing. */
@@ -96,9 +96,9 @@ export class CartList {
       `${cart.id} ${cart.course ?? ""}`.toLowerCase().includes(words);
     this.#found = carts.filter(GROUPS[this.#group]).filter(named);
     this.#found.sort((a, b) => byName(a.id, b.id));
-    // A choice ends with its stop, so that it cannot lift a later one by surprise.
-    const stopped = new Set(carts.filter(GROUPS.Stopped).map((cart) => cart.id));
-    for (const id of this.chosen) if (!stopped.has(id)) this.chosen.delete(id);
+    // A choice ends with its stop or its row, so that it resumes nothing by surprise.
+    const seen = new Set(this.#found.filter(resumable).map((cart) => cart.id));
+    for (const id of this.chosen) if (!seen.has(id)) this.chosen.delete(id);
     this.#showRows();
     this.#showHead();
   }
@@ -149,7 +149,7 @@ export class CartList {
       setText(tally, this.#live ? this.#carts.filter(GROUPS[group]).length.toLocaleString() : "?");
       button.ariaPressed = String(group === this.#group);
     }
-    const stopped = this.#found.filter(GROUPS.Stopped);
+    const stopped = this.#found.filter(resumable);
     this.#all.disabled = !stopped.length;
     this.#all.checked = stopped.length > 0 && stopped.every((cart) => this.chosen.has(cart.id));
     this.#resume.disabled = !(this.chosen.size && this.#live);
@@ -163,6 +163,7 @@ export class CartList {
   #narrow(group) {
     [this.#group, this.#length] = [group, PART];
     this.show(this.#carts, this.#live);
+    this.choiceChanged();
   }
 
   #lengthen() {
@@ -181,7 +182,7 @@ export class CartList {
   }
 
   #chooseAll() {
-    this.#choose(this.#found.filter(GROUPS.Stopped), this.#all.checked);
+    this.#choose(this.#found.filter(resumable), this.#all.checked);
   }
 
   async #resumeChosen() {

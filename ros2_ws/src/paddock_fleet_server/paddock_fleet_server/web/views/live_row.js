@@ -3,7 +3,7 @@
 import { h, redraw, setText } from "../lib/dom.js";
 import { count, kmh } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { detailOf, gapOf, shapeIcon, statusOf } from "../lib/status.js";
+import { detailOf, gapOf, resumable, shapeIcon, statusOf } from "../lib/status.js";
 
 /** @import { Glance, Page } from "../lib/types.js" */
 
@@ -58,7 +58,7 @@ export class CartRow {
     setText(this.#speed, live && cart.speed_mps !== undefined ? `${kmh(cart.speed_mps)} km/h` : "");
     setText(this.#gap, live && cart.online ? `gap ${gapOf(cart)}` : "");
     this.#box.checked = chosen;
-    this.#box.disabled = !(cart.stopped || cart.halted);
+    this.#box.disabled = !resumable(cart);
   }
 
   reveal() {

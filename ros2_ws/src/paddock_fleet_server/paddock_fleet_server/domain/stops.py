@@ -1,0 +1,136 @@
+"""Runs each cart's stop through its table, and sends the stop again while it is in doubt."""
+
+from paddock_fleet_protocol.definition import CommandName, Position, Severity
+from paddock_fleet_server.domain.alarms import Alarms
+from paddock_fleet_server.domain.cart import Cart, Order, apart_m
+from paddock_fleet_server.domain.courier import STOP, UNSENT, Courier
+from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.records import AlarmKind, Now, State
+from paddock_fleet_server.domain.stop_states import TRANSITIONS, StopEvent, StopState
+
+RESUME = CommandName.RESUME
+# A deferred stop holds no cart, and its id would only get the same answer again.
+_ON_ITS_WAY = (*UNSENT, State.SENT)
+# A cart that gives no speed moves if it gets this far within this time. A plain fix wanders less.
+_MOVED_M, _MOVED_WITHIN_S = 5.0, 10.0
+
+
+class Stops:
+    def __init__(self, outlet: Outlet, courier: Courier, alarms: Alarms) -> None:
+        self._outlet, self._courier, self._alarms = outlet, courier, alarms
+
+    def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
+        self._courier.send(cart, order, now, already_out)
+        cart.stops_sent += 1
+        self._courier.supersede(cart, RESUME, "a stop overtook it", now)
+        self._courier.take_place(cart, order, now)
+        if self.fire(cart, StopEvent.STOP_SENT, now):
+            cart.must_stand_from_s, cart.rest = now.s + cart.limits.brake_s, None
+
+    def restate(self, cart: Cart, now: Now, forgot: bool) -> None:
+        """Send the stop again if one is in force; if the cart `forgot`, also one on its way."""
+        if not cart.stopped or (not forgot and _resuming(cart, now)):
+            return
+        order = cart.orders.get(STOP)
+        if order is None or order.record.state not in _ON_ITS_WAY:
+            self.send(cart, self._courier.repeat(cart.id, STOP, {}, now), now)
+        elif forgot:
+            self.send(cart, order, now)
+
+    def resume_sent(self, cart: Cart, now: Now) -> None:
+        self._courier.supersede(cart, STOP, "a resume followed it", now)
+        self.fire(cart, StopEvent.RESUME_SENT, now)
+        if not cart.moves(now.s):
+            # It may drive off now, and one lost answer is no emergency.
+            cart.must_stand_from_s = now.s + cart.limits.retry_every_s + cart.limits.brake_s
+
+    def answered(self, cart: Cart, order: Order, now: Now) -> None:
+        """To a stop or a resume, from the cart as it is now."""
+        record = order.record
+        if record.state is State.DONE:
+            self._alarms.close(cart.id, AlarmKind.STOP_REFUSED, now)
+            self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, STOP)
+            if record.name == RESUME:
+                self.fire(cart, StopEvent.RESUME_DONE, now)
+            elif self.fire(cart, StopEvent.STOP_DONE, now) and now.s < cart.must_stand_from_s:
+                # The stop may have reached it only just now.
+                cart.must_stand_from_s = now.s + cart.limits.brake_s
+        elif (record.name, record.state) == (STOP, State.REFUSED):
+            self.fire(cart, StopEvent.STOP_REFUSED, now)
+            text = f"it refused the stop: {record.reason or 'it gave no reason'}"
+            self._alarms.open(cart.id, AlarmKind.STOP_REFUSED, text, now, "", Severity.CRITICAL)
+
+    def position(self, cart: Cart, position: Position, now: Now) -> None:
+        """Of a cart with a stop in force."""
+        if position.speed_mps is not None:
+            cart.rest = None
+            self._judge(cart, cart.moves(now.s), now)
+        elif cart.rest is None or now.s < cart.must_stand_from_s:
+            cart.rest = position, now.s
+        else:
+            place, since_s = cart.rest
+            moved, over = apart_m(place, position) > _MOVED_M, now.s - since_s >= _MOVED_WITHIN_S
+            if moved or over:
+                cart.rest = position, now.s
+            # Over a gap in the positions, it may have moved at any time.
+            if now.s - since_s < 2 * _MOVED_WITHIN_S and (moved or over):
+                self._judge(cart, moved or cart.in_motion, now)
+
+    def moves(self, cart: Cart, moving: bool, now: Now) -> None:
+        """For a dialect whose vehicles say whether they drive, beside any speed."""
+        cart.in_motion = moving
+        if cart.stopped:
+            # A speed that came with this word counts too, and an older one does not.
+            self._judge(cart, moving or (cart.position_at_s == now.s and cart.moves(now.s)), now)
+
+    def tick(self, cart: Cart, now: Now) -> None:
+        """Of a cart with a stop in force."""
+        state, order = cart.stop_state, cart.orders.get(STOP)
+        if state is StopState.CONFIRMED or _resuming(cart, now):
+            return
+        if state is StopState.RESUMING or RESUME in cart.orders:
+            # The resume has come to nothing, and nobody knows what the cart has made of it.
+            self.restate(cart, now, forgot=False)
+            return
+        moving, limits = state is StopState.MOVING, cart.limits
+        outdated = moving or order is None or order.record.state is State.DONE
+        due_s = cart.asked_again_at_s + (
+            limits.command_timeout_s if moving else limits.retry_every_s
+        )
+        if cart.online and outdated and now.s >= due_s:
+            cart.asked_again_at_s = now.s
+            self.restate(cart, now, forgot=False)
+
+    def fire(self, cart: Cart, event: StopEvent, now: Now) -> bool:
+        """Whether the state has changed."""
+        state = TRANSITIONS.get((cart.stop_state, event), cart.stop_state)
+        if state is cart.stop_state:
+            return False
+        cart.stop_state = state
+        self._outlet.backlog.keep(cart.record())
+        if state is StopState.MOVING:
+            text = "it moves although a stop is in force"
+            self._alarms.open(
+                cart.id, AlarmKind.MOVING_UNDER_STOP, text, now, "", Severity.CRITICAL
+            )
+        else:
+            self._alarms.close(cart.id, AlarmKind.MOVING_UNDER_STOP, now)
+        return True
+
+    def _judge(self, cart: Cart, moving: bool, now: Now) -> None:
+        if not moving:
+            self.fire(cart, StopEvent.STANDS, now)
+        elif now.s >= cart.must_stand_from_s:
+            self.fire(cart, StopEvent.MOVES, now)
+
+
+def _resuming(cart: Cart, now: Now) -> bool:
+    resume = cart.orders.get(RESUME)
+    return (
+        resume is not None
+        and resume.record.state in (State.SENT, State.DEFERRED)
+        and (
+            resume.record.state is State.SENT
+            or now.s - resume.sent_at_s < cart.limits.command_timeout_s
+        )
+    )

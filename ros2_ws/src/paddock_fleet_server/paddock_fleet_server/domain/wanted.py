@@ -1,0 +1,151 @@
+"""Keeps each cart at the map, course and speed reduction that are wanted of it."""
+
+from collections.abc import Callable
+
+from paddock_core.site_map import SiteMap
+from paddock_fleet_protocol.definition import CommandName
+from paddock_fleet_server.domain.cart import Cart, Order
+from paddock_fleet_server.domain.courier import OPEN, UNSENT, Courier
+from paddock_fleet_server.domain.courses import course_problem, has_finished
+from paddock_fleet_server.domain.gates import SETTINGS, Withheld, bar, gate, supports
+from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.records import SERVER, Args, Now, State
+
+COURSE = CommandName.SET_COURSE
+# Among a cart's orders, the `set_course` that ends a finished round before the same course again.
+END_ROUND = "end_round"
+_REPORTED_AS = {
+    CommandName.LOAD_MAP: ("version", "map_version"),
+    CommandName.SET_SPEED_REDUCTION: ("percent", "speed_reduction_pct"),
+}
+
+
+def in_force(cart: Cart, name: str) -> bool:
+    """Whether the cart has the setting that is wanted: by its report, or else by its answer."""
+    if (wanted := cart.wanted.get(name)) is None:
+        return False
+    if name == COURSE:
+        said = cart.course is not None or cart.position is not None or name in cart.applied
+        return said and cart.course == wanted["course"]
+    argument, key = _REPORTED_AS[CommandName(name)]
+    if key in cart.reported:
+        said_value, value = cart.reported[key], wanted[argument]
+        return said_value in (value, str(value))  # a version may come back as a name
+    return cart.applied.get(name) == wanted
+
+
+class Wanted:
+    """`site` gives the published map."""
+
+    def __init__(
+        self, outlet: Outlet, courier: Courier, site: Callable[[], SiteMap | None]
+    ) -> None:
+        self._outlet, self._courier, self._site = outlet, courier, site
+
+    def want(self, cart: Cart, name: str, args: Args | None) -> None:
+        if args is None:
+            cart.wanted.pop(name, None)
+        else:
+            cart.wanted[name] = args
+        self._outlet.backlog.keep(cart.record())
+
+    def give(self, cart: Cart, order: Order, now: Now) -> None:
+        self.want(cart, order.record.name, order.record.args)
+        self._place(cart, order, now)
+
+    def answered(self, cart: Cart, order: Order, now: Now) -> None:
+        """By the cart as it is now."""
+        record = order.record
+        if record.state is State.DONE:
+            cart.applied[record.name] = record.args
+        elif (record.name, record.state) == (COURSE, State.REFUSED):
+            given = cart.orders.get(COURSE, order)
+            self._courier.mark(given, State.REFUSED, record.reason, now)
+            self._give_up_course(cart, now)
+
+    def restate(self, cart: Cart, now: Now, forgot: bool) -> None:
+        """Send the settings again; if the cart `forgot`, also those on their way."""
+        for name in SETTINGS:
+            order, args = cart.orders.get(name), cart.wanted.get(name)
+            is_open = order is not None and order.record.state in OPEN
+            if args is None:
+                continue
+            if not supports(cart, name):
+                if order and is_open:
+                    self._courier.mark(order, State.UNSUPPORTED, None, now)
+            elif order is None or not is_open or order.record.args != args:
+                if name != COURSE or not _follows(cart, args):
+                    self._place(cart, self._courier.repeat(cart.id, name, args, now), now)
+            elif forgot:
+                self._try(cart, order, now)
+
+    def release(self, cart: Cart, now: Now, at_hole_boundary: bool = False) -> None:
+        """Send the settings that may go now, and say afresh why the others wait."""
+        cart.waiting = False
+        for name in SETTINGS:
+            if (order := cart.orders.get(name)) and order.record.state in UNSENT:
+                self._try(cart, order, now, at_hole_boundary)
+
+    def _place(self, cart: Cart, order: Order, now: Now) -> None:
+        if order.record.name == COURSE:
+            self._courier.supersede(cart, END_ROUND, "another course followed it", now)
+        self._courier.take_place(cart, order, now)
+        self._try(cart, order, now)
+
+    def _try(self, cart: Cart, order: Order, now: Now, at_boundary: bool = False) -> None:
+        name, args = order.record.name, order.record.args
+        reason = gate(cart, name, now.s, at_boundary) or bar(cart, name, args)
+        if name == COURSE and self._holds_course_back(cart, order, reason, now):
+            return
+        if reason:
+            self._withhold(cart, order, reason, now)
+        else:
+            self._courier.send(cart, order, now)
+
+    def _holds_course_back(self, cart: Cart, order: Order, reason: str | None, now: Now) -> bool:
+        """A course sets a cart off, so it has checks of its own. `reason` is the gate's."""
+        args, site = order.record.args, self._site()
+        if order.record.issued_by == SERVER:
+            if _follows(cart, args):
+                self._courier.supersede(cart, COURSE, "the cart follows it already", now)
+            return _follows(cart, args)
+        if barred := bar(cart, COURSE, args):
+            # It is not kept, or the vehicle would set off when its key is turned.
+            self._courier.mark(order, State.WITHHELD, barred, now)
+            del cart.orders[COURSE]
+            self._give_up_course(cart, now)
+            return True
+        if reason or order.record.seq:
+            return False
+        if problem := course_problem(site, cart, args["course"], now.s, here=True):
+            self._courier.mark(order, State.REFUSED, problem, now)
+            self._give_up_course(cart, now)
+            return True
+        steered = cart.dialect is not None and cart.dialect.traits.driven_by_server
+        if _follows(cart, args) and has_finished(site, cart, now.s) and not steered:
+            self._end_round(cart, order, now)
+            return True
+        self._courier.supersede(cart, END_ROUND, "the round has ended", now)
+        return False
+
+    def _end_round(self, cart: Cart, order: Order, now: Now) -> None:
+        """To a cart, the course that it has is no news: it could be a repeat."""
+        self._withhold(cart, order, Withheld.ENDING_ROUND, now)
+        ending = cart.orders.get(END_ROUND)
+        if ending is None or ending.record.state not in (State.SENT, State.DEFERRED):
+            ending = self._courier.repeat(cart.id, COURSE, {"course": None}, now)
+            cart.orders[END_ROUND] = ending
+            self._courier.send(cart, ending, now)
+
+    def _withhold(self, cart: Cart, order: Order, reason: str, now: Now) -> None:
+        self._courier.mark(order, State.WITHHELD, reason, now)
+        cart.waiting = True
+
+    def _give_up_course(self, cart: Cart, now: Now) -> None:
+        """Or a repeat would set the cart off at some later time, when nobody expects it."""
+        self._courier.supersede(cart, END_ROUND, "the course was given up", now)
+        self.want(cart, COURSE, None if cart.course is None else {"course": cart.course})
+
+
+def _follows(cart: Cart, args: Args) -> bool:
+    return cart.course is not None and cart.course == args["course"]
