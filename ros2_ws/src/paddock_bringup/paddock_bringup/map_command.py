@@ -1,7 +1,6 @@
 """`paddock map import` and `paddock map check`."""
 
 import json
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -46,11 +45,16 @@ def import_track(
     track: Annotated[
         Path,
         typer.Argument(
-            metavar="TRACK", help="GPX, GeoJSON, CSV, a cart's track from the API, or a run."
+            metavar="TRACK",
+            help="GPX, KML, KMZ, GeoJSON, OpenStreetMap, NMEA, CSV, a cart's track from the API, "
+            "or a run or bag.",
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MAP", help="What to write.")],
     name: Annotated[str | None, typer.Option(help="Of the map, and of a lone course.")] = None,
+    topic: Annotated[
+        str | None, typer.Option(help="Of a bag's fixes, if it has several NavSatFix topics.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a map with one course for each track, and say what was changed."""
@@ -59,7 +63,7 @@ def import_track(
     if output.exists() and track.exists() and output.samefile(track):
         raise InputError(f"{output}: the map would replace its own track; choose another name")
     with _about(track), notices.status(f"importing {track.name}".replace("[", r"\[")):
-        imported = import_tracks(_logbook(track), name, track.resolve().stem)
+        imported = import_tracks(_logbook(track, topic), name, track.resolve().stem)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(imported.body)
@@ -129,31 +133,14 @@ def _described(name: str, length_m: float, loop: bool) -> str:
     return f"{name}: {'a loop' if loop else 'an open course'} of {length_m:,.0f} m"
 
 
-def _logbook(path: Path) -> "Logbook":
-    from paddock_fleet_server.maps.read_track import RUN_MAGIC, read_track_file, read_tracks
+def _logbook(path: Path, topic: str | None) -> "Logbook":
+    from paddock_fleet_server.maps.other_formats import is_bag_file
+    from paddock_fleet_server.maps.read_track import read_track_file, read_tracks
 
-    data = RUN_MAGIC if path.is_dir() else read_track_file(path)
-    return _fixes_of_run(path) if data.startswith(RUN_MAGIC) else read_tracks(data)
+    if path.is_dir() or is_bag_file(data := read_track_file(path)):
+        from paddock_bringup.bag_track import read_bag_track
 
-
-def _fixes_of_run(path: Path) -> "Logbook":
-    """A run is streamed, so only the limit on points holds for it."""
-    from paddock_bags.bag_reader import BagReader
-    from paddock_bags.locate import locate
-    from paddock_fleet_server.maps.track import Logbook
-    from paddock_ros.topics import FIX
-
-    recording, book = locate(path), Logbook()
-    reader, track = BagReader(recording.files, [FIX]), book.begin()
-    for heard in reader:
-        if heard.value.point is not None and all(map(math.isfinite, heard.value.point)):
-            book.add(track, heard.value.point[0], heard.value.point[1], heard.t)
-    if not track.lats:
-        causes = [f"this run has no satellite fix on {FIX.name}", *reader.problems]
-        raise InputError("; ".join(causes))
-    if recording.chosen_from > 1:
-        book.notes.append(
-            f"Took {recording.path.name}, the newest of {recording.chosen_from} runs."
-        )
-    book.notes += [f"{problem}." for problem in reader.problems]
-    return book
+        return read_bag_track(path, topic)
+    if topic:
+        raise InputError("--topic is for a bag, and this is none")
+    return read_tracks(data)

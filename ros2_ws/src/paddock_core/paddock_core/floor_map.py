@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from paddock_core.errors import InputError
 from paddock_core.geodesy import LocalFrame
 from paddock_core.geometry import Point
-from paddock_core.site_map_file import MAX_REACH_M, Feature, MapError, read_site_map
+from paddock_core.site_map_file import Feature, MapError, MapReading, out_of_reach, read_site_map
 
 MAX_PLACES = 500
 MAX_CORNERS = 5000
@@ -52,7 +52,10 @@ class _Polygon(Struct):
 
 def parse_floor_map(data: bytes) -> FloorMap:
     """The map, or an InputError that names the first feature that is wrong."""
-    reading = read_site_map(data)
+    return floor_of(read_site_map(data))
+
+
+def floor_of(reading: MapReading) -> FloorMap:
     if reading.problems:
         raise MapError(*reading.problems)
     frame, areas = reading.site.frame, []
@@ -82,7 +85,6 @@ def _place(feature: Feature, frame: LocalFrame) -> Place:
 
 
 def _local(position: list[float], frame: LocalFrame) -> Point:
-    point = frame.to_local(position[1], position[0])
-    if max(map(abs, point)) > MAX_REACH_M:
-        raise InputError(f"it is over {MAX_REACH_M / 1000:g} km away; longitude comes first")
-    return point
+    if cause := out_of_reach(frame, position[0], position[1]):
+        raise InputError(f"it {cause}")
+    return frame.to_local(position[1], position[0])

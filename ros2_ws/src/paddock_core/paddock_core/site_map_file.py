@@ -20,6 +20,8 @@ MAX_REACH_M = 50_000.0
 MAX_LENGTH_M = 1_000_000.0
 MAX_PROBLEMS = 50
 MAX_LATITUDE = 85.0
+OPEN_SEA_DEG = 3.0
+"""No site lies in the sea this near 0° 0°, but every small robot's x and y in metres do."""
 # Another program measures the same line a little differently.
 _LENGTH_TOLERANCE = 1.005
 _STRETCHES = ("hole", "speed_zone", "waiting_zone")
@@ -125,6 +127,27 @@ def read_site_map(data: bytes) -> MapReading:
     return MapReading(site, collection.features, tuple(problems))
 
 
+def out_of_reach(frame: LocalFrame, lon: float, lat: float) -> str | None:
+    """If a position is too far from the origin: the rest of a sentence, with the likely cause."""
+    if _within_reach(frame, lon, lat):
+        return None
+    if _within_reach(frame, lat, lon):
+        cause = "longitude comes first"
+    elif abs(lon) > 180 or abs(lat) > 90 or max(abs(frame.lat), abs(frame.lon)) < OPEN_SEA_DEG:
+        cause = "positions must be degrees of longitude and latitude, and these look like metres"
+    else:
+        cause = "a map holds one site, in degrees and not metres, and its origin lies at that site"
+    return (
+        f"has a point ({lon:g}, {lat:g}) over {MAX_REACH_M / 1000:g} km from the origin "
+        f"({frame.lon:g}, {frame.lat:g}); {cause}"
+    )
+
+
+def _within_reach(frame: LocalFrame, lon: float, lat: float) -> bool:
+    x, y = frame.to_local(lat, lon)
+    return abs(lon) <= 180 and abs(x) <= MAX_REACH_M and abs(y) <= MAX_REACH_M
+
+
 def _error(code: str, text: str) -> MapError:
     return MapError(MapProblem(code, text))
 
@@ -177,11 +200,7 @@ def _course(feature: Feature, frame: LocalFrame) -> Course:
     for lon, lat, *_ in _convert(feature.geometry, _Line, f"the line of {what}").coordinates:
         points.append(frame.to_local(lat, lon))
         if abs(lon) > 180 or max(map(abs, points[-1])) > MAX_REACH_M:
-            raise _error(
-                "bad_course",
-                f"{what} has a point ({lon:g}, {lat:g}) over {MAX_REACH_M / 1000:g} km from the "
-                "origin; longitude comes first",
-            )
+            raise _error("bad_course", f"{what} {out_of_reach(frame, lon, lat)}")
     line = Centreline(points, course.loop)
     if len(line.points) < (4 if course.loop else 2):
         raise _error("bad_course", f"{what} needs {3 if course.loop else 2} different points")

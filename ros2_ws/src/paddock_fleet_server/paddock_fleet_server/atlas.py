@@ -1,7 +1,7 @@
 """Imports, checks, stores and publishes maps."""
 
 import asyncio
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from dataclasses import replace
 
 from sqlalchemy import Engine
@@ -20,6 +20,8 @@ from paddock_fleet_server.maps.workshop import Workshop
 from paddock_fleet_server.storage.maps import StoredMap, add_map, read_map, read_track
 from paddock_fleet_server.writer import Writer
 
+_SITES_KEPT = 8
+
 
 class Atlas:
     """`vehicle` is the profile that maps are checked for."""
@@ -28,7 +30,8 @@ class Atlas:
         self, engine: Engine, writer: Writer, public_url: str, vehicle: Settings = CART
     ) -> None:
         self._engine, self._writer, self._public_url = engine, writer, public_url
-        self._vehicle, self._workshop = vehicle, Workshop()
+        self.vehicle, self._workshop = vehicle, Workshop()
+        self._sites: OrderedDict[tuple[str, int], SiteMap] = OrderedDict()
         self._numbering = asyncio.Lock()
         self._publishing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -60,7 +63,7 @@ class Atlas:
         return imported
 
     async def check(self, body: bytes) -> Findings:
-        findings: Findings = await self._workshop.run("check", body, self._vehicle)
+        findings: Findings = await self._workshop.run("check", body, self.vehicle)
         return findings
 
     async def add(self, facility: Facility, body: bytes, by: str) -> int:
@@ -78,7 +81,19 @@ class Atlas:
     async def read(self, facility: Facility, version: int) -> StoredMap | None:
         return await asyncio.to_thread(read_map, self._engine, facility.name, version)
 
-    async def publish(self, facility: Facility, stored: StoredMap, by: str) -> None:
+    async def site(self, facility: Facility, version: int) -> SiteMap | None:
+        """The last few are kept: a cart's screen asks for its own twice a second."""
+        key = facility.name, version
+        if key not in self._sites:
+            if (stored := await self.read(facility, version)) is None:
+                return None
+            self._sites[key] = await asyncio.to_thread(_ready, stored.body)
+        self._sites.move_to_end(key)
+        if len(self._sites) > _SITES_KEPT:
+            self._sites.popitem(last=False)
+        return self._sites[key]
+
+    async def publish(self, facility: Facility, stored: StoredMap, by: str) -> SiteMap:
         """A version that has been in use needs no check, so one can always roll back."""
         # In turn, or a slow check could undo a roll-back that was asked for after it.
         async with self._publishing[facility.name]:
@@ -87,6 +102,7 @@ class Atlas:
             site = await asyncio.to_thread(_ready, stored.body)
             facility.publish_map(site, self._load_args(facility, stored), by, clock.now())
         await self._writer.flush("the map is in use, but that is not stored")
+        return site
 
     async def _store(self, facility: Facility, name: str, body: bytes, by: str) -> int:
         async with self._numbering:

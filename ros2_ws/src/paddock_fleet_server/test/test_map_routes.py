@@ -1,3 +1,5 @@
+import gzip
+import json
 import os
 import select
 from concurrent.futures import ThreadPoolExecutor
@@ -5,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from map_shapes import as_csv, course, hairpin, oval, sampled, site, stretch
+from map_shapes import as_csv, course, hairpin, imported, oval, sampled, site, stretch
 from real_fleet import Api, ServerThread, until
 from wire_cart import V2Cart
 
@@ -60,7 +62,8 @@ def test_a_map_that_was_in_use_before_there_was_a_check_can_be_rolled_back_to(se
     with engine.begin() as connection:
         connection.execute(maps.update().where(maps.c.facility == "west").values(published_ms=2))
     engine.dispose()
-    assert server.api.post(f"/api/facilities/west/maps/{version}/publish") == {"version": version}
+    reply = server.api.post(f"/api/facilities/west/maps/{version}/publish")
+    assert reply == {"version": version, "warnings": []}
 
 
 def test_a_file_is_imported_or_refused_with_its_cause(server):
@@ -71,6 +74,11 @@ def test_a_file_is_imported_or_refused_with_its_cause(server):
     assert server.api.post("maps/check", made["map"])["ok"]
     refusal = server.api.send("POST", "maps/import", content="<gpx/>")
     assert (refusal.status_code, "no track" in refusal.json()["detail"]) == (422, True)
+
+
+def test_a_packed_file_is_imported_as_on_the_command_line(server):
+    made = server.api.post("maps/import", content=gzip.compress(as_csv(oval()).encode()))
+    assert made["map"]["features"] == json.loads(imported(as_csv(oval()), None).body)["features"]
 
 
 def test_a_carts_stored_track_becomes_a_course_and_its_map_is_counted(server, join):

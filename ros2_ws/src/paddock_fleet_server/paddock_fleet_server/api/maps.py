@@ -19,9 +19,10 @@ from paddock_fleet_server.api.context import (
     ViewedOrOwn,
     Who,
     Word,
-    cart_of,
+    known_cart,
 )
 from paddock_fleet_server.api.history import Moment
+from paddock_fleet_server.domain.courses import map_warnings
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.maps.findings import Findings
 from paddock_fleet_server.maps.track import CourseReport
@@ -41,6 +42,10 @@ Name = Annotated[str | None, Query(max_length=128)]
 
 class MapVersion(BaseModel):
     version: int
+
+
+class Published(MapVersion):
+    warnings: list[str]  # of carts that this map strands
 
 
 class MapView(MapVersion):
@@ -89,7 +94,7 @@ async def import_map(
     since_ms: Moment = None,
     until_ms: Moment = None,
 ) -> Response:
-    """A map from the GPX, GeoJSON or CSV in the body, or from the stored track of `cart`.
+    """A map from the track file in the body, or from the stored track of `cart`.
 
     Nothing is stored. `source`, such as the file's name, names what has no name of its own.
     """
@@ -100,7 +105,7 @@ async def import_map(
         raise HTTPException(422, "send a file or name a cart, not both")
     else:
         span_ms = since_ms, until_ms
-        made = await parts.atlas.import_drive(site, cart_of(site, cart).id, name, span_ms)
+        made = await parts.atlas.import_drive(site, known_cart(site, cart).id, name, span_ms)
     reply = {"map": msgspec.Raw(made.body), "courses": made.courses, "notes": made.notes}
     return Response(msgspec.json.encode(reply), media_type="application/json")
 
@@ -118,13 +123,13 @@ async def add_map(site: Administered, parts: Parts, who: Who, request: Request) 
 
 
 @router.post("/maps/{version}/publish")
-async def publish_map(site: Administered, parts: Parts, who: Who, version: Version) -> MapVersion:
+async def publish_map(site: Administered, parts: Parts, who: Who, version: Version) -> Published:
     """Headway uses it at once, and each cart gets `load_map`. An old version rolls back.
 
     A draft is checked first. A 422 lists the `problems`.
     """
-    await parts.atlas.publish(site, await _stored(parts, site, version), who.name)
-    return MapVersion(version=version)
+    in_use = await parts.atlas.publish(site, await _stored(parts, site, version), who.name)
+    return Published(version=version, warnings=map_warnings(site.carts.values(), in_use))
 
 
 @router.get("/maps")

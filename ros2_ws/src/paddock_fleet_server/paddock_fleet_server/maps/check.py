@@ -3,16 +3,19 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from paddock_core.centreline import Centreline
+from paddock_core.errors import InputError
+from paddock_core.floor_map import floor_of
 from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 from paddock_core.site_map import Course, SiteMap
 from paddock_core.site_map_file import MAX_PROBLEMS, MapError, MapReading, read_site_map
 from paddock_fleet_server.maps.conflict import CONFLICT_CODES, conflicts
-from paddock_fleet_server.maps.connectivity import disconnections
+from paddock_fleet_server.maps.connectivity import disconnections, far_places
 from paddock_fleet_server.maps.drive import Stray, strays_on
 from paddock_fleet_server.maps.findings import Findings, Marker, Problem, summarise
 from paddock_fleet_server.maps.polyline import angle_between
@@ -28,6 +31,7 @@ def read_for_check(data: bytes) -> MapReading:
         problems = error.problems
     else:
         problems = tuple(each for each in reading.problems if each.code not in CONFLICT_CODES)
+        problems = problems or tuple(islice(far_places(reading), 1))
     if problems:
         raise MapError(*(Problem(each.code, each.text, each.feature) for each in problems))
     return reading
@@ -48,13 +52,29 @@ def check_map(reading: MapReading, settings: Settings, drive: Driver = strays_on
         _opened(course) if course.name in open_loops else course for course in site.courses.values()
     )
     curves = (problem for each in courses for problem in _curves(site, each, settings, drive))
-    return _findings(site, [conflicts(reading), broken, curves])
+    return _findings(site, [conflicts(reading), broken, chain(_tour(reading, settings), curves)])
 
 
 def _findings(site: SiteMap, layers: list[Iterable[Problem]]) -> Findings:
     problems = tuple(problem for layer in layers for problem in islice(layer, MAX_PROBLEMS))
     courses = tuple(summarise(course) for course in site.courses.values())
     return Findings(not problems, site.name, courses, problems)
+
+
+def _tour(reading: MapReading, settings: Settings) -> Iterator[Problem]:
+    """An indoor robot's own verdict on the map, by the code that it runs when it gets one."""
+    indoors = settings.obstacle_stop.all_round and settings.route.map_pose
+    has_area = any(feature.properties["kind"] == "area" for feature in reading.features)
+    if not (indoors and (settings.tour.stops or has_area or not reading.site.courses)):
+        return
+    # The planner's kernels take seconds to load, which a map of courses need not wait for.
+    from paddock_missions.tour_site import ALL_STOPS, TourSite
+
+    touring = changed(settings, {"tour.stops": settings.tour.stops or ALL_STOPS})
+    try:
+        TourSite(floor_of(replace(reading, problems=())), touring)
+    except InputError as error:
+        yield Problem("no_tour", f"The vehicle would refuse this map: {error}.", layer="drive")
 
 
 def _opened(course: Course) -> Course:

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from paddock_core.centreline import Centreline
 from paddock_core.geometry import Point
 from paddock_core.site_map import SiteMap
-from paddock_core.site_map_file import Feature, MapReading
+from paddock_core.site_map_file import Feature, MapProblem, MapReading, out_of_reach
 from paddock_fleet_server.maps.findings import Marker, Problem
 from paddock_fleet_server.maps.polyline import jumps_in
 
@@ -22,9 +22,7 @@ ON_COURSE_M = 4.0
 _CLOSED_M, _NEVER_CLOSED_M = 5.0, 25.0
 _IN_LINE = math.radians(20)
 _SAME_PLACE_M = 0.05
-_Position = Annotated[
-    list[Annotated[float, Meta(ge=-180, le=180)]], Meta(min_length=2, max_length=3)
-]
+_Position = Annotated[list[float], Meta(min_length=2, max_length=3)]
 
 
 class _Point(Struct):
@@ -54,6 +52,23 @@ def disconnections(reading: MapReading) -> Iterator[Problem]:
     if not site.courses and not areas:
         yield _loose("empty", "The map has no course yet. Import a track, or draw one.", None)
     yield from _stranded(reading, areas)
+
+
+def far_places(reading: MapReading) -> Iterator[MapProblem]:
+    """The stops, chargers and areas that are not at the site. The reader knows only courses."""
+    for index, feature in enumerate(reading.features):
+        if (kind := feature.properties["kind"]) not in ("stop", "charger", "area"):
+            continue
+        try:
+            if kind == "area":
+                rings = msgspec.convert(feature.geometry, _Polygon).coordinates
+            else:
+                rings = [[msgspec.convert(feature.geometry, _Point).coordinates]]
+        except msgspec.ValidationError:
+            continue  # `disconnections` names it
+        causes = (out_of_reach(reading.site.frame, *at[:2]) for ring in rings for at in ring)
+        if cause := next(filter(None, causes), None):
+            yield MapProblem("too_far", f"the {kind} {cause}", index)
 
 
 def _local(site: SiteMap, position: list[float]) -> Point:

@@ -1,47 +1,38 @@
-"""What a CSV file's headings mean, and how its cells spell degrees."""
+"""What a CSV file's headings mean."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paddock_core.errors import InputError
+from paddock_fleet_server.maps.csv_degrees import SIDE_WORDS
+from paddock_fleet_server.maps.csv_words import names, words_of
 
-
-def _plain(text: str) -> str:
-    """In lower case, and without accents."""
-    parts = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(part for part in parts if not unicodedata.combining(part))
-
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(_plain(text).split())
-
-
-_LATITUDE = _names(
+_LATITUDE = names(
     "lat lati latitude latitud latitudine gpslat gpslatitude breite breitengrad breedte "
     "breedtegraad szerokość enlem широта 위도 緯度 纬度"
 )
-_LONGITUDE = _names(
+_LONGITUDE = names(
     "lon lng long longi longitude longitud longitudine gpslon gpslng gpslongitude länge laenge "
     "längengrad laengengrad lengte lengtegraad długość boylam долгота 경도 経度 经度 經度"
 )
-_TIME = _names("time timestamp datetime ts t utc stamp zeit zeitstempel cartms 시간")
-_TRACK = _names("trackfid trackid trackname trackno cart cartid vehicle vehicleid device deviceid")
+_TIME = names("time timestamp datetime ts t utc stamp zeit zeitstempel cartms 시간")
+_TRACK = names("trackfid trackid trackname trackno cart cartid vehicle vehicleid device deviceid")
 # Words that leave a heading's meaning as it is, and words that make it another quantity.
-_IDLE = _names("gps gnss deg degree degrees grad dd decimal wgs pos position n s e w x y ms utc")
-_OTHER = _names("err error acc accuracy accel acceleration std sd dev sigma ref dir vel speed g")
-
-_WORD = re.compile(r"[^\W\d_]+")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-_NUMBER = r"\d+(?:[.,]\d+)?"
-_SIGNS = str.maketrans("−–\uff0d\uff0e", "---.")
-_SPELLED = re.compile(
-    rf"(?P<before>[NSEW+-])?\s*(?P<degrees>{_NUMBER})"
-    rf"(?:[°º\ufffd:\s]+(?:(?P<minutes>{_NUMBER})(?:['\u2032\u2019:\s]+"
-    rf"(?:(?P<seconds>{_NUMBER})[\"\u2033\u201d'\s]*)?)?)?)?(?P<after>[NSEW])?",
-    re.IGNORECASE,
+_IDLE = SIDE_WORDS | names(
+    "gps gnss deg degree degrees grad dd decimal wgs pos position x y ms utc"
 )
+_OTHER = names(
+    "err error acc accuracy accel acceleration std sd dev sigma ref dir direction vel speed g "
+    "hem hemi hemisphere indicator"
+)
+# What a column with that heading says when there is no fix. In ROS, a status of 0 is a fix.
+_NO_FIX = frozenset(("none", "no fix", "nofix", "no_fix", "invalid", "void", "v", "-1"))
+_FIX = {
+    **dict.fromkeys(names("status fixstatus statusstatus fieldstatusstatus gpsstatus"), _NO_FIX),
+    **dict.fromkeys(
+        names("fix gpsfix fixtype fixquality gpsquality valid"), _NO_FIX | {"0", "no", "false"}
+    ),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +42,13 @@ class Columns:
     time: int | None = None
     track: int | None = None
     on_axes: bool = False  # headed x and y, which may as well be metres
+    fix: int | None = None
+    no_fix: frozenset[str] = frozenset()  # in lower case
 
 
 def columns_of(row: Sequence[str]) -> Columns | None:
     """None if the row does not name both coordinates."""
-    headings = [_WORD.findall(_plain(_CAMEL.sub(" ", cell[:100]))) for cell in row]
+    headings = [words_of(cell) for cell in row]
     lats, lons = _matches(headings, _LATITUDE), _matches(headings, _LONGITUDE)
     on_axes = not (lats and lons)
     if on_axes:
@@ -67,34 +60,20 @@ def columns_of(row: Sequence[str]) -> Columns | None:
         return None
     for what, found in (("latitude", lats), ("longitude", lons)):
         if len(found) > 1:
-            names = " and ".join(repr(row[at].strip()[:40]) for at in found[:2])
-            raise InputError(f"both {names} may be the {what}; remove or rename one")
+            both = " and ".join(repr(row[at].strip()[:40]) for at in found[:2])
+            raise InputError(f"both {both} may be the {what}; remove or rename one")
     tracks = (at for at, words in enumerate(headings) if "".join(words) in _TRACK)
     times = [at for at, words in enumerate(headings) if "".join(words) in _TIME]
     time = next(iter(times or _matches(headings, _TIME)), None)
-    return Columns(lats[0], lons[0], time, next(tracks, None), on_axes)
+    joined = ["".join(words) for words in headings]
+    fix = next((at for at, heading in enumerate(joined) if heading in _FIX), None)
+    no_fix = frozenset() if fix is None else _FIX[joined[fix]]
+    return Columns(lats[0], lons[0], time, next(tracks, None), on_axes, fix, no_fix)
 
 
-def _matches(headings: list[list[str]], names: frozenset[str]) -> list[int]:
+def _matches(headings: list[list[str]], wanted: frozenset[str]) -> list[int]:
     """Those that say nothing more than the name; failing those, all that have it."""
-    found = [at for at, words in enumerate(headings) if names & {*words} and not _OTHER & {*words}]
-    return [at for at in found if {*headings[at]} <= names | _IDLE] or found
-
-
-def degrees_of(cell: str, sides: str = "NSEW") -> float:
-    """From 37.5, 37,5, 37.5N or 37°30'00"N. A ValueError for anything else."""
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        # A spreadsheet may put an apostrophe before a number, or set a typographer's minus.
-        spelled = _SPELLED.fullmatch(cell.strip().lstrip("'").translate(_SIGNS))
-    if spelled is None or (spelled["before"] and spelled["after"]):
-        raise ValueError(cell)
-    side = (spelled["before"] or spelled["after"] or "+").upper()
-    given = [spelled[unit] for unit in ("degrees", "minutes", "seconds") if spelled[unit]]
-    parts = [float(part.replace(",", ".")) for part in given]
-    whole = all(part.is_integer() for part in parts[:-1])
-    if side not in f"{sides}+-" or not whole or max(parts[1:], default=0) >= 60:
-        raise ValueError(cell)
-    degrees: float = sum(part / 60**place for place, part in enumerate(parts))
-    return -degrees if side in "SW-" else degrees
+    found = [at for at, words in enumerate(headings) if wanted & {*words} and not _OTHER & {*words}]
+    plain = [at for at in found if {*headings[at]} <= wanted | _IDLE] or found
+    # Beside `Lat`, `Lat N/S` is its hemisphere.
+    return [at for at in plain if len(SIDE_WORDS & {*headings[at]}) < 2] or plain

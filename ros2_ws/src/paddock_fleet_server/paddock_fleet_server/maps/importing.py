@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from paddock_fleet_server.maps.shaping import THINNED_M, first_lap, rounded, thi
 from paddock_fleet_server.maps.track import CourseReport, Imported, Logbook, Track, counted
 
 SHORTEST_M = 5.0
+_SHORT_NAMED = 5
 _SAME_PLACE_M = 0.001
 _GAP_M, _GAP_S, _GAP_PERIODS, _MOST_GAPS = 25.0, 10.0, 8, 1000
 _LONGEST_NAME = 120  # leaves room for a number
@@ -36,22 +38,21 @@ class _Drawn:
 def import_tracks(book: Logbook, name: str | None, source: str = "") -> Imported:
     """`name` is the map's, and a lone course's. Without it they take the track's or `source`."""
     title = _tidy(name or "") or _tidy(source) or "course"
-    drawn, notes = [], list(book.notes)
+    drawn, short = [], []
     for number, track in enumerate(book.tracks, 1):
         if course := _draw(track):
             drawn.append((track, course))
         else:
             called = f"“{_tidy(track.name)}”" if _tidy(track.name) else number
             points = counted(len(track.lats), "point")
-            notes.append(f"Left out track {called}, whose {points} cover under {SHORTEST_M:g} m.")
+            short.append(f"Left out track {called}, whose {points} cover under {SHORTEST_M:g} m.")
     if not drawn:
         points = counted(sum(len(track.lats) for track in book.tracks), "point")
-        raise InputError(f"it has {points}, but no track that is {SHORTEST_M:g} m long or more")
-    names: list[str] = []
-    for track, _ in drawn:
-        wanted = title if name and len(drawn) == 1 else _tidy(track.name) or title
-        choices = (wanted if nth == 1 else f"{wanted} {nth}" for nth in count(1))
-        names.append(next(choice for choice in choices if choice not in names))
+        raise book.refusal(f"it has {points}, but no track that is {SHORTEST_M:g} m long or more")
+    if len(short) > _SHORT_NAMED:
+        short = [f"Left out {counted(len(short), 'track')} of under {SHORTEST_M:g} m."]
+    lone = name and len(drawn) == 1
+    names = _unique(title if lone else _tidy(track.name) or title for track, _ in drawn)
     body = _collection(title, dict(zip(names, (course for _, course in drawn), strict=True)))
     site = parse_site_map(body)
     reports = (
@@ -65,7 +66,20 @@ def import_tracks(book: Logbook, name: str | None, source: str = "") -> Imported
         )
         for each, (track, course) in zip(names, drawn, strict=True)
     )
-    return Imported(body, tuple(reports), tuple(notes))
+    return Imported(body, tuple(reports), (*book.remarks(), *short))
+
+
+def _unique(wanted: Iterable[str]) -> list[str]:
+    """The second of a name gets a 2, and so on."""
+    names: dict[str, None] = {}
+    numbers: Counter[str] = Counter()
+    for name in wanted:
+        choice = name
+        while choice in names:
+            numbers[name] += 1
+            choice = f"{name} {numbers[name] + 1}"
+        names[choice] = None
+    return list(names)
 
 
 def _tidy(name: str) -> str:

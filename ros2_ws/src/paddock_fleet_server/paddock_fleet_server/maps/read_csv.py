@@ -5,39 +5,46 @@ import io
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.maps.csv_columns import Columns, columns_of, degrees_of
+from paddock_core.site_map_file import OPEN_SEA_DEG
+from paddock_fleet_server.maps.csv_columns import Columns, columns_of
+from paddock_fleet_server.maps.csv_degrees import Axis, find_hemisphere_columns, spelled_degrees
 from paddock_fleet_server.maps.track import (
     MAX_TRACK_POINTS,
     TOO_MANY_POINTS,
     Logbook,
     Track,
-    counted,
     moment_s,
 )
 
+MAX_ROW_CHARACTERS = 200_000
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_HEAD_ROWS, _HEAD_CHARACTERS = 200, 100_000
+_HEAD_ROWS, _MOST_COLUMNS = 200, 2000
 _DIGIT = re.compile(r"\d")
 _SUMMARY = re.compile(r"(grand )?(total|sum|summe|average|mean|min|max)\W*$", re.IGNORECASE)
 # Degrees that place a vehicle have decimals, which sets them apart from counts and most measures.
 _FINE = re.compile(r"\s*[-+]?\d{1,3}[.,]\d{4,}\s*")
 _NAME_THEM = "put a row above them that names the columns, such as lat,lon"
-# No site lies in the sea round 0° 0°, but every small robot's x and y in metres do.
-_OPEN_SEA_DEG = 3.0
 
 
-def read_csv(data: bytes) -> Logbook:
-    # Only digits and headings count, so a title or a remark in another encoding does no harm.
-    text = data.decode(errors="replace")
-    if text.count("\n") > 3 * MAX_TRACK_POINTS:
+@dataclass(frozen=True, slots=True)
+class Layout:
+    separator: str
+    columns: Columns
+    heading: list[str]  # empty if there is none
+    first_line: int
+    first_rows: list[list[str]]  # from that line on
+
+
+def read_csv(data: bytes, layout: Layout) -> Logbook:
+    if max(data.count(b"\n"), data.count(b"\r")) > 3 * MAX_TRACK_POINTS:
         raise InputError(TOO_MANY_POINTS)
-    separator, columns, heading, first_line = _layout(text[:_HEAD_CHARACTERS])
-    table = _Table(columns, heading)
-    for line, row in _rows(text, separator):
-        if line >= first_line:
+    table = _Table(layout)
+    for line, row in _rows(data, layout.separator):
+        if line >= layout.first_line:
             try:
                 table.take(row)
             except InputError as error:
@@ -45,42 +52,57 @@ def read_csv(data: bytes) -> Logbook:
     return table.finish()
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def named_layout(head: bytes) -> Layout | None:
+    """From the beginning of a file, if a row there names the latitude and the longitude."""
+    for separator in _SEPARATORS:
+        # A title may speak of latitude and longitude too. The headings are the nearest to the data.
+        rows, found = list(islice(_rows(head, separator), _HEAD_ROWS)), None
+        for at, (line, row) in enumerate(rows):
+            if found and _has_position(row, found.columns):
+                return found
+            if columns := columns_of(row[:_MOST_COLUMNS]):
+                found = Layout(separator, columns, row, line + 1, [r for _, r in rows[at + 1 :]])
+        if found and separator != " ":
+            return found
+    return None
+
+
+def unnamed_layout(head: bytes) -> Layout | None:
+    for separator in _SEPARATORS:
+        rows = list(islice(_rows(head, separator), _HEAD_ROWS))
+        if unnamed := _unnamed(rows):
+            columns, first = unnamed
+            return Layout(separator, columns, [], first, [r for line, r in rows if line >= first])
+    return None
+
+
+def _rows(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Those that are not empty, with their line numbers."""
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    # Only digits and headings count, so a title or a remark in another encoding does no harm.
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace", newline="")
+    room = MAX_ROW_CHARACTERS
+
+    def lines() -> Iterator[str]:
+        nonlocal room
+        while line := text.readline(room + 1):
+            if (room := room - len(line)) < 0:
+                raise csv.Error(f"the row has over {MAX_ROW_CHARACTERS:,} characters")
+            yield line
+
+    rows, last_line = csv.reader(lines(), delimiter=separator, skipinitialspace=True), 0
     try:
         for row in rows:
+            room, last_line = MAX_ROW_CHARACTERS, rows.line_num
             if any(row) and any(map(str.strip, row)):
-                yield rows.line_num, row
+                yield last_line, row
     except csv.Error as error:
-        raise InputError(f"line {rows.line_num}: {error}; is a quotation mark missing?") from error
-
-
-def _layout(head: str) -> tuple[str, Columns, list[str], int]:
-    """The separator, the columns, their headings if any, and the line at which the data begin."""
-    tables = {each: list(islice(_rows(head, each), _HEAD_ROWS)) for each in _SEPARATORS}
-    for separator, rows in tables.items():
-        # A title may speak of latitude and longitude too. The headings are the nearest to the data.
-        found = None
-        for line, row in rows:
-            if found and _has_position(row, found[1]):
-                break
-            if columns := columns_of(row):
-                found = separator, columns, row, line + 1
-        if found and (separator != " " or _has_position(row, found[1])):
-            return found
-    for separator, rows in tables.items():
-        if unnamed := _unnamed(rows):
-            return separator, unnamed[0], [], unnamed[1]
-    raise InputError(
-        "this is not GPX or GeoJSON, and as CSV it has no columns of latitude and longitude; "
-        + _NAME_THEM
-    )
+        advice = "is a line break or a quotation mark missing?"
+        raise InputError(f"line {last_line + 1}: {error}; {advice}") from error
 
 
 def _has_position(row: list[str], columns: Columns) -> bool:
     try:
-        return math.isfinite(degrees_of(row[columns.lat]) + degrees_of(row[columns.lon]))
+        return all(math.isfinite(spelled_degrees(row[at])[0]) for at in (columns.lat, columns.lon))
     except (ValueError, IndexError):
         return False
 
@@ -92,7 +114,7 @@ def _unnamed(rows: list[tuple[int, list[str]]]) -> tuple[Columns, int] | None:
     if len(usual) < 2:
         return None
     sample = rows[fine.index(usual)][1]
-    beyond = [at for at in usual if abs(degrees_of(sample[at])) > 90]
+    beyond = [at for at in usual if abs(spelled_degrees(sample[at])[0]) > 90]
     if len(usual) > 2 or len(beyond) != 1:
         places = " and ".join(str(at + 1) for at in usual[:4])
         raise InputError(
@@ -103,59 +125,60 @@ def _unnamed(rows: list[tuple[int, list[str]]]) -> tuple[Columns, int] | None:
 
 
 class _Table:
-    def __init__(self, columns: Columns, heading: list[str]) -> None:
-        self._columns, self._heading = columns, heading
+    def __init__(self, layout: Layout) -> None:
+        columns, rows = layout.columns, layout.first_rows
+        self._columns, self._heading = columns, layout.heading
         self._book = Logbook()
         self._tracks: dict[str, Track] = {}
-        self._without = 0
+        placed = [row[:_MOST_COLUMNS] for row in rows if _has_position(row, columns)]
+        # A row of units under the headings may say °S.
+        above = [self._heading, *(row for row in rows[:1] if not _has_position(row, columns))]
+        self._lat, self._lon = (
+            Axis(what, sides, at, " ".join(_cell(row, at) for row in above).strip())
+            for what, sides, at in (
+                ("latitude", "NS", columns.lat),
+                ("longitude", "EW", columns.lon),
+            )
+        )
+        find_hemisphere_columns(self._lat, self._lon, self._heading, placed)
 
     def take(self, row: list[str]) -> None:
-        columns, width = self._columns, len(self._heading)
+        book, columns, width = self._book, self._columns, len(self._heading)
         if row == self._heading:
             return
         cells = _cell(row, columns.lat), _cell(row, columns.lon)
         if _SUMMARY.match(row[0]) or not (_DIGIT.search(cells[0]) and _DIGIT.search(cells[1])):
-            self._without += 1
+            book.leave_out(1, "row", "without a position")
             return
         if width and len(row) > width and any(row[width:]) and cells[0].lstrip("-").isdigit():
             raise InputError(
                 f"it has {len(row)} cells under {width} headings; with decimal commas, "
                 "separate the columns with semicolons"
             )
-        lat = _coordinate(row, columns.lat, "latitude", "NS")
-        lon = _coordinate(row, columns.lon, "longitude", "EW")
         name = _cell(row, columns.track)
         if name not in self._tracks:
-            self._tracks[name] = self._book.begin("" if name.isdigit() else name)
+            self._tracks[name] = book.begin("" if name.isdigit() else name)
+        if columns.fix is not None and _cell(row, columns.fix).lower() in columns.no_fix:
+            book.add_unfixed(self._tracks[name])
+            return
         time_s = math.nan if columns.time is None else moment_s(_cell(row, columns.time))
-        self._book.add(self._tracks[name], lat, lon, time_s)
+        book.add(self._tracks[name], self._lat.degrees(row), self._lon.degrees(row), time_s)
 
     def finish(self) -> Logbook:
         book, columns = self._book, self._columns
-        if not book.tracks:
-            raise InputError("no row under the headings has a position")
+        if (first := next((track for track in book.tracks if track.lats), None)) is None:
+            raise book.refusal("no row under the headings has a position")
         if columns.on_axes:
-            first = book.tracks[0]
-            if max(abs(first.lats[0]), abs(first.lons[0])) < _OPEN_SEA_DEG:
+            if max(abs(first.lats[0]), abs(first.lons[0])) < OPEN_SEA_DEG:
                 raise InputError(
                     "its x and y look like metres; a track needs latitude and longitude"
                 )
             book.notes.append("Took x for the longitude and y for the latitude.")
         if not self._heading:
             book.notes.append(f"Took column {columns.lon + 1} for the longitude: it is beyond 90°.")
-        if self._without:
-            book.notes.append(f"Left out {counted(self._without, 'row')} without a position.")
+        book.notes += filter(None, (self._lat.note(), self._lon.note()))
         return book
 
 
 def _cell(row: list[str], at: int | None) -> str:
     return row[at].strip() if at is not None and at < len(row) else ""
-
-
-def _coordinate(row: list[str], at: int, what: str, sides: str) -> float:
-    try:
-        degrees = degrees_of(row[at], sides)
-    except ValueError as error:
-        raise InputError(f"the {what} {row[at][:40]!r} is no number of degrees") from error
-    # Some loggers give the hemisphere in the next column.
-    return -abs(degrees) if _cell(row, at + 1).upper() == sides[1] else degrees

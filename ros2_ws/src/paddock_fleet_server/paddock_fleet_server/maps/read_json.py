@@ -1,6 +1,7 @@
-"""Reads the lines of GeoJSON, or a cart's track as the server's API gives it."""
+"""Reads the lines of GeoJSON, Overpass's JSON, or a cart's track as the server's API gives it."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
@@ -9,18 +10,31 @@ import msgspec
 from msgspec import Meta, Struct
 
 from paddock_core.errors import InputError
+from paddock_fleet_server.maps.other_formats import other_json
+from paddock_fleet_server.maps.read_osm import read_overpass
 from paddock_fleet_server.maps.track import (
     MAX_TRACK_POINTS,
     TOO_MANY_POINTS,
     Logbook,
-    counted,
+    Track,
     moment_s,
 )
+from paddock_fleet_server.maps.ways import Form, Ways
 
 _MAX_DEPTH = 8
 # A point that is a feature of its own takes four brackets.
 _MAX_BRACKETS = 5 * MAX_TRACK_POINTS
-_STRETCHES = ("hole", "speed_zone", "waiting_zone", "area")
+# What a map has beside its courses.
+_NO_TRACKS = ("hole", "speed_zone", "waiting_zone", "area", "stop", "charger")
+_FORMS = {
+    "LineString": Form.LINE,
+    "MultiLineString": Form.LINE,
+    "Polygon": Form.OUTLINE,
+    "MultiPolygon": Form.OUTLINE,
+}
+# QGIS and ogr2ogr write most of OpenStreetMap's tags into one column, as "golf"=>"cartpath".
+_OTHER_TAG = re.compile(r'"([\w:]{1,40})"=>"([^"]{0,40})"')
+_WGS_84 = re.compile(r"CRS:?84|\b(4326|4979)$")
 _Position = Annotated[list[float | None], Meta(min_length=2)]
 _Value = TypeVar("_Value")
 
@@ -37,17 +51,20 @@ class _Shape:
     coordinates: object
     properties: dict[str, Any]  # by keys in lower case
 
-    def lines(self) -> list[list[_Position]]:
-        if self.type == "LineString":
-            return [_convert(self.coordinates, list[_Position])]
-        if self.type == "MultiPolygon":
-            return [
-                ring
-                for rings in _convert(self.coordinates, list[list[list[_Position]]])
-                for ring in rings[:1]
-            ]
-        lines = _convert(self.coordinates, list[list[_Position]])
-        return lines[:1] if self.type == "Polygon" else lines
+    def lines(self, book: Logbook) -> list[list[_Position]]:
+        given = self.coordinates if self.type.startswith("Multi") else [self.coordinates]
+        if _FORMS[self.type] is Form.LINE:
+            return _convert(given, list[list[_Position]])
+        polygons = _convert(given, list[list[list[_Position]]])
+        book.leave_out(sum(len(rings[1:]) for rings in polygons), "inner outline")
+        return [ring for rings in polygons for ring in rings[:1]]
+
+    def tags(self) -> dict[str, str]:
+        """Some exports of OpenStreetMap put them under a key of their own."""
+        inner = self.properties.get("tags")
+        given = self.properties | inner if isinstance(inner, dict) else self.properties
+        tags = {key: value for key, value in given.items() if isinstance(value, str)}
+        return dict(_OTHER_TAG.findall(tags.get("other_tags", ""))) | tags
 
 
 def read_json(data: bytes) -> Logbook:
@@ -64,9 +81,11 @@ def read_json(data: bytes) -> Logbook:
             return _stored_track(items, more=bool(rest.get("next")))
         case [{"lat": _}, *_]:
             return _stored_track(document, more=False)
-        case {"type": str()}:
-            return _geojson(list(_shapes(document, {}, 0)))
-    raise InputError("this JSON is neither GeoJSON nor a cart's track from the server")
+        case {"elements": list(elements), **rest}:
+            return read_overpass(elements, rest.get("remark"))
+        case {"type": str(kind), **rest} if kind != "Topology":
+            return _geojson(list(_shapes(document, {}, 0)), rest.get("crs"))
+    raise other_json(document)
 
 
 def _convert(value: object, kind: type[_Value]) -> _Value:
@@ -105,31 +124,49 @@ def _shapes(node: object, properties: dict[str, Any], depth: int) -> Iterator[_S
             raise InputError(f"{str(node)[:60]} is no GeoJSON feature or geometry")
 
 
-def _geojson(shapes: list[_Shape]) -> Logbook:
-    """Lines if there are any, else outlines, else a logger's points, one after the other."""
-    book = Logbook()
-    usable = [shape for shape in shapes if shape.properties.get("kind") not in _STRETCHES]
-    lines = [shape for shape in usable if shape.type in ("LineString", "MultiLineString")]
-    lines = lines or [shape for shape in usable if shape.type in ("Polygon", "MultiPolygon")]
-    points = [] if lines else [shape for shape in usable if shape.type in ("Point", "MultiPoint")]
-    if not lines and not points:
-        raise InputError("this GeoJSON has no line")
-    for shape in lines:
-        name = shape.properties.get("name")
-        track = book.begin(name if isinstance(name, str) else "")
-        for line in shape.lines():
-            track.breaks.append(len(track.lats))
-            for position in line:
-                book.add(track, *_place(position))
-    if points:
-        track = book.begin()
+def _geojson(shapes: list[_Shape], crs: object) -> Logbook:
+    """Lines and outlines if there are any, else a logger's points, one after the other."""
+    book, points = Logbook(), []
+    ways = Ways(book)
+    if crs and not _WGS_84.search(named := _name_of(crs)):
+        book.notes.append(f"Took the positions for WGS 84, though its `crs` is {named[:60]!r}.")
+    for shape in shapes:
+        kind, name = shape.properties.get("kind"), shape.properties.get("name")
+        if kind in _NO_TRACKS or shape.type not in (*_FORMS, "Point", "MultiPoint"):
+            book.leave_out(1, "other feature")
+        elif shape.type in _FORMS:
+            form = Form.RECORDING if kind == "course" else _FORMS[shape.type]
+            parts = [_part(book, ways.new_part(), line) for line in shape.lines(book)]
+            ways.add(form, name if isinstance(name, str) else "", shape.tags(), parts)
+        else:
+            points.append(shape)
+    if ways:
+        book.leave_out(len(points), "other feature")
+        return ways.as_tracks()
+    if not points:
+        raise book.refusal("this GeoJSON has no line")
+    track = book.begin()
     for shape in points:
         many = [shape.coordinates] if shape.type == "Point" else shape.coordinates
         for position in _convert(many, list[_Position]):
-            book.add(track, *_place(position), moment_s(str(shape.properties.get("time"))))
-    if others := len(shapes) - len(lines) - len(points):
-        book.notes.append(f"Left out {counted(others, 'other feature')}.")
+            if shape.properties.get("fix") == "none":
+                book.add_unfixed(track)
+            else:
+                book.add(track, *_place(position), moment_s(str(shape.properties.get("time"))))
     return book
+
+
+def _name_of(crs: object) -> str:
+    match crs:
+        case {"properties": {"name": name} | {"code": name}}:
+            return str(name)
+    return str(crs)
+
+
+def _part(book: Logbook, part: Track, line: list[_Position]) -> Track:
+    for position in line:
+        book.add(part, *_place(position))
+    return part
 
 
 def _place(position: list[float | None]) -> tuple[float, float]:

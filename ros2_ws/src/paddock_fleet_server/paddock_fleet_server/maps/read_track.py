@@ -1,20 +1,32 @@
 """Tells a track file's format by its content, and reads it."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 from paddock_core.errors import InputError
 from paddock_core.text_file import read_capped
-from paddock_fleet_server.maps.read_csv import read_csv
-from paddock_fleet_server.maps.read_gpx import read_gpx
+from paddock_fleet_server.maps.other_formats import other_text, other_xml, refuse_by_beginning
+from paddock_fleet_server.maps.read_csv import named_layout, read_csv, unnamed_layout
+from paddock_fleet_server.maps.read_gpx import GpxReader
 from paddock_fleet_server.maps.read_json import read_json
+from paddock_fleet_server.maps.read_kml import KmlReader
+from paddock_fleet_server.maps.read_nmea import is_nmea, read_nmea
+from paddock_fleet_server.maps.read_osm import OsmReader
+from paddock_fleet_server.maps.read_pbf import is_pbf, read_pbf
 from paddock_fleet_server.maps.track import MAX_TRACK_BYTES, Logbook
+from paddock_fleet_server.maps.unpacking import unpacked
+from paddock_fleet_server.maps.xml_stream import XmlReader, read_xml
 
-RUN_MAGIC = b"\x89MCAP"
-_NOT_TEXT = {
-    RUN_MAGIC: "this is a recorded run; make a map of it with `paddock map import`, and open that",
-    b"PK\x03\x04": "this is a workbook or an archive; save the track as CSV or GPX",
-    b"\x1f\x8b": "this file is compressed; unpack it first",
+_HEAD_BYTES = 100_000
+_XML_READERS: dict[str, Callable[[], XmlReader]] = {
+    "gpx": GpxReader,
+    "kml": KmlReader,
+    "Document": KmlReader,
+    "osm": OsmReader,
 }
+# A logger's preamble may begin with [header], and each of its lines with [12:00:00].
+_JSON = re.compile(rb"\{|\[\s*+[][{\"]")
 
 
 def read_track_file(path: Path) -> bytes:
@@ -25,18 +37,35 @@ def read_track_file(path: Path) -> bytes:
 def read_tracks(data: bytes) -> Logbook:
     if len(data) > MAX_TRACK_BYTES:
         raise InputError(f"the file is over {MAX_TRACK_BYTES // 10**6} MB")
-    for magic, advice in _NOT_TEXT.items():
-        if data.startswith(magic):
-            raise InputError(advice)
-    if b"\0" in data[:1000]:
-        raise InputError("this is not text in UTF-8; save the track as GPX, GeoJSON or CSV UTF-8")
-    data = data.removeprefix(b"\xef\xbb\xbf")
-    start = data.lstrip()
+    data, notes = unpacked(data)
+    refuse_by_beginning(data)
+    book = _read(data.removeprefix(b"\xef\xbb\xbf"))
+    book.notes += notes
+    return book
+
+
+def _read(data: bytes) -> Logbook:
+    start, head = data.lstrip(), data[:_HEAD_BYTES]
     if not start:
         raise InputError("the file is empty")
+    if is_pbf(data):
+        return read_pbf(data)
     if start.startswith(b"<"):
-        return read_gpx(start)
-    # A logger's preamble may begin with [header].
-    if start.startswith(b"{") or (start.startswith(b"[") and not start[1:2].isalpha()):
+        return read_xml(start, _xml_reader)
+    if _JSON.match(start):
         return read_json(data)
-    return read_csv(data)
+    is_text = b"\0" not in head[:1000]
+    # A table may have a column of NMEA sentences, but a log has no headings.
+    if is_text and (layout := named_layout(head)):
+        return read_csv(data, layout)
+    if is_nmea(head):
+        return read_nmea(data)
+    if is_text and (layout := unnamed_layout(head)):
+        return read_csv(data, layout)
+    raise other_text(head)
+
+
+def _xml_reader(root: str) -> XmlReader:
+    if root not in _XML_READERS:
+        raise other_xml(root)
+    return _XML_READERS[root]()

@@ -1,0 +1,60 @@
+"""Reads the satellite fixes of a run, or of anybody's bag, as a track."""
+
+import math
+from pathlib import Path
+
+from paddock_bags.bag_reader import BagReader
+from paddock_bags.locate import Recording, locate
+from paddock_core.errors import InputError
+from paddock_fleet_server.maps.track import Logbook
+from paddock_ros.channels import Topic
+from paddock_ros.topics import FIX
+
+_TOPICS_NAMED = 10
+
+
+def read_bag_track(path: Path, topic: str | None) -> Logbook:
+    """From `topic`, else Paddock's own, else the only one of its type.
+
+    A bag is streamed, so only the limit on points holds for it.
+    """
+    recording = locate(path)
+    chosen = f"/{topic.removeprefix('/')}" if topic else FIX.name
+    book, reader = _fixes(recording, chosen)
+    topics = sorted(
+        name
+        for name, kind in reader.types.items()
+        if kind == FIX.codec.type_name and reader.counts[name]
+    )
+    if chosen not in topics and topics:
+        if topic or len(topics) > 1:
+            raise InputError(f"its fixes are on {_listed(topics)}; choose one with --topic")
+        book, reader = _fixes(recording, chosen := topics[0])
+        book.notes.append(f"Took {chosen!r}, the bag's only NavSatFix topic.")
+    if not book.tracks[0].lats:
+        where = f"on {chosen!r}" if topics else "and no NavSatFix topic"
+        raise book.refusal("; ".join([f"this run has no satellite fix {where}", *reader.problems]))
+    if others := [name for name in topics if name != chosen]:
+        book.notes.append(f"Took {chosen!r}, and not {_listed(others)}; --topic chooses another.")
+    if recording.chosen_from > 1:
+        newest = f"{recording.path.name}, the newest of {recording.chosen_from} runs"
+        book.notes.append(f"Took {newest}.")
+    book.notes += [f"{problem}." for problem in reader.problems]
+    return book
+
+
+def _fixes(recording: Recording, topic: str) -> tuple[Logbook, BagReader]:
+    reader = BagReader(recording.files, [Topic(topic, FIX.codec, FIX.delivery, FIX.meaning)])
+    book = Logbook()
+    track = book.begin()
+    for heard in reader:
+        point = heard.value.point
+        if point is not None and all(map(math.isfinite, point)):
+            book.add(track, point[0], point[1], heard.t)
+        else:
+            book.add_unfixed(track)
+    return book, reader
+
+
+def _listed(topics: list[str]) -> str:
+    return " and ".join(repr(name[:80]) for name in topics[:_TOPICS_NAMED])

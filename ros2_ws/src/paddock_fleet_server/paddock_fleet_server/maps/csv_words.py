@@ -1,0 +1,24 @@
+"""The words of a CSV file's headings and cells, whatever their letter case and accents."""
+
+import re
+import unicodedata
+
+_WORD = re.compile(r"[^\W\d_º]+")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z](?:[a-z]|$))")
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(_plain(text).split())
+
+
+def words_of(cell: str) -> list[str]:
+    return [_plain(word) for word in _WORD.findall(_CAMEL.sub(" ", _composed(cell[:100])))]
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _plain(text: str) -> str:
+    parts = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(part for part in parts if not unicodedata.combining(part))
