@@ -60,6 +60,7 @@ class Vehicle:
 
     def __init__(self, map_file, changes={}, blocks=(), profile=CART, delays_s=None):  # noqa: B006
         who = {"fleet.facility": "f", "fleet.cart": "c", "fleet.comms_loss_stop_s": 0}
+        who["route.heading"] = "compass"
         self.settings = settings = changed(profile, {"fleet.broker": "unused"} | who | changes)
         self.site = parse_site_map(map_file)
         start = start_pose(self.site, "", settings.site.station_m)
@@ -107,9 +108,8 @@ class Vehicle:
     def step(self):
         uart.step(self.bus, UART, self.world)
         truth = StampedPose(self.world.time_s, self.world.pose)
-        if self.receiver and (report := self.receiver.look(truth)):
-            self.bus.publish(topics.HEADING, report[1])
-            self.bus.publish(topics.FIX, report[0])
+        for channel, value in self.receiver.look(truth) if self.receiver else ():
+            self.bus.publish(channel, value)
         if self.scanner and (scan := self.scanner.look(truth)):
             self.bus.publish(topics.SCAN, scan)
         self.track.append((truth.pose, self.world.speed_mps))

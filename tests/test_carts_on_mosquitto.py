@@ -9,13 +9,15 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from typing import ClassVar
+from urllib.parse import urlsplit
 
 import paho.mqtt.client as paho
 import pytest
 from course_rig import CART
 
 from paddock_core.site_map_file import MAX_MAP_BYTES
-from paddock_fleet_bridge.download import fetch_map
+from paddock_fleet_bridge.download import MapServer
 from paddock_fleet_protocol.definition import LoadMap
 from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_protocol.messages import Packet
@@ -26,6 +28,7 @@ CARTS = [
     DemoCart("f", "new", "v2.1", Credentials("pw", "the-token"), "east"),
     DemoCart("f", "old", "v1", Credentials("pw"), "west", 100),
 ]
+PLAIN = Broker("127.0.0.1", 1883)
 FILES = {"/map": NEW_MAP, "/text": b"hello", "/huge": b" " * (MAX_MAP_BYTES + 1)}
 
 
@@ -120,7 +123,10 @@ def running(work):
 
 
 class Maps(BaseHTTPRequestHandler):
+    asked: ClassVar[list[str]] = []
+
     def do_GET(self):
+        self.asked.append(self.path)
         allowed = self.headers["Authorization"] == "Bearer the-token"
         self.send_response(401 if not allowed else 200 if self.path in FILES else 302)
         self.send_header("Location", "/map")
@@ -193,4 +199,31 @@ def test_a_refused_login_is_named_and_nothing_counts_as_sent(broker):
 )
 def test_a_map_that_cannot_be_had_gives_the_cause(maps, url, token, cause):
     request = LoadMap(1, hashlib.sha256(b"hello").hexdigest(), url.format(maps))
-    assert cause in fetch_map(request, token).outcome
+    assert cause in MapServer.of(maps, PLAIN, token).fetch(request).outcome
+
+
+@pytest.mark.parametrize(
+    ("own", "broker", "fetches"),
+    [
+        ("http://127.0.0.1:{port}/", Broker("elsewhere.invalid", 1883), True),
+        ("http://127.0.0.1:1", PLAIN, False),
+        ("https://127.0.0.1:{port}", PLAIN, False),
+        ("http://fleet.invalid:{port}", PLAIN, False),
+        (None, PLAIN, True),
+        (None, Broker("fleet.invalid", 1883), False),
+        (None, Broker.from_url("mqtts://127.0.0.1"), False),
+    ],
+)
+def test_the_token_goes_only_to_the_cart_s_own_server(maps, own, broker, fetches):
+    """Each request names this test's server, so nothing else is ever dialled."""
+    server = MapServer.of(own and own.format(port=urlsplit(maps).port), broker, "the-token")
+    Maps.asked.clear()
+    outcome = server.fetch(LoadMap(1, hashlib.sha256(NEW_MAP).hexdigest(), f"{maps}/map")).outcome
+    assert Maps.asked == ["/map"] * fetches
+    assert ("not on the cart's own server" in str(outcome)) != fetches
+
+
+def test_no_redirect_is_followed(maps):
+    Maps.asked.clear()
+    MapServer.of(maps, PLAIN, "the-token").fetch(LoadMap(1, "0" * 64, f"{maps}/moved"))
+    assert Maps.asked == ["/moved"]

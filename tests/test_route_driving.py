@@ -64,6 +64,8 @@ def halts(cart):
 @pytest.mark.parametrize("late_s", [0, 0.15])
 def test_the_cart_drives_a_course_in_one_go_on_odometry_that_drifts(late_s):
     flaws = {"world.wheel_size_error": 0.04, "world.gyro_drift_deg_s": 1.0, "sim.seed": 2}
+    if late_s:
+        flaws["route.fix_delay_s"] = CART.site.fix_delay_s
     delays_s = dict.fromkeys([FOLLOW_PATH.request, topics.MAP_TO_ODOM], late_s)
     cart = Vehicle(site(course("east", BENDS)), flaws, delays_s=delays_s).set_off()
     cart.until_phase(Phase.FINISHED)

@@ -20,9 +20,11 @@ def room(width_m, depth_m):
 
 
 class Floor(FloorFleet):
-    def __init__(self, robots, map_file=None, loss=0.0, config=HARD_CONFIG, changes={}):  # noqa: B006
+    def __init__(self, robots, map_file=None, loss=0.0, config=HARD_CONFIG, changes={}, **how):  # noqa: B006
         settings = changed(SERVICE, {"tour.stops": "*"} | changes)
-        super().__init__(settings, parse_floor_map(map_file or hard_case()), robots, loss, config)
+        super().__init__(
+            settings, parse_floor_map(map_file or hard_case()), robots, loss, config, **how
+        )
         self.umpire = Umpire(self)
 
     def listen(self, robot, channel):

@@ -52,7 +52,7 @@ async def register_carts(parts: Services, count: int) -> list[DemoCart]:
         if nth % _FOREIGN_EVERY == _FOREIGN_EVERY - 1:
             dialect = Vda5050.name
         course = COURSES[nth // len(dialects) % len(COURSES)]
-        login = Credentials(made.password, made.token)
+        login = Credentials(made.password, made.token, server=parts.addresses.api)
         carts.append(DemoCart(facility, name, dialect, login, course, nth * _GOLDEN % 1 * LAP_M))
     await parts.gatekeeper.update()
     return carts

@@ -7,14 +7,27 @@ from collections.abc import Callable
 import numpy as np
 
 from paddock_control.braking import must_brake, stoppable_mps
+from paddock_control.sight import Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
-from paddock_core.scan_points import covers_all_round, scan_points
+from paddock_core.scan_points import (
+    MAX_BLIND_RAD,
+    Points,
+    covers_all_round,
+    has_echoes,
+    middle_of,
+    own_m,
+    scan_points,
+    silent_rays,
+)
 from paddock_core.settings import Settings
 
 _SPEED_LEVELS = 8
 _SWEEP_STEP = 0.4  # of the body's length
 _ROUNDING_M = 1e-6
+# Of the top speed, into a sector that is either open space or has failed.
+_DOUBT_SHARE = 0.3
+_NO_SCAN = "no fresh scan all round"
 
 
 class BodyStop:
@@ -23,6 +36,7 @@ class BodyStop:
     Two rules bound the speed. The way to standstill may take only the nearer half of the room
     to any return, less the gap: two vehicles that both keep to that stop apart, whatever their
     speeds. And it must stop short of a return in its way that comes on at `other_speed_mps`.
+    Where the scan's cover ends, the second rule takes that for a return.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -43,11 +57,26 @@ class BodyStop:
         body_m = math.hypot(vehicle.length_m, vehicle.width_m) / 2
         self._reach_m = body_m + rules.gap_m + max(horizon_m, 3 * stops_m[-1])
         self._heard: tuple[Scan, Pose] | None = None
+        self._sight: Sight | None = None  # None while it covers every way
+        self._silent = np.zeros(0, np.intp)
+        self._far_m = body_m + rules.gap_m + horizon_m
+        across = 1j * vehicle.width_m * np.linspace(-0.5, 0.5, 3)
+        self._bumpers = {True: vehicle.nose_m + across, False: across - vehicle.tail_m}
+        self.lack = _NO_SCAN
 
     def hear(self, scan: Scan, pose: Pose) -> None:
         """Take a scan that was made with the rear axle at `pose`."""
-        if covers_all_round(scan, self._vehicle):
-            self._heard = scan, pose
+        vehicle, rules = self._vehicle, self._rules
+        if not covers_all_round(scan, vehicle):
+            self.lack = f"{_NO_SCAN}: a sector of over 30° is missing, or has failed"
+        elif not (rules.open_space or has_echoes(scan, vehicle)):
+            self.lack = f"{_NO_SCAN}: it has no echo at all, as from a covered scanner"
+        else:
+            self._heard, self.lack = (scan, pose), _NO_SCAN
+            sight = Sight(scan, scan.ranges_m >= own_m(vehicle))
+            self._sight = sight if sight.least_m < self._far_m else None
+            if not rules.open_space:
+                self._silent = silent_rays(scan, vehicle, MAX_BLIND_RAD)
 
     def blind(self, now_s: float) -> bool:
         heard_s = self._heard[0].stamp_s if self._heard else -math.inf
@@ -67,7 +96,8 @@ class BodyStop:
         if not self._rules.enabled or self._heard is None:
             return math.inf
         points = scan_points(*self._heard, self._vehicle, self._reach_m)
-        if not len(points):
+        doubtful = self._sight is not None or len(self._silent) > 0
+        if not (len(points) or doubtful):
             return math.inf
         count = bisect_left(self._places_m, length_m)
         places_m = [*self._places_m[:count], length_m][: len(self._places_m)]
@@ -84,7 +114,28 @@ class BodyStop:
         rooms_m = np.sqrt(np.maximum(ahead_m, 0.0) ** 2 + np.maximum(aside_m, 0.0) ** 2)
         rooms_m += np.minimum(np.maximum(ahead_m, aside_m), 0.0)
         rooms_m[rooms_m >= rooms_m[0] - _ROUNDING_M] = math.inf
-        return self._judge(speed_mps, places_m, poses, rooms_m.min(1).tolist())
+        least_m = rooms_m.min(1, initial=math.inf).tolist()
+        limit_mps = self._judge(speed_mps, places_m, poses, least_m)
+        if doubtful and len(poses) > 1:
+            forward = bool(((origins[1] - origins[0]) * turns[0]).real > 0)
+            bumpers = origins[:, None] + self._bumpers[forward] / turns[:, None]
+            bumpers = (bumpers - complex(start.x, start.y)) / askew + complex(here.x, here.y)
+            limit_mps = min(limit_mps, self._covered_mps(*self._heard, places_m, bumpers))
+        return limit_mps
+
+    def _covered_mps(self, scan: Scan, pose: Pose, places_m: list[float], bumpers: Points) -> float:
+        """`bumpers` holds points of the leading one at each place."""
+        vehicle, limit_mps = self._vehicle, math.inf
+        points = (bumpers - middle_of(pose, vehicle)) * np.exp(-1j * pose.yaw)
+        rays = np.rint(np.angle(points * np.exp(-1j * scan.first_rad)) / scan.step_rad)
+        if np.isin(rays % round(math.tau / abs(scan.step_rad)), self._silent).any():
+            limit_mps = max(_DOUBT_SHARE * vehicle.top_speed_mps, self._speeds_mps[1])
+        if self._sight:
+            unseen = (np.abs(points) + self._rules.gap_m > self._sight.ranges_m(points)).any(1)
+            if unseen.any():
+                free_m = max(places_m[max(int(unseen.argmax()) - 1, 0)] - self._standoff_m, 0.0)
+                limit_mps = min(limit_mps, stoppable_mps(free_m, vehicle.brake_mps2, self._lag_mps))
+        return limit_mps if limit_mps >= self._crawl_mps else 0.0
 
     def _judge(
         self, speed_mps: float, places_m: list[float], poses: list[Pose], rooms_m: list[float]

@@ -104,8 +104,9 @@ class Controller(Component):
         if fix is None or self.now_s - fix.stamp_s > self._settings.tracker.pose_timeout_s:
             return MotionResult(MotionStatus.STALE_POSE, "no fresh pose")
         if self._guard.blind(self.now_s):
-            sensor = "scan all round" if isinstance(self._guard, BodyStop) else "front range"
-            return MotionResult(MotionStatus.STALE_SENSORS, f"no fresh {sensor}")
+            guard = self._guard
+            lack = "no fresh front range" if isinstance(guard, ObstacleStop) else guard.lack
+            return MotionResult(MotionStatus.STALE_SENSORS, lack)
         return None
 
     def _on_pose(self, sample: StampedPose) -> None:
@@ -124,9 +125,7 @@ class Controller(Component):
             self.emit(topics.RANGE_FILTERED, self._guard.hear(echo, fix.pose if fix else None))
 
     def _on_scan(self, scan: Scan) -> None:
-        if isinstance(self._guard, ScanStop) and (fix := self._poses.latest):
-            self._guard.hear(scan, fix.pose)
-        elif isinstance(self._guard, BodyStop) and self._poses.latest:
+        if not isinstance(self._guard, ObstacleStop) and self._poses.latest:
             self._guard.hear(scan, self._poses.nearest(scan.stamp_s).pose)
 
     def _on_link(self, link: SerialLink) -> None:

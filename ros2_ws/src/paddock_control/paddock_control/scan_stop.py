@@ -4,19 +4,29 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paddock_control.braking import must_brake, stoppable_mps
+from paddock_control.sight import Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
+from paddock_core.scan_points import Points
 from paddock_core.settings import Settings
 
 # Shares of the body's width.
 _GUARDED_HALF_WIDTH = 0.6
 _SWEEP_STEP = 0.25
+_ACROSS = np.linspace(-_GUARDED_HALF_WIDTH, _GUARDED_HALF_WIDTH, 7)
+# What lies further round than this is judged once the nose has turned towards it.
+_HALF_VIEW_RAD = math.radians(80)
+_NO_SCAN = "no fresh scan"
 
 
 class ScanStop:
-    """Guards the swept body in forward gear, against something that may come towards it."""
+    """Guards the swept body in forward gear, against something that may come towards it.
+
+    The way ends at the first return in it, or where the scan no longer covers it.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._rules = settings.vehicle, settings.obstacle_stop
@@ -28,17 +38,37 @@ class ScanStop:
         self._horizon_m = self._gap_m + top_mps * (top_mps / 2 + self._lag_mps) / brake_mps2
         self._heard_s = -math.inf
         self._points = np.zeros(0, complex)
+        self._bumper = self._vehicle.nose_m + 1j * self._vehicle.width_m * _ACROSS
+        # With less than this in sight, it could not even creep.
+        crawl_mps = self._crawl_mps
+        self._least_m = self._gap_m + crawl_mps * (crawl_mps / 2 + self._lag_mps) / brake_mps2
+        self._least_m += self._step_m
+        self._sight: tuple[Sight, Pose] | None = None  # None while it covers every way
+        self._sees_itself = False
+        self.lack = _NO_SCAN
 
     def hear(self, scan: Scan, pose: Pose) -> None:
         """Take a scan that was made with the rear axle at `pose`."""
-        ranges_m = scan.ranges_m
-        if np.isnan(ranges_m).all():
-            return
-        near = np.flatnonzero(ranges_m < self._horizon_m + self._vehicle.length_m)
-        bearings = pose.yaw + scan.first_rad + scan.step_rad * near
-        scanner = complex(*pose.to_parent(self._vehicle.nose_m))
-        self._points = scanner + ranges_m[near] * np.exp(1j * bearings)
-        self._heard_s = scan.stamp_s
+        ranges_m, vehicle = scan.ranges_m, self._vehicle
+        near = np.flatnonzero(ranges_m < self._horizon_m + vehicle.length_m)
+        rays = np.exp(1j * (scan.first_rad + scan.step_rad * near))
+        points = ranges_m[near] * rays
+        # A scanner that turns all round also sees the vehicle that carries it.
+        own = (rays.real < 0) & (np.abs(points.imag) <= _GUARDED_HALF_WIDTH * vehicle.width_m)
+        scanner = Pose(*pose.to_parent(vehicle.nose_m), pose.yaw)
+        self._points = complex(*scanner.point) + points[~own] * np.exp(1j * pose.yaw)
+        self._sees_itself |= bool((ranges_m[near][own] < vehicle.width_m).any())
+        covered = self._sees_itself and not np.isfinite(ranges_m).any()
+        sight = Sight(scan, ~np.isnan(ranges_m), _HALF_VIEW_RAD)
+        short = self._rules.need_sensors and sight.least_m < self._horizon_m
+        self._sight = (sight, scanner) if short else None
+        ahead = self._bumper - vehicle.nose_m + self._least_m
+        if covered:
+            self.lack = "the scan no longer shows the vehicle itself: the scanner is covered"
+        elif short and (sight.ranges_m(ahead) < np.abs(ahead)).any():
+            self.lack = "the scan does not cover the way ahead: its rays fail, or do not reach"
+        else:
+            self._heard_s, self.lack = scan.stamp_s, _NO_SCAN
 
     def blind(self, now_s: float) -> bool:
         return self._rules.need_sensors and abs(now_s - self._heard_s) > self._rules.stale_after_s
@@ -47,25 +77,37 @@ class ScanStop:
         self, speed_mps: float, pose_after: Callable[[float], Pose], length_m: float
     ) -> float:
         """The most speed on a forward way, given as the pose after each distance along it."""
-        if not self._rules.enabled or not len(self._points):
+        if not self._rules.enabled or not (len(self._points) or self._sight):
             return math.inf
-        free_m = max(self._hit_m(pose_after, length_m) - self._gap_m, 0.0)
+        # Past the end as well: the way may not end with the bumper inside the gap.
+        swept_m = min(length_m + self._gap_m, self._horizon_m)
+        places_m = np.linspace(0.0, swept_m, math.ceil(swept_m / self._step_m) + 1)
+        poses = [pose_after(place_m) for place_m in places_m.tolist()]
+        origins = np.array([complex(pose.x, pose.y) for pose in poses])[:, None]
+        turns = np.exp(1j * np.array([pose.yaw for pose in poses]))[:, None]
+        hit_m = self._hit_m(places_m, (self._points - origins) / turns)
+        unseen_m = self._unseen_m(places_m, origins + turns * self._bumper)
+        free_m = max(min(hit_m, unseen_m) - self._gap_m, 0.0)
         if must_brake(speed_mps, free_m, self._vehicle.brake_mps2):
             return 0.0
         limit_mps = stoppable_mps(free_m, self._vehicle.brake_mps2, self._lag_mps)
         return limit_mps if limit_mps >= self._crawl_mps else 0.0
 
-    def _hit_m(self, pose_after: Callable[[float], Pose], length_m: float) -> float:
+    def _hit_m(self, places_m: NDArray[np.float64], seen: Points) -> float:
+        """`seen` holds the returns as the vehicle has them at each place."""
         vehicle = self._vehicle
-        # Past the end as well: the way may not end with the bumper inside the gap.
-        swept_m = min(length_m + self._gap_m, self._horizon_m)
-        places_m = np.linspace(0.0, swept_m, math.ceil(swept_m / self._step_m) + 1)
-        poses = [pose_after(place_m) for place_m in places_m.tolist()]
-        origins = np.array([complex(pose.x, pose.y) for pose in poses])
-        turns = np.exp(-1j * np.array([pose.yaw for pose in poses]))
-        seen = (self._points - origins[:, None]) * turns[:, None]
         inside_m = vehicle.nose_m - seen.real
         hit = (inside_m >= 0) & (inside_m <= vehicle.nose_m)
         hit &= np.abs(seen.imag) <= _GUARDED_HALF_WIDTH * vehicle.width_m
         touched_m = places_m[:, None] - np.minimum(inside_m, self._step_m)
         return float(touched_m[hit].min(initial=math.inf))
+
+    def _unseen_m(self, places_m: NDArray[np.float64], bumpers: Points) -> float:
+        """The last place before the bumper leaves what the scan covers."""
+        if self._sight is None:
+            return math.inf
+        sight, scanner = self._sight
+        points = (bumpers - complex(*scanner.point)) * np.exp(-1j * scanner.yaw)
+        # A narrow view misses the ground just before the bumper's corners, but has passed over it.
+        unseen = (np.abs(points) > sight.ranges_m(points)).any(1) & (places_m >= self._gap_m)
+        return float(places_m[unseen].min(initial=math.inf)) - self._step_m

@@ -25,8 +25,8 @@ NOSE_M, TAIL_M, SIDE_M, MIDDLE_M = 0.5, -0.1, 0.25, 0.2
 
 
 def scan_of(*points, stamp_s=0.0, rays=720):
-    """Points are given from the rear axle."""
-    ranges_m = np.full(rays, math.inf)
+    """Points are given from the rear axle. The walls are far away."""
+    ranges_m = np.full(rays, 10.0)
     for x, y in points:
         ray = round(math.atan2(y, x - MIDDLE_M) / math.tau * rays)
         ranges_m[ray] = math.hypot(x - MIDDLE_M, y)
@@ -123,3 +123,34 @@ def test_the_controller_moves_only_away_and_only_with_a_scan(by_hand, gear, scan
         bus.advance(now_s)
     assert any(command.speed_mps for command in commands) == (status is None)
     assert [result.status for result in results] == ([status] if status and not by_hand else [])
+
+
+def limit_by(ranges_m, gear=1, reach_m=12.0, **rules):
+    """For 360 rays from straight behind; None if the guard is blind."""
+    guard = BodyStop(changed(SERVICE, {f"obstacle_stop.{k}": v for k, v in rules.items()}))
+    guard.hear(Scan(0.0, -math.pi, math.tau / 360, reach_m, ranges_m), Pose())
+    way = Pose().advance
+    return None if guard.blind(0.0) else guard.limit_mps(0.0, lambda m: way(gear * m), math.inf)
+
+
+def test_a_scan_with_no_echo_is_blind_unless_the_space_is_declared_open():
+    nothing = np.full(360, math.inf)
+    assert (limit_by(nothing), limit_by(nothing, open_space=True)) == (None, math.inf)
+
+
+def test_it_is_slow_into_a_wide_sector_with_no_echo_unless_walls_run_out_of_reach_there():
+    ahead = abs(np.arange(-180, 180)) < 40
+    cut_off, fading = np.where(ahead, math.inf, 3.0), np.where(ahead, math.inf, 11.0)
+    assert limit_by(cut_off) == pytest.approx(0.24)
+    assert limit_by(cut_off, gear=-1) == limit_by(fading) == math.inf
+
+
+@pytest.mark.parametrize("gear", [1, -1])
+def test_its_speed_follows_the_scan_s_reach(gear):
+    limits = [limit_by(np.full(360, math.inf), gear, m, open_space=True) for m in (0.5, 1.0, 3.0)]
+    assert limits[0] == 0 < limits[1] < 0.5 < 0.8 < limits[2]
+
+
+def test_a_narrow_failed_sector_slows_only_a_move_into_it():
+    ranges_m = np.where(abs(np.arange(-180, 180)) < 14, math.nan, 5.0)
+    assert 0 < limit_by(ranges_m) < 0.8 < limit_by(ranges_m, gear=-1)

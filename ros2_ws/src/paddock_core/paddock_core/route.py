@@ -6,19 +6,25 @@ from enum import Enum
 from paddock_core.signals import Stop
 
 BOOTED = Stop("fleet", "a vehicle in a fleet boots halted")
+PLACE = "place"
+"""The source of the stop of a vehicle that no longer knows its place. `resume` clears it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Fix:
-    """Of the rear axle. `point` is latitude and longitude, or None if the receiver has no fix."""
+    """Of the rear axle. `point` is latitude and longitude, or None if the receiver has no fix.
+
+    `deviation_m` is the greater of the standard deviations east and north, if the driver gives any.
+    """
 
     stamp_s: float
     point: tuple[float, float] | None
+    deviation_m: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """Anticlockwise from east. `yaw` is None if the receiver does not know it."""
+    """In the convention of `route.heading`. `yaw` is None if the receiver does not know it."""
 
     stamp_s: float
     yaw: float | None

@@ -24,24 +24,54 @@ def covers_all_round(scan: Scan, vehicle: Vehicle) -> bool:
     if not len(ranges_m):
         return False
     unseen_rad = math.tau - step_rad * (len(ranges_m) - 1)
-    if ranges_m.min() >= _own_m(vehicle):
+    if ranges_m.min() >= own_m(vehicle):
         return max(unseen_rad, step_rad) <= MAX_BLIND_RAD
-    good_rad = step_rad * np.flatnonzero(ranges_m >= _own_m(vehicle))
+    good_rad = step_rad * np.flatnonzero(ranges_m >= own_m(vehicle))
     if not len(good_rad):
         return False
     return bool(np.diff(good_rad, append=good_rad[0] + math.tau).max() <= MAX_BLIND_RAD)
 
 
+def has_echoes(scan: Scan, vehicle: Vehicle) -> bool:
+    """Indoors there is always something to see, unless the scanner is covered or broken."""
+    return bool(_echoes(scan, vehicle).any())
+
+
+def silent_rays(scan: Scan, vehicle: Vehicle, wider_rad: float) -> NDArray[np.intp]:
+    """The rays of each sector with no echo that is wider, and may have failed.
+
+    A driver such as `rplidar_ros` sends a failed ray as +inf, like one that met nothing. Beside
+    open space a wall runs out of reach, so a sector between two near echoes is in doubt.
+    """
+    count, echoes = len(scan.ranges_m), _echoes(scan, vehicle).nonzero()[0]
+    if (count - len(echoes)) * abs(scan.step_rad) <= wider_rad or not len(echoes):
+        return np.zeros(0, np.intp)
+    ends = np.append(echoes[1:], echoes[0] + count)
+    beside_m = np.maximum(scan.ranges_m[echoes], scan.ranges_m[ends % count])
+    doubted = ((ends - echoes - 1) * abs(scan.step_rad) > wider_rad) & (beside_m < scan.reach_m / 2)
+    sectors = map(np.arange, echoes[doubted] + 1, ends[doubted])
+    return np.concatenate([np.zeros(0, np.intp), *sectors]) % count
+
+
+def middle_of(pose: Pose, vehicle: Vehicle) -> complex:
+    """Where the scanner is, with the rear axle at `pose`."""
+    return complex(*pose.to_parent(vehicle.nose_m - vehicle.length_m / 2))
+
+
 def scan_points(scan: Scan, pose: Pose, vehicle: Vehicle, reach_m: float) -> Points:
     """The returns within `reach_m` of the scanner, made with the rear axle at `pose`."""
     ranges_m = scan.ranges_m
-    near = ((ranges_m < reach_m) & (ranges_m >= _own_m(vehicle))).nonzero()[0]
+    near = ((ranges_m < reach_m) & (ranges_m >= own_m(vehicle))).nonzero()[0]
     rays = _rays(scan.first_rad, scan.step_rad, len(ranges_m))
-    scanner = complex(*pose.to_parent(vehicle.nose_m - vehicle.length_m / 2))
+    scanner = middle_of(pose, vehicle)
     return ranges_m[near] * rays[near] * complex(math.cos(pose.yaw), math.sin(pose.yaw)) + scanner
 
 
-def _own_m(vehicle: Vehicle) -> float:
+def _echoes(scan: Scan, vehicle: Vehicle) -> NDArray[np.bool_]:
+    return (scan.ranges_m >= own_m(vehicle)) & (scan.ranges_m < math.inf)
+
+
+def own_m(vehicle: Vehicle) -> float:
     return _OWN_SHARE * min(vehicle.length_m, vehicle.width_m) / 2
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from paddock_core.errors import InputError
-from paddock_core.route import GapAhead, RouteOrders
+from paddock_core.route import PLACE, GapAhead, RouteOrders
 from paddock_core.settings import Settings
 from paddock_core.signals import Level, Stop, Stops
 from paddock_fleet_bridge import channels
@@ -24,6 +24,7 @@ from paddock_fleet_protocol.definition import (
     Proceed,
     Result,
     Resume,
+    SetCourse,
     Severity,
 )
 from paddock_fleet_protocol.ids import BROADCAST
@@ -40,6 +41,7 @@ class FleetBridge(Reporter):
         super().__init__(settings, boot_id, carried)
         self.dropped = Counter[str]()
         self._ledger = Ledger(boot_id)
+        self._tours = bool(settings.tour.stops)
         self._server_heard_s = self._headway_until_s = -math.inf
         self._shown_map: CarriedMap | None = None
         self._shown_gap: GapAhead | None = None
@@ -48,6 +50,7 @@ class FleetBridge(Reporter):
 
     def on_tick(self) -> None:
         self._watch_comms()
+        self._watch_mission()
         for stop in self._stop.missing():
             self.emit(topics.ESTOP, stop)
         if self._stop.resuming:
@@ -60,12 +63,19 @@ class FleetBridge(Reporter):
     def _watch_comms(self) -> None:
         if self._voice.linked and not self.identity.dialect.traits.server_alive:
             self._server_heard_s = self.now_s
-        limit_s = self._fleet.comms_loss_stop_s
-        driving = self._stop.released and self._assignment.course is not None
+        limit_s, course = self._fleet.comms_loss_stop_s, self._assignment.course
+        driving = self._stop.released and course and not self._senses.has_finished(course)
         if driving and 0 < limit_s <= self.now_s - self._server_heard_s:
             reason = f"no word from the server for {limit_s:g} s"
             self._answer(self._stop.stop(Stop("comms", reason)))
             self._say(Event("COMMS_LOSS", Severity.CRITICAL, reason))
+
+    def _watch_mission(self) -> None:
+        """A new mission would take the end of a round for its start, and drive it again."""
+        finished = self._stop.released and self._senses.has_finished(self._assignment.course)
+        if finished and self._senses.mission_is_silent(self.now_s):
+            stop = Stop(PLACE, "the route mission fell silent at the end of the course")
+            self._answer(self._stop.stop(stop))
 
     def _settle(self) -> None:
         """Give the answers and make the changes that are due, and tell the mission."""
@@ -139,6 +149,8 @@ class FleetBridge(Reporter):
                 raise InputError("the cart is in no waiting zone")
             self.emit(topics.PROCEED, None)
             self._answer([Ack(command_id, Result.DONE)])
+        elif isinstance(arguments, SetCourse) and arguments.course and self._tours:
+            raise InputError("this vehicle drives a tour of stops, and no course")
         elif isinstance(arguments, Change):
             self._answer(self._assignment.request(command_id, arguments))
         else:

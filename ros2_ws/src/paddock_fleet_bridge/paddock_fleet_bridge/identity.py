@@ -37,12 +37,13 @@ class Credentials:
     """They are no settings, because settings are ROS parameters and go into every recording.
 
     `password` is the broker's, and `token` lets the cart fetch maps. With no `username` the
-    client id is used.
+    client id is used. `server` is the address of the server that issued them.
     """
 
     password: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
     username: str | None = None
+    server: str | None = None
 
 
 def load_credentials(path: Path) -> Credentials:
@@ -52,11 +53,14 @@ def load_credentials(path: Path) -> Credentials:
     except InputError as error:
         # A syntax error quotes the text near it.
         raise InputError(f"{path}: {str(error).partition(', near ')[0]}") from None
+    guide = None
     if isinstance(document, dict):
-        document = document.get("credentials", document)
+        guide, document = document.get("guide"), document.get("credentials", document)
     if not isinstance(document, dict) or document.get("password") is None:
         raise InputError(f"{path}: expected a JSON object with the broker's `password`")
-    values = {key: document.get(key) for key in ("password", "token", "username")}
+    values = {key: document.get(key) for key in ("password", "token", "username", "server")}
+    if values["server"] is None and isinstance(guide, dict):
+        values["server"] = guide.get("api")
     for key, value in values.items():
         if value is not None and not (isinstance(value, str) and _SECRET.fullmatch(value)):
             raise InputError(f"{path}: `{key}` must be text of 1 to 1024 plain ASCII characters")

@@ -5,13 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from paddock_core.signals import Health
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.channels import Arrival
-from paddock_fleet_bridge.download import fetch_map
+from paddock_fleet_bridge.download import MapServer
 from paddock_fleet_bridge.identity import Credentials, Identity
 from paddock_fleet_protocol.definition import LoadMap
 from paddock_fleet_protocol.ids import client_id
@@ -32,10 +31,11 @@ class Network:
         credentials: Credentials,
         feed: Callable[[Channel[Any], Any], None],
         will: Callable[[], Packet | None],
-        ca_file: Path | None = None,
+        maps: MapServer | None = None,
     ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._feed, self._token, self._ca_file = feed, credentials.token, ca_file
+        self._feed = feed
+        self._maps = maps or MapServer.of(credentials.server, broker, credentials.token)
         name = client_id(who.facility, who.cart)
         self._link = Link(
             broker,
@@ -62,7 +62,7 @@ class Network:
 
     def fetch(self, request: LoadMap) -> None:
         def work() -> None:
-            self._soon(self._feed, channels.FETCHED, fetch_map(request, self._token, self._ca_file))
+            self._soon(self._feed, channels.FETCHED, self._maps.fetch(request))
 
         # A daemon, so that a slow download does not hold up the end of the process.
         threading.Thread(target=work, daemon=True).start()

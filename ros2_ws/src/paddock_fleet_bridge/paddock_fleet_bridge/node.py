@@ -13,6 +13,7 @@ from paddock_core.settings.paths import optional_path, setting_path
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.bridge import FleetBridge
 from paddock_fleet_bridge.carried_map import load_map
+from paddock_fleet_bridge.download import MapServer
 from paddock_fleet_bridge.identity import Credentials, load_credentials
 from paddock_fleet_bridge.network import Network
 from paddock_fleet_protocol.link import Broker
@@ -67,6 +68,7 @@ def _join_fleet(process: Process) -> None:
     map_file = optional_path("fleet.map", fleet.map)
     broker = Broker.from_url(fleet.broker, ca_file)
     credentials = load_credentials(secret) if secret else Credentials()
+    maps = MapServer.of(fleet.server or credentials.server, broker, credentials.token, ca_file)
     carried = load_map(map_file) if map_file else None
     bridge = FleetBridge(process.settings, secrets.token_hex(8), carried)
     host = Host(process.node, bridge)
@@ -76,7 +78,7 @@ def _join_fleet(process: Process) -> None:
             return bridge.will()
 
     async def connect(stop: threading.Event) -> None:
-        network = Network(broker, bridge.identity, credentials, host.feed, will, ca_file)
+        network = Network(broker, bridge.identity, credentials, host.feed, will, maps)
         with host.lock:
             host.on(channels.SEND, network.send)
             host.on(channels.FETCH, network.fetch)

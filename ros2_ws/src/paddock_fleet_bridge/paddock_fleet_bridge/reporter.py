@@ -24,6 +24,7 @@ from paddock_ros.component import Component
 PERIOD_S = 0.2
 STATUS_PERIOD_S = 5.0
 _BLOCKED_PERIOD_S = 60.0
+_HELD_FOR_S = 10.0
 _OUTPUTS = (
     *(channels.SEND, channels.FETCH, topics.ESTOP, topics.RESUME, topics.PROCEED),
     *(topics.ROUTE_MAP, topics.ROUTE_ORDERS, topics.HEADWAY, topics.FLEET_LINK),
@@ -45,12 +46,13 @@ class Reporter(Component):
         self._position_due_s = self._status_due_s = self._blocked_due_s = -math.inf
         self._said_status: Status | None = None
         self._had_fix = False
+        self._held_due_s: float | None = None
         self.listen(channels.LINK, self._on_link)
         self.listen(channels.WALL_CLOCK, self._on_wall_clock)
         self.listen(topics.STOPS, self._on_stops)
         self.listen(topics.ROUTE_STATE, self._on_route)
         self.listen(topics.MOTION_RESULT, self._on_motion)
-        self.listen(topics.FIX, partial(setattr, senses, "fix"))
+        self.listen(topics.FIX, senses.hear_fix)
         self.listen(topics.HEADING, partial(setattr, senses, "heading"))
         self.listen(topics.ODOM, partial(setattr, senses, "odometry"))
         self.listen(topics.BATTERY, partial(setattr, senses, "battery"))
@@ -63,13 +65,16 @@ class Reporter(Component):
         now_s, assignment = self.now_s, self._assignment
         has_fix = self._senses.point(now_s) is not None
         if self._had_fix and not has_fix:
-            self._say(Event("FIX_LOST", Severity.WARNING, "the satellite fix is lost"))
+            text = ": ".join(filter(None, ("the satellite fix is lost", self._senses.fix_flaw)))
+            self._say(Event("FIX_LOST", Severity.WARNING, text))
         self._had_fix = has_fix
+        route = self._senses.route(now_s)
         state = Status(
             stopped=self._stop.holds,
             map_version=assignment.map_version,
             course=assignment.course,
             speed_reduction_pct=assignment.speed_reduction_pct,
+            in_waiting_zone=None if route.station_m is None else route.in_waiting_zone,
         )
         # The battery is no part of that state: it flickers with the load.
         status = replace(state, battery_pct=self._senses.battery_pct(now_s))
@@ -121,7 +126,22 @@ class Reporter(Component):
             self._say(Event("BLOCKED", Severity.WARNING, result.detail))
 
     def _on_route(self, state: RouteState) -> None:
-        failed = RoutePhase.FAILED
-        if state.phase is failed and self._senses.route(self.now_s).phase is not failed:
-            self._say(Event("ROUTE_FAILED", Severity.CRITICAL, state.detail))
+        last = self._senses.route(self.now_s)
+        if (state.phase, state.detail) != (last.phase, last.detail):
+            if state.phase is RoutePhase.FAILED:
+                self._say(Event("ROUTE_FAILED", Severity.CRITICAL, state.detail))
+            elif state.phase is RoutePhase.FINISHED and state.detail:
+                self._say(Event("ROUTE_HELD", Severity.WARNING, state.detail))
         self._senses.hear_route(state, self.now_s)
+        self._watch_hold(state)
+
+    def _watch_hold(self, state: RouteState) -> None:
+        """Say once why a vehicle stands that nobody has told to stand."""
+        bidden = self._stop.holds or self._assignment.speed_reduction_pct >= 100
+        if bidden or state.phase is not RoutePhase.HELD:
+            self._held_due_s = None
+        elif self._held_due_s is None:
+            self._held_due_s = self.now_s + _HELD_FOR_S
+        elif self.now_s >= self._held_due_s:
+            self._held_due_s = math.inf
+            self._say(Event("ROUTE_HELD", Severity.WARNING, state.detail))

@@ -5,7 +5,8 @@ import math
 from paddock_core.battery import charge_pct
 from paddock_core.geodesy import heading_of
 from paddock_core.geometry import clamp
-from paddock_core.route import Fix, Heading, RouteState
+from paddock_core.gnss import flaw_of, yaw_of
+from paddock_core.route import Fix, Heading, RoutePhase, RouteState
 from paddock_core.settings import Settings
 from paddock_core.signals import Battery, Odometry
 from paddock_fleet_protocol.definition import Position
@@ -14,12 +15,18 @@ from paddock_fleet_protocol.definition import Position
 class Senses:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.fix = Fix(-math.inf, None)
+        self._fix = Fix(-math.inf, None)
+        self.fix_flaw: str | None = None
         self.heading = Heading(-math.inf, None)
         self.battery = Battery(-math.inf, None)
         self.odometry: Odometry | None = None
         self._route = RouteState()
         self._route_s = self._crossed_s = -math.inf
+
+    def hear_fix(self, fix: Fix) -> None:
+        self.fix_flaw = flaw_of(fix, self._settings.route)
+        if not self.fix_flaw:
+            self._fix = fix
 
     def hear_route(self, state: RouteState, now_s: float) -> None:
         last = self.route(now_s)
@@ -29,11 +36,17 @@ class Senses:
         self._route, self._route_s = state, now_s
 
     def route(self, now_s: float) -> RouteState:
-        fresh = now_s - self._route_s <= self._settings.route.silent_after_s
-        return self._route if fresh else RouteState()
+        return RouteState() if self.mission_is_silent(now_s) else self._route
+
+    def mission_is_silent(self, now_s: float) -> bool:
+        return now_s - self._route_s > self._settings.route.silent_after_s
+
+    def has_finished(self, course: str | None) -> bool:
+        """By the mission's last word, however old."""
+        return (self._route.phase, self._route.course) == (RoutePhase.FINISHED, course)
 
     def point(self, now_s: float) -> tuple[float, float] | None:
-        return self.fix.point if self._current(self.fix.stamp_s, now_s) else None
+        return self._fix.point if self._current(self._fix.stamp_s, now_s) else None
 
     def speed_mps(self, now_s: float) -> float | None:
         odometry = self.odometry
@@ -55,7 +68,8 @@ class Senses:
     def position(self, course: str | None, now_s: float) -> Position | None:
         if (point := self.point(now_s)) is None:
             return None
-        yaw = self.heading.yaw if self._current(self.heading.stamp_s, now_s) else None
+        fresh = self._current(self.heading.stamp_s, now_s)
+        yaw = yaw_of(self.heading, self._settings.route) if fresh else None
         speed_mps, route = self.speed_mps(now_s), self.route(now_s)
         return Position(
             lat=round(point[0], 8),

@@ -43,9 +43,10 @@ MAP, NEW_MAP = map_of("east", "west"), map_of("east", "south")
 class Cart:
     """The bridge and the real stop latch. The test is the server, the sensors and the mission."""
 
-    def __init__(self, dialect="v2.1", carried=MAP, **fleet):
+    def __init__(self, dialect="v2.1", carried=MAP, changes=None, **fleet):
         fleet |= {"facility": "f", "cart": "c", "dialect": dialect}
         settings = changed(Settings(), {f"fleet.{key}": value for key, value in fleet.items()})
+        settings = changed(settings, changes or {})
         self.dialect, self._seqs = DIALECTS[dialect], count(100)
         self.bridge = FleetBridge(settings, "boot", carried and check_map(carried))
         self.serial = SerialBridge(settings)

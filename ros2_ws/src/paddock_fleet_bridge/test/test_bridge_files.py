@@ -37,3 +37,15 @@ def test_bad_credentials_are_refused_without_showing_them(tmp_path, text):
 def test_a_missing_map_is_named(tmp_path):
     with pytest.raises(InputError, match=r"none\.json: cannot be read"):
         load_map(tmp_path / "none.json")
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"credentials": {"password": "p", "server": "https://fleet:8443"}},
+        {"credentials": {"password": "p"}, "guide": {"api": "https://fleet:8443"}},
+    ],
+)
+def test_the_credentials_name_the_cart_s_own_server(tmp_path, document):
+    (tmp_path / "c.json").write_text(json.dumps(document))
+    assert load_credentials(tmp_path / "c.json").server == "https://fleet:8443"

@@ -31,11 +31,11 @@ def test_headway_is_forgotten_after_three_periods_and_stops_nothing(dialect):
     assert (cart.heard[topics.HEADWAY][-1], cart.stops) == (GapAhead("unknown"), set())
 
 
-def test_a_silent_server_halts_the_cart_until_a_resume():
+def test_a_server_that_is_silent_for_10_s_halts_the_cart_until_a_resume():
     cart = Cart().drive()
-    cart.run(25)
+    cart.run(8)
     cart.send(ServerAlive("i"), to="all")
-    cart.run(29.6)
+    cart.run(9.6)
     cart.send(ServerAlive("i"), to="all", retained=True)
     assert cart.stops == set()
     cart.run(0.8)
@@ -57,11 +57,39 @@ def test_silence_stops_no_cart_that_has_no_course_or_has_the_rule_off():
         assert cart.stops == set()
 
 
+def test_a_message_of_any_kind_shows_that_the_server_is_there():
+    cart = Cart().drive()
+    for _ in range(2):
+        cart.run(8)
+        cart.send(Headway("none", 1))
+        cart.run(8)
+        cart.command("proceed")
+    assert cart.stops == set()
+
+
+def test_a_tour_takes_no_course_and_goes_on_without_the_server():
+    cart = Cart(changes={"tour.stops": "*"})
+    assert cart.results(cart.command("set_course", {"course": "east"})) == ["refused"]
+    cart.command("resume")
+    cart.disconnect()
+    cart.run(60)
+    assert (cart.stops, cart.orders.released) == (set(), True)
+
+
+@pytest.mark.parametrize(("in_zone", "result"), [(True, "done"), (False, "refused")])
+def test_its_status_says_whether_it_would_take_a_proceed(in_zone, result):
+    cart = Cart().drive()
+    cart.in_zone = in_zone
+    cart.run(0.4)
+    assert cart.said(Status)[-1].in_waiting_zone is in_zone
+    assert cart.results(cart.command("proceed")) == [result]
+
+
 def test_in_v1_only_a_lost_broker_counts():
     cart = Cart("v1").drive()
     cart.run(60)
     cart.disconnect()
-    cart.run(29.6)
+    cart.run(9.6)
     assert cart.stops == set()
     cart.run(0.8)
     assert cart.stops == {"comms"}
@@ -96,7 +124,7 @@ def test_reports_that_did_not_fit_are_counted():
 
 @both_dialects
 def test_it_reports_once_a_second_and_no_position_from_a_stale_fix(dialect):
-    cart = Cart(dialect).drive(hole=3)
+    cart = Cart(dialect, comms_loss_stop_s=0).drive(hole=3)
     cart.bus.publish(channels.WALL_CLOCK, 1_798_200_000.0)
     cart.heard[channels.SEND].clear()
     cart.run(10)

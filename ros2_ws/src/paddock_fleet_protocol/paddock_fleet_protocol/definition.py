@@ -60,7 +60,7 @@ class Body(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Position(Body, frozen=True):
-    """Where the cart is. A cart whose fix is stale sends none."""
+    """Where the cart is. A cart whose fix is stale or poor sends none."""
 
     lat: Annotated[Latitude, about("WGS 84 latitude of the rear axle", "°")]
     lon: Annotated[Longitude, about("WGS 84 longitude of the rear axle", "°")]
@@ -78,6 +78,7 @@ class Status(Body, frozen=True):
     map_version: Annotated[Version | None, about("The map that it carries")] = None
     course: Annotated[Name | None, about("The course that it follows")] = None
     speed_reduction_pct: Annotated[Percent | None, about("The reduction in force", "%")] = None
+    in_waiting_zone: Annotated[bool | None, about("Whether it would take a `proceed` here")] = None
 
 
 class Event(Body, frozen=True):
@@ -133,7 +134,7 @@ class EmergencyStop(Body, frozen=True):
 
 
 class Resume(Body, frozen=True):
-    """Clear the fleet's stop and a loss of comms, but no local stop."""
+    """Clear the fleet's stop and a loss of comms or of the cart's place, but no local stop."""
 
     boot_id: Annotated[Name | None, about("The cart's boot that is meant", by="server")] = None
 
@@ -149,7 +150,10 @@ class SetSpeedReduction(Body, frozen=True):
 
 
 class SetCourse(Body, frozen=True):
-    """Follow another course, from the next hole boundary or standstill."""
+    """Follow another course, from the next hole boundary or standstill.
+
+    The course that is in force changes nothing: to drive it again, set null first.
+    """
 
     course: Annotated[Name | None, about("Its name; null ends the round", by="operator")]
 
@@ -161,7 +165,7 @@ class LoadMap(Body, frozen=True):
     sha256: Annotated[
         str, Meta(pattern="^[0-9a-fA-F]{64}$"), about("Of the bytes at `url`", by="server")
     ]
-    url: Annotated[Text, about("Fetched with the cart's own token", by="server")]
+    url: Annotated[Text, about("On the cart's own server; fetched with its token", by="server")]
 
 
 Data = TypeVar("Data")

@@ -37,20 +37,31 @@ class Broker:
 
     @staticmethod
     def from_url(url: str, ca_file: Path | None = None) -> "Broker":
-        """From `mqtt://HOST[:PORT]`, `mqtts://HOST[:PORT]` or `HOST[:PORT]`."""
+        """From `mqtt://HOST[:PORT]`, `mqtts://HOST[:PORT]` or `HOST[:PORT]`.
+
+        A `ca_file` or the port 8883 asks for TLS: the last form then has it, and the first is
+        refused, since it would send the password in plain text.
+        """
         try:
-            parts = urlsplit(url if "://" in url else f"mqtt://{url}")
-            host, port = parts.hostname, parts.port or _PORTS.get(parts.scheme)
+            parts = urlsplit(url if "://" in url else f"//{url}")
+            wants_tls = ca_file is not None or parts.port == _PORTS["mqtts"]
+            scheme = parts.scheme or ("mqtts" if wants_tls else "mqtt")
+            host, port = parts.hostname, parts.port or _PORTS.get(scheme)
             (host or "").encode("idna")  # as each attempt to connect will
         except ValueError as error:
             raise InputError(f"the broker's address is not valid: {error}") from error
         if parts.username is not None:
             raise InputError("the broker's address must not hold a user name or password")
-        if parts.scheme not in _PORTS or not host or not port:
+        if scheme not in _PORTS or not host or not port:
             raise InputError(
                 f"the broker {url!r} must be mqtt://HOST[:PORT] or mqtts://HOST[:PORT]"
             )
-        if parts.scheme == "mqtt":
+        if scheme == "mqtt" and wants_tls:
+            sign = f"the certificate {ca_file}" if ca_file else f"the port {port}"
+            raise InputError(
+                f"the broker {url!r} is plain text, but {sign} is for TLS; write mqtts://"
+            )
+        if scheme == "mqtt":
             return Broker(host, port)
         try:
             return Broker(host, port, ssl.create_default_context(cafile=ca_file))
@@ -86,16 +97,16 @@ class Link:
     def up(self) -> bool:
         return self._client is not None and bool(self._client.is_connected)
 
-    def publish(self, packet: Packet) -> bool:
+    def publish(self, packet: Packet, retain: bool = False) -> bool:
         """False if it was not sent: the link is down, or the broker has stopped reading."""
         client = self._client
         if client is None or not client.is_connected or client.unsent_bytes > MAX_UNSENT_BYTES:
             return False
-        if packet.qos == 0:
+        if packet.qos == 0 and not retain:
             client.framing.publish_soon(packet.topic, packet.payload)
             return True
         try:
-            client.publish(packet.topic, packet.payload, qos=packet.qos)
+            client.publish(packet.topic, packet.payload, qos=packet.qos, retain=retain)
         except OverflowError:  # every packet id still waits for its acknowledgement
             return False
         return True

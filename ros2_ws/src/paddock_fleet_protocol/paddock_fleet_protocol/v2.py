@@ -48,7 +48,9 @@ class V2:
         return topic.startswith(_PREFIX)
 
     def uplink_topics(self, facility: str, cart: str) -> tuple[str, ...]:
-        return (f"{_PREFIX}{facility}/{cart}/up/#",)
+        # A server hears every stream, so as to name a wrong one. A cart writes only the real ones.
+        streams = ("#",) if cart == "+" else UP
+        return tuple(f"{_PREFIX}{facility}/{cart}/up/{stream}" for stream in streams)
 
     def downlink_topics(self, facility: str, cart: str) -> tuple[str, ...]:
         readers = (cart,) if cart in ("+", BROADCAST) else (cart, BROADCAST)

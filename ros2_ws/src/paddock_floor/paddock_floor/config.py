@@ -12,6 +12,7 @@ from paddock_floor.resources import check_name
 Address = tuple[str, int]
 
 GONE_AFTER_S = 30.0
+MIN_KEY_BYTES = 16
 MAX_PEERS = 256
 MAX_NAME_BYTES = 128
 PORT = 45301
@@ -58,7 +59,7 @@ class FloorConfig:
         # Three beats must fit into the silence after which a device is gone.
         beat_ms = _number(given, "FLOTTE_TAKT_MS", round(usual.beat_s * 1000), 20, 10_000)
         return FloorConfig(
-            key=os.fsencode(environ["FLOTTE_SCHLUESSEL"]) if "FLOTTE_SCHLUESSEL" in given else b"",
+            key=_key(environ.get("FLOTTE_SCHLUESSEL", "")),
             serial=_name(given, "FLOTTE_KENNUNG", default_serial),
             group=_name(given, "FLOTTE_GRUPPE", usual.group),
             beat_s=beat_ms / 1000,
@@ -79,6 +80,17 @@ def unknown_variables(environ: Mapping[str, str]) -> list[str]:
             (nearest,) = get_close_matches(name.upper(), VARIABLES, 1, 0)
             warnings.append(f"{name!r} is set, but has no meaning; did you mean {nearest}?")
     return warnings
+
+
+def _key(text: str) -> bytes:
+    """Anyone who hears one heartbeat can try keys against it, so a short key is no secret."""
+    key = os.fsencode(text)
+    if key and len(key.strip()) < MIN_KEY_BYTES:
+        raise InputError(
+            f"FLOTTE_SCHLUESSEL is shorter than {MIN_KEY_BYTES} bytes; make a key with"
+            " `openssl rand -hex 32`, and give it to every robot"
+        )
+    return key
 
 
 def _name(given: Mapping[str, str], variable: str, default: str) -> str:

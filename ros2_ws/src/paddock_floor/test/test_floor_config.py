@@ -13,7 +13,7 @@ def test_the_defaults_hold_for_unset_and_empty_variables():
 def test_every_variable_is_read_as_people_type_it():
     names = "SCHLUESSEL KENNUNG GRUPPE TAKT_MS RAEUM_M FREIGABE_M WARTEN_S PRIO ANSCHLUSS ADRESSEN"
     values = (
-        "geheimü ",
+        "lang und geheimü ",
         "7",
         "lager\r",
         "500",
@@ -27,7 +27,7 @@ def test_every_variable_is_read_as_people_type_it():
     environ = {f"FLOTTE_{name}": value for name, value in zip(names.split(), values, strict=True)}
     config, peers = FloorConfig.from_environment(environ), (("a.b", 5000), ("10.0.0.2", 9))
     assert config == FloorConfig(
-        "geheimü ".encode(), "7", "lager", 0.5, 0.9, 1, 20, -2, 5000, peers
+        "lang und geheimü ".encode(), "7", "lager", 0.5, 0.9, 1, 20, -2, 5000, peers
     )
     assert ("geheim" in repr(config), unknown_variables(environ)) == (False, [])
 
@@ -75,3 +75,10 @@ def test_a_folder_that_cannot_be_written_is_named(tmp_path, caplog):
     (tmp_path / "file").touch()
     assert next_boot(tmp_path / "file", "7", 100) == 100
     assert "floor.state_dir" in caplog.text
+
+
+@pytest.mark.parametrize("key", ["x", "geheim-15-bytes", " " * 20, "geheim" + " " * 20])
+def test_a_key_under_16_bytes_is_refused_without_showing_it(key):
+    with pytest.raises(InputError, match="FLOTTE_SCHLUESSEL is shorter than 16 bytes") as refusal:
+        FloorConfig.from_environment({"FLOTTE_SCHLUESSEL": key}, "c1")
+    assert "geheim" not in str(refusal.value)

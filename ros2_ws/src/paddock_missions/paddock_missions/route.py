@@ -12,6 +12,7 @@ from paddock_core.site_map import SiteMap
 from paddock_core.site_map_file import parse_site_map
 from paddock_missions.permit import Permit
 from paddock_missions.route_locator import Locator
+from paddock_missions.route_lost import LostStop
 from paddock_missions.route_phases import TRANSITIONS, UNDER_WAY, Event
 from paddock_missions.route_round import Round
 from paddock_missions.route_trail import Trail
@@ -24,9 +25,11 @@ PERIOD_S = 0.1
 PAUSE_S = 1.0
 # The trail reaches this far beyond the braking distance, so a late path does not slow the vehicle.
 _SPARE_S = 2.0
-_FAULTS = (MotionStatus.OFF_PATH, MotionStatus.STALLED, MotionStatus.INVALID)
+# Of the top speed, until the vehicle has travelled the way that its heading says.
+_CREEP_SHARE = 0.1
+_FAULTS = (MotionStatus.OFF_PATH, MotionStatus.STALLED, MotionStatus.INVALID, MotionStatus.ABORTED)
 _OUTPUTS = (
-    *(topics.MAP_TO_ODOM, topics.SPEED_LIMIT, topics.ROUTE_STATE),
+    *(topics.MAP_TO_ODOM, topics.SPEED_LIMIT, topics.ROUTE_STATE, topics.ESTOP),
     *(FOLLOW_PATH.request, FOLLOW_PATH.cancel),
 )
 
@@ -38,12 +41,15 @@ class Route(Component):
         top_mps = vehicle.top_speed_mps
         self._least_trail_m = top_mps**2 / vehicle.brake_mps2 + top_mps * _SPARE_S
         self._locator = locator = Locator(settings)
+        self._lost = LostStop(self, locator, settings)
+        self._creep_mps = max(_CREEP_SHARE * top_mps, settings.tracker.creep_mps)
         self._phase, self._detail = RoutePhase.IDLE, ""
         self._site: SiteMap | None = None
         self._map_text, self._no_map = "", "the vehicle carries no map"
         self._permit = Permit(settings.route.silent_after_s)
         self._progress_s = -math.inf
         self._round: Round | None = None
+        self._had_course = self._driven = self._leads_in = False
         self._trail: Trail | None = None
         self._goals: list[str] = []  # the newest last; one that it replaces may still run
         self._pause = ""
@@ -65,6 +71,8 @@ class Route(Component):
         self.listen(FOLLOW_PATH.reply, self._on_result)
 
     def on_tick(self) -> None:
+        if self._phase in UNDER_WAY and (fault := self._lost.check(self._permit.orders.released)):
+            self._fire(Event.GIVE_UP, fault)
         pose = self._locator.pose(self.now_s)
         if self._round:
             self._round.follow(pose if isinstance(pose, Pose) else None)
@@ -89,20 +97,37 @@ class Route(Component):
 
     def _drive(self, round_: Round, pose: Pose) -> None:
         limit_mps = round_.limit_mps(self._permit.speed_share, self._locator.speed_mps)
+        if not self._locator.heading_proven:
+            limit_mps = min(limit_mps, self._creep_mps)
+        if not self._driven:
+            self._leads_in = self._had_course and round_.on_way_back
         to_gate_m, to_end_m = round_.to_gate_m(), round_.to_end_m()
         to_halt_m = min(to_gate_m, to_end_m)
         if round_.station_m is None:
-            self._fire(Event.HINDERED, "off the course, or facing against it")
+            self._fire(Event.HINDERED, round_.why_off(pose))
         elif not limit_mps >= self._settings.tracker.crawl_mps:
             self._fire(Event.HINDERED, "the speed reduction leaves no speed")
-        elif self._trail is None and to_halt_m < round_.slack_m:
-            self._fire(Event.AT_END if to_end_m < round_.slack_m else Event.AT_GATE)
+        elif self._trail is None and to_end_m < round_.slack_m:
+            self._reach_end(round_)
+        elif self._trail is None and to_gate_m < round_.slack_m:
+            self._fire(Event.AT_GATE)
         elif self._trail is None and not self._locator.stands:
             self._fire(Event.HINDERED, "waiting for standstill")
         else:
             self._fire(Event.FREE)
+            self._driven = True
             self.emit(topics.SPEED_LIMIT, limit_mps)
             self._keep_trail(round_, pose, round_.station_m, to_halt_m)
+
+    def _reach_end(self, round_: Round) -> None:
+        """A course that was given on the road that it shares with the last one begins only here."""
+        if self._leads_in:
+            self._had_course = self._driven = False
+            self._take_course(None)
+        elif self._driven:
+            self._fire(Event.AT_END)
+        else:
+            self._fire(Event.AT_END, f"it stands at the end of {round_.course.name!r} already")
 
     def _keep_trail(self, round_: Round, pose: Pose, station_m: float, to_halt_m: float) -> None:
         line, starting = round_.course.line, self._trail is None
@@ -122,7 +147,7 @@ class Route(Component):
             self._fire(
                 Event.GIVE_UP,
                 f"the vehicle cannot keep within {self._settings.route.corridor_m:g} m of "
-                f"{round_.course.name!r} at {trail.tip_m:.0f} m",
+                f"{round_.course.name!r} at {trail.tip_m:.0f} m{round_.heading_hint(pose)}",
             )
 
     def _on_progress(self, call: Call[PathFeedback]) -> None:
@@ -156,19 +181,23 @@ class Route(Component):
             self._locator.use_frame(self._site.frame)
         except InputError as error:
             self._site, self._no_map = None, f"the map cannot be used: {error}"
-        self._begin_round()
+        # A new map is no word to drive: the round goes on from where it is, or stays finished.
+        self._take_course(self._round.near_m if self._round else None)
+        if self._phase is not RoutePhase.FINISHED:
+            self._fire(Event.NEW_COURSE if self._permit.orders.course else Event.NO_COURSE)
 
     def _on_orders(self, orders: RouteOrders) -> None:
         changed = orders.course != self._permit.orders.course
         self._permit.hear_orders(orders, self.now_s)
         if changed:
-            self._begin_round()
+            self._had_course |= self._round is not None
+            self._driven = False
+            self._take_course(None)
+            self._fire(Event.NEW_COURSE if orders.course else Event.NO_COURSE)
 
-    def _begin_round(self) -> None:
-        name = self._permit.orders.course
-        course = self._site.courses.get(name) if self._site else None
-        self._round, self._faults = Round(course, self._settings) if course else None, []
-        self._fire(Event.NEW_COURSE if name else Event.NO_COURSE)
+    def _take_course(self, near_m: float | None) -> None:
+        course = self._site.courses.get(self._permit.orders.course) if self._site else None
+        self._round, self._faults = course and Round(course, self._settings, near_m), []
 
     def _on_fix(self, fix: Fix) -> None:
         if self._locator.hear_fix(fix, self.now_s):
@@ -183,6 +212,7 @@ class Route(Component):
 
     def _try_again(self, _: None) -> None:
         self._faults = []
+        self._lost.clear()
         self._fire(Event.TRY_AGAIN)
 
     def _fire(self, event: Event, detail: str = "") -> None:

@@ -3,27 +3,35 @@
 import math
 
 from paddock_core.geometry import Pose
+from paddock_core.gnss import mirrored
 from paddock_core.settings import Settings
 from paddock_core.site_map import Course, Stretch
 
 # A speed zone is met with gentle braking, and with the limit in force this much early.
 _BRAKE_SHARE, _LEAD_S = 0.5, 0.6
+_ALONG = math.cos(math.radians(30))
+_LAST_PART = 0.9  # of a course with no holes
 
 
 class Round:
-    """`station_m` is None while the vehicle is not known to be on the course."""
+    """`station_m` is None while the vehicle is not known to be on the course.
 
-    def __init__(self, course: Course, settings: Settings) -> None:
+    Where the course passes its place twice, as one that ends where it starts, the vehicle is at
+    first put `near_m`, or else at the start.
+    """
+
+    def __init__(self, course: Course, settings: Settings, near_m: float | None = None) -> None:
         self.course, self._line, self._vehicle = course, course.line, settings.vehicle
         self._corridor_m = settings.route.corridor_m + settings.tracker.off_path_m
         self.slack_m = settings.vehicle.wheelbase_m / 4
         self.station_m: float | None = None
         self._last_m: float | None = None
+        self._near_m, self._by_receiver = near_m or 0.0, not settings.route.map_pose
         self._cleared: list[Stretch] = []
 
     def follow(self, pose: Pose | None) -> None:
         line, last_m = self._line, self._last_m
-        place = line.locate(pose.point, self._corridor_m, pose.yaw, last_m) if pose else None
+        place = line.locate(pose.point, self._corridor_m, pose.yaw, self.near_m) if pose else None
         if place is None:
             self.station_m = None
             return
@@ -32,6 +40,33 @@ class Round:
             self._last_m = place.station_m
         self.station_m = self._last_m
         self._cleared = [zone for zone in self._cleared if self._left_in_m(zone) is not None]
+
+    @property
+    def near_m(self) -> float:
+        """Where the vehicle last was."""
+        return self._near_m if self._last_m is None else self._last_m
+
+    @property
+    def on_way_back(self) -> bool:
+        """Whether it is past the last hole of a course that leads back to its own start."""
+        line, station_m = self._line, self.station_m or 0.0
+        closed = not line.loop and math.dist(line.points[0], line.points[-1]) <= self._corridor_m
+        last_m = max((hole.to_m for hole in self.course.holes), default=_LAST_PART * line.length_m)
+        return closed and station_m >= last_m
+
+    def why_off(self, pose: Pose) -> str:
+        """Why a vehicle at `pose` has no station."""
+        if self._line.locate(pose.point, self._corridor_m) is None:
+            return f"off the course by more than {self._corridor_m:g} m"
+        return f"facing against the course{self.heading_hint(pose)}"
+
+    def heading_hint(self, pose: Pose) -> str:
+        """Words to add if the vehicle would face along the course by the other convention."""
+        if self._by_receiver and (place := self._line.locate(pose.point, self._corridor_m)):
+            yaw = self._line.pose_at(place.station_m).yaw
+            if math.cos(mirrored(pose.yaw) - yaw) > _ALONG > math.cos(pose.yaw - yaw):
+                return ", or route.heading is wrong for the receiver's driver"
+        return ""
 
     @property
     def waiting_zones(self) -> list[Stretch]:

@@ -34,6 +34,7 @@ _HEAD_START_S = 5.0
 _OUTPUTS = (
     *(topics.MAP_TO_ODOM, topics.SPEED_LIMIT, topics.ROUTE_STATE, topics.TOUR_EVENT),
     *(topics.FLOOR_LAYOUT, topics.FLOOR_WISH, FOLLOW_PATH.request, FOLLOW_PATH.cancel),
+    topics.ESTOP,
 )
 
 
@@ -63,7 +64,7 @@ class Tour(Component):
         self.listen(topics.FLOOR_STATUS, lambda status: claim.hear_status(status, self.now_s))
 
     def on_tick(self) -> None:
-        pose = self._senses.locator.pose(self.now_s)
+        fault, pose = self._senses.fault(), self._senses.locator.pose(self.now_s)
         ways = self._ways(pose)
         held = ways if isinstance(ways, str) else ""
         if held and held != self._held:
@@ -75,7 +76,9 @@ class Tour(Component):
             self._act(ways, self._target or self._begin(ways))
         known = pose if isinstance(pose, Pose) else None
         self.emit(topics.FLOOR_WISH, self._claim.wish(known, self._step in STANDING, not held))
-        self.emit(topics.ROUTE_STATE, self._state())
+        self.emit(
+            topics.ROUTE_STATE, RouteState(RoutePhase.FAILED, fault) if fault else self._state()
+        )
 
     def _ways(self, pose: Pose | str) -> Ways | str:
         if self._site is None:
@@ -87,7 +90,8 @@ class Tour(Component):
             return view
         if not self._pilot.path and not self._site.planner.area.holds(pose.point):
             return "outside the map's area"
-        return Ways(self._site, self._settings, pose, *view)
+        ways = Ways(self._site, self._settings, pose, *view)
+        return "the scan has no echo from a wide stretch of the map's walls" if ways.blind else ways
 
     def _begin(self, ways: Ways) -> Target:
         # No two robots start in one place, so no two draw the same numbers.

@@ -12,7 +12,7 @@ from paddock_core.floor import FloorDevice
 from paddock_core.geometry import Point, Pose
 from paddock_core.path import DrivePath
 from paddock_core.scan import Scan
-from paddock_core.scan_points import Points, scan_points
+from paddock_core.scan_points import MAX_BLIND_RAD, Points, middle_of, scan_points, silent_rays
 from paddock_core.settings import Settings
 from paddock_floor.fallback import fallback_spots
 from paddock_missions.tour_site import TourSite
@@ -22,6 +22,7 @@ from paddock_planning.refuge import refuges
 _TRIES = 4
 _TRAIL_STEP_M = 0.3
 _FULL_EFFORT = 4
+_SILENT_RAD, _WALL_SAMPLES = math.radians(90), 24
 # Oblique, so that no corridor along an axis of the map is a toss-up.
 _YIELDING = complex(math.cos(1.0), math.sin(1.0))
 
@@ -49,6 +50,22 @@ class Ways:
         rays = self.seen - complex(*self.pose.point)
         depth_m = self.settings.vehicle.width_m / 2
         return np.concatenate((self.seen, (self.seen + rays / np.abs(rays) * depth_m)[::2]))
+
+    @property
+    def blind(self) -> bool:
+        """Whether a wide sector has no echo, though the map has walls there well within reach."""
+        scan, settings = self.scan, self.settings
+        if settings.obstacle_stop.open_space:
+            return False
+        rays = silent_rays(scan, settings.vehicle, _SILENT_RAD)
+        if not len(rays):
+            return False
+        bearings = self.scanned_from.yaw + scan.first_rad + scan.step_rad * rays
+        ranges_m = np.linspace(0.0, min(scan.reach_m / 2, 2 * settings.tour.sight_m), _WALL_SAMPLES)
+        places = np.outer(np.exp(1j * bearings), ranges_m)
+        places += middle_of(self.scanned_from, settings.vehicle)
+        rooms_m = self.site.planner.area.room_m(places.ravel()).reshape(places.shape)
+        return bool((rooms_m.min(1) <= 0).sum() * abs(scan.step_rad) > MAX_BLIND_RAD)
 
     @property
     def has_right_of_way(self) -> bool:

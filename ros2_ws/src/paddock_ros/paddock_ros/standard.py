@@ -88,25 +88,44 @@ def _finite(value: float) -> float | None:
 
 def _nav_sat_fix(fix: Fix) -> Fields:
     lat, lon = fix.point or (math.nan, math.nan)
+    variance = (fix.deviation_m or 0.0) ** 2
     return {
         "header": _header(fix.stamp_s, BASE),
         "status": {"status": 0 if fix.point else -1},
         "latitude": lat,
         "longitude": lon,
         "altitude": math.nan,
+        "position_covariance": [variance, 0, 0, 0, variance, 0, 0, 0, 0],
+        "position_covariance_type": 0 if fix.deviation_m is None else 1,
     }
 
 
 def _read_fix(message: Any) -> Fix:
     lat, lon = message.latitude, message.longitude
     fixed = message.status.status >= 0 and abs(lat) <= 90 and abs(lon) <= 180
-    return Fix(_seconds(message.header.stamp), (lat, lon) if fixed else None)
+    return Fix(_seconds(message.header.stamp), (lat, lon) if fixed else None, _deviation_m(message))
+
+
+def _deviation_m(message: Any) -> float | None:
+    """A covariance that is claimed and is no number, as for an empty HDOP, is the worst."""
+    variances = [float(message.position_covariance[i]) for i in (0, 4)]
+    if all(variance >= 0 for variance in variances):
+        return math.sqrt(max(variances)) or None
+    return math.inf if message.position_covariance_type else None
+
+
+def _known_yaw(turn: Any) -> float:
+    """NaN for a quaternion that was never filled in, which would else read as 0."""
+    return _yaw(turn) if 0.5 < math.hypot(turn.w, turn.z) < 1.5 else math.nan
+
+
+def _read_map_pose(message: Any) -> StampedPose:
+    place, yaw = message.pose.position, _known_yaw(message.pose.orientation)
+    return StampedPose(_seconds(message.header.stamp), Pose(place.x, place.y, yaw))
 
 
 def _read_heading(message: Any) -> Heading:
-    turn = message.quaternion
-    known = 0.5 < math.hypot(turn.w, turn.z) < 1.5
-    return Heading(_seconds(message.header.stamp), _yaw(turn) if known else None)
+    return Heading(_seconds(message.header.stamp), _finite(_known_yaw(message.quaternion)))
 
 
 def _laser_scan(scan: Scan) -> Fields:
@@ -175,9 +194,7 @@ TWIST = Codec[Velocity](
 MAP_POSE = Codec[StampedPose](
     "geometry_msgs/msg/PoseStamped",
     lambda v: {"header": _header(v.stamp_s, MAP), "pose": _pose(v.pose)},
-    lambda m: StampedPose(
-        _seconds(m.header.stamp), _read_pose(m.pose.position, m.pose.orientation)
-    ),
+    _read_map_pose,
 )
 ODOMETRY = Codec[Odometry](
     "nav_msgs/msg/Odometry",

@@ -23,10 +23,8 @@ class CourseSite:
 
     def look(self, stamp_s: float) -> list[Message]:
         """Call it after each step of the world."""
-        truth, said = StampedPose(stamp_s, self.world.pose), list[Message]()
-        if report := self._receiver.look(truth):
-            fix, heading = report
-            said += [Message(topics.HEADING, heading), Message(topics.FIX, fix)]
+        truth = StampedPose(stamp_s, self.world.pose)
+        if said := self._receiver.look(truth):
             said.append(Message(TRUTH, truth))
         if scan := self._scanner.look(truth):
             said.append(Message(topics.SCAN, scan))

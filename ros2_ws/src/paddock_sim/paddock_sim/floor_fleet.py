@@ -40,7 +40,10 @@ class Robot:
 
 
 class FloorFleet:
-    """Each datagram is lost to each listener with the chance `loss`. With no key there is none."""
+    """Each datagram is lost to each listener with the chance `loss`. With no key there is none.
+
+    Each robot is given its START with the first step, unless `start` is false.
+    """
 
     def __init__(
         self,
@@ -49,6 +52,7 @@ class FloorFleet:
         robots: int | Sequence[Pose],
         loss: float = 0.0,
         config: FloorConfig = HARD_CONFIG,
+        start: bool = True,
     ) -> None:
         self.settings, self.floor, self._loss = settings, floor, loss
         # One planner does for all: nothing in it carries over from one request to the next.
@@ -57,7 +61,7 @@ class FloorFleet:
         self.world = FloorWorld(settings, floor, starts)
         self._rng = chance(settings.sim.seed, Purpose.RADIO)
         self._in_the_air: list[tuple[int, bytes]] = []
-        self._steps = 0
+        self._steps, self._start = 0, start
         self._steps_a_tick = _STEPS_A_SCAN if settings.tracker.rate_hz <= 10 else 1
         self._steps_a_fix = _STEPS_AT_REST * max(round(5 / settings.site.fix_rate_hz), 1)
         self.robots = [self._robot(number, config) for number in range(len(starts))]
@@ -95,6 +99,8 @@ class FloorFleet:
         for number, robot in enumerate(self.robots):
             bus = robot.bus
             bus.now_s = now_s = world.time_s
+            if self._start and not steps:
+                bus.publish(topics.START, None)
             for sender, datagram in datagrams:
                 if sender != number and self._rng.random() >= self._loss:
                     bus.publish(RECEIVED, datagram)

@@ -4,6 +4,7 @@ import numpy as np
 
 from paddock_core.errors import InputError
 from paddock_core.floor_map import parse_floor_map
+from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
@@ -35,6 +36,7 @@ class FloorSite:
         self._steps_a_fix = round(1 / settings.site.fix_rate_hz / self.world.STEP_S)
         self._lost_at_s, self._cue = settings.faults.lose_fix_at_s, Cue()
         self._steps = 0
+        self._sweep: Scan | None = None
         # The first call loads the kernels, for which the real-time loop has no time.
         self.look(0.0)
 
@@ -44,7 +46,9 @@ class FloorSite:
         if self._steps % self._steps_a_scan == 0:
             pose = world.pose
             sights.place(np.array([(pose.x, pose.y, pose.yaw)]))
-            said.append(Message(topics.SCAN, sights.scan(0, pose.yaw, stamp_s)))
+            if self._sweep:
+                said.append(Message(topics.SCAN, self._sweep))
+            self._sweep = sights.scan(0, pose.yaw, stamp_s)
             said.append(Message(TRUTH, StampedPose(stamp_s, pose)))
             world.set_battery(self.cell.pass_time(_SCAN_PERIOD_S, pose, world.speed_mps))
             self._cue.watch(pose, stamp_s)

@@ -16,9 +16,10 @@ from paddock_planning.kernels.compiling import Floats
 from paddock_sim import floor_physics as physics
 from paddock_sim.chance import Purpose, chance
 from paddock_sim.receiver import with_noise
+from paddock_sim.scanner import FIRST_RAY, RAYS, STEP_RAD, as_published
 
 STEP_S = 0.05
-RAYS, REACH_M = 360, 12.0
+REACH_M = 12.0
 _TOUCH_ENDS_M = 0.005
 
 
@@ -43,8 +44,9 @@ class Sights:
     def scan(self, robot: int, yaw: float, stamp_s: float) -> Scan:
         """Of the bodies as they were last placed."""
         ranges_m = self._scan_rng.normal(0.0, self._site.scan_noise_m, RAYS)
-        physics.cast(self.edges, robot, yaw, self._rays, self._clear_m, REACH_M, ranges_m)
-        return Scan(stamp_s, 0.0, math.tau / RAYS, REACH_M, ranges_m)
+        first_rad = yaw + FIRST_RAY * STEP_RAD
+        physics.cast(self.edges, robot, first_rad, self._rays, self._clear_m, REACH_M, ranges_m)
+        return as_published(ranges_m, stamp_s, REACH_M, self._site.scan_dropout, self._scan_rng)
 
     def map_pose(self, truth: Pose) -> Pose:
         return with_noise(truth, self._site, self._pose_rng)

@@ -4,6 +4,7 @@ import math
 
 from paddock_core.geodesy import LocalFrame
 from paddock_core.geometry import Pose, clamp
+from paddock_core.gnss import mirrored
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus, PathFeedback, PathGoal
 from paddock_core.path import DrivePath
 from paddock_core.route import Fix, Heading
@@ -26,10 +27,12 @@ _OUTPUTS = (
 class Rails(Component):
     """Runs exactly along each forward path, within the vehicle's speeds and accelerations."""
 
-    def __init__(self, vehicle: Vehicle, frame: LocalFrame, start: Pose) -> None:
+    def __init__(
+        self, vehicle: Vehicle, frame: LocalFrame, start: Pose, compass: bool = False
+    ) -> None:
         super().__init__("rails", PERIOD_S, _OUTPUTS)
         self.pose, self.speed_mps = start, 0.0
-        self._vehicle, self._frame = vehicle, frame
+        self._vehicle, self._frame, self._compass = vehicle, frame, compass
         self._latch = StopLatch()
         self._path, self._goal = DrivePath(start), ""
         self._limit_mps = self._driven_m = 0.0
@@ -59,7 +62,8 @@ class Rails(Component):
             self.emit(FOLLOW_PATH.feedback, Call(self._goal, progress))
         yaw_rate_rps = before.inverse().compose(self.pose).yaw / PERIOD_S
         self.emit(topics.ODOM, Odometry(now_s, self.pose, Velocity(self.speed_mps, yaw_rate_rps)))
-        self.emit(topics.HEADING, Heading(now_s, self.pose.yaw))
+        yaw = mirrored(self.pose.yaw) if self._compass else self.pose.yaw
+        self.emit(topics.HEADING, Heading(now_s, yaw))
         self.emit(topics.FIX, Fix(now_s, self._frame.to_geodetic(*self.pose.point)))
         voltage_v = max(_FULL_V - self._driven_m * _VOLTS_PER_M, _LEAST_V)
         self.emit(topics.BATTERY, Battery(now_s, voltage_v))

@@ -1,12 +1,14 @@
 """A simulated satellite receiver, and the place on a site where its vehicle starts."""
 
 import math
+from collections import deque
 
 from numpy.random import Generator
 
 from paddock_core.errors import InputError
 from paddock_core.geodesy import LocalFrame
 from paddock_core.geometry import Pose, wrap_angle
+from paddock_core.gnss import mirrored
 from paddock_core.route import Fix, Heading
 from paddock_core.settings import Settings
 from paddock_core.settings.fleet import SiteSettings
@@ -14,29 +16,58 @@ from paddock_core.settings.paths import setting_path
 from paddock_core.signals import StampedPose
 from paddock_core.site_map import SiteMap
 from paddock_core.site_map_file import parse_site_map, read_map_file
+from paddock_ros import topics
+from paddock_ros.channels import Message
 from paddock_sim.chance import Purpose, chance
 from paddock_sim.faults import Cue
 
+_HDOP, _RTK_FIXED_M = 0.9, 0.02
+
 
 class Receiver:
+    """A two-antenna receiver, as `nmea_navsat_driver` 2.0.1 passes on its GGA and HDT sentences.
+
+    - The stamp is the sentence's arrival, so the fix is older than it says.
+    - The deviation is HDOP times a constant for the kind of fix, whatever the real noise.
+    - With no fix it goes on sending: NaN for the place and the heading.
+    - A heading of exactly 0.0° is not sent at all.
+    - The heading is a compass angle, unless `site.heading` or `route.heading` stands for a driver
+      that keeps to REP 103.
+
+    `offset` moves the fixes east and north, and `kind_m` is the driver's constant: 4 for RTK float.
+    """
+
     def __init__(self, settings: Settings, frame: LocalFrame) -> None:
         self._site, self._frame = settings.site, frame
+        as_route = settings.site.heading == "route"
+        self._compass = (settings.route if as_route else settings.site).heading == "compass"
         self._lost_at_s = settings.faults.lose_fix_at_s
         self._rng = chance(settings.sim.seed, Purpose.RECEIVER)
         self._cue = Cue()
         self._due_s = -math.inf
+        self._past = deque[StampedPose]()
+        self.offset, self.kind_m = (0.0, 0.0), _RTK_FIXED_M
 
-    def look(self, truth: StampedPose) -> tuple[Fix, Heading] | None:
-        """What it reports now, if it is time for that."""
-        stamp_s, pose, site = truth.stamp_s, truth.pose, self._site
+    def look(self, truth: StampedPose) -> list[Message]:
+        """What it reports now. Call it at each step."""
+        stamp_s, site, past = truth.stamp_s, self._site, self._past
+        past.append(truth)
+        while len(past) > 1 and past[1].stamp_s <= stamp_s - site.fix_delay_s:
+            past.popleft()
         if stamp_s < self._due_s:
-            return None
+            return []
         self._due_s = max(self._due_s, stamp_s - 0.5 / site.fix_rate_hz) + 1 / site.fix_rate_hz
-        self._cue.watch(pose, stamp_s)
+        self._cue.watch(truth.pose, stamp_s)
         if self._cue.has_come(self._lost_at_s):
-            return Fix(stamp_s, None), Heading(stamp_s, None)
-        seen = with_noise(pose, site, self._rng)
-        return Fix(stamp_s, self._frame.to_geodetic(*seen.point)), Heading(stamp_s, seen.yaw)
+            lost = Heading(stamp_s, None), Fix(stamp_s, None)
+            return [Message(topics.HEADING, lost[0]), Message(topics.FIX, lost[1])]
+        seen = with_noise(past[0].pose, site, self._rng)
+        point = self._frame.to_geodetic(seen.x + self.offset[0], seen.y + self.offset[1])
+        said: list[Message] = [Message(topics.FIX, Fix(stamp_s, point, _HDOP * self.kind_m))]
+        if compass_deg := round(math.degrees(mirrored(seen.yaw)), 2):
+            yaw = math.radians(compass_deg) if self._compass else seen.yaw
+            said.append(Message(topics.HEADING, Heading(stamp_s, yaw)))
+        return said
 
 
 def with_noise(truth: Pose, site: SiteSettings, rng: Generator) -> Pose:

@@ -1,9 +1,16 @@
-"""A simulated laser scanner on the nose, which sees half a circle."""
+"""Simulated laser scans as `rplidar_ros` 2.1.4 publishes them, and a scanner on the nose.
+
+With `angle_compensate`, as in its launch files, a scan has 360 rays from -179° to 180°. A ray that
+has failed, or met something too near, is +inf like one that met nothing. A scan is stamped with the
+start of its sweep, and so arrives a sweep late.
+"""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
@@ -11,16 +18,34 @@ from paddock_core.signals import StampedPose
 from paddock_sim.blocks import Block
 from paddock_sim.chance import Purpose, chance
 
-PERIOD_S, REACH_M, RAYS = 0.1, 25.0, 181
-_BEARINGS = np.linspace(-math.pi / 2, math.pi / 2, RAYS)
+PERIOD_S, REACH_M, RAYS = 0.1, 25.0, 360
+FIRST_RAY, STEP_RAD, NEAREST_M = -179, math.tau / RAYS, 0.15
+_BEARINGS = (FIRST_RAY + np.arange(RAYS)) * STEP_RAD
+_PROUD_M = 0.05  # of the bumper
+
+
+def as_published(
+    ranges_m: NDArray[np.float64], stamp_s: float, reach_m: float, dropout: float, rng: Generator
+) -> Scan:
+    """From true ranges, the first of them at FIRST_RAY degrees."""
+    failed = (ranges_m < NEAREST_M) | (ranges_m > reach_m) | (rng.random(RAYS) < dropout)
+    return Scan(
+        stamp_s, FIRST_RAY * STEP_RAD, STEP_RAD, reach_m, np.where(failed, np.inf, ranges_m)
+    )
 
 
 class Scanner:
+    """It turns all round, so behind it, it sees the vehicle's own front."""
+
     def __init__(self, settings: Settings, blocks: Sequence[Block]) -> None:
-        self._nose_m, self._noise_m = settings.vehicle.nose_m, settings.site.scan_noise_m
+        self._nose_m, self._site = settings.vehicle.nose_m, settings.site
         self._corners = np.array([block.bounds for block in blocks]).reshape(-1, 2, 2, 1)
         self._rng = chance(settings.sim.seed, Purpose.SCANNER)
+        front_m = -_PROUD_M / np.cos(_BEARINGS)
+        own = (front_m > 0) & (np.abs(front_m * np.sin(_BEARINGS)) < settings.vehicle.width_m / 2)
+        self._own_m = np.where(own, front_m, math.inf)
         self._due_s = -math.inf
+        self._sweep: Scan | None = None
 
     def look(self, truth: StampedPose) -> Scan | None:
         """What it reports now, if it is time for that."""
@@ -33,7 +58,13 @@ class Scanner:
         with np.errstate(divide="ignore", invalid="ignore"):
             crossings_m = (self._corners - origin) / np.array([np.cos(angles), np.sin(angles)])
         enter_m, leave_m = crossings_m.min(1).max(1), crossings_m.max(1).min(1)
-        hit = (enter_m <= leave_m) & (leave_m >= 0) & (enter_m <= REACH_M)
-        ranges_m = np.where(hit, enter_m, math.inf).min(0, initial=math.inf)
-        ranges_m = np.maximum(ranges_m + self._rng.normal(0, self._noise_m, RAYS), 0.0)
-        return Scan(truth.stamp_s, -math.pi / 2, math.pi / (RAYS - 1), REACH_M, ranges_m)
+        hit = (enter_m <= leave_m) & (leave_m >= 0)
+        ranges_m = np.minimum(
+            np.where(hit, enter_m, math.inf).min(0, initial=math.inf), self._own_m
+        )
+        ranges_m += self._rng.normal(0, self._site.scan_noise_m, RAYS)
+        swept = self._sweep
+        self._sweep = as_published(
+            ranges_m, truth.stamp_s, REACH_M, self._site.scan_dropout, self._rng
+        )
+        return swept

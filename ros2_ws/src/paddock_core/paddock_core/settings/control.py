@@ -45,3 +45,6 @@ class ObstacleStopSettings:
     all_round: bool = setting(
         False, "The scanner sits in the middle of the body and sees all round; guard both gears."
     )
+    open_space: bool = setting(
+        False, "With all_round, a wide sector with no echo is free, as in a hall beyond its reach."
+    )
