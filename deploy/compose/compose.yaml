@@ -14,6 +14,7 @@ services:
     command: >-
       serve --data /data --facility ${PADDOCK_FACILITIES:-main} --listen 0.0.0.0
       --public-host ${PADDOCK_PUBLIC_HOST:-localhost} --http-port 8080 --mqtt-port 1883
+      --published-on ${PADDOCK_LISTEN:-127.0.0.1} ${PADDOCK_OPTIONS:-}
     environment:
       PADDOCK_DATABASE: postgresql://paddock@database/paddock
       PGPASSWORD: ${PADDOCK_DATABASE_PASSWORD:?choose a password for the database}
@@ -22,12 +23,14 @@ services:
       - ${PADDOCK_LISTEN:-127.0.0.1}:1883:1883
     volumes:
       - data:/data
+      - ./tls:/tls:ro
     depends_on:
       database: { condition: service_healthy }
     init: true
     restart: unless-stopped
     stop_grace_period: 60s
     ulimits: { nofile: 65536 }
+    logging: &capped { driver: local }
 
   database:
     # No newer than the pg_dump in the server's image.
@@ -41,6 +44,7 @@ services:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, paddock]
       interval: 5s
     restart: unless-stopped
+    logging: *capped
 
 volumes:
   data:

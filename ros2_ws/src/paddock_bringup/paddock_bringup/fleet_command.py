@@ -2,9 +2,12 @@
 
 import gc
 import os
+import shlex
+import signal
 import tempfile
-from collections.abc import Coroutine
-from contextlib import suppress
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +19,7 @@ from paddock_core.errors import InputError
 from paddock_core.processes import ending_signals
 from paddock_fleet_server.domain.limits import limits_from
 from paddock_fleet_server.options import Options
+from paddock_fleet_server.storage.rotation import Keep
 from paddock_fleet_server.tls import Certificate
 
 if TYPE_CHECKING:
@@ -51,7 +55,7 @@ def serve(
     http_port: Annotated[int, _port("The API's port.")] = 8080,
     mqtt_port: Annotated[int | None, _port("The own broker's port: the last, or 1883.")] = None,
     listen: Annotated[
-        str, typer.Option(metavar="IP", help="0.0.0.0 opens API and broker to the network.")
+        str, typer.Option(metavar="IP", help="0.0.0.0 opens API and broker, with TLS, to all.")
     ] = "127.0.0.1",
     public_host: Annotated[
         str | None, typer.Option(metavar="HOST", help="The name by which carts reach this machine.")
@@ -71,13 +75,21 @@ def serve(
         typer.Option(
             metavar="PREFIX=FACILITY",
             help="Lets VDA 5050 vehicles join, such as uagv/v2/acme=east. Add ,LAT,LON,DEGREES "
-            "if their frame is not the map's. Give it once for each prefix.",
+            "if their frame is not the map's, and ,map=ID to name their mapId. Give it once for "
+            "each prefix.",
         ),
     ] = None,
     tls_cert: Annotated[Path | None, _file("The certificate of the API and the broker.")] = None,
     tls_key: Annotated[Path | None, _file("Its key.")] = None,
     broker_ca: Annotated[Path | None, _file("Whom to trust for an mqtts:// --broker.")] = None,
     vehicle: Annotated[str, typer.Option(help=VEHICLE_HELP)] = "cart",
+    insecure: Annotated[
+        bool, typer.Option("--insecure", help="Let logins cross the network in plain text.")
+    ] = False,
+    published_on: Annotated[
+        str | None,
+        typer.Option(metavar="IP", help="In a container: the host's address that leads to it."),
+    ] = None,
 ) -> None:
     """Run the server. PADDOCK_ADMIN_TOKEN sets the administrator's API token.
 
@@ -108,6 +120,8 @@ def serve(
         certificate=Certificate(tls_cert, tls_key) if tls_cert and tls_key else None,
         broker_ca=broker_ca,
         vehicle=settings_from(profile_of(vehicle), None),
+        insecure=insecure,
+        published_on=published_on,
     )
     _run_until_interrupted(_serve(options))
 
@@ -115,15 +129,49 @@ def serve(
 @app.command()
 def backup(
     data: Data,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A new file.")],
-    database: Database = None,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="PATH", help="A new file, or a folder of backups."),
+    ],
+    database: Annotated[
+        str | None, typer.Option(metavar="URL", help="In place of the one that the server uses.")
+    ] = None,
+    keep: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The most backups that stay in a folder.")
+    ] = Keep().count,
+    keep_mb: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="MB", help="Their size together; else a quarter of the disk."),
+    ] = None,
 ) -> None:
     """Copy all that a server keeps into one file. The server may be running."""
-    from paddock_fleet_server.storage.backup import back_up
+    from paddock_fleet_server.storage.backup import back_up, servers_database
 
-    with screen.status("Copying"):
-        back_up(data, database, output)
-    screen.print(f"Wrote {output}. It holds the server's secrets: keep it as safe as {data}.")
+    hints = _database_in(os.environ.get("PADDOCK_OPTIONS", "")), os.environ.get("PADDOCK_DATABASE")
+    with _tidy_on_signals(), screen.status("Copying"):
+        url = database or servers_database(data, hints)
+        written = back_up(data, url, output, Keep(keep, keep_mb))
+    screen.print(f"Wrote {written}. It holds the server's secrets: keep it as safe as {data}.")
+
+
+def _database_in(options: str) -> str | None:
+    """systemd's unit gives `serve` these options, and a backup needs the password in them."""
+    try:
+        words = shlex.split(options.replace("--database=", "--database "))
+    except ValueError as error:
+        raise InputError(f"PADDOCK_OPTIONS: {error}") from error
+    return dict(pairwise(words)).get("--database")
+
+
+@contextmanager
+def _tidy_on_signals() -> Iterator[None]:
+    """Each ends the command as Ctrl-C does, so that no half-made copy stays."""
+    before = {each: signal.signal(each, signal.default_int_handler) for each in ending_signals()}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
 
 
 @app.command()
@@ -135,7 +183,7 @@ def restore(
     """Put a backup into a new data folder and an empty database."""
     from paddock_fleet_server.storage import backup
 
-    with screen.status("Restoring"):
+    with _tidy_on_signals(), screen.status("Restoring"):
         backup.restore(file, data, database)
     screen.print(f"Restored into {data}. Stop the old server before you start one from there.")
 
@@ -217,6 +265,17 @@ def _announce(server: "Server", options: Options) -> None:
             f"{rules.server_acl(keeper.dialects, keeper.server_user, options.facilities)}\n"
             f"{rules.cart_acl(keeper.dialects, 'FACILITY', 'CART')}"
         )
+        if keeper.second_logins:
+            screen.print(
+                "A login has one connection. For a vehicle that opens two, the files also have "
+                f"FACILITY.CART{rules.SECOND_LOGIN}, with the same password and rules."
+            )
+        screen.print(
+            "A v1 cart notices a lost broker, but not a lost server: it drives on while this "
+            "server is down and that broker is up."
+        )
+    if options.insecure:
+        screen.print("--insecure: passwords and tokens may cross the network in plain text.")
     screen.print(f"Facilities: {', '.join(options.facilities)}")
     screen.print(f"Broker:     {server.services.addresses.broker}")
     screen.print(f"API:        {server.url}")

@@ -8,10 +8,19 @@ packet = dialect.encode_down(facility, cart, Command(...), stamper.next(now_ms))
 from collections.abc import Iterator
 
 from paddock_fleet_protocol.decoding import Remembered
-from paddock_fleet_protocol.definition import Position, Status
+from paddock_fleet_protocol.definition import (
+    Ack,
+    Body,
+    Command,
+    CommandName,
+    Position,
+    Presence,
+    Result,
+    Status,
+)
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_protocol.ids import client_id
-from paddock_fleet_protocol.messages import Dropped, DropReason, Stamp, Uplink
+from paddock_fleet_protocol.messages import Dropped, DropReason, Packet, Stamp, Uplink
 from paddock_fleet_protocol.v1 import V1
 from paddock_fleet_protocol.v2 import V2
 
@@ -54,9 +63,27 @@ class Dialects:
                 "publish": list(dialect.uplink_topics(facility, cart)),
                 "subscribe": list(dialect.downlink_topics(facility, cart)),
                 "commands": sorted(dialect.traits.commands),
-                "sample": sample and {"topic": sample.topic, "payload": sample.payload.decode()},
+                "sample": _shown(sample),
+                **_stop_and_will(dialect, facility, cart, now_ms),
             }
         return {"client_id": client_id(facility, cart), "clean_session": True, "dialects": dialects}
+
+
+def _stop_and_will(dialect: Dialect, facility: str, cart: str, now_ms: int) -> dict[str, object]:
+    """A stop as the cart gets it, its answer, and its will. None for a dialect with no answers."""
+
+    def up(data: Body, number: int) -> Packet | None:
+        return dialect.encode_up(facility, cart, data, Stamp(f"m{number}", "b1", number, now_ms))
+
+    stop = Command("k1", now_ms, CommandName.EMERGENCY_STOP)
+    answer = up(Ack(stop.command_id, Result.DONE), 2)
+    command = answer and dialect.encode_down(facility, cart, stop, Stamp("s1", "s", 1, now_ms))
+    will = up(Presence(online=False), 0)
+    return {"command": _shown(command), "answer": _shown(answer), "will": _shown(will)}
+
+
+def _shown(packet: Packet | None) -> dict[str, str] | None:
+    return None if packet is None else {"topic": packet.topic, "payload": packet.payload.decode()}
 
 
 DIALECTS = Dialects(V2(), V1())

@@ -2,16 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Mapping
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 
-from paddock_fleet_protocol.definition import ServerAlive
+import msgspec
+
+from paddock_fleet_protocol.definition import Envelope, ServerAlive
 from paddock_fleet_protocol.dialects import Dialects
+from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_protocol.messages import Downlink
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_server import clock
 from paddock_fleet_server.broker.lanes import TO_ALL, Lanes
 from paddock_fleet_server.broker.rules import beacon_topics
+from paddock_fleet_server.domain.echo import Echo
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.outlet import Outlet
@@ -39,14 +45,22 @@ class Ingest:
         alone: bool,
         limits: Limits,
         has_lanes: bool = False,
+        last_ids: Iterable[str] = (),
     ) -> None:
         self._dialects, self._beacons = dialects, beacon_topics(dialects)
         topics = dialects.uplink_topics() + self._beacons
-        self.link = Link(broker, f"paddock-{instance}", topics, self._receive, *login)
+        # Not the instance, which carts hear: on some brokers whoever knows an id can take it.
+        client = f"paddock-{secrets.token_hex(7)}"
+        self.link = Link(broker, client, topics, self._receive, *login)
         self.link.gather_s = GATHER_S
         self.link.on_up, self.link.on_down = self._linked, self._unlinked
         self.lanes = Lanes(self.link, has_lanes)
-        outlet = Outlet(instance, dialects, limits, self.lanes.publish)
+        outlet = self._outlet = Outlet(instance, dialects, limits, self.lanes.publish)
+        for each in last_ids:
+            outlet.follow(each)
+        # The server's own broker has the server's own rules.
+        self._alone, self._echo = alone, Echo(() if alone else saved)
+        outlet.swallowed = self._echo.swallowed
         self.fleet = Fleet(outlet, saved, clock.now())
         foreign = next((each for each in dialects if isinstance(each, Vda5050)), None)
         self._escort = foreign and Escort(foreign, self.fleet, outlet)
@@ -57,24 +71,36 @@ class Ingest:
         self._early_bytes = 0
         self._beaten: SecondIngestError | None = None
         self._link_trouble: str | None = None
-        self.begun = asyncio.Event()
+        self._ingesting = False
+        self.begun = asyncio.Event()  # it ingests, and knows whether its beacons return
+
+    @property
+    def reaches_carts(self) -> bool:
+        return self.link.up and not self._echo.swallowed
 
     @property
     def trouble(self) -> str | None:
         if not self.link.up:
             return f"no link to the broker: {self._link_trouble or 'connecting'}"
+        if swallowed := self._echo.swallowed:
+            return (
+                f"the server's beacon for {', '.join(sorted(swallowed))} does not come back from "
+                "the broker, so commands may reach no cart. Check the broker's rules for its user"
+            )
         return None if self.begun.is_set() else "listening for another server on the broker"
 
     async def run(self) -> None:
         while self._beaten is None:
             now = clock.now()
             self._rivals.tick(now.s)
-            if not self.begun.is_set() and self._rivals.may_ingest and self.link.up:
-                self.begun.set()
+            if not self._ingesting and self._rivals.may_ingest and self.link.up:
+                self._ingesting = True
+                self._leave_beacons()
                 for message in self._early:
                     self._take(*message)
                 self._early = []
-            if self.begun.is_set():
+            if self._ingesting:
+                self._await_echo(now)
                 await _paced(self.fleet.steps(now))
                 if self._escort:
                     self._escort.tick(now)
@@ -83,9 +109,8 @@ class Ingest:
 
     def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
         if TO_ALL in topic and any(_covers(each, topic) for each in self._beacons):
-            if not retained:
-                self._overhear(topic, payload)
-        elif self.begun.is_set():
+            self._overhear(topic, payload, retained)
+        elif self._ingesting:
             self._take(topic, payload, retained, clock.now())
         elif self.fleet.backlog.holds(len(self._early) + 1, self._early_bytes + len(payload)):
             self._early.append((topic, payload, retained, clock.now()))
@@ -93,23 +118,54 @@ class Ingest:
         else:
             self.fleet.shed(topic, payload)
 
-    def _overhear(self, topic: str, payload: bytes) -> None:
+    def _await_echo(self, now: Now) -> None:
+        if self.link.up:
+            before = len(self._echo.swallowed)
+            self._echo.tick(now.s)
+            if len(self._echo.swallowed) > before:
+                log.error("%s", self.trouble)
+        if not self._echo.untried:
+            self.begun.set()
+
+    def _leave_beacons(self) -> None:
+        """For `Rivals.find`. A cart takes no retained message for a sign of life."""
+        if self._alone or not self._ingesting:
+            return
+        beacon = ServerAlive(self._outlet.instance)
+        for name, dialect in product(self.fleet.facilities, self._dialects):
+            if packet := self._outlet.encode(dialect, name, BROADCAST, beacon, clock.now()):
+                self.link.publish(packet, retain=True)
+
+    def _overhear(self, topic: str, payload: bytes, retained: bool) -> None:
         dialect = next(each for each in self._dialects if each.speaks(topic))
         message = dialect.decode_down(topic, payload)
-        if isinstance(message, Downlink) and isinstance(message.data, ServerAlive):
-            try:
-                if self._rivals.hear(message.facility, message.data.instance, clock.now().s):
-                    log.error(
-                        "a second server, %r, runs %s", message.data.instance, message.facility
-                    )
-            except SecondIngestError as error:
-                self._beaten = error
+        if not (isinstance(message, Downlink) and isinstance(message.data, ServerAlive)):
+            return
+        facility, instance, now = message.facility, message.data.instance, clock.now()
+        if instance == self._outlet.instance:
+            if not retained:
+                self._echo.hear(facility)
+            return
+        try:
+            if retained:
+                body = msgspec.json.decode(payload, type=Envelope[ServerAlive])
+                age_ms = now.wall_ms - round(body.ts if isinstance(body.ts, float) else 0)
+                is_rival = self._rivals.find(facility, instance, body.seq, age_ms, now.s)
+            else:
+                is_rival = self._rivals.hear(facility, instance, now.s)
+        except SecondIngestError as error:
+            self._beaten = error
+            return
+        if is_rival:
+            log.error("a second server, %r, runs %s", instance, facility)
 
     def _linked(self) -> None:
         if self._link_trouble is not None:
             log.info("the link to the broker is up")
         self._link_trouble = None
         self._rivals.linked(clock.now().s)
+        self._echo.relinked()
+        self._leave_beacons()
         for facility in self.fleet.facilities.values():
             facility.relinked()
 

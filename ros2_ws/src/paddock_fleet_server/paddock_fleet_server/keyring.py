@@ -1,17 +1,20 @@
-"""Keeps the accounts in memory, so that an operator can stop a cart while the database is away."""
+"""Keeps the accounts in memory, so that an operator can log in and stop with no database."""
 
 import asyncio
 import hashlib
 import hmac
 import secrets
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from paddock_fleet_server import clock
 from paddock_fleet_server.broker import rules
 from paddock_fleet_server.domain.access import (
     EVERYWHERE,
+    Accounts,
     Credentials,
     Role,
     Roles,
@@ -25,6 +28,8 @@ from paddock_fleet_server.storage.store import DATABASE_ERRORS
 LOGIN_LASTS_MS = 12 * 3_600_000
 # Another server on the same database may have added or removed somebody.
 _REFRESH_S = 10.0
+# A login works before it is stored, so its answer waits no longer than this for the database.
+_STORE_PATIENCE_S = 1.0
 _SCRYPT = "scrypt", 2**15, 8, 1
 
 
@@ -39,7 +44,13 @@ class Secrets:
 class Keyring:
     def __init__(self, store: AccountStore) -> None:
         self._store = store
-        self._changing, self._hashing = asyncio.Lock(), asyncio.Lock()
+        self._changing = asyncio.Lock()
+        # One, as each hash takes 32 MB. Its own, as queries may hang in all of the shared threads.
+        self._hasher = ThreadPoolExecutor(1, "passwords")
+        # The logins that have begun or ended since the database last answered, by their digest.
+        self._begun: dict[str, tuple[Token, User]] = {}
+        self._ended: set[str] = set()
+        self._storing: asyncio.Task[None] | None = None
         self.accounts = store.load()
         self._invitation: str | None = _secret()
 
@@ -67,30 +78,28 @@ class Keyring:
     async def refresh(self) -> None:
         while True:
             await asyncio.sleep(_REFRESH_S)
+            await self._store_logins()
             with suppress(*DATABASE_ERRORS):  # the writer reports that
-                async with self._changing:
-                    self.accounts = await asyncio.to_thread(self._store.with_people, self.accounts)
+                await self._change(lambda: None)
 
     async def log_in(self, name: str, password: str) -> tuple[str, Token] | None:
-        user = self.accounts.users.get(name)
+        user = self.accounts.user_called(name)
         # An unknown name takes as long as a wrong password.
         hashed = await self._hash(password, user.password_hash if user else _new_recipe())
         if user is None or not hmac.compare_digest(hashed, user.password_hash):
             return None
-        secret, now_ms = _secret(), clock.now().wall_ms
-        token = Token(digest_of(secret), name, None, now_ms + LOGIN_LASTS_MS)
-
-        def add() -> None:
-            # The password may have changed, or its user gone, while this one was hashed.
-            current = self.accounts.users.get(name)
-            if current is not None and current.password_hash == hashed:
-                self._store.add_login(token, now_ms)
-
-        await self._change(add)
+        secret = _secret()
+        token = Token(digest_of(secret), user.name, None, clock.now().wall_ms + LOGIN_LASTS_MS)
+        self._begun[token.digest] = token, user
+        await self._store_logins()
         return (secret, token) if token.digest in self.accounts.tokens else None
 
     async def log_out(self, secret: str) -> None:
-        await self._change(lambda: self._store.remove_login(digest_of(secret)))
+        token = self.accounts.tokens.get(digest_of(secret))
+        if token is not None and token.roles is None:
+            self._begun.pop(token.digest, None)
+            self._ended.add(token.digest)
+            await self._store_logins()
 
     async def add_user(self, name: str, password: str, roles: Roles) -> None:
         user = User(name, await self._hash(password, _new_recipe()), roles)
@@ -143,11 +152,36 @@ class Keyring:
     async def _change(self, change: Callable[[], None]) -> None:
         async with self._changing:
             await asyncio.to_thread(change)
-            self.accounts = await asyncio.to_thread(self._store.with_people, self.accounts)
+            self._adopt(await asyncio.to_thread(self._store.with_people, self.accounts))
+
+    def _adopt(self, accounts: Accounts) -> None:
+        """Those accounts, with the logins that the database does not know of yet."""
+        tokens = {key: each for key, each in accounts.tokens.items() if key not in self._ended}
+        for token, user in self._begun.values():
+            # The password may have changed since, or its user gone.
+            current = accounts.users.get(user.name)
+            if current is not None and current.password_hash == user.password_hash:
+                tokens[token.digest] = token
+        self.accounts = replace(accounts, tokens=tokens)
+
+    async def _store_logins(self) -> None:
+        """They hold at once. If the database is away, `refresh` stores them later."""
+        self._adopt(self.accounts)
+        if self._storing is None or self._storing.done():
+            self._storing = asyncio.create_task(self._catch_up())
+        await asyncio.wait([self._storing], timeout=_STORE_PATIENCE_S)
+
+    async def _catch_up(self) -> None:
+        with suppress(*DATABASE_ERRORS):
+            while self._begun or self._ended:
+                begun, ended = dict(self._begun), set(self._ended)
+                changes = list(begun.values()), ended, clock.now().wall_ms
+                await self._change(partial(self._store.change_logins, *changes))
+                self._begun = {key: each for key, each in self._begun.items() if key not in begun}
+                self._ended -= ended
 
     async def _hash(self, password: str, recipe: str) -> str:
-        async with self._hashing:  # each takes 32 MB
-            return await asyncio.to_thread(_password_hash, password, recipe)
+        return await asyncio.wrap_future(self._hasher.submit(_password_hash, password, recipe))
 
 
 def _secret() -> str:

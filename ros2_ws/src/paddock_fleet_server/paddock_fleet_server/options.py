@@ -31,3 +31,5 @@ class Options:
     tiles: str | None = None  # a map behind the courses, as https://HOST/{z}/{x}/{y}.png
     tiles_credit: str = ""
     vehicle: Settings = field(default=CART, repr=False)  # that maps are checked for
+    insecure: bool = False  # logins may cross the network in plain text
+    published_on: str | None = None  # in a container, the host's address that leads to `listen`

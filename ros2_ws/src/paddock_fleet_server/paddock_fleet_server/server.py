@@ -21,6 +21,8 @@ from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server import clock, data_folder, ports
 from paddock_fleet_server.api.http import serving
 from paddock_fleet_server.atlas import Atlas
+from paddock_fleet_server.broker.child import run_relay
+from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.gatekeeper import Gatekeeper
 from paddock_fleet_server.broker.mosquitto import Mosquitto
 from paddock_fleet_server.broker.rules import SERVER_USER
@@ -28,12 +30,14 @@ from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.domain.access import digest_of
 from paddock_fleet_server.domain.records import Saved
 from paddock_fleet_server.domain.rivals import instance_id
+from paddock_fleet_server.exposure import check_exposure
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.keyring import Keyring
 from paddock_fleet_server.options import Options
 from paddock_fleet_server.services import Addresses, Services
 from paddock_fleet_server.storage.accounts import AccountStore
-from paddock_fleet_server.storage.database import cause, open_database
+from paddock_fleet_server.storage.database import cause, open_database, without_password
+from paddock_fleet_server.storage.history import last_ids
 from paddock_fleet_server.storage.ingest_lock import lock_file
 from paddock_fleet_server.storage.journal import Journal
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
@@ -82,6 +86,9 @@ class _Startup:
         if options.certificate is not None:
             options.certificate.check()
         data_folder.prepare(options.data)
+        admin_token = data_folder.admin_token(options.data, options.admin_token)
+        check_exposure(options, outside, admin_token)
+        ports.allow_many_files()
         instance = instance_id(clock.now().wall_ms, secrets.token_hex(3))
 
         # The lock comes first, so that a second server says so, and disturbs nothing.
@@ -102,7 +109,8 @@ class _Startup:
             # A server with another database has come this far, and must not empty the journal.
             self._lock(journal.path)
             journal.replay(engine)
-        admin_token = data_folder.admin_token(options.data, options.admin_token)
+        address = without_password(engine.url) if options.database else ""
+        data_folder.note_database(options.data, address)
         keyring = Keyring(AccountStore(engine, names, digest_of(admin_token)))
 
         gatekeeper = self._gatekeeper(keyring, dialects, outside is None)
@@ -113,8 +121,9 @@ class _Startup:
         saved = {name: _spoken(store.load(name, now_ms), dialects) for name in names}
         login, alone = (user, gatekeeper.server_password), outside is None
         ingest = Ingest(
-            instance, dialects, saved, broker, login, alone, options.limits, gatekeeper.has_lanes
-        )
+            instance, dialects, saved, broker, login, alone, options.limits, gatekeeper.has_lanes,
+            last_ids(engine, names),
+        )  # fmt: skip
         writer = Writer(store, ingest.fleet.backlog)
         stack.push_async_callback(writer.close)
         dispatcher = Dispatcher(writer, journals)
@@ -128,10 +137,12 @@ class _Startup:
 
         for job in (writer.run(), keyring.refresh(), ingest.lanes.run(), ingest.run()):
             self._run(job)
-        if gatekeeper.has_lanes:
+        denials = Denials(ingest.fleet, dialects)
+        if gatekeeper.mosquitto is not None:
             self._run(gatekeeper.side(lambda: ingest.fleet.flooders(clock.now())))
+            self._run(gatekeeper.log_denials(gatekeeper.mosquitto, denials))
         services = Services(
-            addresses, engine, ingest, writer, dispatcher, atlas, keyring, gatekeeper
+            addresses, engine, ingest, writer, dispatcher, atlas, keyring, gatekeeper, denials
         )
         await stack.enter_async_context(serving(services, listener, options.certificate))
         # It ends before the API, which would else wait for a check and then cut it off.
@@ -166,26 +177,30 @@ class _Startup:
             password if own else options.broker_password,
             lambda: keyring.accounts.carts.values(),
             has_lanes=own,
+            second_logins=bool(options.vda5050),
         )
 
     async def _own_broker(self, gatekeeper: Gatekeeper) -> tuple[Broker, int]:
-        """How the server reaches it, and the carts' port. With TLS, those are two listeners."""
+        """How the server reaches it, and the carts' port. TLS or the relay makes those two."""
         options, folder, host = self.options, gatekeeper.folder, self.options.listen
-        if options.certificate is None:
-            public = port = ports.broker_port(host, options.mqtt_port, folder / "port")
-            mosquitto = Mosquitto(folder, host, port)
-        else:
-            memo = folder / "tls-port"
-            public = ports.broker_port(host, options.mqtt_port, memo, ports.MQTTS_PORT)
+        certificate = options.certificate
+        memo, usual = ("tls-port", ports.MQTTS_PORT) if certificate else ("port", ports.MQTT_PORT)
+        public = port = ports.broker_port(host, options.mqtt_port, folder / memo, usual)
+        relayed = None
+        if gatekeeper.second_logins:
+            relayed = self.stack.enter_context(ports.listen(host, public, "--mqtt-port"))
+        if certificate or relayed:
             host = "127.0.0.1"
             with ports.listen(host, 0, "--mqtt-port") as probe:
                 port = probe.getsockname()[1]
-            mosquitto = Mosquitto(folder, host, port)
-            mosquitto.add_tls_listener(options.listen, public, options.certificate)
-        gatekeeper.mosquitto = mosquitto
+        mosquitto = gatekeeper.mosquitto = Mosquitto(folder, host, port)
+        if certificate and not relayed:
+            mosquitto.add_tls_listener(options.listen, public, certificate)
         self.stack.push_async_callback(mosquitto.stop)
         await mosquitto.start()
         self._run(mosquitto.supervise())
+        if relayed:
+            self._run(run_relay(relayed, port, certificate))
         return Broker(ports.from_here(host), port), public
 
     def _addresses(self, http_port: int, broker: Broker, own_port: int | None) -> Addresses:

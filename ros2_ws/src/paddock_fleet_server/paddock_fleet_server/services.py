@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Engine
 
 from paddock_fleet_server.atlas import Atlas
+from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.gatekeeper import Gatekeeper
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.ingest import Ingest
@@ -34,3 +35,4 @@ class Services:
     atlas: Atlas
     keyring: Keyring
     gatekeeper: Gatekeeper
+    denials: Denials

@@ -93,9 +93,9 @@ def test_carts_token_opens_only_that_cart_and_its_facilitys_maps(server, routes)
 )
 def test_nobody_gives_a_role_that_they_do_not_administer(api, own, asked):
     caller = holder_of(api, f"{own}{len(asked)}", east=own)
-    account = {"name": "friend", "roles": {asked: "viewer"}, "password": PASSWORD}
-    for path in ("/api/users", "/api/tokens"):
-        assert caller.send("POST", path, account).status_code == 403
+    account = {"name": "friend", "roles": {asked: "viewer"}}
+    for path, more in [("/api/users", {"password": PASSWORD}), ("/api/tokens", {})]:
+        assert caller.send("POST", path, account | more).status_code == 403
 
 
 def test_user_logs_in_commands_under_their_name_and_is_removed(server, api):
@@ -116,7 +116,7 @@ def test_user_logs_in_commands_under_their_name_and_is_removed(server, api):
 
 def test_name_stands_for_one_account(api):
     holder_of(api, "twice", east="viewer")
-    for name in ("twice", "admin"):
+    for name in ("twice", "Twice"):
         account = {"name": name, "roles": {"east": "viewer"}}
         assert api.send("POST", "/api/tokens", account).status_code == 409
 

@@ -23,8 +23,10 @@ from paddock_fleet_server.api import (
     maps,
     pages,
     people,
+    warnings,
 )
 from paddock_fleet_server.api.door import Door
+from paddock_fleet_server.api.strict import refuse_unknown
 from paddock_fleet_server.domain.access import LoginLimit
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.storage.accounts import TakenError
@@ -54,11 +56,12 @@ def make_app(services: Services) -> FastAPI:
     pages.add_pages(app)
     app.include_router(feed.router)
     app.include_router(health.open_router)
-    app.include_router(login.open_router)
+    strict = Depends(refuse_unknown)
+    app.include_router(login.open_router, dependencies=[strict])
     # `Door` checks the token. This only says so in the OpenAPI document.
-    bearer = [Depends(HTTPBearer(auto_error=False))]
-    for module in (health, login, people, carts, commands, history, export, maps):
-        app.include_router(module.router, dependencies=bearer)
+    bearer = Depends(HTTPBearer(auto_error=False))
+    for module in (health, login, people, carts, commands, history, export, maps, warnings):
+        app.include_router(module.router, dependencies=[bearer, strict])
     of_requests = RequestValidationError, ClientDisconnect, InputError
     for kind in (*of_requests, NotStoredError, *DATABASE_ERRORS):
         app.add_exception_handler(kind, _explain)
@@ -86,5 +89,9 @@ def _invalid(error: RequestValidationError) -> str:
     if isinstance(error.body, bytes) or error.errors()[0]["type"] == "json_invalid":
         return "send the body as JSON, with the header Content-Type: application/json"
     problems = error.errors()[:_PROBLEMS_SHOWN]
-    text = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in problems)
+    text = "; ".join(f"{'.'.join(map(str, each['loc']))[:200]}: {_why(each)}" for each in problems)
     return text.encode(errors="replace").decode()
+
+
+def _why(problem: dict[str, Any]) -> str:
+    return "there is no such key" if problem["type"] == "extra_forbidden" else str(problem["msg"])

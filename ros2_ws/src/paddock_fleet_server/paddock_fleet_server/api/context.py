@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from paddock_fleet_server.domain.access import EVERYWHERE, Caller, Role
 from paddock_fleet_server.domain.cart import Cart
@@ -18,6 +18,12 @@ Word = Annotated[str | None, Query(pattern=WORD)]
 Item = TypeVar("Item")
 
 # Every dependency and route is `async`: FastAPI would run others in threads, beside the rules.
+
+
+class RequestBody(BaseModel):
+    """A key that is not known is refused: its sender counts on something that will not happen."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 class Page(BaseModel, Generic[Item]):
@@ -83,6 +89,11 @@ def cart_of(facility: Facility, cart_id: str) -> Cart:
     if cart_id not in facility.carts:
         raise HTTPException(404, f"{facility.name} has no cart {cart_id[:64]!r}")
     return facility.carts[cart_id]
+
+
+def known_cart(facility: Facility, cart_id: str) -> Cart:
+    """Also one that is retired, whose history is kept."""
+    return facility.retired.get(cart_id) or cart_of(facility, cart_id)
 
 
 def page_of(names: list[str], paging: Paging) -> tuple[list[str], str | None]:

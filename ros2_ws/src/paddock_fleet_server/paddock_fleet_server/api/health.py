@@ -5,6 +5,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 from pydantic import BaseModel
 
+from paddock_fleet_protocol.messages import DropReason
 from paddock_fleet_server.api.context import (
     PER_FACILITY,
     SEES_ALL,
@@ -16,12 +17,15 @@ from paddock_fleet_server.api.context import (
     page_of,
 )
 from paddock_fleet_server.domain.access import Role
-from paddock_fleet_server.domain.backlog import Tally
+from paddock_fleet_server.domain.backlog import BACKLOG, Tally
+from paddock_fleet_server.domain.fleet import Refusal
 
 open_router = APIRouter(tags=["server"])
 router = APIRouter(tags=["server"])
 _PROCESS = CollectorRegistry()
 ProcessCollector(registry=_PROCESS)
+# Prometheus sees no increase in a series that begins at 1.
+_REASONS = (*DropReason, *Refusal, BACKLOG)
 
 
 class Health(BaseModel):
@@ -85,9 +89,12 @@ async def metrics(parts: Parts) -> str:
         "messages_stored_total": {label: each.stored for label, each in tallies.items()},
         "messages_pending": {label: each.pending for label, each in tallies.items()},
         "messages_dropped_total": {
-            f'{label},reason="{reason}"': count
+            f'{label},reason="{reason}"': each.dropped[reason]
             for label, each in tallies.items()
-            for reason, count in each.dropped.items()
+            for reason in dict.fromkeys((*_REASONS, *each.dropped))
+        },
+        "messages_denied_total": {
+            label: parts.denials.counts[site.name] for label, site in sites.items()
         },
         "carts_online": {
             label: sum(cart.online for cart in site.carts.values()) for label, site in sites.items()
@@ -97,7 +104,7 @@ async def metrics(parts: Parts) -> str:
             for label, site in sites.items()
         },
         "alarms_open": {label: sum(1 for _ in site.alarms) for label, site in sites.items()},
-        "broker_up": {"": int(parts.ingest.link.up)},
+        "broker_up": {"": int(parts.ingest.reaches_carts)},
         "database_up": {"": int(parts.writer.trouble is None)},
     }
     lines = []

@@ -20,7 +20,7 @@ from paddock_fleet_server.api.context import (
     Viewed,
     Who,
     Word,
-    cart_of,
+    known_cart,
 )
 from paddock_fleet_server.domain.records import AlarmKind
 from paddock_fleet_server.services import Services
@@ -67,6 +67,7 @@ class AlarmView(BaseModel):
     closed_ms: int | None
     acknowledged_ms: int | None
     acknowledged_by: str | None
+    times: int
 
 
 async def _traffic_filters(
@@ -102,7 +103,7 @@ async def show_track(
 ) -> Page[TrackPoint]:
     """Oldest first, by the cart's clock."""
     row = positions.c
-    query = matching(row, site.name, cart=cart_of(site, cart).id)
+    query = matching(row, site.name, cart=known_cart(site, cart).id)
     query = query.where(*between(row.cart_ms, since_ms, until_ms))
     key = row.cart_ms, row.id
     rows, cursor = await asyncio.to_thread(read_page, parts.engine, query, key, paging, False)

@@ -2,14 +2,17 @@
 
 import asyncio
 import os
+import resource
 import socket
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 
 import uvicorn
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from paddock_fleet_server.api.app import make_app
+from paddock_fleet_server.api.connections import MOST_CONNECTIONS, Listener
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.tls import Certificate
 
@@ -25,7 +28,7 @@ class _Uvicorn(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(
-    services: Services, listener: socket.socket, certificate: Certificate | None = None
+    services: Services, bound: socket.socket, certificate: Certificate | None = None
 ) -> AsyncIterator[None]:
     app = make_app(services)
 
@@ -37,8 +40,11 @@ async def serving(
             if not app.state.closing:
                 raise
 
+    # A connection may hold a page's file too, and database and broker need theirs.
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    listener = Listener(bound, min(MOST_CONNECTIONS, files // 3))
     config = uvicorn.Config(
-        until_cut_off,
+        listener.watch(_behind_proxies(until_cut_off)),
         lifespan="off",
         log_config=None,
         log_level="error",
@@ -46,8 +52,7 @@ async def serving(
         server_header=False,
         ssl_certfile=str(certificate.chain) if certificate else None,
         ssl_keyfile=str(certificate.key) if certificate else None,
-        # Else any program on this machine could choose its address, and so escape the login limit.
-        proxy_headers="FORWARDED_ALLOW_IPS" in os.environ,
+        proxy_headers=False,
         ws="websockets-sansio",
         ws_max_size=_LARGEST_ANSWER_BYTES,
         ws_ping_interval=None,
@@ -57,8 +62,17 @@ async def serving(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = _Uvicorn(config)
     task = asyncio.create_task(server.serve([listener]))
+    expiry = asyncio.create_task(listener.expire())
     try:
         yield
     finally:
         app.state.closing = server.should_exit = True
+        expiry.cancel()
         await task
+
+
+def _behind_proxies(app: ASGIApp) -> ASGIApp:
+    """Only if some are named, or any program here could choose an address for the login limit."""
+    if (trusted := os.environ.get("FORWARDED_ALLOW_IPS")) is None:
+        return app
+    return ProxyHeadersMiddleware(app, trusted)  # type: ignore[arg-type, return-value]

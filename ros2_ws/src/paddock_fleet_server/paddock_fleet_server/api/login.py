@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from paddock_fleet_server import clock
 from paddock_fleet_server.api import cookie
-from paddock_fleet_server.api.context import Parts, Who
+from paddock_fleet_server.api.context import Parts, RequestBody, Who
 from paddock_fleet_server.domain.access import LoginLimit, Role
 from paddock_fleet_server.services import Services
 
@@ -17,17 +17,17 @@ Name = Annotated[str, Field(pattern=r"^\w[\w.@ -]*$", max_length=64)]
 Password = Annotated[str, Field(min_length=10, max_length=1024)]
 
 
-class Login(BaseModel):
+class Login(RequestBody):
     name: Annotated[str, Field(max_length=64)]
     password: Annotated[str, Field(max_length=1024)]
 
 
-class FirstUser(BaseModel):
+class FirstUser(RequestBody):
     name: Name
     password: Password
 
 
-class NewPassword(BaseModel):
+class NewPassword(RequestBody):
     old: Annotated[str, Field(max_length=1024)]
     new: Password
 

@@ -7,14 +7,8 @@ from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.api.context import Page, Paged, Parts, Who, page_of
-from paddock_fleet_server.api.login import Login as Login
+from paddock_fleet_server.api.context import Page, Paged, Parts, RequestBody, Who, page_of
 from paddock_fleet_server.api.login import Name, Password
-from paddock_fleet_server.api.login import Session as Session
-from paddock_fleet_server.api.login import log_in as log_in
-from paddock_fleet_server.api.login import log_out as log_out
-from paddock_fleet_server.api.login import open_router as open_router
-from paddock_fleet_server.api.login import show_caller as show_caller
 from paddock_fleet_server.domain.access import EVERYWHERE, Caller, Role, Roles
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.storage.history import Paging
@@ -28,7 +22,7 @@ class Account(BaseModel):
     roles: dict[str, Role]
 
 
-class NewAccount(BaseModel):
+class NewAccount(RequestBody):
     name: Name
     roles: SomeRoles
 
@@ -37,7 +31,7 @@ class NewUser(NewAccount):
     password: Password
 
 
-class UserChange(BaseModel):
+class UserChange(RequestBody):
     roles: SomeRoles | None = None
     password: Password | None = None
 

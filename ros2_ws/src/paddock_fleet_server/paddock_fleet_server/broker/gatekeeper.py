@@ -8,7 +8,9 @@ from pathlib import Path
 
 from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.ids import client_id
+from paddock_fleet_server import clock
 from paddock_fleet_server.broker import rules
+from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.mosquitto import Mosquitto
 from paddock_fleet_server.data_folder import write_private
 from paddock_fleet_server.domain.access import Credentials
@@ -32,6 +34,7 @@ class Gatekeeper:
     _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     _stale: bool = False
     has_lanes: bool = False
+    second_logins: bool = False
     _flooders: frozenset[Sender] = frozenset()
 
     async def update(self) -> None:
@@ -49,6 +52,22 @@ class Gatekeeper:
             if self.mosquitto is not None:
                 await self.mosquitto.reload()
 
+    async def log_denials(self, mosquitto: Mosquitto, denials: Denials) -> None:
+        """Run it as a task. It turns the broker's debug log on and off as `denials` wants."""
+        mosquitto.on_line = lambda line: denials.read(line, clock.now())
+        while True:
+            await asyncio.sleep(_WATCH_S)
+            wanted = denials.wants_debug_log(clock.now(), bool(self._flooders))
+            if wanted == mosquitto.debug_log:
+                continue
+            try:
+                async with self._lock:
+                    mosquitto.configure(wanted)
+                    await mosquitto.reload()
+            except OSError as error:
+                log.error("the broker's settings cannot be written: %s", error)
+                await asyncio.sleep(_RETRY_S)
+
     async def side(self, flooders: Callable[[], frozenset[Sender]]) -> None:
         """Run it as a task. It keeps the carts that flood on the siding of `lanes.py`."""
         while True:
@@ -65,7 +84,9 @@ class Gatekeeper:
                 await asyncio.sleep(_RETRY_S)
 
     def _write(self, carts: list[Credentials]) -> None:
-        hashes = {client_id(each.facility, each.cart): each.broker_hash for each in carts}
+        suffixes = ("", rules.SECOND_LOGIN) if self.second_logins else ("",)
+        logins = [(each, suffix) for each in carts for suffix in suffixes]
+        hashes = {client_id(c.facility, c.cart) + suffix: c.broker_hash for c, suffix in logins}
         users = self.server_user, *(rules.LANE_USERS if self.has_lanes else ())
         if self.server_password is not None:
             hashes |= {user: rules.password_hash(self.server_password) for user in users}
@@ -75,6 +96,6 @@ class Gatekeeper:
             acls = rules.lane_acls(self.dialects, self.facilities, topics)
         else:
             acls = [rules.server_acl(self.dialects, self.server_user, self.facilities)]
-        acls += [rules.cart_acl(self.dialects, each.facility, each.cart) for each in carts]
+        acls += [rules.cart_acl(self.dialects, c.facility, c.cart, end) for c, end in logins]
         write_private(self.folder / "acl", "\n".join(acls))
         write_private(self.folder / "passwords", rules.password_file(hashes))

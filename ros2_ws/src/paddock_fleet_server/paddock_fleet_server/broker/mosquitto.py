@@ -3,25 +3,24 @@
 import asyncio
 import logging
 import os
-import resource
 import shutil
 import signal
 import subprocess
 import sys
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from paddock_core.errors import InputError
-from paddock_core.processes import ended_with_parent
 from paddock_fleet_server.broker import rules
+from paddock_fleet_server.broker.child import RESTART_PAUSE_S, start_child
 from paddock_fleet_server.data_folder import write_private
 from paddock_fleet_server.tls import Certificate
 
 log = logging.getLogger(__name__)
 _START_S = 20.0
 _GRACE_S = 3.0
-_RESTART_PAUSE_S = 1.0
 _SIGNAL_AGAIN_S = 0.5
 # `user` matters only to root, whose Mosquitto would become `nobody` and lose sight of the rules.
 # Packets may be larger than the ingest takes, so that it can refuse them with a reason.
@@ -29,14 +28,16 @@ _TUNING = """\
 user root
 persistence false
 set_tcp_nodelay true
-max_packet_size 1048576
+max_packet_size 1114112
 max_inflight_messages 1000
 max_queued_messages 100000
 max_queued_bytes 67108864
 log_dest stderr
 log_timestamp false
-connection_messages false
 """
+_DEBUG_LOG = "".join(
+    f"log_type {each}\n" for each in ("error", "warning", "notice", "information", "debug")
+)
 
 
 def find_mosquitto() -> str:
@@ -57,7 +58,8 @@ class Mosquitto:
     def __init__(self, folder: Path, host: str, port: int) -> None:
         self._program, self._folder = find_mosquitto(), folder
         self._config = f"listener {port} {host}\n{rules.SETTINGS}{_TUNING}"
-        self._configured = False
+        self.debug_log: bool | None = None  # until it is configured
+        self.on_line: Callable[[str], None] = lambda _: None
         self._process: asyncio.subprocess.Process | None = None
         self._last_words: deque[str] = deque(maxlen=3)
         self._rules_read = asyncio.Event()
@@ -72,25 +74,18 @@ class Mosquitto:
             "use_username_as_clientid true\n"
         )
 
+    def configure(self, debug_log: bool) -> None:
+        """It holds from the next start or reload."""
+        write_private(self._folder / "mosquitto.conf", self._config + _DEBUG_LOG * debug_log)
+        self.debug_log = debug_log
+
     async def start(self) -> None:
-        if not self._configured:  # only once: a broker must come back on a full disk too
-            write_private(self._folder / "mosquitto.conf", self._config)
-            self._configured = True
+        if self.debug_log is None:  # only once: a broker must come back on a full disk too
+            self.configure(debug_log=True)
         self._last_words.clear()
-        self._process = await asyncio.create_subprocess_exec(
-            *(self._program, "-c", "mosquitto.conf"),
-            cwd=self._folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            # Ctrl-C must reach only the server; if that is killed, the kernel ends the broker.
-            start_new_session=True,
-            preexec_fn=ended_with_parent(signal.SIGKILL),
+        self._process = await start_child(
+            self._program, "-c", "mosquitto.conf", cwd=self._folder, stderr=subprocess.PIPE
         )
-        # Each cart is an open file, and the usual soft limit is 1,024.
-        with suppress(ProcessLookupError):
-            _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-            resource.prlimit(self._process.pid, resource.RLIMIT_NOFILE, (most, most))
         with suppress(TimeoutError):
             async with asyncio.timeout(_START_S):
                 while (line := await self._line()) is not None:
@@ -105,11 +100,13 @@ class Mosquitto:
             while (line := await self._line()) is not None:
                 if line.startswith("Reloading config"):
                     self._rules_read.set()
-                elif line.startswith("Error") or "dropped" in line:
+                elif line.startswith(("Error", "Outgoing messages are being dropped")):
                     log.warning("Mosquitto: %s", line)
+                else:
+                    self.on_line(line)
             await self.stop()
             log.error("Mosquitto has ended; starting it again")
-            await asyncio.sleep(_RESTART_PAUSE_S)
+            await asyncio.sleep(RESTART_PAUSE_S)
             try:
                 await self.start()
             except (InputError, OSError) as error:

@@ -14,6 +14,8 @@ SERVER_USER = "paddock-server"
 COMMAND_USER, SIDING_USER = f"{SERVER_USER}-commands", f"{SERVER_USER}-siding"
 HEADWAY_USERS = tuple(f"{SERVER_USER}-headway-{number}" for number in range(8))
 LANE_USERS = COMMAND_USER, SIDING_USER, *HEADWAY_USERS
+# After a cart's name, for a vehicle that opens two connections; see `relay.py`.
+SECOND_LOGIN = ".2"
 # Mosquitto's default. The passwords are random, and it checks every client's at each reload.
 _ROUNDS = 101
 SETTINGS = """\
@@ -55,9 +57,9 @@ def lane_acls(dialects: Dialects, facilities: Iterable[str], sided: list[str]) -
     ]
 
 
-def cart_acl(dialects: Dialects, facility: str, cart: str) -> str:
+def cart_acl(dialects: Dialects, facility: str, cart: str, suffix: str = "") -> str:
     reads, writes = dialects.downlink_topics(facility, cart), dialects.uplink_topics(facility, cart)
-    return _acl(client_id(facility, cart), reads, writes)
+    return _acl(client_id(facility, cart) + suffix, reads, writes)
 
 
 def _acl(user: str, reads: list[str], writes: list[str]) -> str:

@@ -1,13 +1,15 @@
 """Who a token stands for, and what they may do where."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 EVERYWHERE = "*"
 ADMINISTRATOR = "admin"  # the holder of the token that the server was started with
-SCREEN = "(in-cart screen)"  # no person can have this name
+# No person can have these names. The first is that holder's once an account is called `admin`.
+ADMINISTRATORS_TOKEN, SCREEN = "(admin token)", "(in-cart screen)"
 
 
 class Role(StrEnum):
@@ -65,6 +67,11 @@ class Credentials:
     token_digest: str
 
 
+def folded(name: str) -> str:
+    """The same for names that people take for one, such as `Olga` and `olga`."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
@@ -94,10 +101,17 @@ class Accounts:
         people = [Caller(user.name, user.roles) for user in self.users.values()]
         return any(who.may(Role.ADMINISTRATOR, place) for place in facilities for who in people)
 
+    def user_called(self, name: str) -> User | None:
+        """An old database may have both `Olga` and `olga`. Each must then be spelt exactly."""
+        alike = [user for user in self.users.values() if folded(user.name) == folded(name)]
+        return alike[0] if len(alike) == 1 else self.users.get(name)
+
     def caller(self, token: str, now_ms: int) -> Caller | None:
         digest = digest_of(token)
         if digest == self.admin_digest:
-            return Caller(ADMINISTRATOR, {EVERYWHERE: Role.ADMINISTRATOR})
+            names = [*self.users, *(each.name for each in self.tokens.values())]
+            name = ADMINISTRATORS_TOKEN if ADMINISTRATOR in map(folded, names) else ADMINISTRATOR
+            return Caller(name, {EVERYWHERE: Role.ADMINISTRATOR})
         if cart := self.carts.get(digest):
             return Caller(cart.cart, cart=(cart.facility, cart.cart))
         if its_cart := self.screens.get(digest):

@@ -72,6 +72,8 @@ class Fleet:
         reason: tuple[str, str] | None
         if facility is None and message.facility is not None:
             reason = Refusal.UNKNOWN_FACILITY, f"this server does not run {message.facility}"
+            if meant := self._meant(message.facility, message.cart):
+                sender, reason = (meant, message.cart), (reason[0], f"{reason[1]}; write {meant}")
         elif isinstance(message, Dropped):
             reason = message.reason, message.detail.replace("\0", "")
             if message.reason is DropReason.TOO_LARGE:
@@ -116,6 +118,11 @@ class Fleet:
             self._tidy_at_s = now.s + 1.0
             self._meter.tidy(now.s)
 
+    def _meant(self, name: str, cart: str | None) -> str | None:
+        """The facility in whose traffic its people will look for that cart."""
+        alike = (each for each in self.facilities.values() if each.name.lower() == name.lower())
+        return next((each.name for each in alike if cart in each.carts), None)
+
     def _accept(
         self, message: Uplink, topic: str, payload: bytes, retained: bool, cut: bool, now: Now
     ) -> tuple[str, str] | None:
@@ -145,7 +152,9 @@ class Fleet:
                 name, cart.id, cart_ms, server_ms, data.lat, data.lon, data.heading_deg,
                 data.speed_mps, data.course, data.hole,
             )  # fmt: skip
-        kept, detail = (payload[:_KEPT_OF_TOO_LARGE_BYTES], _CUT) if cut else (payload, None)
+        kept, detail = (
+            (payload[:_KEPT_OF_TOO_LARGE_BYTES], _CUT) if cut else (payload, message.note)
+        )
         row = name, cart.id, "up", topic, kept, retained, server_ms, cart_ms, None, detail
         self.backlog.add((row, place, facility.tally, message.stream in _TELEMETRY))
         return None

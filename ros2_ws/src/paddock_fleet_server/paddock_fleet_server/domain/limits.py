@@ -32,6 +32,9 @@ class Limits:
     position_fresh_s: float = setting(10.0, "Headway leaves older ones out", "s", (0.5, 600))
     speed_fresh_s: float = setting(3.0, "An older speed counts as moving", "s", (0.1, 600))
     standstill_mps: float = setting(0.05, "A higher speed is moving", "m/s", (0, 1))
+    brake_s: float = setting(
+        5.0, "A stopped cart that still moves after this is an alarm", "s", (0.5, 120)
+    )
 
     retry_every_s: float = setting(6.0, "An unanswered command is sent again", "s", (0.1, 600))
     command_timeout_s: float = setting(24.0, "And then times out", "s", (0.1, 3600))
@@ -52,6 +55,8 @@ class Limits:
     track_mb: float = setting(
         20_000.0, "The most for one facility, at 100 bytes a position", "MB", (0.01, 10**7)
     )
+    command_rows: int = setting(1_000_000, "The most commands of one facility", "", (100, 10**9))
+    alarm_rows: int = setting(1_000_000, "The most alarms of one facility", "", (100, 10**9))
 
 
 DECLARATIONS: dict[str, Declaration] = {

@@ -7,6 +7,10 @@ from paddock_core.errors import InputError
 BEACON_PERIOD_S = 2.0
 _BEATS_TO_LISTEN = 1.5
 _BEATS_TO_FORGET = 5
+# A rival that this server has thrown out is back after the link's longest pause, of 5 s.
+_BEATS_TO_OUTWAIT = 3.5
+_LATELY_MS = 20_000
+_TURNS_ON_ONE_LOGIN = 4
 
 
 class SecondIngestError(InputError):
@@ -25,6 +29,9 @@ class Rivals:
         self.may_ingest = alone
         self.served_elsewhere: dict[str, float] = {}  # when each was last heard of
         self._listening_since_s: float | None = None
+        self._beats_to_listen = _BEATS_TO_LISTEN
+        # Of each facility's retained beacon: instance, number, and how often that has risen.
+        self._retained: dict[str, tuple[str, int, int]] = {}
 
     def linked(self, now_s: float) -> None:
         self._listening_since_s = now_s
@@ -36,6 +43,7 @@ class Rivals:
         """Whether that is a younger rival, which gives way when it hears this server."""
         if facility not in self._facilities:
             self.served_elsewhere[facility] = now_s
+            self._retained.pop(facility, None)
             return False
         if instance == self._instance:
             return False
@@ -47,9 +55,30 @@ class Rivals:
             )
         return True
 
+    def find(self, facility: str, instance: str, number: int, age_ms: int, now_s: float) -> bool:
+        """Like `hear`, for the beacon that a server leaves with the broker each time it connects.
+
+        Two servers with one login throw each other out, and so never hear each other. One such
+        beacon may be of a server long gone, but the next from the same instance is not.
+        """
+        last_instance, last_number, turns = self._retained.get(facility, (None, 0, 0))
+        is_alive = instance == last_instance and number > last_number
+        self._retained[facility] = instance, number, turns + 1 if is_alive else 0
+        if facility in self._facilities:
+            if abs(age_ms) < _LATELY_MS:
+                self._beats_to_listen = _BEATS_TO_OUTWAIT
+            return is_alive and self.hear(facility, instance, now_s)
+        takes_turns = is_alive and turns + 1 >= _TURNS_ON_ONE_LOGIN
+        if takes_turns and (not self.may_ingest or instance < self._instance):
+            raise SecondIngestError(
+                f"this server and that of facility {facility} throw each other out of the broker. "
+                "Give each its own PADDOCK_BROKER_USER"
+            )
+        return False
+
     def tick(self, now_s: float) -> None:
         since_s, beat_s = self._listening_since_s, BEACON_PERIOD_S
-        if since_s is not None and now_s - since_s >= _BEATS_TO_LISTEN * beat_s:
+        if since_s is not None and now_s - since_s >= self._beats_to_listen * beat_s:
             self.may_ingest = True
         for facility, heard_s in list(self.served_elsewhere.items()):
             if now_s - heard_s >= _BEATS_TO_FORGET * beat_s:

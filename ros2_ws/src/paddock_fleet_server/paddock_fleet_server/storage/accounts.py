@@ -1,19 +1,19 @@
 """Users, tokens and carts' credentials in the database. Calls here block."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 
 from sqlalchemy import Engine, delete, insert, select, update
 
 from paddock_core.errors import InputError
 from paddock_fleet_server.domain.access import (
-    ADMINISTRATOR,
     Accounts,
     Credentials,
     Role,
     Roles,
     Token,
     User,
+    folded,
 )
 from paddock_fleet_server.storage.tables import credentials, screens, tokens, users
 
@@ -52,12 +52,9 @@ class AccountStore:
     def add(self, account: User | Token) -> None:
         """Users and programs share one set of names, because a command records only the name."""
         with self._engine.begin() as connection:
-            taken = account.name == ADMINISTRATOR or any(
-                connection.scalar(select(table.c.name).where(table.c.name == account.name))
-                for table in (users, tokens)
-            )
-            if taken:
-                raise TakenError(f"a user or a token is called {account.name!r} already")
+            for name in connection.scalars(select(users.c.name).union(select(tokens.c.name))).all():
+                if folded(name) == folded(account.name):
+                    raise TakenError(f"a user or a token is called {name!r} already")
             table = users if isinstance(account, User) else tokens
             connection.execute(insert(table), asdict(account))
 
@@ -75,15 +72,19 @@ class AccountStore:
             for table in (users, tokens):
                 connection.execute(delete(table).where(table.c.name == name))
 
-    def add_login(self, token: Token, now_ms: int) -> None:
+    def change_logins(
+        self, begun: Sequence[tuple[Token, User]], ended: Iterable[str], now_ms: int
+    ) -> None:
+        """Each login that has begun is kept only if its user still has the password that it had."""
+        row = tokens.c
+        # One that has begun is there already if only the confirmation of a commit was lost.
+        gone = row.digest.in_([*ended, *(token.digest for token, _ in begun)])
         with self._engine.begin() as connection:
-            connection.execute(delete(tokens).where(tokens.c.expires_ms <= now_ms))
-            connection.execute(insert(tokens), asdict(token))
-
-    def remove_login(self, digest: str) -> None:
-        this = tokens.c.digest == digest
-        with self._engine.begin() as connection:
-            connection.execute(delete(tokens).where(this, tokens.c.roles.is_(None)))
+            connection.execute(delete(tokens).where(gone | (row.expires_ms <= now_ms)))
+            for token, user in begun:
+                current = select(users.c.password_hash).where(users.c.name == user.name)
+                if connection.scalar(current) == user.password_hash:
+                    connection.execute(insert(tokens), asdict(token))
 
     def set_screen(self, facility: str, cart: str, digest: str | None) -> None:
         this = (screens.c.facility == facility) & (screens.c.cart == cart)

@@ -1,17 +1,18 @@
 """Opens the database and brings it to today's version."""
 
-import sqlite3
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from paddock_core.errors import InputError
+from paddock_fleet_server.storage import sqlite as safe_sqlite
+from paddock_fleet_server.storage.pooling import check_sessions
 
 _MIGRATION_LOCK = 0x70616464
 # Without these, a database that vanishes from the network holds a write for a quarter of an hour.
@@ -27,16 +28,23 @@ def open_database(url: str | None, folder: Path) -> Engine:
     """The database at `url`, or else SQLite in `folder`, migrated."""
     address = database_address(url, folder)
     if address.drivername == "sqlite":
-        engine = create_engine(address, connect_args={"timeout": 5}, hide_parameters=True)
-        event.listen(engine, "connect", _prepare_sqlite)
+        options = {"timeout": safe_sqlite.BUSY_S, "factory": safe_sqlite.Connection}
+        engine = create_engine(address, connect_args=options, hide_parameters=True)
     else:
         engine = create_engine(
             address, connect_args=_POSTGRESQL_WAITS, pool_pre_ping=True, hide_parameters=True
         )
     try:
+        if address.drivername == "sqlite":
+            safe_sqlite.make_database_private(Path(str(address.database)))
+        else:
+            check_sessions(engine)
         with engine.begin() as connection:
             migrate(connection)
-    except DBAPIError as error:
+    except InputError:
+        engine.dispose()
+        raise
+    except (DBAPIError, OSError) as error:
         engine.dispose()
         raise InputError(f"the database {address} cannot be used: {cause(error)}") from error
     return engine
@@ -44,6 +52,15 @@ def open_database(url: str | None, folder: Path) -> Engine:
 
 def database_address(url: str | None, folder: Path) -> URL:
     return _address(url) if url else URL.create("sqlite", database=str(folder / "fleet.db"))
+
+
+def without_password(address: URL) -> str:
+    """As PostgreSQL's programs take it. A file's path is made absolute."""
+    if address.drivername == "sqlite":
+        return str(address.set(database=str(Path(str(address.database)).resolve())))
+    query = address.difference_update_query(["password"]).query
+    place = address.host, address.port, address.database
+    return str(URL.create("postgresql", address.username, None, *place, query))
 
 
 def migrate(connection: Connection, revision: str = "head") -> None:
@@ -88,9 +105,3 @@ def _address(url: str) -> URL:
     if address.get_backend_name() == "sqlite" and address.database not in (None, "", ":memory:"):
         return address.set(drivername="sqlite")
     raise InputError(expected)
-
-
-def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # Readers must not wait for the writer, and a confirmed command must outlive a power cut.
-    connection.execute("PRAGMA journal_mode=WAL")
-    connection.execute("PRAGMA synchronous=FULL")

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Engine, Integer, Select, literal, select, tuple_
+from sqlalchemy import Column, ColumnElement, Engine, Integer, Select, func, literal, select, tuple_
 
 from paddock_core.errors import InputError
+from paddock_fleet_server.storage.tables import alarms, commands
 
 LARGEST_PAGE = 1000
 _NUMBER = re.compile(r"[0-9]{1,18}")
@@ -47,6 +48,17 @@ def read_page(
 def read_rows(engine: Engine, query: Select[Any]) -> list[Row]:
     with engine.connect() as connection:
         return [row._asdict() for row in connection.execute(query)]
+
+
+def last_ids(engine: Engine, facilities: Sequence[str]) -> list[str]:
+    """Of each facility's commands and alarms."""
+    queries = [
+        select(func.max(table.c.id)).where(table.c.facility == name)
+        for table in (commands, alarms)
+        for name in facilities
+    ]
+    with engine.connect() as connection:
+        return list(filter(None, map(connection.scalar, queries)))
 
 
 def matching(columns: Any, facility: str | None, **wanted: object) -> Select[Any]:

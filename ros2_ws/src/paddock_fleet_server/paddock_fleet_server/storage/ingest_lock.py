@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, insert, select, update
 
+from paddock_fleet_server.data_folder import make_private
 from paddock_fleet_server.domain.rivals import SecondIngestError
 from paddock_fleet_server.storage.tables import facilities, track_sizes, traffic_sizes
 
@@ -17,6 +18,7 @@ class StaleLockError(ConnectionError):
 
 def lock_file(path: Path, held: ExitStack) -> bool:
     """Lock `path` until `held` is closed; False if somebody else has it."""
+    make_private(path, create=True)  # whoever can read it can hold the lock
     try:
         fcntl.flock(held.enter_context(path.open("ab")), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -11,6 +11,7 @@ from sqlalchemy import Engine, select, update
 from paddock_core.disk import sync
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_server.data_folder import make_private
 from paddock_fleet_server.domain.records import CartRecord, CommandRecord
 from paddock_fleet_server.storage import tables
 from paddock_fleet_server.storage.store import write_records
@@ -34,7 +35,7 @@ class Journal:
 
     def __init__(self, folder: Path, facility: str) -> None:
         self.path = folder / f"stops-{facility}.jsonl"
-        self.path.touch()
+        make_private(self.path, create=True)
         sync(folder)
         self._used: int | None = None
 
@@ -50,12 +51,13 @@ class Journal:
 
     def replay(self, engine: Engine) -> None:
         """Store the stops that the last run could not, and mark their carts as stopped."""
-        commands, carts = tables.commands.c, tables.carts.c
+        facilities, carts = tables.facilities.c, tables.carts.c
         with engine.begin() as connection:
             for line in self._lines():
                 first = line.commands[0]
-                same = (commands.facility == first.facility) & (commands.id == first.id)
-                if connection.scalar(select(commands.id).where(same).limit(1)):
+                # Commands are stored in order. The stop's own row may since have been deleted.
+                stored = select(facilities.command_seq).where(facilities.name == first.facility)
+                if (connection.scalar(stored) or 0) >= max(each.seq for each in line.commands) > 0:
                     continue
                 write_records(connection, line.commands)
                 for stop in line.commands:

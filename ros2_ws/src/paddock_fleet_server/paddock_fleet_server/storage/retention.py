@@ -1,4 +1,4 @@
-"""Holds traffic and tracks to their age and size, a little with each batch. Calls here block."""
+"""Holds each table that grows to its limits, a little with each batch. Calls here block."""
 
 import logging
 from collections import Counter
@@ -17,8 +17,14 @@ from sqlalchemy import (
     update,
 )
 
+from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.domain.backlog import LARGEST_BATCH_ROWS, Batch
+from paddock_fleet_server.domain.courier import OPEN, UNSENT
 from paddock_fleet_server.domain.limits import Limits
+from paddock_fleet_server.domain.records import SERVER, AlarmRecord, CommandRecord, Now
+from paddock_fleet_server.domain.steady_clock import TRUSTED_AFTER_S, SteadyClock
+from paddock_fleet_server.storage import tables
+from paddock_fleet_server.storage.record_retention import RecordLimit
 from paddock_fleet_server.storage.spans import forget_spans
 from paddock_fleet_server.storage.tables import (
     POSITION_BYTES,
@@ -49,23 +55,61 @@ class Retention:
         self._tracks = _Shelf(
             positions, track_sizes, literal(POSITION_BYTES), limits.track_days, limits.track_mb
         )
+        commands, alarms = tables.commands, tables.alarms
+        # A `resume` or a `proceed` that was withheld is never sent later.
+        lapsed = commands.c.name.in_([CommandName.RESUME, CommandName.PROCEED])
+        finished = commands.c.state.not_in(OPEN) | (lapsed & commands.c.state.in_(UNSENT))
+        repeats_first = [finished & (commands.c.issued_by == SERVER), finished]
+        closed = [alarms.c.closed_ms.is_not(None)]
+        self._records = {
+            CommandRecord: RecordLimit(
+                commands, repeats_first, limits.command_rows, "command_rows"
+            ),
+            AlarmRecord: RecordLimit(alarms, closed, limits.alarm_rows, "alarm_rows"),
+        }
+        self._clock: SteadyClock | None = None
+        self._clock_kept_ms = 0
         self._facilities, self._spans_checked_ms = facilities, 0
         self._warned: set[str] = set()
 
     def apply(self, connection: Connection, batch: Batch) -> None:
         """Call it in the transaction that adds the batch."""
+        now_ms = self._trusted_ms(connection, Now(batch.taken_s, batch.taken_ms))
+        written = Counter((type(record), record.facility) for record in batch.records)
+        for kind, limit in self._records.items():
+            for name in self._facilities:
+                limit.hold(connection, name, written[kind, name])
         raw = dict.fromkeys((*self._facilities, STRAYS), 0)
         for row, _, _, _ in batch.entries:
             raw[row[0] or STRAYS] += len(row[3]) + len(row[4])
         places = Counter([place[0] for _, place, _, _ in batch.entries if place is not None])
         tracks = {name: POSITION_BYTES * places[name] for name in self._facilities}
-        self._tracks.hold(connection, tracks, batch.taken_ms)
+        self._tracks.hold(connection, tracks, now_ms)
         self._warn_of_full_tracks()
         # Last come the strays, on whose size the servers of one database wait for each other.
-        self._traffic.hold(connection, raw, batch.taken_ms)
-        if abs(batch.taken_ms - self._spans_checked_ms) >= _SPAN_CHECK_MS:
-            self._spans_checked_ms = batch.taken_ms
-            forget_spans(connection, self._facilities[0])
+        self._traffic.hold(connection, raw, now_ms)
+        if abs(now_ms - self._spans_checked_ms) >= _SPAN_CHECK_MS:
+            self._spans_checked_ms = now_ms
+            forget_spans(connection, self._facilities)
+
+    def _trusted_ms(self, connection: Connection, now: Now) -> int:
+        """Ages count from this time. It is stored, so that a restart believes no step either."""
+        row = tables.facilities.c
+        ours = row.name.in_(self._facilities)
+        if self._clock is None:
+            last_ms = connection.scalar(select(func.min(row.trusted_ms)).where(ours))
+            self._clock = SteadyClock(last_ms)
+        doubted, now_ms = self._clock.ahead_ms, self._clock.read_ms(now)
+        if self._clock.ahead_ms and not doubted:
+            log.warning(
+                "the clock has jumped %.1f hours ahead of the last time that the server knew; "
+                "retention waits %g hours before it deletes by the new time",
+                self._clock.ahead_ms / 3.6e6, TRUSTED_AFTER_S / 3600,
+            )  # fmt: skip
+        if abs(now_ms - self._clock_kept_ms) >= _AGE_CHECK_MS:
+            self._clock_kept_ms = now_ms
+            connection.execute(update(tables.facilities).where(ours).values(trusted_ms=now_ms))
+        return now_ms
 
     def _warn_of_full_tracks(self) -> None:
         """Once a run, and in good time: a site may count on keeping them."""

@@ -5,7 +5,7 @@ lie. Unlike an index that costs nothing per row, and unlike a bisection it holds
 is set back.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
@@ -51,7 +51,11 @@ def noting(connection: Connection, writer: str, times_ms: Iterable[int]) -> Iter
             connection.execute(update(traffic_spans).where(*this), ids)
 
 
-def forget_spans(connection: Connection, writer: str) -> None:
+def forget_spans(connection: Connection, facilities: Sequence[str]) -> None:
     """Those whose rows are all deleted: the writer's own, and those from before there were any."""
-    gone = _SPAN.last_id < select(func.min(_ID)).scalar_subquery()
-    connection.execute(delete(traffic_spans).where(_SPAN.writer.in_([writer, ""]), gone))
+    # Not by the whole table: the rows of a facility that nobody runs any more stay for ever.
+    firsts = [select(func.min(_ID)).where(traffic.c.facility == n) for n in (*facilities, None)]
+    ours = min(filter(None, map(connection.scalar, firsts)), default=0)
+    for writer, first_id in [(facilities[0], ours), ("", select(func.min(_ID)).scalar_subquery())]:
+        gone = _SPAN.writer == writer, _SPAN.last_id < first_id
+        connection.execute(delete(traffic_spans).where(*gone))

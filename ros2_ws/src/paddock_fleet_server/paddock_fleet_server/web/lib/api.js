@@ -19,6 +19,24 @@ export class ApiError extends Error {
 /** Sends "logged-out" when the server no longer knows this login. */
 export const session = new EventTarget();
 
+/** @type {{ done: Promise<unknown>, over: boolean }} The last request that replaced the login. */
+let renewal = { done: Promise.resolve(), over: true };
+
+/**
+ * For a request that ends the login and brings a new one. What is refused meanwhile goes again.
+ * @param {string} path
+ * @param {unknown} body
+ */
+export function renewLogin(path, body) {
+  const reply = request("POST", path, { body, once: true });
+  const mine = { done: Promise.allSettled([reply]), over: false };
+  mine.done.then(() => {
+    mine.over = true;
+  });
+  renewal = mine;
+  return reply;
+}
+
 /**
  * @typedef {Record<string, string | number | boolean | null | undefined>} Query
  * @typedef {object} Options
@@ -27,6 +45,8 @@ export const session = new EventTarget();
  * @property {AbortSignal} [signal]
  * @property {string} [token] In place of the login's cookie.
  * @property {number} [patienceMs]
+ * @property {AbortSignal} [hangUp] Closes the connection, for a route that then gives up its work.
+ * @property {boolean} [once] It is not sent again with a renewed login.
  */
 
 /**
@@ -43,13 +63,14 @@ export async function request(method, path, options = {}) {
   const raw = body === undefined || body instanceof Blob;
   if (!raw) headers.set("Content-Type", "application/json");
   const timeout = AbortSignal.timeout(patienceMs);
+  const settled = renewal.over && renewal;
   let reply, text;
   try {
     reply = await fetch(address(path, query), {
       method,
       headers,
       body: raw ? body : JSON.stringify(body),
-      signal: timeout,
+      signal: options.hangUp ? AbortSignal.any([timeout, options.hangUp]) : timeout,
     });
     text = await reply.text();
   } catch {
@@ -61,7 +82,13 @@ export async function request(method, path, options = {}) {
     ? JSON.parse(text || "null")
     : null;
   if (reply.ok) return json;
-  if (reply.status === 401 && !token) session.dispatchEvent(new Event("logged-out"));
+  if (reply.status === 401 && !token) {
+    if (settled !== renewal && !options.once) {
+      await renewal.done;
+      return request(method, path, { ...options, once: true });
+    }
+    session.dispatchEvent(new Event("logged-out"));
+  }
   throw new ApiError(reply.status, json ?? {});
 }
 

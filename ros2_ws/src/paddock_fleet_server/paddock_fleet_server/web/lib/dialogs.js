@@ -70,9 +70,10 @@ export function form(submit, fields, buttons) {
  * @param {string | null} [question.no] Null for a dialog that only tells.
  * @param {boolean} [question.danger]
  * @param {() => unknown} [question.submit] If it throws an ApiError, the dialog shows it and stays.
+ * @param {AbortSignal} [question.until] Closes it unanswered.
  * @returns {Promise<boolean>}
  */
-export function ask({ title, body, yes, no = "Cancel", danger, submit }) {
+export function ask({ title, body, yes, no = "Cancel", danger, submit, until }) {
   const view = document.querySelector("main");
   const opener = document.activeElement;
   return new Promise((resolve) => {
@@ -100,6 +101,7 @@ export function ask({ title, body, yes, no = "Cancel", danger, submit }) {
     const { signal } = leave;
     addEventListener("keydown", (event) => event.key === "Escape" && close(false), { signal });
     addEventListener("hashchange", () => close(false), { signal });
+    until?.addEventListener("abort", () => close(false), { signal });
     (view?.parentElement ?? document.body).append(veil);
     if (view) view.inert = true;
     dialog.show();

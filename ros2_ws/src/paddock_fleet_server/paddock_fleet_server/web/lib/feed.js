@@ -5,18 +5,23 @@ const RETRY_MS = 1000;
 
 /** @template Frame */
 export class Feed {
-  /** @type {Frame | null} The newest frame; null before the first, and while `lost`. */
+  /** @type {Frame | null} The newest frame; null before the first, while `lost` or `barred`. */
   latest = null;
   lost = false;
+  /** The server answers, but not to this login. */
+  barred = false;
   #events = new EventTarget();
   /** @type {WebSocket | undefined} */
   #socket;
   #timer = 0;
+  #wasBarred = false;
 
   /**
    * @param {string} path
-   * @param {{ signal?: AbortSignal, token?: string, refused?: () => void }} options A browser does
-   *   not say why a socket closed, so `refused` is the moment to ask whether the login still holds.
+   * @param {{ signal?: AbortSignal, token?: string, refused?: () => void,
+   *   admitted?: () => Promise<boolean | null> }} options A browser does not say why a socket
+   *   closed. `refused` is then called, and `admitted` is asked whether the login may still have
+   *   this feed; null means that the server gave no answer.
    */
   constructor(path, options) {
     this.path = path;
@@ -36,26 +41,38 @@ export class Feed {
   }
 
   #connect() {
-    const { token, refused } = this.options;
+    const { token, refused, admitted } = this.options;
+    let spoke = false;
     const url = location.origin.replace("http", "ws") + this.path;
     const socket = new WebSocket(url, token ? ["bearer", token] : []);
     socket.onmessage = (message) => {
       this.#after(SILENCE_MS, () => this.#lose());
+      spoke = true;
       this.#show(JSON.parse(message.data));
       socket.send("next");
     };
-    socket.onclose = () => {
-      this.#lose();
+    socket.onclose = async () => {
       refused?.();
+      const welcome = await admitted?.();
+      if (socket.onclose === null) return; // hung up meanwhile
+      if (welcome && (spoke || this.#wasBarred)) this.#reconnect();
+      else this.#lose(welcome === false);
     };
     this.#socket = socket;
     this.#after(SILENCE_MS, () => this.#lose());
   }
 
-  #lose() {
+  #reconnect() {
+    this.#wasBarred = false;
+    this.#hangUp();
+    this.#connect();
+  }
+
+  #lose(barred = false) {
+    this.#wasBarred = barred;
     this.#hangUp();
     this.#after(RETRY_MS, () => this.#connect());
-    if (!this.lost) this.#show(null);
+    if (barred ? !this.barred : !this.lost) this.#show(null, barred);
   }
 
   #hangUp() {
@@ -66,9 +83,10 @@ export class Feed {
   }
 
   /** @param {Frame | null} frame */
-  #show(frame) {
+  #show(frame, barred = false) {
     this.latest = frame;
-    this.lost = frame === null;
+    this.lost = frame === null && !barred;
+    this.barred = barred;
     this.#events.dispatchEvent(new Event("change"));
   }
 

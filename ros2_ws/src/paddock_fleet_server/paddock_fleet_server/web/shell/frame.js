@@ -17,6 +17,7 @@ export class Frame {
   #link = h("span.link", { role: "status" });
   #stop = h("div");
   #undelivered = h("div", { role: "alert" });
+  #news = h("div", { role: "alert" });
   #trouble = h("div", { role: "alert" });
   #stopped = h("div", { role: "status" });
   #facility;
@@ -25,16 +26,12 @@ export class Frame {
     redraw(this.#undelivered, waiting, () => waiting.map(undeliveredBanner));
   });
 
-  /**
-   * @param {Me} me
-   * @param {string[]} facilities
-   */
-  constructor(me, facilities) {
+  /** @param {Me} me */
+  constructor(me) {
     const onchange = () => {
       location.hash = `#/${this.#facility.value}/${this.#here.view}`;
     };
-    const choices = facilities.map((name) => /** @type {[string, string]} */ ([name, name]));
-    this.#facility = select(choices, undefined, { onchange });
+    this.#facility = select([], undefined, { onchange });
     const brand = h(
       "div.brand",
       null,
@@ -56,12 +53,28 @@ export class Frame {
         null,
         h("header", null, facility, this.#link, this.#stop),
         h("aside", null, brand, this.#menu, account),
-        h("div.banners", null, this.#undelivered, this.#trouble),
+        h("div.banners", null, this.#undelivered, this.#trouble, this.#news),
         h("div.stage", null, this.main),
         // Below the view: above it, a stop would move the next cart's button from under the finger.
         h("footer", null, this.#stopped),
       ),
     );
+  }
+
+  /** @param {string[]} facilities */
+  offer(facilities) {
+    this.#facility.replaceChildren(...facilities.map((name) => new Option(name)));
+    this.keepFacility();
+  }
+
+  /**
+   * It stays until it is dismissed: whoever comes back to this screen must know why it changed.
+   * @param {string} headline
+   */
+  announce(headline) {
+    const dismiss = h("button", { onclick: () => fill(this.#news) }, "Dismiss");
+    const words = h("p", null, h("strong", null, headline));
+    fill(this.#news, h("div.banner.caution", null, icon("warning"), words, dismiss));
   }
 
   /** Undoes a choice of another facility that has not been followed. */
@@ -80,18 +93,29 @@ export class Frame {
     this.#here = { facility: page.facility, view: view.under ?? name };
     this.keepFacility();
     document.title = `${page.path[0] ?? view.title} · ${page.facility} · Paddock`;
-    fill(this.#menu, this.#entries(page));
-    const onclick = () => this.stops.send(`${page.api}/commands`, `all carts at ${page.facility}`);
-    const stop = h("button.stop.large", { onclick }, icon("stop"), "Stop all carts");
-    fill(
-      this.#stop,
-      page.may("operator") ? stop : h("span.muted", null, "You may look, but not command"),
-    );
-    page.feed.watch((overview) => this.#show(page, overview), page.signal);
+    this.showRights(page);
+    this.watch(page, page.signal);
     const root = h(`div.view.view-${name}`);
     fill(this.main, root);
     if (!first && document.activeElement !== this.#facility) this.main.focus();
     return root;
+  }
+
+  /**
+   * @param {Page} page
+   * @param {AbortSignal} signal
+   */
+  watch(page, signal) {
+    page.feed.watch((overview) => this.#show(page, overview), signal);
+  }
+
+  /** @param {Page} page */
+  showRights(page) {
+    fill(this.#menu, this.#entries(page));
+    const onclick = () => this.stops.send(`${page.api}/commands`, `all carts at ${page.facility}`);
+    const stop = h("button.stop.large", { onclick }, icon("stop"), "Stop all carts");
+    const onlyLooks = page.may("viewer") && h("span.muted", null, "You may look, but not command");
+    fill(this.#stop, page.may("operator") ? stop : onlyLooks);
   }
 
   /** @param {Page} page */
@@ -108,8 +132,8 @@ export class Frame {
    * @param {Overview | null} overview
    */
   #show(page, overview) {
-    const { lost } = page.feed;
-    const [state, words] = linkState(overview, lost);
+    const { lost, barred } = page.feed;
+    const [state, words] = barred ? ["lost", "No access"] : linkState(overview, lost);
     this.#link.dataset.state = state;
     setText(this.#link, words);
     setText(this.#alarms, overview?.alarms.new ? String(overview.alarms.new) : "");

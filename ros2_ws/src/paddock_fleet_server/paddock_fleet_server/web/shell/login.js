@@ -1,6 +1,6 @@
 /** The forms that let a person in. */
 
-import { ApiError, post } from "../lib/api.js";
+import { ApiError, post, renewLogin } from "../lib/api.js";
 import { ask, form, notify } from "../lib/dialogs.js";
 import { field, fill, h } from "../lib/dom.js";
 import { nameField, newPasswordField } from "./account_fields.js";
@@ -19,7 +19,7 @@ function loginFields(name) {
     autocomplete: "current-password",
   });
   const send = () => post("/api/login", { name: who.value.trim(), password: password.value });
-  return { fields: [field("Name", who), field("Password", password)], who, send };
+  return { fields: [field("Name", who), field("Password", password)], send };
 }
 
 /**
@@ -68,7 +68,8 @@ export function setUp(token) {
   });
 }
 
-let asking = false;
+/** @type {AbortController | undefined} */
+let asking;
 
 /**
  * Over the view, so that unsaved work and a stop that waits are kept.
@@ -76,12 +77,17 @@ let asking = false;
  */
 export async function logInAgain(name) {
   if (asking) return;
-  asking = true;
-  const { fields, who, send } = loginFields(name);
+  asking = new AbortController();
+  const { fields, send } = loginFields(name);
   const body = [h("p", null, "Nothing here is live until you log in again."), ...fields];
-  await ask({ title: "Your login has ended", body, yes: "Log in", no: null, submit: send });
-  asking = false;
-  if (who.value.trim() !== name) location.reload();
+  const until = asking.signal;
+  await ask({ title: "Your login has ended", body, yes: "Log in", no: null, submit: send, until });
+  asking = undefined;
+}
+
+/** The login holds after all, such as when another tab has renewed it. */
+export function stopAskingForLogin() {
+  asking?.abort();
 }
 
 export async function logOut() {
@@ -96,7 +102,7 @@ export async function changePassword() {
     title: "Change your password",
     body: [field("Old password", old), fresh.element],
     yes: "Change password",
-    submit: () => post("/api/me/password", { old: old.value, new: fresh.input.value }),
+    submit: () => renewLogin("/api/me/password", { old: old.value, new: fresh.input.value }),
   });
   if (changed) notify("Your password is changed, and your other logins have ended.");
 }

@@ -1,18 +1,17 @@
 /** Starts the console: the first administrator's link, or the login, and then the views. */
 
-import { ApiError, get, getAll, pause, session } from "../lib/api.js";
+import { ApiError, pause, session } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { Access } from "./access.js";
 import { logIn, logInAgain, setUp } from "./login.js";
 import { route } from "./router.js";
 
 const RETRY_MS = 1000;
 
-/** @returns {Promise<[import("../lib/types.js").Me, string[]]>} */
 async function enter() {
   for (;;) {
     try {
-      const [me, facilities] = [await get("/api/me"), await getAll("/api/facilities")];
-      return [me, facilities.map((facility) => facility.name)];
+      return await Access.ask();
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (error.status === 401) {
@@ -33,6 +32,6 @@ if (secret) {
   history.replaceState(null, "", "/");
   await setUp(secret);
 }
-const [me, facilities] = await enter();
-session.addEventListener("logged-out", () => logInAgain(me.name));
-route(me, facilities);
+const access = await enter();
+session.addEventListener("logged-out", () => logInAgain(access.me.name));
+route(access);

@@ -1,25 +1,23 @@
 /** Shows the view that the address names: `#/FACILITY/VIEW/MORE?QUERY`. */
 
-import { ApiError, get } from "../lib/api.js";
+import { ApiError, poll } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { Feed } from "../lib/feed.js";
+import { Access } from "./access.js";
 import { Frame } from "./frame.js";
+import { stopAskingForLogin } from "./login.js";
 import { VIEWS } from "./views.js";
 
-/** @import { Me, Overview, Page, Role } from "../lib/types.js" */
+/** @import { Overview, Page } from "../lib/types.js" */
 
-const RANKS = ["viewer", "operator", "administrator"];
+const ASK_FOR_A_ROLE_MS = 3000;
 
-/**
- * @param {Me} me
- * @param {string[]} facilities
- */
-export function route(me, facilities) {
-  const frame = new Frame(me, facilities);
-  if (!facilities.length) {
-    fill(frame.main, h("p.empty", null, "You have no role at any facility of this server."));
-    return;
-  }
+/** @param {Access} access */
+export function route(access) {
+  const frame = new Frame(access.me);
+  frame.offer(access.facilities);
+  /** @type {Page | undefined} */
+  let page;
   /** @type {{ name: string, feed: Feed<Overview>, end: AbortController } | undefined} */
   let site;
   let leave = new AbortController();
@@ -32,12 +30,51 @@ export function route(me, facilities) {
     if (site?.name !== name) {
       site?.end.abort();
       const end = new AbortController();
-      // A 401 opens the login, and the banner says all the rest.
-      const refused = () => get("/api/me", { patienceMs: 1000 }).catch(() => {});
-      const feed = new Feed(`/api/facilities/${name}/feed`, { signal: end.signal, refused });
+      const admitted = async () => (await review()) && access.may("viewer", name);
+      const feed = new Feed(`/api/facilities/${name}/feed`, { signal: end.signal, admitted });
+      // Roles may have changed while no feed was open for the server to close.
+      let away = false;
+      feed.watch((overview) => {
+        if (overview && away) review();
+        away = feed.lost || feed.barred;
+      });
       site = { name, end, feed };
     }
     return site.feed;
+  }
+
+  /** Follows any change of roles. It says whether the login holds, or null without an answer. */
+  async function review() {
+    const now = await Access.askAgain();
+    if (now === null) return null;
+    if (now === "ended") return false; // the 401 has opened the login
+    stopAskingForLogin();
+    if (now.me.name !== access.me.name) location.reload();
+    const before = access;
+    if (JSON.stringify(now) === JSON.stringify(before)) return true;
+    access = now;
+    frame.offer(now.facilities);
+    if (page && before.roleAt(page.facility) !== now.roleAt(page.facility)) {
+      const [where, role] = [page.facility, now.roleAt(page.facility)];
+      frame.announce(
+        role ? `Your role at ${where} is now ${role}.` : `You no longer have a role at ${where}.`,
+      );
+      // At once, though unsaved work may keep the view itself.
+      frame.showRights(page);
+      navigate();
+    } else if (!before.facilities.length) {
+      navigate();
+    }
+    return true;
+  }
+
+  function showNothing() {
+    leave.abort();
+    [leave, mayLeave] = [new AbortController(), () => true];
+    fill(frame.main, h("p.empty", null, "You have no role at any facility of this server."));
+    // The last feed goes on asking, if there was one.
+    if (page) frame.watch(page, leave.signal);
+    else poll(ASK_FOR_A_ROLE_MS, leave.signal, review);
   }
 
   async function navigate() {
@@ -51,6 +88,8 @@ export function route(me, facilities) {
     const [, where, query] = asked.match(/^#?\/?([^?]*)\??(.*)$/) ?? [];
     const [facility, name, ...path] = where.split("/");
     const view = VIEWS.get(name);
+    const { me, facilities } = access;
+    if (!facilities.length) return showNothing();
     if (!facilities.includes(facility) || !view) {
       mayLeave = () => true;
       location.replace(`#/${facilities.includes(facility) ? facility : facilities[0]}/live`);
@@ -59,15 +98,14 @@ export function route(me, facilities) {
     history.replaceState(null, "", asked);
     leave.abort();
     [leave, mayLeave, shown] = [new AbortController(), () => true, asked];
-    /** @type {Page} */
-    const page = {
+    page = {
       facility,
       facilities,
       api: `/api/facilities/${facility}`,
       path,
       query: new URLSearchParams(query),
       me,
-      may: (role) => holds(me, role, facility),
+      may: (role) => access.may(role, facility),
       feed: feedOf(facility),
       stops: frame.stops,
       signal: leave.signal,
@@ -115,14 +153,4 @@ async function open(root, page, view) {
     }, page.signal);
     if (!(error instanceof ApiError)) reportError(error);
   }
-}
-
-/**
- * @param {Me} me
- * @param {Role} role
- * @param {string} facility
- */
-function holds(me, role, facility) {
-  const held = [me.roles[facility], me.roles["*"]];
-  return held.some((each) => RANKS.indexOf(each) >= RANKS.indexOf(role));
 }

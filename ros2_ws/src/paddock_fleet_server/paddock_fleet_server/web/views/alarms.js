@@ -6,15 +6,17 @@ import { field, fill, h, select } from "../lib/dom.js";
 import { duration, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { History } from "../lib/table.js";
-import { cartFilter } from "./filters.js";
+import { cartFilter, keepInAddress } from "./filters.js";
 
 /**
  * @typedef {{ id: string, cart: string, kind: string, severity: string, text: string,
- *   opened_ms: number, closed_ms: number | null, acknowledged_by: string | null }} Alarm
+ *   opened_ms: number, closed_ms: number | null, acknowledged_by: string | null,
+ *   times: number }} Alarm
  */
 
 /** @type {Record<string, string>} */
 const KINDS = {
+  moving_under_stop: "Moving under a stop",
   stop_refused: "Stop refused",
   command_timeout: "No answer",
   event: "Report from the cart",
@@ -38,6 +40,7 @@ export function show(root, page) {
   ]);
   const kind = select([["", "Any"], ...Object.entries(KINDS)]);
   const cart = cartFilter(page);
+  keepInAddress(page, { open: state, kind, cart: cart.input });
 
   /** @param {Alarm} alarm */
   function response(alarm) {
@@ -71,6 +74,7 @@ export function show(root, page) {
       ],
       [
         moment(alarm.opened_ms),
+        alarm.times > 1 && h("small", null, `${alarm.times.toLocaleString()} times`),
         alarm.closed_ms !== null &&
           h("small", null, `lasted ${duration((alarm.closed_ms - alarm.opened_ms) / 1000)}`),
       ],

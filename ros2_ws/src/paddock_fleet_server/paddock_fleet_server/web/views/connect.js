@@ -51,8 +51,10 @@ export async function show(root, page) {
       row([
         h("strong", null, cart.id),
         cart.dialect ?? h("span.muted", null, "never connected"),
-        cart.credentials ? h("span.badge.good", null, "Issued") : h("span.badge", null, "None"),
-        cart.screen ? h("span.badge.good", null, "Linked") : h("span.badge", null, "None"),
+        cart.credentials
+          ? h("span.badge.good", null, "Issued")
+          : h("span.badge", null, "No credentials"),
+        cart.screen ? h("span.badge.good", null, "Linked") : h("span.badge", null, "No screen"),
         h(
           "a",
           { href: page.link("connect", cart.id), "aria-label": `Manage ${cart.id}` },
@@ -60,6 +62,15 @@ export async function show(root, page) {
         ),
       ]),
     );
+  /** @type {{ id: string }[]} */
+  const retired = await getAll(`${page.api}/carts`, {
+    signal: page.signal,
+    query: { retired: true },
+  });
+  const links = retired
+    .map((cart) => cart.id)
+    .sort(byName)
+    .map((name) => h("a", { href: page.link("carts", name) }, name));
   fill(
     root,
     h("h1", null, "Connect"),
@@ -69,6 +80,13 @@ export async function show(root, page) {
         "section.card.flush.ends",
         null,
         table(["Cart", "Dialect", "Credentials", "Screen", ""], rows),
+      ),
+    links.length > 0 &&
+      h(
+        "section.card.stack",
+        { "aria-label": "Retired carts" },
+        h("h2", null, "Retired carts"),
+        h("div.row", null, links),
       ),
   );
 }

@@ -1,8 +1,9 @@
 /** All that one cart needs to connect, and taking it away again. */
 
-import { get, post, request } from "../lib/api.js";
+import { get, poll, post, request, sentence } from "../lib/api.js";
 import { ask, attempt, notify } from "../lib/dialogs.js";
 import { field, fill, h, redraw, select } from "../lib/dom.js";
+import { moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { copyList } from "../lib/secret.js";
 import { onlyPauses, PAUSE_WARNING, shapeIcon, statusOf } from "../lib/status.js";
@@ -10,6 +11,9 @@ import { onlyPauses, PAUSE_WARNING, shapeIcon, statusOf } from "../lib/status.js
 /** @import { Credentials, Keys, Page } from "../lib/types.js" */
 
 const CUT_OFF = "Its connection closes, and no stop reaches it until it is back.";
+const LATELY_MS = 5 * 60_000;
+const HOW_TO_CONFIRM =
+  "A stop is confirmed only once the cart answers it, with the id that the command had. Each message also needs a new id of its own and a higher number. The cart leaves the will with the broker when it connects.";
 
 /**
  * @param {HTMLElement} root
@@ -24,7 +28,7 @@ export async function showCart(root, page, keys, credentials) {
   const status = h("p.status");
   page.feed.watch((overview) => {
     const cart = overview?.carts.find((each) => each.id === id);
-    const { shape, word } = statusOf(cart ?? { id }, Boolean(cart));
+    const { shape, word } = statusOf(cart, true);
     redraw(status, word, () => [
       shapeIcon(shape),
       h("strong", null, word),
@@ -54,8 +58,31 @@ export async function showCart(root, page, keys, credentials) {
   fill(
     root,
     h("div.row.spread", null, title, h("button.danger", { onclick: retire }, "Retire")),
+    lastDrop(page, id),
     h("div.halves", null, held, guideCard(guide, keys.dialect)),
   );
+}
+
+/**
+ * Why the server has lately dropped a message of the cart: the first thing that its maker asks.
+ * @param {Page} page
+ * @param {string} cart
+ */
+function lastDrop({ api, signal, link }, cart) {
+  const note = h("p.note.drop", { role: "status", hidden: true });
+  poll(2000, signal, async () => {
+    const query = { cart, dropped: true, since_ms: Date.now() - LATELY_MS, limit: 1 };
+    const [last] = (await get(`${api}/traffic`, { query, signal })).items;
+    note.hidden = !last;
+    if (!last) return;
+    redraw(note, last, () => [
+      `At ${moment(last.server_ms)} a message on `,
+      h("code", null, last.topic),
+      ` was dropped. ${sentence(last.detail ?? last.reason)} `,
+      h("a", { href: `${link("traffic")}?cart=${cart}&show=dropped` }, "Show all that was dropped"),
+    ]);
+  });
+  return note;
 }
 
 /**
@@ -175,16 +202,29 @@ function guideCard(guide, spoken) {
   const dialect = select(names, spoken ?? undefined);
   const topics = h("div.stack");
   const draw = () => {
-    const { publish, subscribe, sample } = guide.dialects[dialect.value];
+    const { publish, subscribe, sample, command, answer, will } = guide.dialects[dialect.value];
     /** @type {(name: string, values: string[]) => [string, string][]} */
     const each = (name, values) => values.map((value) => [name, value]);
-    const samples = sample
-      ? [...each("Sample topic", [sample.topic]), ...each("Sample message", [sample.payload])]
-      : [];
+    /** @type {(name: string, packet?: { topic: string, payload: string }) => [string, string][]} */
+    const example = (name, packet) =>
+      packet
+        ? [...each(`${name} topic`, [packet.topic]), ...each(`${name} message`, [packet.payload])]
+        : [];
+    const samples = example("Sample", sample);
+    const stop = [
+      ...example("Command", command),
+      ...example("Answer", answer),
+      ...example("Will", will),
+    ];
     fill(
       topics,
       onlyPauses({ dialect: dialect.value }) && h("p.note", null, PAUSE_WARNING),
       copyList([...each("Publishes to", publish), ...each("Subscribes to", subscribe), ...samples]),
+      stop.length > 0 && [
+        h("h2", null, "A stop, its answer and the will"),
+        h("p.muted", null, HOW_TO_CONFIRM),
+        copyList(stop),
+      ],
     );
   };
   dialect.onchange = draw;

@@ -10,8 +10,46 @@ export const CART_ID = {
   autocapitalize: "none",
 };
 
+const MINUTE_MS = 60_000;
+
 /**
- * A cart's id, which starts as the address's `?cart=`.
+ * The time from the start of one minute to the end of another, so "10:27 to 10:27" is that minute.
+ * @param {string} from The value of a `datetime-local` field. An empty one sets no bound.
+ * @param {string} until
+ */
+export function minutes(from, until) {
+  return {
+    since_ms: from ? Date.parse(from) : null,
+    until_ms: until ? Date.parse(until) + MINUTE_MS : null,
+  };
+}
+
+/**
+ * Sets each control from the page's address, and keeps it there, for a reload or a colleague.
+ * @param {import("../lib/types.js").Page} page
+ * @param {Record<string, HTMLInputElement | HTMLSelectElement>} controls
+ */
+export function keepInAddress(page, controls) {
+  const query = new URLSearchParams();
+  for (const [name, control] of Object.entries(controls)) {
+    const [usual, kept] = [control.value, page.query.get(name)];
+    if (kept !== null) {
+      control.value = kept;
+      if (control.value === kept) query.set(name, kept);
+      else control.value = usual;
+    }
+    control.addEventListener("change", () => {
+      if (page.signal.aborted) return;
+      if (control.value === usual) query.delete(name);
+      else query.set(name, control.value);
+      const search = String(query) && `?${query}`;
+      history.replaceState(null, "", location.hash.split("?")[0] + search);
+    });
+  }
+}
+
+/**
+ * A cart's id, with those of the facility to choose from.
  * @param {import("../lib/types.js").Page} page
  */
 export function cartFilter(page) {
@@ -19,7 +57,6 @@ export function cartFilter(page) {
     ...CART_ID,
     list: "cart-ids",
     placeholder: "Any",
-    value: page.query.get("cart"),
   });
   const known = h("datalist", { id: "cart-ids" });
   input.onfocus = () => {

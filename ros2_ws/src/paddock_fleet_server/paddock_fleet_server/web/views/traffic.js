@@ -5,7 +5,7 @@ import { field, fill, h, select, setText } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { History } from "../lib/table.js";
-import { cartFilter } from "./filters.js";
+import { cartFilter, keepInAddress, minutes } from "./filters.js";
 
 /**
  * @typedef {{ id: number, cart: string | null, direction: "up" | "down", topic: string,
@@ -22,6 +22,8 @@ const REASONS = {
   too_large: "Too large",
   too_many_carts: "Too many carts",
   retired: "Retired cart",
+  denied: "Wrong topic",
+  unknown_facility: "Wrong facility",
 };
 /** These come from overload, and are only counted. */
 const UNKEPT = ["rate_limited", "backlog"];
@@ -46,14 +48,14 @@ export function show(root, page) {
   ]);
   const topic = h("input", { maxlength: 512, placeholder: "Any", autocapitalize: "none" });
   const [since, until] = [0, 1].map(() => h("input", { type: "datetime-local" }));
+  keepInAddress(page, { cart: cart.input, direction, show: outcome, topic, since, until });
   const query = () => ({
     cart: cart.input.value,
     direction: direction.value,
     dropped: { kept: false, dropped: true }[outcome.value],
     reason: outcome.value in REASONS ? outcome.value : null,
     topic: topic.value.trim(),
-    since_ms: since.value && Date.parse(since.value),
-    until_ms: until.value && Date.parse(until.value),
+    ...minutes(since.value, until.value),
   });
   const history = new History({
     path: `${api}/traffic`,

@@ -1,0 +1,160 @@
+"""Lets a vehicle have two connections with one login, as NVIDIA's Isaac mission client needs.
+
+Mosquitto 2.0 either makes the user name the client id, so that a login has one connection, or lets
+any client throw out any other by asking for its id. So with VDA 5050 this program takes the carts'
+port. It gives a connection that has no will the cart's second login, and passes on the rest.
+
+    python -m paddock_fleet_server.broker.relay LISTENING_FD BROKER_PORT [CHAIN KEY]
+"""
+
+import asyncio
+import logging
+import socket
+import ssl
+import sys
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from paddock_fleet_server.broker.rules import SECOND_LOGIN
+
+_HANDSHAKE_S = 10.0
+_LONGEST_CONNECT_BYTES = 2**17
+_CHUNK_BYTES = 2**16
+_CONNECT, _HAS_USER, _HAS_WILL, _MQTT_5 = 0x10, 0x80, 0x04, 5
+
+
+@dataclass(frozen=True, slots=True)
+class Connect:
+    """A CONNECT packet after its fixed header, cut round the user name."""
+
+    before: bytes
+    user: bytes
+    after: bytes
+    client_id: bytes
+    has_will: bool
+
+    @staticmethod
+    def parse(body: bytes) -> "Connect":
+        """IndexError or ValueError if it is none, or names no user."""
+        _, at = _string(body, 0)
+        level, flags, at = body[at] & 0x7F, body[at + 1], at + 4
+        if not flags & _HAS_USER:
+            raise ValueError("no user name")
+        client_id, at = _string(body, _past_properties(body, at, level))
+        if flags & _HAS_WILL:
+            _, at = _string(body, _past_properties(body, at, level))
+            _, at = _string(body, at)
+        user, end = _string(body, at)
+        return Connect(body[:at], user, body[end:], client_id, bool(flags & _HAS_WILL))
+
+    def as_user(self, user: bytes) -> bytes:
+        return self.before + len(user).to_bytes(2) + user + self.after
+
+
+class Relay:
+    def __init__(self, broker_port: int) -> None:
+        self._broker_port = broker_port
+        self._holders: dict[bytes, Connect] = {}  # of each login that is in use
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        ends = OSError, EOFError, ValueError, OverflowError
+        with closing(writer), suppress(*ends):
+            async with asyncio.timeout(_HANDSHAKE_S):
+                body = await _read_connect(reader)
+                answers, broker = await asyncio.open_connection("127.0.0.1", self._broker_port)
+            connect, login = None, b""
+            with suppress(IndexError, ValueError):  # the broker says what is wrong with it
+                connect = Connect.parse(body)
+                login = self._login_for(connect)
+                body = connect.as_user(login)
+            sending = asyncio.create_task(_copy(reader, broker))
+            try:
+                broker.write(bytes([_CONNECT]) + _encoded_length(len(body)) + body)
+                writer.write(connack := await answers.readexactly(4))
+                if connect is not None and connack[3] == 0:
+                    self._holders[login] = connect
+                await _copy(answers, writer)
+            finally:
+                sending.cancel()
+                broker.close()
+                if login in self._holders and self._holders[login] is connect:
+                    del self._holders[login]
+
+    def _login_for(self, connect: Connect) -> bytes:
+        """A vehicle has one will, so a second connection with a will takes the first's place."""
+        first, second = connect.user, connect.user + SECOND_LOGIN.encode()
+        if connect.has_will or first.count(b".") != 1:
+            return first
+        for login in (first, second):
+            if (
+                login in self._holders
+                and self._holders[login].client_id == connect.client_id != b""
+            ):
+                return login
+        return first if second in self._holders and first not in self._holders else second
+
+
+async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer), suppress(OSError):
+        while data := await reader.read(_CHUNK_BYTES):
+            writer.write(data)
+            await writer.drain()
+
+
+async def _read_connect(reader: asyncio.StreamReader) -> bytes:
+    head = await reader.readexactly(2)
+    while head[-1] & 0x80 and len(head) < 5:
+        head += await reader.readexactly(1)
+    if head[0] != _CONNECT or head[-1] & 0x80:
+        raise ValueError("no CONNECT")
+    if (length := _length(head, 1)[0]) > _LONGEST_CONNECT_BYTES:
+        raise ValueError("too long")
+    return await reader.readexactly(length)
+
+
+def _string(data: bytes, at: int) -> tuple[bytes, int]:
+    end = at + 2 + int.from_bytes(data[at : at + 2])
+    if end > len(data):
+        raise ValueError("cut short")
+    return data[at + 2 : end], end
+
+
+def _past_properties(data: bytes, at: int, level: int) -> int:
+    return sum(_length(data, at)) if level == _MQTT_5 else at
+
+
+def _length(data: bytes, at: int) -> tuple[int, int]:
+    """MQTT's integer of one to four bytes, and where it ends."""
+    length = 0
+    for place in range(4):
+        length |= (data[at + place] & 0x7F) << 7 * place
+        if data[at + place] < 0x80:
+            return length, at + place + 1
+    raise ValueError("no length")
+
+
+def _encoded_length(length: int) -> bytes:
+    rest, low = divmod(length, 0x80)
+    return bytes([low | 0x80]) + _encoded_length(rest) if rest else bytes([low])
+
+
+async def _main(descriptor: str, broker_port: str, *certificate: str) -> None:
+    tls = None
+    if certificate:
+        tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        tls.load_cert_chain(certificate[0], certificate[1])
+    listener = socket.socket(fileno=int(descriptor))
+    server = await asyncio.start_server(
+        Relay(int(broker_port)).serve,
+        sock=listener,
+        backlog=1024,
+        ssl=tls,
+        ssl_handshake_timeout=tls and _HANDSHAKE_S,
+    )
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    # It would log each client that goes away in the middle of something.
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+    asyncio.run(_main(*sys.argv[1:]))
