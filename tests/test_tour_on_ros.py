@@ -14,6 +14,7 @@ from paddock_bringup.ros_backend import _own_domain
 from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import dump_settings
 from paddock_sim.floor_stage import draw_map
+from paddock_sim.pty_link import PtyLink
 
 pytestmark = [pytest.mark.slow, pytest.mark.realtime]
 
@@ -27,7 +28,7 @@ def udp_socket():
     return peer
 
 
-def test_it_charges_and_then_serves_its_stop_and_says_so_in_its_heartbeats(tmp_path):
+def test_after_start_it_charges_and_then_serves_its_stop_and_says_so_in_its_heartbeats(tmp_path):
     changes = {
         "tour.stops": "büro 2",
         "fleet.map": "eg.geojson",
@@ -51,6 +52,7 @@ def test_it_charges_and_then_serves_its_stop_and_says_so_in_its_heartbeats(tmp_p
             "FLOTTE_ANSCHLUSS": str(own_port),
             "FLOTTE_ADRESSEN": f"127.0.0.1:{peer.getsockname()[1]}",
         }
+        tablet = stack.enter_context(PtyLink(tmp_path / "tablet"))
         output = stack.enter_context(log.open("wb"))
         command = ["paddock", "launch", "route-sim", "config:=robot.yaml"]
         launch = subprocess.Popen(
@@ -59,12 +61,18 @@ def test_it_charges_and_then_serves_its_stop_and_says_so_in_its_heartbeats(tmp_p
         stack.callback(launch.wait)
         stack.callback(launch.terminate)
         deadline_s, stood = time.monotonic() + 120, {}
+        started = False
         while len(stood) < 2:
             assert launch.poll() is None, log.read_text()[-4000:]
             assert "ended with" not in log.read_text(), log.read_text()[-4000:]
             assert time.monotonic() < deadline_s, log.read_text()[-4000:]
+            if not started and "waiting for START" in log.read_text():
+                tablet.write(b"START\n")
+                started = True
+            tablet.read()
             with suppress(TimeoutError):
                 beat = json.loads(peer.recv(2000).partition(b".")[2])
+                assert started or beat["mittel"] is None
                 if beat["phase"] == "besetzt":
                     stood[beat["mittel"]] = beat["ort"]["x"], beat["ort"]["y"]
     assert list(stood) == ["lade:eg/1", "punkt:eg/büro 2"]
