@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import OrderedDict, defaultdict
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from sqlalchemy import Engine
@@ -93,13 +94,24 @@ class Atlas:
             self._sites.popitem(last=False)
         return self._sites[key]
 
-    async def publish(self, facility: Facility, stored: StoredMap, by: str) -> SiteMap:
-        """A version that has been in use needs no check, so one can always roll back."""
+    async def publish(
+        self,
+        facility: Facility,
+        stored: StoredMap,
+        by: str,
+        confirm: Callable[[], Awaitable[None]] | None = None,
+    ) -> SiteMap:
+        """A version that has been in use needs no check, so one can always roll back.
+
+        `confirm` has the last word, after the check: it raises to leave all as it is.
+        """
         # In turn, or a slow check could undo a roll-back that was asked for after it.
         async with self._publishing[facility.name]:
             if stored.published_ms is None:
                 _passed(await self.check(stored.body))
             site = await asyncio.to_thread(_ready, stored.body)
+            if confirm:
+                await confirm()
             facility.publish_map(site, self._load_args(facility, stored), by, clock.now())
         await self._writer.flush("the map is in use, but that is not stored")
         return site

@@ -5,6 +5,7 @@ import select
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 from map_shapes import as_csv, course, hairpin, imported, oval, sampled, site, stretch
@@ -108,6 +109,30 @@ def test_a_stop_is_answered_while_a_check_hangs_and_a_dead_workshop_is_replaced(
         assert sum(check.done() for check in checks) == 1
         workshop.kill()
     assert sorted(check.result().status_code for check in checks) == [200] * 5 + [429, 503]
+
+
+def test_a_publish_that_would_replace_another_version_than_it_means_to_is_refused(server):
+    api = server.api
+    first, second, third = (api.post("maps", content=ROAD)["version"] for _ in range(3))
+    api.post(f"maps/{first}/publish")
+    api.post(f"maps/{second}/publish", params={"replaces": first})
+    refusal = api.send("POST", f"maps/{third}/publish", params={"replaces": first})
+    assert (refusal.status_code, in_use(api)) == (409, [second])
+    assert f"version {second} was published meanwhile" in refusal.text
+
+
+def test_a_caller_that_hangs_up_during_the_check_publishes_nothing(server):
+    api = server.api
+    old, new = (api.post("maps", content=ROAD)["version"] for _ in range(2))
+    api.post(f"maps/{old}/publish")
+    (workshop,) = workshops()
+    workshop.suspend()
+    with pytest.raises(httpx.ReadTimeout):
+        api.send("POST", f"maps/{new}/publish", timeout=0.2)
+    until(lambda: unread_by(workshop))
+    workshop.resume()
+    api.post(f"maps/{old}/publish")  # waits its turn behind the other
+    assert [each["published_ms"] for each in api.items("maps") if each["version"] == new] == [None]
 
 
 def test_a_server_that_stops_during_a_publish_says_so_and_logs_nothing(serve, caplog):

@@ -123,12 +123,32 @@ async def add_map(site: Administered, parts: Parts, who: Who, request: Request) 
 
 
 @router.post("/maps/{version}/publish")
-async def publish_map(site: Administered, parts: Parts, who: Who, version: Version) -> Published:
+async def publish_map(
+    site: Administered,
+    parts: Parts,
+    who: Who,
+    request: Request,
+    version: Version,
+    replaces: Annotated[int | None, Query(ge=0, lt=2**31)] = None,
+) -> Published:
     """Headway uses it at once, and each cart gets `load_map`. An old version rolls back.
 
-    A draft is checked first. A 422 lists the `problems`.
+    A draft is checked first. A 422 lists the `problems`. `replaces` is the version that the caller
+    believes to be in use, or 0 for none: if another is, the answer is 409. A caller that hangs up
+    during the check publishes nothing.
     """
-    in_use = await parts.atlas.publish(site, await _stored(parts, site, version), who.name)
+
+    async def confirm() -> None:
+        if await request.is_disconnected():
+            raise HTTPException(409, "the caller has hung up, so nothing was published")
+        current = site.map_args["version"] if site.map_args else 0
+        if replaces is not None and current not in (replaces, version):
+            raise HTTPException(
+                409, f"version {current} was published meanwhile; cancel, and compare with that"
+            )
+
+    await request.body()  # a hang-up is seen only after the body's end
+    in_use = await parts.atlas.publish(site, await _stored(parts, site, version), who.name, confirm)
     return Published(version=version, warnings=map_warnings(site.carts.values(), in_use))
 
 

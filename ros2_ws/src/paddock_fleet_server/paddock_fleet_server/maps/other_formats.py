@@ -17,7 +17,7 @@ SHAPEFILE = "a shapefile, which QGIS can save as GeoJSON in WGS 84"
 _BEGINNINGS = {
     rb"SQLite format 3\0.{52}GP": "a GeoPackage, which QGIS can save as GeoJSON in WGS 84",
     _BAG_FILE: (
-        "a recorded run or a database; give a run to `paddock map import`, and open its map"
+        "a recorded run or a database; `paddock map import` reads a run"
     ),
     rb"#ROSBAG V": "a ROS 1 bag, which `rosbags-convert` can make a ROS 2 bag",
     rb"P[1-6]\s+(#|\d+\s+\d)": f"a PGM picture, such as a ROS occupancy grid, {_IN_METRES}",

@@ -1,15 +1,21 @@
 /** The map that is being edited: what is selected, what can be undone, and what is not saved. */
 
+import { lossesOf } from "./differences.js";
 import { fromSite, toSite } from "./plan.js";
+import { centred } from "./reshape.js";
 
 /** @import { Plan } from "./plan.js" */
+/** @import { Shelf } from "./shelf.js" */
 /** @typedef {{ id: number, line?: number, point?: number } | null} Selection */
 /** @typedef {{ plan: Plan, selection: Selection }} Moment */
+/** @typedef {{ kind: string, points: number[][], onto: number }} Sketch `onto` is an index, or -1. */
 
 const UNDO_STEPS = 200;
-const KEPT_FORMAT = 1;
 
-/** Sends "change" when the plan or the selection is another. */
+/**
+ * Sends "change" when the plan or the selection is another, "sketch" when the line that is being
+ * drawn is, and "loss", with a sentence, when an edit has cost holes or zones.
+ */
 export class Draft extends EventTarget {
   /** @type {Selection} */
   selection = null;
@@ -22,10 +28,14 @@ export class Draft extends EventTarget {
   /** @type {Moment[]} */
   #future = [];
   #gesture = "";
+  /** @type {Sketch | null} */
+  #sketch = null;
+  /** @type {{ plan: Plan, sketch: string } | null} What came off the shelf, and is still on it. */
+  #resumed = null;
 
   /**
    * @param {string} name Of a new map.
-   * @param {string} shelf Where this browser keeps unsaved changes.
+   * @param {Shelf} shelf
    */
   constructor(name, shelf) {
     super();
@@ -40,6 +50,15 @@ export class Draft extends EventTarget {
 
   get unsaved() {
     return this.plan !== this.#stored;
+  }
+
+  get sketch() {
+    return this.#sketch;
+  }
+
+  set sketch(sketch) {
+    this.#sketch = sketch;
+    this.dispatchEvent(new Event("sketch"));
   }
 
   get canUndo() {
@@ -60,7 +79,18 @@ export class Draft extends EventTarget {
       this.#past = [...this.#past.slice(1 - UNDO_STEPS), this.#now()];
     }
     this.#future = [];
-    this.#show({ plan, selection }, gesture);
+    const detail = lossesOf(this.plan, plan);
+    this.#show({ plan: centred(plan), selection }, gesture);
+    if (detail) this.dispatchEvent(new CustomEvent("loss", { detail }));
+  }
+
+  /**
+   * Another map altogether, as one step that can be undone.
+   * @param {Plan} plan
+   */
+  replace(plan) {
+    [this.#past, this.#future] = [[...this.#past.slice(1 - UNDO_STEPS), this.#now()], []];
+    this.#show({ plan, selection: null });
   }
 
   /** @param {Selection} selection */
@@ -97,25 +127,22 @@ export class Draft extends EventTarget {
 
   /** Puts unsaved changes on the shelf, and says whether they are safe there. */
   keep() {
-    try {
-      if (!this.unsaved) localStorage.removeItem(this.shelf);
-      else {
-        const kept = { format: KEPT_FORMAT, version: this.version, site: toSite(this.plan) };
-        localStorage.setItem(this.shelf, JSON.stringify(kept));
-      }
+    const [{ plan, version, sketch }, resumed] = [this, this.#resumed];
+    if (resumed?.plan === plan && this.unsaved && resumed.sketch === JSON.stringify(sketch)) {
       return true;
-    } catch {
-      return !this.unsaved;
     }
+    this.#resumed = null;
+    return this.shelf.put(this.unsaved || sketch ? { version, site: toSite(plan), sketch } : null);
   }
 
-  /** Takes up the changes that were left on the shelf, if there are any. */
+  /** Takes up changes that were left on the shelf. Gives how many sets of them there are. */
   resume() {
-    const kept = JSON.parse(localStorage.getItem(this.shelf) ?? "null");
-    if (kept?.format !== KEPT_FORMAT) return false;
-    [this.#stored, this.version] = [null, kept.version];
-    this.#show({ plan: fromSite(kept.site), selection: null });
-    return true;
+    const { kept, more = 0 } = this.shelf.take() ?? {};
+    if (!kept) return 0;
+    [this.#stored, this.version, this.#sketch] = [null, kept.version, kept.sketch ?? null];
+    this.#resumed = { plan: centred(fromSite(kept.site)), sketch: JSON.stringify(this.#sketch) };
+    this.#show({ plan: this.#resumed.plan, selection: null });
+    return more + 1;
   }
 
   #now() {

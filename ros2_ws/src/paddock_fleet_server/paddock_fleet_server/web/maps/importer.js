@@ -4,7 +4,9 @@ import { ApiError, post } from "../lib/api.js";
 import { ask } from "../lib/dialogs.js";
 import { field, h, select } from "../lib/dom.js";
 import { byName, count, metres } from "../lib/format.js";
+import { minutes } from "../views/filters.js";
 import { SLOW_WORK } from "./checks.js";
+import { mayReplace, planOf } from "./library.js";
 import { freeName, fromSite, withItem } from "./plan.js";
 
 /** @import { Page, Site } from "../lib/types.js" */
@@ -33,7 +35,11 @@ export async function importTrack(canvas, page) {
   const fromFile = h(
     "fieldset.source",
     null,
-    field("File", file, "GPX, GeoJSON or CSV, or a whole map. Up to 50 MB."),
+    field(
+      "File",
+      file,
+      "GPX, KML, KMZ, GeoJSON, OpenStreetMap, NMEA or CSV, or a whole map. Up to 50 MB.",
+    ),
   );
   const fromCart = h("fieldset.source.ends", null, field("From", since), field("Until", until));
   const choose = () => {
@@ -51,8 +57,7 @@ export async function importTrack(canvas, page) {
     const [chosen, path] = [file.files?.[0], `${page.api}/maps/import`];
     const options = { ...SLOW_WORK, signal: page.signal };
     if (source.value) {
-      const [since_ms, until_ms] = [since, until].map((input) => new Date(input.value).getTime());
-      const query = { name: name.value, cart: source.value, since_ms, until_ms };
+      const query = { name: name.value, cart: source.value, ...minutes(since.value, until.value) };
       imported = await post(path, undefined, { ...options, query });
       return;
     }
@@ -70,8 +75,11 @@ export async function importTrack(canvas, page) {
   ];
   if (!(await ask({ title: "Import a track", body, yes: "Import", submit }))) return;
   if (imported) await add(canvas, imported);
-  else if (whole) {
-    canvas.draft.change(fromSite(whole), null);
+  else if (
+    whole &&
+    (await mayReplace(canvas.draft, "Replace your map with this file?", "Replace"))
+  ) {
+    canvas.draft.replace(planOf(whole));
     canvas.show(canvas.draft.plan.items);
   }
 }
@@ -126,6 +134,6 @@ function add(canvas, { map, courses, notes }) {
     const summary = h("p", null, `${shape}, from ${count(points_read, "point")}.`);
     return h("div", null, h("h3", null, items[index].props.name), summary, lines(changes));
   });
-  const body = h("div.import-report.stack", null, reports, notes.length > 0 && lines(notes));
+  const body = h("div.import-report.stack", null, notes.length > 0 && lines(notes), reports);
   return ask({ title: `Added ${count(items.length, "course")}`, body, yes: "Done", no: null });
 }

@@ -1,17 +1,35 @@
 /** Opens, saves and publishes the versions that the server keeps. */
 
-import { ApiError, get, post } from "../lib/api.js";
+import { get, getAll, post } from "../lib/api.js";
 import { ask, notify } from "../lib/dialogs.js";
-import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { SLOW_WORK } from "./checks.js";
 import { fromSite, toSite } from "./plan.js";
+import { publish } from "./publishing.js";
 
 /** @import { Page, Site } from "../lib/types.js" */
 /** @import { Canvas } from "./canvas.js" */
 /** @import { Checks } from "./checks.js" */
+/** @import { Draft } from "./draft.js" */
+/** @import { Plan } from "./plan.js" */
+/** @import { Version } from "./versions.js" */
 
-const ADOPTION = "Each cart takes it between two holes, or when it stands outside one.";
+/**
+ * Whether the draft may give way to another map.
+ * @type {(draft: Draft, title: string, yes: string) => Promise<boolean>}
+ */
+export async function mayReplace(draft, title, yes) {
+  const body = "Your changes are not saved, and will be lost.";
+  return !draft.unsaved || ask({ title, body, yes, danger: true });
+}
+
+/** @type {(site: Site) => Plan} */
+export function planOf(site) {
+  const plan = fromSite(site);
+  const lost = site.features.length - plan.items.length;
+  if (lost) notify(`Left out ${count(lost, "stop or area")} with no shape.`, "wait");
+  return plan;
+}
 
 /** Sends "change" when a version is saved, and "published" when one is put to use. */
 export class Library extends EventTarget {
@@ -34,15 +52,11 @@ export class Library extends EventTarget {
   /** @param {number | null} version Null for an empty map. */
   async open(version) {
     const { draft, page } = this;
-    const body = "Your changes are not saved, and will be lost.";
-    const question = { title: "Discard your changes?", body, yes: "Discard", danger: true };
-    if (draft.unsaved && !(await ask(question))) return;
+    if (!(await mayReplace(draft, "Discard your changes?", "Discard"))) return;
     const site =
       version === null ? { name: page.facility, features: [] } : await this.#fetch(version);
-    draft.open(fromSite(site), version);
+    draft.open(planOf(site), version);
     this.canvas.show(draft.plan.items);
-    const lost = site.features.length - draft.plan.items.length;
-    if (lost) notify(`Left out ${count(lost, "stop or area")} with no shape.`, "wait");
   }
 
   /** The version that holds the draft as it is now. */
@@ -52,7 +66,8 @@ export class Library extends EventTarget {
     const { draft } = this;
     const { plan, version } = draft;
     if (!draft.unsaved && version !== null) return version;
-    this.#saving = post(`${this.page.api}/maps`, toSite(plan), SLOW_WORK)
+    this.#saving = this.#basis(version)
+      .then((based_on) => post(`${this.page.api}/maps`, { ...toSite(plan), based_on }, SLOW_WORK))
       .then((saved) => {
         draft.saved(plan, saved.version);
         this.dispatchEvent(new Event("change"));
@@ -64,49 +79,39 @@ export class Library extends EventTarget {
     return this.#saving;
   }
 
-  publishDraft() {
+  /** It is saved first, since the server warns of what a stored version would do. */
+  async publishDraft() {
     const { plan } = this.draft;
-    return this.#confirm("Publish this map?", "Publish", toSite(plan), async () => {
-      const version = await this.save();
-      await this.#publish(version).catch((error) => {
-        if (error instanceof ApiError && error.body.problems) {
-          this.checks?.report(plan, error.body.problems);
-        }
-        throw error;
-      });
-    });
+    const words = { title: "Publish this map?", yes: "Publish" };
+    const done = await publish(this.page, await this.save(), words, (problems) =>
+      this.checks?.report(plan, problems),
+    );
+    if (done) this.dispatchEvent(new Event("published"));
   }
 
   /** @param {number} version */
   async rollBack(version) {
-    const site = await this.#fetch(version);
-    const title = `Roll back to version ${version}?`;
-    const done = await this.#confirm(title, "Roll back", site, () => this.#publish(version));
-    if (done && !this.draft.unsaved) await this.open(version);
+    const words = { title: `Roll back to version ${version}?`, yes: "Roll back" };
+    if (!(await publish(this.page, version, words))) return;
+    this.dispatchEvent(new Event("published"));
+    if (!this.draft.unsaved) await this.open(version);
   }
 
-  /** @type {(version: number) => Promise<Site>} */
+  /** @type {(version: number) => Promise<Site & { based_on?: number }>} */
   #fetch(version) {
     return get(`${this.page.api}/maps/${version}`, { signal: this.page.signal });
   }
 
-  /** @param {number} version */
-  async #publish(version) {
-    await post(`${this.page.api}/maps/${version}/publish`, undefined, SLOW_WORK);
-    notify(`Version ${version} is in use.`);
-    this.dispatchEvent(new Event("published"));
-  }
-
-  /** @type {(title: string, yes: string, site: Site, submit: () => Promise<void>) => Promise<boolean>} */
-  #confirm(title, yes, site, submit) {
-    const names = site.features.map(
-      ({ properties }) => properties.kind === "course" && properties.name,
-    );
-    const carts = this.page.feed.latest?.carts ?? [];
-    const stranded = carts.filter((cart) => cart.course && !names.includes(cart.course));
-    const courses = [...new Set(stranded.map((cart) => `“${cart.course}”`))].join(" or ");
-    const warning = `This map has no course ${courses}, so ${count(stranded.length, "cart")} will stand still until given another.`;
-    const body = [h("p", null, ADOPTION), stranded.length > 0 && h("p.note", null, warning)];
-    return ask({ title, body, yes, submit });
+  /**
+   * The published version that a stored one is, or that it descends from through drafts; 0 for none.
+   * @param {number | null} version
+   */
+  async #basis(version) {
+    if (version === null) return 0;
+    /** @type {Version[]} */
+    const versions = await getAll(`${this.page.api}/maps`);
+    const stored = versions.find((each) => each.version === version);
+    if (!stored || stored.in_use || stored.published_ms !== null) return version;
+    return (await this.#fetch(version)).based_on ?? version;
   }
 }

@@ -1,10 +1,13 @@
 /** Changes the points of an item. Holes and zones keep their places on a course that changes. */
 
-import { isClosed, lineOf, stretchesOn, withItem, without, withProps } from "./plan.js";
+import { isClosed, lineOf, planeOf, stretchesOn, withItem, without, withProps } from "./plan.js";
+import { Plane } from "./plane.js";
 import { SHORTEST } from "./stretches.js";
 
 /** @import { Item, Plan } from "./plan.js" */
 /** @import { Line, Position } from "./plane.js" */
+
+const REACH = 50_000;
 
 /** @param {Item} item */
 export const fewestPoints = (item) => (isClosed(item) ? 3 : item.kind === "course" ? 2 : 1);
@@ -27,13 +30,49 @@ export function spliced(plan, item, line, at, count, put = []) {
 
 /** @type {(plan: Plan, before: Item, after: Item) => Plan} */
 export function reshaped(plan, before, after) {
-  let next = withItem(plan, after);
-  if (after.kind !== "course") return next;
-  const [old, now] = [lineOf(plan, before), lineOf(plan, after)];
+  const next = withItem(plan, after);
+  return after.kind === "course" ? followed(next, after, lineOf(plan, before)) : next;
+}
+
+/**
+ * With its origin at its middle, if it lies at a site that the map no longer has.
+ * @type {(plan: Plan) => Plan}
+ */
+export function centred(plan) {
+  /** @type {(plane: Plane) => (position: Position) => boolean} */
+  const near = (plane) => (position) => plane.point(position).every((it) => Math.abs(it) <= REACH);
+  const starts = plan.items.flatMap((item) => item.lines.map((line) => line[0]));
+  if (starts.every(near(planeOf(plan)))) return plan;
+  const [first, places] = [new Plane(starts[0]), plan.items.flatMap((item) => item.lines.flat())];
+  const points = places.map(first.point);
+  const middle = (/** @type {number} */ axis) => {
+    const ends = [Math.min, Math.max].map((end) =>
+      points.reduce((so, point) => end(so, point[axis]), 0),
+    );
+    return (ends[0] + ends[1]) / 2;
+  };
+  const origin = first.position([middle(0), middle(1)]);
+  if (!places.every(near(new Plane(origin)))) return plan;
+  // Lengths depend on the origin, and a course is measured once, so each is a new item.
+  const items = plan.items.map((item) => ({ ...item }));
+  return items.reduce(
+    (next, item, at) =>
+      item.kind === "course" ? followed(next, item, lineOf(plan, plan.items[at])) : next,
+    /** @type {Plan} */ ({ head: { ...plan.head, origin }, items }),
+  );
+}
+
+/**
+ * With the course's stretches moved to where they were on its old line.
+ * @type {(plan: Plan, course: Item, old: Line) => Plan}
+ */
+function followed(plan, course, old) {
+  let next = plan;
+  const now = lineOf(plan, course);
   const moved = stationsMoved(old, now);
   const tidy = (/** @type {number} */ station) =>
     Math.floor(Math.min(moved(station) + 0.005, now.length) * 100) / 100;
-  for (const stretch of stretchesOn(plan, before)) {
+  for (const stretch of stretchesOn(plan, course)) {
     const [from_m, to_m] = [stretch.props.from_m, stretch.props.to_m].map(tidy);
     const gone = to_m - from_m < Math.min(SHORTEST, stretch.props.to_m - stretch.props.from_m) / 2;
     next = gone ? without(next, stretch) : withProps(next, stretch, { from_m, to_m });

@@ -55,6 +55,15 @@ export class Tools {
     this.canvas.map.getContainer().focus();
   }
 
+  /** Goes on with the line that was being drawn when the page was left. */
+  resume() {
+    const { sketch, plan } = this.canvas.draft;
+    if (!sketch) return;
+    this.#work = { kind: sketch.kind, points: sketch.points, onto: plan.items[sketch.onto]?.id };
+    this.#show();
+    this.canvas.draft.select(null);
+  }
+
   cancel() {
     if (!this.#work) return;
     this.#work = null;
@@ -103,6 +112,9 @@ export class Tools {
 
   #show() {
     const [work, onto] = [this.#work, this.#onto()];
+    const { draft } = this.canvas;
+    const at = onto ? draft.plan.items.indexOf(onto) : -1;
+    draft.sketch = work?.points.length ? { kind: work.kind, points: work.points, onto: at } : null;
     this.canvas.drawing = work !== null;
     this.canvas.map.getContainer().classList.toggle("drawing", work !== null);
     if (!work && this.prompt.contains(document.activeElement))

@@ -3,6 +3,7 @@
 import { get } from "../lib/api.js";
 import { ask, attempt, notify } from "../lib/dialogs.js";
 import { fill, h, setText, useStyle } from "../lib/dom.js";
+import { count, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { fit } from "../lib/map.js";
 import { Canvas } from "./canvas.js";
@@ -13,10 +14,12 @@ import { importTrack } from "./importer.js";
 import { Inspector } from "./inspector.js";
 import { Library } from "./library.js";
 import { outline } from "./outline.js";
+import { Shelf } from "./shelf.js";
 import { Tools } from "./tools.js";
 import { versions } from "./versions.js";
 
 /** @import { Page } from "../lib/types.js" */
+/** @import { Version } from "./versions.js" */
 
 const KEEP_AFTER_MS = 400;
 
@@ -27,7 +30,7 @@ export async function show(root, page) {
     ...["maps.css", "panel.css"].map((sheet) => useStyle(new URL(sheet, import.meta.url))),
   ]);
   const editing = page.may("administrator");
-  const draft = new Draft(page.facility, `paddock map ${page.facility} ${page.me.name}`);
+  const draft = new Draft(page.facility, new Shelf(`paddock map ${page.facility} ${page.me.name}`));
   const [title, state, actions] = [h("h1"), h("span.badge"), h("div.row.tight")];
   const sheet = h("div.sheet-of-map", { role: "application", "aria-label": "Map" });
   const [board, panel] = [h("div.board", null, sheet), h("div.panel")];
@@ -36,8 +39,11 @@ export async function show(root, page) {
   const canvas = new Canvas(sheet, draft, page);
   const checks = editing ? new Checks(canvas, page) : undefined;
   const library = new Library(canvas, page, checks);
-  const inspector = checks && addEditor({ canvas, library, checks, page, board, actions });
-  const parts = h("div.parts", null, checks?.element, inspector, outline(canvas, inspector));
+  const { inspector, tools } = checks
+    ? addEditor({ canvas, library, checks, page, board, actions })
+    : {};
+  const newer = editing && newerDraft(library, items);
+  const parts = h("div.parts", null, newer, checks?.element, inspector, outline(canvas, inspector));
   addTabs(panel, parts, library, page);
   const invitation = invite(canvas, page);
   board.append(invitation);
@@ -53,20 +59,28 @@ export async function show(root, page) {
   draft.addEventListener("change", describe);
   page.feed.watch(describe, page.signal);
 
-  if (editing && draft.resume()) canvas.show(draft.plan.items);
-  else {
+  const resumed = editing ? draft.resume() : 0;
+  if (resumed) {
+    canvas.show(draft.plan.items);
+    tools?.resume();
+    const others = `This browser also has unsaved changes from ${count(resumed - 1, "other tab")}`;
+    if (resumed > 1)
+      notify(`${others}. To get at them, save or discard these, and reload.`, "wait");
+  } else {
     const first = items.find((/** @type {any} */ each) => each.in_use) ?? items[0];
     await library.open(first?.version ?? null);
   }
   if (editing) keepChanges(draft, page);
-  if (!draft.plan.items.length) {
+  if (!draft.plan.items.length && draft.sketch) {
+    fit(canvas.map, L.latLngBounds(draft.sketch.points.map(([lon, lat]) => [lat, lon])));
+  } else if (!draft.plan.items.length) {
     const carts = page.feed.latest?.carts.filter((cart) => cart.lat !== undefined) ?? [];
     fit(canvas.map, L.latLngBounds(carts.map(({ lat = 0, lon = 0 }) => [lat, lon])));
   }
 }
 
 /**
- * The tools over the map and the buttons in the bar. Gives the inspector.
+ * The tools over the map and the buttons in the bar.
  * @param {{ canvas: Canvas, library: Library, checks: Checks, page: Page, board: HTMLElement,
  *   actions: HTMLElement }} parts
  */
@@ -88,6 +102,17 @@ function addEditor({ canvas, library, checks, page, board, actions }) {
 
   const back = () => tools.back() || draft.undo();
   const keep = async () => notify(`Saved as version ${await library.save()}. No cart has it yet.`);
+  let publishing = false;
+  const ship = async () => {
+    if (publishing) return;
+    publishing = true;
+    await library.publishDraft().finally(() => {
+      publishing = false;
+    });
+  };
+  draft.addEventListener("loss", (event) =>
+    notify(/** @type {CustomEvent} */ (event).detail, "bad"),
+  );
   const undo = h(
     "button.quiet",
     { onclick: back, "aria-label": "Undo", title: "Undo (Ctrl+Z)" },
@@ -104,7 +129,7 @@ function addEditor({ canvas, library, checks, page, board, actions }) {
     "Discard",
   );
   const save = h("button", { onclick: () => attempt(keep) }, "Save draft");
-  const publish = h("button.primary", { onclick: () => library.publishDraft() }, "Publish");
+  const publish = h("button.primary", { onclick: () => attempt(ship) }, "Publish");
   fill(actions, undo, redo, discard, save, publish);
   const enable = () => {
     const inUse = !draft.unsaved && draft.version === page.feed.latest?.map_version;
@@ -127,7 +152,28 @@ function addEditor({ canvas, library, checks, page, board, actions }) {
     event.preventDefault();
   };
   addEventListener("keydown", onkeydown, { signal: page.signal, capture: true });
-  return inspector.element;
+  return { inspector: inspector.element, tools };
+}
+
+/**
+ * The view opens on the version in use, so a draft that is saved would seem to be gone.
+ * @type {(library: Library, stored: Version[]) => HTMLElement | false}
+ */
+function newerDraft(library, [newest]) {
+  if (!newest || newest.in_use || newest.published_ms !== null) return false;
+  const { version, created_by, created_ms } = newest;
+  const words = `There is a newer draft: version ${version}, saved ${moment(created_ms)} by ${created_by}.`;
+  const open = h(
+    "button.small",
+    { onclick: () => attempt(() => library.open(version)) },
+    "Open the draft",
+  );
+  const note = h("div.note.stack", null, h("p", null, words), h("div.row", null, open));
+  const element = h("section", { hidden: true }, note);
+  library.draft.addEventListener("change", () => {
+    element.hidden = (library.draft.version ?? 0) >= version;
+  });
+  return element;
 }
 
 /** @type {(panel: HTMLElement, parts: HTMLElement, library: Library, page: Page) => void} */
@@ -155,7 +201,7 @@ function addTabs(panel, parts, library, page) {
 function invite(canvas, page) {
   const editing = page.may("administrator");
   const words = editing
-    ? "Drive a cart along the course once, and import its track. A GPX or CSV file does as well."
+    ? "Drive a cart along the course once, and import its track. A GPX, KML or CSV file does as well."
     : "An administrator can make one from a driven track.";
   const onclick = () => importTrack(canvas, page);
   const start = editing && h("button.primary", { onclick }, "Import a track");
@@ -169,10 +215,13 @@ function invite(canvas, page) {
  */
 function keepChanges(draft, { signal, beforeLeave }) {
   let timer = 0;
-  draft.addEventListener("change", () => {
+  const keepSoon = () => {
     clearTimeout(timer);
     timer = setTimeout(() => signal.aborted || draft.keep(), KEEP_AFTER_MS);
-  });
+  };
+  for (const type of ["change", "sketch"]) draft.addEventListener(type, keepSoon);
+  signal.addEventListener("abort", () => draft.keep());
+  addEventListener("storage", (event) => draft.shelf.emptiedBy(event) && draft.keep(), { signal });
   addEventListener("beforeunload", (event) => draft.keep() || event.preventDefault(), { signal });
   const body = "Your changes are too large to keep in this browser. Save a draft, or lose them.";
   const question = { title: "Leave without saving?", body, yes: "Leave", danger: true };
