@@ -38,11 +38,15 @@ class Remembered(dict[str, Value]):
 
 
 def decode(
-    decoder: msgspec.json.Decoder[Value], payload: bytes, facility: str, cart: str
+    decoder: msgspec.json.Decoder[Value],
+    payload: bytes,
+    facility: str,
+    cart: str,
+    max_bytes: int = MAX_PAYLOAD_BYTES,
 ) -> Value | Dropped:
-    if len(payload) > MAX_PAYLOAD_BYTES:
+    if len(payload) > max_bytes:
         cut = " or more" if len(payload) >= LONGEST_PACKET_BYTES - 2**17 else ""
-        detail = f"{len(payload)} bytes{cut}, and the limit is {MAX_PAYLOAD_BYTES}"
+        detail = f"{len(payload)} bytes{cut}, and the limit is {max_bytes}"
         return Dropped(DropReason.TOO_LARGE, detail, facility, cart)
     try:
         return decoder.decode(payload)

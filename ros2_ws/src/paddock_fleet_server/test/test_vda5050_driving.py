@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import pytest
 from virtual_fleet import fate
-from virtual_yard import START, STOP, Yard, with_stretches
+from virtual_yard import SQUARE, START, STOP, Yard, with_stretches
+from wire_cart import site_map
 
 from paddock_core.geometry import Pose
 from paddock_fleet_protocol.vda5050.orders import BASE_M
@@ -33,6 +34,25 @@ def test_open_course_ends_at_its_last_point():
     assert yard.vehicle.pose.point == pytest.approx((30, -20), abs=0.01)
 
 
+def test_course_that_ends_at_its_start_is_driven_again_on_a_new_command_alone():
+    yard = Yard()
+    yard.publish_map(site_map(nine=[*SQUARE, (0, 0.2)]), 2)
+    for _ in range(2):
+        assert fate(yard.order("set_course", 45, course="nine")) == ("done", None)
+        assert yard.vehicle.pose.y == pytest.approx(50, abs=0.01)
+        yard.run(60)
+        yard.order(STOP)
+        yard.order("resume", 30)
+        assert yard.vehicle.pose.point == pytest.approx((0, 0.2), abs=0.01)
+
+
+def test_course_whose_end_it_stands_at_is_refused():
+    yard = Yard()
+    yard.order("set_course", 60, course="spur")
+    state, reason = fate(yard.order("set_course", 3, course="spur"))
+    assert (state, "end of" in reason) == ("refused", True)
+
+
 @pytest.mark.parametrize("end_m", [30, 200])
 def test_waiting_zone_holds_it_on_every_lap_until_proceed(end_m):
     yard = Yard(("waiting_zone", end_m - 10, end_m, {}))
@@ -47,7 +67,7 @@ def test_waiting_zone_holds_it_on_every_lap_until_proceed(end_m):
 
 def test_stop_pauses_it_and_only_its_own_resume_moves_it_again(driving):
     whole, *_ = driving.stop_all()
-    driving.run(1)
+    driving.run(2)
     assert (whole.record.state, driving.seen.reported["stopped"]) == ("done", True)
     place = driving.vehicle.pose
     assert driving.order("set_course", 400, course="spur").record.state == "deferred"
@@ -69,8 +89,7 @@ def test_pause_that_fails_is_refused_unless_the_vehicle_is_paused_already(drivin
     for paused, expected in ((False, ("refused", "no")), (True, ("done", None))):
         stop = driving.give(driving, STOP)
         failed = {"actionId": stop.record.id, "actionStatus": "FAILED", "resultDescription": "no"}
-        driving.vehicle.paused = paused
-        driving.say(driving.vehicle.state(driving.now_ms()), actionStates=[failed])
+        driving.report(actionStates=[failed], paused=paused, driving=not paused, velocity=None)
         assert fate(stop) == expected
 
 
@@ -209,7 +228,7 @@ def test_round_ends_at_the_next_hole_boundary():
 
 @pytest.mark.parametrize(
     ("course", "pose", "cause"),
-    [("nowhere", Pose(), "no course 'nowhere'"), ("loop", Pose(25, 25), "over 4 m from")],
+    [("nowhere", Pose(), "no course 'nowhere'"), ("loop", Pose(25, 25), " m from")],
 )
 def test_course_that_cannot_be_driven_is_refused_with_the_cause(course, pose, cause):
     state, reason = fate(Yard(pose=pose).order("set_course", course=course))

@@ -23,7 +23,7 @@ from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 
 def test_no_domain_module_knows_the_dialect():
     for path in Path(paddock_fleet_server.domain.__path__[0]).glob("*.py"):
-        assert not re.search("vda|escort", path.read_text(), re.IGNORECASE), path
+        assert not re.search("vda", path.read_text(), re.IGNORECASE), path
 
 
 def test_frame_that_is_moved_and_turned_is_laid_on_the_map_both_ways():
@@ -37,7 +37,7 @@ def test_frame_that_is_moved_and_turned_is_laid_on_the_map_both_ways():
 
 def test_retired_vehicle_is_forgotten_so_a_stop_for_its_successor_goes_to_every_prefix(driving):
     driving.site.retire(driving.seen, driving.now)
-    driving.escort.tick(driving.now)
+    driving.adapter.tick(driving.now)
     driving.site.commands.stop(driving.site.admit("agv"), "kim", driving.now)
     driving.run(0.25)
     assert driving.vehicle.paused
@@ -121,7 +121,7 @@ def test_stop_for_a_cart_never_heard_goes_to_every_prefix_of_its_facility(facili
     [
         ("uagv/v2/acme", "expected INTERFACE"), ("uagv/v2/+=east", "no wildcard"),
         ("fleet/v2/x=east", "outside v1's"), ("a/v2/b=north", "none of this server's"),
-        ("a/v2/b=east,1", "expected"), ("a/v2/b=east,x,1", "must be numbers"),
+        ("a/v2/b=east,1,map=x", "expected"), ("a/v2/b=east,x,1", "must be numbers"),
         ("a/v2/b=east,nan,1", "within"), ("paddock/v2=east", "the start of another"),
     ],
 )  # fmt: skip

@@ -11,7 +11,7 @@ from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.outlet import Outlet
-from paddock_fleet_server.escort import Escort
+from paddock_fleet_server.vda5050.adapter import VehicleAdapter
 from paddock_sim.foreign_vehicle import ForeignVehicle
 
 STOP = "emergency_stop"
@@ -34,19 +34,32 @@ class Yard(VirtualFleet):
 
     name, facility = "agv", "east"
 
-    def __init__(self, *stretches, maker="acme", pose=START, **options):
+    def __init__(
+        self,
+        *stretches,
+        maker="acme",
+        pose=START,
+        kind=ForeignVehicle,
+        prefixes=PREFIXES,
+        **options,
+    ):
+        self.prefixes, self.step_ms = prefixes, STEP_MS
         super().__init__()
         self.publish_map(with_stretches(*stretches))
         self.deaf, self._delivered, self.trail = False, 0, []
-        self.boot(ForeignVehicle(f"uagv/v2/{maker}/agv", pose, **options))
+        self.boot(kind(f"uagv/v2/{maker}/agv", pose, **options))
 
     def start(self, saved):
-        self.dialect = Vda5050(parse_prefixes(PREFIXES, FACILITIES))
+        self.dialect = Vda5050(parse_prefixes(self.prefixes, FACILITIES))
         dialects = Dialects(*DIALECTS, self.dialect)
         outlet = Outlet(f"run{self.ms:08}", dialects, self.limits, self._deliver)
         self.fleet = Fleet(outlet, saved, self.now)
         self.site = self.fleet.facilities["east"]
-        self.escort = Escort(self.dialect, self.fleet, outlet)
+        self.adapter = VehicleAdapter(self.dialect, self.fleet, outlet)
+
+    def restart(self):
+        super().restart()
+        self.adapter.pin_frames()
 
     def boot(self, vehicle):
         self.vehicle = vehicle
@@ -57,21 +70,30 @@ class Yard(VirtualFleet):
     def say(self, packet, retained=False, **changes):
         self.ms += 1
         before = self._drops()
-        payload = json.dumps(json.loads(packet.payload) | changes).encode()
-        self.escort.receive(packet.topic, payload, retained, self.now)
+        payload = packet.payload
+        if changes:
+            payload = json.dumps(json.loads(payload) | changes).encode()
+        self.adapter.receive(packet.topic, payload, retained, self.now)
         return next(iter(self._drops() - before), None)
 
+    def report(self, **changes):
+        """The vehicle's state now, with those keys changed. Why it was dropped, or None."""
+        return self.say(self.vehicle.state(self.now_ms()), **changes)
+
+    def switch(self, mode):
+        self.say(self.vehicle.switch(mode, self.now_ms()))
+
     def run(self, seconds):
-        for _ in range(round(seconds * 1000 / STEP_MS)):
-            self.ms += STEP_MS
+        for _ in range(round(seconds * 1000 / self.step_ms)):
+            self.ms += self.step_ms
             self.fleet.tick(self.now)
-            self.escort.tick(self.now)
+            self.adapter.tick(self.now)
             while self._delivered < len(self.sent):
                 topic, payload = self.sent[self._delivered]
                 self._delivered += 1
                 if topic.startswith(self.vehicle.topic) and not self.deaf:
                     self.say(self.vehicle.hear(topic, payload, self.now_ms()))
-            for packet in self.vehicle.advance(STEP_MS / 1000, self.now_ms()):
+            for packet in self.vehicle.advance(self.step_ms / 1000, self.now_ms()):
                 self.say(packet)
             self.trail.append((self.vehicle.pose.point, self.vehicle.speed_mps))
 
@@ -86,3 +108,17 @@ class Yard(VirtualFleet):
 
     def bodies(self, name):
         return [json.loads(payload) for topic, payload in self.sent if topic.endswith(f"/{name}")]
+
+    def actions(self):
+        """The kind of each instant action that has been sent."""
+        lists = [b.get("actions") or b["instantActions"] for b in self.bodies("instantActions")]
+        return [action["actionType"] for each in lists for action in each]
+
+    def events(self):
+        return sorted(alarm.subject for alarm in self.site.alarms if alarm.kind == "event")
+
+    def forget(self):
+        """Drop the history, so that a long run needs no more memory than a short one."""
+        self.commit()
+        del self.sent[: self._delivered]
+        self._delivered, self.trail, self.packets, self.rows, self.places = 0, [], [], [], []

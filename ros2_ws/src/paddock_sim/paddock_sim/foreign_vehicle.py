@@ -1,59 +1,98 @@
-"""Another maker's vehicle: it speaks VDA 5050, and slides from node to node of its order."""
+"""Another maker's vehicle, by the text of VDA 5050 2.1.0. It slides from node to node of its order.
+
+Section numbers are the standard's. It reads no clock, and its public attributes are its truth.
+"""
 
 import json
 import math
 from collections import Counter, deque
+from dataclasses import dataclass
 from typing import Any
 
 from paddock_core.geometry import Pose
 from paddock_fleet_protocol.messages import Packet
-from paddock_fleet_protocol.vda5050.wire import write_timestamp
+from paddock_fleet_protocol.vda5050.wire import AUTOMATIC_MODES, write_timestamp
 
 STATE_PERIOD_S = 30.0
-_REMEMBERED = 5
+_OWN_TOLERANCE_M = 0.1
 
 Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Habits:
+    """Where vehicles differ. Some of version 2.0 read `instantActions`, the key of version 1.1."""
+
+    version: str = "2.1.0"
+    actions_key: str = "actions"
+    refuses_pause: bool = False
+    braking_mps2: float = 2.5
 
 
 class ForeignVehicle:
     """`topic` is its prefix and serial number. With no `visualization_s` it sends states alone."""
 
     def __init__(
-        self, topic: str, pose: Pose, speed_mps: float = 2.5, visualization_s: float | None = 1.0
+        self,
+        topic: str,
+        pose: Pose,
+        speed_mps: float = 2.5,
+        visualization_s: float | None = 1.0,
+        habits: Habits | None = None,
+        map_id: str = "site",
     ) -> None:
-        self.topic, self.pose, self.paused = topic, pose, False
+        self.topic, self.pose, self.map_id, self.habits = topic, pose, map_id, habits or Habits()
+        self.speed_mps, self.paused, self.mode = 0.0, False, "AUTOMATIC"
+        self.e_stop, self.field_violation, self.battery_pct = "NONE", False, 80.0
         self.errors: list[Json] = []
+        # 6.10.6: every instant action stays until a new order comes. An update clears nothing.
+        self.actions: list[Json] = []
         self._top_mps, self._visualization_s = speed_mps, visualization_s or math.inf
-        self._order_id, self._update_id = "", 0
+        self._order_id, self._update_id, self._cancelling = "", 0, False
         self._last: Json = {"nodeId": "", "sequenceId": 0}
         self._ahead: deque[tuple[Json, Json]] = deque()  # each edge, and the node at its end
-        self._actions: deque[Json] = deque(maxlen=_REMEMBERED)
+        self._until_at_rest: list[Json] = []
+        self._rejections: dict[str, Json] = {}
         self._header_ids: Counter[str] = Counter()
         self._since_state_s = self._since_picture_s = 0.0
 
     @property
-    def speed_mps(self) -> float:
-        if self.paused or not self._ahead:
-            return 0.0
-        return float(min(self._top_mps, self._ahead[0][0].get("maxSpeed", math.inf)))
+    def has_order(self) -> bool:
+        return bool(self._ahead)
 
     def connection(self, state: str, now_ms: int) -> Packet:
         return self._packet("connection", {"connectionState": state}, now_ms)
 
-    def hear(self, topic: str, payload: bytes, now_ms: int) -> Packet:
+    def switch(self, mode: str, now_ms: int) -> Packet:
+        """Turn its key. Table 1: entering or leaving MANUAL clears the order, and no other does."""
+        if "MANUAL" in (mode, self.mode) and mode != self.mode:
+            self._ahead.clear()
+        self.mode = mode
+        self._set_speed(0.0)
+        return self.state(now_ms)
+
+    def hear(self, topic: str, payload: bytes | str, now_ms: int) -> Packet:
         message = json.loads(payload)
         if topic.endswith("/order"):
             self._take(message)
-        else:
-            for action in message["actions"]:
+        elif self.habits.actions_key in message:
+            for action in message[self.habits.actions_key]:
                 self._act(action)
+        else:
+            self._reject("validationError", f"no `{self.habits.actions_key}`", "topic", topic)
+        self._set_speed(0.0)
         return self.state(now_ms)
 
     def advance(self, step_s: float, now_ms: int) -> list[Packet]:
+        before_mps = self.speed_mps
+        self._set_speed(step_s)
         passed = self._drive(self.speed_mps * step_s)
+        if passed:
+            self._set_speed(0.0)
         self._since_state_s += step_s
         self._since_picture_s += step_s
-        if passed or self._since_state_s >= STATE_PERIOD_S:
+        started_or_stopped = (before_mps > 0) != (self.speed_mps > 0)
+        if passed or started_or_stopped or self._since_state_s >= STATE_PERIOD_S:
             return [self.state(now_ms)]
         if self._since_picture_s < self._visualization_s:
             return []
@@ -62,51 +101,100 @@ class ForeignVehicle:
 
     def state(self, now_ms: int) -> Packet:
         self._since_state_s = 0.0
-        fields = {
+        return self._packet("state", self._state_fields(), now_ms)
+
+    def _state_fields(self) -> Json:
+        return {
             "orderId": self._order_id,
             "orderUpdateId": self._update_id,
             "lastNodeId": self._last["nodeId"],
             "lastNodeSequenceId": self._last["sequenceId"],
             "edgeStates": [_only(edge, "edgeId") for edge, _ in self._ahead],
             "nodeStates": [_only(node, "nodeId") for _, node in self._ahead],
-            "actionStates": list(self._actions),
-            "errors": self.errors,
+            "actionStates": self.actions,
+            "errors": [*self.errors, *self._rejections.values()],
             "driving": self.speed_mps > 0,
             "paused": self.paused,
-            "operatingMode": "AUTOMATIC",
-            "batteryState": {"batteryCharge": 80, "charging": False},
-            "safetyState": {"eStop": "NONE", "fieldViolation": False},
-        }
-        return self._packet("state", fields | self._motion(), now_ms)
+            "operatingMode": self.mode,
+            "batteryState": {"batteryCharge": self.battery_pct, "charging": False},
+            "safetyState": {"eStop": self.e_stop, "fieldViolation": self.field_violation},
+        } | self._motion()
 
     def _take(self, order: Json) -> None:
+        """6.6.2, figure 8. The standard forbids an order in SERVICE, but nothing refuses one."""
         first, *rest = order["nodes"]
-        if order["orderId"] != self._order_id:
-            place = first["nodePosition"]
-            far = math.dist(self.pose.point, (place["x"], place["y"])) > 1.0
-            fault = "it has another order" if self._ahead else "too far away" if far else None
-        elif order["orderUpdateId"] > self._update_id:
-            end = self._ahead[-1][1] if self._ahead else self._last
-            fault = None if _only(first, "nodeId") == _only(end, "nodeId") else "no stitch"
+        new, place = order["orderId"] != self._order_id, first["nodePosition"]
+        if not new and order["orderUpdateId"] == self._update_id:
+            return
+        end = self._ahead[-1][1] if self._ahead else self._last
+        reach_m = place.get("allowedDeviationXY") or _OWN_TOLERANCE_M
+        if len(order["edges"]) != len(rest):
+            fault = "validationError", "its edges do not join its nodes"
+        elif new and self._ahead:
+            fault = "orderUpdateError", "it has another order"
+        elif new and place["mapId"] != self.map_id:
+            fault = "noRouteError", "it is on another map"
+        elif new and math.dist(self.pose.point, (place["x"], place["y"])) > reach_m:
+            fault = "noRouteError", "the first node is too far away"
+        elif not new and order["orderUpdateId"] < self._update_id:
+            fault = "orderUpdateError", "the update is out of date"
+        elif not new and any(first[key] != end[key] for key in ("nodeId", "sequenceId")):
+            fault = "orderUpdateError", "the update does not begin at the end of the base"
         else:
+            if new:
+                self._last, self.actions, self._rejections = first, list(self._until_at_rest), {}
+            self._order_id, self._update_id = order["orderId"], order["orderUpdateId"]
+            self._ahead += zip(order["edges"], rest, strict=True)
             return
-        if fault:
-            about = [{"referenceKey": "orderId", "referenceValue": order["orderId"]}]
-            error = {"errorType": "orderError", "errorLevel": "WARNING", "errorReferences": about}
-            self.errors = [error | {"errorDescription": fault}]
-            return
-        if order["orderId"] != self._order_id:
-            self._last, self.errors = first, []
-        self._order_id, self._update_id = order["orderId"], order["orderUpdateId"]
-        self._ahead += zip(order["edges"], rest, strict=True)
+        self._reject(*fault, "orderId", order["orderId"])
 
     def _act(self, action: Json) -> None:
-        kind = action["actionType"]
-        if kind in ("startPause", "stopPause"):
-            self.paused = kind == "startPause"
-        elif kind == "cancelOrder":
-            self._ahead.clear()
-        self._actions.append({"actionId": action["actionId"], "actionStatus": "FINISHED"})
+        """6.8.2. An id that comes again is run again."""
+        kind, action_id = action["actionType"], action["actionId"]
+        entry = {"actionId": action_id, "actionType": kind, "actionStatus": "FINISHED"}
+        self.actions.append(entry)
+        if kind == "startPause" and (self.habits.refuses_pause or self.mode == "MANUAL"):
+            entry |= {"actionStatus": "FAILED", "resultDescription": "overridden by a switch"}
+        elif kind == "cancelOrder" and not self._ahead:
+            entry["actionStatus"] = "FAILED"
+            self._reject("noOrderToCancel", "it has no order", "actionId", action_id)
+        elif kind in ("startPause", "cancelOrder"):
+            self.paused |= kind == "startPause"
+            self._cancelling |= kind == "cancelOrder"
+            entry["actionStatus"] = "RUNNING"
+            self._until_at_rest.append(entry)
+        elif kind == "stopPause":
+            self.paused = False
+            if not self._cancelling:
+                self._end_running("FAILED")
+
+    def _reject(self, kind: str, why: str, key: str, value: str) -> None:
+        """6.6.4: the warning stays until it accepts a new order."""
+        self._rejections[kind] = {
+            "errorType": kind,
+            "errorLevel": "WARNING",
+            "errorDescription": why,
+            "errorReferences": [{"referenceKey": key, "referenceValue": value}],
+        }
+
+    def _set_speed(self, step_s: float) -> None:
+        """It brakes for a pause or a cancellation. Every other change of speed is at once."""
+        guarded = self.e_stop != "NONE" or self.field_violation
+        if guarded or not self._ahead or self.mode not in AUTOMATIC_MODES:
+            self.speed_mps = 0.0
+        elif self.paused or self._cancelling:
+            self.speed_mps = max(0.0, self.speed_mps - self.habits.braking_mps2 * step_s)
+        else:
+            self.speed_mps = min(self._top_mps, self._ahead[0][0].get("maxSpeed", math.inf))
+        if self.speed_mps == 0:
+            self._end_running("FINISHED")
+            if self._cancelling:
+                self._ahead.clear()
+                self._cancelling = False
+
+    def _end_running(self, status: str) -> None:
+        while self._until_at_rest:
+            self._until_at_rest.pop()["actionStatus"] = status
 
     def _drive(self, distance_m: float) -> bool:
         """Whether it came to a node."""
@@ -124,7 +212,7 @@ class ForeignVehicle:
     def _motion(self) -> Json:
         place = {"x": self.pose.x, "y": self.pose.y, "theta": self.pose.yaw}
         return {
-            "agvPosition": place | {"mapId": "site", "positionInitialized": True},
+            "agvPosition": place | {"mapId": self.map_id, "positionInitialized": True},
             "velocity": {"vx": self.speed_mps},
         }
 
@@ -133,7 +221,7 @@ class ForeignVehicle:
         header = {
             "headerId": self._header_ids[name],
             "timestamp": write_timestamp(now_ms),
-            "version": "2.1.0",
+            "version": self.habits.version,
             "manufacturer": maker,
             "serialNumber": serial,
         }

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from paddock_core.geometry import Point
+from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.site_map import Course, SiteMap
 from paddock_fleet_protocol.vda5050 import wire
-from paddock_fleet_protocol.vda5050.codec import Letter
+from paddock_fleet_protocol.vda5050.outgoing import Outgoing
 from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame
 
 # A vehicle that loses the server drives at most this far.
@@ -18,6 +18,9 @@ BASE_M = 40.0
 _SHORTEST_EDGE_M = 1.0
 _LONGEST_EDGE_M = 10.0
 _START_WITHIN_M = 1.0
+_PASS_WITHIN_M = 0.5
+# A hair under π, which the schema allows at most. As a tolerance it leaves the heading free.
+_HALF_TURN = 3.141592
 _SAME_M = 1e-6
 
 
@@ -25,11 +28,11 @@ _SAME_M = 1e-6
 class _Node:
     sequence_id: int
     travelled_m: float  # a station that does not wrap
-    point: Point
+    pose: Pose
 
 
 class Round:
-    """`letter` is the latest update. It may be sent again, since a vehicle takes it only once."""
+    """`message` is the latest update. It may be sent again, since a vehicle takes it only once."""
 
     def __init__(
         self,
@@ -41,8 +44,9 @@ class Round:
         station_m: float,
     ) -> None:
         self.order_id, self.site, self.course = order_id, site, course
-        self._frame, self._map_id = frame, start.map_id
-        self._base = deque([_Node(0, station_m, (start.x, start.y))])
+        self.renewed_id: str | None = None  # of the order that this one goes on from
+        self._frame = frame
+        self._base = deque([_Node(0, station_m, pose_of(start))])
         self._halts_m = [zone.to_m for zone in course.waiting_zones]
         borders = (*course.holes, *course.speed_zones)
         self._musts_m = sorted(
@@ -50,27 +54,51 @@ class Round:
             | {end for stretch in borders for end in (stretch.from_m, stretch.to_m)}
         )
         self._waits = False
+        self._passed_before: int | None = None
         self.update_id = -1
-        self.letter = self._release()
+        self.message = self._release()
 
     @property
     def hole(self) -> int | None:
         return self.course.hole_at(self._station_m(self._base[0].travelled_m))
 
+    @property
+    def finished(self) -> bool:
+        return len(self._base) == 1 and self._ends_at(self._base[0].travelled_m)
+
+    def taken(self, state: wire.State) -> bool:
+        """Whether the state shows the latest update. Isaac's client reports no update's id."""
+        if state.order_id != self.order_id:
+            return False
+        ahead = state.node_states
+        last = ahead[-1].sequence_id if ahead else self._passed(state)
+        return state.order_update_id == self.update_id or last == self._base[-1].sequence_id
+
     def follow(self, state: wire.State) -> bool:
         """Forget the nodes before the one passed last. False if the vehicle dropped the rest."""
-        base, ahead = self._base, len(state.node_states)
+        base, passed = self._base, self._passed(state)
+        ahead = len(state.node_states or ())
         # Until it has passed the first node, the last one is that of the order before.
-        while len(base) > 1 + ahead and base[1].sequence_id <= state.last_node_sequence_id:
+        while len(base) > 1 + ahead and base[1].sequence_id <= passed:
             base.popleft()
-        return ahead > 0 or len(base) == 1
+        return not state.idle or len(base) == 1
 
-    def extend(self) -> Letter | None:
+    def renew(
+        self, order_id: str, place: wire.AgvPosition, last_sequence_id: int | None
+    ) -> Outgoing:
+        """Go on under a new id, from the end of the base. That alone moves nothing."""
+        self.renewed_id, self.order_id, self.update_id = self.order_id, order_id, 0
+        self._base = deque([_Node(0, self._base[-1].travelled_m, pose_of(place))])
+        self._passed_before = last_sequence_id
+        self.message = standing_order(order_id, place)
+        return self.message
+
+    def extend(self) -> Outgoing | None:
         first_m, last_m = self._base[0].travelled_m, self._base[-1].travelled_m
         if self._waits or self._ends_at(last_m) or last_m - first_m > BASE_M / 2:
             return None
-        self.letter = self._release()
-        return self.letter
+        self.message = self._release()
+        return self.message
 
     def proceed(self) -> bool:
         """Whether the vehicle stood in a waiting zone, which it may now leave."""
@@ -79,7 +107,14 @@ class Round:
         self._waits = False
         return True
 
-    def _release(self) -> Letter:
+    def _passed(self, state: wire.State) -> int:
+        """The last node. Isaac's client names that of the order before until it sets off."""
+        if state.last_node_sequence_id == self._passed_before:
+            return 0
+        self._passed_before = None
+        return state.last_node_sequence_id or 0
+
+    def _release(self) -> Outgoing:
         nodes, reach_m = [self._base[-1]], self._base[0].travelled_m + BASE_M
         while not self._waits and not self._ends_at(nodes[-1].travelled_m):
             travelled_m = nodes[-1].travelled_m + self._step_m(nodes[-1].travelled_m)
@@ -87,21 +122,16 @@ class Round:
                 break
             station_m = self._station_m(travelled_m)
             pose = self.course.line.pose_at(station_m)
-            point = self._frame.to_vehicle(*self.site.frame.to_geodetic(pose.x, pose.y))
-            nodes.append(_Node(nodes[-1].sequence_id + 2, travelled_m, point))
+            pose = self._frame.to_vehicle(*self.site.frame.to_geodetic(pose.x, pose.y), pose.yaw)
+            nodes.append(_Node(nodes[-1].sequence_id + 2, travelled_m, pose))
             self._waits = any(
                 abs(self.course.line.shift_m(station_m, halt_m)) < 2 * _SAME_M
                 for halt_m in self._halts_m
             )
         self._base += nodes[1:]
         self.update_id += 1
-        fields = {
-            "orderId": self.order_id,
-            "orderUpdateId": self.update_id,
-            "nodes": [self._node(node) for node in nodes],
-            "edges": [self._edge(*ends) for ends in pairwise(nodes)],
-        }
-        return Letter("order", fields)
+        edges = [self._edge(*ends) for ends in pairwise(nodes)]
+        return _order(self.order_id, self.update_id, nodes, edges, self._frame.map_id)
 
     def _station_m(self, travelled_m: float) -> float:
         """A hair further, so that a node on a border is past it whatever the rounding."""
@@ -119,20 +149,45 @@ class Round:
         ahead_m = min(corners_m[corner], self._musts_m[must]) - here_m + _SAME_M
         return ahead_m / math.ceil(ahead_m / _LONGEST_EDGE_M)
 
-    def _node(self, node: _Node) -> dict[str, Any]:
-        x, y = node.point
-        position = {"x": round(x, 3), "y": round(y, 3), "mapId": self._map_id}
-        if node.sequence_id == 0:
-            # Version 2.1 changed the case of this key.
-            position |= dict.fromkeys(("allowedDeviationXy", "allowedDeviationXY"), _START_WITHIN_M)
-        return _element("nodeId", node.sequence_id) | {"nodePosition": position}
-
     def _edge(self, start: _Node, end: _Node) -> dict[str, Any]:
         edge = _element("edgeId", start.sequence_id + 1)
         edge |= {"startNodeId": str(start.sequence_id), "endNodeId": str(end.sequence_id)}
         station_m = self._station_m(start.travelled_m)
         limits = [zone.limit_mps for zone in self.course.speed_zones if zone.holds(station_m)]
         return edge | {"maxSpeed": min(limits)} if limits else edge
+
+
+def standing_order(order_id: str, place: wire.AgvPosition) -> Outgoing:
+    """One node, where the vehicle stands. Only a new order makes it forget its instant actions."""
+    return _order(order_id, 0, [_Node(0, 0.0, pose_of(place))], [], place.map_id)
+
+
+def pose_of(place: wire.AgvPosition) -> Pose:
+    return Pose(place.x, place.y, place.theta or 0.0)
+
+
+def _order(
+    order_id: str, update_id: int, nodes: list[_Node], edges: list[dict[str, Any]], map_id: str
+) -> Outgoing:
+    written = [_node(node, map_id) for node in nodes]
+    fields = {"orderId": order_id, "orderUpdateId": update_id, "nodes": written, "edges": edges}
+    return Outgoing("order", fields)
+
+
+def _node(node: _Node, map_id: str) -> dict[str, Any]:
+    """InOrbit's connector needs `theta`, and Isaac's client halts at a node with no deviation.
+
+    Both fail on `allowedDeviationXy`, which only the schema of 2.0 has.
+    """
+    position = {
+        "x": round(node.pose.x, 3),
+        "y": round(node.pose.y, 3),
+        "theta": clamp(round(wrap_angle(node.pose.yaw), 4), -_HALF_TURN, _HALF_TURN),
+        "allowedDeviationXY": _PASS_WITHIN_M if node.sequence_id else _START_WITHIN_M,
+        "allowedDeviationTheta": _HALF_TURN,
+        "mapId": map_id,
+    }
+    return _element("nodeId", node.sequence_id) | {"nodePosition": position}
 
 
 def _element(key: str, sequence_id: int) -> dict[str, Any]:

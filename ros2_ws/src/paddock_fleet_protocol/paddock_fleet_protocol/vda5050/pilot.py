@@ -6,30 +6,32 @@ A Paddock cart does this for itself. A VDA 5050 vehicle knows only nodes and edg
 import math
 from dataclasses import dataclass
 
+from paddock_core.centreline import Centreline
 from paddock_core.geodesy import yaw_of
-from paddock_core.geometry import Pose
+from paddock_core.geometry import Point
 from paddock_core.site_map import SiteMap
 from paddock_fleet_protocol.definition import Result
 from paddock_fleet_protocol.vda5050 import wire
-from paddock_fleet_protocol.vda5050.codec import Letter, instant_action
-from paddock_fleet_protocol.vda5050.orders import Round
+from paddock_fleet_protocol.vda5050.orders import Round, pose_of
+from paddock_fleet_protocol.vda5050.outgoing import Action, Outgoing, cancellation
 from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame
 
 REPEAT_S = 2.0
 PATIENCE_S = 20.0
 AWAITS_RESUME = "it sets off after a resume"
+_AT_THE_END_M = 0.5
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Situation:
-    """`held` is the server's stop. `fresh_id` names an order or an action, if one is needed."""
-
     course: str | None
     site: SiteMap | None
     frame: VehicleFrame | None
-    held: bool
+    held: bool  # by the server's stop
+    hindrance: str | None  # why it can be given no order
+    renew: bool  # it needs a new order, so that it forgets its instant actions
     on_path_m: float
-    fresh_id: str
+    fresh_id: str  # for an order, if one is needed
     now_s: float
 
 
@@ -39,15 +41,15 @@ class Step:
 
     result: Result | None
     reason: str | None = None
-    letter: Letter | None = None
+    send: Outgoing | Action | None = None
 
 
 class Pilot:
-    """Only a person gives `leave`. Without it, no order is sent or extended."""
+    """Only a person gives `leave`. Without it, no order with an edge is sent or extended."""
 
     def __init__(self) -> None:
         self.round: Round | None = None
-        self.leave = False
+        self.leave = self._from_start = False
         self._sent_at_s = self._wanted_at_s = -math.inf
         self._unanswered_from_s: float | None = None
 
@@ -55,8 +57,10 @@ class Pilot:
     def unanswered(self) -> bool:
         return self._unanswered_from_s is not None
 
-    def allow(self, now_s: float) -> None:
-        self.leave, self._wanted_at_s = True, now_s
+    def allow(self, now_s: float, new_course: bool = False) -> None:
+        self.leave, self._wanted_at_s, self._from_start = True, now_s, new_course
+        if new_course and self.round is not None and self.round.finished:
+            self.round = None
 
     def reconnected(self, state: wire.State) -> None:
         """A vehicle that came to rest out of the server's sight must not start by itself."""
@@ -64,7 +68,7 @@ class Pilot:
             self.leave = False
 
     def step(self, state: wire.State, now: Situation) -> Step:
-        if state.node_states:
+        if not state.idle:
             self._wanted_at_s = now.now_s
         step = self._step(state, now)
         if step.result is None:
@@ -79,59 +83,96 @@ class Pilot:
         return step
 
     def _step(self, state: wire.State, now: Situation) -> Step:
+        if now.held or now.hindrance:
+            self.leave = False
+        if now.hindrance and now.course is not None:
+            self.round = None
+            return Step(Result.DEFERRED, now.hindrance)
+        run = self.round
+        progress = state.order_id, state.last_node_sequence_id
+        if state.node_states is None or (run is not None and None in progress):
+            return Step(None)
         # Not even a cancellation while it is held: some vehicles end their pause on one.
         held = now.held or state.halted
-        run = self.round
-        if now.held:
-            self.leave = False
         if run is not None and (run.course.name, run.site) == (now.course, now.site):
-            if objection := state.objection("orderId", run.order_id):
-                return Step(Result.REFUSED, objection)
-            if (state.order_id, state.order_update_id) == (run.order_id, run.update_id):
-                if run.follow(state):
-                    return self._keep_going(run, held, now)
-            elif state.order_id == run.order_id or (run.update_id == 0 and self.unanswered):
-                if held or not self.leave:
-                    return Step(Result.DEFERRED, AWAITS_RESUME)
-                return self._send(run.letter, now, again=True)
+            if step := self._go_on(run, state, held, now):
+                return step
             self.leave = False  # it has lost the order, or somebody else gave it another
-        elif run is not None and run.course.name == now.course and not state.node_states:
+        elif run is not None and run.course.name == now.course and state.idle:
             self.leave = False  # a new map is no word to leave a waiting zone, or a course's end
         self.round = None
         # Leave to start is for now, not for whenever the vehicle is free or a course goes out.
         if held or now.now_s - self._wanted_at_s > PATIENCE_S:
             self.leave = False
-        if now.course is None and not state.node_states:
+        if now.course is None and state.idle:
             return Step(Result.DONE)
         if held or not (self.leave or now.course is None):
             return Step(Result.DEFERRED, AWAITS_RESUME if now.course else "it is paused")
-        if state.node_states:
-            return self._send(instant_action("cancelOrder", now.fresh_id), now, self.unanswered)
+        if not state.idle:
+            return self._send(cancellation(state), now, self.unanswered)
         return self._begin(state, now)
 
-    def _keep_going(self, run: Round, held: bool, now: Situation) -> Step:
-        self._unanswered_from_s = None
-        letter = run.extend() if self.leave and not held else None
-        return self._send(letter, now, again=False) if letter else Step(Result.DONE)
+    def _go_on(self, run: Round, state: wire.State, held: bool, now: Situation) -> Step | None:
+        """None if the vehicle no longer has this round."""
+        if objection := state.objection("order", run.order_id):
+            return Step(Result.REFUSED, objection)
+        may_drive = self.leave and not held
+        if run.taken(state):
+            if not run.follow(state):
+                return None
+            self._unanswered_from_s = None
+            if not now.renew:
+                message = run.extend() if may_drive else None
+            elif state.idle and state.place is not None:
+                message = run.renew(now.fresh_id, state.place, state.last_node_sequence_id)
+            else:
+                message = None  # a vehicle takes a new order only at the end of its base
+            return self._send(message, now, again=False) if message else Step(Result.DONE)
+        if state.order_id == run.order_id:
+            if not run.follow(state) and state.cancellations:
+                return None
+            if not state.idle:
+                # Isaac's client takes an update only at the end of its base.
+                self._unanswered_from_s = None
+        elif run.update_id == 0 and state.order_id == run.renewed_id:
+            return self._send(run.message, now, again=True)
+        elif run.update_id or not self.unanswered:
+            return None
+        if not may_drive:
+            return Step(Result.DEFERRED, AWAITS_RESUME)
+        return self._send(run.message, now, again=True)
 
     def _begin(self, state: wire.State, now: Situation) -> Step:
-        site, frame, place = now.site, now.frame, state.agv_position
-        if site is None or frame is None or now.course is None or now.course not in site.courses:
+        site, frame, place = now.site, now.frame, state.place
+        if site is None or now.course is None or now.course not in site.courses:
             return Step(Result.REFUSED, f"the published map has no course {now.course!r}")
-        if place is None or not place.position_initialized:
+        if place is None or frame is None:
             return Step(Result.REFUSED, "the vehicle does not know its position")
         course = site.courses[now.course]
-        lat, lon, heading_deg = frame.to_geodetic(Pose(place.x, place.y, place.theta))
-        point, line = site.frame.to_local(lat, lon), course.line
-        # Its heading picks the branch where there are two, but such vehicles may turn on the spot.
-        found = line.locate(point, now.on_path_m, yaw_of(heading_deg))
-        if (found := found or line.locate(point, now.on_path_m)) is None:
+        lat, lon, heading_deg = frame.to_geodetic(pose_of(place))
+        point = site.frame.to_local(lat, lon)
+        station_m = self._station_m(course.line, point, yaw_of(heading_deg), now.on_path_m)
+        if station_m is None:
             return Step(Result.REFUSED, f"the vehicle is over {now.on_path_m:g} m from the course")
-        self.round = Round(now.fresh_id, site, course, frame, place, found.station_m)
-        return self._send(self.round.letter, now, again=False)
+        if not course.line.loop and station_m > course.line.length_m - _AT_THE_END_M:
+            return Step(Result.REFUSED, "the vehicle stands at the end of the course")
+        self.round = Round(now.fresh_id, site, course, frame, place, station_m)
+        self._from_start = False
+        return self._send(self.round.message, now, again=False)
 
-    def _send(self, letter: Letter, now: Situation, again: bool) -> Step:
-        if again and now.now_s - self._sent_at_s < REPEAT_S:
+    def _station_m(
+        self, line: Centreline, point: Point, yaw: float, within_m: float
+    ) -> float | None:
+        # Its heading picks the branch where there are two, but such vehicles may turn on the spot.
+        found = line.locate(point, within_m, yaw) or line.locate(point, within_m)
+        near_end = found and not line.loop and found.station_m > line.length_m - within_m
+        if near_end and self._from_start:
+            # Where a course ends at its own start, a new command means the whole of it.
+            found = line.locate(point, within_m, last_m=0.0, moved_m=2 * within_m)
+        return None if found is None else found.station_m
+
+    def _send(self, message: Outgoing | Action | None, now: Situation, again: bool) -> Step:
+        if message is None or (again and now.now_s - self._sent_at_s < REPEAT_S):
             return Step(None)
         self._sent_at_s = now.now_s
-        return Step(None, letter=letter)
+        return Step(None, send=message)

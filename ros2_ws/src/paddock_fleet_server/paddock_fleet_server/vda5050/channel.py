@@ -1,0 +1,96 @@
+"""Both ways of speaking for one vehicle: to it over the broker, and in its name to the rules."""
+
+import math
+
+import msgspec
+
+from paddock_fleet_protocol.definition import Ack, Body, Result
+from paddock_fleet_protocol.messages import Uplink
+from paddock_fleet_protocol.vda5050 import wire
+from paddock_fleet_protocol.vda5050.codec import Received, Vda5050, Vehicle
+from paddock_fleet_protocol.vda5050.outgoing import STATE_REQUEST, Action, Outgoing, Spelling
+from paddock_fleet_protocol.vda5050.pilot import REPEAT_S
+from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.courier import ANSWERABLE
+from paddock_fleet_server.domain.facility import Facility
+from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.records import CommandRecord, Now, State
+
+_MEMORY = "vda5050"
+
+
+class Channel:
+    """`state` is the last one that the rules accepted."""
+
+    def __init__(self, cart: Cart, facility: Facility, dialect: Vda5050, outlet: Outlet) -> None:
+        self.cart, self.facility, self.dialect, self._outlet = cart, facility, dialect, outlet
+        stored = cart.memory.get(_MEMORY, {})
+        prefixes = (p for p in dialect.prefixes(cart.facility) if p.topic == stored.get("prefix"))
+        self.vehicle = Vehicle(next(prefixes, None))
+        self.vehicle.version = stored.get("version", self.vehicle.version)
+        dialect.vehicles[cart.facility, cart.id] = self.vehicle
+        self.spelling = Spelling(stored.get("actions_key"))
+        self.state: wire.State | None = None
+        self._asked_at_s = -math.inf
+
+    def glimpse(self, received: Received) -> None:
+        """Take its address and version from a message."""
+        self.vehicle.prefix = received.prefix
+        self.vehicle.version = received.message.version or self.vehicle.version
+        self.spelling.guess(received.message)
+
+    def hear(self, received: Received, state: wire.State) -> None:
+        self.glimpse(received)
+        self.spelling.hear(state)
+        self.state = state
+        learned = {"prefix": received.prefix.topic, "version": self.vehicle.version}
+        if self.spelling.known:
+            learned["actions_key"] = self.spelling.key
+        if learned != self.cart.memory.get(_MEMORY):
+            self.cart.memory = self.cart.memory | {_MEMORY: learned}
+            self._outlet.backlog.keep(self.cart.record())
+
+    def new_id(self, now: Now) -> str:
+        return self._outlet.new_id(now)
+
+    def send(self, message: Outgoing | Action, now: Now) -> bool:
+        """Whether it left. For a vehicle that was never heard, it goes to every prefix."""
+        if isinstance(message, Action):
+            if message.kind == STATE_REQUEST and self._ignores_requests():
+                return True
+            message = self.spelling.write(message, now.s)
+        cart, own = self.cart, self.vehicle.prefix
+        prefixes = [own] if own else self.dialect.prefixes(cart.facility)
+        copies = [msgspec.structs.replace(message, prefix=prefix) for prefix in prefixes]
+        sent = [self._outlet.send(self.dialect, cart.facility, cart.id, c, now) for c in copies]
+        return all(sent)
+
+    def ask(self, now: Now) -> None:
+        """For a state, unless it has just been asked."""
+        if now.s - self._asked_at_s >= REPEAT_S:
+            self._asked_at_s = now.s
+            self.send(Action(STATE_REQUEST, self.new_id(now)), now)
+
+    def tick(self, now: Now) -> None:
+        for message in self.spelling.due(now.s):
+            self.send(message, now)
+
+    def awaiting(self, name: str) -> CommandRecord | None:
+        order = self.cart.orders.get(name)
+        return order.record if order and order.record.state in ANSWERABLE else None
+
+    def answer(self, command: CommandRecord, result: Result, reason: str | None, now: Now) -> None:
+        if (command.state, command.reason) != (State(result), reason):
+            self.tell("ack", Ack(command.id, result, reason), now)
+
+    def tell(self, stream: str, data: Body, now: Now) -> None:
+        cart, name = self.cart, self.new_id(now)
+        message = Uplink(self.dialect.name, cart.facility, cart.id, stream, data, name)
+        self.facility.hear(cart, message, 1, False, now)
+
+    def _ignores_requests(self) -> bool:
+        """Isaac's client leaves each waiting for good. It sends a state every second anyway."""
+        return self.state is not None and any(
+            (each.action_type, each.action_status) == (STATE_REQUEST, "WAITING")
+            for each in self.state.action_states
+        )

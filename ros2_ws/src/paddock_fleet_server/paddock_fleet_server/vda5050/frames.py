@@ -1,0 +1,56 @@
+"""Pins each prefix's frame at first use, so that no later map moves its vehicles' road."""
+
+import msgspec
+
+from paddock_core.geodesy import LocalFrame, TangentPlane
+from paddock_fleet_protocol.vda5050.codec import Vda5050
+from paddock_fleet_protocol.vda5050.prefixes import Prefix, VehicleFrame
+from paddock_fleet_server.domain.facility import Facility
+
+_KEY = "vda5050 frame "
+
+
+class _Pin(msgspec.Struct, frozen=True, omit_defaults=True):
+    """As it is stored. `flat` is the map's own projection, which came before true metres."""
+
+    origin: tuple[float, float] | None = None
+    rotation: float = 0.0
+    flat: bool = False
+    map_id: str | None = None
+
+
+class Frames:
+    """Of one facility. What `--vda5050` says replaces what was pinned."""
+
+    def __init__(self, facility: Facility, dialect: Vda5050) -> None:
+        self._facility, self._prefixes = facility, dialect.prefixes(facility.name)
+        self._frames: dict[Prefix, VehicleFrame] = {}
+        # Every vehicle leaves a pin, so one without was heard before there were any.
+        self._from_before_pins = not any(key.startswith(_KEY) for key in facility.memory) and any(
+            cart.dialect is dialect for cart in facility.carts.values()
+        )
+
+    def of(self, prefix: Prefix) -> VehicleFrame | None:
+        return self._frames.get(prefix)
+
+    def restore(self) -> None:
+        """Call it once the facility has its map, and before another can be published."""
+        for prefix in self._prefixes:
+            if self._from_before_pins or _KEY + prefix.topic in self._facility.memory:
+                self.use(prefix, None)
+        self._from_before_pins = False
+
+    def use(self, prefix: Prefix, map_id: str | None) -> None:
+        """Pin what is known by now. `map_id` is that of a vehicle that knows where it is."""
+        stored, site = self._facility.memory.get(_KEY + prefix.topic), self._facility.site
+        pin = old = msgspec.convert(stored or {}, _Pin)
+        given = prefix.origin or (site.frame if site and old.origin is None else None)
+        if given and ((given.lat, given.lon), prefix.rotation) != (old.origin, old.rotation):
+            pin = _Pin((given.lat, given.lon), prefix.rotation, self._from_before_pins)
+        names = (each for each in (prefix.map_id, old.map_id, map_id) if each is not None)
+        pin = msgspec.structs.replace(pin, map_id=next(names, None))
+        if stored is None or pin != old:
+            self._facility.remember(_KEY + prefix.topic, msgspec.to_builtins(pin))
+        if pin.origin is not None and pin.map_id is not None:
+            origin = (LocalFrame if pin.flat else TangentPlane)(*pin.origin)
+            self._frames[prefix] = VehicleFrame(origin, pin.rotation, pin.map_id)
