@@ -94,7 +94,9 @@ class Vehicle:
         return command.command_id
 
     def said(self, kind):
-        bodies = (DIALECTS.ingest(p.topic, p.payload).data for p in self.heard[channels.SEND])
+        """As a server has it, which takes each message once."""
+        packets = dict.fromkeys((p.topic, p.payload) for p in self.heard[channels.SEND])
+        bodies = (DIALECTS.ingest(*packet).data for packet in packets)
         return [body for body in bodies if isinstance(body, kind)]
 
     def result(self, command_id):

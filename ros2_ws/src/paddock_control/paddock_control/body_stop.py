@@ -70,7 +70,7 @@ class BodyStop:
         if not covers_all_round(scan, vehicle):
             self.lack = f"{_NO_SCAN}: a sector of over 30° is missing, or has failed"
         elif not (rules.open_space or has_echoes(scan, vehicle)):
-            self.lack = f"{_NO_SCAN}: it has no echo at all, as from a covered scanner"
+            self.lack = f"{_NO_SCAN}: it has next to no echo, as from a covered scanner"
         else:
             self._heard, self.lack = (scan, pose), _NO_SCAN
             sight = Sight(scan, scan.ranges_m >= own_m(vehicle))

@@ -136,6 +136,8 @@ def limit_by(ranges_m, gear=1, reach_m=12.0, **rules):
 def test_a_scan_with_no_echo_is_blind_unless_the_space_is_declared_open():
     nothing = np.full(360, math.inf)
     assert (limit_by(nothing), limit_by(nothing, open_space=True)) == (None, math.inf)
+    nothing[:3] = 11.0
+    assert limit_by(nothing) is None
 
 
 def test_it_is_slow_into_a_wide_sector_with_no_echo_unless_walls_run_out_of_reach_there():

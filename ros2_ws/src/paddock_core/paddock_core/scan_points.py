@@ -14,6 +14,7 @@ Points = NDArray[np.complex128]
 """Places on the map, as x + iy."""
 
 MAX_BLIND_RAD = math.radians(30)
+_LEAST_ECHOES_RAD = math.radians(10)
 # A return this far inside the body is the vehicle itself, or something on the scanner's window.
 _OWN_SHARE = 0.8
 
@@ -34,7 +35,7 @@ def covers_all_round(scan: Scan, vehicle: Vehicle) -> bool:
 
 def has_echoes(scan: Scan, vehicle: Vehicle) -> bool:
     """Indoors there is always something to see, unless the scanner is covered or broken."""
-    return bool(_echoes(scan, vehicle).any())
+    return bool(_echoes(scan, vehicle).sum() * abs(scan.step_rad) >= _LEAST_ECHOES_RAD)
 
 
 def silent_rays(scan: Scan, vehicle: Vehicle, wider_rad: float) -> NDArray[np.intp]:

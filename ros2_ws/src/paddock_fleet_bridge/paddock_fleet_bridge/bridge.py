@@ -62,13 +62,17 @@ class FleetBridge(Reporter):
 
     def _watch_comms(self) -> None:
         if self._voice.linked and not self.identity.dialect.traits.server_alive:
-            self._server_heard_s = self.now_s
+            self._hear_server()
         limit_s, course = self._fleet.comms_loss_stop_s, self._assignment.course
         driving = self._stop.released and course and not self._senses.has_finished(course)
         if driving and 0 < limit_s <= self.now_s - self._server_heard_s:
             reason = f"no word from the server for {limit_s:g} s"
             self._answer(self._stop.stop(Stop("comms", reason)))
             self._say(Event("COMMS_LOSS", Severity.CRITICAL, reason))
+
+    def _hear_server(self) -> None:
+        self._server_heard_s = self.now_s
+        self._voice.server_heard(self._wall_ms())
 
     def _watch_mission(self) -> None:
         """A new mission would take the end of a round for its start, and drive it again."""
@@ -109,7 +113,7 @@ class FleetBridge(Reporter):
             self._drop("misaddressed", f"{arrival.topic} is not this cart's")
             return
         if not arrival.retained:
-            self._server_heard_s = self.now_s
+            self._hear_server()
         data, broadcast = message.data, message.cart == BROADCAST
         if isinstance(data, Command):
             self._on_command(data, misaddressed(data, arrival.retained, broadcast))

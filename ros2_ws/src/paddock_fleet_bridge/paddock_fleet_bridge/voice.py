@@ -11,6 +11,8 @@ from paddock_fleet_protocol.messages import Packet, Stamper
 
 MAX_HELD = 200
 _MAX_TEXT = 500
+# A dead link is noticed only after two keep-alives, and a dead server after two missed beacons.
+_UNSURE_MS, _SILENCE_MS = 15_000, 5_000
 
 
 class Voice:
@@ -19,6 +21,8 @@ class Voice:
     def __init__(self, identity: Identity, boot_id: str, send: Callable[[Packet], None]) -> None:
         self._identity, self._stamper, self._send = identity, Stamper(boot_id), send
         self._held: deque[tuple[Body, int]] = deque(maxlen=MAX_HELD)
+        self._unsure: deque[tuple[Packet, int]] = deque(maxlen=MAX_HELD)
+        self._heard_ms: int | None = None  # None after a new connection
         self._connections = 0
         self.linked = False
         self.lost = 0
@@ -29,10 +33,19 @@ class Voice:
         return self._encode(self._presence(online=False), wall_ms)
 
     def link_up(self, wall_ms: int) -> None:
-        self.linked = True
+        self.linked, self._heard_ms = True, None
         self.say(self._presence(online=True), wall_ms)
         while self._held:
             self.say(*self._held.popleft())
+
+    def server_heard(self, wall_ms: int) -> None:
+        """After a gap, repeat the events that may have gone unheard. They keep their ids."""
+        if self._heard_ms is None or wall_ms - self._heard_ms > _SILENCE_MS:
+            for packet, _ in self._unsure:
+                self._send(packet)
+        self._heard_ms = wall_ms
+        while self._unsure and abs(wall_ms - self._unsure[0][1]) > _UNSURE_MS:
+            self._unsure.popleft()
 
     def say(self, data: Body, wall_ms: int, status: Status | None = None) -> None:
         if not self.linked:
@@ -41,6 +54,8 @@ class Voice:
                 self._held.append((data, wall_ms))
         elif packet := self._encode(_fitted(data), wall_ms, status):
             self._send(packet)
+            if isinstance(data, Event):
+                self._unsure.append((packet, wall_ms))
 
     def _presence(self, online: bool) -> Presence:
         return Presence(online, f"{self._stamper.boot_id}-c{self._connections}")

@@ -102,7 +102,9 @@ class Cart:
         return [DIALECTS.ingest(each.topic, each.payload) for each in self.heard[channels.SEND]]
 
     def said(self, kind):
-        return [each.data for each in self.uplinks if isinstance(each.data, kind)]
+        """As a server has it, which takes each message id once."""
+        once = {each.msg_id: each.data for each in self.uplinks}
+        return [data for data in once.values() if isinstance(data, kind)]
 
     def acks(self, command):
         return [ack for ack in self.said(Ack) if ack.command_id == command.command_id]

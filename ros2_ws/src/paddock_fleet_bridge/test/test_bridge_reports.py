@@ -111,6 +111,29 @@ def test_it_announces_each_connection_and_then_says_what_it_held_back():
     assert (new.online, old.connection_id != new.connection_id) == (False, True)
 
 
+def test_an_event_that_no_server_heard_is_repeated_once_it_is_back():
+    cart = Cart().drive()
+    cart.run(100)
+    cart.heard[channels.SEND].clear()
+    for _ in range(3):
+        cart.send(ServerAlive("i"), to="all")
+        cart.run(2)
+    assert [each.data.code for each in cart.uplinks if each.stream == "event"] == ["COMMS_LOSS"]
+
+
+@both_dialects
+def test_an_event_that_went_into_a_dying_link_is_repeated(dialect):
+    cart = Cart(dialect)
+    cart.bus.publish(topics.ESTOP, TABLET)
+    cart.run(10)
+    cart.disconnect()
+    cart.run(60)
+    cart.heard[channels.SEND].clear()
+    cart.connect()
+    cart.send(Headway("none", 1))
+    assert [event.code for event in cart.said(Event)] == ["LOCAL_STOP"]
+
+
 def test_reports_that_did_not_fit_are_counted():
     cart = Cart()
     cart.disconnect()

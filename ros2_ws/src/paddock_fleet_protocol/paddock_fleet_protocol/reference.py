@@ -45,8 +45,8 @@ scripts/run python -m paddock_fleet_protocol.reference docs
 In both dialects a body is UTF-8 JSON of at most {MAX_PAYLOAD_BYTES // 1024} KiB, and unknown keys \
 are ignored. Facility and
 cart ids are 1 to 64 letters, digits, `-` and `_`; `all` is reserved. A cart connects as
-`FACILITY.CART` with a clean session. Nothing is retained. Positions, statuses, headway and the
-server's beacon travel at QoS 0, and the rest at QoS 1.
+`FACILITY.CART` with a clean session. A cart retains nothing, and obeys nothing that is retained.
+Positions, statuses, headway and the server's beacon travel at QoS 0, and the rest at QoS 1.
 
 ## v2.1 envelope
 """
