@@ -1,15 +1,18 @@
-"""Reads frames through OpenCV, on a thread: from V4L2, a GStreamer pipeline or a video file."""
+"""Reads frames on a thread: from libcamera, V4L2, a GStreamer pipeline or a video file."""
 
 import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 
 import cv2
 import numpy as np
 
+from paddock_core.errors import InputError
 from paddock_core.settings.devices import CameraSettings
 from paddock_core.vision import Frame
+from paddock_perception import libcamera
 
 _CLOSE_WAIT_S = 2.0
 
@@ -48,11 +51,14 @@ class Capture:
 
     def _run(self) -> None:
         while not self._closed:
-            device = cv2.VideoCapture()
+            device, source = cv2.VideoCapture(), libcamera.source_of(self._settings)
             try:
-                failure = self._stream(device)
+                is_libcamera = source == libcamera.LIBCAMERA
+                failure = self._stream_libcamera() if is_libcamera else self._stream(device, source)
             except cv2.error as error:
-                failure = f"{self._settings.device}: {error.err}"
+                failure = f"{source}: {error.err}"
+            except InputError as error:
+                failure = str(error)
             finally:
                 device.release()
             if failure and not self._closed:
@@ -60,9 +66,16 @@ class Capture:
                 self._interrupted.wait()
             self._interrupted.clear()
 
-    def _stream(self, device: cv2.VideoCapture) -> str:
+    def _stream_libcamera(self) -> str:
+        """It has time limits of its own, so a request to reopen does not cut a slow start short."""
+        with closing(libcamera.frames(self._settings, lambda: self._closed)) as images:
+            for image in images:
+                self._interrupted.clear()
+                self._on_frame(Frame(self._clock(), image))
+        return ""
+
+    def _stream(self, device: cv2.VideoCapture, source: str) -> str:
         """Read until interrupted, or until a failure, which is returned."""
-        source = self._settings.device
         period_s = 0.0
         # `Path.is_file` raises for a name as long as a pipeline can be.
         if os.path.isfile(source):  # noqa: PTH113
@@ -72,6 +85,10 @@ class Capture:
         elif "!" in source:
             if not device.open(source, cv2.CAP_GSTREAMER):
                 return f"cannot open the pipeline {source}; it needs an OpenCV with GStreamer"
+        elif os.path.realpath(source) in libcamera.raw_devices():
+            return (
+                f"{source} gives a ribbon-cable camera's raw data; set camera.device to libcamera"
+            )
         elif device.open(source, cv2.CAP_V4L2):
             device.set(cv2.CAP_PROP_FRAME_WIDTH, self._settings.width)
             device.set(cv2.CAP_PROP_FRAME_HEIGHT, self._settings.height)

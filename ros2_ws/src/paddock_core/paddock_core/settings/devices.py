@@ -5,26 +5,40 @@ from dataclasses import dataclass
 
 from paddock_core.settings.declare import one_of, setting
 
+AUTO = "auto"
+
 
 @dataclass(frozen=True, slots=True)
 class SerialSettings:
-    port: str = setting("/dev/ttyAMA0", "The UART of the motor board.")
+    port: str = setting(
+        AUTO, "The motor board's port. With auto, or a *, it is found by its answer."
+    )
     baud: int = setting(115_200, "Its speed.", "bit/s", (9600, 4_000_000))
     rate_hz: float = setting(20.0, "How often a frame goes to the board.", "Hz", (5, 100))
     command_timeout_s: float = setting(0.2, "Send zero once /cmd_vel is this old.", "s", (0.05, 1))
     link_timeout_s: float = setting(0.4, "The link is down after this silence.", "s", (0.1, 5))
     delay_s: float = setting(0.005, "Age of a telemetry line on arrival.", "s", (0, 0.2))
+    stops_file: str = setting(AUTO, "Keeps local stops through a restart: a path, auto or none.")
+
+    @property
+    def finds_port(self) -> bool:
+        return self.port.strip().lower() == AUTO
 
 
 @dataclass(frozen=True, slots=True)
 class CameraSettings:
-    device: str = setting("/dev/video0", "A V4L2 device, a GStreamer pipeline or a video file.")
+    device: str = setting(
+        AUTO, "libcamera, a V4L2 device, a GStreamer pipeline or a video; auto finds a Pi's camera."
+    )
     width: int = setting(640, "Width of a frame, before rotate_deg.", "px", (160, 4096))
     height: int = setting(480, "Height of a frame, before rotate_deg.", "px", (120, 4096))
     across_deg: float = setting(62.2, "Field of view, across that width.", "°", (20, 150))
     calibration: str = setting("", "A camera_info file, which then overrules across_deg.")
     rotate_deg: int = one_of(
         (0, 90, 180, 270), "Turn each frame clockwise by this; 180 if upside down.", "°"
+    )
+    sensor_mode: str = setting(
+        "1640x1232", "For libcamera: the sensor's uncropped mode. Empty lets libcamera choose."
     )
     frozen_after_s: float = setting(0.5, "Health fails without a newer frame.", "s", (0.1, 10))
     reopen_every_s: float = setting(2.0, "Least time between two openings.", "s", (0.2, 60))
