@@ -8,17 +8,19 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 CONFIG = "boot/firmware/config.txt"
 CMDLINE = "boot/firmware/cmdline.txt"
+GST_PLUGIN = "usr/local/lib/aarch64-linux-gnu/gstreamer-1.0/libgstlibcamera.so"
 FILES = {
     "proc/device-tree/model": "Raspberry Pi 4 Model B Rev 1.5\0",
     CONFIG: "[all]\nkernel=vmlinuz\ncamera_auto_detect=1\n\n[cm4]\ndtoverlay=dwc2,dr_mode=host\n",
     CMDLINE: "console=serial0,115200 multipath=off console=tty1 root=LABEL=writable rootwait\n",
+    GST_PLUGIN: "",
     "etc/avahi/avahi-daemon.conf": "[server]\n#host-name=foo\nuse-ipv4=yes\n\n[publish]\n",
     "etc/netplan/50-cloud-init.yaml": (
         "network: {version: 2, wifis: {renderer: networkd, wlan0: "
         "{dhcp4: true, optional: true, access-points: {home: {password: at-home-only}}}}}\n"
     ),
 }
-_MOCKS = "systemctl netplan nmcli dnsmasq rfcomm sdptool avahi-daemon tailscale"
+_MOCKS = "systemctl netplan nmcli dnsmasq rfcomm sdptool avahi-daemon tailscale gst-launch-1.0"
 # With nothing else on the path, no script can reach a real system command.
 _TOOLS = (
     "bash basename cat chmod cmp cp dirname find grep install mkdir mktemp mv readlink realpath "

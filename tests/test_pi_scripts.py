@@ -7,10 +7,13 @@ from configparser import ConfigParser
 
 import pytest
 import yaml
-from pi_rig import CMDLINE, CONFIG, FILES, ROOT, ScratchPi
+from pi_rig import CMDLINE, CONFIG, FILES, GST_PLUGIN, ROOT, ScratchPi
+
+from paddock_serial.port_finder import USB_ID
 
 ACCOUNT = ["--user", "student", "--server", "radius.example.edu"]
 USES = {
+    "board": [],
     "uart": [],
     "camera": [],
     "rfcomm": [],
@@ -95,9 +98,27 @@ def test_the_uart_is_freed_for_every_model_section_and_the_screen_keeps_its_cons
     assert pi.calls() == ["systemctl mask serial-getty@ttyAMA0.service"]
 
 
+def test_the_camera_leaves_the_old_driver_only_once_libcamera_is_there(pi):
+    pi.run("camera", "--legacy")
+    (pi.root / GST_PLUGIN).unlink()
+    assert "build libcamera first" in pi.run("camera", status=2)
+    assert "start_x=1" in pi.read(CONFIG)
+    pi.write(GST_PLUGIN, "")
+    pi.run("camera")
+    assert "start_x" not in pi.read(CONFIG)
+    assert "camera_auto_detect=0" not in pi.read(CONFIG)
+
+
+def test_modemmanager_is_kept_off_the_id_that_the_bridge_listens_to(pi):
+    pi.run("board")
+    rule = pi.read("etc/udev/rules.d/70-paddock-board.rules")
+    assert 'ATTRS{{idVendor}}=="{:04x}", ATTRS{{idProduct}}=="{:04x}"'.format(*USB_ID) in rule
+    assert 'ENV{ID_MM_DEVICE_IGNORE}="1"' in rule
+
+
 def test_restore_takes_only_its_own_lines_from_config_txt_even_after_notepad(pi):
     pi.run("uart")
-    pi.run("camera")
+    pi.run("camera", "--legacy")
     pi.write(CONFIG, (pi.read(CONFIG) + "dtparam=spi=on").replace("\n", "\r\n"))
     assert "No file needs a change" in pi.run("uart")
     pi.run("uart", "--restore")

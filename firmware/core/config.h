@@ -18,7 +18,7 @@
 /* Half the speed of sound at 20 degrees Celsius: the echo goes there and back. */
 #define PD_ECHO_MM_PER_US 0.1715f
 
-/* Every field is positive, except that the last two may be 0. */
+/* Every number is positive, except that the last two may be 0. */
 typedef struct {
     float wheelbase_m;
     float track_m;
@@ -30,6 +30,7 @@ typedef struct {
     float free_speed_mps;       /* of a wheel at full duty, if nothing held it back */
     float friction_duty;        /* the duty that just starts the car rolling */
     float battery_mv_per_count; /* 0 where the battery is not wired */
+    const char *settings_line;  /* tells the host what the board was flashed with; may be empty */
 } pd_config;
 
 static inline float pd_clamp(float value, float low, float high) {

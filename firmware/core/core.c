@@ -9,6 +9,7 @@
 #define WATCHDOG_TICKS 75u
 #define REMINDER_TICKS 50u
 #define TELEMETRY_HZ 40u
+#define SETTINGS_EVERY_LINES 20u
 
 static void sense(pd_core *core, const pd_inputs *inputs) {
     pd_odometry_update(&core->odometry, &core->config, inputs->encoders, inputs->gyro_counts,
@@ -84,6 +85,10 @@ static void send_telemetry(pd_core *core) {
         core->telemetry_phase -= PD_TICK_HZ;
         if (pd_report_telemetry(&core->outbox, &core->telemetry)) {
             core->telemetry.ultrasonic_fresh = false;
+            /* Straight behind a line of telemetry, it has left before the next is due. */
+            if (core->telemetry_lines++ % SETTINGS_EVERY_LINES == 0u) {
+                pd_report_settings(&core->outbox, core->config.settings_line);
+            }
         }
     }
 }

@@ -40,6 +40,7 @@ typedef struct {
     uint32_t target_age_ticks;
     uint32_t reminder_wait_ticks;
     uint32_t telemetry_phase;
+    uint32_t telemetry_lines;
 } pd_core;
 
 void pd_boot(pd_core *core, const pd_config *config);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define PD_OUTBOX_BYTES 512u /* a power of two, so that the indices may wrap */
-#define PD_LINE_BYTES 96u    /* more than the longest TLM line */
+#define PD_LINE_BYTES 128u   /* more than the longest line */
 
 typedef struct {
     uint8_t bytes[PD_OUTBOX_BYTES];

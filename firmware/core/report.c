@@ -15,6 +15,14 @@ void pd_report_event(pd_outbox *outbox, const char *text) {
     pd_outbox_put(outbox, &line, 0u);
 }
 
+void pd_report_settings(pd_outbox *outbox, const char *text) {
+    if (text && *text) {
+        pd_line line = {0};
+        pd_line_text(&line, text);
+        pd_outbox_put(outbox, &line, REPORT_EVENT_BYTES);
+    }
+}
+
 void pd_report_edge(pd_outbox *outbox, int side, pd_edge edge, pd_position position) {
     pd_line line = {0};
     pd_line_text(&line, side == 0 ? "EDG0:" : "EDG1:");

@@ -15,6 +15,7 @@ typedef struct {
 } pd_telemetry;
 
 void pd_report_event(pd_outbox *outbox, const char *text);
+void pd_report_settings(pd_outbox *outbox, const char *text);
 void pd_report_edge(pd_outbox *outbox, int side, pd_edge edge, pd_position position);
 /* False if the line was dropped. */
 bool pd_report_telemetry(pd_outbox *outbox, const pd_telemetry *telemetry);

@@ -2,23 +2,15 @@
 #include "analog.h"
 
 #include "pins.h"
-#include "settings.h"
+#include "robot.h"
 
-#define LEFT_IR_CHANNEL 2
-#define RIGHT_IR_CHANNEL 3
-
-_Static_assert(BATTERY_CHANNEL >= -1 && BATTERY_CHANNEL <= 15 &&
-                   BATTERY_CHANNEL != LEFT_IR_CHANNEL && BATTERY_CHANNEL != RIGHT_IR_CHANNEL,
-               "BATTERY_CHANNEL must be -1, or from 0 to 15; the IR sensors have 2 and 3");
-
-static void connect(int channel) {
-    uint32_t port = channel < 8 ? GPIOA : channel < 10 ? GPIOB : GPIOC;
-    int pin = channel < 8 ? channel : channel < 10 ? channel - 8 : channel - 10;
-    pins_set_up(port, BIT(pin), (pin_use){.mode = PIN_ANALOG});
+static void connect(uint32_t pin) {
+    pins_set_up(PIN_PORT(pin), PIN_MASK(pin), (pin_use){.mode = PIN_ANALOG});
 }
 
-static bool convert(int channel, uint16_t *counts) {
-    chip_write(ADC1_SQR3, (uint32_t)channel);
+static bool convert(uint32_t pin, uint16_t *counts) {
+    uint32_t first_channel = PIN_PORT(pin) == GPIOA ? 0u : PIN_PORT(pin) == GPIOB ? 8u : 10u;
+    chip_write(ADC1_SQR3, first_channel + PIN_INDEX(pin));
     chip_write(ADC1_SR, 0u);
     chip_write(ADC1_CR2, ADC_CR2_ADON | ADC_CR2_SWSTART);
     if (!chip_await(ADC1_SR, ADC_SR_EOC, ADC_SR_EOC)) {
@@ -30,10 +22,10 @@ static bool convert(int channel, uint16_t *counts) {
 
 void analog_start(void) {
     chip_enable_clocks(RCC_APB2ENR, RCC_APB2ENR_ADC1EN);
-    connect(LEFT_IR_CHANNEL);
-    connect(RIGHT_IR_CHANNEL);
-    if (BATTERY_CHANNEL >= 0) {
-        connect(BATTERY_CHANNEL);
+    connect(LEFT_IR_PIN);
+    connect(RIGHT_IR_PIN);
+    if (BATTERY_PIN != NO_PIN) {
+        connect(BATTERY_PIN);
     }
     /* The longest sample, since a divider is a weak source. */
     chip_write(ADC1_SMPR1, ADC_SMPR1_ALL_480_CYCLES);
@@ -42,7 +34,7 @@ void analog_start(void) {
 }
 
 bool analog_read(pd_inputs *inputs) {
-    return convert(LEFT_IR_CHANNEL, &inputs->ir_counts[0]) &&
-           convert(RIGHT_IR_CHANNEL, &inputs->ir_counts[1]) &&
-           (BATTERY_CHANNEL < 0 || convert(BATTERY_CHANNEL, &inputs->battery_counts));
+    return convert(LEFT_IR_PIN, &inputs->ir_counts[0]) &&
+           convert(RIGHT_IR_PIN, &inputs->ir_counts[1]) &&
+           (BATTERY_PIN == NO_PIN || convert(BATTERY_PIN, &inputs->battery_counts));
 }

@@ -5,34 +5,19 @@
 
 #include "analog.h"
 #include "chip.h"
+#include "enable.h"
 #include "encoders.h"
 #include "i2c.h"
 #include "motors.h"
+#include "robot.h"
 #include "servo.h"
-#include "settings.h"
 #include "uart.h"
 #include "watchdog.h"
 
 /* After power-on the gyro may be deaf for 0.1 s, and must then start. */
 #define GYRO_WAIT_TICKS 30u
 #define FAULT_TICKS 100u
-
-/* Comparing reals at compile time is an extension of GCC's. */
-#define REQUIRE(name, least, most)                                                                 \
-    __extension__ _Static_assert((name) >= (least) && (name) <= (most),                            \
-                                 #name " must be from " #least " to " #most)
-
-REQUIRE(WHEELBASE_M, 0.03, 8);
-REQUIRE(TRACK_M, 0.03, 5);
-REQUIRE(WHEEL_DIAMETER_M, 0.01, 2);
-REQUIRE(ENCODER_COUNTS, 8, 100000);
-REQUIRE(COMMAND_RADIUS_M, 0.1, 30);
-REQUIRE(TOP_SPEED_MPS, 0.1, 30);
-REQUIRE(ACCEL_MPS2, 0.05, 10);
-REQUIRE(BRAKE_MPS2, 0.05, 10);
-REQUIRE(FREE_SPEED_MPS, 0.1, 50);
-REQUIRE(FRICTION_DUTY, 0, 0.5);
-REQUIRE(BATTERY_DIVIDER, 1, 30);
+#define SWITCH_REMINDER_TICKS 50u
 
 static const pd_config CONFIG = {
     .wheelbase_m = (float)WHEELBASE_M,
@@ -45,6 +30,7 @@ static const pd_config CONFIG = {
     .free_speed_mps = (float)FREE_SPEED_MPS,
     .friction_duty = (float)FRICTION_DUTY,
     .battery_mv_per_count = 3300.0f * (float)BATTERY_DIVIDER / 4095.0f,
+    .settings_line = SETTINGS_LINE,
 };
 
 /* The same stop as the host's, so that the host hears of it and only an R releases it. */
@@ -101,6 +87,7 @@ static void report_faults(board_state *board, bool ultrasonic_works, bool analog
         ultrasonic_works ? "" : "FAULT:ULTRASONIC",
         analog_works ? "" : "FAULT:ADC",
         board->encoders_work ? "" : "FAULT:ENCODERS",
+        board->crystal_works ? "" : "FAULT:CRYSTAL",
     };
     for (uint32_t i = 0u; i < sizeof faults / sizeof *faults; i++) {
         if (*faults[i]) {
@@ -109,9 +96,24 @@ static void report_faults(board_state *board, bool ultrasonic_works, bool analog
     }
 }
 
+/* It latches, so that switching on again does not set the car off. */
+static void obey_switch(board_state *board) {
+    if (enable_is_on()) {
+        board->switch_off_ticks = 0u;
+        return;
+    }
+    bool released = !pd_latched(&board->core);
+    if (released) {
+        latch(board);
+    }
+    if (board->switch_off_ticks++ % SWITCH_REMINDER_TICKS == 0u || released) {
+        report(board, "STOP:SWITCH");
+    }
+}
+
 static void actuate(board_state *board, const pd_outputs *outputs) {
     chip_mask_interrupts();
-    if (outputs->brake || pd_latched(&board->core)) {
+    if (outputs->brake || pd_latched(&board->core) || board->switch_off_ticks > 0u) {
         motors_brake();
     } else {
         motors_drive(outputs->pwm);
@@ -137,6 +139,7 @@ static void tick(board_state *board) {
     bool analog_works = analog_read(&inputs);
     bool ultrasonic_works = ultrasonic_step(&board->ultrasonic, &inputs);
     report_faults(board, ultrasonic_works, analog_works);
+    obey_switch(board);
 
     pd_outputs outputs;
     pd_tick(&board->core, &inputs, &outputs);
@@ -162,8 +165,9 @@ void board_make_safe(void) {
 
 void board_start(board_state *board) {
     *board = (board_state){0};
-    clock_start();
+    board->crystal_works = clock_start();
     motors_start();
+    enable_start();
     servo_start();
     board->encoders_work = encoders_start();
     analog_start();

@@ -14,8 +14,9 @@ typedef struct {
     board_ultrasonic ultrasonic;
     uint32_t ticks_done;
     uint32_t fault_wait_ticks;
+    uint32_t switch_off_ticks;
     bool running; /* the core has booted, and the link is open */
-    bool gyro_works, encoders_work;
+    bool gyro_works, encoders_work, crystal_works;
 } board_state;
 
 /* Brakes, and starts the hardware watchdog. It uses no variable, so it can come first. */

@@ -19,6 +19,7 @@ void chip_change(uint32_t address, uint32_t mask, uint32_t value);
 /* Whether the masked bits took that value in time: 0.5 ms at the least, and about 1 ms. */
 bool chip_await(uint32_t address, uint32_t mask, uint32_t value);
 void chip_enable_clocks(uint32_t rcc_register, uint32_t bits);
+void chip_enable_timer(uint32_t timer);
 /* Level 0 is the most urgent, and is also the tick's. */
 void chip_enable_interrupt(uint32_t irq, uint32_t level);
 

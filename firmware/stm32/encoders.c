@@ -1,11 +1,10 @@
-/* TIM2 on PA15 and PB3, and TIM3 on PB4 and PB5, counting all four edges. */
+/* Each encoder's timer counts all four edges. */
 #include "encoders.h"
 
-#include "pins.h"
-#include "settings.h"
+#include "robot.h"
+#include "sockets.h"
 
-_Static_assert(LEFT_ENCODER_SIGN * LEFT_ENCODER_SIGN == 1, "LEFT_ENCODER_SIGN must be 1 or -1");
-_Static_assert(RIGHT_ENCODER_SIGN * RIGHT_ENCODER_SIGN == 1, "RIGHT_ENCODER_SIGN must be 1 or -1");
+static const int32_t SIGNS[2] = {LEFT_ENCODER_SIGN, RIGHT_ENCODER_SIGN};
 
 static void start_counting(uint32_t timer) {
     uint32_t input = TIM_CCMR_OWN_INPUT | TIM_CCMR_FILTER_80_CLOCKS;
@@ -17,18 +16,24 @@ static void start_counting(uint32_t timer) {
 }
 
 bool encoders_start(void) {
-    chip_enable_clocks(RCC_APB1ENR, RCC_APB1ENR_TIM2EN | RCC_APB1ENR_TIM3EN);
-    /* Three of these are JTAG pins after a reset. SWD, on PA13 and PA14, goes on working. */
-    pins_connect(GPIOA, BIT(15), GPIO_AF_TIM2);
-    pins_connect(GPIOB, BIT(3), GPIO_AF_TIM2);
-    pins_connect(GPIOB, BIT(4) | BIT(5), GPIO_AF_TIM3);
-    start_counting(TIM2);
-    start_counting(TIM3);
-    /* QEMU has no pins, and its timers count nanoseconds in every mode. */
-    return pins_connected(GPIOB, BIT(3) | BIT(4) | BIT(5));
+    bool connected = true;
+    for (int side = 0; side < 2; side++) {
+        const socket_timer *encoder = &socket_of(side)->encoder;
+        chip_enable_timer(encoder->timer);
+        /* Three of A's and B's are JTAG pins after a reset. SWD, on PA13 and PA14, still works. */
+        for (const uint32_t *pin = encoder->pins; pin < encoder->pins + 2; pin++) {
+            pins_connect(PIN_PORT(*pin), PIN_MASK(*pin), encoder->function);
+            /* QEMU has no pins, and its timers count nanoseconds in every mode. */
+            connected = connected && pins_connected(PIN_PORT(*pin), PIN_MASK(*pin));
+        }
+        start_counting(encoder->timer);
+    }
+    return connected;
 }
 
 void encoders_read(uint16_t counts[2]) {
-    counts[0] = (uint16_t)(LEFT_ENCODER_SIGN * (uint16_t)chip_read(TIM_CNT(TIM2)));
-    counts[1] = (uint16_t)(RIGHT_ENCODER_SIGN * (uint16_t)chip_read(TIM_CNT(TIM3)));
+    for (int side = 0; side < 2; side++) {
+        uint16_t count = (uint16_t)chip_read(TIM_CNT(socket_of(side)->encoder.timer));
+        counts[side] = (uint16_t)(SIGNS[side] * count);
+    }
 }

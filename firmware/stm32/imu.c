@@ -2,9 +2,7 @@
 #include "imu.h"
 
 #include "i2c.h"
-#include "settings.h"
-
-_Static_assert(GYRO_SIGN * GYRO_SIGN == 1, "GYRO_SIGN must be 1 or -1");
+#include "robot.h"
 
 #define FIRST_ADDRESS 0x68u
 

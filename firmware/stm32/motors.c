@@ -2,49 +2,46 @@
 #include "motors.h"
 
 #include "config.h"
-#include "pins.h"
 #include "pwm.h"
-#include "settings.h"
+#include "robot.h"
+#include "sockets.h"
 
-_Static_assert(LEFT_MOTOR_SIGN * LEFT_MOTOR_SIGN == 1, "LEFT_MOTOR_SIGN must be 1 or -1");
-_Static_assert(RIGHT_MOTOR_SIGN * RIGHT_MOTOR_SIGN == 1, "RIGHT_MOTOR_SIGN must be 1 or -1");
+/* The motors face away from each other, so the right one goes forward on the other polarity. */
+static const int32_t SIGNS[2] = {LEFT_MOTOR_SIGN, -(RIGHT_MOTOR_SIGN)};
 
-typedef struct {
-    uint32_t timer, forward_channel, reverse_channel;
-    uint32_t port, pins, function;
-    int32_t sign;
-} motor;
-
-static const motor MOTORS[2] = {
-    {TIM4, 3u, 4u, GPIOB, BIT(8) | BIT(9), GPIO_AF_TIM4, LEFT_MOTOR_SIGN},
-    {TIM9, 1u, 2u, GPIOE, BIT(5) | BIT(6), GPIO_AF_TIM9, RIGHT_MOTOR_SIGN},
-};
+/* Both are on one port, and must change together: one low input alone drives the motor. */
+static uint32_t both_inputs(const socket_timer *bridge) {
+    return PIN_MASK(bridge->pins[0]) | PIN_MASK(bridge->pins[1]);
+}
 
 void motors_hold(void) {
     pins_start();
-    for (const motor *m = MOTORS; m < MOTORS + 2; m++) {
-        pins_write(m->port, m->pins, true);
-        pins_set_up(m->port, m->pins, (pin_use){.mode = PIN_OUTPUT});
+    for (int side = 0; side < 2; side++) {
+        const socket_timer *bridge = &socket_of(side)->bridge;
+        uint32_t port = PIN_PORT(bridge->pins[0]);
+        pins_write(port, both_inputs(bridge), true);
+        pins_set_up(port, both_inputs(bridge), (pin_use){.mode = PIN_OUTPUT});
     }
 }
 
 void motors_start(void) {
-    chip_enable_clocks(RCC_APB1ENR, RCC_APB1ENR_TIM4EN);
-    chip_enable_clocks(RCC_APB2ENR, RCC_APB2ENR_TIM9EN);
-    for (const motor *m = MOTORS; m < MOTORS + 2; m++) {
-        pwm_add_channel(m->timer, m->forward_channel, true);
-        pwm_add_channel(m->timer, m->reverse_channel, true);
-        pwm_start(m->timer, 0u, PD_PWM_PERIOD - 1u);
-        pins_connect(m->port, m->pins, m->function);
+    for (int side = 0; side < 2; side++) {
+        const motor_socket *socket = socket_of(side);
+        const socket_timer *bridge = &socket->bridge;
+        pwm_add_channel(bridge->timer, socket->channels[0], true);
+        pwm_add_channel(bridge->timer, socket->channels[1], true);
+        pwm_start(bridge->timer, 0u, PD_PWM_PERIOD - 1u);
+        pins_connect(PIN_PORT(bridge->pins[0]), both_inputs(bridge), bridge->function);
     }
 }
 
 void motors_drive(const int16_t pwm[2]) {
     for (int side = 0; side < 2; side++) {
-        const motor *m = &MOTORS[side];
-        int32_t width = m->sign * pwm[side];
-        chip_write(TIM_CCR(m->timer, m->forward_channel), width > 0 ? (uint32_t)width : 0u);
-        chip_write(TIM_CCR(m->timer, m->reverse_channel), width < 0 ? (uint32_t)-width : 0u);
+        const motor_socket *socket = socket_of(side);
+        uint32_t timer = socket->bridge.timer;
+        int32_t width = SIGNS[side] * pwm[side];
+        chip_write(TIM_CCR(timer, socket->channels[0]), width > 0 ? (uint32_t)width : 0u);
+        chip_write(TIM_CCR(timer, socket->channels[1]), width < 0 ? (uint32_t)-width : 0u);
     }
 }
 

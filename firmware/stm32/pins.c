@@ -19,7 +19,7 @@ void pins_start(void) { chip_enable_clocks(RCC_AHB1ENR, RCC_AHB1ENR_GPIOA_TO_E);
 
 void pins_set_up(uint32_t port, uint32_t pins, pin_use use) {
     set_fields(GPIO_OTYPER(port), pins, 1u, use.open_drain);
-    set_fields(GPIO_PUPDR(port), pins, 2u, use.pull_up);
+    set_fields(GPIO_PUPDR(port), pins, 2u, use.pull);
     if (use.mode == PIN_ALTERNATE) {
         set_fields(GPIO_AFRL(port), pins, 4u, use.function);
         set_fields(GPIO_AFRH(port), pins >> 8, 4u, use.function);

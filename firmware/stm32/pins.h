@@ -4,12 +4,21 @@
 
 #include "chip.h"
 
+/* One pin as a number, as robot.h names them: PIN('B', 15). */
+#define PIN(port, index) ((uint32_t)((port) - 'A') * 16u + (index))
+#define NO_PIN 0xFFu
+#define PIN_INDEX(pin) ((pin) % 16u)
+#define PIN_PORT(pin) (GPIOA + (pin) / 16u * (GPIOB - GPIOA))
+#define PIN_MASK(pin) BIT(PIN_INDEX(pin))
+
 typedef enum { PIN_INPUT, PIN_OUTPUT, PIN_ALTERNATE, PIN_ANALOG } pin_mode;
+typedef enum { PULL_NONE, PULL_UP, PULL_DOWN } pin_pull;
 
 typedef struct {
     pin_mode mode;
     uint32_t function;
-    bool open_drain, pull_up;
+    bool open_drain;
+    pin_pull pull;
 } pin_use;
 
 void pins_start(void);

@@ -3,6 +3,11 @@
 
 void pwm_add_channel(uint32_t timer, uint32_t channel, bool active_low) {
     uint32_t shift = channel % 2u ? 0u : 8u;
+    chip_enable_timer(timer);
+    /* An advanced timer drives no pin without its main output enable. */
+    if (timer == TIM1 || timer == TIM8) {
+        chip_write(TIM_BDTR(timer), TIM_BDTR_MOE);
+    }
     chip_write(TIM_CCR(timer, channel), 0u);
     chip_change(channel <= 2u ? TIM_CCMR1(timer) : TIM_CCMR2(timer), 0xFFu << shift,
                 (TIM_CCMR_PWM1 | TIM_CCMR_PRELOAD) << shift);

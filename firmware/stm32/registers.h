@@ -13,6 +13,7 @@
 
 #define NVIC_ISER(irq) (0xE000E100u + (irq) / 32u * 4u)
 #define NVIC_IPR(irq) (0xE000E400u + (irq) / 4u * 4u)
+#define EXTI9_5_IRQ 23u
 #define USART3_IRQ 39u
 #define EXTI15_10_IRQ 40u
 #define IRQ_COUNT 82u
@@ -24,6 +25,7 @@
 #define SCB_CPACR_FPU (0xFu << 20)
 
 #define RCC_CR 0x40023800u
+#define RCC_PLLCFGR 0x40023804u
 #define RCC_CFGR 0x40023808u
 #define RCC_AHB1ENR 0x40023830u
 #define RCC_APB1ENR 0x40023840u
@@ -31,14 +33,28 @@
 #define RCC_CSR 0x40023874u
 #define RCC_CR_HSION BIT(0)
 #define RCC_CR_HSIRDY BIT(1)
+#define RCC_CR_HSEON BIT(16)
+#define RCC_CR_HSERDY BIT(17)
+#define RCC_CR_CSSON BIT(19)
+#define RCC_CR_PLLON BIT(24)
+#define RCC_CR_PLLRDY BIT(25)
+#define RCC_PLLCFGR_FIELDS 0x0F437FFFu
+#define RCC_PLLCFGR_FROM_HSE(m, n, p, q) \
+    ((m) | (n) << 6 | ((p) / 2u - 1u) << 16 | BIT(22) | (q) << 24)
 #define RCC_CFGR_SW 0x3u
+#define RCC_CFGR_SW_PLL 0x2u
 #define RCC_CFGR_SWS 0xCu
+#define RCC_CFGR_SWS_PLL 0x8u
+#define RCC_CFGR_HPRE_BY_2 0x80u
 #define RCC_AHB1ENR_GPIOA_TO_E 0x1Fu
 #define RCC_APB1ENR_TIM2EN BIT(0)
 #define RCC_APB1ENR_TIM3EN BIT(1)
 #define RCC_APB1ENR_TIM4EN BIT(2)
+#define RCC_APB1ENR_TIM5EN BIT(3)
+#define RCC_APB1ENR_TIM12EN BIT(6)
 #define RCC_APB1ENR_USART3EN BIT(18)
 #define RCC_APB1ENR_I2C2EN BIT(22)
+#define RCC_APB2ENR_TIM1EN BIT(0)
 #define RCC_APB2ENR_TIM8EN BIT(1)
 #define RCC_APB2ENR_ADC1EN BIT(8)
 #define RCC_APB2ENR_SYSCFGEN BIT(14)
@@ -58,19 +74,25 @@
 #define GPIO_BSRR(port) ((port) + 0x18u)
 #define GPIO_AFRL(port) ((port) + 0x20u)
 #define GPIO_AFRH(port) ((port) + 0x24u)
+#define GPIO_AF_TIM1 1u
 #define GPIO_AF_TIM2 1u
 #define GPIO_AF_TIM3 2u
 #define GPIO_AF_TIM4 2u
+#define GPIO_AF_TIM5 2u
 #define GPIO_AF_TIM8 3u
 #define GPIO_AF_TIM9 3u
 #define GPIO_AF_I2C2 4u
 #define GPIO_AF_USART3 7u
+#define GPIO_AF_TIM12 9u
 
+#define TIM1 0x40010000u
 #define TIM2 0x40000000u
 #define TIM3 0x40000400u
 #define TIM4 0x40000800u
+#define TIM5 0x40000C00u
 #define TIM8 0x40010400u
 #define TIM9 0x40014000u
+#define TIM12 0x40001800u
 #define TIM_CR1(timer) ((timer) + 0x00u)
 #define TIM_SMCR(timer) ((timer) + 0x08u)
 #define TIM_EGR(timer) ((timer) + 0x14u)
@@ -146,9 +168,7 @@
 #define ADC_SMPR1_ALL_480_CYCLES 0x07FFFFFFu
 #define ADC_SMPR2_ALL_480_CYCLES 0x3FFFFFFFu
 
-#define SYSCFG_EXTICR4 0x40013814u
-#define SYSCFG_EXTICR4_EXTI12 0xFu
-#define SYSCFG_EXTICR4_EXTI12_PC 2u
+#define SYSCFG_EXTICR(line) (0x40013808u + (line) / 4u * 4u)
 #define EXTI_IMR 0x40013C00u
 #define EXTI_RTSR 0x40013C08u
 #define EXTI_FTSR 0x40013C0Cu

@@ -1,4 +1,4 @@
-/* USART3 on PD8 and PD9, at 115200 8N1. */
+/* USART3 on PD8 and PD9, at 115200 8N1. They lead to the USB bridge of port 2. */
 #include "uart.h"
 
 #include "clock.h"
@@ -9,9 +9,9 @@
 
 void uart_start(void) {
     chip_enable_clocks(RCC_APB1ENR, RCC_APB1ENR_USART3EN);
-    /* Pulled up, so that a loose wire is an idle line. */
+    /* Pulled up, so that a bridge with no power is an idle line. */
     pins_set_up(GPIOD, TX_AND_RX,
-                (pin_use){.mode = PIN_ALTERNATE, .function = GPIO_AF_USART3, .pull_up = true});
+                (pin_use){.mode = PIN_ALTERNATE, .function = GPIO_AF_USART3, .pull = PULL_UP});
     chip_write(USART3_BRR, (CLOCK_HZ + BAUD / 2u) / BAUD);
     chip_write(USART3_CR1, USART_CR1_UE | USART_CR1_TE | USART_CR1_RE | USART_CR1_RXNEIE);
     /* Below the echo's interrupt, where each microsecond of delay is an error in the range. */

@@ -1,9 +1,10 @@
 """A scratch copy of the firmware and its command, which a test may edit and build."""
 
 import os
-import re
+import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -15,6 +16,8 @@ def system_environment():
 
 
 class Checkout:
+    """Its `scripts/run` is the tests' own Python, so that no environment is installed."""
+
     def __init__(self, root):
         self.root, self.board = root, root / "firmware/stm32"
         self.image = self.board / "build/paddock.bin"
@@ -22,19 +25,15 @@ class Checkout:
             shutil.copytree(ROOT / folder, root / folder, ignore=shutil.ignore_patterns("build"))
         (root / "scripts").mkdir()
         shutil.copy(ROOT / "scripts/firmware", root / "scripts")
-
-    def set(self, **settings):
-        path = self.board / "settings.h"
-        text = path.read_text()
-        for name, value in settings.items():
-            text, count = re.subn(rf"(?m)^#define {name} .*", f"#define {name} {value}", text)
-            assert count == 1
-        path.write_text(text)
+        run = root / "scripts/run"
+        run.write_text(f'#!/bin/sh\nshift\nexec {shlex.quote(sys.executable)} "$@"\n')
+        run.chmod(0o755)
 
     def run(self, *arguments, **environment):
         return subprocess.run(
             [self.root / "scripts/firmware", *arguments],
             env=system_environment() | environment,
+            cwd=self.root.parent,
             capture_output=True,
             text=True,
         )

@@ -75,7 +75,7 @@ class Bench:
 
     @property
     def events(self):
-        return [line for line in self.lines if not line.startswith("TLM:")]
+        return [line for line in self.lines if not line.startswith(("TLM:", "CFG:"))]
 
     @property
     def telemetry(self):

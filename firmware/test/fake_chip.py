@@ -11,14 +11,19 @@ from itertools import count
 from pathlib import Path
 
 import fake_parts as parts
+from checkout import ROOT
 from fake_parts import BYTE_US, PORTS, TIMERS, field
 
+from paddock_bringup.firmware_inputs import header_text
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+
 FLAGS = (
-    "-std=c11 -O1 -ffp-contract=off -shared -fPIC -Wall -Wextra -Werror "
+    "-std=c11 -O0 -ffp-contract=off -shared -fPIC -Wall -Wextra -Werror "
     "-fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all"
 )
 AHB1, APB1, APB2 = 0x30, 0x40, 0x44
-SYSTICK, USART3, EXTI15_10 = -1, 39, 40
+SYSTICK, EXTI9_5, USART3, EXTI15_10 = -1, 23, 39, 40
 THREAD_LEVEL = 16
 # The timer, channel and alternate function of each pin that carries pulses.
 PULSE_PINS = {
@@ -26,19 +31,38 @@ PULSE_PINS = {
     ("B", 9): (4, 4, 2),
     ("E", 5): (9, 1, 3),
     ("E", 6): (9, 2, 3),
-    ("C", 7): (8, 2, 3),
+    **{("E", pin): (1, channel, 1) for channel, pin in enumerate((9, 11, 13, 14), 1)},
+    **{("C", pin): (8, channel, 3) for channel, pin in enumerate((6, 7, 8, 9), 1)},
+    ("B", 14): (12, 1, 9),
+    ("B", 15): (12, 2, 9),
 }
-MOTOR_PINS = [("B", 8), ("B", 9), ("E", 5), ("E", 6)]
+# From the schematic. A low pulse on a bridge's first pin raises pin 1 of its socket.
+BRIDGES = {"A": "PB8 PB9", "B": "PE6 PE5", "C": "PE11 PE9", "D": "PE13 PE14"}
+ENCODERS = {
+    "A": (2, 1, "PA15 PB3"),
+    "B": (3, 2, "PB4 PB5"),
+    "C": (4, 2, "PB6 PB7"),
+    "D": (5, 2, "PA0 PA1"),
+}
 WORD = ctypes.c_uint32
 
 
-def build_for_host(checkout):
-    library, core = checkout.root / "board.so", checkout.root / "firmware/core"
-    board = [path for path in checkout.board.glob("*.c") if path.name != "startup.c"]
-    sources = [Path(__file__).with_suffix(".c"), *board, *core.glob("*.c")]
-    includes = ["-I", core, "-I", checkout.board]
-    subprocess.run(["cc", *FLAGS.split(), *includes, *sources, "-lm", "-o", library], check=True)
-    return ctypes.CDLL(library)
+def pin_of(name):
+    return name[1], int(name[2:])
+
+
+def build_for_host(folder, **board):
+    """The library carries its `settings`, by which a `FakeChip` wires its parts."""
+    settings = changed(Settings(), {f"board.{name}": value for name, value in board.items()})
+    (folder / "robot.h").write_text(header_text(settings))
+    core, layer, file = ROOT / "firmware/core", ROOT / "firmware/stm32", folder / "board.so"
+    drivers = [path for path in layer.glob("*.c") if path.name != "startup.c"]
+    sources = [Path(__file__).with_suffix(".c"), *drivers, *core.glob("*.c")]
+    includes = ["-I", core, "-I", layer, "-I", folder]
+    subprocess.run(["cc", *FLAGS.split(), *includes, *sources, "-lm", "-o", file], check=True)
+    library = ctypes.CDLL(file)
+    library.settings = settings
+    return library
 
 
 class Processor(parts.Part):
@@ -78,17 +102,25 @@ class FakeChip:
 
     def __init__(self, library):
         self.library, self.now_us, self.accesses = library, 0, 0
+        self.wiring = wiring = library.settings.board
+        left, right = (
+            BRIDGES[socket].split() for socket in (wiring.left_motor, wiring.right_motor)
+        )
+        # The motors face away from each other.
+        self._motor_pins = [*map(pin_of, (*left, *reversed(right)))]
         self.masked, self.at_access, self.motor_history = True, {}, []
         self._level, self._events, self._order, self._failure = THREAD_LEVEL, [], count(), None
         self._state = ctypes.byref(ctypes.c_char.in_dll(library, "fake_board"))
-        self.processor, self.clocks = Processor(self), parts.Clocks(self, {0x00: 0x83})
+        self.processor, self.clocks = Processor(self), parts.Clocks(self)
         debug_pins = {"A": {0x00: 0xA8000000, 0x0C: 0x64000000}, "B": {0x00: 0x280, 0x0C: 0x100}}
         self.ports = {name: parts.Port(self, debug_pins.get(name, ())) for name in PORTS}
-        self.timers = {number: parts.Timer(self, advanced=number == 8) for number in TIMERS}
+        self.timers = {number: parts.Timer(self, advanced=number in (1, 8)) for number in TIMERS}
         self.usart, self.adc, self.sonar = parts.Usart(self), parts.Adc(self), parts.Sonar(self)
         self.syscfg, self.exti, self.gyro = parts.Part(self), parts.Exti(self), parts.Gyro(self)
         self.i2c, self.watchdog = parts.I2c(self, self.gyro), parts.Watchdog(self)
         gates = {2: (APB1, 0), 3: (APB1, 1), 4: (APB1, 2), 8: (APB2, 1), 9: (APB2, 16)}
+        gates |= {1: (APB2, 0), 5: (APB1, 3), 12: (APB1, 6)}
+        self.set_pin("PD3", wiring.enable_level == "high")
         self._map = {
             0xE000E000: (self.processor, None),
             0x40023800: (self.clocks, None),
@@ -161,7 +193,12 @@ class FakeChip:
         self.now_us = to_us
 
     def _pending(self):
-        raised = {USART3: self.usart.interrupting, EXTI15_10: self.exti[0x14] & 0xFC00}
+        edges = self.exti[0x14]
+        raised = {
+            USART3: self.usart.interrupting,
+            EXTI9_5: edges & 0x3E0,
+            EXTI15_10: edges & 0xFC00,
+        }
         irqs = [irq for irq in raised if raised[irq] and self.processor.enabled(irq)]
         return [SYSTICK, *irqs] if self.processor.tick_pending else irqs
 
@@ -169,6 +206,7 @@ class FakeChip:
         handlers = {
             SYSTICK: "board_on_systick",
             USART3: "board_on_uart",
+            EXTI9_5: "board_on_echo",
             EXTI15_10: "board_on_echo",
         }
         for _ in range(100):
@@ -193,17 +231,29 @@ class FakeChip:
             self._interrupt()
 
     def pins_changed(self):
-        self.sonar.on_trigger_pin(self.ports["C"].output(10))
+        port, pin = pin_of(self.wiring.trigger_pin)
+        self.sonar.on_trigger_pin(self.ports[port].output(pin))
         self.i2c.on_clock_pin(self.ports["B"].output(10) != 0)
-        self.ports["B"].inputs = 0x400 if self.i2c.held_for_clocks else 0xC00
-        shares = [self.high_share(*pin) for pin in MOTOR_PINS]
+        self.set_pin("PB10", True)
+        self.set_pin("PB11", not self.i2c.held_for_clocks)
+        shares = [self.high_share(*pin) for pin in self._motor_pins]
         if shares not in self.motor_history[-1:]:
             self.motor_history.append(shares)
 
+    def set_pin(self, name, high):
+        port, pin = pin_of(name)
+        self.ports[port].inputs = self.ports[port].inputs & ~(1 << pin) | high << pin
+
     def set_echo_pin(self, high):
-        self.ports["C"].inputs = high << 12
-        if self.syscfg[0x14] & 0xF == 2:
-            self.exti.edge(12, high)
+        self.set_pin(self.wiring.echo_pin, high)
+        port, pin = pin_of(self.wiring.echo_pin)
+        if field(self.syscfg[0x08 + pin // 4 * 4], pin % 4, 4) == [*PORTS].index(port):
+            self.exti.edge(pin, high)
+
+    def turn_encoder(self, socket, edges):
+        timer, function, pins = ENCODERS[socket]
+        if all(self.ports[p].function(n) == function for p, n in map(pin_of, pins.split())):
+            self.timers[timer].count(edges)
 
     def high_share(self, port, pin):
         """How much of the time a pin is driven high, or None if it floats."""
@@ -214,12 +264,13 @@ class FakeChip:
 
     @property
     def low_counts(self):
-        """For how many of 1600 counts PB8, PB9, PE5 and PE6 are low."""
-        return [round((1 - self.high_share(*pin)) * 1600) for pin in MOTOR_PINS]
+        """For how many of 1600 counts they are low: left forward and back, then right."""
+        return [round((1 - self.high_share(*pin)) * 1600) for pin in self._motor_pins]
 
     @property
     def servo_us(self):
-        return self.high_share("C", 7) * self.timers[8].period_us
+        pin = pin_of(self.wiring.servo_pin)
+        return self.high_share(*pin) * self.timers[PULSE_PINS[pin][0]].period_us
 
     def start(self):
         self.call("board_make_safe")

@@ -6,7 +6,8 @@ Addresses and bits are spelt out here again, so that a slip in registers.h canno
 from collections import defaultdict
 
 PORTS = dict(zip("ABCDE", range(0x40020000, 0x40021400, 0x400), strict=True))
-TIMERS = {2: 0x40000000, 3: 0x40000400, 4: 0x40000800, 8: 0x40010400, 9: 0x40014000}
+TIMERS = {2: 0x40000000, 3: 0x40000400, 4: 0x40000800, 5: 0x40000C00, 12: 0x40001800}
+TIMERS |= {1: 0x40010000, 8: 0x40010400, 9: 0x40014000}
 INPUT, OUTPUT, ALTERNATE, ANALOG = range(4)
 BYTE_US = 87
 
@@ -188,9 +189,51 @@ class Watchdog(Part):
 
 
 class Clocks(Part):
+    """The crystal takes `crystal_start_us` to start, or never does if that is None."""
+
+    HSE_ON, HSE_READY, GUARDED, PLL_ON, PLL_READY = (1 << bit for bit in (16, 17, 19, 24, 25))
+
+    def __init__(self, chip):
+        super().__init__(chip, {0x00: 0x83, 0x04: 0x24003010})
+        self.crystal_start_us, self._crystal_on_us = 2000, None
+
+    @property
+    def source(self):
+        through_pll = self[0x08] >> 2 & 3 == 2
+        return "crystal" if through_pll and self[0x04] & 1 << 22 else "internal"
+
+    @property
+    def core_hz(self):
+        hz, pll, divider = 16e6, self[0x04], self[0x08] >> 4 & 15
+        if self[0x08] >> 2 & 3 == 2:
+            into_hz = (8e6 if self.source == "crystal" else 16e6) / (pll & 63)
+            vco_hz = into_hz * (pll >> 6 & 511)
+            assert 1e6 <= into_hz <= 2e6
+            assert 192e6 <= vco_hz <= 432e6
+            assert vco_hz / (pll >> 24 & 15) <= 48e6
+            hz = vco_hz / (2 + 2 * (pll >> 16 & 3))
+        return hz / (2 << divider - 8 if divider >= 8 else 1)
+
+    def read(self, offset):
+        if offset != 0x00:
+            return self[offset]
+        starts = None not in (self._crystal_on_us, self.crystal_start_us)
+        crystal = starts and self.chip.now_us >= self._crystal_on_us + self.crystal_start_us
+        locked = self[0x00] & self.PLL_ON and (crystal or not self[0x04] & 1 << 22)
+        return self[0x00] | self.HSE_READY * crystal | self.PLL_READY * bool(locked)
+
     def write(self, offset, value):
+        if offset == 0x00:
+            value &= ~(self.HSE_READY | self.PLL_READY)
+            if value & self.HSE_ON and self._crystal_on_us is None:
+                self._crystal_on_us = self.chip.now_us
+        if offset == 0x04:
+            assert not self[0x00] & self.PLL_ON, "the PLL is set up while it runs"
+            assert (value ^ self[0x04]) & 0xF0BC8000 == 0, "a reserved bit changes"
         if offset == 0x08:
-            value = value & ~0xC | (value & 3) << 2
+            assert value & 3 != 2 or self.read(0x00) & self.PLL_READY, "the PLL has not locked"
+            self.registers[0x08] = value = value & ~0xC | (value & 3) << 2
+            assert self.core_hz <= 30e6, "too fast for flash with no wait state"
         if offset == 0x74 and value & 1 << 24:
             value = 0
         super().write(offset, value)

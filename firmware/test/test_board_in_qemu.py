@@ -18,6 +18,7 @@ from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.component import Component
 from paddock_serial.bridge import UART, SerialBridge
+from paddock_serial.flashed import Flashed
 from paddock_serial.latch import BOARD_STOP
 from paddock_serial.protocol import RELEASE_FRAME, STOP_FRAME
 
@@ -25,13 +26,15 @@ pytestmark = pytest.mark.slow
 
 FORWARD, BACKWARD = (struct.pack("<chh", b"V", speed, 0) for speed in (300, -300))
 TABLET = Stop("tablet", "ESTOP")
+# QEMU reads every pin as low.
+SETTINGS = changed(Settings(), {"board.enable_level": "low"})
 RAM, STACK_BYTES = 0x20000000, 8192
 
 
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
     checkout = Checkout(tmp_path_factory.mktemp("checkout"))
-    built = checkout.run("build")
+    built = checkout.run("build", "--set", "board.enable_level=low")
     assert (built.returncode, built.stderr) == (0, "")
     return checkout.image
 
@@ -65,6 +68,7 @@ def test_it_boots_with_every_sensor_missing_and_names_them(board):
     assert set(lines[1:-1]) == {
         *("FAULT:GYRO", "FAULT:ULTRASONIC", "FAULT:ADC", "FAULT:ENCODERS", "STOP:ESTOP"),
         "TLM:0.0,0.0,0.0,0.0,0.0,0.0,0,0",
+        *("FAULT:CRYSTAL", Flashed.of(SETTINGS.vehicle, SETTINGS.board).line),
     }
     assert board.tick(100).count(b"TLM:") == 40
     assert board.left_pwm == 0
@@ -155,7 +159,7 @@ class Bridged:
     """The serial bridge, on the board's own clock."""
 
     def __init__(self, board):
-        bridge = SerialBridge(Settings())
+        bridge = SerialBridge(SETTINGS)
         self.board, self.bus, self.heard = board, Bus([bridge]), defaultdict(list)
         self.wire_whole = True
         for channel in bridge.outputs:
@@ -239,6 +243,6 @@ def test_the_serial_bridge_hears_and_releases_a_free_running_board_on_a_real_por
 
     with qemu(image, "pty", stdout=subprocess.PIPE, text=True) as process:
         port = re.search(r"/dev/pts/\d+", process.stdout.readline())[0]
-        run_on_port(changed(Settings(), {"serial.port": port}), [operator], released)
+        run_on_port(changed(SETTINGS, {"serial.port": port}), [operator], released)
     assert operator.stops == {BOARD_STOP}
     assert any("the gyro does not answer" in line.text for line in operator.log_lines)

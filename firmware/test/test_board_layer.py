@@ -6,11 +6,17 @@ from dataclasses import astuple
 from itertools import count, pairwise
 
 import pytest
-from checkout import Checkout
 from fake_chip import EXTI15_10, USART3, FakeChip, build_for_host
 from fake_parts import ANALOG, INPUT, OUTPUT, Usart
 
+from paddock_bringup.doctor.board import LISTEN, link_fault
 from paddock_core.settings.vehicle import Vehicle
+from paddock_core.signals import Health, Velocity
+from paddock_ros import topics
+from paddock_ros.bus import Bus
+from paddock_serial.bridge import UART, SerialBridge
+from paddock_serial.latch import SWITCH_STOP
+from paddock_serial.probe import Probe
 from paddock_serial.protocol import RELEASE_FRAME, STOP_FRAME, parse_line
 from paddock_sim.firmware import FirmwareConfig
 
@@ -23,17 +29,23 @@ X, Y, HEADING, FRONT, LEFT, RIGHT, BATTERY, FRESH = range(8)
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    return build_for_host(Checkout(tmp_path_factory.mktemp("board")))
+    return build_for_host(tmp_path_factory.mktemp("board"))
 
 
 @pytest.fixture(scope="module")
 def mirrored_library(tmp_path_factory):
-    """A car with every part the other way round, and its battery on PB0."""
-    checkout = Checkout(tmp_path_factory.mktemp("mirrored"))
-    checkout.set(LEFT_MOTOR_SIGN=-1, RIGHT_MOTOR_SIGN=-1, LEFT_ENCODER_SIGN=-1, GYRO_SIGN=-1)
-    checkout.set(RIGHT_ENCODER_SIGN=1, SERVO_LEFT=200, SERVO_CENTRE=150, SERVO_RIGHT=95)
-    checkout.set(BATTERY_CHANNEL=8)
-    return build_for_host(checkout)
+    """A car with every part the other way round, and no battery pin."""
+    return build_for_host(
+        tmp_path_factory.mktemp("mirrored"),
+        **dict.fromkeys(("left_motor_sign", "right_motor_sign", "left_encoder_sign"), -1),
+        gyro_sign=-1,
+        right_encoder_sign=1,
+        servo_left=200,
+        servo_centre=150,
+        servo_right=95,
+        battery_pin="none",
+        enable_level="low",
+    )
 
 
 @pytest.fixture
@@ -57,7 +69,7 @@ def mirrored(mirrored_library):
 
 
 def events(lines):
-    return [line for line in lines if not line.startswith("TLM:")]
+    return [line for line in lines if not line.startswith(("TLM:", "CFG:"))]
 
 
 def telemetry(lines):
@@ -74,11 +86,11 @@ def pulsed(chip):
     return [counts > 0 for counts in chip.low_counts]
 
 
-def roll(chip, tim2_edges, tim3_edges, ticks):
+def roll(chip, left_edges, right_edges, ticks):
     lines = []
     for _ in range(ticks):
-        chip.timers[2].count(tim2_edges)
-        chip.timers[3].count(tim3_edges)
+        chip.turn_encoder(chip.wiring.left_motor, left_edges)
+        chip.turn_encoder(chip.wiring.right_motor, right_edges)
         lines += chip.run(1)
     return telemetry(lines + chip.run(4))[-1]
 
@@ -100,10 +112,11 @@ def test_each_pin_has_its_function_and_no_other_pin_is_touched(chip):
         **alternate(3, "PE5 PE6"),
         **alternate(1, "PA15 PB3"),
         **alternate(2, "PB4 PB5"),
-        **alternate(3, "PC7"),
+        **alternate(9, "PB15"),
         **alternate(4, "PB10 PB11", open_drain=True),
-        **dict.fromkeys(["PA2", "PA3"], (ANALOG, None, False, None)),
+        **dict.fromkeys(["PA2", "PA3", "PB0"], (ANALOG, None, False, None)),
         "PC10": (OUTPUT, None, False, None),
+        "PD3": (INPUT, None, False, "down"),
         # SWD, as a reset leaves it.
         **alternate(0, "PA13", pull="up"),
         **alternate(0, "PA14", pull="down"),
@@ -111,10 +124,10 @@ def test_each_pin_has_its_function_and_no_other_pin_is_touched(chip):
 
 
 def test_timers_have_their_periods_and_take_a_new_width_only_between_pulses(chip):
-    settings = {number: (timer[0x28], timer[0x2C]) for number, timer in chip.timers.items()}
-    assert settings == {2: (0, 65535), 3: (0, 65535), 4: (0, 1599), 8: (160, 1000), 9: (0, 1599)}
-    assert [chip.timers[number].period_us for number in (4, 9, 8)] == [100, 100, 10072.5625]
-    for number, channel in [(4, 3), (4, 4), (9, 1), (9, 2), (8, 2)]:
+    settings = {n: (timer[0x28], timer[0x2C]) for n, timer in chip.timers.items() if timer[0x00]}
+    assert settings == {2: (0, 65535), 3: (0, 65535), 4: (0, 1599), 12: (160, 1000), 9: (0, 1599)}
+    assert [chip.timers[number].period_us for number in (4, 9, 12)] == [100, 100, 10072.5625]
+    for number, channel in [(4, 3), (4, 4), (9, 1), (9, 2), (12, 2)]:
         assert chip.timers[number].channel_mode(channel) == 0x68
 
 
@@ -126,9 +139,22 @@ def test_the_uart_is_115200_8n1_and_the_i2c_bus_is_in_standard_mode(chip):
     assert chip.processor.level(EXTI15_10) < chip.processor.level(USART3)
 
 
-def test_it_leaves_the_clock_that_a_bootloader_has_set(cold):
-    cold.clocks.registers[0x08] = 0x940A
-    assert booted(cold).clocks[0x08] == 0
+@pytest.mark.parametrize("left_by_bootloader", [{}, {0x00: 0x01000083, 0x08: 0x940A}])
+@pytest.mark.parametrize("start_us", [2000, 40_000])
+def test_its_16_mhz_come_from_the_crystal_and_are_guarded(cold, left_by_bootloader, start_us):
+    cold.clocks.registers.update(left_by_bootloader)
+    cold.clocks.crystal_start_us = start_us
+    clocks = booted(cold).clocks
+    assert (clocks.source, clocks.core_hz, clocks[0x08] >> 8) == ("crystal", 16e6, 0)
+    assert clocks[0x00] & clocks.GUARDED
+
+
+def test_a_dead_crystal_is_named_and_the_internal_oscillator_stands_in(cold):
+    cold.clocks.crystal_start_us = None
+    assert events(cold.start().run(BOOT_TICKS)) == ["BOOT", "FAULT:CRYSTAL"]
+    assert (cold.clocks.source, cold.clocks.core_hz) == ("internal", 16e6)
+    drive(cold, 300)
+    assert cold.low_counts != BRAKING
 
 
 def test_the_motors_brake_from_the_first_writes_and_no_pin_dips_during_the_boot(cold):
@@ -148,13 +174,13 @@ def test_the_hold_of_a_crash_brakes_though_the_timers_go_on(chip):
 
 def test_the_settings_are_those_of_the_simulated_mini(chip):
     chip.library.fake_config.restype = ctypes.POINTER(ctypes.c_float)
-    expected = astuple(FirmwareConfig.of(Vehicle()))
+    expected = astuple(FirmwareConfig.of(Vehicle()))[:-1]
     assert chip.call("fake_config")[: len(expected)] == pytest.approx(expected, rel=1e-6)
 
 
 def test_it_reports_at_40_hz_and_the_bridge_can_read_every_line(chip):
     lines = chip.run(100)
-    assert len(lines) == len(telemetry(lines)) == 40
+    assert (len(lines), len(telemetry(lines))) == (42, 40)
     assert all(parse_line(line.encode()) for line in lines)
 
 
@@ -343,14 +369,14 @@ def test_a_gyro_that_loses_power_stops_the_car_and_comes_back_with_a_new_bias(ch
     assert heading_after_a_turn(chip, -90 * COUNTS_PER_DEG_S) == 45.0
 
 
-def test_the_left_ir_is_pa2_the_right_is_pa3_and_no_battery_is_0_mv(chip):
-    chip.adc.counts.update({2: 2250, 3: 1176, 8: 1400})
-    assert telemetry(chip.run(5))[-1][LEFT : BATTERY + 1] == [15.0, 30.0, 0]
+def test_the_left_ir_is_pa2_the_right_is_pa3_and_the_battery_is_pb0_through_11(chip):
+    chip.adc.counts.update({2: 2250, 3: 1176, 8: 1365})
+    assert telemetry(chip.run(5))[-1][LEFT : BATTERY + 1] == [15.0, 30.0, 12_100]
 
 
-def test_the_battery_is_read_through_its_divider(mirrored):
+def test_no_battery_pin_is_0_mv(mirrored):
     mirrored.adc.counts[8] = 1365
-    assert telemetry(mirrored.run(5))[-1][BATTERY] == 12_100
+    assert telemetry(mirrored.run(5))[-1][BATTERY] == 0
 
 
 def test_a_dead_adc_is_named_and_sees_nothing(chip):
@@ -376,7 +402,7 @@ def test_the_long_pulse_for_no_echo_is_a_fresh_zero_and_no_fault(chip, echo_us):
     lines = chip.run(100)
     assert events(lines) == []
     assert {row[FRONT] for row in telemetry(lines)} == {0}
-    assert "0000" not in "".join(line[-1] for line in lines)
+    assert "0000" not in "".join(line[-1] for line in lines if "TLM" in line)
 
 
 @pytest.mark.parametrize("stuck_high", [False, True])
@@ -413,3 +439,97 @@ def test_after_a_hang_it_boots_latched_and_says_so_once(cold):
     drive(cold, 300)
     assert cold.low_counts == BRAKING
     assert cold.clocks[0x74] == 0
+
+
+def plugs(motors, servo, ultrasonic, ir):
+    names = "left_motor right_motor servo_pin trigger_pin echo_pin left_ir_pin right_ir_pin"
+    return dict(zip(names.split(), [*motors, servo, *ultrasonic.split(), *ir.split()], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("wiring", "ir_channels"),
+    [
+        (plugs("CD", "PC6", "PC7 PB15", "PC0 PC1"), (10, 11)),
+        (plugs("DC", "PB14", "PC8 PC7", "PA4 PA5"), (4, 5)),
+        pytest.param(plugs("BA", "PC7", "PC12 PC10", "PA3 PA2"), (3, 2), marks=pytest.mark.slow),
+        pytest.param(plugs("AD", "PC9", "PB14 PC6", "PC5 PA7"), (15, 7), marks=pytest.mark.slow),
+    ],
+)
+def test_a_car_on_other_sockets_and_pins_drives_steers_and_senses(tmp_path, wiring, ir_channels):
+    chip = booted(FakeChip(build_for_host(tmp_path, **wiring)))
+    assert chip.motor_history == [[None] * 4, *chip.motor_history[1:-1], [1] * 4]
+    assert all(share in (None, 1) for shares in chip.motor_history for share in shares)
+    chip.adc.counts.update(zip(ir_channels, (2250, 1176), strict=True))
+    last = roll(chip, 509, -509, 3)
+    assert (last[Y], *last[FRONT : RIGHT + 1]) == (20.4, 50.0, 15.0, 30.0)
+    drive(chip, 300, 1200)
+    assert pulsed(chip) == [True, False, True, False]
+    assert chip.low_counts[0] < chip.low_counts[2]
+    assert chip.servo_us == pytest.approx(101 * SERVO_STEP_US)
+    chip.call("motors_hold")
+    assert chip.low_counts == BRAKING
+
+
+@pytest.mark.parametrize(("car", "off"), [("chip", False), ("mirrored", True)])
+def test_the_enable_switch_brakes_within_a_tick_and_no_r_moves_the_wheels(request, car, off):
+    chip = request.getfixturevalue(car)
+    assert chip.ports["D"].pull(3) == ("up" if off else "down")
+    drive(chip, 300)
+    chip.set_pin("PD3", off)
+    assert events(chip.run(2)) == ["STOP:SWITCH", "STOP:ESTOP"]
+    assert chip.motor_history[-1] == [1] * 4
+    chip.motor_history.clear()
+    chip.send((RELEASE_FRAME + struct.pack("<chh", b"V", 300, 0)) * 200)
+    assert "STOP:SWITCH" in chip.run(20)
+    assert chip.motor_history == [[1] * 4]
+    assert events(chip.run(100)) == ["STOP:SWITCH"] * 2
+
+
+def listen(chip, bus, ticks, speed_mps=0.0):
+    for _ in range(ticks):
+        bus.publish(topics.CMD_VEL, Velocity(speed_mps))
+        bus.advance(bus.now_s + 0.01)
+        bus.publish(UART.received, "".join(f"{line}\r\n" for line in chip.run(1)).encode())
+
+
+def bridged(chip, settings):
+    bus, heard = Bus([SerialBridge(settings)]), {}
+    for topic in (topics.STOPS, topics.SERIAL_LINK):
+        bus.subscribe(topic, lambda value, topic=topic: heard.update({topic: value}))
+    bus.subscribe(UART.send, lambda write: interrupt_with(chip, write.data))
+    bus.publish(UART.state, Health(True))
+    return bus, heard
+
+
+def test_the_bridge_names_the_switch_and_the_car_waits_for_on_and_then_reset(chip):
+    bus, heard = bridged(chip, chip.library.settings)
+    listen(chip, bus, 20, 0.3)
+    assert chip.low_counts != BRAKING
+    chip.set_pin("PD3", False)
+    listen(chip, bus, 3, 0.3)
+    chip.motor_history.clear()
+    bus.publish(topics.RESET, None)
+    listen(chip, bus, 5, 0.3)
+    chip.set_pin("PD3", True)
+    listen(chip, bus, 60, 0.3)
+    assert (heard[topics.STOPS].latched, chip.motor_history) == ((SWITCH_STOP,), [[1] * 4])
+    bus.publish(topics.RESET, None)
+    listen(chip, bus, 5, 0.3)
+    assert (heard[topics.STOPS].latched, chip.low_counts != BRAKING) == ((), True)
+
+
+def test_the_doctor_names_a_switch_that_is_off_from_the_boot_and_its_other_polarity(cold):
+    cold.set_pin("PD3", False)
+    probe = Probe(cold.library.settings, LISTEN)
+    listen(cold.start(), Bus([probe]), BOOT_TICKS)
+    finding = link_fault(probe.hearing, cold.library.settings)
+    assert finding.text == "the enable switch is off"
+    assert "set board.enable_level to low" in finding.advice
+
+
+def test_a_board_that_was_flashed_for_other_wiring_is_not_driven(mirrored, library):
+    bus, heard = bridged(mirrored, library.settings)
+    listen(mirrored, bus, 55)
+    listen(mirrored, bus, 10, 0.3)
+    assert "the section `board` differs" in heard[topics.SERIAL_LINK].reason
+    assert mirrored.low_counts == BRAKING

@@ -15,6 +15,10 @@ import pytest
 import serial
 from checkout import Checkout, system_environment
 
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_core.settings.robot_yaml import dump_settings
+from paddock_serial.flashed import Flashed
 from paddock_sim.pty_link import PtyLink
 
 pytestmark = pytest.mark.slow
@@ -121,9 +125,9 @@ def flash(checkout, link, tmp_path):
     wrapper.chmod(0o755)
     log.touch()
 
-    def flash(patience_tenths=255):
+    def flash(*options, patience_tenths=255):
         done = checkout.run(
-            *("flash", link.link),
+            *("flash", link.link, *options),
             PATH=f"{wrapper.parent}:{os.environ['PATH']}",
             MODEM_LINES=str(log),
             MODEM_PATIENCE_TENTHS=str(patience_tenths),
@@ -133,10 +137,15 @@ def flash(checkout, link, tmp_path):
     return flash
 
 
-def test_flash_builds_writes_verifies_starts_and_releases_both_lines(checkout, link, flash):
+def test_flash_builds_from_robot_yaml_verifies_starts_and_releases_both_lines(
+    checkout, link, flash, tmp_path
+):
+    ours = changed(Settings(), {"vehicle.wheel_diameter_m": 0.07, "board.servo_pin": "PC6"})
+    (tmp_path / "my robot.yaml").write_text(dump_settings(ours))
     with bootloader_on(link) as bootloader:
-        done, lines = flash()
+        done, lines = flash("--config=my robot.yaml")
     assert (done.returncode, done.stderr) == (0, "")
+    assert Flashed.of(ours.vehicle, ours.board).line.encode() in bootloader.flash
     assert bootloader.flash.startswith(checkout.image.read_bytes())
     assert bootloader.started_at == FLASH
     assert lines == ["RTS DTR", "RTS -", "RTS DTR", "- DTR", "- DTR", "- -"]
@@ -170,10 +179,11 @@ def test_flash_leaves_a_port_alone_that_the_serial_bridge_holds(link, flash):
 def test_bad_arguments_are_refused_before_the_build(checkout, tmp_path):
     for arguments, complaint in [
         ([], "usage:"),
-        (["flash"], "usage:"),
+        (["flash", "one", "two"], "usage:"),
+        (["build", "--config"], "usage:"),
         (["build", "now"], "usage:"),
         (["flash", tmp_path / "absent"], "absent does not exist"),
-        (["flash", checkout.board / "settings.h"], "is not a serial port"),
+        (["flash", checkout.board / "board.h"], "is not a serial port"),
     ]:
         done = checkout.run(*arguments)
         assert done.returncode == 2
@@ -207,21 +217,9 @@ def test_a_warning_fails_the_build_and_leaves_no_old_image(checkout):
     assert not checkout.image.exists()
 
 
-def test_each_impossible_setting_fails_the_build_by_name(checkout):
-    wrong = {
-        "LEFT_MOTOR_SIGN": 2,
-        "RIGHT_ENCODER_SIGN": 0,
-        "GYRO_SIGN": 0,
-        "SERVO_CENTRE": 90,
-        "SERVO_RIGHT": 900,
-        "BATTERY_CHANNEL": 2,
-        "TRACK_M": 0,
-        "ENCODER_COUNTS": -1527,
-        "TOP_SPEED_MPS": 750,
-        "FRICTION_DUTY": 3,
-    }
-    checkout.set(**wrong)
-    done = checkout.run("build")
-    assert done.returncode != 0
-    refusals = [line for line in done.stderr.splitlines() if "assertion failed" in line]
-    assert [name for name in wrong if name not in "".join(refusals)] == []
+def test_a_conflict_fails_the_build_by_name_and_leaves_no_old_image(checkout):
+    checkout.image.parent.mkdir()
+    checkout.image.write_bytes(b"old")
+    done = checkout.run("build", "--set", "board.echo_pin=PB15")
+    assert (done.returncode, checkout.image.exists()) == (2, False)
+    assert "board.servo_pin and board.echo_pin are both PB15" in done.stderr

@@ -58,7 +58,8 @@ def test_stalled_wheel_reaches_the_pwm_limit_without_winding_up(bench, sign):
     assert abs(bench.outputs.pwm[0]) < 400
 
 
-def test_correction_learnt_at_speed_does_not_swamp_a_crawl(bench):
+def test_correction_learnt_at_speed_does_not_swamp_a_crawl(new_bench):
+    bench = new_bench(friction_duty=0.03)
     bench.wheel_mps = [0.55, 0.55]
     bench.drive(600, ticks=200)
     bench.wheel_mps = [0.02, 0.02]

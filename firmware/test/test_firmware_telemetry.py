@@ -14,6 +14,7 @@ COUNTS_PER_DEG_S = 131
 NUMBER = r"-?\d+\.\d"
 LINE = re.compile(
     rf"BOOT|STOP:(ESTOP|WATCHDOG)|TLM:({NUMBER},){{6}}\d+,[01]|EDG[01]:({NUMBER},){{2}}(OPEN|FACE)"
+    r"|CFG:[\d.,]+\*[0-9a-f]{8}"
 )
 IR_AT_CM = {10: 3100, 20: 1800, 30: 1176, 40: 897, 50: 725, 62: 589, 79: 466, None: 100}
 
@@ -22,7 +23,8 @@ def test_boot_is_announced_and_everything_starts_at_zero(new_bench):
     bench = new_bench(ready=False)
     bench.counts = [40_000, 123]
     bench.tick(100)
-    assert bench.lines == ["BOOT"] + ["TLM:0.0,0.0,0.0,0.0,0.0,0.0,0,0"] * 40
+    at_rest = "TLM:0.0,0.0,0.0,0.0,0.0,0.0,0,0"
+    assert bench.lines == ["BOOT"] + [at_rest, bench.config.settings_line, *[at_rest] * 19] * 2
 
 
 @pytest.mark.parametrize("rolling_mps", [0.0, 0.5])
@@ -175,7 +177,9 @@ def test_blocked_uart_drops_whole_lines_and_keeps_room_for_a_stop(bench):
     bench.tick(10)
     assert dropped > 150
     assert all(LINE.fullmatch(line) for line in bench.lines)
-    assert len(bench.telemetry) + bench.firmware.dropped_lines == 520 * 0.4
+    # One line of settings was sent, or dropped, behind every twentieth of telemetry.
+    settings_lines = len(bench.telemetry) // 20 + 1
+    assert len(bench.lines) - 1 + bench.firmware.dropped_lines == 520 * 0.4 + settings_lines
     assert bench.events == ["STOP:ESTOP"]
     assert sum(row[7] for row in bench.telemetry) == 1
 

@@ -15,6 +15,8 @@ from paddock_ros.component import Component
 from paddock_ros.serial_device import SerialDevice
 from paddock_serial import protocol
 from paddock_serial.bridge import UART, SerialBridge
+from paddock_serial.port_finder import PortFinder
+from paddock_serial.stops_file import load_stops, stops_path
 
 _STEP_S = 0.002
 
@@ -22,18 +24,25 @@ _STEP_S = 0.002
 def run_on_port(
     settings: Settings, components: Sequence[Component], done: Callable[[], bool]
 ) -> None:
-    """Beside the serial bridge."""
-    run_on_bare_port(settings, [SerialBridge(settings), *components], done)
+    """Beside the serial bridge, which obeys the stops that a launch has left."""
+    bridge = SerialBridge(settings, load_stops(stops_path(settings.serial)).latched)
+    run_on_bare_port(settings, [bridge, *components], lambda: bool(bridge.misfit) or done())
+    if bridge.misfit:
+        raise InputError(bridge.misfit.reason)
 
 
 def run_on_bare_port(
     settings: Settings, components: Sequence[Component], done: Callable[[], bool]
 ) -> None:
     """One of the components speaks on `UART`. However it ends, the board is told to halt."""
+    try:
+        port = PortFinder(settings.serial).find()
+    except OSError as error:
+        raise InputError(f"the board is not found: {error}") from error
     bus, stop = Bus(components), threading.Event()
     arrivals = SimpleQueue[tuple[Channel[Any], object]]()
     device = SerialDevice(
-        settings.serial.port,
+        port,
         settings.serial.baud,
         lambda state: arrivals.put((UART.state, state)),
         lambda data: arrivals.put((UART.received, data)),

@@ -12,7 +12,7 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from paddock_bringup.doctor.configuration import check_settings
+from paddock_bringup.doctor.configuration import check_settings, check_start
 from paddock_bringup.doctor.finding import Finding, Verdict, fail, skipped
 from paddock_bringup.options import AsJson, Changes, Config, notices, screen
 from paddock_core.errors import InputError
@@ -51,6 +51,12 @@ def doctor(
     only: Annotated[
         list[Check] | None, typer.Option(help="The settings and this check; may be repeated.")
     ] = None,
+    ask: Annotated[
+        bool | None,
+        typer.Option(
+            help="Show the camera's frame, and ask if it is upright; usual in a terminal."
+        ),
+    ] = None,
     as_json: AsJson = False,
     config: Config = None,
     changes: Changes = None,
@@ -59,16 +65,19 @@ def doctor(
     settings, about_settings = check_settings(config, changes or [])
     wanted = {*(only or ()), Check.BOARD} if wheels_up else set(only or Check)
     findings: list[Finding] = []
+    if ask is None:
+        ask = not as_json and sys.stdin.isatty() and notices.is_terminal
+    viewer = _Terminal(settings) if ask else None
 
     def note(finding: Finding) -> None:
         findings.append(finding)
         if not as_json:
             _show(finding)
 
-    for finding in about_settings:
+    for finding in (*about_settings, *check_start(settings)):
         note(finding)
     for check in Check:
-        for finding in _run(check, settings) if check in wanted else ():
+        for finding in _run(check, settings, viewer) if check in wanted else ():
             note(finding)
     for finding in _wheels_up(settings, findings) if wheels_up else ():
         note(finding)
@@ -80,9 +89,9 @@ def doctor(
     raise typer.Exit(1 if counts[Verdict.FAIL] else 0)
 
 
-def _run(check: Check, settings: Settings) -> Iterator[Finding]:
+def _run(check: Check, settings: Settings, viewer: "_Terminal | None") -> Iterator[Finding]:
     try:
-        yield from _findings(check, settings)
+        yield from _findings(check, settings, viewer)
     except ImportError as error:
         yield fail(check, f"a library does not load: {error}", "Install Paddock again.")
     except Exception as error:  # Whatever one check meets, the others must run.
@@ -90,7 +99,7 @@ def _run(check: Check, settings: Settings) -> Iterator[Finding]:
         yield fail(check, f"the check could not run: {error}", advice)
 
 
-def _findings(check: Check, settings: Settings) -> Iterator[Finding]:
+def _findings(check: Check, settings: Settings, viewer: "_Terminal | None") -> Iterator[Finding]:
     # Imported here, so that a library that is missing fails only the checks that need it.
     from paddock_bringup.doctor import machine
 
@@ -102,13 +111,15 @@ def _findings(check: Check, settings: Settings) -> Iterator[Finding]:
         case Check.CAMERA | Check.MODEL:
             from paddock_bringup.doctor.vision import check_camera, check_model
 
-            return check_camera(settings) if check is Check.CAMERA else check_model(settings)
+            return (
+                check_camera(settings, viewer) if check is Check.CAMERA else check_model(settings)
+            )
         case Check.TABLET:
             return machine.check_tablet(settings)
         case Check.RUNS:
             return machine.check_runs(settings)
         case Check.ROS:
-            return machine.check_ros()
+            return machine.check_ros(settings)
         case Check.BROKER:
             return machine.check_broker(settings)
         case Check.VERSIONS:
@@ -119,7 +130,7 @@ def _wheels_up(settings: Settings, earlier: list[Finding]) -> Iterator[Finding]:
     from paddock_bringup.doctor.wheels_up import PARTS, check_wheels_up
 
     failed = {finding.check for finding in earlier if finding.verdict is Verdict.FAIL}
-    if causes := sorted(failed & {"settings", "port", "board", "battery"}):
+    if causes := sorted(failed & {"settings", "stop", "port", "board", "battery"}):
         yield from skipped(PARTS, f"the check of the {causes[0]} failed")
     else:
         yield from check_wheels_up(_Terminal(settings), settings)
@@ -137,13 +148,17 @@ class _Terminal:
         with notices.status("The wheels turn. Ctrl-C stops them."):
             return run_trial(self._settings, trial)
 
+    def show(self, picture: Text) -> None:
+        if notices.color_system and not notices.no_color:
+            notices.print(picture, end="")
+
     def ask(self, question: str, answers: tuple[str, ...]) -> str:
         while True:
             notices.print(
                 question, f"[{'/'.join(answers)}]" if answers else "[Enter starts]", end=" "
             )
             if not (line := sys.stdin.readline()):
-                raise InputError("--wheels-up needs a person's answers, and the input ended")
+                raise InputError("this check needs a person's answers, and the input ended")
             if not answers:
                 return ""
             meant = [answer for answer in answers if answer.startswith(line.strip().lower())]

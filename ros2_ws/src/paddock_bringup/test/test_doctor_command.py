@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from importlib import metadata
 
 import cv2
@@ -14,6 +15,9 @@ import pytest
 import serial
 from stand import PATIENT, Stand, Wiring, plugged_in, until
 
+from paddock_bringup.doctor.picture import in_characters
+from paddock_core.signals import Stop, Stops
+from paddock_serial.stops_file import store_stops
 from paddock_sim.pty_link import PtyLink
 
 DOCTOR = [sys.executable, "-m", "paddock_bringup.cli", "doctor"]
@@ -37,9 +41,18 @@ def found(answer, verdict="fail"):
 def video(tmp_path):
     file = tmp_path / "view.avi"
     writer = cv2.VideoWriter(str(file), cv2.VideoWriter.fourcc(*"MJPG"), 30, (640, 480))
-    writer.write(np.zeros((480, 640, 3), np.uint8))
+    picture = np.zeros((480, 640, 3), np.uint8)
+    picture[:100] = 255
+    writer.write(picture)
     writer.release()
     return file
+
+
+@pytest.fixture(autouse=True)
+def frames_folder(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("frames")
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
 
 
 @pytest.fixture
@@ -160,6 +173,68 @@ def test_a_file_that_is_no_video_is_no_camera_and_another_size_warns(paddock, tm
     assert "no camera" in found(paddock(*camera, *sets(camera__device="notes.txt")))["camera"]
     smaller = paddock(*camera, *sets(camera__device=video, camera__width=320))
     assert (smaller.status, "not 320×480" in found(smaller, "warn")["camera"]) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("rotate_deg", "ceiling", "advice"),
+    [(0, "top", ""), (180, "b", "to 0."), (90, "right", "to 0."), (0, "left", "to 90.")],
+)
+def test_the_frame_is_shown_as_the_detector_gets_it_and_the_answer_gives_the_turn(
+    paddock, monkeypatch, video, frames_folder, rotate_deg, ceiling, advice
+):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"{ceiling}\n"))
+    camera = sets(camera__device=video, camera__rotate_deg=rotate_deg)
+    answer = paddock("doctor", "--json", "--ask", "--only=camera", *camera)
+    finding = answer.json["findings"][-1]
+    assert (finding["check"], answer.status) == ("upright", bool(advice))
+    assert finding["advice"] == (advice and f"Set camera.rotate_deg {advice}")
+    (file,) = frames_folder.iterdir()
+    assert str(file) in answer.err
+    assert np.rot90(cv2.imread(str(file)), rotate_deg // 90)[:90].min() > 200
+
+
+def test_a_script_is_asked_nothing_and_is_told_that_the_way_up_is_unchecked(paddock, video):
+    answer = paddock("doctor", "--json", "--only=camera", *sets(camera__device=video))
+    assert (answer.status, "nobody was asked" in found(answer, "skip")["upright"]) == (0, True)
+
+
+def test_the_terminals_picture_keeps_the_frames_top_and_its_colours():
+    image = np.zeros((480, 640, 3), np.uint8)
+    image[:240, :320, 2] = 255
+    text = in_characters(image)
+    assert [len(line) for line in text.plain.splitlines()] == [72] * 27
+    assert [text.spans[at].style.color.triplet.red for at in (0, 71, -1)] == [255, 0, 0]
+
+
+def test_the_doctor_finds_the_board_beside_its_silent_flashing_port(paddock, tmp_path):
+    with PtyLink(tmp_path / "acm0") as flashing:
+        command = "doctor", "--json", "--only=board", *PATIENT, *sets(serial__port="acm*")
+        assert found(paddock(*command)) == {"port": "the board is not found: acm0 is silent"}
+        with plugged_in(Stand(), tmp_path / "acm1"):
+            assert found(paddock(*command), "ok")["port"].startswith("acm1 at")
+        assert flashing.read() == b""
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (
+            "--set=vehicle.wheel_diameter_m=0.07",
+            "wheel_diameter_m is 0.07, but the board has 0.065",
+        ),
+        ("--set=serial.stops_file=held.json", "tablet: the stop button"),
+    ],
+)
+@pytest.mark.parametrize("command", [("doctor", "--wheels-up"), ("calibrate", "--yes")])
+def test_no_command_moves_a_car_with_a_stored_stop_or_a_stale_board(
+    paddock, monkeypatch, tmp_path, port, command, fault, words
+):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("yes\n\n"))
+    store_stops(tmp_path / "held.json", Stops((Stop("tablet", "the stop button"),)))
+    with plugged_in(Stand(), port) as stand:
+        answer = paddock(*command, *PATIENT, *sets(serial__port=port), fault)
+    assert (answer.status > 0, stand.rolled_m) == (True, [0, 0])
+    assert words in answer.out + answer.err
 
 
 def test_a_broker_must_take_connections(paddock):

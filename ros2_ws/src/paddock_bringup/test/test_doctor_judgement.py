@@ -14,7 +14,8 @@ from paddock_bringup.doctor.machine import judge_domain, judge_space
 from paddock_bringup.doctor.wheels_up import PARTS, check_wheels_up
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_core.settings.change import changed
+from paddock_core.settings.change import DECLARATIONS, changed
+from paddock_core.settings.split import SplitSettings
 from paddock_serial.protocol import STOP_FRAME, Fault
 from paddock_sim.blocks import Block
 from paddock_sim.faults import FaultyWorld
@@ -184,13 +185,12 @@ def test_a_fault_that_the_board_reports_fails_one_check(fault):
     assert Verdict.WARN not in {finding.verdict for finding in findings}
 
 
-def test_the_advice_names_settings_that_the_firmware_has():
-    header = (Path(__file__).parents[4] / "firmware/stm32/settings.h").read_text()
+def test_the_advice_names_settings_that_exist():
     wirings = Wiring((-1, -1), (-1, -1)), Wiring(servo=-1, gyro=-1)
     advice = " ".join(f.advice for wiring in wirings for f in Person(Stand(wiring)).findings())
-    names = set(re.findall(r"[A-Z]+_[A-Z_]+", advice))
+    names = set(re.findall(r"board\.\w+", advice))
     assert len(names) == 7
-    assert names <= set(re.findall(r"#define (\w+)", header))
+    assert names <= DECLARATIONS.keys()
 
 
 def test_listening_moves_nothing_and_latches_no_fleet_vehicle():
@@ -242,19 +242,18 @@ def test_an_ultrasonic_sensor_that_never_measures_fails():
 
 
 @pytest.mark.parametrize(
-    ("domain", "reach", "verdict"),
+    ("domain", "laptop", "verdict"),
     [
-        ("", "LOCALHOST", Verdict.OK),
-        ("", "", Verdict.WARN),
-        ("17", "SUBNET", Verdict.OK),
-        ("150", "SUBNET", Verdict.WARN),
-        ("233", "LOCALHOST", Verdict.FAIL),
-        ("team7", "LOCALHOST", Verdict.FAIL),
+        ("", "", Verdict.OK),
+        ("17", "10.42.0.23", Verdict.OK),
+        ("17", "10.42.0.323", Verdict.FAIL),
+        ("150", "", Verdict.WARN),
+        ("233", "", Verdict.FAIL),
+        ("team7", "", Verdict.FAIL),
     ],
 )
-def test_domain_must_be_valid_and_on_a_network_the_teams_own(domain, reach, verdict):
-    environment = {"ROS_DOMAIN_ID": domain, "ROS_AUTOMATIC_DISCOVERY_RANGE": reach}
-    assert judge_domain(environment).verdict is verdict
+def test_the_domain_and_the_laptops_address_must_be_valid(domain, laptop, verdict):
+    assert judge_domain({"ROS_DOMAIN_ID": domain}, SplitSettings(laptop=laptop)).verdict is verdict
 
 
 def test_a_disk_that_fills_warns_before_it_fails():

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -85,3 +86,34 @@ def test_the_port_recovers_with_the_car_at_rest_and_has_one_owner(tmp_path, doma
                 done = subprocess.run([*doctor, "--config", config], capture_output=True, text=True)
                 assert re.search(r"another process: .*serial_bridge \(pid", done.stdout)
                 ask(b"FW:500\n", lambda: world.pose.distance_to(halted) > 0.15)
+
+
+def test_the_tablets_stop_outlasts_a_power_cut_of_nodes_and_board(tmp_path, domains):
+    config, log = tmp_path / "robot.yaml", tmp_path / "log"
+    places = {"serial.port": f"{tmp_path}/acm*", "tablet.port": str(tmp_path / "tablet")}
+    settings = changed(Settings(), {**places, "tablet.page": False})
+    config.write_text(dump_settings(settings))
+    car = nodes(config, ("serial_bridge", "controller", "tablet_bridge"), domains[0])
+
+    @contextmanager
+    def powered(port):
+        with (
+            plugged_in(FaultyWorld(settings, [], Pose()), tmp_path / port) as world,
+            PtyLink(tmp_path / "tablet") as tablet,
+            log.open("wb") as output,
+            Nodes(car, output),
+        ):
+            yield world, tablet
+
+    def repeat(tablet, line, until_so):
+        until(lambda: tablet.write(line) or time.sleep(0.5) or until_so())
+
+    with powered("acm0") as (_, tablet):
+        repeat(tablet, b"STOP\n", lambda: "Emergency stop by tablet" in log.read_text())
+    with powered("acm1") as (world, tablet):
+        start, heard = world.pose, bytearray()
+        refused = b"FW:500 failed: ESTOP"
+        repeat(tablet, b"FW:500\n", lambda: heard.extend(tablet.read()) or refused in heard)
+        assert (world.pose, "Stopped until RESET by tablet" in log.read_text()) == (start, True)
+        repeat(tablet, b"RESET\n", lambda: not any(tmp_path.glob(".*.stops.json")))
+        repeat(tablet, b"FW:500\n", lambda: world.pose != start)

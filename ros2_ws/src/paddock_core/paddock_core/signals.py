@@ -83,14 +83,14 @@ class SerialLink:
 
 @dataclass(frozen=True, slots=True)
 class Stop:
-    """An emergency stop. The sources `fleet` and `comms` are remote; any other is local."""
+    """An emergency stop. The fleet lifts `fleet`, `comms` and `place`; any other is local."""
 
     source: str
     reason: str
 
     @property
     def local(self) -> bool:
-        return self.source not in ("fleet", "comms")
+        return self.source not in ("fleet", "comms", "place")
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,11 @@ import termios
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 import serial
+from serial.tools import list_ports
 
 from paddock_core.signals import Health
 from paddock_ros.port import URGENT_REPEAT_S, Priority, Write
@@ -16,14 +19,18 @@ MAX_BACKLOG_BYTES = 1_000_000
 _RETRY_S = 0.25
 _READ_BYTES = 4096
 _BITS_PER_BYTE = 10
+_PTY_MASTERS = {"/dev/ptmx", "/dev/pts/ptmx"}
 
 
 class SerialDevice:
-    """The callbacks come from the thread that calls `serve`. Any thread may `write`."""
+    """The callbacks come from the thread that calls `serve`. Any thread may `write`.
+
+    `path` may be a function that finds the motor board before each opening, or raises an `OSError`.
+    """
 
     def __init__(
         self,
-        path: str,
+        path: str | Callable[[], str],
         baud: int,
         on_state: Callable[[Health], None],
         on_data: Callable[[bytes], None],
@@ -39,12 +46,14 @@ class SerialDevice:
         """Keep the port open until `stop` is set. `farewell` is the last thing written."""
         last_reason = ""
         while not stop.is_set():
+            path = "the board's port"
             try:
-                with self._open() as port:
+                path = self._path() if callable(self._path) else self._path
+                with open_serial(path, self._baud) as port:
                     last_reason = ""
                     self._pump(port.fileno(), stop, farewell)
             except (OSError, termios.error) as error:
-                reason = f"{self._path}: {_cause(error)}"
+                reason = f"{path}: {cause_of(error)}"
                 if reason != last_reason:
                     self._on_state(Health(False, reason))
                 last_reason = reason
@@ -62,13 +71,6 @@ class SerialDevice:
                     self._flush(self._descriptor)
             except (OSError, termios.error) as error:
                 self._failure = OSError(*error.args)
-
-    def _open(self) -> serial.Serial:
-        port = serial.Serial(baudrate=self._baud, timeout=0, exclusive=True)
-        # On the motor board DTR is wired to reset and RTS to BOOT0.
-        port.port, port.dtr, port.rts = self._path, False, False
-        port.open()
-        return port
 
     def _pump(self, descriptor: int, stop: threading.Event, farewell: bytes) -> None:
         self._descriptor, self._failure = descriptor, None
@@ -113,7 +115,42 @@ class SerialDevice:
                 raise OSError("the other end has stopped reading") from None
 
 
-def _cause(error: Exception) -> str:
+def open_serial(path: str, baud: int) -> serial.Serial:
+    port = serial.Serial(baudrate=baud, timeout=0, exclusive=True)
+    # On the motor board's flashing port, RTS without DTR is a reset. Linux raises both at an
+    # opening, and pyserial 3.5 sets DTR before RTS, so DTR has to stay up.
+    port.port, port.rts = path, False
+    port.open()
+    return port
+
+
+def usb_ports(vendor: int, product: int) -> list[str]:
+    ports = list_ports.comports()
+    return sorted(port.device for port in ports if (port.vid, port.pid) == (vendor, product))
+
+
+def holders(path: str) -> list[str]:
+    """The processes that have a device open. Most take no lock, and an opening disturbs them."""
+    device, found = Path(path).resolve(), []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            files = _open_files(process)
+            # An emulator keeps both ends of its pty open.
+            far_end = device.parent.name == "pts" and files & _PTY_MASTERS
+            if str(device) in files and not far_end:
+                found.append(f"{(process / 'comm').read_text().strip()} (pid {process.name})")
+    return found
+
+
+def _open_files(process: Path) -> set[str]:
+    files = set()
+    for descriptor in (process / "fd").iterdir():
+        with suppress(OSError):
+            files.add(str(descriptor.readlink()))
+    return files
+
+
+def cause_of(error: Exception) -> str:
     match error.args:
         case (int(number), _) if "exclusively" in str(error):
             return f"another program has it open ({os.strerror(number)})"

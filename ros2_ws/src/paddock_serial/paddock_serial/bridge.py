@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 
-from paddock_core.arena import START
 from paddock_core.geometry import Pose
 from paddock_core.route import BOOTED
 from paddock_core.settings import Settings
@@ -17,19 +17,25 @@ from paddock_core.signals import (
     SerialLink,
     StampedPose,
     Stop,
+    Stops,
     Transforms,
     Velocity,
 )
+from paddock_core.start import task1_start
 from paddock_core.vehicle_model import urdf
 from paddock_ros import topics
+from paddock_ros.channels import Channel
 from paddock_ros.component import Component
 from paddock_ros.port import Port, Priority, Write
 from paddock_serial import protocol
-from paddock_serial.latch import BOARD_STOP, StopLatch
+from paddock_serial.flashed import OLD_FIRMWARE, Flashed
+from paddock_serial.latch import BOARD_STOP, SWITCH_STOP, StopLatch
 from paddock_serial.odometer import Odometer, Outcome
 from paddock_serial.protocol import EdgeReport, Event, Fault, Telemetry
 
 UART = Port("uart")
+KEEP_STOPS = Channel[Stops]("serial:keep_stops")
+"""The local stops, whenever they change, for the next start."""
 
 _HEARTBEAT_HZ = 10
 # Messages are dear on a Pi, so what only people watch goes out once in so many lines.
@@ -41,25 +47,33 @@ _LEAST_STAMP_STEP_S = 0.001
 _PORT_GRACE_S = 2.0
 # The board repeats a fault once a second, so after this it is a new one.
 _FAULT_OVER_S = 5.0
+# A board says twice a second what it was flashed with.
+_FLASHED_WITHIN_LINES = 200
 _OUTPUTS = (
     *(UART.send, topics.ODOM, topics.ROBOT_POSE, topics.TF, topics.EDGES, topics.BATTERY),
     *(topics.RANGE_FRONT, topics.RANGE_LEFT, topics.RANGE_RIGHT, topics.STOPS, topics.SERIAL_LINK),
-    topics.DESCRIPTION,
+    *(topics.DESCRIPTION, KEEP_STOPS),
 )
 
 
 class SerialBridge(Component):
-    def __init__(self, settings: Settings) -> None:
+    """`held` are the stops that were latched when it last ended."""
+
+    def __init__(self, settings: Settings, held: Iterable[Stop] = ()) -> None:
         super().__init__("serial_bridge", 1 / settings.serial.rate_hz, _OUTPUTS)
-        self._vehicle, self._serial = settings.vehicle, settings.serial
+        self._settings, self._vehicle, self._serial = settings, settings.vehicle, settings.serial
         self._reader = protocol.LineReader()
         self._odometer = Odometer(settings.vehicle)
         self._latch = StopLatch()
+        for stop in held:
+            self._latch.add(stop)
         if settings.fleet.broker:
             # From the first frame: the fleet bridge may start later, or not at all.
             self._latch.add(BOOTED)
-        self._map_to_odom = START
+        self._map_to_odom = task1_start(settings)
         self._port = Health(True)
+        self._flashed: Flashed | None = None
+        self.misfit: Health | None = None
         self._explain_at_s = math.inf
         self._link: Health | None = None
         self._command = Velocity()
@@ -82,6 +96,8 @@ class SerialBridge(Component):
         if not self._ticks:
             self.emit(topics.DESCRIPTION, urdf(self._vehicle))
             self.emit(topics.STOPS, self._latch.stops)
+            if held := self._latch.local_stops.describe():
+                self.log(Level.WARN, f"Stopped until RESET by {held}")
         self._report_link(always=self._ticks % self._ticks_a_beat == 0)
         self._ticks += 1
         if self.now_s >= self._explain_at_s:
@@ -116,11 +132,16 @@ class SerialBridge(Component):
         self._send_stop()
         self._command = Velocity()
         if self._latch.add(stop):
+            # First, so that a stop which a screen has confirmed is on the disk.
+            if stop.local:
+                self.emit(KEEP_STOPS, self._latch.local_stops)
             self.emit(topics.STOPS, self._latch.stops)
             self.log(Level.WARN, f"Emergency stop by {stop.source}: {stop.reason}")
 
     def _clear_stops(self, local: bool) -> None:
         if self._latch.clear(local):
+            if local:
+                self.emit(KEEP_STOPS, Stops())
             if not self._latch.stopped:
                 self.emit(UART.send, Write(protocol.RELEASE_FRAME))
             self.emit(topics.STOPS, self._latch.stops)
@@ -137,6 +158,7 @@ class SerialBridge(Component):
         self._port = state
         self._explain_at_s = math.inf if state.ok else self.now_s + _PORT_GRACE_S
         self._reader = protocol.LineReader()
+        self._flashed = self.misfit = None
         # What was commanded before the port went, or while it was away, is not driven later.
         self._command = Velocity()
         if state.ok and self._latch.stopped:
@@ -156,6 +178,8 @@ class SerialBridge(Component):
                     self._on_telemetry(report, stamp_s)
                 case EdgeReport():
                     self._on_edge(report, stamp_s)
+                case Flashed():
+                    self._on_flashed(report)
                 case Event():
                     self._on_event(report, stamp_s)
                 case Fault():
@@ -173,10 +197,20 @@ class SerialBridge(Component):
         elif event is Event.WATCHDOG:
             self._events[event] += 1
             self.log(Level.WARN, "The board's watchdog stopped the car")
+        elif event is Event.SWITCH:
+            self._on_stop(SWITCH_STOP)
         elif self._latch.retry_release():
             self.emit(UART.send, Write(protocol.RELEASE_FRAME))
         elif not self._latch.stopped:
             self._on_stop(BOARD_STOP)
+
+    def _on_flashed(self, flashed: Flashed) -> None:
+        if flashed == self._flashed:
+            return
+        self._flashed, self.misfit = flashed, None
+        if complaint := flashed.complaint(self._settings):
+            self.misfit = Health(False, f"{complaint}; flash it with this robot.yaml")
+            self._complain(Level.ERROR, f"The car will not drive: {self.misfit.reason}")
 
     def _on_fault(self, fault: Fault) -> None:
         if self.now_s - self._faulted_s[fault] > _FAULT_OVER_S:
@@ -230,6 +264,8 @@ class SerialBridge(Component):
         if self._lines % _BATTERY_LINES == 0:
             self.emit(topics.BATTERY, Battery(stamp_s, line.battery_v))
         self._lines += 1
+        if self._lines == _FLASHED_WITHIN_LINES and self._flashed is None:
+            self.log(Level.WARN, f"{OLD_FIRMWARE.capitalize()}; flash it again")
 
     def _health(self) -> Health:
         if not self._port.ok:
@@ -238,13 +274,14 @@ class SerialBridge(Component):
             return Health(False, "no telemetry from the board yet")
         if self.now_s - self._heard_s > self._serial.link_timeout_s:
             return Health(False, f"no telemetry for over {self._serial.link_timeout_s:g} s")
-        return self._port
+        return self.misfit or self._port
 
     def _report_link(self, always: bool = False) -> None:
         link = self._health()
         if link is self._link and not always:
             return
-        if self._link and self._link.ok and not link.ok and self._odometer.latest:
+        went_down = self._link and self._link.ok and not link.ok and link is not self.misfit
+        if went_down and self._odometer.latest:
             self._complain(Level.ERROR, f"The link to the board is down: {link.reason}")
         elif link.ok and self._complained:
             self._complained = False

@@ -3,6 +3,7 @@
 from paddock_core.signals import Stop, Stops
 
 BOARD_STOP = Stop("board", "the motor board is latched; send RESET")
+SWITCH_STOP = Stop("switch", "the board's enable switch was turned off; turn it on, then RESET")
 # A latched board complains about V within 0.5 s, so a second of telemetry proves a release.
 _LINES_TO_CONFIRM = 40
 _RELEASE_TRIES = 5
@@ -17,6 +18,10 @@ class StopLatch:
     @property
     def stops(self) -> Stops:
         return Stops(tuple(self._by_source.values()))
+
+    @property
+    def local_stops(self) -> Stops:
+        return Stops(tuple(stop for stop in self._by_source.values() if stop.local))
 
     @property
     def stopped(self) -> bool:

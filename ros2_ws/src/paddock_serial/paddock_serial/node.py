@@ -1,18 +1,25 @@
 """The serial bridge as a ROS node."""
 
+from functools import partial
+
 from paddock_core.signals import Velocity
 from paddock_ros.host import Host
 from paddock_ros.main import Process, run
-from paddock_serial.bridge import UART, SerialBridge
+from paddock_serial.bridge import KEEP_STOPS, UART, SerialBridge
+from paddock_serial.port_finder import PortFinder
 from paddock_serial.protocol import velocity_frame
+from paddock_serial.stops_file import load_stops, stops_path, store_stops
 
 
 def start(process: Process) -> None:
     serial = process.settings.serial
-    host = Host(process.node, SerialBridge(process.settings))
+    file = stops_path(serial)
+    host = Host(process.node, SerialBridge(process.settings, load_stops(file).latched))
+    if file:
+        host.on(KEEP_STOPS, partial(store_stops, file))
     # So that Ctrl-C brakes at once, and not only when the board's watchdog runs out.
     halt = velocity_frame(Velocity(), process.settings.vehicle)
-    process.open_port(host, UART, serial.port, serial.baud, farewell=halt)
+    process.open_port(host, UART, PortFinder(serial).find, serial.baud, farewell=halt)
 
 
 def main() -> None:

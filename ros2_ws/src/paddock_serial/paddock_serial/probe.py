@@ -13,6 +13,7 @@ from paddock_ros.component import Component
 from paddock_ros.port import Priority, Write
 from paddock_serial import protocol
 from paddock_serial.bridge import UART
+from paddock_serial.flashed import Flashed
 from paddock_serial.protocol import TELEMETRY_PERIOD_S, Event, Fault, Telemetry
 
 FIRST_LINE_WITHIN_S = 2.0
@@ -37,7 +38,9 @@ class Hearing:
     byte_count: int = 0
     bad_lines: int = 0
     faults: set[Fault] = field(default_factory=set)
+    flashed: Flashed | None = None
     latched: bool = False
+    switched_off: bool = False
     rebooted: bool = False
     fell_silent: bool = False
 
@@ -103,6 +106,10 @@ class Probe(Component):
                 )
             case Fault():
                 hearing.faults.add(report)
+            case Flashed():
+                hearing.flashed = report
+            case Event.SWITCH:
+                hearing.latched = hearing.switched_off = True
             case Event.ESTOP:
                 hearing.latched = True
             # Opening the port may cut a line or reset the board, so neither counts at first.

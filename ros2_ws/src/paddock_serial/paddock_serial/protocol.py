@@ -9,6 +9,7 @@ from enum import Enum
 from paddock_core.geometry import Point, Pose, clamp, wrap_angle
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Side, Velocity
+from paddock_serial.flashed import Flashed
 
 STOP_FRAME = b"Q\0\0\0\0"
 RELEASE_FRAME = b"R\0\0\0\0"
@@ -28,6 +29,7 @@ class Event(Enum):
     BOOT = b"BOOT"
     WATCHDOG = b"STOP:WATCHDOG"
     ESTOP = b"STOP:ESTOP"
+    SWITCH = b"STOP:SWITCH"
 
 
 class Fault(Enum):
@@ -37,6 +39,7 @@ class Fault(Enum):
     ULTRASONIC = b"FAULT:ULTRASONIC"
     ADC = b"FAULT:ADC"
     ENCODERS = b"FAULT:ENCODERS"
+    CRYSTAL = b"FAULT:CRYSTAL"
     HANG = b"FAULT:HANG"
 
     def describe(self) -> str:
@@ -45,6 +48,7 @@ class Fault(Enum):
             Fault.ULTRASONIC: "the ultrasonic sensor does not answer",
             Fault.ADC: "the ADC of the side IR and the battery does not answer",
             Fault.ENCODERS: "the encoders' timers did not start",
+            Fault.CRYSTAL: "the crystal did not start, so the heading may be 1% off",
             Fault.HANG: "the firmware hung, and its hardware watchdog restarted it",
         }[self]
 
@@ -68,7 +72,7 @@ class EdgeReport:
     met_face: bool
 
 
-Report = Telemetry | EdgeReport | Event | Fault
+Report = Telemetry | EdgeReport | Flashed | Event | Fault
 
 
 def velocity_frame(velocity: Velocity, vehicle: Vehicle) -> bytes:
@@ -98,6 +102,8 @@ def parse_line(line: bytes) -> Report | None:
     if match := _EDGE.fullmatch(line):
         side = Side.LEFT if match[1] == b"0" else Side.RIGHT
         return EdgeReport(side, _point(match[2], match[3]), match[4] == b"FACE")
+    if flashed := Flashed.parse(line):
+        return flashed
     # A reset cuts the line that was being sent, so an event may follow a stump.
     words: tuple[Event | Fault, ...] = (*Event, *Fault)
     return next((word for word in words if line.endswith(word.value)), None)

@@ -17,6 +17,7 @@ from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.port import Priority, Write
 from paddock_serial.bridge import UART, SerialBridge
+from paddock_serial.flashed import Flashed
 from paddock_serial.protocol import RELEASE_FRAME, STOP_FRAME
 
 TABLET, FLEET, COMMS = Stop("tablet", "ESTOP"), Stop("fleet", "pause"), Stop("comms", "lost")
@@ -38,6 +39,7 @@ class Bench:
         self.publish, self.writes = self.bus.publish, self.heard[UART.send]
         self.ahead_cm, self._steps = ahead_cm, 0
         self.publish(UART.state, Health(True))
+        self.publish(UART.received, f"{Flashed.of(Settings().vehicle).line}\r\n".encode())
         self.run(0.25)
 
     def step(self, data=b""):

@@ -1,11 +1,11 @@
 """The firmware's C core as a Python object, in the place of a board layer."""
 
-import math
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from paddock_core.errors import InputError
+from paddock_core.settings.board import BoardSettings
 from paddock_core.settings.vehicle import Vehicle
+from paddock_serial.flashed import Flashed, metres_per_count
 from paddock_sim._firmware import ffi, lib
 
 if TYPE_CHECKING:
@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 TICK_S = 0.01
 BYTE_S = 10 / 115_200
 BYTES_PER_TICK = int(TICK_S / BYTE_S)
+_BOARD = BoardSettings()
 
 
 @dataclass(frozen=True, slots=True)
 class FirmwareConfig:
-    """The core's `pd_config`. The motor's figures and the battery's divider are assumptions."""
+    """The core's `pd_config`. A simulated vehicle has motors that suit its top speed."""
 
     wheelbase_m: float
     track_m: float
@@ -28,28 +29,24 @@ class FirmwareConfig:
     accel_mps2: float
     brake_mps2: float
     free_speed_mps: float
-    friction_duty: float = 0.03
-    battery_mv_per_count: float = 3300 * 11 / 4095
+    friction_duty: float = _BOARD.friction_duty
+    battery_mv_per_count: float = 3300 * _BOARD.battery_divider / 4095
+    settings_line: str = ""
 
     @classmethod
     def of(cls, vehicle: Vehicle) -> "FirmwareConfig":
-        config = cls(
+        free_speed_mps = 1.4 * vehicle.top_speed_mps
+        return cls(
             wheelbase_m=vehicle.wheelbase_m,
             track_m=vehicle.track_m,
-            metres_per_count=math.pi * vehicle.wheel_diameter_m / vehicle.encoder_counts,
+            metres_per_count=metres_per_count(vehicle, free_speed_mps),
             command_radius_m=vehicle.command_radius_m,
             top_speed_mps=vehicle.top_speed_mps,
             accel_mps2=vehicle.accel_mps2,
             brake_mps2=vehicle.brake_mps2,
-            free_speed_mps=1.4 * vehicle.top_speed_mps,
+            free_speed_mps=free_speed_mps,
+            settings_line=Flashed.of(vehicle).line,
         )
-        counts = config.free_speed_mps * TICK_S / config.metres_per_count
-        if counts >= 2**15:
-            raise InputError(
-                f"encoder_counts of {vehicle.encoder_counts} gives up to {counts:.0f} counts in a "
-                f"tick at this top speed and wheel size; the 16-bit encoders allow {2**15 - 1}"
-            )
-        return config
 
 
 class Firmware:
@@ -57,7 +54,9 @@ class Firmware:
 
     def __init__(self, config: FirmwareConfig) -> None:
         self.inputs: Inputs = ffi.new("pd_inputs *")
-        self._config = ffi.new("pd_config *", asdict(config))
+        # The core only points at the text, so this reference is what keeps it alive.
+        self._line = ffi.new("char[]", config.settings_line.encode())
+        self._config = ffi.new("pd_config *", asdict(config) | {"settings_line": self._line})
         self._core: Core = ffi.new("pd_core *")
         self._sent = ffi.new("uint8_t[]", BYTES_PER_TICK)
         self._sent_view = ffi.buffer(self._sent)

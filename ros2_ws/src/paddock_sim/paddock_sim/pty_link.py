@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from paddock_core.errors import InputError
+from paddock_core.settings.devices import AUTO
 
 STALE_AFTER_S = 1.0
 READ_BYTES = 4096
@@ -23,6 +24,8 @@ class PtyLink:
     """
 
     def __init__(self, link: Path) -> None:
+        if str(link).lower() == AUTO:
+            raise InputError("a simulated board needs a path as its serial.port, and not auto")
         self.link = link
         self.dropped_bytes = 0
         self.open()

@@ -50,7 +50,7 @@ class Rig:
             assert line.endswith("\r\n")
             if line.startswith("TLM:"):
                 self.ahead_cm = float(line.split(",")[1])
-            else:
+            elif not line.startswith("CFG:"):
                 self.events.append(line.strip())
             self.port.write(sending)
 

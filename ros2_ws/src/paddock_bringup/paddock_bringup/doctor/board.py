@@ -6,16 +6,19 @@ from statistics import median
 from paddock_bringup.doctor.finding import Finding, fail, ok, skipped, warn
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
+from paddock_serial.flashed import OLD_FIRMWARE
 from paddock_serial.probe import Hearing, Trial
 from paddock_serial.protocol import Fault
 
 # The board repeats a latch every 0.5 s, and a fault every second.
 LISTEN = Trial(Velocity(), 1.3)
 SENSES = ("battery", "ultrasonic", "side IR")
-_LOW_CHARGE = 0.25
+_LOW_CHARGE, _NO_BATTERY_V = 0.25, 5.0
 _BOARD_BAUD = 115200
-IN_THE_FIRMWARE = "in firmware/stm32/settings.h, and flash the board again."
+IN_THE_FIRMWARE = "in your robot.yaml, and flash the board again."
 _FLASH = "Flash it as docs/board.md says."
+_FLASH_AGAIN = "Run `scripts/firmware flash --config FILE`, with the robot.yaml that you launch."
+PRESS_RESET = "Press the board's RESET button"
 
 
 def judge_board(hearing: Hearing, settings: Settings) -> Iterator[Finding]:
@@ -37,8 +40,7 @@ def link_fault(hearing: Hearing, settings: Settings) -> Finding | None:
         return fail(
             "board",
             f"the board is silent: {port} is open, but nothing arrives",
-            "Switch the board on. Connect its TX to the Pi's RX, its RX to the Pi's TX, and ground "
-            f"to ground. {_FLASH}",
+            f"Join the board's USB port 2 to the Pi, and set serial.port to auto. {_FLASH}",
         )
     if not hearing.lines:
         return fail(
@@ -46,26 +48,36 @@ def link_fault(hearing: Hearing, settings: Settings) -> Finding | None:
             f"{hearing.byte_count} bytes arrived on {port}, but no telemetry",
             f"Set serial.baud to {_BOARD_BAUD}; it is {baud}."
             if baud != _BOARD_BAUD
-            else f"The board may have another firmware. {_FLASH} Connect ground to ground.",
+            else f"The board may have another firmware. {_FLASH}",
         )
+    if complaint := hearing.flashed and hearing.flashed.complaint(settings):
+        return fail("board", complaint, _FLASH_AGAIN)
     # The ultrasonic sensor has a check of its own.
     if faults := [fault for fault in Fault if fault in hearing.faults - {Fault.ULTRASONIC}]:
         return fail(
             "board",
             "; ".join(fault.describe() for fault in faults),
-            "Switch the board off and on. If the fault stays, see docs/board.md.",
+            f"{PRESS_RESET}. If the fault stays, see docs/board.md.",
         )
     if hearing.rebooted or hearing.fell_silent:
         return fail(
             "board",
             f"the board {'restarted' if hearing.rebooted else 'fell silent'} during the check",
-            "Charge the battery. Look for a loose power or UART cable.",
+            "Charge the battery. Look for a loose power or USB cable.",
+        )
+    if hearing.switched_off:
+        return fail(
+            "board",
+            "the enable switch is off",
+            "Turn it on, and press the board's RESET button. If it is on already, set "
+            f"board.enable_level to {'high' if settings.board.enable_level == 'low' else 'low'} "
+            f"{IN_THE_FIRMWARE}",
         )
     if hearing.latched:
         return fail(
             "board",
             "the board holds an emergency stop",
-            "When it is safe, switch the board off and on, or launch and send RESET.",
+            "When it is safe, press the board's RESET button, or launch and send RESET.",
         )
     return None
 
@@ -75,8 +87,11 @@ def _judge_lines(hearing: Hearing) -> Finding:
         return warn(
             "board",
             f"{hearing.bad_lines} of {hearing.bad_lines + len(hearing.lines)} lines are damaged",
-            "Connect ground to ground, and keep the UART's wires short and away from the motors.",
+            "Try another USB cable, away from the motors. Run `sudo scripts/pi/board`, so that "
+            "ModemManager leaves the port alone.",
         )
+    if hearing.flashed is None:
+        return warn("board", OLD_FIRMWARE, _FLASH_AGAIN)
     return ok("board", f"{len(hearing.lines)} lines of telemetry, none damaged")
 
 
@@ -86,9 +101,12 @@ def _judge_battery(voltage_v: float | None, settings: Settings) -> Finding:
         return warn(
             "battery",
             "the board reports no voltage",
-            f"Measure it with a meter. If you know its pin, set BATTERY_CHANNEL {IN_THE_FIRMWARE}",
+            f"Switch the board on, or correct board.battery_pin {IN_THE_FIRMWARE}",
         )
     advice = "Charge it. For another kind of battery, set fleet.battery_empty_v and battery_full_v."
+    if voltage_v < _NO_BATTERY_V:
+        text = f"only {voltage_v:.1f} V, so the board runs on USB alone"
+        return fail("battery", text, "Connect the battery, and switch the board on.")
     if voltage_v <= empty_v:
         return fail(
             "battery", f"empty: {voltage_v:.1f} V, where {empty_v:g} V is the least", advice
@@ -107,7 +125,9 @@ def _judge_ultrasonic(hearing: Hearing, settings: Settings) -> Finding:
         return fail(
             "ultrasonic",
             "the sensor misses its measurements, and the car does not drive without them",
-            "Check its power, trigger and echo wires.",
+            f"Check its power, its trigger on {settings.board.trigger_pin} and its echo on "
+            f"{settings.board.echo_pin}. For other pins, set board.trigger_pin and board.echo_pin "
+            f"{IN_THE_FIRMWARE}",
         )
     if (range_m := _reading(echoes)) is None:
         return warn(

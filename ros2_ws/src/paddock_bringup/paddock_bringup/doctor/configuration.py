@@ -3,12 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
-from paddock_bringup.doctor.finding import Finding, fail, ok
+from paddock_bringup.doctor.finding import Finding, fail, ok, warn
 from paddock_bringup.options import SHIPPED_CONFIG, settings_from
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import VERSION_KEY, read_parameters
+from paddock_core.start import start_warning
 
 _BAD_VALUE = "Correct it; docs/settings.md lists the settings. The checks below leave it out."
 _BAD_FORM = "Correct it; `paddock settings` prints a good file. The checks below may use defaults."
@@ -21,6 +22,15 @@ def check_settings(config: Path | None, changes: list[str]) -> tuple[Settings, l
         return _salvage(config or SHIPPED_CONFIG, changes, str(error))
     source = str(config or "the shipped robot.yaml") + (" and --set" if changes else "")
     return settings, [ok("settings", source)]
+
+
+def check_start(settings: Settings) -> list[Finding]:
+    """Only of a course's car: a vehicle with a scanner has no start zone."""
+    if settings.obstacle_stop.scan or settings.obstacle_stop.all_round:
+        return []
+    advice = "The whole car must start inside its zone. Check the size and the start."
+    texts = (start_warning(settings, task) for task in ("task1", "task2"))
+    return [warn("start", text, advice) for text in texts if text]
 
 
 def _salvage(file: Path, changes: list[str], refusal: str) -> tuple[Settings, list[Finding]]:

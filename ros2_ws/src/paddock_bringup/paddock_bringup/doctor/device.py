@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from paddock_bringup.doctor.finding import Finding, fail
+from paddock_ros.serial_device import holders
 
 _CONSOLES = Path("/sys/class/tty/console/active")
-_PTY_MASTERS = {"/dev/ptmx", "/dev/pts/ptmx"}
 _FREE_THE_UART = "Take the login console off the UART, as docs/pi.md says."
 
 
@@ -44,23 +44,7 @@ def holder_fault(check: str, path: str) -> Finding | None:
     with suppress(OSError):
         if device.name in _CONSOLES.read_text().split():
             return fail(check, f"{path} is the system's console", _FREE_THE_UART)
-    holders = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            files = _open_files(process)
-            # An emulator keeps both ends of its pty open.
-            far_end = device.parent.name == "pts" and files & _PTY_MASTERS
-            if str(device) in files and not far_end:
-                holders.append(f"{(process / 'comm').read_text().strip()} (pid {process.name})")
-    if not holders:
+    if not (others := holders(path)):
         return None
     advice = "Stop that program first. If it is a node, end its launch or its systemd unit."
-    return fail(check, f"{path} is in use by another process: {', '.join(holders)}", advice)
-
-
-def _open_files(process: Path) -> set[str]:
-    files = set()
-    for descriptor in (process / "fd").iterdir():
-        with suppress(OSError):
-            files.add(str(descriptor.readlink()))
-    return files
+    return fail(check, f"{path} is in use by another process: {', '.join(others)}", advice)

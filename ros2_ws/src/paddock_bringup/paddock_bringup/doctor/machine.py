@@ -11,11 +11,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from paddock_bringup.doctor.device import access_fault
-from paddock_bringup.doctor.finding import Finding, fail, ok, skipped, warn
+from paddock_bringup.doctor.finding import Finding, Verdict, fail, ok, skipped, warn
+from paddock_bringup.doctor.ros import check_rclpy
 from paddock_bringup.substitutions import install_prefix
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.paths import optional_path, runs_path
+from paddock_core.settings.split import SplitSettings, peers
 
 _LIBRARIES = ("numpy", "numba", "pyserial", "mcap", "rosbags", "websockets", "foxglove-sdk")
 _LOW_BYTES, _FULL_BYTES = 10**9, 50 * 10**6
@@ -40,7 +42,7 @@ def check_versions() -> Iterator[Finding]:
         yield ok("versions", f"Python {platform.python_version()} on {platform.machine()}, {text}")
 
 
-def check_ros() -> Iterator[Finding]:
+def check_ros(settings: Settings) -> Iterator[Finding]:
     try:
         prefix = install_prefix("paddock_bringup")
     except InputError:
@@ -54,22 +56,26 @@ def check_ros() -> Iterator[Finding]:
     else:
         middleware = os.environ.get("RMW_IMPLEMENTATION") or "the default middleware"
         yield ok("ros", f"the workspace is in {prefix}, with {middleware}")
-    yield judge_domain(os.environ)
+    yield (domain := judge_domain(os.environ, settings.split))
+    if domain.verdict is Verdict.FAIL:
+        yield from skipped(("rclpy",), "the check of the domain failed")
+    else:
+        yield from check_rclpy()
 
 
-def judge_domain(environment: Mapping[str, str]) -> Finding:
+def judge_domain(environment: Mapping[str, str], split: SplitSettings) -> Finding:
     text = environment.get("ROS_DOMAIN_ID") or "0"
     if not (text.isascii() and text.isdigit() and len(text) < 9 and int(text) in _DOMAINS):
         return fail("domain", f"ROS_DOMAIN_ID is {text!r}, not from 0 to 232", _PICK_DOMAIN)
     domain = int(text)
     if domain not in _SAFE_DOMAINS:
         return warn("domain", f"the ports of domain {domain} may be taken by others", _PICK_DOMAIN)
-    if environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") in ("LOCALHOST", "OFF"):
-        return ok("domain", f"{domain}, and discovery stays on this machine")
-    if not domain:
-        text = "domain 0 is everybody's default, so another team's nodes could drive this car"
-        return warn("domain", text, _PICK_DOMAIN)
-    return ok("domain", f"{domain}, open to the network")
+    try:
+        peers(split)
+    except InputError as error:
+        return fail("domain", str(error), "Correct split.laptop.")
+    heard = f"and {split.laptop}" if split.laptop else "only"
+    return ok("domain", f"{domain}; the nodes hear this machine {heard}")
 
 
 def check_runs(settings: Settings) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator
 from typing import Protocol
 
-from paddock_bringup.doctor.board import IN_THE_FIRMWARE, link_fault
+from paddock_bringup.doctor.board import IN_THE_FIRMWARE, PRESS_RESET, link_fault
 from paddock_bringup.doctor.finding import Finding, Verdict, fail, ok, skipped
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
@@ -128,10 +128,12 @@ def _judge_motors(ways: dict[str, str]) -> list[Finding]:
     faults = []
     for side, way in ways.items():
         if way == "backward":
-            advice = f"Change the sign of {side.upper()}_MOTOR_SIGN {IN_THE_FIRMWARE}"
+            advice = f"Change the sign of board.{side}_motor_sign {IN_THE_FIRMWARE}"
             faults.append(fail("motors", f"the {side} motor turns backward", advice))
         elif way == "still":
-            advice = "Check its cable, the battery and any motor switch on the board."
+            advice = (
+                f"Check the battery, and that its cable is in the socket of board.{side}_motor."
+            )
             faults.append(fail("motors", f"the {side} motor does not turn", advice))
     return faults or [ok("motors", "both turn forward")]
 
@@ -153,7 +155,7 @@ def _judge_encoders(
             advice = "Check its cable and its power."
             faults.append(fail("encoders", f"the {side} encoder does not count", advice))
         elif (side in raced) == (ways[side] == "forward"):
-            advice = f"Change the sign of {side.upper()}_ENCODER_SIGN {IN_THE_FIRMWARE}"
+            advice = f"Change the sign of board.{side}_encoder_sign {IN_THE_FIRMWARE}"
             faults.append(fail("encoders", f"the {side} encoder counts backward", advice))
     if faults or len(turning) < len(_SIDES):
         return faults
@@ -164,12 +166,12 @@ def _judge_steering(at_left: str, at_right: str) -> Finding:
     if (at_left, at_right) == _SIDES:
         return ok("steering", "left is left, and right is right")
     if (at_right, at_left) == _SIDES:
-        advice = f"Exchange the values of SERVO_LEFT and SERVO_RIGHT {IN_THE_FIRMWARE}"
+        advice = f"Exchange the values of board.servo_left and board.servo_right {IN_THE_FIRMWARE}"
         return fail("steering", "the steering is reversed", advice)
     return fail(
         "steering",
         f"the front wheels point {at_left} for left, and {at_right} for right",
-        "Check the servo's cable and its power, and that its arm is centred and can move.",
+        "Check that the servo's cable is on board.servo_pin, and that its arm can move.",
     )
 
 
@@ -178,15 +180,15 @@ def _judge_gyro(turn_rad: float, drift_rad: float) -> Finding:
         return fail(
             "gyro",
             f"the heading moved by {abs(math.degrees(drift_rad)):.0f}° while the car stood",
-            "Switch the board on again, and keep the car still for the first second.",
+            f"{PRESS_RESET}, and keep the car still for the first second.",
         )
     if turn_rad >= _TURN_RAD:
         return ok("gyro", "a turn to the left counts as left")
     if turn_rad <= -_TURN_RAD:
-        advice = f"Change the sign of GYRO_SIGN {IN_THE_FIRMWARE}"
+        advice = f"Change the sign of board.gyro_sign {IN_THE_FIRMWARE}"
         return fail("gyro", "the gyro is reversed: a turn to the left counts as right", advice)
     return fail(
         "gyro",
-        f"the gyro saw no turn: {math.degrees(turn_rad):.0f}° in {_GYRO_S:g} s",
+        f"the gyro saw no turn: {abs(math.degrees(turn_rad)):.0f}° in {_GYRO_S:g} s",
         "Check again, and turn the car further. If it still sees none, the gyro is faulty.",
     )

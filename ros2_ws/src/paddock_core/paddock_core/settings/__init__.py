@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from paddock_core.settings.board import BoardSettings
 from paddock_core.settings.control import ObstacleStopSettings, TrackerSettings
 from paddock_core.settings.devices import CameraSettings, SerialSettings
 from paddock_core.settings.fleet import FleetSettings, RouteSettings, SiteSettings
@@ -22,6 +23,7 @@ from paddock_core.settings.world import WorldSettings
 class Settings:
     vehicle: Vehicle = field(default_factory=Vehicle)
     serial: SerialSettings = field(default_factory=SerialSettings)
+    board: BoardSettings = field(default_factory=BoardSettings)
     tablet: TabletSettings = field(default_factory=TabletSettings)
     camera: CameraSettings = field(default_factory=CameraSettings)
     tracker: TrackerSettings = field(default_factory=TrackerSettings)

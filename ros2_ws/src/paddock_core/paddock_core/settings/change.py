@@ -53,6 +53,7 @@ def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
         raise InputError("fleet.battery_empty_v must be less than fleet.battery_full_v")
     if settings.tour.charge_below_pct >= settings.tour.charged_pct:
         raise InputError("tour.charge_below_pct must be less than tour.charged_pct")
+    settings.board.check()
     return settings
 
 

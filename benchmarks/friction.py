@@ -1,0 +1,53 @@
+"""Both tasks on motors whose friction is not the one that the board was flashed with.
+
+Usage: python benchmarks/friction.py [--runs N]
+"""
+
+import argparse
+from dataclasses import replace
+from statistics import fmean
+from unittest.mock import patch
+
+from paddock_core.arena_file import Layout
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_sim import world
+from paddock_sim.arenas import generate_arena
+from paddock_sim.firmware import Firmware, FirmwareConfig
+from paddock_sim.sprint_course import generate_course
+from paddock_sim.sprint_verdict import SprintCase, try_sprint
+from paddock_sim.sweep import Case, try_case
+
+BASELINE_DUTY = 0.03
+TRUE_DUTIES = 0.07, 0.17
+
+
+def measure(flashed_duty: float, true_duty: float, runs: int) -> str:
+    config = replace(FirmwareConfig.of(Settings().vehicle), friction_duty=true_duty)
+    tours, sprints = [], []
+    with (
+        patch.object(FirmwareConfig, "of", lambda _: config),
+        patch.object(world, "Firmware", lambda c: Firmware(replace(c, friction_duty=flashed_duty))),
+    ):
+        for seed in range(runs):
+            settings = changed(Settings(), {"sim.seed": seed, "sim.geometric": True})
+            tours.append(try_case(Case("", "", Layout(generate_arena(seed), {}), settings)).verdict)
+            sprints.append(try_sprint(SprintCase("", generate_course(seed), settings)).verdict)
+    return "; ".join(
+        f"{task} {sum(v.clean for v in done)}/{runs} clean, {fmean(v.time_s for v in done):.1f} s"
+        for task, done in (("Task 1", tours), ("Task 2", sprints))
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=10, help="of each task, for each pair")
+    runs, default_duty = parser.parse_args().runs, Settings().board.friction_duty
+    pairs = [(duty, duty) for duty in (BASELINE_DUTY, default_duty)]
+    pairs += [(flashed, true) for flashed in (BASELINE_DUTY, default_duty) for true in TRUE_DUTIES]
+    for flashed, true in pairs:
+        print(f"flashed {flashed:.0%}, true {true:.0%}: {measure(flashed, true, runs)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
