@@ -15,12 +15,13 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import dump_settings
 from paddock_ros import topics
+from paddock_sim.evidence import read_evidence
 from paddock_sim.pty_link import PtyLink
 from paddock_sim.sprint_course import load_course
 from paddock_sim.sprint_verdict import SprintCase, judge_run
 from paddock_sim.stage import load_stage
 from paddock_sim.tablet import ScriptedTablet
-from paddock_sim.verdict import judge, read_evidence
+from paddock_sim.verdict import judge
 
 pytestmark = [pytest.mark.slow, pytest.mark.realtime]
 
@@ -54,6 +55,7 @@ class Machines:
 
     def switch_on(self, task, changes):
         own = {"sim.task": task, "sim.arena": str(WORLDS[task]), "recorder.tail_s": 1} | changes
+        own |= {"split.car": "10.42.0.1", "split.laptop": "10.42.0.2"}
         self.settings = changed(Settings(), own | {"tablet.port": str(self._link.link)})
         self._launch("laptop", self.laptop, f"{task}-compute")
         world = f"task:={task}", f"arena:={WORLDS[task]}", "uart:=uart"

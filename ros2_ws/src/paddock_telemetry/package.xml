@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
   <exec_depend>paddock_core</exec_depend>
   <exec_depend>paddock_ros</exec_depend>
+  <exec_depend>paddock_tablet</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>python3-foxglove-sdk-pip</exec_depend>

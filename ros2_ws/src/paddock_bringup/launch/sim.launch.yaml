@@ -43,6 +43,7 @@ launch:
       param:
         - from: $(var config)
         - {name: serial.port, value: $(var uart), type: str}
+        - {name: serial.stops_file, value: none, type: str}
   - node:
       pkg: paddock_sim
       exec: world

@@ -9,6 +9,7 @@ from paddock_bringup import (
     doctor_command,
     fleet_command,
     floor_command,
+    foxglove_command,
     map_command,
     plan_command,
     settings_command,
@@ -40,6 +41,7 @@ app.add_typer(map_command.app, name="map")
 app.add_typer(floor_command.app, name="floor")
 app.add_typer(tablet_command.app, name="tablet")
 app.command()(car_commands.launch)
+app.command()(foxglove_command.foxglove)
 app.command()(car_commands.emulator)
 app.command()(doctor_command.doctor)
 app.command()(calibrate_command.calibrate)

@@ -17,12 +17,13 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_ros import topics
 from paddock_ros.channels import Topic
+from paddock_sim.evidence import read_evidence
 from paddock_sim.sprint_verdict import SprintCase, SprintTrial, SprintVerdict, judge_run, thinned
 from paddock_sim.stage import set_stage
 from paddock_sim.sweep import Case, Trial, arena_document
 from paddock_sim.tablet import ScriptedTablet
 from paddock_sim.truth import read_track
-from paddock_sim.verdict import Verdict, judge, read_evidence
+from paddock_sim.verdict import Verdict, judge
 
 _VerdictT = TypeVar("_VerdictT", Verdict, SprintVerdict)
 _FILES = {"task1": "arena.json", "task2": "course.json"}

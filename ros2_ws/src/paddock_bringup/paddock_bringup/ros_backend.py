@@ -73,10 +73,17 @@ def run_on_ros(
             infos = sorted(set(runs_dir.glob(f"*/{RUN_INFO}")) - earlier)
             ours = [info.parent for info in infos if scratch.name in _text(info)]
             if ours:
-                shutil.copyfile(log, ours[0] / NODE_LOG)
+                _keep_log(log, ours[0], say)
         if not ours:
             raise InputError(f"nothing was recorded: {tablet.complaint}: {_last_words(log)}")
         return ours[0]
+
+
+def _keep_log(log: Path, folder: Path, say: Callable[[str], None]) -> None:
+    try:
+        shutil.copyfile(log, folder / NODE_LOG)
+    except OSError as error:
+        say(f"{folder / NODE_LOG} is not kept: {error.strerror}")
 
 
 def _arguments(settings: Settings, scratch: Path, link: PtyLink) -> dict[str, str]:

@@ -1,13 +1,37 @@
 """The motion controller as a ROS node."""
 
 from paddock_control.controller import Controller
+from paddock_core.signals import Level
 from paddock_ros.host import Host
 from paddock_ros.journal import journalled
 from paddock_ros.main import Process, run
+from paddock_ros.topics import CMD_VEL, TELEOP
+
+_LOOK_S = 1.0
 
 
 def start(process: Process) -> None:
-    Host(process.node, journalled(Controller(process.settings)))
+    host = Host(process.node, journalled(Controller(process.settings)))
+    _report_other_drivers(host)
+
+
+def _report_other_drivers(host: Host) -> None:
+    """The board never hears another node's /cmd_vel, which would pass the obstacle stop."""
+    node, reported = host.node, 0
+
+    def look() -> None:
+        nonlocal reported
+        others = node.count_publishers(CMD_VEL.name) - node.count_publishers(CMD_VEL.source)
+        if others > reported:
+            names = {each.node_name for each in node.get_publishers_info_by_topic(CMD_VEL.name)}
+            host.log(
+                Level.WARN,
+                f"Refused {CMD_VEL.name} from {', '.join(sorted(names - {node.get_name()}))}. "
+                f"To drive by hand, start it with `--ros-args -r cmd_vel:={TELEOP.name}`",
+            )
+        reported = others
+
+    node.create_timer(_LOOK_S, look)
 
 
 def main() -> None:

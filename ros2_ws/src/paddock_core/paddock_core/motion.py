@@ -18,6 +18,7 @@ class MotionStatus(Enum):
     STALLED = "STALLED"
     STALE_POSE = "STALE_POSE"
     STALE_SENSORS = "STALE_SENSORS"
+    ABORTED = "ABORTED"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,10 @@
 """Carries a component's calls over real ROS services and actions, as server or as client."""
 
 import time
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +39,12 @@ class _Serving:
         self._host, self._service = host, service
         self._type = ros_type(service.type_name)
         self._replies: dict[str, Future] = {}
-        host.on(service.reply, lambda call: self._replies.pop(call.id).set_result(call.value))
+        host.on(service.reply, self._answer)
+
+    def _answer(self, call: Call[Any]) -> None:
+        # An aborted goal is still answered, once the component has ended it.
+        if reply := self._replies.pop(call.id, None):
+            reply.set_result(call.value)
 
     def _ask(self, call_id: str, request: Any) -> Future:
         value = self._service.request_codec.from_message(request)
@@ -85,10 +92,17 @@ class _ActionServer(_Serving):
     async def _execute(self, goal: Any) -> Any:
         call_id = _goal_id(goal)
         self._goals[call_id] = goal
-        reply = self._ask(call_id, goal.request)
-        if goal.is_cancel_requested:
+        try:
+            reply = self._ask(call_id, goal.request)
+            if goal.is_cancel_requested:
+                self._cancel(goal)
+            value = await reply
+        except Exception as error:
+            # rclpy would abort the goal with an empty result, and tell the component nothing.
+            self._host.log(Level.ERROR, f"{self._action.name} failed: {traceback.format_exc()}")
+            self._replies.pop(call_id, None)
             self._cancel(goal)
-        value = await reply
+            value = self._action.aborted(f"the server failed: {error}")
         del self._goals[call_id]
         if self._action.succeeded(value):
             goal.succeed()
@@ -103,8 +117,9 @@ class _ActionServer(_Serving):
         return CancelResponse.ACCEPT
 
     def _send_feedback(self, call: Call[Any]) -> None:
-        message = ros_message(self._type.Feedback, self._action.feedback_codec, call.value)
-        self._goals[call.id].publish_feedback(message)
+        if goal := self._goals.get(call.id):
+            codec = self._action.feedback_codec
+            goal.publish_feedback(ros_message(self._type.Feedback, codec, call.value))
 
 
 def _goal_id(goal: Any) -> str:
@@ -143,9 +158,10 @@ class _Calling(ABC):
     @abstractmethod
     def _send(self, call: Call[Any]) -> None: ...
 
-    def _reply(self, call_id: str, message: Any) -> None:
-        value = self._service.reply_codec.from_message(message)
-        self._host.feed(self._service.reply, Call(call_id, value))
+    def _then(self, future: Future, step: Callable[[Any], None]) -> None:
+        """As a task: a future that calls back by itself turns an exception into a warning."""
+        executor = self._host.node.executor
+        future.add_done_callback(lambda done: executor.create_task(step, done.result()))
 
 
 class _Client(_Calling):
@@ -156,9 +172,15 @@ class _Client(_Calling):
 
     def _send(self, call: Call[Any]) -> None:
         request = ros_message(self._type.Request, self._service.request_codec, call.value)
-        self._client.call_async(request).add_done_callback(
-            lambda done: self._reply(call.id, done.result())
-        )
+        self._then(self._client.call_async(request), partial(self._reply, call.id))
+
+    def _reply(self, call_id: str, message: Any) -> None:
+        try:
+            value = self._service.reply_codec.from_message(message)
+        except ValueError as error:
+            self._host.log(Level.ERROR, f"dropped a reply from {self._service.name}: {error}")
+        else:
+            self._host.feed(self._service.reply, Call(call_id, value))
 
 
 class _ActionClient(_Calling):
@@ -176,17 +198,28 @@ class _ActionClient(_Calling):
                 value = self._action.feedback_codec.from_message(message.feedback)
                 self._host.feed(self._action.feedback, Call(call.id, value))
 
-        def finished(done: Future) -> None:
-            del self._accepted[call.id]
-            self._reply(call.id, done.result().result)
-
         goal = ros_message(self._type.Goal, self._action.request_codec, call.value)
         accepted = self._accepted[call.id] = self._client.send_goal_async(goal, feedback)
-        accepted.add_done_callback(
-            lambda done: done.result().get_result_async().add_done_callback(finished)
-        )
+        self._then(accepted, partial(self._await_result, call.id))
+
+    def _await_result(self, call_id: str, goal: Any) -> None:
+        if goal.accepted:
+            self._then(goal.get_result_async(), partial(self._read_result, call_id))
+        else:
+            self._end(call_id, self._action.aborted("the server rejected the goal"))
+
+    def _read_result(self, call_id: str, response: Any) -> None:
+        try:
+            value = self._action.reply_codec.from_message(response.result)
+        except ValueError:
+            value = self._action.aborted("the server ended the goal with no result; see its log")
+        self._end(call_id, value)
+
+    def _end(self, call_id: str, value: Any) -> None:
+        del self._accepted[call_id]
+        self._host.feed(self._action.reply, Call(call_id, value))
 
     def _cancel(self, call: Call[None]) -> None:
         self._waiting.pop(call.id, None)
         if accepted := self._accepted.get(call.id):
-            accepted.add_done_callback(lambda done: done.result().cancel_goal_async())
+            self._then(accepted, lambda goal: goal.accepted and goal.cancel_goal_async())

@@ -50,11 +50,27 @@ class Delivery(Enum):
 
 
 class Topic(Channel[T]):
-    def __init__(self, name: str, codec: Codec[T], delivery: Delivery, meaning: str) -> None:
+    """Paddock's nodes listen on `source`. Where that is not `name`, other nodes can only read.
+
+    A topic `from_driver` is stamped by the wall clock, which may be set while the nodes run.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        codec: Codec[T],
+        delivery: Delivery,
+        meaning: str,
+        *,
+        source: str = "",
+        from_driver: bool = False,
+    ) -> None:
         super().__init__(name)
         self.codec = codec
         self.delivery = delivery
         self.meaning = meaning
+        self.source = source or name
+        self.from_driver = from_driver
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +102,10 @@ class Service(Generic[RequestT, ReplyT]):
 
 
 class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
-    """A service that takes long: it reports progress, and can be cancelled."""
+    """A service that takes long: it reports progress, and can be cancelled.
+
+    `aborted` makes the reply for a goal that ended with none, from the reason.
+    """
 
     def __init__(
         self,
@@ -97,9 +116,11 @@ class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
         feedback: Codec[FeedbackT],
         meaning: str,
         succeeded: Callable[[ReplyT], bool],
+        aborted: Callable[[str], ReplyT],
     ) -> None:
         super().__init__(name, type_name, request, reply, meaning)
         self.succeeded = succeeded
+        self.aborted = aborted
         self.feedback_codec = feedback
         self.feedback = Channel[Call[FeedbackT]](f"{name}:feedback")
         self.cancel = Channel[Call[None]](f"{name}:cancel")

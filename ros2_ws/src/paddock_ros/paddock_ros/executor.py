@@ -1,20 +1,22 @@
 """Spins one node for a fraction of the CPU time that rclpy's own executor takes.
 
 That one gathers the node's entities into a new wait set twice for each message, and wraps each
-callback in a task. This one keeps its wait set, and calls subscriptions and timers directly.
+callback in a task. This one keeps its wait set, and calls back directly. It uses nothing private
+of rclpy's executor, whose insides change from one patch release to the next.
 """
 
 import inspect
 import time
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Any
 
 from rclpy.event_handler import EventHandler
 from rclpy.executors import Executor
+from rclpy.guard_condition import GuardCondition
 from rclpy.node import Node
 
-from paddock_ros.wait_set import WaitSet, take_in_order
+from paddock_ros.wait_set import WaitSet
 
 # Only tools ask for parameters and type descriptions, and a QoS event is only logged.
 _CHORES_S = 0.2
@@ -28,18 +30,19 @@ class LeanExecutor(Executor):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self._stale = True
+        self._wake_up = GuardCondition(None, None, self.context)
         self._calls: deque[tuple[Callable[..., Any], tuple[Any, ...]]] = deque()
-        self._suspended: list[_Task] = []
+        self._polled: list[_Task] = []
         self._chores_due_s = 0.0
 
     def wake(self) -> None:
         # A node calls this whenever it gains or loses an entity.
         self._stale = True
-        super().wake()
+        self._wake_up.trigger()
 
     def create_task(self, callback: Callable[..., Any], *args: Any) -> None:
         self._calls.append((callback, args))
-        self._guard.trigger()
+        self._wake_up.trigger()
 
     def spin_once(self, timeout_sec: float) -> None:
         if self._stale:
@@ -54,46 +57,46 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         self._stale = False
         chores, services = _split(node.services, _is_chore)
         events, actions = _split(node.waitables, lambda each: isinstance(each, EventHandler))
+        subscriptions = list(filter(self.can_execute, node.subscriptions))
+        self._want_info = {each for each in subscriptions if _wants_info(each.callback)}
         self._chores = WaitSet(node, services=chores, waitables=events)
         self._work = WaitSet(
             node,
-            subscriptions=filter(self.can_execute, node.subscriptions),
+            subscriptions=subscriptions,
             timers=node.timers,
             clients=node.clients,
             services=services,
-            guards=(self._guard, *node.guards),
+            guards=(self._wake_up, *node.guards),
             waitables=actions,
         )
 
     def _serve(self, waits: WaitSet, timeout_s: float) -> bool:
         """Says whether a service, a client, a guard or a waitable had anything."""
         waits.wait(timeout_s)
-        jobs = list(self._take_jobs(waits))
+        jobs = [(each.execute, (each.take_data(),)) for each in waits.ready_waitables()]
+        jobs += [(future.set_result, (reply,)) for future, reply in waits.take_replies()]
+        jobs += [(self._answer, request) for request in waits.take_requests()]
+        jobs += [(each.callback, ()) for each in waits.ready("guard_condition") if each.callback]
         # Messages before timers, so that after a stall a tick does not judge by old inputs.
-        for _, subscription, taken in take_in_order(waits.ready("subscription")):
-            only_message = subscription._callback_type is subscription.CallbackType.MessageOnly
-            self._call(subscription.callback, taken[:1] if only_message else taken)
-        self._calls.extend((job, ()) for job in jobs)
+        for _, subscription, taken in waits.take_messages():
+            arguments = taken if subscription in self._want_info else taken[:1]
+            self._call(subscription.callback, arguments)
+        self._calls.extend(jobs)
         self._run_tasks()
         for timer in waits.ready("timer"):
             # A callback may have cancelled or destroyed it since the wait.
-            if (not self._stale or timer in waits.node.timers) and timer.handle.is_timer_ready():
-                timer.handle.call_timer()
+            if (not self._stale or timer in waits.node.timers) and waits.take_tick(timer):
                 self._call(timer.callback, ())
         return bool(jobs)
 
-    def _take_jobs(self, waits: WaitSet) -> Iterator[Callable[[], _Task]]:
-        yield from map(self._take_waitable, waits.ready_waitables())
-        yield from map(self._take_client, waits.ready("client"))
-        yield from map(self._take_service, waits.ready("service"))
-        for guard in waits.ready("guard_condition"):
-            if guard is not self._guard:
-                yield self._take_guard_condition(guard)
+    async def _answer(self, service: Any, request: Any, header: Any) -> None:
+        reply = service.callback(request, service.srv_type.Response())
+        service.send_response(await reply if inspect.isawaitable(reply) else reply, header)
 
     def _run_tasks(self) -> None:
-        """Make the queued calls, and resume whatever awaits a reply that may now have come."""
-        while self._calls or self._suspended:
-            tasks, self._suspended = self._suspended, []
+        """Make the queued calls, and resume whatever may have got its reply by them."""
+        while self._calls or self._polled:
+            tasks, self._polled = self._polled, []
             for task in tasks:
                 self._step(task)
             if not self._calls:
@@ -107,14 +110,26 @@ class LeanExecutor(Executor):  # type: ignore[misc]
 
     def _step(self, task: _Task) -> None:
         try:
-            task.send(None)
+            awaited = task.send(None)
         except StopIteration:
             return
-        self._suspended.append(task)
+        # From rclpy 7.1.9 on, a future yields itself, and raises if it is resumed too soon.
+        if awaited is None:
+            self._polled.append(task)
+        else:
+            awaited.add_done_callback(lambda _: self.create_task(self._step, task))
 
 
 def _is_chore(service: Any) -> bool:
     return bool(service.srv_type.__module__.startswith(_CHORE_TYPES))
+
+
+def _wants_info(callback: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(callback).bind("the message alone")
+    except TypeError:
+        return True
+    return False
 
 
 def _split(entities: Iterable[Any], test: Callable[[Any], bool]) -> tuple[list[Any], list[Any]]:

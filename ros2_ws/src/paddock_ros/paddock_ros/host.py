@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from paddock_ros import topics
 from paddock_ros.calls import join_service
 from paddock_ros.channels import Channel, Message, Topic
 from paddock_ros.clock import now_s as now_s
+from paddock_ros.clock import wall_ahead_s
 from paddock_ros.component import Component
 from paddock_ros.inbox import Inbox
 from paddock_ros.ros_types import quality as quality
@@ -23,13 +25,21 @@ T = TypeVar("T")
 
 
 def publisher(node: Node, topic: Topic[T]) -> Callable[[T], None]:
-    handle = node.create_publisher(ros_type(topic.codec.type_name), topic.name, quality(topic))
-    return lambda value: handle.publish(topic.codec.encode(value))
+    kind = ros_type(topic.codec.type_name)
+    names = dict.fromkeys((topic.source, topic.name))
+    handles = [node.create_publisher(kind, name, quality(topic)) for name in names]
+
+    def publish(value: T) -> None:
+        data = topic.codec.encode(_later(value, wall_ahead_s()) if topic.from_driver else value)
+        for handle in handles:
+            handle.publish(data)
+
+    return publish
 
 
 def subscribe_raw(node: Node, topic: Topic[Any], handler: Callable[[bytes], None]) -> None:
     kind = ros_type(topic.codec.type_name)
-    node.create_subscription(kind, topic.name, handler, quality(topic), raw=True)
+    node.create_subscription(kind, topic.source, handler, quality(topic), raw=True)
 
 
 def subscribe(node: Node, topic: Topic[T], handler: Callable[[T], None]) -> None:
@@ -43,7 +53,12 @@ def _decode(node: Node, topic: Topic[T], handler: Callable[[T], None], data: byt
         text = f"dropped a message on {topic.name}: {error}"
         node.get_logger().warning(text, throttle_duration_sec=1.0)
     else:
-        handler(value)
+        handler(_later(value, -wall_ahead_s()) if topic.from_driver else value)
+
+
+def _later(stamped: Any, by_s: float) -> Any:
+    # A stamp of zero says that the driver set none.
+    return replace(stamped, stamp_s=stamped.stamp_s + by_s) if by_s and stamped.stamp_s else stamped
 
 
 class Host:

@@ -11,7 +11,7 @@ from rclpy.subscription import Subscription
 from paddock_ros.channels import Delivery, Topic
 from paddock_ros.clock import now_s
 from paddock_ros.ros_types import quality, ros_type
-from paddock_ros.wait_set import WaitSet, take_in_order
+from paddock_ros.wait_set import WaitSet
 
 # What may arrive between two batches. Frames are large, and few.
 _DEPTH, _FRAMES = 100, 8
@@ -39,7 +39,7 @@ class Inbox:
         profile.depth = _FRAMES if topic.delivery is Delivery.NEWEST else max(profile.depth, _DEPTH)
         kind = ros_type(topic.codec.type_name)
         subscription = self._node.create_subscription(
-            kind, topic.name, lambda _: None, profile, callback_group=self._group, raw=True
+            kind, topic.source, lambda _: None, profile, callback_group=self._group, raw=True
         )
         self._topics[subscription], self._waits = topic, None
 
@@ -61,7 +61,7 @@ class Inbox:
         """Hand over what has arrived. No later message is stamped before the time returned."""
         self._waits = self._waits or WaitSet(self._node, subscriptions=self._topics)
         self._waits.wait(0.0)
-        batch = take_in_order(self._waits.ready("subscription"))
+        batch = self._waits.take_messages()
         taken_s, wall_s = now_s(), time.time()
         # Arrival is stamped by the wall clock, which may be set, and outruns a simulator's.
         pace = (taken_s - self._newest_s) / max(wall_s - self._emptied_wall_s, 1e-6)

@@ -8,10 +8,12 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
@@ -19,14 +21,30 @@ from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, value_of
 from paddock_core.settings.robot_yaml import from_parameters
+from paddock_core.settings.split import other_machine, peers
+from paddock_ros import clock
 from paddock_ros.executor import LeanExecutor
 from paddock_ros.host import Host, log
+from paddock_ros.peers import PeerFilter
 from paddock_ros.port import Port
 from paddock_ros.serial_device import SerialDevice
 from paddock_ros.sim_clock import Follower
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _WAKE_S = 0.1
+
+
+class _SteadyNode(Node):  # type: ignore[misc]
+    """rclpy's timers follow the wall clock, and stand still for as long as it is set back."""
+
+    def create_timer(self, *args: Any, **options: Any) -> Any:
+        if not self.get_parameter("use_sim_time").value:
+            options.setdefault("clock", self._steady_clock)
+        return super().create_timer(*args, **options)
+
+    @cached_property
+    def _steady_clock(self) -> Clock:
+        return Clock(clock_type=ClockType.STEADY_TIME)
 
 
 class Process:
@@ -59,7 +77,12 @@ class Process:
         self.cleanup.callback(thread.join)
 
     def open_port(
-        self, host: Host, port: Port, path: str, baud: int, farewell: bytes = b""
+        self,
+        host: Host,
+        port: Port,
+        path: str | Callable[[], str],
+        baud: int,
+        farewell: bytes = b"",
     ) -> None:
         device = SerialDevice(
             path, baud, partial(host.feed, port.state), partial(host.feed, port.received)
@@ -75,7 +98,9 @@ def run(name: str, start: Callable[[Process], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = Node(name, automatically_declare_parameters_from_overrides=True)
+    clock.share_epoch(rclpy.get_default_context().get_domain_id())
+    node = _SteadyNode(name, automatically_declare_parameters_from_overrides=True)
+    peer_filter = PeerFilter()
     logging.getLogger().addHandler(_ToRosout(node))
     # rclpy's first log line has `inspect` look at every module's file: better now than on the move.
     inspect.getmodule(inspect.currentframe())
@@ -85,6 +110,7 @@ def run(name: str, start: Callable[[Process], object]) -> None:
         with ExitStack() as cleanup:
             try:
                 process = Process(node, stop, cleanup)
+                _admit_peers(process, peer_filter)
                 follower = Follower(node) if node.get_parameter("use_sim_time").value else None
                 while follower and not follower.time_ns and not stop.is_set():
                     executor.spin_once(_WAKE_S)
@@ -106,6 +132,14 @@ def run(name: str, start: Callable[[Process], object]) -> None:
         node.destroy_node()
         rclpy.shutdown()
     sys.exit(int(process.crashed))
+
+
+def _admit_peers(process: Process, peer_filter: PeerFilter) -> None:
+    split = process.settings.split
+    peer_filter.admit(named := peers(split))
+    if split.role != "alone" and not named:
+        text = f"split.{other_machine(split)} is empty, so no other machine is heard"
+        process.node.get_logger().warning(text)
 
 
 def _declare_settings(node: Node) -> Settings:

@@ -15,10 +15,10 @@ _STREAM, _EVENT, _LATCHED = Delivery.STREAM, Delivery.EVENT, Delivery.LATCHED
 _HEALTH = mirror(signals.Health)
 
 # fmt: off
-CMD_VEL = Topic("/cmd_vel", standard.TWIST, _STREAM, "The controller's command to the board.")
+CMD_VEL = Topic("/cmd_vel", standard.TWIST, _STREAM, "The controller's command to the board.", source="/cmd_vel/_board")
 TELEOP = Topic("/cmd_vel/teleop", standard.TWIST, _STREAM, "Driving by hand; it expires unless repeated.")
 ESTOP = Topic("/estop", mirror(signals.Stop), _EVENT, "Latches an emergency stop.")
-RESUME = Topic("/estop/resume", standard.EMPTY, _EVENT, "Clears the stops of `fleet` and `comms`.")
+RESUME = Topic("/estop/resume", standard.EMPTY, _EVENT, "Clears the stops of `fleet`, `comms` and `place`.")
 STOPS = Topic("/estop/state", mirror(signals.Stops), _LATCHED, "The stops that are latched.")
 ODOM = Topic("/odom", standard.ODOMETRY, _STREAM, "Odometry, at 40 Hz.")
 MAP_TO_ODOM = Topic("/map_to_odom", mirror(Pose, "PlanarPose"), _LATCHED, "Where the `odom` frame lies on the map.")
@@ -32,10 +32,10 @@ RANGE_RIGHT = Topic("/range/right", standard.range_codec("ir_right", infrared=Tr
 EDGES = Topic("/edges", mirror(signals.Edge), _EVENT, "A side sensor met or lost a face.")
 BATTERY = Topic("/battery", standard.BATTERY, _STREAM, "The battery's voltage.")
 SERIAL_LINK = Topic("/serial/link", mirror(signals.SerialLink), _STREAM, "The UART's health and counts.")
-SCAN = Topic("/scan", standard.SCAN, Delivery.SENSOR, "The laser scanner: on the nose, or all round from the middle.")
-FIX = Topic("/fix", standard.FIX, Delivery.SENSOR, "The satellite fix of the rear axle.")
-MAP_POSE = Topic("/map_pose", standard.MAP_POSE, Delivery.SENSOR, "The rear axle, from an indoor robot's own localisation.")
-HEADING = Topic("/heading", standard.HEADING, Delivery.SENSOR, "The receiver's heading, anticlockwise from east.")
+SCAN = Topic("/scan", standard.SCAN, Delivery.SENSOR, "The laser scanner: on the nose, or all round from the middle.", from_driver=True)
+FIX = Topic("/fix", standard.FIX, Delivery.SENSOR, "The satellite fix of the rear axle.", from_driver=True)
+MAP_POSE = Topic("/map_pose", standard.MAP_POSE, Delivery.SENSOR, "The rear axle, from an indoor robot's own localisation.", from_driver=True)
+HEADING = Topic("/heading", standard.HEADING, Delivery.SENSOR, "The receiver's heading, in the convention of `route.heading`.", from_driver=True)
 
 SPEED_LIMIT = Topic("/motion/speed_limit", standard.NUMBER, _STREAM, "Caps the running motion, which ends unless it is repeated.")
 MOTION_HEALTH = Topic("/motion/health", _HEALTH, _STREAM, "Whether the controller can drive.")
@@ -52,13 +52,14 @@ CAMERA_INFO = Topic("/camera/camera_info", standard.CAMERA_INFO, _LATCHED, "The 
 CAMERA_HEALTH = Topic("/camera/health", _HEALTH, _STREAM, "Whether the frames' stamps advance.")
 PERCEPTION_HEALTH = Topic("/perception/health", _HEALTH, _STREAM, "Whether frames reach the detector.")
 SIGHTINGS = Topic("/perception/sightings", mirror(mission.Sighting), _STREAM, "Cards seen on known faces.")
+SURPRISES = Topic("/perception/surprises", mirror(mission.Sighting), _STREAM, "A card whose face is certain, far from where the pose puts it.")
 
 ARENA = Topic("/planner/arena", mirror(Arena), _LATCHED, "The layout.")
 PLAN = Topic("/planner/plan", mirror(plan.Plan), _LATCHED, "The newest tour of what is left to visit.")
 LEG = Topic("/planner/leg", mirror(plan.Leg), _LATCHED, "The leg that is being driven.")
 PLANNER_HEALTH = Topic("/planner/health", _HEALTH, _LATCHED, "The planner is compiled and ready.")
 
-START = Topic("/mission/start", standard.EMPTY, _EVENT, "Starts the launched task.")
+START = Topic("/mission/start", standard.EMPTY, _EVENT, "Starts the launched task or tour.")
 RESET = Topic("/mission/reset", standard.EMPTY, _EVENT, "Back to idle; clears the local stops.")
 RESULT = Topic("/mission/result", mirror(mission.RunResult), _EVENT, "How a run ended, and why.")
 TASK1_STATE = Topic("/task1/state", mirror(mission.Task1State), _LATCHED, "The mission's phase and leg.")
@@ -66,6 +67,7 @@ TARGET = Topic("/task1/target", mirror(mission.Target), _EVENT, "A symbol, once 
 MISS = Topic("/task1/miss", mirror(mission.Miss), _EVENT, "An obstacle that was given up, and why.")
 OBSERVE = Topic("/task1/observe", mirror(mission.ObservationRequest), _LATCHED, "The face that perception should read.")
 OBSERVATION = Topic("/task1/observation", mirror(mission.Observation), _EVENT, "A confirmed card, with its photographs.")
+DOUBT = Topic("/task1/doubt", mirror(mission.ObservationRequest), _EVENT, "A look whose card, seen from there, could be a neighbour's.")
 OBSERVATION_DEBUG = Topic("/task1/observation_debug", mirror(mission.FrameVerdict), _STREAM, "Why each frame did or did not vote.")
 ANNOTATED = Topic("/task1/annotated", standard.JPEG, _EVENT, "The annotated photograph of a confirmed card.")
 
@@ -104,6 +106,7 @@ FOLLOW_PATH = Action(
     mirror(motion.PathGoal, "FollowPath_Goal"), mirror(motion.MotionResult, "FollowPath_Result"),
     mirror(motion.PathFeedback, "FollowPath_Feedback"), "Drives a path of arcs.",
     lambda result: result.status is motion.MotionStatus.SUCCEEDED,
+    lambda reason: motion.MotionResult(motion.MotionStatus.ABORTED, reason),
 )
 EXECUTE_MOVES = Service(
     "/execute_moves", "paddock_interfaces/srv/ExecuteMoves",

@@ -1,6 +1,10 @@
-"""Waits on a fixed set of a node's entities again and again, and takes what has arrived."""
+"""Waits on a fixed set of a node's entities again and again, and takes what has arrived.
 
-from collections.abc import Iterable
+rclpy has no public way to do that, so this module, and no other, calls its C bindings.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
@@ -70,15 +74,38 @@ class WaitSet:
     def ready_waitables(self) -> list[Any]:
         return [waitable for waitable in self._waitables if waitable.is_ready(self._set)]
 
+    def take_messages(self) -> list[tuple[int, Any, Any]]:
+        """For each: its arrival in wall-clock ns, its subscription, and it with its info."""
+        taken = []
+        for subscription in self.ready("subscription"):
+            arrived_ns = 0
+            # No more than a queue's worth, or a flood on one topic would starve the others.
+            for _ in range(subscription.qos_profile.depth):
+                found = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+                if found is None:
+                    break
+                # A topic keeps its order, also when the wall clock is set back.
+                arrived_ns = max(arrived_ns, found[1]["received_timestamp"])
+                taken.append((arrived_ns, subscription, found))
+        return sorted(taken, key=itemgetter(0))
 
-def take_in_order(subscriptions: Iterable[Any]) -> list[tuple[int, Any, Any]]:
-    """For each message: its arrival in wall-clock ns, its subscription, and it with its info."""
-    taken = []
-    for subscription in subscriptions:
-        # No more than a queue's worth, or a flood on one topic would starve the others.
-        for _ in range(subscription.qos_profile.depth):
-            found = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-            if found is None:
-                break
-            taken.append((found[1]["received_timestamp"], subscription, found))
-    return sorted(taken, key=itemgetter(0))
+    def take_requests(self) -> Iterator[tuple[Any, Any, Any]]:
+        """For each: its service, itself and its header."""
+        for service in self.ready("service"):
+            request, header = service.handle.service_take_request(service.srv_type.Request)
+            if header is not None:
+                yield service, request, header
+
+    def take_replies(self) -> Iterator[tuple[Any, Any]]:
+        """For each that is still awaited: its future, and itself."""
+        for client in self.ready("client"):
+            header, reply = client.handle.take_response(client.srv_type.Response)
+            if header is not None:
+                with suppress(KeyError):
+                    yield client.get_pending_request(header.request_id.sequence_number), reply
+
+    @staticmethod
+    def take_tick(timer: Any) -> bool:
+        if due := bool(timer.handle.is_timer_ready()):
+            timer.handle.call_timer()
+        return due

@@ -1,13 +1,14 @@
-"""The executor, the inbox and the host on a real node."""
+"""The executor, the inbox and the host on a real node. `scripts/kilted` runs them again."""
 
 import pytest
 import rclpy
+from exchanges import ACTION, GOAL, MOVES, SERVICE
 from rcl_interfaces.srv import ListParameters
+from rclpy.action import ActionServer, GoalResponse
 from rclpy.node import Node
+from rclpy.task import Future
 
-from paddock_core.geometry import Pose
-from paddock_core.motion import MotionResult, MotionStatus, Moves, MovesResult, PathGoal
-from paddock_core.path import DrivePath
+from paddock_core.motion import MotionResult, MotionStatus, MovesResult
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
@@ -15,7 +16,7 @@ from paddock_ros.executor import LeanExecutor
 from paddock_ros.host import Host, now_s, publisher, subscribe
 from paddock_ros.inbox import Inbox
 from paddock_ros.ros_types import ros_type
-from paddock_ros.topics import EXECUTE_MOVES, FOLLOW_PATH, TABLET_RX, TABLET_TX
+from paddock_ros.topics import TABLET_RX, TABLET_TX
 
 
 @pytest.fixture(scope="module")
@@ -26,11 +27,30 @@ def context():
 
 
 @pytest.fixture
-def node(context):
+def node(context, monkeypatch):
+    monkeypatch.setattr(topics, "SERVICES", (SERVICE, ACTION))
     node, executor = Node("lean"), LeanExecutor()
     executor.add_node(node)
     yield node
+    # Or an action's server would outlive its node, and answer the next test's goal.
+    for action in list(node.waitables):
+        if isinstance(action, ActionServer):
+            action.destroy()
     node.destroy_node()
+
+
+@pytest.fixture(params=["as installed", "as in 7.1.9"])
+def futures(request, monkeypatch):
+    def await_once(future):
+        """As in rclpy 7.1.9 to 7.1.11: it yields itself, and must be resumed only when done."""
+        if not future.done():
+            yield future
+        if not future.done():
+            raise RuntimeError("Future awaited a second time before it was done")
+        return future.result()
+
+    if request.param == "as in 7.1.9":
+        monkeypatch.setattr(Future, "__await__", await_once)
 
 
 def spin_until(node, condition):
@@ -105,29 +125,91 @@ def test_parameters_are_still_served(node):
     assert "answer" in reply.result().result.names
 
 
-def test_a_service_waits_for_its_reply_while_an_action_is_cancelled(node):
-    server = Component("server", 1000.0, (EXECUTE_MOVES.reply, FOLLOW_PATH.reply))
-    asked, replies, cancelled = [], [], MotionResult(MotionStatus.CANCELLED)
+def test_a_coroutine_is_resumed_once_its_future_is_done(node, futures):
+    future, results = Future(), []
+
+    async def wait():
+        results.append(await future)
+
+    node.executor.create_task(wait)
+    for _ in range(3):
+        node.executor.spin_once(0.0)
+    future.set_result("done")
+    spin_until(node, lambda: results)
+    assert results == ["done"]
+
+
+def hosted_client(node):
+    client, replies = (
+        Component("client", 0.01, (SERVICE.request, ACTION.request, ACTION.cancel)),
+        [],
+    )
+    for service in (SERVICE, ACTION):
+        client.listen(service.reply, lambda call: replies.append(call.value))
+    Host(node, client)
+    return client, replies
+
+
+def test_a_service_waits_for_its_reply_while_an_action_is_cancelled(node, futures):
+    server = Component("server", 1000.0, (SERVICE.reply, ACTION.reply))
+    asked, cancelled = [], MotionResult(MotionStatus.CANCELLED)
 
     def on_cancel(call):
-        server.emit(FOLLOW_PATH.reply, Call(call.id, cancelled))
-        server.emit(EXECUTE_MOVES.reply, Call(asked[0].id, MovesResult(True, "done")))
+        server.emit(ACTION.reply, Call(call.id, cancelled))
+        server.emit(SERVICE.reply, Call(asked[0].id, MovesResult(True, "done")))
 
-    server.listen(FOLLOW_PATH.cancel, on_cancel)
-    outputs = EXECUTE_MOVES.request, FOLLOW_PATH.request, FOLLOW_PATH.cancel
-    client = Component("client", 0.01, outputs)
-    for service in (EXECUTE_MOVES, FOLLOW_PATH):
+    server.listen(ACTION.cancel, on_cancel)
+    for service in (SERVICE, ACTION):
         server.listen(service.request, asked.append)
-        client.listen(service.reply, lambda call: replies.append(call.value))
     Host(node, server)
-    Host(node, client)
-    client.call(EXECUTE_MOVES, Moves(()))
+    client, replies = hosted_client(node)
+    client.call(SERVICE, MOVES)
     spin_until(node, lambda: asked)
-    goal = client.call(FOLLOW_PATH, PathGoal(DrivePath(Pose())))
+    goal = client.call(ACTION, GOAL)
     spin_until(node, lambda: len(asked) == 2)
-    client.emit(FOLLOW_PATH.cancel, Call(goal, None))
+    client.emit(ACTION.cancel, Call(goal, None))
     spin_until(node, lambda: len(replies) == 2)
     assert set(replies) == {cancelled, MovesResult(True, "done")}
+
+
+def test_a_goal_whose_server_fails_is_aborted_with_the_reason_and_its_drive_is_ended(node, futures):
+    server, driving = Component("server", 1000.0, (ACTION.reply, ACTION.feedback)), set()
+
+    def on_goal(call):
+        driving.add(call.id)
+        raise ZeroDivisionError("a bug")
+
+    def on_cancel(call):
+        driving.remove(call.id)
+        server.emit(ACTION.reply, Call(call.id, MotionResult(MotionStatus.CANCELLED)))
+
+    server.listen(ACTION.request, on_goal)
+    server.listen(ACTION.cancel, on_cancel)
+    Host(node, server)
+    client, replies = hosted_client(node)
+    client.call(ACTION, GOAL)
+    spin_until(node, lambda: replies)
+    assert replies == [MotionResult(MotionStatus.ABORTED, "the server failed: a bug")]
+    assert driving == set()
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [(GoalResponse.ACCEPT, "ended the goal with no result"), (GoalResponse.REJECT, "rejected")],
+)
+def test_a_goal_that_another_s_server_aborts_or_rejects_fails_with_a_reason(node, answer, reason):
+    kind = ros_type(ACTION.type_name)
+
+    def abort(goal):
+        goal.abort()
+        return kind.Result()
+
+    ActionServer(node, kind, ACTION.name, abort, goal_callback=lambda _: answer)
+    client, replies = hosted_client(node)
+    client.call(ACTION, GOAL)
+    spin_until(node, lambda: replies)
+    assert replies[0].status is MotionStatus.ABORTED
+    assert reason in replies[0].detail
 
 
 def test_text_that_is_not_utf_8_is_dropped_and_ends_no_node(node):

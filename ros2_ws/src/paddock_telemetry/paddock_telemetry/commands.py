@@ -1,10 +1,8 @@
 """The allow-list: what a viewer may publish, and how its bytes become a command."""
 
-import reprlib
 from collections import Counter
 from contextlib import suppress
 from enum import Enum
-from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
 import msgspec
@@ -12,10 +10,10 @@ from rosbags.serde import SerdeError
 
 from paddock_core.errors import InputError
 from paddock_core.lines import printable
-from paddock_core.settings.foxglove import FoxgloveSettings
 from paddock_core.signals import Stop, Velocity
 from paddock_ros import topics
 from paddock_ros.channels import Message, Topic
+from paddock_telemetry.access import Access
 
 ALLOWED: tuple[Topic[Any], ...] = (topics.START, topics.RESET, topics.ESTOP, topics.TELEOP)
 ENCODINGS = ("json", "cdr")
@@ -58,35 +56,27 @@ class _Twist(msgspec.Struct, forbid_unknown_fields=True):
     angular: _Vector = msgspec.field(default_factory=_Vector)
 
 
-def address(settings: FoxgloveSettings) -> IPv4Address | IPv6Address:
-    try:
-        return ip_address(settings.host)
-    except ValueError:
-        raise InputError(
-            f"foxglove.host is {reprlib.repr(settings.host)}; "
-            "use an IP address, such as 127.0.0.1 or 0.0.0.0"
-        ) from None
-
-
-def may_control(settings: FoxgloveSettings) -> bool:
-    """The protocol has no login, so this holds for all viewers or for none."""
-    on_loopback = address(settings).is_loopback
-    return settings.control == "network" or (settings.control == "loopback" and on_loopback)
+def require_control(access: Access) -> None:
+    if access is not Access.CONTROL:
+        text = (
+            f"it may {access.value}; for more, connect to the address that `paddock foxglove` "
+            "prints, where foxglove.control allows it"
+        )
+        raise RefusedError(Cause.WATCH_ONLY, text)
 
 
 class Gate:
-    def __init__(self, settings: FoxgloveSettings) -> None:
-        self._controlling = may_control(settings)
+    def __init__(self) -> None:
         self._second = 0
         self._admitted = Counter[Topic[Any]]()
 
-    def admit(self, name: str, encoding: str, data: bytes, now_s: float) -> Message:
+    def admit(self, access: Access, name: str, encoding: str, data: bytes, now_s: float) -> Message:
         """The command to publish. Raises `RefusedError`."""
         if (topic := _BY_NAME.get(name)) is None:
             text = f"a viewer may publish only on {', '.join(_BY_NAME)}"
             raise RefusedError(Cause.NOT_ALLOWED, text)
         if topic is not topics.ESTOP:
-            self.require_control()
+            require_control(access)
         if int(now_s) != self._second or topic is topics.RESET:
             self._forget(int(now_s))
         if self._admitted[topic] >= MAX_PER_SECOND:
@@ -99,11 +89,6 @@ class Gate:
         with suppress(RefusedError):
             reason = _read(topic, encoding, data).reason
         return Message(topic, Stop(SOURCE, printable(reason).strip() or _NO_REASON))
-
-    def require_control(self) -> None:
-        if not self._controlling:
-            text = "viewers may only watch and stop, unless foxglove.control allows more"
-            raise RefusedError(Cause.WATCH_ONLY, text)
 
     def _forget(self, second: int) -> None:
         # Only a stop that repeats a latched one may ever be too many.

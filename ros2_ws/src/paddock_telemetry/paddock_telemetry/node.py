@@ -11,7 +11,8 @@ from paddock_ros.channels import Channel
 from paddock_ros.host import log, now_s, publisher
 from paddock_ros.inbox import Inbox
 from paddock_ros.main import Process, run
-from paddock_telemetry.commands import ALLOWED, address, may_control
+from paddock_telemetry.access import Access, access_with_key, url
+from paddock_telemetry.commands import ALLOWED
 from paddock_telemetry.server import Server
 
 _TICK_S = 0.1
@@ -44,9 +45,10 @@ def _open(process: Process, server: Server) -> bool:
         log(process.node, Level.WARN.value, f"No live view, but the run goes on: {error}")
         return False
     process.cleanup.callback(server.close)
-    host = f"[{own.host}]" if address(own).version == 6 else own.host
-    rights = "watch, start, reset, drive and stop" if may_control(own) else "only watch and stop"
-    text = f"Foxglove can connect to ws://{host}:{port}, and may {rights}"
+    text = f"Foxglove can connect to {url(own, port)}, and may {Access.WATCH.value}"
+    if access_with_key(own) is Access.CONTROL:
+        # The key itself stays out of the log, which is recorded and shown to every viewer.
+        text += "; `paddock foxglove` gives the address that may also drive"
     if port == own.port:
         log(process.node, Level.INFO.value, text)
     else:

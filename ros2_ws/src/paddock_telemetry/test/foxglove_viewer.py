@@ -21,7 +21,8 @@ class Viewer:
         self._process, self._turn = process, turn
         self._lines = SimpleQueue()
         self._requests = count()
-        threading.Thread(target=self._read, daemon=True).start()
+        self.reader = threading.Thread(target=self._read, daemon=True)
+        self.reader.start()
 
     def _read(self):
         for line in self._process.stdout:
@@ -71,14 +72,18 @@ class Viewer:
 
 
 @contextmanager
-def viewer_on(port, turn=lambda: None):
+def viewer_on(port, turn=lambda: None, key="", origin=None):
     """`turn` is called whenever the viewer has nothing new."""
-    command = ["node", Path(__file__).with_name("viewer.mjs"), str(port)]
+    address = f"ws://127.0.0.1:{port}" + (key and f"/?key={key}")
+    command = ["node", Path(__file__).with_name("viewer.mjs"), address, *filter(None, [origin])]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as process:
+        viewer = Viewer(process, turn)
         try:
-            viewer = Viewer(process, turn)
-            viewer.topics = viewer.wait(lambda event: "advertised" in event)["advertised"]
+            viewer.info = viewer.wait(lambda event: "serverInfo" in event)["serverInfo"]
+            if "parameters" in viewer.info["capabilities"]:
+                viewer.topics = viewer.wait(lambda event: "advertised" in event)["advertised"]
             yield viewer
         finally:
             process.kill()
+            viewer.reader.join()

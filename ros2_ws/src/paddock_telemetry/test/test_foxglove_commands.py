@@ -6,12 +6,13 @@ from paddock_core.errors import InputError
 from paddock_core.settings.foxglove import FoxgloveSettings
 from paddock_core.signals import Stop, Velocity
 from paddock_ros import topics
+from paddock_telemetry.access import Access, access_with_key
 from paddock_telemetry.commands import ALLOWED, MAX_PER_SECOND, Cause, Gate, RefusedError
 
 
-def outcome(gate, topic, data=b"{}", encoding="json", now_s=0.0):
+def outcome(gate, topic, data=b"{}", encoding="json", now_s=0.0, access=Access.CONTROL):
     try:
-        return gate.admit(topic.name, encoding, data, now_s).value
+        return gate.admit(access, topic.name, encoding, data, now_s).value
     except RefusedError as error:
         return error.cause
 
@@ -29,14 +30,16 @@ def outcome(gate, topic, data=b"{}", encoding="json", now_s=0.0):
     ],
 )
 def test_on_a_network_a_viewer_may_only_stop_until_a_second_setting_allows_more(host, control, may):
-    gate = Gate(FoxgloveSettings(host=host, control=control))
-    refused = [topic for topic in ALLOWED if outcome(gate, topic) is Cause.WATCH_ONLY]
+    access = access_with_key(FoxgloveSettings(host=host, control=control))
+    refused = [
+        topic for topic in ALLOWED if outcome(Gate(), topic, access=access) is Cause.WATCH_ONLY
+    ]
     assert refused == ([] if may else [topics.START, topics.RESET, topics.TELEOP])
 
 
 def test_a_host_that_is_no_address_is_named():
     with pytest.raises(InputError, match=r"foxglove\.host is 'car'; use an IP address"):
-        Gate(FoxgloveSettings(host="car"))
+        access_with_key(FoxgloveSettings(host="car"))
 
 
 @pytest.mark.parametrize(
@@ -52,12 +55,12 @@ def test_a_host_that_is_no_address_is_named():
     ],
 )
 def test_teleop_that_is_no_twist_is_refused(data):
-    assert outcome(Gate(FoxgloveSettings()), topics.TELEOP, data) is Cause.UNREADABLE
+    assert outcome(Gate(), topics.TELEOP, data) is Cause.UNREADABLE
 
 
 @given(st.binary(max_size=600), st.sampled_from(["json", "cdr", "ros1"]))
 def test_any_bytes_stop_the_car_and_none_raise_anything_but_a_refusal(data, encoding):
-    gate = Gate(FoxgloveSettings())
+    gate = Gate()
     for payload in (data, b"\0\1\0\0" + data):
         stop = outcome(gate, topics.ESTOP, payload, encoding)
         assert (stop.source, stop.local, stop.reason.isprintable()) == ("foxglove", True, True)
@@ -66,12 +69,12 @@ def test_any_bytes_stop_the_car_and_none_raise_anything_but_a_refusal(data, enco
 
 
 def test_a_stop_s_reason_stays_one_line():
-    said = outcome(Gate(FoxgloveSettings()), topics.ESTOP, rb'{"reason": "a\nDONE"}')
+    said = outcome(Gate(), topics.ESTOP, rb'{"reason": "a\nDONE"}')
     assert said == Stop("foxglove", "a DONE")
 
 
 def test_a_flood_is_cut_off_but_never_the_stop_after_a_reset():
-    gate = Gate(FoxgloveSettings())
+    gate = Gate()
     for topic in (topics.TELEOP, topics.ESTOP):
         said = [outcome(gate, topic) for _ in range(MAX_PER_SECOND + 1)]
         assert said.index(Cause.TOO_OFTEN) == MAX_PER_SECOND

@@ -8,8 +8,8 @@ import pytest
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import get_types_from_msg
 
-from paddock_core.settings.foxglove import FoxgloveSettings
 from paddock_ros import cdr, topics
+from paddock_telemetry.access import Access
 from paddock_telemetry.commands import Gate
 from paddock_telemetry.view_topics import SERVED
 
@@ -92,7 +92,5 @@ def test_each_button_sends_what_the_server_takes():
         if key.startswith("Publish!"):
             name, data = panel["topicName"], panel["value"].encode()
             assert panel["datatype"] == TYPES[name]
-            sent[panel["buttonText"]] = (
-                Gate(FoxgloveSettings()).admit(name, "json", data, 0).channel
-            )
+            sent[panel["buttonText"]] = Gate().admit(Access.CONTROL, name, "json", data, 0).channel
     assert sent == {"START": topics.START, "RESET": topics.RESET, "STOP": topics.ESTOP}

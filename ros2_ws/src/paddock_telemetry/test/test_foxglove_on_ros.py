@@ -23,6 +23,7 @@ FORWARD = {"linear": {"x": 0.2}}
 def launched(folder, port):
     changes = {"tablet.port": str(folder / "tablet"), "tablet.page": False}
     changes |= {"foxglove.port": port, "vehicle.top_speed_mps": 0.35}
+    changes |= {"tablet.pairing_file": str(folder / "pairing.json")}
     (folder / "robot.yaml").write_text(dump_settings(changed(Settings(), changes)), "utf-8")
     (folder / "arena").write_text(LAYOUT)
     command = ["paddock", "launch", "sim", "config:=robot.yaml", "arena:=arena"]
@@ -43,6 +44,11 @@ def launched(folder, port):
     assert "Traceback" not in log.read_text()
 
 
+def key_of(folder):
+    command = ["paddock", "foxglove", "--config", folder / "robot.yaml"]
+    return subprocess.check_output(command, text=True).partition("?key=")[2].strip()
+
+
 def speed(odometry):
     return odometry["twist"]["twist"]["linear"]["x"]
 
@@ -54,7 +60,7 @@ def test_one_viewer_starts_the_car_and_one_that_joins_in_mid_run_stops_it(tmp_pa
         socket.create_server(("127.0.0.1", 0)) as squatter,
         PtyLink(tmp_path / "tablet") as tablet,
         launched(tmp_path, squatter.getsockname()[1]) as port,
-        viewer_on(port, tablet.read) as first,
+        viewer_on(port, tablet.read, key_of(tmp_path)) as first,
         viewer_on(port, tablet.read) as late,
     ):
         first.do("subscribe", topics=["/task1/state", "/planner/arena"])
@@ -79,8 +85,8 @@ def test_one_viewer_starts_the_car_and_one_that_joins_in_mid_run_stops_it(tmp_pa
         late.hear("/odom", lambda odometry: speed(odometry) == 0)
         assert ["'/cmd_vel'" in text for text in late.warnings()] == [True]
 
-        late.publish("/mission/reset", {})
+        first.publish("/mission/reset", {})
         late.hear("/view/stop", lambda lamp: lamp["ok"])
         while speed(late.hear("/odom")) < 0.1:
-            late.publish("/cmd_vel/teleop", FORWARD)
+            first.publish("/cmd_vel/teleop", FORWARD)
         assert {"/rosout", "/view/driven", "/battery"} <= late.heard().keys()

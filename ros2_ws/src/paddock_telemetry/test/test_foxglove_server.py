@@ -1,6 +1,7 @@
 """The real server against Foxglove's own client, with no ROS."""
 
 import socket
+import time
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 
@@ -18,6 +19,8 @@ from paddock_core.settings.change import DECLARATIONS, changed
 from paddock_core.signals import Stop, Transforms, Velocity
 from paddock_core.vision import Frame
 from paddock_ros import cdr, topics
+from paddock_tablet.pairing_file import pairing_file, write_new_pairing
+from paddock_telemetry.access import Access, access_without_key, viewer_key
 from paddock_telemetry.commands import ALLOWED
 from paddock_telemetry.server import BACKLOG, PORTS, Server
 from paddock_telemetry.view_topics import DERIVED, SERVED
@@ -25,6 +28,17 @@ from paddock_telemetry.view_topics import DERIVED, SERVED
 VIEW = View(7, Face.S, Pose(0.55, 0.5, 1.5))
 LEG = Leg(VIEW, DrivePath(Pose(0.2, 0.2, 1.0), (Arc(0.4, 2.5),)), 2.5, 0.04)
 TWIST = {"linear": {"x": 0.25, "y": 0, "z": 0}, "angular": {"x": 0, "y": 0, "z": -1}}
+
+COMMANDS = "/mission/start", "/mission/reset", "/cmd_vel/teleop", "/estop"
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+def new_key():
+    return viewer_key(write_new_pairing(pairing_file(Settings().tablet)))
 
 
 class Rig:
@@ -54,7 +68,7 @@ def serving(changes=None):
 
 @contextmanager
 def watching(changes=None):
-    with serving(changes) as rig, viewer_on(rig.port, rig.tick) as viewer:
+    with serving(changes) as rig, viewer_on(rig.port, rig.tick, new_key()) as viewer:
         yield rig, viewer
 
 
@@ -128,12 +142,85 @@ def test_publishing_on_any_other_topic_is_refused_aloud(caplog):
 
 def test_a_viewer_without_control_can_only_stop():
     with watching({"foxglove.control": "never"}) as (rig, viewer):
-        for name in ("/mission/start", "/mission/reset", "/cmd_vel/teleop", "/estop"):
+        for name in COMMANDS:
             viewer.publish(name, {})
         after = viewer.parameters("set", name="foxglove.jpeg_quality", value=20)
     assert [message.channel for message in rig.published] == [topics.ESTOP]
     assert after["foxglove.jpeg_quality"] == 70
     assert ["foxglove.control" in text for text in viewer.warnings()] == [True] * 4
+
+
+def try_every_command(rig, viewer):
+    """The stop goes last, and the server takes a viewer's messages in order."""
+    rig.published.clear()
+    for name in COMMANDS:
+        viewer.publish(name, {})
+    while topics.ESTOP not in (passed := [message.channel for message in rig.published]):
+        time.sleep(0.01)
+    return passed
+
+
+@pytest.mark.parametrize("offer", ["", "0" * 32, "%C3%A9%00"])
+def test_by_default_a_viewer_without_the_key_may_only_watch_and_stop(offer):
+    with watching() as (rig, _), viewer_on(rig.port, rig.tick, offer) as stranger:
+        assert try_every_command(rig, stranger) == [topics.ESTOP]
+        after = stranger.parameters("set", name="foxglove.jpeg_quality", value=20)
+        assert after["foxglove.jpeg_quality"] == 70
+        assert "`paddock foxglove`" in stranger.warnings()[-1]
+
+
+def test_on_a_car_that_was_never_paired_no_key_lets_a_viewer_in():
+    with serving() as rig, viewer_on(rig.port, rig.tick, "0" * 32) as viewer:
+        assert try_every_command(rig, viewer) == [topics.ESTOP]
+
+
+def test_a_page_of_another_site_sees_nothing_and_may_only_stop_unless_it_has_the_key(caplog):
+    site = "https://site.example"
+    with serving() as rig:
+        with viewer_on(rig.port, rig.tick, origin=site) as page:
+            assert try_every_command(rig, page) == [topics.ESTOP]
+            page.wait(lambda event: "status" in event)
+            assert page.info["capabilities"] == ["clientPublish"]
+            assert not any(event.get("advertised") for event in page.events)
+        assert f"it is a page of '{site}'" in caplog.text
+        with viewer_on(rig.port, rig.tick, new_key(), site) as page:
+            assert len(try_every_command(rig, page)) == len(COMMANDS)
+
+
+@pytest.mark.parametrize(
+    ("origin", "watches"),
+    [
+        ("", True),
+        ("file://", True),
+        ("https://app.foxglove.dev", True),
+        ("http://localhost:8080", True),
+        ("null", False),
+        ("http://rebound.example:8765", False),
+        ("http://localhost.example", False),
+        ("https://app.foxglove.dev.example", False),
+    ],
+)
+def test_only_programs_foxglove_s_site_and_local_pages_watch_without_the_key(origin, watches):
+    assert access_without_key(origin) is (Access.WATCH if watches else Access.STOP)
+
+
+def test_a_new_pairing_cuts_off_a_viewer_that_was_let_in():
+    with serving() as rig:
+        old = new_key()
+        with viewer_on(rig.port, rig.tick, old) as viewer:
+            new_key()
+            viewer.wait(lambda event: "closed" in event)
+        with viewer_on(rig.port, rig.tick, old) as viewer:
+            assert try_every_command(rig, viewer) == [topics.ESTOP]
+
+
+def test_silent_and_garbled_connections_hold_up_no_stop(caplog):
+    with serving() as rig, ExitStack() as stack:
+        for said in (b"", b"GET /", b"\xff\0\r\n\r\n", b"x" * 100_000):
+            stack.enter_context(socket.create_connection(("127.0.0.1", rig.port))).sendall(said)
+        with viewer_on(rig.port, rig.tick) as viewer:
+            assert try_every_command(rig, viewer) == [topics.ESTOP]
+    assert [record for record in caplog.records if record.name == "asyncio"] == []
 
 
 def test_only_the_picture_s_settings_can_be_changed():

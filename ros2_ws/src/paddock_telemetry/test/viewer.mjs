@@ -5,7 +5,8 @@ import serialization from "@foxglove/rosmsg2-serialization";
 import protocol from "@foxglove/ws-protocol";
 import WebSocket from "ws";
 
-const socket = new WebSocket(`ws://127.0.0.1:${process.argv[2]}`, ["foxglove.sdk.v1"]);
+const [address, origin] = process.argv.slice(2);
+const socket = new WebSocket(address, ["foxglove.sdk.v1"], { origin });
 const client = new protocol.FoxgloveClient({ ws: socket });
 const channels = new Map();
 const subscriptions = new Map();
@@ -23,6 +24,7 @@ protocol.FoxgloveClient.SUPPORTED_SUBPROTOCOL = "foxglove.sdk.v1";
 for (const name of ["serverInfo", "status", "parameterValues"]) {
   client.on(name, (event) => say({ [name]: event }));
 }
+client.on("close", () => say({ closed: true }));
 client.on("error", (error) => {
   throw error;
 });
