@@ -200,6 +200,23 @@ def test_resume_that_a_crash_may_have_let_out_ends_the_confirmation(sim, held):
     assert (shown(sim, held), held.names()) == (("stop_unconfirmed", False), [STOP, STOP])
 
 
+def test_answer_that_crosses_such_a_resume_confirms_nothing(sim, v2):
+    v2.at()
+    stop = sim.give(v2, STOP)
+    sim.site.commands.draft(sim.cart(v2), "resume", {}, "kim", sim.now)
+    sim.restart()
+    v2.ack(stop.record.id)
+    assert shown(sim, v2) == ("stop_unconfirmed", False)
+
+
+def test_resume_for_an_offline_cart_ends_no_confirmation_even_in_a_crash(sim, held):
+    held.will()
+    sim.site.commands.draft(sim.cart(held), "resume", {}, "kim", sim.now)
+    sim.restart()
+    sim.wait(30)
+    assert (shown(sim, held), sim.critical()) == (("offline", True), [])
+
+
 def test_cart_that_reports_a_stop_of_its_own_while_it_moves_is_not_counted_as_stopped(sim, v2):
     v2.say("status", {"stopped": True})
     v2.at(speed=2)

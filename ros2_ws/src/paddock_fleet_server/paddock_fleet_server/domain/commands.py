@@ -14,7 +14,6 @@ from paddock_fleet_server.domain.stop_states import StopEvent
 from paddock_fleet_server.domain.stops import RESUME, Stops
 from paddock_fleet_server.domain.wanted import Wanted
 
-_RESTARTED = "the server restarted"
 # A broadcast is as far along as its least advanced cart.
 _PROGRESS = (
     State.PUBLISH_FAILED,
@@ -78,6 +77,9 @@ class Commands:
             args = {"boot_id": cart.session.boot_id} if cart.session.boot_id else {}
         outdated = stop_mark is not None and self._stopped_since(cart, stop_mark)
         order = self._courier.draft(cart.id, name, args, by, now)
+        if name == RESUME and (reason := gate(cart, name, now.s)):
+            # Stored as a draft, it would count after a crash as one that may have gone out.
+            self._courier.mark(order, State.WITHHELD, reason, now)
         return Draft(cart, order, cart.stops_sent, outdated)
 
     def issue(self, draft: Draft, now: Now) -> None:
@@ -92,6 +94,8 @@ class Commands:
             self._courier.mark(order, State.WITHHELD, reason, now)
         elif name in SETTINGS:
             self._wanted.give(cart, order, now)
+        elif order.record.state is State.WITHHELD:
+            return
         elif reason := gate(cart, name, now.s):
             # It is not kept: a cart must never move off on an old word.
             self._courier.mark(order, State.WITHHELD, reason, now)
@@ -142,16 +146,16 @@ class Commands:
                 if record.id in wholes:
                     self._broadcasts.setdefault(wholes[record.id], []).append(order)
                 continue
-            # A draft is stored before it goes out, and what became of it only afterwards.
-            may_be_out = record.state is State.SENT
-            if cart is not None and record.name == RESUME:
-                if may_be_out := may_be_out or record.reason == DRAFTED:
-                    self._stops.fire(cart, StopEvent.RESUME_SENT, now)
-            elif cart is not None and _still_wanted(cart, record):
+            if cart is not None and _still_wanted(cart, record):
                 self._courier.take_place(cart, order, now)
                 cart.waiting = True
-            if may_be_out:
-                self._courier.mark(order, State.TIMEOUT, _RESTARTED, now)
+            # A draft is stored before it goes out, and what became of it only afterwards.
+            if record.state is State.SENT or (record.name, record.reason) == (RESUME, DRAFTED):
+                self._courier.mark(order, State.TIMEOUT, "the server restarted", now)
+                if cart is not None and record.name == RESUME:
+                    # An answer to a stop from before that resume would confirm nothing.
+                    self._stops.resume_sent(cart, now)
+                    self._stops.restate(cart, now, forgot=True)
 
     def tick(self, now: Now) -> None:
         self._courier.tick(now)

@@ -34,7 +34,7 @@ ROWS: tuple[tuple[tuple[StopState, ...], StopEvent, StopState], ...] = (
     (_ASKED, _E.STOP_DONE, _S.CONFIRMED),
     (_ASKED, _E.STOP_REFUSED, _S.REFUSED),
     ((_S.CONFIRMED,), _E.NEW_SESSION, _S.RESTARTED),
-    (_HELD, _E.RELEASED, _S.UNCONFIRMED),
+    ((_S.CONFIRMED,), _E.RELEASED, _S.UNCONFIRMED),
     ((*_ASKED, _S.RESUMING), _E.MOVES, _S.MOVING),
     ((_S.MOVING,), _E.STANDS, _S.UNCONFIRMED),
     (_HELD, _E.RESUME_SENT, _S.RESUMING),

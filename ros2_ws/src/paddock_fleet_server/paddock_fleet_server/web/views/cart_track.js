@@ -8,6 +8,7 @@ import { count, kmh, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { baseMap, fit } from "../lib/map.js";
 import { PublishedMap } from "../lib/published_map.js";
+import { minutes } from "./filters.js";
 
 /**
  * @import { Glance, Page } from "../lib/types.js"
@@ -184,5 +185,5 @@ async function askTimes() {
   const [from, to] = [0, 1].map(() => h("input", { type: "datetime-local", required: true }));
   const body = [field("From", from), field("To", to, "By the cart's own clock.")];
   const agreed = await ask({ title: "Replay a track", body, yes: "Show" });
-  return agreed && { since_ms: Date.parse(from.value), until_ms: Date.parse(to.value) };
+  return agreed && minutes(from.value, to.value);
 }
