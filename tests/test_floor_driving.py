@@ -153,9 +153,10 @@ def test_robots_that_are_steered_at_each_other_touch_only_with_the_obstacle_stop
 def test_scans_and_gaps_agree_with_shapely():
     rng, touched = np.random.default_rng(2), 0
     walls = shapely.Polygon(*room(9, 4)).boundary
+    exact = {"site.scan_noise_m": 0, "site.scan_dropout": 0}
     for _ in range(20):
         starts = [Pose(*rng.uniform((0.7, 0.7, -3), (1.8, 1.8, 3))) for _ in range(2)]
-        floor = Floor(starts, LINE, config=NO_KEY, changes={"site.scan_noise_m": 0})
+        floor = Floor(starts, LINE, config=NO_KEY, changes=exact)
         floor.world.step()
         own, other = (shapely.Polygon(floor.settings.vehicle.corners(pose)) for pose in starts)
         gap_m = min(own.distance(other), own.distance(walls), other.distance(walls))
@@ -164,10 +165,11 @@ def test_scans_and_gaps_agree_with_shapely():
         touched += gap_m == 0
         ranges_m = floor.world.sights.scan(0, starts[0].yaw, 0.0).ranges_m
         for ray in range(0, 360, 17):
-            aim = Pose(*own.centroid.coords[0], starts[0].yaw + math.radians(ray))
+            aim = Pose(*own.centroid.coords[0], starts[0].yaw + math.radians(ray - 179))
             beam = shapely.LineString([aim.point, aim.to_parent(20)])
             hits = beam.intersection(walls.union(other.boundary))
-            assert ranges_m[ray] == pytest.approx(own.centroid.distance(hits), abs=1e-3)
+            true_m = own.centroid.distance(hits)
+            assert ranges_m[ray] == pytest.approx(true_m if true_m >= 0.15 else math.inf, abs=1e-3)
     assert 0 < touched < 20
 
 

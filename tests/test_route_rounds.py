@@ -1,6 +1,7 @@
 """Courses that end where they start, as a golf club's nines do at the clubhouse."""
 
 import math
+from pathlib import Path
 
 import pytest
 from course_rig import CART, course, site, stretch
@@ -82,6 +83,14 @@ def test_at_the_end_of_a_round_it_drives_the_next_course_from_its_start(courses,
     cart.until(lambda: side * cart.rails.pose.x > 50)
     assert math.dist(cart.finish().rails.pose.point, (0, 0)) < 1
     assert cart.said(Event) == []
+
+
+@pytest.mark.parametrize("name", ["B", "C"])
+def test_on_a_club_of_three_nines_it_goes_from_one_to_the_next(name):
+    cart = Cart(2480, (Path(__file__).parent / "data/three-nines.geojson").read_bytes()).finish()
+    cart.command("set_course", course=name)
+    cart.until(lambda: cart.states[-1].phase is Phase.WAITING)
+    assert (cart.states[-1].course, cart.states[-1].hole) == (name, 1)
 
 
 def test_a_course_that_is_given_in_the_last_hole_is_driven_whole():

@@ -147,13 +147,14 @@ def test_a_fix_that_comes_back_elsewhere_is_a_jump_too():
     assert (stays(cart), list(events(cart))) == (True, ["FIX_LOST", "ROUTE_FAILED"])
 
 
-def test_a_cart_that_is_carried_while_it_waits_for_a_resume_raises_nothing():
+@pytest.mark.parametrize("name", ["east", None])
+def test_a_cart_that_is_carried_while_it_waits_for_a_resume_raises_nothing(name):
     cart = Vehicle(straight())
-    cart.command("set_course", course="east")
+    cart.command("set_course", course=name)
     cart.run(1)
     cart.receiver.offset = 20, 0
     cart.run(3)
-    cart.command("resume")
+    cart.set_off()
     moves_off(cart)
     assert events(cart) == {}
 

@@ -38,7 +38,9 @@ class ScanStop:
         self._horizon_m = self._gap_m + top_mps * (top_mps / 2 + self._lag_mps) / brake_mps2
         self._heard_s = -math.inf
         self._points = np.zeros(0, complex)
-        self._bumper = self._vehicle.nose_m + 1j * self._vehicle.width_m * _ACROSS
+        self._bumper: Points = np.asarray(
+            self._vehicle.nose_m + 1j * self._vehicle.width_m * _ACROSS, complex
+        )
         # With less than this in sight, it could not even creep.
         crawl_mps = self._crawl_mps
         self._least_m = self._gap_m + crawl_mps * (crawl_mps / 2 + self._lag_mps) / brake_mps2

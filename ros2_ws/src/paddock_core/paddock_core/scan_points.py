@@ -51,7 +51,7 @@ def silent_rays(scan: Scan, vehicle: Vehicle, wider_rad: float) -> NDArray[np.in
     beside_m = np.maximum(scan.ranges_m[echoes], scan.ranges_m[ends % count])
     doubted = ((ends - echoes - 1) * abs(scan.step_rad) > wider_rad) & (beside_m < scan.reach_m / 2)
     sectors = map(np.arange, echoes[doubted] + 1, ends[doubted])
-    return np.concatenate([np.zeros(0, np.intp), *sectors]) % count
+    return np.asarray(np.concatenate([np.zeros(0, np.intp), *sectors]) % count)
 
 
 def middle_of(pose: Pose, vehicle: Vehicle) -> complex:

@@ -71,7 +71,9 @@ class Route(Component):
         self.listen(FOLLOW_PATH.reply, self._on_result)
 
     def on_tick(self) -> None:
-        if self._phase in UNDER_WAY and (fault := self._lost.check(self._permit.orders.released)):
+        released = self._permit.orders.released
+        # A parked vehicle raises no alarm: its fault waits for its next course.
+        if (self._phase in UNDER_WAY or not released) and (fault := self._lost.check(released)):
             self._fire(Event.GIVE_UP, fault)
         pose = self._locator.pose(self.now_s)
         if self._round:
@@ -197,7 +199,7 @@ class Route(Component):
 
     def _take_course(self, near_m: float | None) -> None:
         course = self._site.courses.get(self._permit.orders.course) if self._site else None
-        self._round, self._faults = course and Round(course, self._settings, near_m), []
+        self._round, self._faults = Round(course, self._settings, near_m) if course else None, []
 
     def _on_fix(self, fix: Fix) -> None:
         if self._locator.hear_fix(fix, self.now_s):

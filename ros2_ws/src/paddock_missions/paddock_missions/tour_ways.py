@@ -62,7 +62,7 @@ class Ways:
             return False
         bearings = self.scanned_from.yaw + scan.first_rad + scan.step_rad * rays
         ranges_m = np.linspace(0.0, min(scan.reach_m / 2, 2 * settings.tour.sight_m), _WALL_SAMPLES)
-        places = np.outer(np.exp(1j * bearings), ranges_m)
+        places = np.asarray(np.outer(np.exp(1j * bearings), ranges_m), np.complex128)
         places += middle_of(self.scanned_from, settings.vehicle)
         rooms_m = self.site.planner.area.room_m(places.ravel()).reshape(places.shape)
         return bool((rooms_m.min(1) <= 0).sum() * abs(scan.step_rad) > MAX_BLIND_RAD)
