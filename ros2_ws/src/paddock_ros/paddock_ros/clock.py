@@ -6,8 +6,9 @@ import struct
 import time
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote
 
-_EPOCH = struct.Struct("d")
+_STORED = struct.Struct("d")
 _simulated: list[Callable[[], float]] = []
 
 
@@ -16,29 +17,12 @@ def _wall_at_boot_s() -> float:
     return max(time.time() - time.monotonic() for _ in range(3))
 
 
-_epoch_s = _wall_at_boot_s()
-
-
-def now_s() -> float:
-    return _simulated[0]() if _simulated else _epoch_s + time.monotonic()
-
-
-def wall_ahead_s() -> float:
-    """How far the wall clock has been set forward since the first of the nodes started."""
-    return 0.0 if _simulated else round(_wall_at_boot_s() - _epoch_s, 3)
-
-
-def follow(source: Callable[[], float]) -> None:
-    """From now on, this process's time is a simulator's."""
-    _simulated[:] = [source]
-
-
-def share_epoch(domain: int) -> None:
-    """Take the time of the domain's running nodes on this machine, or the wall's if there are none.
+def _shared_epoch_s() -> float:
+    """That of the domain's running nodes on this machine, or the wall's if there are none.
 
     A Pi has no clock of its own, so its wall clock is set just while the nodes start.
     """
-    global _epoch_s
+    domain = quote(os.environ.get("ROS_DOMAIN_ID") or "0", safe="")
     file = Path("/dev/shm", f"paddock-epoch-{os.getuid()}-{domain}")
     # It stays open, and so locked, until the process ends.
     descriptor = os.open(file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
@@ -47,6 +31,23 @@ def share_epoch(domain: int) -> None:
     except BlockingIOError:
         pass
     else:
-        os.pwrite(descriptor, _EPOCH.pack(_wall_at_boot_s()), 0)
+        os.pwrite(descriptor, _STORED.pack(_wall_at_boot_s()), 0)
     fcntl.flock(descriptor, fcntl.LOCK_SH)
-    [_epoch_s] = _EPOCH.unpack(os.pread(descriptor, _EPOCH.size, 0))
+    return float(*_STORED.unpack(os.pread(descriptor, _STORED.size, 0)))
+
+
+_EPOCH_S = _shared_epoch_s()
+
+
+def now_s() -> float:
+    return _simulated[0]() if _simulated else _EPOCH_S + time.monotonic()
+
+
+def wall_ahead_s() -> float:
+    """How far the wall clock has been set forward since the first of the nodes started."""
+    return 0.0 if _simulated else round(_wall_at_boot_s() - _EPOCH_S, 3)
+
+
+def follow(source: Callable[[], float]) -> None:
+    """From now on, this process's time is a simulator's."""
+    _simulated[:] = [source]

@@ -21,6 +21,7 @@ from paddock_ros.wait_set import WaitSet
 # Only tools ask for parameters and type descriptions, and a QoS event is only logged.
 _CHORES_S = 0.2
 _CHORE_TYPES = ("rcl_interfaces", "type_description_interfaces")
+_Call = tuple[Callable[..., Any], tuple[Any, ...]]
 _Task = Coroutine[Any, Any, Any]
 
 
@@ -31,7 +32,7 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         super().__init__()
         self._stale = True
         self._wake_up = GuardCondition(None, None, self.context)
-        self._calls: deque[tuple[Callable[..., Any], tuple[Any, ...]]] = deque()
+        self._calls: deque[_Call] = deque()
         self._polled: list[_Task] = []
         self._chores_due_s = 0.0
 
@@ -73,7 +74,9 @@ class LeanExecutor(Executor):  # type: ignore[misc]
     def _serve(self, waits: WaitSet, timeout_s: float) -> bool:
         """Says whether a service, a client, a guard or a waitable had anything."""
         waits.wait(timeout_s)
-        jobs = [(each.execute, (each.take_data(),)) for each in waits.ready_waitables()]
+        jobs: list[_Call] = [
+            (each.execute, (each.take_data(),)) for each in waits.ready_waitables()
+        ]
         jobs += [(future.set_result, (reply,)) for future, reply in waits.take_replies()]
         jobs += [(self._answer, request) for request in waits.take_requests()]
         jobs += [(each.callback, ()) for each in waits.ready("guard_condition") if each.callback]

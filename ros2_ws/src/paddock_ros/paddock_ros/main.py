@@ -22,7 +22,6 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, value_of
 from paddock_core.settings.robot_yaml import from_parameters
 from paddock_core.settings.split import other_machine, peers
-from paddock_ros import clock
 from paddock_ros.executor import LeanExecutor
 from paddock_ros.host import Host, log
 from paddock_ros.peers import PeerFilter
@@ -98,7 +97,6 @@ def run(name: str, start: Callable[[Process], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    clock.share_epoch(rclpy.get_default_context().get_domain_id())
     node = _SteadyNode(name, automatically_declare_parameters_from_overrides=True)
     peer_filter = PeerFilter()
     logging.getLogger().addHandler(_ToRosout(node))
