@@ -1,6 +1,8 @@
 """The shipped ways to run the fleet server keep to one ingest for each facility."""
 
+import re
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,9 @@ import typer
 import yaml
 
 from paddock_bringup.fleet_command import app
+from paddock_core.errors import InputError
+from paddock_fleet_server.exposure import check_exposure
+from paddock_fleet_server.options import Options
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
 COMPOSE = yaml.safe_load((DEPLOY / "compose/compose.yaml").read_text())["services"]
@@ -17,8 +22,9 @@ UNITS = {
 }
 
 
-def parsed(arguments):
-    name, *options = shlex.split(arguments)
+def parsed(arguments, **variables):
+    filled = re.sub(r"\${(\w+):-(.*?)}", lambda found: variables.get(*found.groups()), arguments)
+    name, *options = shlex.split(filled)
     return typer.main.get_command(app).commands[name].make_context(name, options).params
 
 
@@ -61,3 +67,24 @@ def test_both_give_options_that_the_command_has_and_stay_on_loopback(unit, servi
     ]
     assert service["ports"] == ports
     assert "ports" not in COMPOSE["database"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "starts"),
+    [
+        ({}, True),
+        ({"PADDOCK_LISTEN": "0.0.0.0"}, False),
+        ({"PADDOCK_LISTEN": "0.0.0.0", "PADDOCK_OPTIONS": "--insecure"}, True),
+    ],
+)
+def test_compose_opens_its_ports_without_tls_only_when_told_so(service, variables, starts):
+    given = parsed(service["command"], **variables)
+    options = Options(Path(), (), **{k: given[k] for k in ("listen", "published_on", "insecure")})
+    with nullcontext() if starts else pytest.raises(InputError, match="--insecure"):
+        check_exposure(options, None, "a token that is long enough")
+
+
+def test_nightly_backup_goes_into_a_folder_and_so_is_capped():
+    unit = UNITS["paddock-fleet-backup.service"]
+    given = parsed(unit["ExecStart"].partition(" fleet ")[2].replace("$PADDOCK_BACKUP_OPTIONS", ""))
+    assert (str(given["output"]), given["keep"]) == (f"/var/lib/{unit['StateDirectory']}", 14)

@@ -23,7 +23,7 @@ from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import Now, Saved
 from paddock_fleet_server.domain.rivals import Rivals, SecondIngestError
-from paddock_fleet_server.escort import Escort
+from paddock_fleet_server.vda5050.adapter import VehicleAdapter
 
 log = logging.getLogger(__name__)
 TICK_S = 0.1
@@ -63,8 +63,8 @@ class Ingest:
         outlet.swallowed = self._echo.swallowed
         self.fleet = Fleet(outlet, saved, clock.now())
         foreign = next((each for each in dialects if isinstance(each, Vda5050)), None)
-        self._escort = foreign and Escort(foreign, self.fleet, outlet)
-        self._take = (self._escort or self.fleet).receive
+        self.adapter = foreign and VehicleAdapter(foreign, self.fleet, outlet)
+        self._take = (self.adapter or self.fleet).receive
         self._rivals = Rivals(instance, tuple(saved), alone)
         self.fleet.served_elsewhere = self._rivals.served_elsewhere
         self._early: list[tuple[str, bytes, bool, Now]] = []
@@ -102,8 +102,8 @@ class Ingest:
             if self._ingesting:
                 self._await_echo(now)
                 await _paced(self.fleet.steps(now))
-                if self._escort:
-                    self._escort.tick(now)
+                if self.adapter:
+                    self.adapter.tick(now)
             await asyncio.sleep(TICK_S)
         raise self._beaten
 

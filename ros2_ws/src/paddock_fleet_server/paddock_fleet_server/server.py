@@ -134,6 +134,8 @@ class _Startup:
         atlas = Atlas(engine, writer, addresses.api, options.vehicle)
         for facility in ingest.fleet.facilities.values():
             atlas.restore(facility)
+        if ingest.adapter:
+            ingest.adapter.pin_frames()
 
         for job in (writer.run(), keyring.refresh(), ingest.lanes.run(), ingest.run()):
             self._run(job)

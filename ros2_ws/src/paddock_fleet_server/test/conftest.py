@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import uuid
 from contextlib import ExitStack
 
 import pytest
@@ -75,6 +76,18 @@ def database(request, tmp_path):
 
 
 @pytest.fixture
+def whole_postgres_database(request):
+    """Makes one that `pg_dump` and `pg_restore` can have to themselves, and gives its URL."""
+
+    def make():
+        postgres, name = request.getfixturevalue("postgres"), f"d{uuid.uuid4().hex}"
+        postgres.execute(f"CREATE DATABASE {name}")
+        return postgres.url().removesuffix("postgres") + name
+
+    return make
+
+
+@pytest.fixture
 def cleanup():
     with ExitStack() as stack:
         yield stack
@@ -130,7 +143,7 @@ def join(radio):
 
 @pytest.fixture
 def command(tmp_path, cleanup):
-    def start(*arguments, folder="data"):
+    def start(*arguments, folder="data", **options):
         port = free_port()
         line = ["fleet", "serve", "--data", tmp_path / folder, "--facility", "east", "west"]
         line += ["--http-port", port, *arguments]
@@ -142,6 +155,7 @@ def command(tmp_path, cleanup):
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            **options,
         )
         cleanup.enter_context(process)
         cleanup.callback(process.kill)

@@ -117,11 +117,14 @@ class ServerThread:
 
         self.thread = threading.Thread(target=asyncio.run, args=[serve()], daemon=True)
         self.thread.start()
-        self.api = Api(started.result(PATIENCE_S).url)
+        self.server = started.result(PATIENCE_S)
+        self.api = Api(self.server.url)
         return self
 
     def stop(self):
         with suppress(AttributeError, RuntimeError):  # it never started, or has ended
+            if self.options.certificate:  # the server would wait for this client's TLS farewell
+                self.api.http.close()
             self._loop.call_soon_threadsafe(self._end.set)
         self.thread.join(PATIENCE_S)
         assert not self.thread.is_alive()
@@ -175,14 +178,14 @@ class Radio:
 
 
 class OpenBroker:
-    """Somebody else's Mosquitto, which lets everybody do everything."""
+    """Somebody else's Mosquitto, which lets everybody do everything unless it has `settings`."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, settings="allow_anonymous true\n"):
         self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         config = folder / "open.conf"
-        config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\nlog_dest none\n")
-        self.process = subprocess.Popen([find_mosquitto(), "-c", config])
+        config.write_text(f"listener {self.port} 127.0.0.1\n{settings}user root\nlog_dest none\n")
+        self.process = subprocess.Popen([find_mosquitto(), "-c", config], cwd=folder)
         until(lambda: accepts(self.port))
 
     def stop(self):

@@ -208,3 +208,45 @@ def test_publishing_an_old_version_rolls_back(api):
         (1, True),
     ]
     assert api.get("carts/c")["wanted"]["load_map"]["version"] == 1
+
+
+def test_every_route_refuses_a_parameter_that_it_does_not_have(api, routes):
+    for method, path in set(routes) - {("GET", "/healthz"), ("POST", "/api/setup")}:
+        reply = api.send(method, path, {"name": "resume"}, params={"issued_by_": "x"})
+        assert (reply.status_code, "'issued_by_'" in reply.text) == (422, True), path
+
+
+def test_every_model_of_a_request_refuses_a_key_that_it_does_not_have(api):
+    document = api.get("/openapi.json")
+    bodies = [
+        each.get("requestBody") for path in document["paths"].values() for each in path.values()
+    ]
+    names = set(re.findall(r"#/components/schemas/(\w+)", str(bodies)))
+    schemas = document["components"]["schemas"]
+    assert len(names) > 5
+    assert [name for name in names if schemas[name].get("additionalProperties") is not False] == []
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "words"),
+    [
+        ("GET", "alarms?cart=c&cart=d", None, "cart is given more than once"),
+        ("GET", "alarms?is_open=true", None, "it has cart, cursor, kind, limit, open,"),
+        ("DELETE", "carts/d", {"keep_credentials": True}, "takes no body"),
+        ("PATCH", "/api/users/kim", {"role": "viewer"}, "role: there is no such key"),
+    ],
+)
+def test_what_a_route_would_ignore_is_refused_by_name(api, method, path, body, words):
+    reply = api.send(method, path, body)
+    assert (reply.status_code, words in reply.text) == (422, True), reply.text
+
+
+@pytest.mark.parametrize("path", ["commands", "carts/c/commands"])
+def test_stop_passes_with_whatever_is_unknown(api, path):
+    assert api.post(f"{path}?why=1&why=2", STOP | {"at": "07:08"})["state"] == "sent"
+
+
+def test_each_reason_for_a_drop_has_a_series_before_the_first(api):
+    metrics = api.send("GET", "/metrics").text
+    for reason in ("malformed", "too_large", "duplicate", "rate_limited", "backlog"):
+        assert f'dropped_total{{facility="west",reason="{reason}"}} 0\n' in metrics

@@ -1,29 +1,28 @@
+import os
+import shutil
+import signal
 import stat
 import threading
-import uuid
+from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pytest
 from real_fleet import Api, until
 from sqlalchemy import MetaData, func, select
+from typer.testing import CliRunner
 from wire_cart import V2Cart, site_map
 
+from paddock_bringup.fleet_command import app
 from paddock_core.errors import InputError
+from paddock_fleet_server.storage import backup
 from paddock_fleet_server.storage.backup import back_up, restore
 from paddock_fleet_server.storage.database import open_database
+from paddock_fleet_server.storage.rotation import Keep, scratch
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
-def new_database(request):
-    def make():
-        if request.param == "sqlite":
-            return None
-        postgres, name = request.getfixturevalue("postgres"), f"d{uuid.uuid4().hex}"
-        postgres.start()
-        postgres.execute(f"CREATE DATABASE {name}")
-        return postgres.url().removesuffix("postgres") + name
-
-    return make
+def new_database(request, whole_postgres_database):
+    return whole_postgres_database if request.param == "postgresql" else lambda: None
 
 
 def row_counts(database, folder):
@@ -119,3 +118,96 @@ def test_backup_and_restore_replace_nothing_and_name_what_is_wrong(tmp_path):
         restore(bad, new, None)
     restore(file, new, None)
     assert [path.name for path in new.iterdir()] == ["fleet.db"]
+
+
+def backups_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.fixture
+def data(tmp_path):
+    (tmp_path / "data").mkdir()
+    open_database(None, tmp_path / "data").dispose()
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def shelf(tmp_path):
+    """A folder with 15 backups of 1 MB, and a file that is none."""
+    (folder := tmp_path / "backups").mkdir()
+    for name in ["notes.zip", *(f"fleet-202001{day:02}-030000.zip" for day in range(1, 16))]:
+        with (folder / name).open("wb") as file:
+            file.truncate(10**6)
+    return folder
+
+
+def disk_of(monkeypatch, total_mb, free_mb):
+    usage = SimpleNamespace(total=total_mb * 10**6, free=free_mb * 10**6)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+
+
+@pytest.mark.parametrize(
+    ("total_mb", "keep", "old_ones"),
+    [(1000, None, 13), (14, None, 3), (1000, Keep(2), 1), (1000, Keep(mb=0), 0)],
+)
+def test_folder_of_backups_is_held_to_a_number_and_a_quarter_of_its_disk(
+    data, shelf, monkeypatch, total_mb, keep, old_ones
+):
+    disk_of(monkeypatch, total_mb, total_mb)
+    before = backups_in(shelf)
+    written = back_up(data, None, shelf, keep)
+    assert backups_in(shelf) == [*before[15 - old_ones : 15], written.name, "notes.zip"]
+
+
+def test_backup_that_would_fill_the_disk_takes_the_place_of_old_ones_or_is_refused(
+    data, shelf, monkeypatch
+):
+    before = backups_in(shelf)
+    disk_of(monkeypatch, 1000, 30)
+    with pytest.raises(InputError, match="has 30 MB free"):
+        back_up(data, None, shelf)
+    assert backups_in(shelf) == before
+    disk_of(monkeypatch, 1000, 45)
+    written = back_up(data, None, shelf)
+    assert backups_in(shelf) == [*before[6:15], written.name, "notes.zip"]
+
+
+def test_copy_of_a_killed_backup_goes_with_the_next_but_that_of_a_running_one_stays(data, shelf):
+    for folder, name in [(".paddock-12345678", "database"), (".paddock-settings", "mine")]:
+        (shelf / folder).mkdir()
+        (shelf / folder / name).touch()
+    with scratch(shelf) as running:
+        back_up(data, None, shelf / "one.zip")
+        assert {path.name for path in shelf.glob(".*")} == {running.name, ".paddock-settings"}
+
+
+def test_backup_that_is_told_to_end_leaves_nothing(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
+    line = ["backup", "--data", str(data), "-o", str(tmp_path / "fleet.zip")]
+    assert CliRunner().invoke(app, line).exit_code == 130
+    assert backups_in(tmp_path) == ["data"]
+
+
+def test_backup_copies_the_database_that_the_server_uses(serve, tmp_path, data):
+    url, file = f"sqlite:///{tmp_path}/real.db", tmp_path / "fleet.zip"
+    serve(database=url).api.post("carts", {"id": "c"})
+    stale = {"PADDOCK_DATABASE": f"sqlite:///{data}/fleet.db"}
+    line = ["backup", "--data", str(data), "-o", str(file)]
+    assert CliRunner().invoke(app, line, env=stale).exit_code == 0
+    restore(file, tmp_path / "new", None)
+    assert row_counts(None, tmp_path / "new")["credentials"] == 1
+
+
+@pytest.mark.parametrize("joint", [" ", "="])
+def test_backup_finds_the_password_in_the_units_options_and_the_folder_holds_none(
+    serve, postgres, monkeypatch, tmp_path, joint
+):
+    url, used = postgres.new_database().replace("@", ":hush@"), []
+    serve(database=url)
+    assert "hush" not in (tmp_path / "data/database-address").read_text()
+    monkeypatch.setattr(backup, "back_up", lambda _, database, *__: used.append(database))
+    environment = {"PADDOCK_OPTIONS": f"--facility east --database{joint}{url}"}
+    CliRunner().invoke(
+        app, ["backup", "--data", str(tmp_path / "data"), "-o", "x"], env=environment
+    )
+    assert used == [url]

@@ -1,4 +1,6 @@
+import sqlite3
 from contextlib import closing, suppress
+from itertools import cycle
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -11,7 +13,7 @@ from wire_cart import V2Cart
 from paddock_core.errors import InputError
 from paddock_fleet_server.domain.records import AlarmRecord, CartRecord, CommandRecord
 from paddock_fleet_server.domain.rivals import SecondIngestError
-from paddock_fleet_server.storage import tables
+from paddock_fleet_server.storage import pooling, sqlite, tables
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.storage.journal import Journal
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
@@ -208,3 +210,49 @@ def test_journal_of_a_newer_server_is_refused(tmp_path):
     (tmp_path / "stops-east.jsonl").write_text('{"version": 2}')
     with pytest.raises(InputError, match="version 2"):
         Journal(tmp_path, "east").replay(open_database(None, tmp_path))
+
+
+def test_log_is_copied_to_the_database_only_while_nobody_else_can_write(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite, "LOG_BYTES", 200_000)
+    engine, could_write = open_database(None, tmp_path), []
+
+    def try_to_write(statement):
+        if "wal_checkpoint" in statement:
+            with closing(sqlite3.connect(tmp_path / "fleet.db", 0)) as other:
+                could_write.append(False)
+                other.execute("BEGIN IMMEDIATE")
+                could_write.append(True)
+
+    with engine.connect() as connection:
+        assert connection.scalar(text("PRAGMA wal_autocheckpoint")) == 0
+        connection.connection.driver_connection.set_trace_callback(try_to_write)
+        for number in range(40):
+            connection.execute(tables.users.insert().values((str(number), "x" * 50_000, {})))
+            connection.commit()
+            assert (tmp_path / "fleet.db-wal").stat().st_size < 400_000
+    engine.dispose()
+    assert set(could_write) == {False}
+
+
+@pytest.mark.parametrize("in_turn", [1, 2, 3])
+def test_pooler_that_shares_sessions_is_refused(postgres, monkeypatch, in_turn):
+    """PgBouncer 1.18 hands out the session last used, or with `server_round_robin` the next."""
+    sessions = cycle(range(in_turn))
+    monkeypatch.setattr(pooling, "_session", lambda _: next(sessions))
+    with pytest.raises(InputError, match="pool_mode=session"):
+        open_database(postgres.new_database(), None)
+
+
+def test_stop_whose_row_was_deleted_does_not_come_back_from_the_journal(
+    open_store, engine, sim, v2, tmp_path
+):
+    store, journal = open_store(), Journal(tmp_path, "east")
+    v2.at()
+    journal.append([sim.give(v2, "emergency_stop").record])
+    sim.give(v2, "resume")
+    v2.answer()
+    write(store, sim)
+    with engine.begin() as connection:
+        connection.execute(tables.commands.delete())
+    journal.replay(engine)
+    assert not store.load("east").carts[0].stopped

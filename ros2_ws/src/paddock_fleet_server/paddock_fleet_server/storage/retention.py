@@ -142,7 +142,8 @@ class _Shelf:
             if not (growth or age_due):
                 continue
             size = self.held[place] = self._grow(connection, place, growth)
-            if size <= limit and not (age_due and self._expired(connection, place, oldest_ms)):
+            expired_id = self._expired_id(connection, place, now_ms) if age_due else 0
+            if size <= limit and not expired_id:
                 if age_due:
                     self._age_checked_ms[place] = now_ms
                 continue
@@ -150,7 +151,7 @@ class _Shelf:
             enough = max(limit, size - growth)
             while True:
                 excess = size - round(_LOW_WATER * limit) if size > limit else 0
-                freed = self._prune(connection, place, excess, oldest_ms)
+                freed = self._prune(connection, place, excess, oldest_ms, expired_id)
                 size = self._grow(connection, place, -freed)
                 if size <= enough or not freed:
                     break
@@ -162,13 +163,18 @@ class _Shelf:
         total: int = connection.scalars(change.returning(size)).one()
         return total
 
-    def _expired(self, connection: Connection, place: str, oldest_ms: int) -> bool:
+    def _expired_id(self, connection: Connection, place: str, now_ms: int) -> int:
+        """Of the first row if it is too old, else 0. It passes over rows of the far future."""
         row = self.rows.c
-        first = select(row.server_ms).where(row.facility == (place or None)).order_by(row.id)
-        first_ms = connection.scalar(first.limit(1))
-        return first_ms is not None and first_ms < oldest_ms
+        its = select(row.id, row.server_ms).where(row.facility == (place or None))
+        head = its.order_by(row.id).limit(_ROWS_AT_ONCE).subquery()
+        dated = select(head).where(head.c.server_ms <= now_ms + _DAY_MS)
+        first = connection.execute(dated.limit(1)).first()
+        return first.id if first and first.server_ms < now_ms - self.days * _DAY_MS else 0
 
-    def _prune(self, connection: Connection, place: str, excess: int, oldest_ms: int) -> int:
+    def _prune(
+        self, connection: Connection, place: str, excess: int, oldest_ms: int, expired_id: int
+    ) -> int:
         """Delete the oldest rows, and say what they weighed. No row passes through Python."""
         row = self.rows.c
         its = row.facility == (place or None)
@@ -181,6 +187,7 @@ class _Shelf:
             before = func.sum(head.c.size).over(order_by=head.c.id, rows=(None, 0)) - head.c.size
             weighed = select(head.c.id, head.c.server_ms, before.label("before")).subquery()
             stays = (weighed.c.before >= excess) & (weighed.c.server_ms >= oldest_ms)
+            stays &= weighed.c.id > expired_id
             kept_id = connection.scalar(select(func.min(case((stays, weighed.c.id)))))
             if kept_id is not None:
                 last_id = kept_id - 1
