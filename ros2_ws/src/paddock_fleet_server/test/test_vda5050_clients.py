@@ -65,7 +65,10 @@ def test_isaac_never_gets_the_key_that_ends_it_even_when_a_stop_is_lost():
     yard = connected(Isaac)
     yard.order("set_course", 5, course="loop")
     yard.deaf = True
-    yard.order(STOP, 10)
+    yard.order(STOP, 15)
+    yard.vehicle.advance = lambda *_: []
+    yard.restart()
+    yard.run(15)
     assert ["actions"] not in keys(yard)
 
 
@@ -99,6 +102,22 @@ def test_spelling_is_learned_for_each_vehicle_and_the_probe_opens_no_alarm():
     yard.site.commands.stop(yard.site.admit("second"), "kim", yard.now)
     assert keys(yard, sent)[:2] == [["instantActions"], ["actions"]]
     assert yard.alarms() == []
+
+
+def test_key_that_a_stop_before_the_first_state_used_is_the_one_remembered():
+    yard = Yard(habits=OLD_KEY)
+    for _ in range(2):
+        assert fate(yard.order(STOP, 0.25)) == ("done", None)
+    assert keys(yard) == [["instantActions"]] * len(keys(yard))
+
+
+def test_resume_that_could_not_be_published_is_not_tried_later():
+    yard = connected(lambda topic, pose: ForeignVehicle(topic, pose, habits=OLD_KEY))
+    yard.vehicle.paused, yard.linked = True, False
+    assert yard.order("resume", 0.5).record.state == "publish_failed"
+    yard.linked = True
+    yard.run(5)
+    assert yard.vehicle.paused
 
 
 def test_resume_is_not_tried_under_the_other_key_after_a_stop():

@@ -55,6 +55,17 @@ def test_vehicle_taken_out_of_automatic_on_its_course_waits_for_a_resume(driving
     assert driving.vehicle.speed_mps > 0
 
 
+def test_resume_from_before_the_key_was_turned_starts_nothing(driving):
+    driving.order(STOP, 2)
+    driving.deaf = True
+    driving.order("resume")
+    driving.switch("MANUAL")
+    driving.switch("AUTOMATIC")
+    driving.deaf, place = False, driving.vehicle.pose
+    driving.run(60)
+    assert driving.vehicle.pose == place
+
+
 def test_semiautomatic_vehicle_takes_a_course():
     yard = Yard()
     yard.switch("SEMIAUTOMATIC")
@@ -177,6 +188,16 @@ def test_vehicle_that_drives_on_through_a_pause_has_its_order_cancelled(status):
     assert (yard.vehicle.speed_mps, yard.vehicle.has_order) == (0, False)
 
 
+def test_pause_that_a_resume_is_about_to_end_confirms_no_later_stop(driving):
+    driving.order(STOP, 2)
+    driving.give(driving, "resume")
+    stop = driving.give(driving, STOP)
+    driving.report()
+    assert stop.record.state == "sent"
+    driving.run(2)
+    assert fate(stop) == ("done", None)
+
+
 def test_vehicle_that_pauses_keeps_its_order(driving):
     driving.order(STOP, 600)
     assert driving.vehicle.has_order
@@ -227,7 +248,8 @@ def test_traffic_names_the_fields_that_were_taken_as_unknown(driving):
 
 def test_stop_is_not_confirmed_by_a_state_that_does_not_say_whether_it_drives(driving):
     stop = driving.give(driving, STOP)
-    driving.report(paused=True, driving=None, velocity=None)
+    finished = [{"actionId": stop.record.id, "actionStatus": "FINISHED"}]
+    driving.report(paused=True, driving=None, velocity=None, actionStates=finished)
     assert stop.record.state == "sent"
 
 
@@ -235,6 +257,26 @@ def test_vehicle_that_drives_with_no_position_is_known_to_move():
     yard = Yard()
     yard.report(agvPosition=None, driving=True)
     assert yard.seen.moves(yard.now.s)
+
+
+def test_vehicle_that_leaves_paused_out_does_not_stay_stopped_after_a_resume():
+    class Terse(ForeignVehicle):
+        def _state_fields(self):
+            return super()._state_fields() | {"paused": None}
+
+    yard = Yard(kind=Terse)
+    for name, stopped in ((STOP, True), ("resume", None)):
+        assert fate(yard.order(name, 2)) == ("done", None)
+        assert yard.seen.reported.get("stopped") is stopped
+
+
+def test_old_state_that_comes_in_the_same_instant_as_a_new_one_confirms_nothing(driving):
+    stop, state = driving.give(driving, STOP), driving.vehicle.state(driving.now_ms())
+    driving.report()
+    driving.ms -= 1
+    finished = [{"actionId": stop.record.id, "actionStatus": "FINISHED"}]
+    assert driving.say(state, paused=True, driving=False, actionStates=finished) == "regression"
+    assert stop.record.state == "sent"
 
 
 def test_field_violation_opens_one_alarm_each_time_it_begins(driving):
@@ -250,6 +292,14 @@ def test_field_violation_opens_one_alarm_each_time_it_begins(driving):
         driving.run(1)
 
 
+def test_vehicle_that_ignores_a_speed_zone_opens_an_alarm():
+    yard = Yard(("speed_zone", 5, 40, {"limit_kmh": 3.6}))
+    yard.order("set_course", 10, course="loop")
+    for events in ([], ["TOO_FAST"]):
+        yard.report(velocity={"vx": 2})
+        assert yard.events() == events
+
+
 def test_state_that_has_grown_past_64_kib_still_confirms_a_stop_and_is_cleared(driving):
     old = {"actionId": "old", "actionType": "stateRequest", "actionStatus": "FINISHED"}
     driving.vehicle.actions += [old] * 1000
@@ -259,7 +309,9 @@ def test_state_that_has_grown_past_64_kib_still_confirms_a_stop_and_is_cleared(d
     assert (driving.vehicle.actions, driving.vehicle.speed_mps) == ([], 0)
 
 
-@pytest.mark.parametrize("payload", [b"", b"[]", b"{", b"[" * 50_000, b" " * (2**20 + 1)], ids=len)
+@pytest.mark.parametrize(
+    "payload", [b"", b"{}", b"[]", b"{", b"[" * 50_000, b" " * (2**20 + 1)], ids=len
+)
 def test_what_is_no_state_at_all_is_dropped(driving, payload):
     packet = driving.vehicle.state(0)
     assert driving.say(type(packet)(packet.topic, payload, 0)) in ("malformed", "too_large")

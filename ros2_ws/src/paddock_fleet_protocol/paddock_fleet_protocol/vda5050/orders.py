@@ -63,6 +63,11 @@ class Round:
         return self.course.hole_at(self._station_m(self._base[0].travelled_m))
 
     @property
+    def limit_mps(self) -> float | None:
+        """Of the edge that the vehicle is on."""
+        return self._limit_mps(self._base[0])
+
+    @property
     def finished(self) -> bool:
         return len(self._base) == 1 and self._ends_at(self._base[0].travelled_m)
 
@@ -152,9 +157,13 @@ class Round:
     def _edge(self, start: _Node, end: _Node) -> dict[str, Any]:
         edge = _element("edgeId", start.sequence_id + 1)
         edge |= {"startNodeId": str(start.sequence_id), "endNodeId": str(end.sequence_id)}
+        limit_mps = self._limit_mps(start)
+        return edge if limit_mps is None else edge | {"maxSpeed": limit_mps}
+
+    def _limit_mps(self, start: _Node) -> float | None:
         station_m = self._station_m(start.travelled_m)
-        limits = [zone.limit_mps for zone in self.course.speed_zones if zone.holds(station_m)]
-        return edge | {"maxSpeed": min(limits)} if limits else edge
+        zones = (zone for zone in self.course.speed_zones if zone.holds(station_m))
+        return min((zone.limit_mps for zone in zones), default=None)
 
 
 def standing_order(order_id: str, place: wire.AgvPosition) -> Outgoing:

@@ -1,6 +1,7 @@
 """Reads a vehicle's message field by field, so that one bad value hides no emergency stop."""
 
 import json
+from contextlib import suppress
 from functools import cache
 from inspect import isclass
 from types import UnionType
@@ -17,7 +18,7 @@ from paddock_fleet_protocol.vda5050 import wire
 MAX_STATE_BYTES = 2**20
 _DECODERS = {name: msgspec.json.Decoder(kind) for name, kind in wire.UP.items()}
 _MOST_NAMED = 5
-_MOST_ITEMS = 1000  # of a list with a bad one; a longer list is unknown as a whole
+_MOST_ITEMS = 2000  # of the lists that have a bad one; past it, such a list is unknown as a whole
 
 
 def read_message(
@@ -26,47 +27,55 @@ def read_message(
     """The message of that last topic level, and the first fields that are taken as unknown."""
     max_bytes = MAX_STATE_BYTES if topic == "state" else MAX_PAYLOAD_BYTES
     message = decode(_DECODERS[topic], payload, facility, cart, max_bytes)
-    if not isinstance(message, Dropped):
-        return message, []
-    if message.reason is DropReason.TOO_LARGE:
-        return message
-    unread: dict[str, None] = {}
-    try:
+    reader = _Reader()
+    if isinstance(message, Dropped) and message.reason is not DropReason.TOO_LARGE:
         # Not msgspec: Python's encoder, which ROS bridges use, writes an unknown battery as NaN.
-        body = _readable(json.loads(payload.decode(errors="replace")), wire.UP[topic], "", unread)
-    except (ValueError, RecursionError, msgspec.ValidationError):
-        return message
-    return body, list(unread)[:_MOST_NAMED]
+        with suppress(ValueError, RecursionError, msgspec.ValidationError):
+            message = reader.read(json.loads(payload.decode(errors="replace")), wire.UP[topic], "")
+    if isinstance(message, wire.State) and _says_nothing(message):
+        detail = "a state needs keys such as `orderId`, `driving` and `safetyState`"
+        return Dropped(DropReason.MALFORMED, detail, facility, cart)
+    return message if isinstance(message, Dropped) else (message, list(reader.unread)[:_MOST_NAMED])
 
 
-def _readable(value: object, kind: Any, path: str, unread: dict[str, None]) -> Any:
-    """Without the parts that do not fit. It fails if a part that is required does not."""
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError:
-        option = get_args(kind)[0] if isinstance(kind, UnionType) else kind
-        if isinstance(value, list) and get_origin(option) is tuple and len(value) <= _MOST_ITEMS:
-            items = (each if isinstance(each, dict) else {} for each in value)
-            return tuple(_readable(each, get_args(option)[0], path, unread) for each in items)
-        if isinstance(value, dict) and isclass(option) and issubclass(option, wire.Part):
-            return _part(value, option, path, unread)
-        raise
+def _says_nothing(state: wire.State) -> bool:
+    said = state.order_id, state.driving, state.paused, state.safety_state.e_stop, state.place
+    return all(each is None for each in said)
 
 
-def _part(value: dict[str, Any], kind: type[wire.Part], path: str, unread: dict[str, None]) -> Any:
-    found = {}
-    for field in _fields(kind):
-        name = f"{path}.{field.encode_name}".removeprefix(".")
+class _Reader:
+    def __init__(self) -> None:
+        self.unread: dict[str, None] = {}
+        self._items_left = _MOST_ITEMS
+
+    def read(self, value: object, kind: Any, path: str) -> Any:
+        """Without the parts that do not fit. It fails if a part that is required does not."""
         try:
-            if field.required or field.encode_name in value:
-                found[field.name] = _readable(
-                    value.get(field.encode_name), field.type, name, unread
-                )
+            return msgspec.convert(value, kind)
         except msgspec.ValidationError:
-            if field.required:
+            kind = get_args(kind)[0] if isinstance(kind, UnionType) else kind
+            if isinstance(value, dict) and isclass(kind) and issubclass(kind, wire.Part):
+                return self._part(value, kind, path)
+            if not isinstance(value, list) or get_origin(kind) is not tuple:
                 raise
-            unread[name] = None
-    return kind(**found)
+            if len(value) > self._items_left:
+                raise
+        self._items_left -= len(value)
+        items = (each if isinstance(each, dict) else {} for each in value)
+        return tuple(self.read(each, get_args(kind)[0], path) for each in items)
+
+    def _part(self, value: dict[str, Any], kind: type[wire.Part], path: str) -> wire.Part:
+        found = {}
+        for field in _fields(kind):
+            name = f"{path}.{field.encode_name}".removeprefix(".")
+            try:
+                if field.required or field.encode_name in value:
+                    found[field.name] = self.read(value.get(field.encode_name), field.type, name)
+            except msgspec.ValidationError:
+                if field.required:
+                    raise
+                self.unread[name] = None
+        return kind(**found)
 
 
 @cache

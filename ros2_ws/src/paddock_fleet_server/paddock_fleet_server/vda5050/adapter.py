@@ -8,12 +8,15 @@ from paddock_fleet_protocol.definition import Command
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.codec import Received, Vda5050
 from paddock_fleet_server.domain.cart import Cart
-from paddock_fleet_server.domain.fleet import Fleet
+from paddock_fleet_server.domain.facility import Facility
+from paddock_fleet_server.domain.fleet import Fleet, Refusal
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import Now
 from paddock_fleet_server.vda5050.channel import Channel
 from paddock_fleet_server.vda5050.frames import Frames
 from paddock_fleet_server.vda5050.supervisor import Supervisor
+
+_REFUSALS = Refusal.DUPLICATE, Refusal.REGRESSION, Refusal.RATE_LIMITED
 
 
 class VehicleAdapter:
@@ -35,7 +38,8 @@ class VehicleAdapter:
             self._fleet.receive(topic, payload, retained, now)
             return
         prefix, name, last = address
-        carts, frames = self._fleet.facilities[prefix.facility].carts, self._frames[prefix.facility]
+        facility, frames = self._fleet.facilities[prefix.facility], self._frames[prefix.facility]
+        carts, refused = facility.carts, _refused(facility)
         known = self._supervisor(carts[name]) if name in carts else None
         received = None
         # The rules may place the vehicle, and send it a stop, on this very message.
@@ -48,7 +52,7 @@ class VehicleAdapter:
         self._fleet.receive(topic, payload, retained, now)
         if (cart := carts.get(name)) is None or last not in ("state", "connection"):
             return
-        accepted = cart.heard_at_s == now.s and not retained
+        accepted = cart.heard_at_s == now.s and not retained and _refused(facility) == refused
         if not accepted and last == "state":
             return
         received = received or self.dialect.read(topic, payload)
@@ -76,6 +80,11 @@ class VehicleAdapter:
             facility = self._fleet.facilities[cart.facility]
             self._supervisors[key] = Supervisor(Channel(cart, facility, self.dialect, self._outlet))
         return self._supervisors[key]
+
+
+def _refused(facility: Facility) -> int:
+    """How many readable messages the rules have not acted on."""
+    return sum(facility.tally.dropped[reason] for reason in _REFUSALS)
 
 
 def _map_id(message: wire.Message) -> str | None:

@@ -29,7 +29,7 @@ class Channel:
         self.vehicle = Vehicle(next(prefixes, None))
         self.vehicle.version = stored.get("version", self.vehicle.version)
         dialect.vehicles[cart.facility, cart.id] = self.vehicle
-        self.spelling = Spelling(stored.get("actions_key"))
+        self.spelling = Spelling(stored.get("actions_key"), stored.get("strict", False))
         self.state: wire.State | None = None
         self._asked_at_s = -math.inf
 
@@ -43,9 +43,12 @@ class Channel:
         self.glimpse(received)
         self.spelling.hear(state)
         self.state = state
-        learned = {"prefix": received.prefix.topic, "version": self.vehicle.version}
-        if self.spelling.known:
-            learned["actions_key"] = self.spelling.key
+        learned = {
+            "prefix": received.prefix.topic,
+            "version": self.vehicle.version,
+            "actions_key": self.spelling.key if self.spelling.known else None,
+            "strict": self.spelling.strict,
+        }
         if learned != self.cart.memory.get(_MEMORY):
             self.cart.memory = self.cart.memory | {_MEMORY: learned}
             self._outlet.backlog.keep(self.cart.record())
@@ -54,11 +57,18 @@ class Channel:
         return self._outlet.new_id(now)
 
     def send(self, message: Outgoing | Action, now: Now) -> bool:
-        """Whether it left. For a vehicle that was never heard, it goes to every prefix."""
-        if isinstance(message, Action):
-            if message.kind == STATE_REQUEST and self._ignores_requests():
-                return True
-            message = self.spelling.write(message, now.s)
+        """Whether it left."""
+        if not isinstance(message, Action):
+            return self._publish(message, now)
+        if message.kind == STATE_REQUEST and self._ignores_requests():
+            return True
+        sent = self._publish(self.spelling.write(message, now.s), now)
+        if not sent:
+            self.spelling.unsent(message)
+        return sent
+
+    def _publish(self, message: Outgoing, now: Now) -> bool:
+        """For a vehicle that was never heard, it goes to every prefix."""
         cart, own = self.cart, self.vehicle.prefix
         prefixes = [own] if own else self.dialect.prefixes(cart.facility)
         copies = [msgspec.structs.replace(message, prefix=prefix) for prefix in prefixes]

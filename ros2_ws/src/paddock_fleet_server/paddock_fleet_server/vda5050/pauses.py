@@ -21,6 +21,8 @@ class Pauses:
         self._unconfirmed_from_s: float | None = None
         self._said_paused = False  # since the last stop went out
         self._stop_sent_at_s = -math.inf
+        # None until it is seen unpaused: one from the server's last run may be on its way.
+        self._resume_may_be_out: bool | None = None
 
     @property
     def holds_unsaid(self) -> bool:
@@ -34,37 +36,55 @@ class Pauses:
             if self._unconfirmed_from_s is None:
                 self._unconfirmed_from_s = now.s
         elif name == RESUME:
-            self._unconfirmed_from_s = None
+            self._unconfirmed_from_s, self._resume_may_be_out = None, True
 
-    def failed(self, now: Now) -> bool:
+    def failed(self, state: wire.State, now: Now) -> bool:
         """Whether the stop was refused or is overdue, so that the order must be cancelled."""
         since_s = self._unconfirmed_from_s
-        if since_s is None or not self._channel.cart.stopped:
+        rests = state.paused and state.moves is False
+        if since_s is None or rests or not self._channel.cart.stopped:
             return False
         return self._stop_state() is State.REFUSED or now.s - since_s >= CANCEL_AFTER_S
 
-    def follow(self, state: wire.State, automatic: bool, now: Now) -> bool:
-        """Whether it has just answered a resume that still counts as a person's word."""
-        channel, resumed = self._channel, False
+    def follow(self, state: wire.State, automatic: bool, now: Now) -> str | None:
+        """The id of a resume that it has just carried out, in time."""
+        channel, resumed = self._channel, None
         self._said_paused |= bool(state.paused)
+        if self._resume_may_be_out is None and state.paused is False:
+            self._resume_may_be_out = False
         # With no order, and nobody at its controls, nothing can move it.
         inert = automatic and state.idle and state.moves is False
-        if (stop := channel.awaiting(STOP)) and (
-            outcome := _stop_outcome(state, stop.id, inert, self.failed(now))
-        ):
+        stop = channel.awaiting(STOP)
+        if stop and (outcome := self._stop_outcome(state, stop.id, inert, now)):
             channel.answer(stop, *outcome, now)
             if outcome[0] is Result.DONE:
-                self._unconfirmed_from_s = None
+                self._unconfirmed_from_s, self._resume_may_be_out = None, False
         if (resume := channel.awaiting(RESUME)) and (outcome := _resume_outcome(state, resume.id)):
             channel.answer(resume, *outcome, now)
+            self._resume_may_be_out = False
             # A resume that has timed out is no leave to start, if it is noticed later.
-            resumed = outcome[0] is Result.DONE and resume.state is State.SENT
+            if outcome[0] is Result.DONE and resume.state is State.SENT:
+                resumed = resume.id
         if channel.cart.stopped and self._needs_new_stop(state, inert):
             channel.facility.stops.restate(channel.cart, now, forgot=False)
         elif stop and self._stop_state() is State.SENT and self._was_lost(state, stop.id, now):
             self.sent(STOP, now)
             channel.send(Action(START_PAUSE, stop.id), now)
         return resumed
+
+    def _stop_outcome(
+        self, state: wire.State, action_id: str, inert: bool, now: Now
+    ) -> Outcome | None:
+        """`paused` outranks the action's status: a vehicle fails a pause when it has one."""
+        action, failure = state.action(action_id), _failure(state, action_id)
+        if self._resume_may_be_out is not False and not (action or failure):
+            return None  # this may be the pause that the resume is about to end
+        if state.paused or (action and action.action_status == "FINISHED"):
+            # It may be braking, and must send a state when it stands.
+            return (Result.DONE, None) if state.moves is False else None
+        if inert and (failure or (action and self.failed(state, now))):
+            return Result.DONE, None
+        return (Result.REFUSED, failure) if failure else None
 
     def _was_lost(self, state: wire.State, action_id: str, now: Now) -> bool:
         """Sooner than the rules would repeat it, since this state shows that it is needed."""
@@ -84,17 +104,6 @@ class Pauses:
     def _stop_state(self) -> State | None:
         stop = self._channel.cart.orders.get(STOP)
         return None if stop is None else stop.record.state
-
-
-def _stop_outcome(state: wire.State, action_id: str, inert: bool, overdue: bool) -> Outcome | None:
-    """`paused` outranks the action's status: a vehicle fails a pause when it has one already."""
-    action, failure = state.action(action_id), _failure(state, action_id)
-    if state.paused or (action and action.action_status == "FINISHED"):
-        # It may be braking, and must send a state when it stands.
-        return (Result.DONE, None) if state.moves is False else None
-    if inert and (failure or (action and overdue)):
-        return Result.DONE, None
-    return (Result.REFUSED, failure) if failure else None
 
 
 def _resume_outcome(state: wire.State, action_id: str) -> Outcome | None:

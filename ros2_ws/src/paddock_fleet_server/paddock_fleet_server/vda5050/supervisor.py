@@ -29,7 +29,7 @@ class Supervisor:
         self._course: CommandRecord | None = None
         self._mode: str | None = None
         self._other_map: str | None = None
-        self._hindered_at_ms = -1
+        self._lapsed: set[str] = set()  # the commands from before it was last hindered
         self._interrupted_order: str | None = None
         self._cancelled_at_s = self._state_at_s = -math.inf
         self._course_at_state: object = None
@@ -54,7 +54,7 @@ class Supervisor:
             self.channel.vehicle.connection_header_id = None
         if state is None:
             return
-        if self._pauses.failed(now) and self._cancelled_at_s < self._state_at_s:
+        if self._pauses.failed(state, now) and self._cancelled_at_s < self._state_at_s:
             self._cancel(state, now)
         if cart.online and self._needs_state(state, now):
             channel.ask(now)
@@ -64,16 +64,16 @@ class Supervisor:
     ) -> None:
         channel, cart, vehicle = self.channel, self.channel.cart, self.channel.vehicle
         repeated = vehicle.stays_connected(message)
-        vehicle.connection_header_id = message.header_id if accepted else None
+        online = accepted and message.connection_state == "ONLINE"
+        vehicle.connection_header_id = message.header_id if online else None
         vehicle.connection_id = cart.connection_id
         if repeated:
             return
-        if accepted:
+        if online or vehicle.prefix is None:
             channel.glimpse(received)
+        if online:
             # It may have restarted with no will, and then counts its headers from 0.
             cart.session.disconnect(channel.dialect.traits)
-        elif vehicle.prefix is None:
-            channel.glimpse(received)
         # Also after a will, which may be that of an earlier connection. A vehicle of 2.0 is not
         # asked for its first state, which tells how to spell the question.
         if channel.spelling.known or channel.spelling.key == wire.ACTIONS_KEY or channel.state:
@@ -93,26 +93,29 @@ class Supervisor:
             pilot.reconnected(state)
         if state.moves is not None:
             channel.facility.stops.moves(cart, state.moves, now)
-        if told.battery_pct is None:
-            cart.reported.pop("battery_pct", None)
 
         frame = channel.dialect.frame_of(received.prefix)
-        hindrance = self._hindrance(state, frame, now)
-        if self._pauses.follow(state, self._automatic, now):
+        hindrance = self._hindrance(state, frame)
+        resume_id = self._pauses.follow(state, self._automatic, now)
+        if resume_id is not None and resume_id not in self._lapsed:
             pilot.allow(now.s)
         self._proceed(state, now)
         self._drive(state, frame, hindrance, now)
         self._clear(state, now)
         if (status := channel.vehicle.status(state)).stopped != told.stopped:
             channel.tell("implied status", status, now)
-        for event in self._events.new(state, self._other_map, probing):
+        for key in ("battery_pct", "stopped"):
+            if getattr(status, key) is None:
+                cart.reported.pop(key, None)  # unknown now, whatever it was
+        limit_mps = pilot.round.limit_mps if pilot.round else None
+        for event in self._events.new(state, self._other_map, limit_mps, probing):
             channel.tell("event", event, now)
 
     @property
     def _automatic(self) -> bool:
         return self._mode in wire.AUTOMATIC_MODES
 
-    def _hindrance(self, state: wire.State, frame: VehicleFrame | None, now: Now) -> str | None:
+    def _hindrance(self, state: wire.State, frame: VehicleFrame | None) -> str | None:
         """Why it may get no order. What a state leaves unknown stays as it was."""
         self._mode = state.operating_mode or self._mode
         if state.place is not None and frame is not None:
@@ -124,7 +127,7 @@ class Supervisor:
             barred = dict.fromkeys((SET_COURSE, RESUME, PROCEED), reason)
         self.channel.cart.barred = barred
         if barred:
-            self._hindered_at_ms = now.wall_ms
+            self._lapsed = {order.record.id for order in self.channel.cart.orders.values()}
             if self._pilot.round is not None:
                 self._interrupted_order = self._pilot.round.order_id
         return barred.get(SET_COURSE)
@@ -188,7 +191,8 @@ class Supervisor:
             self._note_round(None)
             return
         self._course = command
-        if by_person and command.issued_ms >= max(now.wall_ms - limit_ms, self._hindered_at_ms):
+        recent = now.wall_ms - command.issued_ms < limit_ms
+        if by_person and recent and command.id not in self._lapsed:
             self._pilot.allow(now.s, new_course=True)
 
     def _note_round(self, state: wire.State | None) -> bool:
@@ -210,7 +214,7 @@ class Supervisor:
             # Only MANUAL clears an order. In the other modes it would wait for the key.
             interrupted = state.order_id is not None and state.order_id == self._interrupted_order
             stuck = self._new_actions(state) >= CANCEL_AT_ACTIONS and state.moves is False
-            if self._pauses.failed(now) or interrupted or (stuck and self._automatic):
+            if self._pauses.failed(state, now) or interrupted or (stuck and self._automatic):
                 self._cancel(state, now)
         elif self._needs_renewal(state) and state.place is not None and state.moves is False:
             pilot_renews = self._pilot.round is not None or self._pilot.unanswered
