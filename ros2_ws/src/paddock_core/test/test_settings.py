@@ -27,7 +27,8 @@ def test_every_default_is_within_its_own_range():
 
 def test_every_number_is_refused_by_name_outside_its_range():
     for name in NUMBERS:
-        low, high = DECLARATIONS[name].limits
+        entry = DECLARATIONS[name]
+        low, high = entry.limits or (min(entry.choices), max(entry.choices))
         for value in (low - 1, high + 1, "nan"):
             with pytest.raises(InputError, match=f"^{name} is "):
                 changed(Settings(), {name: value})

@@ -47,6 +47,7 @@ _LEAST_STAMP_STEP_S = 0.001
 _PORT_GRACE_S = 2.0
 # The board repeats a fault once a second, so after this it is a new one.
 _FAULT_OVER_S = 5.0
+_LATCHING = (Fault.GYRO, Fault.ENCODERS, Fault.HANG)
 # A board says twice a second what it was flashed with.
 _FLASHED_WITHIN_LINES = 200
 _OUTPUTS = (
@@ -215,6 +216,9 @@ class SerialBridge(Component):
     def _on_fault(self, fault: Fault) -> None:
         if self.now_s - self._faulted_s[fault] > _FAULT_OVER_S:
             self.log(Level.ERROR, f"The board reports a fault: {fault.describe()}")
+            # Behind a remote stop the board's own latch is not heard, and `resume` would lift both.
+            if fault in _LATCHING and self._latch.stopped and not self._latch.local_stops.latched:
+                self._on_stop(BOARD_STOP)
         self._faulted_s[fault] = self.now_s
 
     def _note_reboot(self) -> None:

@@ -56,7 +56,7 @@ def listen(path: str, baud: int) -> Answer:
             stack.callback(termios.tcsetattr, descriptor, termios.TCSANOW, before)
             return _hear(descriptor)
     except (OSError, termios.error) as error:
-        return Answer(f"cannot be opened: {cause_of(error)}", opened=False)
+        return Answer(f"cannot be opened: {cause_of(error)}", _SILENT_AGAIN_S, opened=False)
 
 
 def _hear(descriptor: int) -> Answer:

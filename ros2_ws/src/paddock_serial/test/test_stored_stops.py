@@ -69,6 +69,14 @@ def test_the_fleets_own_stop_is_not_kept_and_reset_does_not_lift_its_boot_stop(f
     assert not Vehicle(file).drives_after(topics.RESET)
 
 
+@pytest.mark.parametrize(("fault", "holds"), [("GYRO", True), ("HANG", True), ("ADC", False)])
+def test_resume_does_not_lift_a_latch_that_the_board_set_behind_the_fleets(file, fault, holds):
+    vehicle = Vehicle(file)
+    vehicle.bus.publish(UART.received, f"FAULT:{fault}\r\nSTOP:ESTOP\r\n".encode())
+    assert vehicle.drives_after(topics.RESUME) != holds
+    assert vehicle.drives_after(topics.RESET)
+
+
 def test_a_stop_is_on_the_disk_before_any_screen_hears_of_it(file):
     vehicle, kept = Vehicle(file), []
     vehicle.bus.subscribe(topics.STOPS, lambda _: kept.append(load_stops(file)))
