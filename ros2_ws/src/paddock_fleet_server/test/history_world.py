@@ -100,6 +100,18 @@ class History:
         self._later = [(0.0, then) for _, then in self._later]
         self._run(CALM_S)
         self._judge.watch_calm(self.server.view(self.server), self.server.glance(self.server))
+        if chance.random() < 0.25:
+            self._night()
+
+    def _night(self):
+        """It is stopped and switched off, and the server and its people carry on."""
+        self._stop()
+        self._run(8)
+        self._hang_up()
+        self._is_on = False
+        for event in self._chance.sample([self._restart, self._stop_all, self._map], 3):
+            event()
+            self._run(25)
 
     def _events(self):
         return {

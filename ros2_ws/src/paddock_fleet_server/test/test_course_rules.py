@@ -1,17 +1,23 @@
 """No course or map strands a cart unsaid, and its screen follows the map that it carries."""
 
 import json
+import math
 
 import pytest
-from virtual_fleet import fate
+from virtual_fleet import VirtualFleet, fate
 from wire_cart import V1Cart, V2Cart, site_map
 
 from paddock_core.errors import InputError
+from paddock_core.signals import Health
 from paddock_core.site_map_file import parse_site_map
+from paddock_fleet_bridge import channels
+from paddock_fleet_bridge.channels import Arrival
 from paddock_fleet_server.api.overview import Server
 from paddock_fleet_server.api.screen import carried_version, screen
 from paddock_fleet_server.domain.courses import course_warnings, map_warnings
 from paddock_fleet_server.maps.vehicles import CART
+from paddock_sim.fleet_demo import Credentials, DemoCart, SimulatedCart
+from paddock_sim.rails import PERIOD_S
 
 COURSE = "set_course"
 LINES = {
@@ -235,3 +241,42 @@ def test_old_warning_is_not_shown_when_the_cart_comes_by_again(sim, v2):
     assert tablet.view.said == "BLOCKED"
     sim.wait(1, lambda: tablet.at(80))
     assert tablet.at(70).said is None
+
+
+def test_real_cart_drives_its_course_again_when_told_to_and_never_on_a_repeat():
+    sim = VirtualFleet(settings_pass_s=5)
+    ring = [
+        (12 * math.sin(k * math.tau / 48), 12 - 12 * math.cos(k * math.tau / 48)) for k in range(49)
+    ]
+    body = site_map(ring=ring)
+    demo = DemoCart("east", "c", "v1", Credentials("", ""), "ring")
+    real, cart, heard = SimulatedCart(demo, body, CART), V1Cart(sim, "c"), 0
+    sim.publish_map(body)
+    uplink = []
+    real.bus.subscribe(channels.SEND, uplink.append)
+    real.bus.publish(channels.LINK, Health(True))
+
+    def driven_m(seconds):
+        nonlocal heard
+        length_m = 0.0
+        for _ in range(seconds):
+            for _ in range(round(1 / PERIOD_S)):
+                real.bus.advance(real.bus.now_s + PERIOD_S)
+            while uplink:
+                sim.publish((packet := uplink.pop(0)).topic, packet.payload)
+            sim.wait(1)
+            news, heard = sim.sent[heard:], len(sim.sent)
+            for topic, payload in news:
+                if topic in cart.down_topics():
+                    real.bus.publish(channels.RECEIVED, Arrival(topic, payload, False))
+            length_m += sim.glance(cart).speed_mps or 0.0
+        return length_m
+
+    driven_m(3)
+    sim.give(cart, "resume")
+    for _ in range(2):
+        check(sim, cart, "ring")
+        order = sim.give(cart, COURSE, course="ring")
+        assert driven_m(50) == pytest.approx(75, abs=8)
+        sim.restart()
+        assert (order.record.state, driven_m(12)) == ("done", 0)

@@ -97,6 +97,8 @@ FAULTS = {
     restart_forgets_the_answer: "parked_raises_critical",
     settings_are_not_sent_again: "wrong_once_all_is_calm",
 }
+# Tried first, which only saves time.
+LIKELY_SEEDS = {answer_outlives_a_reboot: [84], server_resumes_a_cart_that_is_back: [30]}
 
 
 def failed_check(seed):
@@ -110,7 +112,7 @@ def failed_check(seed):
 @pytest.mark.parametrize("plant", FAULTS, ids=lambda plant: plant.__name__)
 def test_planted_fault_is_found(plant, monkeypatch):
     plant(monkeypatch)
-    assert FAULTS[plant] in map(failed_check, SEEDS)
+    assert FAULTS[plant] in map(failed_check, [*LIKELY_SEEDS.get(plant, ()), *SEEDS])
 
 
 def test_each_check_has_a_planted_fault():

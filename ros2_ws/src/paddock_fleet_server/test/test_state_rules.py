@@ -183,6 +183,18 @@ def test_unanswered_stop_is_critical_unless_the_cart_was_left_parked(sim, cart, 
     assert ("c1", "command_timeout") in sim.alarms()
 
 
+@pytest.mark.parametrize(("course", "critical"), [(None, ["command_timeout"]), ("east", [])])
+def test_cart_that_drives_with_no_course_is_not_parked_where_it_stands(sim, cart, course, critical):
+    sim.wait(10, lambda: cart.at(speed=1, course=course))
+    sim.wait(2, drive(cart, 1))
+    sim.restart()
+    sim.wait(5, cart.at)
+    cart.will()
+    sim.stop_all()
+    sim.wait(30)
+    assert sim.critical() == critical
+
+
 def test_halted_cart_that_was_just_resumed_is_not_parked(sim, v2):
     v2.at(course="east")
     v2.say("status", {"stopped": True})

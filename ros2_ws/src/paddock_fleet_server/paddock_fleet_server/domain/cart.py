@@ -18,6 +18,8 @@ from paddock_fleet_server.domain.stop_states import StopState
 _FLAPPING_WILLS = 4  # within a minute
 _SAME_PLACE_M = 3.0
 _NO_STOP = StopState.NONE
+# In a cart's `memory`: it drives with no course, as on a tour or by hand.
+ROAMS = "roams"
 
 
 @dataclass(eq=False, slots=True)
@@ -47,7 +49,9 @@ class Cart:
     wanted: dict[str, Args] = field(default_factory=dict)
     orders: dict[str, Order] = field(default_factory=dict)  # the latest of each name
     given: dict[str, Order] = field(default_factory=dict)  # the same without the repeats
-    memory: dict[str, Any] = field(default_factory=dict)  # what its dialect's adapter stores
+    memory: dict[str, Any] = field(
+        default_factory=dict
+    )  # stored with it, for adapters and the like
     waiting: bool = False  # some order is withheld
     let_go_at_s: float = -math.inf  # when a command that may set it off last went out
 
@@ -81,6 +85,7 @@ class Cart:
     # Judged by the server.
     stations_m: dict[str, float] = field(default_factory=dict)  # on each course that it is near
     headway: Headway | None = None
+    on_course_at_s: float = -math.inf  # when it last had one
 
     def __post_init__(self) -> None:
         self.session = Session(self.limits)
@@ -154,7 +159,8 @@ class Cart:
     def leaves_parked(self) -> bool:
         """The same as it goes offline, when it is also enough that it stood with no course."""
         last_s = self.heard_at_s or 0.0
-        idle = self.course is None and self.stands_still(last_s) and not self.barred
+        idle = self.course is None and self.stands_still(last_s)
+        idle = idle and not (self.barred or self.memory.get(ROAMS))
         at_rest = idle or (self.halted and not self.moves(last_s))
         return at_rest and self._heard_since_let_go()
 

@@ -6,7 +6,7 @@ from paddock_fleet_protocol.definition import Position, Presence, Status
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.alarms import Alarms
 from paddock_fleet_server.domain.backlog import Backlog
-from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.cart import ROAMS, Cart
 from paddock_fleet_server.domain.commands import Commands
 from paddock_fleet_server.domain.records import AlarmKind, Now
 from paddock_fleet_server.domain.stop_states import StopEvent, StopState
@@ -94,6 +94,13 @@ class Liveness:
             self._lose(cart, f"silent for {limit_s:g} s", now)
         if not cart.online:
             return
+        if cart.course is not None:
+            cart.on_course_at_s = now.s
+            if cart.memory and cart.memory.pop(ROAMS, False):
+                self._backlog.keep(cart.record())
+        elif ROAMS not in cart.memory and _roams(cart, now.s):
+            cart.memory[ROAMS] = True
+            self._backlog.keep(cart.record())
         if cart.warning is not None and not cart.is_at(cart.warning[1]):
             cart.warning = None
         if not cart.wills_at_s or now.s - cart.wills_at_s[-1] > _MINUTE_S:
@@ -115,6 +122,10 @@ class Liveness:
     def _remember(self, cart: Cart, parked: bool, now: Now) -> None:
         cart.remember(now, parked)
         self._backlog.keep(cart.record())
+
+
+def _roams(cart: Cart, now_s: float) -> bool:
+    return cart.moves(now_s) and cart.position_at_s - cart.on_course_at_s > cart.limits.brake_s
 
 
 def _flaps(cart: Cart, now_s: float) -> bool:

@@ -29,7 +29,7 @@ export const SHAPES = {
 /** @type {Record<Glance["state"], Status>} The server judges; this only names its verdict. */
 const STATES = {
   retired: { shape: "offline", word: "Retired" },
-  moving_under_stop: { shape: "unconfirmed", word: "Moving under a stop" },
+  moving_under_stop: { shape: "unconfirmed", word: "Still moving" },
   stop_refused: { shape: "unconfirmed", word: "Stop refused" },
   stop_unconfirmed: { shape: "unconfirmed", word: "Stop not confirmed" },
   never_connected: { shape: "offline", word: "Never connected" },
