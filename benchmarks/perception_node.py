@@ -20,7 +20,7 @@ from paddock_core.mission import FrameVerdict, ObservationRequest, Phase, Task1S
 from paddock_core.plan import View
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_core.signals import StampedPose
+from paddock_core.signals import Odometry, Velocity
 from paddock_core.vision import Box, Detection, Frame, Intrinsics
 from paddock_perception.loading import load_reader
 from paddock_perception.observer import Observer
@@ -67,11 +67,12 @@ def delays_s(node: Node) -> list[float]:
 
     subscribe(node, topics.OBSERVATION_DEBUG, hear)
     publisher(node, topics.CAMERA_INFO)(LENS)
+    publisher(node, topics.MAP_TO_ODOM)(Pose())
     publisher(node, topics.ARENA)(Arena((OBSTACLE,)))
     publisher(node, topics.OBSERVE)(ObservationRequest(1, 1, View(1, Face.S, CAR)))
     publisher(node, topics.TASK1_STATE)(Task1State(Phase.DRIVING, 1))
-    send_pose, send_frame = publisher(node, topics.ROBOT_POSE), publisher(node, topics.IMAGE)
-    node.create_timer(1 / 40, lambda: send_pose(StampedPose(now_s(), CAR)))
+    send_pose, send_frame = publisher(node, topics.ODOM), publisher(node, topics.IMAGE)
+    node.create_timer(1 / 40, lambda: send_pose(Odometry(now_s(), CAR, Velocity())))
     node.create_timer(1 / 20, lambda: send_frame(Frame(now_s(), image)))
     while now_s() < ends_s:
         rclpy.spin_once(node, timeout_sec=0.1)

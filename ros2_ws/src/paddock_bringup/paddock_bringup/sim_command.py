@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -21,11 +22,14 @@ from paddock_bringup.options import (
     settings_from,
 )
 from paddock_bringup.progress import RunProgress
+from paddock_core.arena_file import Layout, load_arena
 from paddock_core.cards import NAMES
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
+from paddock_core.start import start_warning, task1_start, with_stated_start
 
 if TYPE_CHECKING:
+    from paddock_sim.evidence import Evidence
     from paddock_sim.sprint_verdict import SprintVerdict
     from paddock_sim.stage import SprintStage, Stage
     from paddock_sim.tablet import ScriptedTablet
@@ -75,25 +79,28 @@ def task1(
     flags = _flags("task1", arena_file, perception, seed, out) | _window(gui, backend)
     settings = settings_from(config, changes, flags)
 
-    from paddock_sim.stage import load_stage
+    layout, settings = read_layout(arena_file, settings, notices.print)
+
+    from paddock_sim.stage import set_stage
     from paddock_sim.tablet import ScriptedTablet
 
-    stage = load_stage(settings)
-    if not stage.symbols:
-        raise InputError(f"{arena_file}: there are no obstacles to visit")
+    stage = set_stage(layout, settings)
     with RunProgress(len(stage.symbols)) as progress:
-        from paddock_sim.verdict import judge, read_evidence
+        from paddock_sim.verdict import judge
 
         tablet = ScriptedTablet(stage.given, settings.task1, progress.hear)
-        folder = _run(backend, settings, stage, tablet, progress)
-        verdict = judge(read_evidence(folder), stage, tablet, settings)
+        verdict = judge(_run(backend, settings, stage, tablet, progress), stage, tablet, settings)
     if not as_json:
         table = Table("obstacle", "card", "reported", "", box=box.SIMPLE_HEAD)
         for target in verdict.targets:
             mark = {None: "missed", target.truth: "right"}.get(target.reported, "WRONG")
+            mark += ": no view of it can be reached" * target.excused
             table.add_row(str(target.id), _card(target.truth), _card(target.reported), mark)
         screen.print(table)
-    _finish(verdict, backend, settings, progress.wall_s, as_json)
+    score = f"{verdict.points} points"
+    if verdict.ranked_s is not None:
+        score += f", with the last id after {verdict.ranked_s:.1f} s"
+    _finish(verdict, score, backend, settings, progress.wall_s, as_json)
 
 
 def task2(
@@ -113,20 +120,40 @@ def task2(
 
     from paddock_sim.sprint_course import load_course
 
-    course = load_course(course_file)
+    course = load_course(course_file, notices.print)
+    warn_of_start(settings, notices.print)
     with RunProgress(len(course.arrows), "starting") as progress:
-        from paddock_sim.sprint_verdict import SprintCase, judge_run
+        from paddock_sim.sprint_verdict import SprintCase, judge_sprint
         from paddock_sim.tablet import ScriptedTablet
 
         case, tablet = (
             SprintCase("", course, settings),
             ScriptedTablet(None, settings.task1, progress.hear),
         )
-        verdict = judge_run(case, _run(backend, settings, case.stage, tablet, progress), tablet)
+        verdict = judge_sprint(case, _run(backend, settings, case.stage, tablet, progress), tablet)
     if not as_json and (length_m := verdict.obstacle2_measured_m) is not None:
         measured = f"{length_m:.3f} m by {verdict.measured_by}"
         screen.print(f"Obstacle 2 is {course.obstacle2_m:g} m long; the car measured {measured}")
-    _finish(verdict, backend, settings, progress.wall_s, as_json)
+    score = f"{verdict.time_s + verdict.penalty_s:.1f} s"
+    score += f", of which {verdict.penalty_s:g} s are penalties" * bool(verdict.penalty_s)
+    _finish(verdict, score, backend, settings, progress.wall_s, as_json)
+
+
+def read_layout(
+    file: Path, settings: Settings, note: Callable[[str], None]
+) -> tuple[Layout, Settings]:
+    """With the settings for the start that it states."""
+    layout = load_arena(file, settings.vehicle, task1_start(settings))
+    settings, warning = with_stated_start(settings, layout.start)
+    for text in filter(None, (*layout.notes, warning)):
+        note(f"{file}: {text}")
+    warn_of_start(settings, note)
+    return layout, settings
+
+
+def warn_of_start(settings: Settings, note: Callable[[str], None]) -> None:
+    if warning := start_warning(settings, settings.sim.task):
+        note(f"Warning: {warning}")
 
 
 def _flags(
@@ -154,41 +181,57 @@ def _run(
     stage: "Stage | SprintStage",
     tablet: "ScriptedTablet",
     progress: RunProgress,
-) -> Path:
+) -> "Evidence":
     from paddock_bringup.ros_backend import run_on_ros
+    from paddock_sim.evidence import read_evidence
     from paddock_sim.fast import Car, run_recorded
 
     if backend is not Backend.FAST:
-        return run_on_ros(settings, tablet, progress.say, backend is Backend.GAZEBO)
-    return run_recorded(Car(settings, stage), settings, stage, tablet)
+        return read_evidence(run_on_ros(settings, tablet, progress.say, backend is Backend.GAZEBO))
+    car = Car(settings, stage)
+    return read_evidence(run_recorded(car, settings, stage, tablet), car.evidence)
 
 
 def _finish(
     verdict: "Verdict | SprintVerdict",
+    score: str,
     backend: Backend,
     settings: Settings,
     wall_s: float,
     as_json: bool,
 ) -> NoReturn:
-    sim = settings.sim
+    from paddock_sim.geometric import describe_detector
+
+    sim, detector = settings.sim, describe_detector(settings)
     used = Perception.GEOMETRIC if sim.geometric else Perception.CAMERA
     if as_json:
         head = {"task": sim.task, "backend": backend, "perception": used, "seed": sim.seed}
-        print(json.dumps({**head, **asdict(verdict), "wall_s": round(wall_s, 3)}))
+        print(
+            json.dumps(
+                {**head, "detector": detector, **asdict(verdict), "wall_s": round(wall_s, 3)}
+            )
+        )
     else:
-        _show(verdict, f"{backend} backend, {used} perception, seed {sim.seed}")
+        _show(verdict, f"{backend} backend, {used} perception, seed {sim.seed}", score, detector)
     load, cores = os.getloadavg()[0], len(os.sched_getaffinity(0))
     if backend is Backend.ROS and not verdict.clean and load > 2 * cores:
         notices.print(f"The load is {load:.0f} on {cores} cores, which can make the nodes late.")
     raise typer.Exit(0 if verdict.clean else 1)
 
 
-def _show(verdict: "Verdict | SprintVerdict", setup: str) -> None:
+def _show(verdict: "Verdict | SprintVerdict", setup: str, score: str, detector: str) -> None:
     grade, style = ("Clean", "bold green") if verdict.clean else ("Not clean", "bold red")
     screen.print(f"{grade}: {verdict.reason}, after {verdict.time_s:.1f} s ({setup})", style=style)
     for blemish in verdict.blemishes:
         screen.print(f"  {blemish}")
-    folder = Path(verdict.run_dir or "")
+    if verdict.disqualifications:
+        score = f"DISQUALIFIED: {'; '.join(verdict.disqualifications)}"
+    screen.print(f"Score:       {score}")
+    screen.print(f"Cards read:  {verdict.cards_read} of {verdict.cards}, by {detector}")
+    if verdict.run_dir is None:
+        screen.print("Run:         not recorded")
+        return
+    folder = Path(verdict.run_dir)
     screen.print(f"Run:         {folder}")
     for label, name in (("Path:", "path.png"), ("Photographs:", "photos/tiled.jpg")):
         if (folder / name).exists():

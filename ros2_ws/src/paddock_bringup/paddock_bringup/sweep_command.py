@@ -1,19 +1,22 @@
 """`paddock sweep task1` and `task2`: their options, and the cases that follow from them."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from paddock_bringup.options import AsJson, Changes, Config, settings_from
-from paddock_bringup.sim_command import Backend, BackendFlag, Perception
-from paddock_core.arena_file import Layout, load_arena
+from paddock_bringup.options import AsJson, Changes, Config, notices, settings_from
+from paddock_bringup.sim_command import Backend, BackendFlag, Perception, read_layout, warn_of_start
+from paddock_core.arena_file import Layout
+from paddock_core.disk import write_whole
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.paths import runs_path
+from paddock_core.start import task1_start
 
 MAX_RUNS = 100_000
 _GENERATED = 100
@@ -64,15 +67,19 @@ def task1(
 
     from paddock_bringup import graph_trials, sweeping
     from paddock_planning.planner import Planner
-    from paddock_sim.arenas import generate_arena, kind_of
+    from paddock_sim.arenas import kind_of
     from paddock_sim.sweep import Case, record_case, try_case
 
-    cases = []
+    cases, note = list[Case](), cache(notices.print)
     for name, settings in sets.items():
-        given = [(str(file), load_arena(file, settings.vehicle)) for file in files]
+        given = [(str(file), *read_layout(file, settings, note)) for file in files]
+        if not given:
+            warn_of_start(settings, note)
         for seed, seeded in _seeded(settings, seeds):
-            layouts = given or [(f"generated ({kind_of(seed)})", Layout(generate_arena(seed), {}))]
-            cases += [Case(arena, name, layout, seeded) for arena, layout in layouts]
+            cases += [
+                Case(arena, name, layout, replace(seeded, task1=placed.task1))
+                for arena, layout, placed in given
+            ] or [Case(f"generated ({kind_of(seed)})", name, _generated(seed, seeded), seeded)]
     if not scheduler:
         # Forked workers inherit the loaded kernels, so they are compiled once.
         Planner(Settings()).warm_up()
@@ -121,8 +128,10 @@ def task2(
     from paddock_sim.sprint_page import page
     from paddock_sim.sprint_verdict import SprintCase, record_sprint, try_sprint
 
-    given, standard, cases = [load_course(file) for file in files], standard_courses(), []
+    note = cache(notices.print)
+    given, standard, cases = [load_course(file, note) for file in files], standard_courses(), []
     for name, settings in sets.items():
+        warn_of_start(settings, note)
         if given or seeds:
             for seed, seeded in _seeded(settings, seeds or 1):
                 cases += [SprintCase(name, c, seeded) for c in given or [generate_course(seed)]]
@@ -138,13 +147,24 @@ def task2(
     for result, case in zip(results, cases, strict=True):
         result.update(course=case.course.as_document())
     file = folder / f"sweep_{datetime.now(UTC):%Y-%m-%d_%H-%M-%S_%f}.html"
-    file.write_text(page(list(zip(cases, done, strict=True))), "utf-8")
-    sweeping.report(
-        {"task": "task2", "backend": backend, "perception": perception, "page": str(file)},
-        results,
-        done,
-        as_json,
-    )
+    head: dict[str, object] = {
+        "task": "task2",
+        "backend": backend,
+        "perception": perception,
+        "page": None,
+    }
+    try:
+        write_whole(file, page(list(zip(cases, done, strict=True))), file.with_suffix(".new"))
+        head["page"] = str(file)
+    except OSError as error:
+        notices.print(f"{file} is not written: {error.strerror}")
+    sweeping.report(head, results, done, as_json)
+
+
+def _generated(seed: int, settings: Settings) -> Layout:
+    from paddock_sim.arenas import generate_arena
+
+    return Layout(generate_arena(seed, settings.vehicle.corners(task1_start(settings))), {})
 
 
 def _jobs(backend: Backend, jobs: int | None, scheduler: str | None) -> int | None:

@@ -16,6 +16,7 @@ from paddock_bringup.graph_trials import repeat_command
 from paddock_bringup.options import notices, screen
 from paddock_bringup.sim_command import Backend, Perception
 from paddock_sim import sweep
+from paddock_sim.geometric import describe_detector
 from paddock_sim.sprint_verdict import SprintCase, SprintTrial
 from paddock_sim.sweep import Case, Tally, Trial
 
@@ -39,7 +40,7 @@ def run_cases(
 def results_of(
     cases: list[_CaseT],
     done: list[_TrialT],
-    record: Callable[[_CaseT], tuple[Any, str]],
+    record: Callable[[_CaseT], tuple[Any, str | None]],
     backend: Backend = Backend.FAST,
 ) -> list[dict[str, object]]:
     results, recorded = [], 0
@@ -54,9 +55,10 @@ def results_of(
         elif not trial.verdict.clean and (recorded := recorded + 1) <= MAX_RECORDED:
             verdict, repeat = record(case)
             trial = replace(trial, verdict=verdict)
-            notices.print(f"  {repeat}", style="dim")
+            notices.print(f"  {repeat or 'It could not be recorded.'}", style="dim")
         perception = Perception.GEOMETRIC if case.settings.sim.geometric else Perception.CAMERA
         names = {"params": case.params, "seed": seed, "perception": perception}
+        names["detector"] = describe_detector(case.settings)
         results.append(
             {**names, **asdict(trial.verdict), "off_path": trial.off_path, "repeat": repeat}
         )
@@ -78,23 +80,37 @@ def report(
         )
         for name in dict.fromkeys(result["params"] for result in results)
     }
+    detectors = {result["params"]: str(result["detector"]) for result in results}
+    head = {**head, "detector": "; ".join(dict.fromkeys(detectors.values()))}
     if as_json:
-        compared = [{"params": name, **asdict(tally)} for name, tally in tallies.items()]
+        compared = [
+            {"params": name, "detector": detectors[name], **asdict(tally)}
+            for name, tally in tallies.items()
+        ]
         print(json.dumps({**head, **asdict(total), "comparison": compared, "results": results}))
     else:
-        screen.print(_table(tallies, f"{head['perception']} perception"))
-        if "page" in head:
+        screen.print(_table(tallies))
+        screen.print(f"Detector: {head['detector']}")
+        if head.get("page"):
             screen.print(f"Paths: {head['page']}")
     raise typer.Exit(0 if total.clean == total.runs else 1)
 
 
-def _table(tallies: dict[str, Tally], caption: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, caption=caption)
+def _table(tallies: dict[str, Tally]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD)
     table.add_column("settings", overflow="fold")
-    for heading in ("runs", "clean", "complete", "mean time", "wrong", "OFF_PATH"):
+    for heading in ("runs", "clean", "cards read", "complete", "mean time", "wrong", "OFF_PATH"):
         table.add_column(heading, justify="right")
     for name, t in tallies.items():
         mean = "" if t.mean_time_s is None else f"{t.mean_time_s:.1f} s"
-        cells = t.runs, t.clean, t.complete, mean, t.wrong_reports, t.off_path
+        cells = (
+            t.runs,
+            t.clean,
+            f"{t.cards_read} of {t.cards}",
+            t.complete,
+            mean,
+            t.wrong_reports,
+            t.off_path,
+        )
         table.add_row(Text(name), *map(str, cells))
     return table

@@ -35,6 +35,12 @@ def save(snapshot: Snapshot) -> Saved:
     return Saved(str(annotated))
 
 
+def saved_photos(run_folder: Path) -> dict[int, str]:
+    """The annotated photographs of a run, by obstacle."""
+    files = {f.stem.removeprefix("obstacle-"): f for f in run_folder.glob("photos/obstacle-*.jpg")}
+    return {int(name): str(file) for name, file in files.items() if name.isdecimal()}
+
+
 def tile(sheet: Sheet) -> None:
     targets = sorted((t for t in sheet.targets if t.photo), key=lambda target: target.obstacle)
     if not targets:
@@ -64,8 +70,12 @@ def _captioned(target: Target) -> Image:
 
 
 def _write(file: Path, data: bytes) -> None:
-    """A reported photograph must outlast a power cut."""
-    with file.open("wb") as opened:
-        opened.write(data)
-        opened.flush()
-        os.fsync(opened.fileno())
+    """A reported photograph must outlast a power cut, and a full disk leave no half of one."""
+    try:
+        with file.open("wb") as opened:
+            opened.write(data)
+            opened.flush()
+            os.fsync(opened.fileno())
+    except OSError:
+        file.unlink(missing_ok=True)
+        raise

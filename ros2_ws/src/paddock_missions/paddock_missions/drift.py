@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from paddock_core.arena import START
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.mission import Sighting
 from paddock_core.pose_history import PoseHistory
@@ -24,11 +23,14 @@ _STAMP_S = 0.025
 _GATE = 9.2
 # Frames from one spot share their errors, so they count once.
 _FRESH_SPOT_M = 0.05
+# A card that is certain but out of place shows a push, or a start that was turned.
+_PUSH_M = 0.06
+_ASKEW_RAD = math.radians(3)
 
 
 class DriftFilter:
-    def __init__(self, camera_ahead_m: float) -> None:
-        self.map_to_odom = START
+    def __init__(self, camera_ahead_m: float, start: Pose) -> None:
+        self.map_to_odom = self._trusted = start
         self.rejected = 0
         self._camera_ahead_m = camera_ahead_m
         self._odometry = PoseHistory()
@@ -52,19 +54,22 @@ class DriftFilter:
 
     def anchor(self, pose: Pose) -> None:
         """Take the car to be at `pose` now."""
-        self.map_to_odom = pose.compose(self._latest.pose.inverse())
+        self.map_to_odom, self._trusted = pose.compose(self._latest.pose.inverse()), pose
         self._covariance = np.diag(_START**2)
         self._updated, self._updated_at_m = self._latest, self._driven_m
         self._seen_at_m.clear()
 
-    def correct(self, sighting: Sighting, card: Pose) -> bool:
-        """Use a sighting of the card at `card`, and say whether it changed the estimate."""
+    def correct(self, sighting: Sighting, card: Pose, certain: bool = False) -> bool:
+        """Use a sighting of the card at `card`, and say whether it changed the estimate.
+
+        One that is `certain` is never refused: it is the pose that is doubted then.
+        """
         key = sighting.obstacle, sighting.face.value
         odom = self._odometry.at(sighting.stamp_s)
         velocity = self._odometry.velocity_at(sighting.stamp_s)
         if odom is None or velocity is None or sighting.stamp_s < self._updated.stamp_s:
             return False
-        if self._driven_m - self._seen_at_m.get(key, -math.inf) < _FRESH_SPOT_M:
+        if not certain and self._driven_m - self._seen_at_m.get(key, -math.inf) < _FRESH_SPOT_M:
             return False
         self._predict(StampedPose(sighting.stamp_s, odom))
 
@@ -73,6 +78,8 @@ class DriftFilter:
         depth_m = ahead_m - self._camera_ahead_m
         if depth_m <= _PLACING_M:
             return False
+        if certain:
+            self._doubt(pose)
         cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
         of_depth, of_left = np.array([-cos, -sin, left_m]), np.array([sin, -cos, -ahead_m])
         of_bearing = (depth_m * of_left - left_m * of_depth) / (depth_m**2 + left_m**2)
@@ -90,7 +97,7 @@ class DriftFilter:
             ]
         )
         weight = np.linalg.inv(jacobian @ self._covariance @ jacobian.T + noise)
-        if not surprise @ weight @ surprise <= _GATE:
+        if not surprise @ weight @ surprise <= (math.inf if certain else _GATE):
             self.rejected += 1
             return False
 
@@ -101,6 +108,12 @@ class DriftFilter:
         self.map_to_odom = corrected.compose(odom.inverse())
         self._seen_at_m[key] = self._driven_m
         return True
+
+    def _doubt(self, pose: Pose) -> None:
+        swing = np.array([self._trusted.y - pose.y, pose.x - self._trusted.x, 1.0])
+        self._covariance += _ASKEW_RAD**2 * np.outer(swing, swing)
+        self._covariance += np.diag([_PUSH_M**2, _PUSH_M**2, 0.0])
+        self._trusted = pose
 
     def _predict(self, odom: StampedPose) -> None:
         before = self.map_to_odom.compose(self._updated.pose)

@@ -7,6 +7,8 @@ from paddock_core.geometry import Pose
 from paddock_core.plan import Leg, Plan, TourRequest, View, Visit
 from paddock_core.settings.mission import Task1Settings
 
+_DOUBTS_BEFORE_PUTTING_OFF = 2
+
 
 class Itinerary:
     """After each setback it drops its legs, so that the next one comes from a new tour."""
@@ -19,17 +21,22 @@ class Itinerary:
         self._spent: list[View] = []
         self._unreachable: dict[int, str] = {}
         self._failed_drives: Counter[int] = Counter()
+        self._doubts: Counter[int] = Counter()
+        self._put_off: dict[int, tuple[Face, ...]] = {}
         self._misses: list[tuple[int, str]] = []
 
     @property
     def finished(self) -> bool:
-        return not self._faces
+        return not (self._faces or self._put_off)
 
     @property
     def leg_number(self) -> int:
-        return min(len(self.arena.obstacles) - len(self._faces) + 1, len(self.arena.obstacles))
+        left = len(self._faces) + len(self._put_off)
+        return min(len(self.arena.obstacles) - left + 1, len(self.arena.obstacles))
 
     def tour_request(self, start: Pose) -> TourRequest:
+        if not self._faces:
+            self._faces, self._put_off = self._put_off, {}
         visits = tuple(Visit(obstacle, faces) for obstacle, faces in self._faces.items())
         return TourRequest(self.arena, start, visits, tuple(self._spent))
 
@@ -61,6 +68,18 @@ class Itinerary:
         if tries >= self._settings.views_per_face:
             reason = f"no symbol was confirmed from {tries} views of face {view.face.value}"
             self._rule_out(view, self._faces[view.obstacle], reason)
+
+    def saw_lookalike(self) -> None:
+        """Another view may show which block the card is on. So may reading the others first."""
+        view = self._drop_legs()
+        self._spent.append(view)
+        self._doubts[view.obstacle] += 1
+        doubts = self._doubts[view.obstacle]
+        if doubts == _DOUBTS_BEFORE_PUTTING_OFF:
+            self._put_off[view.obstacle] = self._faces.pop(view.obstacle)
+            self._spent = [spent for spent in self._spent if spent.obstacle != view.obstacle]
+        elif doubts >= _DOUBTS_BEFORE_PUTTING_OFF + self._settings.views_per_face:
+            self._give_up(view.obstacle, f"from {doubts} views its card could be a neighbour's")
 
     def drive_failed(self, reason: str) -> None:
         view = self._drop_legs()

@@ -55,9 +55,7 @@ class Survey:
 
     def see(self, card: CardSeen) -> None:
         if card.symbol == BULLSEYE or card.symbol in sprint.ARROW_SIDES:
-            # Until the echoes have placed obstacle 1, nothing else can be on the centre line.
-            near1_m = self.measured.near1_m
-            if near1_m is None or card.point[1] < near1_m + GAPS_M[0] / 2:
+            if sprint.obstacle_of(card, self.measured.near1_m) == 1:
                 self._first_cards.append(card)
             else:
                 self._second_cards.append(card)
@@ -81,7 +79,8 @@ class Survey:
         if near2_m is None or self.measured.length_by == "sweep":
             return
         # Both obstacles are on one line from the start, however the car was put down.
-        in_line_x = x1 * (near2_m - sprint.HOME.y) / (near1_m - sprint.HOME.y)
+        inside_m = self._settings.start_inside_m
+        in_line_x = x1 * (near2_m + inside_m) / (near1_m + inside_m)
         x2 = self._read_arrow(2, self._second_cards, near2_m, in_line_x)
         self.measured = replace(self.measured, x2=x2, near2_m=near2_m)
         wanted = sure and 2 in self.arrows and self._settings.measure != "sweep"

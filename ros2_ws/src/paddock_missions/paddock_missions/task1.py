@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from paddock_core.arena import START, Arena
+from paddock_core.arena import Arena
 from paddock_core.cards import BULLSEYE
 from paddock_core.mission import (
     Miss,
@@ -20,6 +20,7 @@ from paddock_core.motion import MotionResult, MotionStatus, PathFeedback, PathGo
 from paddock_core.plan import Leg, LegReply, LegRequest, Plan, View
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
+from paddock_core.start import start_warning, task1_start
 from paddock_missions import photos
 from paddock_missions.drift import DriftFilter
 from paddock_missions.itinerary import Itinerary
@@ -31,6 +32,7 @@ from paddock_ros.channels import Call
 
 _PROGRESS_EVERY_S = 0.25
 _ANCHOR_STEP_M = 0.005
+_OFF_VIEW_M = 0.04
 _ON_THE_WAY = (MotionStatus.OFF_PATH, MotionStatus.OBSTACLE, MotionStatus.STALLED)
 _OUTPUTS = (
     *(topics.TASK1_STATE, topics.TARGET, topics.MISS, topics.PLAN, topics.LEG, topics.OBSERVE),
@@ -43,7 +45,11 @@ class Task1(Mission):
     def __init__(self, settings: Settings) -> None:
         own = self._settings = settings.task1
         super().__init__("task1", _OUTPUTS, own.silent_after_s, own.time_limit_s)
-        self._drift = DriftFilter(settings.vehicle.camera_ahead_m)
+        self._start_pose, self._start_warning = (
+            task1_start(settings),
+            start_warning(settings, "task1"),
+        )
+        self._drift = DriftFilter(settings.vehicle.camera_ahead_m, self._start_pose)
         self._arena = Arena()
         self._planner = Health(False, "it is warming up")
 
@@ -59,11 +65,13 @@ class Task1(Mission):
         self.listen(topics.ARENA, self._on_arena)
         self.listen(topics.ODOM, self._drift.move)
         self.listen(topics.SIGHTINGS, self._on_sighting)
+        self.listen(topics.SURPRISES, self._on_surprise)
         self.listen(topics.PLAN_TOUR.reply, self._on_tour)
         self.listen(topics.PLAN_LEG.reply, self._on_leg)
         self.listen(topics.FOLLOW_PATH.feedback, self._on_progress)
         self.listen(topics.FOLLOW_PATH.reply, self._on_motion_end)
         self.listen(topics.OBSERVATION, self._on_observation)
+        self.listen(topics.DOUBT, self._on_doubt)
         self.listen(photos.SAVED, self._on_saved)
 
     # What the mission is told.
@@ -74,7 +82,7 @@ class Task1(Mission):
     def _on_arena(self, arena: Arena) -> None:
         self._arena = arena
 
-    def _on_sighting(self, sighting: Sighting) -> None:
+    def _on_sighting(self, sighting: Sighting, certain: bool = False) -> None:
         known = {obstacle.id: obstacle for obstacle in self._itinerary.arena.obstacles}
         if (
             self._settings.correct_drift
@@ -82,8 +90,23 @@ class Task1(Mission):
             and sighting.obstacle in known
         ):
             card = known[sighting.obstacle].face_pose(sighting.face)
-            if self._drift.correct(sighting, card):
+            if self._drift.correct(sighting, card, certain):
                 self.emit(topics.MAP_TO_ODOM, self._drift.map_to_odom)
+
+    def _on_surprise(self, sighting: Sighting) -> None:
+        before = self._drift.pose
+        self._on_sighting(sighting, certain=True)
+        if (moved_m := before.distance_to(self._drift.pose)) > _OFF_VIEW_M:
+            self.log(
+                Level.WARN,
+                f"the card of obstacle {sighting.obstacle} puts the car {moved_m * 100:.0f} cm "
+                "from its odometry",
+            )
+            # The rest of the leg was planned for a car that is somewhere else.
+            if self._state.phase in (Phase.DRIVING, Phase.LOOKING):
+                self._settled_s = self.now_s + SETTLE_S
+                self._halt()
+                self._move_on()
 
     # Before and after a run.
 
@@ -112,8 +135,10 @@ class Task1(Mission):
         if not self._arena.obstacles:
             self._tell(Level.WARN, "START refused: there are no obstacles; send the layout first")
         else:
+            if self._start_warning:
+                self.log(Level.WARN, self._start_warning)
             before = self._drift.map_to_odom
-            self._drift.anchor(START)
+            self._drift.anchor(self._start_pose)
             self.emit(topics.MAP_TO_ODOM, self._drift.map_to_odom)
             step = self._drift.map_to_odom.relative_to(before)
             moved = math.hypot(step.x, step.y, step.yaw) > _ANCHOR_STEP_M
@@ -256,6 +281,14 @@ class Task1(Mission):
             self._look = replace(self._look, enlarge=True)
             self._deadline_s = self.now_s + self._settings.enlarged_look_s
             self.emit(topics.OBSERVE, self._look)
+
+    def _on_doubt(self, look: ObservationRequest) -> None:
+        awaited = (look.run, look.look) == (self._look.run, self._look.look)
+        if awaited and self._state.phase is Phase.LOOKING:
+            obstacle = self._view.obstacle
+            self.log(Level.INFO, f"from here, obstacle {obstacle}'s card could be a neighbour's")
+            self._itinerary.saw_lookalike()
+            self._move_on()
 
     def _on_observation(self, seen: Observation) -> None:
         awaited = self._state.phase in (Phase.DRIVING, Phase.LOOKING)

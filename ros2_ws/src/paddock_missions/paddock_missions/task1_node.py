@@ -14,7 +14,10 @@ _UNHURRIED = (
 
 
 def start(process: Process) -> None:
-    host = Host(process.node, journalled(Task1(process.settings)), _UNHURRIED)
+    serve_album(Host(process.node, journalled(Task1(process.settings)), _UNHURRIED))
+
+
+def serve_album(host: Host) -> None:
     host.on(photos.SAVE, lambda snapshot: host.feed(photos.SAVED, album.save(snapshot)))
     host.on(photos.TILE, album.tile)
 

@@ -13,7 +13,10 @@ from paddock_core.path import Arc, DrivePath
 from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
 from paddock_core.signals import Edge, Level, Odometry, Range, Side, StampedPose
-from paddock_core.sprint import EASTWARD, HOME, Arrow, CardSeen, Measured, Step, Task2State
+from paddock_core.sprint import EASTWARD, Arrow, CardSeen, Measured, Step, Task2State
+from paddock_core.start import start_warning, task2_start
+from paddock_missions import photos
+from paddock_missions.arrow_album import ArrowAlbum
 from paddock_missions.drift import DriftFilter
 from paddock_missions.face_sweep import FaceSweep
 from paddock_missions.mission import SETTLE_S, Mission
@@ -30,6 +33,7 @@ from paddock_ros.way_home import WayHomeRequest
 _OUTPUTS = (
     *(topics.TASK2_STATE, topics.ARROW, topics.SPRINT_ROUTE, topics.MAP_TO_ODOM),
     *(topics.SPEED_LIMIT, topics.FOLLOW_PATH.request, topics.FOLLOW_PATH.cancel),
+    *(photos.SAVE, photos.TILE),
 )
 _SHOW_EVERY_S = 0.25
 _SECOND_LOOK_S = 0.6
@@ -48,7 +52,9 @@ class Task2(Mission):
         super().__init__("task2", _OUTPUTS, own.silent_after_s, own.time_limit_s)
         self._vehicle, self._router = settings.vehicle, SprintRouter(settings)
         self._new_survey = partial(new_survey, settings)
-        self._odometry, self._poses = DriftFilter(settings.vehicle.camera_ahead_m), PoseHistory()
+        self._home, self._start_warning = task2_start(settings), start_warning(settings, "task2")
+        self._odometry = DriftFilter(settings.vehicle.camera_ahead_m, self._home)
+        self._poses, self._album = PoseHistory(), ArrowAlbum(self)
         self._parking = Parking(settings.vehicle)
         self._desk = WayHomeDesk(self, settings)
         self._state = Task2State(Phase.WAITING)
@@ -74,7 +80,7 @@ class Task2(Mission):
         self._desk.forget_run()
         self._survey = self._new_survey()
         self._sides: dict[int, int] = {}
-        self._track = Track(DrivePath(HOME), 0.0)
+        self._track = Track(DrivePath(self._home), 0.0)
         self._planned_on = Measured()
         self._sweep: FaceSweep | None = None
         self._motion_call = None
@@ -152,15 +158,18 @@ class Task2(Mission):
 
     def _anchor(self) -> None:
         self._anchored = True
-        self._odometry.anchor(HOME)
+        self._odometry.anchor(self._home)
         self.emit(topics.MAP_TO_ODOM, self._odometry.map_to_odom)
 
     def _start(self) -> None:
+        if self._start_warning:
+            self.log(Level.WARN, self._start_warning)
         self._forget_run()
-        moved = self._odometry.pose.relative_to(HOME)
+        moved = self._odometry.pose.relative_to(self._home)
         self._settled_s = self.now_s + SETTLE_S * (math.hypot(*moved.point, moved.yaw) > 0.005)
         self._anchor()
         self._state = Task2State(Phase.DRIVING, self._state.run + 1)
+        self._album.begin(self._state.run, self._run_folder or "")
         self._go(Event.START)
         self._advance()
 
@@ -174,6 +183,7 @@ class Task2(Mission):
         phase = Phase.DONE if complete else Phase.FAILED
         self._show(phase=phase, detail=reason, time_s=time_s if complete else None)
         self.emit(topics.RESULT, RunResult(self._state.run, outcome, reason, time_s))
+        self._album.end()
 
     def _return_to_idle(self) -> None:
         self._state, self._anchored = Task2State(Phase.IDLE, self._state.run), False
@@ -389,7 +399,7 @@ class Task2(Mission):
     def _roll_on(self, y: float) -> bool:
         """Lengthen the path straight on, up to `y`, and say whether there was more to drive."""
         ahead = self._track.ahead
-        in_lane = abs(ahead.end.relative_to(HOME).yaw) < _IN_LANE_RAD
+        in_lane = abs(ahead.end.relative_to(self._home).yaw) < _IN_LANE_RAD
         if self._back_offs or not in_lane or y - ahead.end.y < _MOVED_M:
             return False
         self._drive(DrivePath(ahead.start, (*ahead.arcs, Arc(y - ahead.end.y))))

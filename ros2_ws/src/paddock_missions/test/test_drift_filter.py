@@ -12,15 +12,16 @@ CAMERA_M = 0.18
 CARD = Pose(0.3, 1.5, -math.pi / 2)
 
 
-def drive(true_start, card_seen_at=CARD, speed_mps=0.3):
+def drive(true_start, card_seen_at=CARD, speed_mps=0.3, certain_at=None):
     """Drive straight ahead for 3 s, and return the filter and the true pose."""
-    drift = DriftFilter(CAMERA_M)
+    drift = DriftFilter(CAMERA_M, START)
     for step in range(121):
         stamp_s, odometry = step / 40, Pose(speed_mps * step / 40)
         drift.move(Odometry(stamp_s, odometry, Velocity(speed_mps)))
         truth = true_start.compose(odometry)
         ahead_m, left_m = truth.advance(CAMERA_M).to_local(*card_seen_at.point)
-        drift.correct(Sighting(stamp_s, 1, Face.S, math.atan2(left_m, ahead_m), ahead_m), CARD)
+        sighting = Sighting(stamp_s, 1, Face.S, math.atan2(left_m, ahead_m), ahead_m)
+        drift.correct(sighting, CARD, certain=step == certain_at)
     return drift, truth
 
 
@@ -35,6 +36,13 @@ def test_a_card_far_from_its_place_is_refused():
     drift, truth = drive(START, card_seen_at=Pose(0.5, 1.5))
     assert drift.pose.distance_to(truth) == pytest.approx(0, abs=1e-9)
     assert drift.rejected > 10
+
+
+@pytest.mark.parametrize("error", [Pose(0.0, 0.1), Pose(0.0, -0.03, math.radians(-6))])
+def test_one_certain_card_undoes_a_push_or_a_turned_start(error):
+    refused, truth = drive(START.compose(error))
+    assert refused.pose.distance_to(truth) > 0.09
+    assert drive(START.compose(error), certain_at=60)[0].pose.distance_to(truth) < 0.02
 
 
 def test_frames_from_one_spot_count_once():

@@ -5,6 +5,7 @@ from collections import deque
 from dataclasses import replace
 
 from paddock_core.arena import Arena
+from paddock_core.cards import BULLSEYE
 from paddock_core.geometry import Pose
 from paddock_core.mission import (
     FrameVerdict,
@@ -17,14 +18,19 @@ from paddock_core.mission import (
 from paddock_core.plan import View
 from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
-from paddock_core.signals import Health, StampedPose
-from paddock_core.sprint import Task2State
+from paddock_core.signals import Health, Odometry, StampedPose
+from paddock_core.sprint import Arrow, Task2State
+from paddock_core.start import task1_start
 from paddock_core.vision import Detection, Frame, Intrinsics
+from paddock_perception.alignment import Picture, Reading, Spot, read
+from paddock_perception.arrow_photos import ArrowPhotos, Shot
 from paddock_perception.association import Match, associate
 from paddock_perception.ballot import Ballot
+from paddock_perception.identity import Identities
 from paddock_perception.photographs import annotated, jpeg
 from paddock_perception.projection import Expected, Projection
 from paddock_perception.reading import Detect, enlargement, second_look
+from paddock_perception.reckoning import Reckoning
 from paddock_perception.spotting import spot
 from paddock_ros import topics
 from paddock_ros.component import Component
@@ -33,11 +39,18 @@ _HEARTBEAT_S = 0.1
 _MAX_WAITING = 8
 _VOTE_OFF_NORMAL_RAD = math.radians(50)
 _SIGHTING_OFF_NORMAL_RAD = math.radians(60)
+_SURPRISE_M = 0.015
+"""How far beyond its own slack a card must be from its face, to upset the pose."""
+_STANDING_MPS = 0.02
+_DOUBTS = 7
+"""Frames at rest, after which more of the same would settle nothing."""
 _OUTPUTS = (
+    topics.DOUBT,
     topics.OBSERVATION,
     topics.ANNOTATED,
     topics.OBSERVATION_DEBUG,
     topics.SIGHTINGS,
+    topics.SURPRISES,
     topics.CARDS,
     topics.PERCEPTION_HEALTH,
 )
@@ -52,21 +65,27 @@ class Observer(Component):
         self._detect = detect
         self._projection: Projection | None = None
         self._arena = Arena()
-        self._poses = PoseHistory()
+        self._start = self._map_to_odom = task1_start(settings)
+        self._odometry = PoseHistory()
+        self._identities: Identities | None = None
+        self._arrow_photos = ArrowPhotos()
+        self._near1_m: float | None = None
         self._running = self._sprinting = False
         self._request = ObservationRequest(0, 0, None)
-        self._ballot = Ballot(self._settings.votes)
+        self._ballot, self._doubts = Ballot(self._settings.votes), 0
         self._confirmed = False
         self._waiting: deque[tuple[float, Frame]] = deque()
         self._newest: Frame | None = None
         self._newest_heard_s = -math.inf
         self.listen(topics.IMAGE, self._on_frame)
         self.listen(topics.CAMERA_INFO, self._on_lens)
-        self.listen(topics.ROBOT_POSE, self._on_pose)
+        self.listen(topics.ODOM, self._on_odometry)
+        self.listen(topics.MAP_TO_ODOM, self._on_map_to_odom)
         self.listen(topics.ARENA, self._on_arena)
         self.listen(topics.OBSERVE, self._on_request)
         self.listen(topics.TASK1_STATE, self._on_state)
         self.listen(topics.TASK2_STATE, self._on_sprint)
+        self.listen(topics.ARROW, self._on_arrow)
 
     def on_tick(self) -> None:
         self._serve()
@@ -91,21 +110,39 @@ class Observer(Component):
 
     def _on_state(self, state: Task1State) -> None:
         self._running, self._sprinting = state.phase.running, False
+        if not self._running:
+            self._identities = None
 
     def _on_sprint(self, state: Task2State) -> None:
+        if state.phase.running and not self._sprinting:
+            self._arrow_photos = ArrowPhotos()
         self._running = self._sprinting = state.phase.running
+        self._near1_m = state.measured.near1_m
+
+    def _on_arrow(self, arrow: Arrow) -> None:
+        self._arrow_photos.owe(arrow)
+        self._photograph_arrows()
 
     def _on_request(self, request: ObservationRequest) -> None:
         if replace(self._request, enlarge=request.enlarge) != request:
-            self._ballot = Ballot(self._settings.votes)
+            self._ballot, self._doubts = Ballot(self._settings.votes), 0
         if (request.run, request.look) != (self._request.run, self._request.look) or (
             request.view is None
         ):
             self._confirmed = False
         self._request = request
 
-    def _on_pose(self, sample: StampedPose) -> None:
-        self._poses.add(sample)
+    def _on_map_to_odom(self, pose: Pose) -> None:
+        if math.isfinite(pose.x + pose.y + pose.yaw):
+            self._map_to_odom = pose
+
+    def _on_odometry(self, sample: Odometry) -> None:
+        before = self._odometry.latest or sample
+        if self._identities:
+            self._identities.reckoning.drive(before.pose.distance_to(sample.pose))
+        elif self._running and not self._sprinting:
+            self._identities = Identities(Reckoning(self._settings, self._start, sample.pose))
+        self._odometry.add(StampedPose(sample.stamp_s, sample.pose))
         self._serve()
 
     def _on_frame(self, frame: Frame) -> None:
@@ -123,7 +160,7 @@ class Observer(Component):
 
         If each frame displaced the one that waits for its pose, late poses would starve them all.
         """
-        latest, ready = self._poses.latest, None
+        latest, ready = self._odometry.latest, None
         while self._waiting:
             heard_s, frame = self._waiting[0]
             has_pose = latest is not None and latest.stamp_s >= frame.stamp_s
@@ -146,30 +183,72 @@ class Observer(Component):
         return ""
 
     def _read(self, frame: Frame) -> None:
-        pose, projection = self._poses.at(frame.stamp_s), self._projection
+        odometry, projection = self._odometry.at(frame.stamp_s), self._projection
         fault = self._lens_fault(frame) if self._running else "the mission is not running"
-        if fault or pose is None or projection is None:
+        if fault or odometry is None or projection is None:
             self._verdict(frame, fault or "there is no pose at its stamp")
             return
+        pose = self._map_to_odom.compose(odometry)
         if self._sprinting:
-            self._spot(frame, pose, projection)
+            self._spot_cards(frame, pose, projection)
             return
         cards = projection.expected(self._arena, self._vehicle.camera_pose(pose))
         target = self._target(frame, pose, cards)
-        matches = []
-        if target is not None or any(map(self._is_landmark, cards)):
-            found = self._detect(frame, None)
-            if target is not None and self._request.enlarge:
-                crop = enlargement(target.box, projection.lens)
-                found = second_look(found, self._detect(frame, crop), crop)
-            matches = associate(found, cards, projection, self._settings.face_gate_m)
-        for match in matches:
-            self._sight(frame, match)
+        if target is None and not any(map(self._is_landmark, cards)):
+            return
+        found = self._detect(frame, None)
+        if target is not None and self._request.enlarge:
+            crop = enlargement(target.box, projection.lens)
+            found = second_look(found, self._detect(frame, crop), crop)
+        matches = associate(found, cards, projection, self._settings.face_gate_m)
+        certain = self._identify(frame, odometry, projection, found, matches, target)
+        if surprise := self._surprise(frame, pose, projection, certain):
+            self.emit(topics.SURPRISES, surprise)
+        else:
+            for match in matches:
+                self._sight(frame, match)
         if target is not None:
             self._vote(frame, target, next((m for m in matches if m.card is target), None))
 
-    def _spot(self, frame: Frame, pose: Pose, projection: Projection) -> None:
-        velocity, eye = self._poses.velocity_at(frame.stamp_s), self._vehicle.camera_pose(pose)
+    def _identify(
+        self,
+        frame: Frame,
+        odometry: Pose,
+        projection: Projection,
+        found: list[Detection],
+        matches: list[Match],
+        target: Expected | None,
+    ) -> dict[Reading, Spot]:
+        velocity = self._odometry.velocity_at(frame.stamp_s)
+        if self._identities is None or velocity is None:
+            return {}
+        sure = (card for card in found if card.confidence >= self._settings.confidence)
+        readings = [r for card in sure if (r := read(card, projection, velocity.yaw_rate_rps))]
+        eye = self._vehicle.camera_pose(self._identities.reckoning.pose(odometry))
+        picture = Picture(self._arena, projection, eye, readings, [card.box for card in found])
+        likely = {match.detection: _spot(match.card) for match in matches}
+        return self._identities.see(frame.stamp_s, picture, likely, target and _spot(target))
+
+    def _surprise(
+        self, frame: Frame, pose: Pose, projection: Projection, certain: dict[Reading, Spot]
+    ) -> Sighting | None:
+        """The nearest card whose face is certain, if the car's pose puts that somewhere else."""
+        if not certain:
+            return None
+        reading = min(certain, key=lambda reading: reading.slack_m)
+        obstacle, face = certain[reading]
+        eye = self._vehicle.camera_pose(pose)
+        expected = self._arena.obstacle(obstacle).face_pose(face).relative_to(eye)
+        seen = projection.locate(reading.detection.box, expected.yaw)
+        bearing_rad = math.atan2(seen.y, seen.x)
+        along_m, aside_m = Pose(seen.x, seen.y, bearing_rad).to_local(*expected.point)
+        beyond_m = max(abs(along_m) - reading.depth_slack_m, abs(aside_m) - reading.aside_slack_m)
+        if beyond_m <= _SURPRISE_M:
+            return None
+        return Sighting(frame.stamp_s, obstacle, face, bearing_rad, seen.x)
+
+    def _spot_cards(self, frame: Frame, pose: Pose, projection: Projection) -> None:
+        velocity, eye = self._odometry.velocity_at(frame.stamp_s), self._vehicle.camera_pose(pose)
         # Every card faces the carpark, so there is nothing to read on the way home.
         if velocity is None or math.sin(eye.yaw) <= 0:
             return
@@ -177,6 +256,13 @@ class Observer(Component):
             card = spot(found, projection, frame.stamp_s, eye, velocity.yaw_rate_rps)
             if card and card.confidence >= self._settings.confidence:
                 self.emit(topics.CARDS, card)
+                self._arrow_photos.see(Shot(frame, found), card, self._near1_m)
+        self._photograph_arrows()
+
+    def _photograph_arrows(self) -> None:
+        for arrow, shot in self._arrow_photos.take():
+            card = replace(shot.detection, confidence=arrow.confidence)
+            self._photograph(shot.frame, card, arrow.obstacle, arrow.run, arrow.obstacle)
 
     def _target(self, frame: Frame, pose: Pose, cards: list[Expected]) -> Expected | None:
         """The card on which this frame may vote."""
@@ -196,7 +282,7 @@ class Observer(Component):
             return "the obstacle is not in the layout"
         if (distance_m := pose.distance_to(view.pose)) > self._settings.near_view_m:
             return f"the car is {distance_m:.2f} m from the view"
-        if (velocity := self._poses.velocity_at(stamp_s)) is None:
+        if (velocity := self._odometry.velocity_at(stamp_s)) is None:
             return "the car's speed is unknown"
         if abs(velocity.speed_mps) > self._settings.slow_mps:
             return f"the car is too fast, at {abs(velocity.speed_mps):.2f} m/s"
@@ -237,13 +323,35 @@ class Observer(Component):
             self._verdict(frame, f"the confidence is below {least:.2f}", card)
         else:
             support, needed = self._ballot.cast(card)
+            if support >= needed and (doubt := self._doubt(card, target)):
+                self._verdict(frame, f"a card lies on the face, but {doubt}", card)
+                self._count_doubt(frame)
+                return
             self._verdict(frame, f"vote {support} of {needed}", card, voted=True)
             if support >= needed:
-                self._confirm(frame, card, target.obstacle)
+                self._confirmed = True
+                self._photograph(
+                    frame, card, target.obstacle, self._request.run, self._request.look
+                )
 
-    def _confirm(self, frame: Frame, card: Detection, obstacle: int) -> None:
-        self._confirmed = True
-        run, look = self._request.run, self._request.look
+    def _doubt(self, card: Detection, target: Expected) -> str:
+        """A bullseye is never reported, so a neighbour's costs only time."""
+        if card.symbol == BULLSEYE:
+            return ""
+        if self._identities is None:
+            return "the run's start is unknown"
+        return self._identities.doubt(card, _spot(target))
+
+    def _count_doubt(self, frame: Frame) -> None:
+        velocity = self._odometry.velocity_at(frame.stamp_s)
+        self._doubts += velocity is not None and abs(velocity.speed_mps) < _STANDING_MPS
+        if self._doubts >= _DOUBTS:
+            self._doubts = 0
+            self.emit(topics.DOUBT, self._request)
+
+    def _photograph(
+        self, frame: Frame, card: Detection, obstacle: int, run: int, look: int
+    ) -> None:
         raw, marked = jpeg(frame.image), jpeg(annotated(frame.image, card, obstacle))
         observation = Observation(run, look, card.symbol, card.confidence, raw, marked)
         self.emit(topics.OBSERVATION, observation)
@@ -256,3 +364,7 @@ class Observer(Component):
             symbol, confidence = (0, 0.0) if card is None else (card.symbol, card.confidence)
             verdict = FrameVerdict(frame.stamp_s, view.obstacle, voted, reason, symbol, confidence)
             self.emit(topics.OBSERVATION_DEBUG, verdict)
+
+
+def _spot(card: Expected) -> Spot:
+    return Spot(card.obstacle, card.face)

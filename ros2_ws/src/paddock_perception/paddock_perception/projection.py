@@ -44,8 +44,11 @@ class Projection:
     lens: Intrinsics
     height_m: float
 
-    def expected(self, arena: Arena, camera: Pose) -> list[Expected]:
-        """The faces that look towards the camera, in or near its picture, and not wholly hidden."""
+    def expected(self, arena: Arena, camera: Pose, screen_m: float = math.inf) -> list[Expected]:
+        """The faces that look towards the camera, in or near its picture, and not wholly hidden.
+
+        A block further than `screen_m` from a face leaves it in the list, though not `unhidden`.
+        """
         spread = self.lens.width / 2 / self.lens.fx
         places = [(obstacle, *camera.to_local(*obstacle.centre)) for obstacle in arena.obstacles]
         cards = []
@@ -58,15 +61,20 @@ class Projection:
                 for other, x, y in places
                 if other is not obstacle and abs(x * left_m - y * ahead_m) <= reach
             ]
-            for face, middle, edges in _faces_of(obstacle):
+            for face, middle, edges in faces_of(obstacle):
                 if middle.to_local(camera.x, camera.y)[0] <= 0:
                     continue
-                clear = [
-                    not any(_hides(other, camera.point, edge) for other in near_the_line)
+                screens = [
+                    [other for other in near_the_line if _hides(other, camera.point, edge)]
                     for edge in edges
                 ]
-                if any(clear) and (pose := middle.relative_to(camera)).x >= _NEAREST_M:
-                    cards.append(Expected(obstacle.id, face, pose, self.box(pose), all(clear)))
+                hidden = all(
+                    any(math.dist(other.centre, middle.point) <= screen_m for other in blocks)
+                    for blocks in screens
+                )
+                if not hidden and (pose := middle.relative_to(camera)).x >= _NEAREST_M:
+                    clear = not any(screens)
+                    cards.append(Expected(obstacle.id, face, pose, self.box(pose), clear))
         return cards
 
     def box(self, card: Pose) -> Box:
@@ -99,8 +107,17 @@ class Projection:
         )
 
 
+def in_plain_sight(arena: Arena, camera: Pose, card: Expected, margin_m: float) -> bool:
+    """Whether no block comes within a margin of hiding an edge of the card."""
+    own = arena.obstacle(card.obstacle)
+    # Just off the face, so that a block beside it is not in the way.
+    middle = own.face_pose(card.face).advance(0.001)
+    edges = [middle.to_parent(0.0, side * (_HALF_M + margin_m)) for side in (-1, 1)]
+    return not any(_hides(block, camera.point, edge) for block in arena.obstacles for edge in edges)
+
+
 @lru_cache
-def _faces_of(obstacle: Obstacle) -> list[tuple[Face, Pose, list[Point]]]:
+def faces_of(obstacle: Obstacle) -> list[tuple[Face, Pose, list[Point]]]:
     """Each face with its middle, and the two edges of the ink on its card."""
     middles = {face: obstacle.face_pose(face) for face in Face}
     return [

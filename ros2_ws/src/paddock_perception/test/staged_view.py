@@ -11,7 +11,8 @@ from paddock_core.geometry import Pose
 from paddock_core.mission import ObservationRequest, Phase, Task1State
 from paddock_core.plan import View
 from paddock_core.settings import Settings
-from paddock_core.signals import StampedPose
+from paddock_core.settings.mission import Task1Settings
+from paddock_core.signals import Odometry, Velocity
 from paddock_core.vision import Box, Detection, Frame, Intrinsics
 from paddock_perception.observer import Observer
 from paddock_ros import topics
@@ -64,7 +65,10 @@ class Scene:
         self.read = []
         self.out = defaultdict(list)
         self.now_s = 100.0
-        self.observer = Observer(Settings(), self._detect)
+        x, y, degrees = self.pose.x, self.pose.y, math.degrees(self.pose.yaw)
+        start = Task1Settings(start_x_m=x, start_y_m=y, start_deg=degrees)
+        self.observer = Observer(Settings(task1=start), self._detect)
+        self.tell(topics.MAP_TO_ODOM, Pose())
         self.tell(topics.CAMERA_INFO, LENS)
         self.tell(topics.ARENA, Arena(tuple(obstacles)))
         self.tell(topics.TASK1_STATE, Task1State(Phase.DRIVING, 1))
@@ -93,7 +97,7 @@ class Scene:
         for _ in range(round(seconds * 40)):
             self.now_s += 0.025
             self.pose = self.pose.advance(speed_mps * 0.025)
-            self.tell(topics.ROBOT_POSE, StampedPose(self.now_s, self.pose))
+            self.tell(topics.ODOM, Odometry(self.now_s, self.pose, Velocity(speed_mps)))
 
     def shoot(self, stamp_s=None):
         self.tell(topics.IMAGE, Frame(self.now_s if stamp_s is None else stamp_s, PICTURE))

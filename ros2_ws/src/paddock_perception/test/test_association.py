@@ -42,7 +42,8 @@ def test_only_faces_that_look_at_the_camera_unhidden_are_expected():
 
 
 @given(CROWDS, VIEWS)
-def test_every_lawful_view_confirms_in_a_crowd(obstacles, car):
+def test_every_lawful_view_confirms_in_a_crowd_of_bullseyes(obstacles, car):
+    obstacles = [TARGET, *(replace(other, face=Face.N) for other in obstacles[1:])]
     assert Scene(obstacles, car).look(2).confirmed == [SYMBOL]
 
 

@@ -14,8 +14,10 @@ from paddock_planning.views import (
     ASLANT,
     LEGAL,
     TIERS,
+    WIDE,
     ViewLimits,
     candidate_places,
+    has_lookalike,
     nearly_same,
     skims_a_block,
 )
@@ -46,7 +48,7 @@ def choose_vantages(
     )
     groups = []
     # A touch spoils a run and a poor view only costs another, so the view gives way first.
-    for level, limits in product(LEVELS, (ASLANT, *chooser.limits)):
+    for level, limits in product(LEVELS, (ASLANT, WIDE, *chooser.limits)):
         found = [(visit, chooser.reachable(visit, level, limits)) for visit in waiting]
         groups += [vantages for _, vantages in found if vantages]
         waiting = [visit for visit, vantages in found if not vantages]
@@ -92,6 +94,10 @@ class _Chooser:
             if clear == spent or self._most == 1:
                 return []
             spent = clear
+        elif limits is WIDE and (
+            self._most == 1 or not has_lookalike(self._request.arena, obstacle, face)
+        ):
+            return []
         places = self._in_sight(obstacle, face, limits)
         places = places[self._floor.slacks_m(level, places) > _LEAST_SLACK_M]
         views = (View(obstacle, face, Pose(*place)) for place in places.tolist())

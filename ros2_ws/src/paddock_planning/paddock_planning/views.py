@@ -17,6 +17,7 @@ from paddock_core.settings.vehicle import Vehicle
 _Floats = NDArray[np.float64]
 _BEST_RANGE_M = 0.20
 _WHOLE_CARD_M = 1.1 * CARD_SIDE_M / 2
+_ROW_M = 0.25
 _SAME_M = 0.08
 _SAME_RAD = math.radians(30)
 _TURN_M = 0.28
@@ -46,6 +47,8 @@ NARROW = ViewLimits(0.15, 0.40, 35.0, 12.0, _WHOLE_CARD_M, (13, 15, 5))
 """Only just past a block in the way, but with room for an error of heading."""
 LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, _WHOLE_CARD_M, (13, 15, 9))
 TIERS = (ROOMY, FAIR, NARROW, LEGAL)
+WIDE = ViewLimits(0.32, 0.40, 30.0, 5.0, 0.045, (4, 9, 3))
+"""Shows the cards on both sides too, by which the cards of a row are told apart."""
 ASLANT = ViewLimits(0.16, 0.40, 44.0, 16.0, 0.042, (13, 23, 5))
 """Wider than the rule for a view allows: only for a second try at a card behind a block."""
 
@@ -81,6 +84,15 @@ def candidate_places(
     yaw = (yaw + origin.yaw + math.pi) % math.tau - math.pi
     back_m = settings.vehicle.camera_ahead_m
     return np.column_stack([x - back_m * np.cos(yaw), y - back_m * np.sin(yaw), yaw])
+
+
+def has_lookalike(arena: Arena, obstacle: int, face: Face) -> bool:
+    """Whether another symbol looks the same way from so near that it could be taken for this."""
+    own = arena.obstacle(obstacle)
+    return any(
+        other is not own and other.face is face and math.dist(other.centre, own.centre) < _ROW_M
+        for other in arena.obstacles
+    )
 
 
 def skims_a_block(arena: Arena, view: View, vehicle: Vehicle) -> bool:
@@ -121,10 +133,11 @@ def _pattern(limits: ViewLimits) -> _Floats:
 
 def _in_frame(cameras: _Floats, settings: Settings, limits: ViewLimits) -> NDArray[np.bool_]:
     lens, (out_m, aside_m, yaw) = settings.camera, cameras.T
-    spread = math.tan(math.radians(lens.across_deg / 2))
+    spread = math.tan(math.radians(lens.upright_across_deg / 2))
     middle_m = OBSTACLE_HEIGHT_M - CARD_SIDE_M / 2 - settings.vehicle.camera_height_m
+    width_px, height_px = lens.upright_size
     # Height, as the width that would take the same share of the frame.
-    tall_m = (abs(middle_m) + limits.seen_m) * lens.width / lens.height
+    tall_m = (abs(middle_m) + limits.seen_m) * width_px / height_px
     along_m = np.array([[-limits.seen_m], [limits.seen_m]]) - aside_m
     ahead_m = along_m * np.sin(yaw) - out_m * np.cos(yaw)
     left_m = along_m * np.cos(yaw) + out_m * np.sin(yaw)

@@ -1,14 +1,17 @@
 """Generates arenas for sweeps, among them the awkward ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from numpy.random import Generator
+from shapely import Polygon, box
 
 from paddock_core.arena import CELLS, Arena, Face, Obstacle
+from paddock_core.geometry import Point
 from paddock_sim.chance import Purpose, chance
 
 _START_BOX_CELLS = 4
+_SAME_WAY = 0.85
 _STEPS = {Face.N: (0, 1), Face.E: (1, 0), Face.S: (0, -1), Face.W: (-1, 0)}
 _Spot = tuple[int, int, Face]
 
@@ -28,18 +31,55 @@ def kind_of(seed: int) -> Kind:
     return list(Kind)[seed % len(Kind)]
 
 
-def generate_arena(seed: int) -> Arena:
+def generate_arena(seed: int, car: Sequence[Point] = ()) -> Arena:
+    """A block that would stand among the corners of the `car` is left out."""
     rng, kind = chance(seed, Purpose.ARENA), kind_of(seed)
     count = 8 if kind is Kind.CROWDED else int(rng.integers(5, 9))
     spots: list[_Spot] = []
     for spot, apart in _proposals(kind, spots, rng):
-        x, y, _ = spot
-        allowed = min(x, y) >= 0 and _START_BOX_CELLS <= max(x, y) < CELLS
-        if allowed and all(max(abs(x - ox), abs(y - oy)) >= apart for ox, oy, _ in spots):
+        if _is_free(spot, spots, apart):
             spots.append(spot)
         if len(spots) == count:
             break
+    obstacles = (Obstacle(number, *spot) for number, spot in enumerate(spots, 1))
+    return Arena(tuple(o for o in obstacles if not box(*o.bounds).intersection(Polygon(car)).area))
+
+
+def generate_rows(seed: int) -> Arena:
+    """Rows of two to five blocks, whose cards mostly look the same way, and some lone blocks.
+
+    One row in four has gaps of a cell, and one in four runs aslant.
+    """
+    rng = chance(seed, Purpose.ARENA)
+    count = int(rng.integers(4, 9))
+    spots: list[_Spot] = []
+    while len(spots) < count:
+        length = min(
+            int(rng.choice([1, 2, 2, 3, 3, 4, 5] if spots else [2, 3, 4, 5])), count - len(spots)
+        )
+        x, y = rng.integers(0, CELLS, 2).tolist()
+        face = list(Face)[rng.integers(4)]
+        (out_x, out_y), (along, out) = (
+            _STEPS[face],
+            [(1, 0), (1, 0), (2, 0), (1, 1)][rng.integers(4)],
+        )
+        row = [
+            (
+                x + n * (along * out_y + out * out_x),
+                y + n * (along * out_x + out * out_y),
+                face if rng.random() < _SAME_WAY else list(Face)[rng.integers(4)],
+            )
+            for n in range(length)
+        ]
+        if all(_is_free(spot, spots, 3) and _room((*spot[:2], face)) >= 5 for spot in row):
+            spots += row
     return Arena(tuple(Obstacle(number, *spot) for number, spot in enumerate(spots, 1)))
+
+
+def _is_free(spot: _Spot, placed: list[_Spot], apart: int) -> bool:
+    x, y, _ = spot
+    allowed = min(x, y) >= 0 and _START_BOX_CELLS <= max(x, y) < CELLS
+    return allowed and all(max(abs(x - ox), abs(y - oy)) >= apart for ox, oy, _ in placed)
 
 
 def _proposals(kind: Kind, placed: list[_Spot], rng: Generator) -> Iterator[tuple[_Spot, int]]:

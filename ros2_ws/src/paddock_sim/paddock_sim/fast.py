@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from paddock_control.controller import Controller
+from paddock_core.geometry import Pose
 from paddock_core.mission import RunResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, StampedPose
+from paddock_core.sprint import Measured, Task2State
 from paddock_missions import album, photos
 from paddock_missions.task1 import Task1
 from paddock_missions.task2 import Task2
@@ -23,6 +25,7 @@ from paddock_ros.component import Component
 from paddock_ros.journal import journalled
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_sim import uart
+from paddock_sim.evidence import Evidence
 from paddock_sim.eye import Eye
 from paddock_sim.faults import FaultyWorld, tablet_is_away
 from paddock_sim.geometric import GeometricDetector
@@ -30,11 +33,46 @@ from paddock_sim.recording import record_bus
 from paddock_sim.stage import SprintStage, Stage
 from paddock_sim.tablet import ScriptedTablet
 from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, TruthLog
-from paddock_sim.verdict import Evidence
 from paddock_tablet.bridge import TABLET, TabletBridge
 
 COAST_S = 1.0
 """How long a backend goes on after DONE, so that the car's stop is on record."""
+
+
+class _Onlooker:
+    """Keeps the first run's evidence in memory, where no full disk can spoil it."""
+
+    def __init__(self, bus: Bus, world: FaultyWorld) -> None:
+        self._world = world
+        self._track: list[Pose] = []
+        self._touched_at: list[int] = []
+        self._results: list[RunResult] = []
+        self._folders: list[str] = []
+        self._photographed: set[int] = set()
+        self._measured = Measured()
+        bus.subscribe(TRUTH, self._on_truth)
+        bus.subscribe(topics.RESULT, self._results.append)
+        bus.subscribe(topics.RUN_FOLDER, self._folders.append)
+        bus.subscribe(topics.TASK2_STATE, self._on_sprint)
+        bus.subscribe(photos.SAVE, lambda shot: self._photographed.add(shot.obstacle))
+
+    def _on_truth(self, truth: StampedPose) -> None:
+        self._touched_at += [len(self._track)] * (self._world.contacts - len(self._touched_at))
+        self._track.append(truth.pose)
+
+    def _on_sprint(self, state: Task2State) -> None:
+        self._measured = state.measured
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(
+            result=next(iter(self._results), None),
+            track=self._track,
+            touched_at=self._touched_at,
+            photographed=frozenset(self._photographed),
+            measured=self._measured,
+            run_dir=next(iter(self._folders), "") or None,
+        )
 
 
 class Car:
@@ -66,6 +104,11 @@ class Car:
         self._steps = 0
         self._settings, self._tablet_away = settings, False
         bus.subscribe(TRUTH, stand_in.truth.add)
+        self._onlooker = _Onlooker(bus, self.world)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self._onlooker.evidence
 
     def play(self, tablet: ScriptedTablet, on_step: Callable[[], None] = lambda: None) -> None:
         """Switch on, and run until the tablet is finished and the car has had time to stop."""
@@ -108,7 +151,9 @@ def run_recorded(
     folder = recorder.folder
     try:
         with closing(TruthLog(stage.symbols)) as log:
-            log.begin(folder)
+            # With no room for a run's folder, the recorder names the folder of all runs.
+            if car.evidence.run_dir:
+                log.begin(folder)
             bus.subscribe(TRUTH, lambda truth: log.add(truth, car.world.contacts))
             car.play(tablet, lambda: recorder.tick(bus.now_s))
     finally:
@@ -119,9 +164,7 @@ def run_recorded(
 def run_unrecorded(car: Car, tablet: ScriptedTablet) -> Evidence:
     """The same run as the recorded one, with nothing written."""
     bus = car.bus
-    results: list[RunResult] = []
-    bus.subscribe(topics.RESULT, results.append)
     bus.subscribe(photos.SAVE, lambda _: bus.publish(photos.SAVED, photos.Saved("")))
     bus.publish(topics.RUN_FOLDER, "")
     car.play(tablet)
-    return Evidence(results[0] if results else None, car.world.contacts)
+    return car.evidence

@@ -18,6 +18,14 @@ _LEAST_SQUARENESS = math.cos(math.radians(60))
 _EDGE_NOISE_PX = 1.0
 
 
+def describe_detector(settings: Settings) -> str:
+    """For each figure of cards read, which means little without it."""
+    if settings.sim.geometric:
+        return "the geometric stand-in, which sees no pixels"
+    model = settings.perception.model
+    return f"{f'the model {model}' if model else 'the shipped model'}, on rendered frames"
+
+
 class GeometricDetector:
     """Reports the cards that were wholly in view at a frame's stamp, with misses and misreads."""
 

@@ -1,6 +1,7 @@
 """The true Task 2 course: its file, the standard and generated ones, and its blocks."""
 
 import reprlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -25,6 +26,9 @@ _RANGES_M = {
     "wall_clearance_m": (sprint.LEAST_WALL_CLEARANCE_M, 10.0),
 }
 _WALLS_BEYOND_M = 1.0
+OBSTACLES = "obstacle 1", "obstacle 2"
+CARPARK_WALLS = tuple(f"the carpark's {wall} wall" for wall in ("left", "right", "back"))
+_SOLIDS = *OBSTACLES, "the left side wall", "the right side wall", *CARPARK_WALLS
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,10 @@ class Course:
             *sprint.CARPARK_WALLS,
         ]
 
+    @property
+    def solids(self) -> dict[str, Bounds]:
+        return dict(zip(_SOLIDS, (*self.obstacles, *self.walls), strict=True))
+
     def blocks(self, covered_arrow: int = 0) -> list[Block]:
         first, second = (
             () if number == covered_arrow else (Card(ARROW_SYMBOLS[side], Face.S),)
@@ -75,14 +83,15 @@ class Course:
         )
 
 
-def load_course(path: Path) -> Course:
+def load_course(path: Path, note: Callable[[str], None] = lambda _: None) -> Course:
     try:
-        return parse_course(read_text(path))
+        return parse_course(read_text(path), lambda text: note(f"{path}: {text}"))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def parse_course(text: str) -> Course:
+def parse_course(text: str, note: Callable[[str], None] = lambda _: None) -> Course:
+    """`note` is told of the keys that are not used."""
     document = parse_document(text)
     if not isinstance(document, dict):
         raise InputError(f"expected the keys {', '.join(_RANGES_M)} and arrows")
@@ -97,6 +106,8 @@ def parse_course(text: str) -> Course:
             raise InputError(
                 f"{key} is {lengths_m[key]:g}, outside its range of {low:g} to {high:g} m"
             )
+    if unused := [key for key in fields if key not in (*_RANGES_M, "arrows", "paddock_course")]:
+        note(f"these keys are not used: {reprlib.repr(unused)[1:-1]}")
     return Course(**lengths_m, arrows=_arrows(fields["arrows"]))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
+from paddock_sim.geometric import describe_detector
 from paddock_sim.sprint_verdict import SprintCase, SprintTrial
 
 MAX_SHOWN = 2000
@@ -27,9 +28,12 @@ def page(runs: Sequence[tuple[SprintCase, SprintTrial]]) -> str:
             (run for run in runs if run[0].params == params), key=lambda r: r[1].verdict.clean
         )
         clean = sum(trial.verdict.clean for _, trial in own)
+        arrows = [(trial.verdict.cards_read, trial.verdict.cards) for _, trial in own]
+        read = "{} of {} arrows read by ".format(*map(sum, zip(*arrows, strict=True)))
+        read += describe_detector(own[0][0].settings)
         cut = f"; the first {MAX_SHOWN} are shown" if len(own) > MAX_SHOWN else ""
         figures = "\n".join(_figure(*run) for run in own[:MAX_SHOWN])
-        heading = f"{escape(params)}: {clean} of {len(own)} clean{cut}"
+        heading = f"{escape(params)}: {clean} of {len(own)} clean, {read}{cut}"
         parts.append(f"<h2>{heading}</h2>\n<section>{figures}</section>")
     head = f'<meta charset="utf-8"><title>Task 2 sweep</title><style>{_STYLE}</style>'
     body = "\n".join(["<h1>Task 2 sweep</h1>", *parts])

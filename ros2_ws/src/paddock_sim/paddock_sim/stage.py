@@ -1,6 +1,7 @@
 """Sets an arena or a course up on the simulated floor: its blocks, and which card hangs where."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,15 @@ from paddock_core.arena import OBSTACLE_HEIGHT_M, START, Arena, Face
 from paddock_core.arena_file import Layout, load_arena
 from paddock_core.cards import BULLSEYE, SYMBOLS
 from paddock_core.errors import InputError
+from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.sprint import ARROW_SYMBOLS, HOME
+from paddock_core.start import task1_start, task2_start
 from paddock_sim.blocks import Block, Card
 from paddock_sim.chance import Purpose, chance
 from paddock_sim.sprint_course import Course, load_course
+
+_SAME_START = 0.001
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +28,7 @@ class Stage:
     given: Arena
     true: Arena
     symbols: dict[int, int]
-    start = START
+    start: Pose = START
 
     @property
     def blocks(self) -> list[Block]:
@@ -41,7 +46,7 @@ class Stage:
 class SprintStage:
     course: Course
     covered_arrow: int = 0
-    start = HOME
+    start: Pose = HOME
 
     @property
     def symbols(self) -> dict[int, int]:
@@ -55,20 +60,34 @@ class SprintStage:
 def load_either_stage(settings: Settings) -> Stage | SprintStage:
     if settings.sim.task == "task1":
         return load_stage(settings)
-    return SprintStage(load_course(Path(settings.sim.arena)), settings.faults.covered_arrow)
+    return set_course(load_course(Path(settings.sim.arena)), settings)
+
+
+def set_course(course: Course, settings: Settings) -> SprintStage:
+    return SprintStage(course, settings.faults.covered_arrow, task2_start(settings))
 
 
 def load_stage(settings: Settings) -> Stage:
     if not settings.sim.arena:
         raise InputError("sim.arena is empty; name an arena file")
-    return set_stage(load_arena(Path(settings.sim.arena), settings.vehicle), settings)
+    start = task1_start(settings)
+    layout = load_arena(Path(settings.sim.arena), settings.vehicle, start)
+    # The mission's node knows only the settings, which `paddock sim` fills in from the file.
+    if (stated := layout.start) and math.hypot(*astuple(stated.relative_to(start))) > _SAME_START:
+        raise InputError(
+            f"{settings.sim.arena} states its own start; set task1.start_x_m to {stated.x:.3f}, "
+            f"task1.start_y_m to {stated.y:.3f} and task1.start_deg to "
+            f"{math.degrees(stated.yaw):.0f}, or use `paddock sim task1`"
+        )
+    return set_stage(layout, settings)
 
 
 def set_stage(layout: Layout, settings: Settings) -> Stage:
     rng = chance(settings.sim.seed, Purpose.STAGE)
     spare = (int(s) for s in rng.permutation(SYMBOLS) if s not in layout.symbols.values())
     symbols = {o.id: layout.symbols.get(o.id) or next(spare) for o in layout.arena.obstacles}
-    return Stage(layout.arena, _turned(layout.arena, settings.faults.wrong_face, rng), symbols)
+    true = _turned(layout.arena, settings.faults.wrong_face, rng)
+    return Stage(layout.arena, true, symbols, task1_start(settings))
 
 
 def _turned(arena: Arena, obstacle_id: int, rng: np.random.Generator) -> Arena:

@@ -1,17 +1,13 @@
 """Many runs of the `fast` backend: on this machine's cores, or on a Dask cluster."""
 
-import json
 import multiprocessing
-import shlex
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean
 
-from paddock_bags.run_folder import ROBOT_YAML
 from paddock_core.arena_file import Layout
 from paddock_core.errors import InputError
 from paddock_core.mission import Outcome
@@ -19,11 +15,12 @@ from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.plan import Plan
 from paddock_core.settings import Settings
 from paddock_ros import topics
+from paddock_sim.evidence import leave_input, read_evidence
 from paddock_sim.fast import Car, run_recorded, run_unrecorded
 from paddock_sim.sprint_verdict import SprintTrial
 from paddock_sim.stage import set_stage
 from paddock_sim.tablet import ScriptedTablet
-from paddock_sim.verdict import Verdict, judge, read_evidence
+from paddock_sim.verdict import Verdict, judge
 
 _CONNECT_S = 10
 
@@ -59,6 +56,9 @@ class Tally:
     mean_time_s: float | None
     wrong_reports: int
     off_path: int
+    cards: int
+    cards_read: int
+    disqualified: int
 
 
 def try_case(case: Case) -> Trial:
@@ -74,16 +74,14 @@ def try_case(case: Case) -> Trial:
     return Trial(verdict, round(plans[0].time_s, 2) if plans else 0.0, off_path)
 
 
-def record_case(case: Case) -> tuple[Verdict, str]:
+def record_case(case: Case) -> tuple[Verdict, str | None]:
     """Run a case again, now recorded, and return the command that repeats it too."""
     settings, layout = case.settings, case.layout
     stage = set_stage(layout, settings)
-    tablet = ScriptedTablet(stage.given, settings.task1)
-    folder = run_recorded(Car(settings, stage), settings, stage, tablet)
-    arena = Path(folder, "arena.json")
-    arena.write_text(json.dumps(arena_document(layout)) + "\n")
-    command = ["paddock", "sim", "task1", str(arena), "--config", str(folder / ROBOT_YAML)]
-    return judge(read_evidence(folder), stage, tablet, settings), shlex.join(command)
+    car, tablet = Car(settings, stage), ScriptedTablet(stage.given, settings.task1)
+    evidence = read_evidence(run_recorded(car, settings, stage, tablet), car.evidence)
+    command = leave_input(evidence, "task1", "arena.json", arena_document(layout))
+    return judge(evidence, stage, tablet, settings), command
 
 
 def arena_document(layout: Layout) -> dict[str, object]:
@@ -105,6 +103,9 @@ def tally(trials: Sequence[Trial | SprintTrial]) -> Tally:
         round(fmean(times_s), 2) if times_s else None,
         sum(verdict.wrong for verdict in verdicts),
         sum(trial.off_path for trial in trials),
+        sum(verdict.cards for verdict in verdicts),
+        sum(verdict.cards_read for verdict in verdicts),
+        sum(bool(verdict.disqualifications) for verdict in verdicts),
     )
 
 

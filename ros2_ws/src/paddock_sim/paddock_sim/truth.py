@@ -1,5 +1,8 @@
 """The ground truth: its topic, and its two files in a run's folder."""
 
+import logging
+from bisect import bisect_left
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -17,6 +20,9 @@ TRUTH = Topic("/sim/truth", standard.MAP_POSE, Delivery.STREAM, "The true rear-a
 TRUTH_EVERY_STEPS = 2
 FORMAT_VERSION = 1
 TRACK, FACTS = "truth.csv", "truth.yaml"
+_ROUNDING_S = 0.005
+
+_log = logging.getLogger(__name__)
 
 
 class TruthLog:
@@ -33,19 +39,42 @@ class TruthLog:
     def begin(self, folder: Path) -> None:
         self.close()
         self._folder, self._origin_s, self._contacts_s = folder, None, []
-        self._track = (folder / TRACK).open("w", buffering=1)
-        self._track.write("t,x,y,yaw\n")
+        try:
+            self._track = (folder / TRACK).open("w", buffering=1)
+            self._track.write("t,x,y,yaw\n")
+        except OSError as error:
+            self._give_up(error)
 
     def add(self, truth: StampedPose, contacts: int) -> None:
         """`contacts` counts from the world's creation."""
         if self._track is None:
             self._earlier_contacts = contacts
             return
+        try:
+            self._write(self._track, truth, contacts)
+        except OSError as error:
+            self._give_up(error)
+
+    def close(self) -> None:
+        if self._track:
+            # Only a line that could not be written is left to flush.
+            with suppress(OSError):
+                self._track.close()
+        self._track = None
+
+    def _give_up(self, error: OSError) -> None:
+        """The run goes on. Contacts that are no longer counted must not pass for none."""
+        _log.error("The truth is no longer written to %s: %s", self._folder, error.strerror)
+        self.close()
+        with suppress(OSError):
+            (self._folder / FACTS).unlink()
+
+    def _write(self, track: TextIO, truth: StampedPose, contacts: int) -> None:
         first = self._origin_s is None
         if self._origin_s is None:
             self._origin_s = truth.stamp_s
         t, pose = truth.stamp_s - self._origin_s, truth.pose
-        self._track.write(f"{t:.4f},{pose.x:.5f},{pose.y:.5f},{pose.yaw:.5f}\n")
+        track.write(f"{t:.4f},{pose.x:.5f},{pose.y:.5f},{pose.yaw:.5f}\n")
         touches, self._earlier_contacts = contacts - self._earlier_contacts, contacts
         self._contacts_s += [round(t, 2)] * touches
         if first or touches:
@@ -56,11 +85,6 @@ class TruthLog:
                 "contacts_s": self._contacts_s,
             }
             replace_text(self._folder / FACTS, yaml.safe_dump(facts, sort_keys=False))
-
-    def close(self) -> None:
-        if self._track:
-            self._track.close()
-        self._track = None
 
 
 class RunTruth:
@@ -80,17 +104,23 @@ class RunTruth:
             self._unused_folder = ""
 
 
-def count_contacts(folder: Path) -> int | None:
-    """None where the world left no record."""
+def read_contacts(folder: Path) -> list[int] | None:
+    """Their places in the track, or None where the world left no record."""
     if not (folder / FACTS).exists():
         return None
-    return len(yaml.safe_load((folder / FACTS).read_text())["contacts_s"])
+    times_s = [row[0] for row in _rows(folder)]
+    contacts_s = yaml.safe_load((folder / FACTS).read_text())["contacts_s"]
+    return [bisect_left(times_s, t - _ROUNDING_S, hi=len(times_s) - 1) for t in contacts_s]
 
 
 def read_track(folder: Path) -> list[Pose]:
     """Empty where the world left no record."""
+    return [Pose(*row[1:]) for row in _rows(folder)]
+
+
+def _rows(folder: Path) -> list[list[float]]:
     if not (folder / TRACK).exists():
         return []
     # What follows the last line break may have been cut short.
     rows = (folder / TRACK).read_text().split("\n")[1:-1]
-    return [Pose(*map(float, row.split(",")[1:])) for row in rows]
+    return [[float(cell) for cell in row.split(",")] for row in rows]

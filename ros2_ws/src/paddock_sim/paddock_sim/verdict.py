@@ -1,45 +1,34 @@
-"""Gathers what is known of a simulated run, of any backend, and states its result."""
+"""States the result of a Task 1 run of any backend."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 
-from paddock_bags.analysis import Analysis
-from paddock_bags.locate import locate
-from paddock_bags.plot import draw_analysis
-from paddock_bags.run_folder import PATH_PLOT
-from paddock_bags.timeline import Selection
-from paddock_core.arena import START
-from paddock_core.mission import Outcome, RunResult
-from paddock_core.plan import TourRequest
 from paddock_core.settings import Settings
-from paddock_planning.planner import Planner
-from paddock_sim.score import Performance, blemishes
+from paddock_core.start import task1_zone
+from paddock_sim.evidence import Evidence, ending, performance
+from paddock_sim.evidence import read_evidence as read_evidence
+from paddock_sim.reach import unreadable
+from paddock_sim.score import score
 from paddock_sim.stage import Stage
 from paddock_sim.tablet import ScriptedTablet
-from paddock_sim.truth import count_contacts
-
-
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    """What a backend knows of a run, beside what the tablet heard."""
-
-    result: RunResult | None
-    contacts: int | None
-    run_dir: str | None = None
-    photos: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class TargetResult:
+    """A miss is `excused` if no car could have read the card."""
+
     id: int
     truth: int
     reported: int | None
     photo: str | None
+    excused: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """`time_s` runs from START to DONE on the tablet. `reason` is the mission's own."""
+    """`time_s` runs from START to DONE on the tablet, and `ranked_s` to the last id.
+
+    `reason` is the mission's own.
+    """
 
     outcome: str
     reason: str
@@ -49,48 +38,42 @@ class Verdict:
     contacts: int | None
     run_dir: str | None
     targets: list[TargetResult]
+    cards: int
+    cards_read: int
+    points: int
+    ranked_s: float | None
+    touched: list[str]
+    disqualifications: list[str]
 
     @property
     def wrong(self) -> int:
         return sum(target.reported not in (None, target.truth) for target in self.targets)
 
 
-def read_evidence(folder: Path) -> Evidence:
-    """Also leaves the picture of the path in the run."""
-    analysis = Analysis(locate(folder), Selection())
-    draw_analysis(folder / PATH_PLOT, analysis)
-    progress = analysis.progress
-    photos = {key: str(folder / t.photo) for key, t in progress.targets.items() if t.photo}
-    return Evidence(progress.result, count_contacts(folder), str(folder), photos)
-
-
-def ending(evidence: Evidence, tablet: ScriptedTablet) -> tuple[Outcome, str]:
-    if tablet.done and evidence.result:
-        return evidence.result.outcome, evidence.result.reason
-    # A full disk ends the recording, and not the run.
-    if tablet.completed and evidence.run_dir:
-        return Outcome.COMPLETE, "as the tablet heard; the recording stopped before the end"
-    return Outcome.FAILED, tablet.complaint or "the recording holds no result"
-
-
 def judge(evidence: Evidence, stage: Stage, tablet: ScriptedTablet, settings: Settings) -> Verdict:
-    (outcome, reason), photos = ending(evidence, tablet), evidence.photos
-    run = Performance(outcome, tablet.time_s, tablet.reports, evidence.contacts)
+    solids = {f"obstacle {obstacle.id}": obstacle.bounds for obstacle in stage.true.obstacles}
+    run = performance(evidence, tablet, settings.vehicle, task1_zone(settings), solids)
     reported = dict(run.reports)
-    all_reported = reported.keys() == stage.symbols.keys()
-    found = blemishes(run, stage.symbols, () if all_reported else _unreachable(stage, settings))
-    targets = [
-        TargetResult(obstacle, symbol, reported.get(obstacle), photos.get(obstacle))
-        for obstacle, symbol in stage.symbols.items()
-    ]
-    time_s = round(run.time_s, 2)
+    missed = stage.symbols.keys() - reported
+    excused = missed.intersection(unreadable(stage.true, stage.start, settings) if missed else ())
+    marks = score(run, stage.symbols, excused)
+    ranked = reported and not marks.disqualifications
     return Verdict(
-        outcome.value, reason, not found, found, time_s, run.contacts, evidence.run_dir, targets
+        outcome=run.outcome.value,
+        reason=ending(evidence, tablet)[1],
+        clean=not marks.blemishes,
+        blemishes=marks.blemishes,
+        time_s=round(run.time_s, 2),
+        contacts=evidence.contacts,
+        run_dir=evidence.run_dir,
+        targets=[
+            TargetResult(o, symbol, reported.get(o), evidence.photos.get(o), o in excused)
+            for o, symbol in stage.symbols.items()
+        ],
+        cards=len(stage.symbols),
+        cards_read=marks.cards_read,
+        points=marks.points,
+        ranked_s=round(getattr(tablet, "last_report_s", tablet.time_s), 2) if ranked else None,
+        touched=[touch.solid for touch in run.touches or ()],
+        disqualifications=marks.disqualifications,
     )
-
-
-def _unreachable(stage: Stage, settings: Settings) -> list[int]:
-    # With the planner's defaults: settings that cripple it must not excuse what it then misses.
-    planner = Planner(Settings(vehicle=settings.vehicle))
-    plan = planner.tour(TourRequest.of_all(stage.true, START))
-    return [entry.obstacle for entry in plan.unreachable]

@@ -6,14 +6,17 @@ from pathlib import Path
 import pytest
 
 from paddock_core.arena_file import parse_arena
+from paddock_core.plan import Plan, Unreachable
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
+from paddock_planning.planner import Planner
 from paddock_ros import topics
+from paddock_sim.evidence import read_evidence
 from paddock_sim.fast import Car, run_recorded, run_unrecorded
 from paddock_sim.stage import set_stage
 from paddock_sim.tablet import ScriptedTablet
 from paddock_sim.truth import TRUTH
-from paddock_sim.verdict import judge, read_evidence
+from paddock_sim.verdict import judge
 from paddock_tablet.bridge import TABLET
 
 THREE = "ALG|1,55,125,S|2,155,155,W|3,135,45,N"
@@ -113,7 +116,7 @@ def test_the_run_is_clean_through_a_lesser_fault(fault, value):
 @pytest.mark.parametrize("seed", range(1, 5))
 def test_a_face_given_wrongly_is_still_read(seed):
     run = Run("ALG|1,105,105,S|2,45,165,E", {"faults.wrong_face": 1, "sim.seed": seed})
-    assert all(target.reported == target.truth for target in run.verdict().targets)
+    assert run.verdict().cards_read == 2
 
 
 def test_an_unreachable_obstacle_is_named_and_the_rest_are_read():
@@ -130,13 +133,27 @@ def test_settings_that_cripple_the_planner_excuse_no_miss():
     assert verdict.blemishes == ["obstacle 1 was not reported"]
 
 
+def test_a_planner_that_visits_nothing_is_not_clean(monkeypatch):
+    def nothing(_planner, request):
+        return Plan((), tuple(Unreachable(visit.obstacle, "no room") for visit in request.visits))
+
+    run = Run(THREE)
+    monkeypatch.setattr(Planner, "tour", nothing)
+    monkeypatch.setattr(Planner, "warm_up", lambda _: None)
+    verdict = run.verdict()
+    assert (verdict.outcome, verdict.cards_read, verdict.cards) == ("complete", 0, 3)
+    assert verdict.blemishes == [f"obstacle {number} was not reported" for number in (1, 2, 3)]
+
+
 def test_a_real_contact_reaches_the_score(tmp_path):
     blind = {"world.start_error_deg": 45, "obstacle_stop.enabled": False, "task1.look_s": 0.2}
     crowd = "ALG|1,25,155,S|2,55,55,E|3,55,65,E|4,55,75,E|5,55,85,E|6,55,95,E|7,5,75,N"
     run = Run(crowd, {**blind, "task1.time_limit_s": 6, "recorder.runs_dir": str(tmp_path)})
     verdict = run.recorded()
     assert verdict.contacts == run.car.world.contacts > 0
-    assert any("touched" in blemish for blemish in verdict.blemishes)
+    assert len(verdict.touched) == verdict.contacts
+    assert any(f"touched {verdict.touched[0]} " in blemish for blemish in verdict.blemishes)
+    assert judge(run.car.evidence, run.stage, run.tablet, run.settings).touched == verdict.touched
 
 
 def test_sightings_keep_the_pose_nearer_the_truth():

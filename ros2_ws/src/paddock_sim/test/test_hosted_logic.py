@@ -33,7 +33,8 @@ def test_gazebos_frames_are_passed_on_at_the_frame_rate_and_none_is_made_up():
     eye, now = Eye(Settings(), [], rendered=False), StampedPose(5.0, Pose())
     first, early, due = (Frame(at_s, np.zeros((1, 1, 3), np.uint8)) for at_s in (1.0, 1.05, 1.1))
     passed = [eye.pass_on(frame, now) for frame in (first, early, None, due)]
-    assert passed == [first, None, None, due]
+    assert [frame and frame.stamp_s for frame in passed] == [first.stamp_s, None, None, due.stamp_s]
+    assert passed[0].image is first.image
 
 
 def test_a_geometric_run_in_gazebo_gets_frames_though_none_is_filmed():

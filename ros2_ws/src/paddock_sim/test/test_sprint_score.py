@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -10,8 +11,11 @@ from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Side
+from paddock_sim.score import Performance
 from paddock_sim.sprint_course import Course, generate_course, parse_course, standard_courses
 from paddock_sim.sprint_score import score
+from paddock_sim.stage import SprintStage
+from paddock_sim.touches import Touch, name_touches
 
 COURSE = Course(1.0, 1.0, 0.6, 0.5, (Side.LEFT, Side.RIGHT))
 OUT = [(0, -0.25), (-0.2, 0.9), (-0.2, 1.2)]
@@ -20,9 +24,12 @@ BACK = [(-0.25, 1.2), (-0.25, 0.9)]
 PARKED = Pose(0.0, -0.15, -math.pi / 2)
 
 
-def marks(points=(*OUT, *ROUND, *BACK), end=PARKED, contacts=0, time_s=20.0):
+GOOD = Performance(Outcome.COMPLETE, 20.0, [(1, 39), (2, 38)], {1, 2}, [], 0.0)
+
+
+def marks(points=(*OUT, *ROUND, *BACK), end=PARKED, **changes):
     track = [*(Pose(*point) for point in points), end]
-    return score(COURSE, Vehicle(), track, contacts, Outcome.COMPLETE, time_s)
+    return score(SprintStage(COURSE), Vehicle(), track, replace(GOOD, **changes))
 
 
 def mirrored(points):
@@ -63,10 +70,62 @@ def test_a_short_cut_in_front_of_obstacle_2_fails(instead):
     ]
 
 
-def test_a_contact_fails_and_so_do_unknown_contacts_and_a_late_finish():
-    assert marks(contacts=1).blemishes == ["the car touched something 1×"]
-    assert marks(contacts=None).blemishes == ["its contacts are unknown"]
-    assert marks(time_s=181).blemishes == ["it took over 180 s"]
+def test_each_touch_of_an_obstacle_adds_10_s_and_does_not_disqualify():
+    run = marks(touches=[Touch("obstacle 1"), Touch("obstacle 2"), Touch("obstacle 2")])
+    assert (run.penalty_s, run.disqualifications) == (30, [])
+    assert run.blemishes == ["the car touched obstacle 1 1×", "the car touched obstacle 2 2×"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (
+            {"touches": [Touch("the carpark's back wall")]},
+            "the car touched the carpark's back wall 1×",
+        ),
+        ({"touches": [Touch("obstacle 2", pushed=True)]}, "it pushed obstacle 2 along"),
+        ({"points": [*mirrored(OUT), *ROUND, *BACK]}, "it passed obstacle 1 on the wrong side"),
+        ({"reports": [(1, 39), (2, 39)]}, "it misread arrow 2"),
+        ({"photographed": {1}}, "there is no photograph of obstacle 2"),
+        ({"outside_m": 0.02}, "the car started 2.0 cm outside the carpark"),
+        ({"time_s": 181}, "it took over 180 s"),
+        (
+            {"end": Pose(0.0, -0.02, -math.pi / 2)},
+            "it did not end with the whole car in the carpark",
+        ),
+        ({"outcome": Outcome.ESTOP}, "it did not stop by itself"),
+    ],
+)
+def test_each_breach_of_the_rules_alone_disqualifies(change, cause):
+    run = marks(**change)
+    assert (run.disqualifications, bool(run.blemishes)) == ([cause], True)
+
+
+@pytest.mark.parametrize("touches", [None, [Touch("the left side wall")]])
+def test_what_the_rules_do_not_punish_may_still_not_be_clean(touches):
+    run = marks(touches=touches)
+    assert (run.penalty_s, run.disqualifications, len(run.blemishes)) == (0, [], 1)
+
+
+@pytest.mark.parametrize(
+    ("track", "touch"),
+    [
+        ([Pose(0.0, 0.82, math.pi / 2)], Touch("obstacle 1")),
+        ([Pose(0.0, y, math.pi / 2) for y in (0.82, 0.84)], Touch("obstacle 1", pushed=True)),
+        ([Pose(x, 2.0, 0.0) for x in (0.0, 0.03)], Touch("obstacle 2")),
+        ([Pose(x, 2.0, 0.0) for x in (0.0, 0.03, 0.06)], Touch("obstacle 2", pushed=True)),
+        ([Pose(0.2, -0.1, -math.pi / 2)], Touch("the carpark's right wall")),
+        ([Pose(0.0, -0.32, -math.pi / 2)], Touch("the carpark's back wall")),
+        ([Pose(-0.7, 1.0, math.pi / 2)], Touch("the left side wall")),
+    ],
+)
+def test_a_touch_is_named_from_the_true_path(track, touch):
+    assert name_touches(track, [0], COURSE.solids, Vehicle()) == [touch]
+
+
+def test_two_walls_that_are_touched_at_once_are_both_named():
+    touches = name_touches([Pose(-0.2, -0.32, -math.pi / 2)], [0, 0], COURSE.solids, Vehicle())
+    assert {t.solid for t in touches} == {f"the carpark's {w} wall" for w in ("left", "back")}
 
 
 @pytest.mark.parametrize(
@@ -95,6 +154,12 @@ def test_the_standard_courses_cover_each_pair_and_the_lengths():
 def test_a_generated_course_is_legal_and_survives_its_file(seed):
     course = generate_course(seed)
     assert parse_course(json.dumps(course.as_document())) == course
+
+
+def test_a_key_that_is_not_used_is_named():
+    notes = []
+    assert parse_course(json.dumps(COURSE.as_document() | {"gap3_m": 1}), notes.append) == COURSE
+    assert notes == ["these keys are not used: 'gap3_m'"]
 
 
 def test_a_course_may_be_typed_loosely():

@@ -19,6 +19,9 @@ class PerceptionSettings:
     slow_mps: float = setting(0.35, "Vote only below this speed.", "m/s", (0.02, 2))
     sighting_range_m: float = setting(0.9, "Farthest card that corrects drift.", "m", (0.1, 3))
     pose_wait_s: float = setting(0.2, "How long a frame waits for its pose.", "s", (0.02, 1))
+    start_error_m: float = setting(0.03, "The car may start this far off.", "m", (0, 0.5))
+    start_error_deg: float = setting(6.0, "And turned by this much.", "°", (0, 20))
+    push_m: float = setting(0.10, "It may slide this far unnoticed, at any time.", "m", (0, 0.5))
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +34,12 @@ class Task1Settings:
     planner_timeout_s: float = setting(20.0, "Longest wait for the planner.", "s", (0.5, 600))
     silent_after_s: float = setting(0.5, "A node is dead after this silence.", "s", (0.2, 10))
     correct_drift: bool = setting(True, "Correct odometry from sightings of obstacles.")
+    start_x_m: float = setting(0.2, "The rear axle at the start, from the west.", "m", (-1, 3))
+    start_y_m: float = setting(0.2, "The same, from the south.", "m", (-1, 3))
+    start_deg: float = setting(90.0, "The heading there: 0 is east, 90 north.", "°", (-360, 360))
+    zone_west_m: float = setting(0.0, "The start zone's west edge.", "m", (-3, 3))
+    zone_south_m: float = setting(0.0, "Its south edge.", "m", (-3, 3))
+    zone_side_m: float = setting(0.4, "Its side. The whole car must start inside.", "m", (0.1, 2))
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +61,6 @@ class Task2Settings:
     rails_straight_mps: float = setting(0.70, "Speed on straight rails.", "m/s", (0.05, 30))
     rails_turn_mps: float = setting(0.35, "Speed in their turns.", "m/s", (0.05, 30))
     silent_after_s: float = setting(0.5, "A node is dead after this silence.", "s", (0.2, 10))
+    start_inside_m: float = setting(
+        0.25, "From the carpark's mouth back to the rear axle, at the start.", "m", (0.05, 0.5)
+    )

@@ -1,0 +1,86 @@
+"""Counts wrong ids among blocks that stand side by side, after a bad start or a push.
+
+The runs take the kinds in turn. The baseline trusts the pose: a card that lies where a face is
+expected is reported for that face. Exits with 1 if an id is wrong outside the baseline.
+"""
+
+import argparse
+import random
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+from unittest.mock import patch
+
+from paddock_core.arena_file import Layout
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_perception.identity import Identities
+from paddock_planning.planner import Planner
+from paddock_sim.arenas import generate_rows
+from paddock_sim.geometric import describe_detector
+from paddock_sim.sweep import Case, local_workers, try_case
+
+KINDS = "bad start", "push", "bad start and push", "neither"
+_LATEST_PUSH_S = 12.0
+
+
+def case_of(kind: str, seed: int, settings: Settings) -> Case:
+    rng, changes = random.Random(seed), dict[str, object]({"sim.seed": seed})
+    if "bad start" in kind:
+        changes |= {"world.start_error_m": 0.03, "world.start_error_deg": 6}
+    if "push" in kind:
+        changes["faults.push_at_s"] = round(rng.uniform(0, _LATEST_PUSH_S), 2)
+        changes["faults.push_m"] = rng.choice([-0.1, 0.1])
+    return Case(f"seed {seed}", kind, Layout(generate_rows(seed), {}), changed(settings, changes))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS[:2])
+    parser.add_argument("--camera", action="store_true", help="the real detector; much slower")
+    parser.add_argument("--baseline", action="store_true")
+    parser.add_argument("--jobs", type=int, default=1)
+    given = parser.parse_args()
+    settings = changed(Settings(), {"sim.geometric": not given.camera})
+    seeds = range(given.first_seed, given.first_seed + given.runs)
+    cases = [case_of(given.kinds[seed % len(given.kinds)], seed, settings) for seed in seeds]
+    Planner(settings).warm_up()
+
+    totals = defaultdict[str, Counter[str]](Counter)
+    with ExitStack() as stack:
+        if given.baseline:
+            stack.enter_context(patch.object(Identities, "see", lambda *_: {}))
+            stack.enter_context(patch.object(Identities, "doubt", lambda *_: ""))
+        trials = stack.enter_context(local_workers(given.jobs)).map(try_case, cases)
+        for number, (case, trial) in enumerate(zip(cases, trials, strict=True), 1):
+            run = trial.verdict
+            totals[case.params].update(
+                runs=1,
+                clean=run.clean,
+                wrong=run.wrong,
+                read=run.cards_read,
+                cards=run.cards,
+                unreadable=sum(target.excused for target in run.targets),
+                touching=bool(run.contacts),
+                ms=round(1000 * run.time_s),
+            )
+            if run.wrong or (case.params == "neither" and not run.clean):
+                print(f"{case.params}, {case.name}: {'; '.join(run.blemishes)}", flush=True)
+            if number % 100 == 0:
+                so_far = sum(totals.values(), Counter[str]())
+                read = f"{so_far['read']} of {so_far['cards']} cards read"
+                print(f"{number} runs: {so_far['wrong']} wrong, {read}", flush=True)
+
+    print(f"Detector: {describe_detector(settings)}")
+    print("| kind | runs | wrong ids | cards read | with no view | clean | touching | mean time |")
+    print("| --- " * 8 + "|")
+    for kind, t in totals.items():
+        read = f"{t['read']} of {t['cards']} ({t['read'] / t['cards']:.0%})"
+        cells = t["runs"], t["wrong"], read, t["unreadable"], t["clean"], t["touching"]
+        print("|", kind, "|", " | ".join(map(str, cells)), f"| {t['ms'] / t['runs'] / 1e3:.1f} s |")
+    raise SystemExit(not given.baseline and any(t["wrong"] for t in totals.values()))
+
+
+if __name__ == "__main__":
+    main()

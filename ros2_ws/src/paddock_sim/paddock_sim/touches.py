@@ -1,0 +1,56 @@
+"""Names what the car touched, from its true path."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from shapely import Polygon, box
+
+from paddock_core.geometry import Pose
+from paddock_core.settings.vehicle import Vehicle
+from paddock_core.sprint import Bounds
+
+_CLEAR_M = 0.005
+_SUNK_M, _SCRAPED_M = 0.01, 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Touch:
+    """Simulated blocks never move, so one counts as `pushed` if a real one would have had to.
+
+    That is when the body goes a centimetre into it, or moves five while touching it.
+    """
+
+    solid: str
+    pushed: bool = False
+
+
+def name_touches(
+    track: Sequence[Pose], moments: Iterable[int], solids: Mapping[str, Bounds], vehicle: Vehicle
+) -> list[Touch]:
+    """`moments` are the places in the track at which the world counted a touch."""
+    shapes = {name: box(*bounds) for name, bounds in solids.items()}
+    until: dict[str, int] = {}
+    touches = []
+    for first in moments:
+        body = Polygon(vehicle.corners(track[first]))
+        # A touch that is still going on is not this new one.
+        name = min(
+            shapes, key=lambda n: body.distance(shapes[n]) + _CLEAR_M * (until.get(n, 0) > first)
+        )
+        last, pushed = first, False
+        while last < len(track):
+            body = Polygon(vehicle.corners(track[last]))
+            if body.distance(shapes[name]) >= _CLEAR_M:
+                break
+            pushed |= body.buffer(-_SUNK_M).intersects(shapes[name])
+            pushed |= track[first].distance_to(track[last]) > _SCRAPED_M
+            last += 1
+        until[name] = last
+        touches.append(Touch(name, pushed))
+    return touches
+
+
+def describe(touches: Iterable[Touch]) -> list[str]:
+    counts = Counter(touch.solid for touch in touches)
+    return [f"the car touched {solid} {count}×" for solid, count in counts.items()]

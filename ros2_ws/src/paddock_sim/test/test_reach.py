@@ -1,0 +1,54 @@
+import subprocess
+import sys
+
+import pytest
+
+from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_core.geometry import Pose
+from paddock_core.plan import TourRequest
+from paddock_core.settings import Settings
+from paddock_planning.planner import Planner
+from paddock_sim.arenas import generate_arena
+from paddock_sim.reach import unreadable
+
+FENCE = [(x, 10, "S") for x in range(0, 20, 2)]
+
+
+def arena(*spots):
+    return Arena(tuple(Obstacle(n, x, y, Face(face)) for n, (x, y, face) in enumerate(spots, 1)))
+
+
+@pytest.mark.parametrize(
+    ("spots", "lost"),
+    [pytest.param([(10, 10, face)], [], id=f"in the open, facing {face}") for face in "NESW"]
+    + [
+        pytest.param([(19, 10, "E")], [1], id="looking out of the arena"),
+        pytest.param([(10, 2, "S")], [1], id="with no room before it"),
+        pytest.param([(10, 10, "S"), (10, 9, "S")], [1], id="behind another block"),
+        pytest.param([(10, 17, "S"), *FENCE], [1], id="beyond a fence"),
+        pytest.param([(10, 17, "S"), *FENCE[2:]], [], id="beyond a fence with a gate"),
+    ],
+)
+def test_a_card_is_unreadable_only_where_no_view_can_be_driven_to(spots, lost):
+    assert unreadable(arena(*spots), START, Settings()) == lost
+
+
+def test_it_depends_on_where_the_car_starts():
+    assert unreadable(arena((10, 17, "S"), *FENCE), Pose(0.5, 1.5), Settings()) == [*range(2, 12)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_planner_visits_every_card_that_is_not_excused(seed):
+    layout = generate_arena(seed)
+    visited = {
+        leg.view.obstacle
+        for leg in Planner(Settings()).tour(TourRequest.of_all(layout, START)).legs
+    }
+    excused = set(unreadable(layout, START, Settings()))
+    assert visited | excused == {obstacle.id for obstacle in layout.obstacles}
+    assert len(visited & excused) <= 1
+
+
+def test_the_judge_loads_nothing_of_the_planner():
+    code = "import sys, paddock_sim.reach; sys.exit('paddock_planning' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
