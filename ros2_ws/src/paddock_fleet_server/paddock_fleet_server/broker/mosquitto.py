@@ -27,6 +27,7 @@ _SIGNAL_AGAIN_S = 0.5
 _TUNING = """\
 user root
 persistence false
+persistent_client_expiration 1h
 set_tcp_nodelay true
 max_packet_size 1114112
 max_inflight_messages 1000
