@@ -4,9 +4,9 @@ python3-gmqtt-pip: {"*": {pip: {packages: [gmqtt]}}}
 python3-lz4-pip: {"*": {pip: {packages: [lz4]}}}
 python3-mcap-pip: {"*": {pip: {packages: [mcap]}}}
 python3-msgspec-pip: {"*": {pip: {packages: [msgspec]}}}
+python3-osmium-pip: {"*": {pip: {packages: [osmium]}}}
 python3-psycopg-pip: {"*": {pip: {packages: ["psycopg[binary]"]}}}
 python3-pynmea2-pip: {"*": {pip: {packages: [pynmea2]}}}
-python3-pyogrio-pip: {"*": {pip: {packages: [pyogrio]}}}
 python3-starlette-pip: {"*": {pip: {packages: [starlette]}}}
 python3-xstatic-leaflet-pip: {"*": {pip: {packages: [xstatic-leaflet]}}}
 python3-zstandard-pip: {"*": {pip: {packages: [zstandard]}}}

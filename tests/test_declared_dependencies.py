@@ -20,12 +20,13 @@ WHEEL = [
 ]
 IN_APT = """alembic cffi fastapi matplotlib numba numpy psutil pydantic rich serial shapely
     sqlalchemy typer uvicorn websockets yaml"""
-IN_PIP = "gmqtt lz4 mcap msgspec onnxruntime psycopg pynmea2 pyogrio rosbags starlette zstandard"
+IN_PIP = "gmqtt lz4 mcap msgspec onnxruntime psycopg pynmea2 rosbags starlette zstandard"
 # The module, and its key in ROS's rosdep list or in ours. A ROS package's key is its name.
 KEYS = {
     "PIL": "python3-pil",
     "cv2": "python3-opencv",
     "foxglove": "python3-foxglove-sdk-pip",
+    "osmium": "python3-osmium-pip",
     "prometheus_client": "python3-prometheus-client",
     "xstatic": "python3-xstatic-leaflet-pip",
     **{module: f"python3-{module}" for module in IN_APT.split()},

@@ -14,11 +14,11 @@
   <exec_depend>python3-fastapi</exec_depend>
   <exec_depend>python3-msgspec-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-osmium-pip</exec_depend>
   <exec_depend>python3-prometheus-client</exec_depend>
   <exec_depend>python3-psycopg-pip</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-pynmea2-pip</exec_depend>
-  <exec_depend>python3-pyogrio-pip</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-sqlalchemy</exec_depend>
   <exec_depend>python3-starlette-pip</exec_depend>
