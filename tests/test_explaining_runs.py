@@ -17,11 +17,11 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Side
 from paddock_sim import fast
+from paddock_sim.evidence import ending, read_evidence
 from paddock_sim.sprint_course import Course
 from paddock_sim.stage import SprintStage, set_stage
 from paddock_sim.tablet import ScriptedTablet
 from paddock_sim.truth import TRUTH
-from paddock_sim.verdict import ending, read_evidence
 from paddock_tablet.bridge import TABLET
 
 pytestmark = pytest.mark.slow
@@ -141,6 +141,14 @@ def test_a_replay_differs_only_with_a_changed_setting(tmp_path, monkeypatch, tas
     assert (
         "First difference" in run(commands, "replay", folder, "--set", "tracker.rate_hz=25").stdout
     )
+
+
+def test_a_replay_says_that_it_did_not_test_a_setting_of_another_node(tmp_path):
+    folder = record(tmp_path, "task1")
+    done = run(commands, "replay", folder, "--set", "perception.confidence=0.99")
+    assert (done.exit_code, "No difference" in done.stdout) == (1, False)
+    assert "The change of perception.confidence was not tested" in done.stdout
+    assert replay(folder, "--set", "tracker.off_path_m=0.31")["untested_settings"] == []
 
 
 def test_a_later_run_of_a_launch_is_replayed_after_the_earlier_one(tmp_path):

@@ -15,8 +15,8 @@ from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.plan import Leg
 from paddock_core.settings.vehicle import Vehicle
+from paddock_core.sprint import Bounds
 
-START_BOX_M = 0.4
 _MARGIN_M = 0.12
 _STEP_M = 0.01
 # Blue and orange stay apart for colour-blind readers.
@@ -35,8 +35,8 @@ def save_png(figure: Figure, file: Path) -> None:
 class ArenaFigure:
     """Each kind of mark enters the legend when it is first drawn."""
 
-    def __init__(self, title: str, vehicle: Vehicle) -> None:
-        self._vehicle = vehicle
+    def __init__(self, title: str, vehicle: Vehicle, zone: Bounds) -> None:
+        self._vehicle, self._zone = vehicle, zone
         self._figure = Figure(figsize=(8, 8.9), dpi=130)
         self._axes = axes = self._figure.add_axes((0.08, 0.13, 0.89, 0.8))
         axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
@@ -124,8 +124,10 @@ class ArenaFigure:
         self._axes.vlines(lines, 0, SIDE_M, color="#e3e6ea", linewidths=widths, zorder=0)
         self._axes.set(xticks=lines[::5], yticks=lines[::5])
         self._axes.add_patch(Rectangle((0, 0), SIDE_M, SIDE_M, fill=False, ec=GREY, lw=1.2))
+        west, south, east, north = self._zone
+        size = east - west, north - south
         self._axes.add_patch(
-            Rectangle((0, 0), START_BOX_M, START_BOX_M, fc=YELLOW, alpha=0.3, label="start box")
+            Rectangle((west, south), *size, fc=YELLOW, alpha=0.3, label="start box")
         )
 
     def _draw_view(self, pose: Pose, colour: str) -> None:

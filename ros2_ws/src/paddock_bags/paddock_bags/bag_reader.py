@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from paddock_bags.bag_files import opened, unpacked_message
 from paddock_bags.decoding import Decoder, decoder
 from paddock_bags.mcap_file import MAX_RECORD_BYTES, McapFile
-from paddock_bags.sqlite_file import SqliteFile
 from paddock_bags.storage import Storage, Stream
 from paddock_core.errors import InputError
 from paddock_ros.channels import Delivery, Topic
@@ -16,6 +16,8 @@ from paddock_ros.channels import Delivery, Topic
 __all__ = ["MAX_RECORD_BYTES", "BagReader", "Heard"]
 
 _PROGRESS_EVERY = 1024
+_JITTER_S = 1.0
+_OUT_OF_ORDER = "a message is over 1 s older than one before it, and is read in the file's order"
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -54,6 +56,7 @@ class BagReader:
         self.duration_s = 0.0
         self.messages = 0
         self.counts: Counter[str] = Counter()
+        self.types: dict[str, str] = {}
         self.cut_short = False
         self.start_ns: int | None = None
         self._files = files
@@ -73,11 +76,10 @@ class BagReader:
 
     def __iter__(self) -> Iterator[Heard]:
         for file in self._files:
-            sqlite = file.suffix.lower() == ".db3"
-            storage = SqliteFile(file) if sqlite else McapFile(file, check_frames=False)
-            taps: dict[int, _Tap] = {}
-            yield from self._read(storage, taps)
-            self._note_findings(storage, taps.values())
+            with opened(file) as storage:
+                taps: dict[int, _Tap] = {}
+                yield from self._read(storage, taps)
+                self._note_findings(storage, taps.values())
 
     def _read(self, storage: Storage, taps: dict[int, _Tap]) -> Iterator[Heard]:
         start_ns = self.start_ns
@@ -87,6 +89,8 @@ class BagReader:
             t = (logged_ns - start_ns) / 1e9
             if t > self.duration_s:
                 self.duration_s = t
+            elif t < self.duration_s - _JITTER_S:
+                self._damage[f"{storage.file.name}: {_OUT_OF_ORDER}"] += 1
             tap = taps.get(number) or taps.setdefault(
                 number, self._tap(storage.streams.get(number))
             )
@@ -112,7 +116,7 @@ class BagReader:
             if tap.decode is None:
                 tap.decode = _refuse
                 tap.decode = decoder(topic.codec, tap.stream.definition if tap.stream else None)
-            tap.value, tap.data = tap.decode(data), data
+            tap.value, tap.data = tap.decode(unpacked_message(data)), data
         # Another program's bytes can fail in any way, and must cost no more than this message.
         except Exception as error:
             self._unread[topic.name] += 1
@@ -123,6 +127,8 @@ class BagReader:
     def _note_findings(self, storage: Storage, taps: Collection[_Tap]) -> None:
         file = storage.file
         if isinstance(storage, McapFile) and len(self._files) == 1:
+            if storage.foreign and file.suffix.lower() == ".bag":
+                raise InputError(f"{file}: a ROS 1 bag; make it a ROS 2 one with `rosbags-convert`")
             if storage.foreign:
                 raise InputError(f"{file}: not an MCAP file")
             if not taps and not file.stat().st_size:
@@ -131,6 +137,8 @@ class BagReader:
             self.messages += tap.messages
             if tap.stream:
                 self.counts[tap.stream.topic] += tap.messages
+                if tap.stream.definition:
+                    self.types[tap.stream.topic] = tap.stream.definition.name
             else:
                 self._damage[f"{file.name}: a message of an undeclared topic was skipped"] += (
                     tap.messages

@@ -30,7 +30,12 @@ class BagWriter:
         self._latched = latched
         self._counts = dict.fromkeys(topics, 0)
         self._spans: list[FileSpan] = []
+        self._closed_bytes = 0
         self._open_file(now_ns)
+
+    @property
+    def size_bytes(self) -> int:
+        return self._closed_bytes + self._file.tell()
 
     def write(self, topic: Topic[Any], data: bytes, now_ns: int, published_ns: int) -> None:
         self._writer.add_message(self._channels[topic], now_ns, data, published_ns)
@@ -40,6 +45,7 @@ class BagWriter:
 
     def tick(self, now_ns: int) -> None:
         if now_ns - self._span.start_ns >= FILE_NS:
+            self._closed_bytes = self.size_bytes
             self.close()
             self._open_file(now_ns)
         # A clock that is set back must not hold up the flushing.

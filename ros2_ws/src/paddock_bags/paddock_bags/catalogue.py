@@ -38,6 +38,11 @@ class Run:
         return self.info.get("idle") is True
 
     @property
+    def is_real(self) -> bool:
+        """It is not just the time after a run, in which the car stood or was driven by hand."""
+        return not (self.idle or self.info.get("between_runs") is True)
+
+    @property
     def size_bytes(self) -> int:
         return sum(stat.st_size for stat in _stats(self.folder))
 
@@ -112,11 +117,15 @@ def runs_in(folder: Path) -> tuple[list[Run], list[str]]:
     return runs, sorted(problems)
 
 
+def newest(runs: list[Run], count: int) -> list[Run]:
+    """So many real runs from the end, with all that lies between and after them."""
+    real = [index for index, run in enumerate(runs) if run.is_real]
+    return [] if not count else runs[real[-count] :] if len(real) >= count else runs
+
+
 def clean(runs: list[Run], keep: int, rehearse: bool = False) -> Iterator[tuple[Run, str]]:
     """Remove all but the newest, and yield each of them with why it was spared, if it was."""
-    real = [index for index, run in enumerate(runs) if not run.idle]
-    oldest_kept = len(runs) if not keep else real[-keep] if len(real) >= keep else 0
-    for run in runs[:oldest_kept]:
+    for run in runs[: len(runs) - len(newest(runs, keep))]:
         try:
             with run.held():
                 spared = _why_spare(run)

@@ -14,13 +14,14 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from paddock_bags import catalogue, pull
+from paddock_bags import catalogue, foreign_bags, pull
 from paddock_bags.locate import Recording, locate
 from paddock_bags.run_folder import REPORT, ROBOT_YAML
 from paddock_bags.terminal import plain, reading
+from paddock_bags.watched_settings import watched
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_core.settings.change import changed, parse_changes
+from paddock_core.settings.change import DECLARATIONS, changed, parse_changes, value_of
 from paddock_core.settings.paths import runs_path
 from paddock_core.settings.robot_yaml import load_settings
 
@@ -33,6 +34,8 @@ app = typer.Typer(
     no_args_is_help=True,
     help="Look after recorded runs. `bag-debug` explains one.",
 )
+
+_SET_BY_LAUNCH = ("sim.", "recorder.")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A robot.yaml.")]
@@ -52,9 +55,12 @@ RunPath = Annotated[
 def list_runs(
     folder: RunsDir = None, config: Config = None, changes: Changes = None, as_json: AsJson = False
 ) -> None:
-    """List the runs, oldest first."""
+    """List the runs and other recorders' bags, oldest first."""
     with _refusals():
         rows = [_row(run) for run in _runs(folder, config, changes)]
+        if (folder := folder or _runs_dir(config, changes)).exists():
+            rows += map(_bag_row, foreign_bags.bags_in(folder))
+        rows.sort(key=lambda row: row["started"])
     if as_json:
         _print_json(rows)
     elif not rows:
@@ -140,7 +146,9 @@ def pull_runs(
                 _notice(f"bag: {error}", "red")
             rows.append({"path": str(copy), "repaired": repaired, "error": error})
         if show:
-            _open_report(copies[-1])
+            _open_report(
+                next((c for c in reversed(copies) if catalogue.read_run(c).is_real), copies[-1])
+            )
     if as_json:
         _print_json({"runs": rows})
     raise typer.Exit(int(failed))
@@ -169,7 +177,10 @@ def replay_run(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Feed the recorded inputs to today's controller and mission. Exits with 1 if they differ."""
+    """Feed the recorded inputs to today's controller and mission.
+
+    Exits with 1 if they differ, or if they never read a setting that was changed.
+    """
     # Only here: the missions take a second to load.
     from paddock_bags import replay, replay_screen
 
@@ -179,11 +190,17 @@ def replay_run(
             raise InputError(f"{run}: lies in no run, so give its settings with --config")
         own = load_settings(recording.run / ROBOT_YAML) if recording.run else Settings()
         settings = _settings(config, changes, own)
+        pairs = {name: (value_of(own, name), value_of(settings, name)) for name in DECLARATIONS}
+        pairs = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+        # Any robot.yaml differs from a run's in what its launch set, which is no change to test.
+        asked = parse_changes(changes or [])
+        tried = [name for name in pairs if name in asked or not name.startswith(_SET_BY_LAUNCH)]
+        settings, unread = watched(settings, tried)
         with reading("Replaying") as on_progress:
             findings = replay.replay(recording, settings, tolerance, on_progress)
-    result = replay_screen.result(recording, findings, own, settings)
+    result = replay_screen.result(recording, findings, pairs, sorted(unread))
     _print_json(result) if as_json else replay_screen.show(result, Console(soft_wrap=True))
-    raise typer.Exit(int(bool(findings.differences)))
+    raise typer.Exit(int(bool(findings.differences or unread)))
 
 
 @contextmanager
@@ -232,10 +249,26 @@ def _row(run: catalogue.Run) -> dict[str, Any]:
     }
 
 
+def _bag_row(bag: foreign_bags.ForeignBag) -> dict[str, Any]:
+    for problem in bag.problems:
+        _notice(f"{bag.path}: {problem}")
+    return {
+        "name": bag.path.resolve().name,
+        "path": str(bag.path),
+        "state": catalogue.State.CLOSED.value if bag.started else "unknown",
+        "idle": False,
+        "mode": "bag",
+        "started": bag.started,
+        "duration_s": bag.duration_s,
+        "end_reason": None,
+        "bytes": sum(file.stat().st_size for file in bag.files),
+    }
+
+
 def _locate(path: Path) -> Recording:
     recording = locate(path)
     if recording.chosen_from:
-        _notice(f"The newest run of {recording.chosen_from} is {recording.path}")
+        _notice(recording.choice)
     return recording
 
 

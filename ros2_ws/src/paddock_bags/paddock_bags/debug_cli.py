@@ -70,7 +70,7 @@ def explain(
             raise InputError(f"--report {page}: the name must end in .html")
         recording = locate(run)
         if recording.chosen_from:
-            notices.print(plain(f"The newest run of {recording.chosen_from} is {recording.path}"))
+            notices.print(plain(recording.choice))
         with reading("Reading") as on_progress:
             analysis = Analysis(recording, selection, page is not None, on_progress)
             if plot:

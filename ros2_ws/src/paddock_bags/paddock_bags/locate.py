@@ -1,10 +1,11 @@
 """Finds the MCAP files, and the run's own notes, behind the path that a user gives."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddock_bags.catalogue import NewerFormatError, read_run
+from paddock_bags.bag_files import files_of, in_order_of_time
+from paddock_bags.catalogue import NewerFormatError, Run, read_run
+from paddock_bags.foreign_bags import describe
 from paddock_bags.run_folder import BAG, DRAFT, ROBOT_YAML, RUN_INFO
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
@@ -19,6 +20,16 @@ class Recording:
     path: Path
     files: tuple[Path, ...]
     chosen_from: int = 0
+    passed_over: Path | None = None
+    """A later folder in which something happened, though no run."""
+
+    @property
+    def choice(self) -> str:
+        """Tells the user which was chosen from a folder of runs."""
+        chosen = f"The newest run of {self.chosen_from} is {self.path}" if self.chosen_from else ""
+        return (
+            f"{chosen}; what came after it is in {self.passed_over}" if self.passed_over else chosen
+        )
 
     @property
     def run(self) -> Path | None:
@@ -42,8 +53,8 @@ def locate(path: Path) -> Recording:
     try:
         if path.is_file():
             return Recording(path, (path,))
-        if files := files_of(path):
-            return Recording(path, files)
+        if files_of(path):
+            return Recording(path, ordered_files(path))
         parts = sorted(path.iterdir())
         runs = [
             part for part in parts if part.name[0] != DRAFT and part.is_dir() and files_of(part)
@@ -51,27 +62,38 @@ def locate(path: Path) -> Recording:
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
     if runs:
-        newest = next((run for run in reversed(runs) if not _is_idle(run)), runs[-1])
-        return Recording(newest, files_of(newest), len(runs))
-    if any(part.suffix == ".zstd" for part in parts):
-        raise InputError(
-            f"{path}: its files are compressed whole; change it with `ros2 bag convert`"
-        )
+        newest, later = _newest(runs)
+        return Recording(newest, ordered_files(newest), len(runs), later)
     raise InputError(f"{path}: holds no MCAP file; give a run, its bag folder, or a folder of runs")
 
 
-def _is_idle(folder: Path) -> bool:
-    try:
-        return read_run(folder).idle
-    # Whoever reads that run will say what is wrong with its notes.
-    except InputError:
-        return False
+def ordered_files(folder: Path) -> tuple[Path, ...]:
+    """A run's files are numbered as they were written, even if its clock was set back."""
+    files = files_of(folder)
+    return files if Recording(folder, files).run else in_order_of_time(files)
+
+
+def _newest(folders: list[Path]) -> tuple[Path, Path | None]:
+    """The last real run, and the last folder after it that is not idle."""
+    if not any((folder / RUN_INFO).exists() for folder in folders):
+        return max(reversed(folders), key=lambda folder: describe(folder).started), None
+    later = None
+    for folder in reversed(folders):
+        try:
+            run = read_run(folder)
+        # Whoever reads that run will say what is wrong with its notes.
+        except InputError:
+            run = Run(folder, {})
+        if run.is_real:
+            return folder, later
+        later = later or (None if run.idle else folder)
+    return later or folders[-1], None
 
 
 def read_notes(recording: Recording) -> RunNotes:
     """The bag is the evidence, so a damaged file beside it is only reported."""
     if (folder := recording.run) is None:
-        return RunNotes(Vehicle())
+        return RunNotes(Vehicle(), problems=describe(recording.path).problems)
     problems = []
     try:
         settings = load_settings(folder / ROBOT_YAML)
@@ -87,13 +109,3 @@ def read_notes(recording: Recording) -> RunNotes:
         return RunNotes(vehicle, problems=(*problems, str(error)), settings=settings)
     reason = str(info["end_reason"]) if info.get("end_reason") else None
     return RunNotes(vehicle, bool(info.get("ended")), reason, tuple(problems), settings)
-
-
-def files_of(folder: Path) -> tuple[Path, ...]:
-    """The MCAP files of a run or a bag in their order, or if it has none its SQLite files."""
-    bag = folder / BAG if (folder / BAG).is_dir() else folder
-    # macOS leaves `._name` beside each file that it copies to a memory stick.
-    parts = [part for part in bag.iterdir() if part.name[0] != "." and part.is_file()]
-    mcap, sqlite = ([p for p in parts if p.suffix.lower() == end] for end in (".mcap", ".db3"))
-    files = mcap or sqlite
-    return tuple(sorted(files, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), f.name)))

@@ -8,7 +8,7 @@ import io
 import os
 import struct
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -63,7 +63,7 @@ class McapFile(Storage):
         self._zstd = zstandard.ZstdDecompressor()
         self._definitions: dict[int, Definition] = {}
 
-    def __iter__(self) -> Iterator[Stored]:
+    def __iter__(self) -> Generator[Stored, None, None]:
         try:
             with self.file.open("rb") as stream:
                 self.foreign = not MAGIC.startswith(stream.read(len(MAGIC)))

@@ -20,7 +20,7 @@ def start(process: Process) -> None:
         for name, value in sorted(os.environ.items())
         if name.startswith(_ARGUMENT)
     }
-    recorder = Recorder(settings, publisher(node, topics.RUN_FOLDER), arguments)
+    recorder = Recorder(settings, publisher(node, topics.RUN_FOLDER), arguments, capped=True)
 
     started_s = now_s()
     inbox = Inbox(node, recorder.record)

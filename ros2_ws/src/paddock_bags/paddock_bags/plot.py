@@ -11,7 +11,9 @@ from paddock_bags.timeline import Selection
 from paddock_core.arena import Arena
 from paddock_core.geometry import Pose
 from paddock_core.plan import Leg, Plan, Unreachable
+from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
+from paddock_core.start import task1_zone
 
 
 def draw_arena(
@@ -24,12 +26,13 @@ def draw_arena(
     title: str = "",
     not_driven: Sequence[Leg] = (),
     missed: Collection[int] = (),
+    settings: Settings | None = None,
 ) -> None:
-    """Write a PNG. `targets` gives the reported symbol by obstacle id."""
+    """Write a PNG. `targets` gives the reported symbol by obstacle id, and `settings` the zone."""
     from paddock_bags.arena_figure import ArenaFigure
 
     plan = plan or Plan()
-    figure = ArenaFigure(title, vehicle)
+    figure = ArenaFigure(title, vehicle, task1_zone(settings or Settings()))
     figure.draw_obstacles(arena, targets, {lost.obstacle for lost in plan.unreachable}, missed)
     figure.draw_sight_lines(arena, plan.legs)
     figure.draw_legs(plan.legs)
@@ -81,4 +84,5 @@ def draw_analysis(file: Path, analysis: Analysis) -> None:
         title,
         [leg for leg in progress.plan.legs if leg.view.obstacle not in tried],
         missed,
+        analysis.notes.settings,
     )

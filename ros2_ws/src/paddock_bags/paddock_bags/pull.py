@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from paddock_bags.catalogue import Run, read_run, runs_in
+from paddock_bags.catalogue import Run, newest, read_run, runs_in
 from paddock_bags.run_folder import RUN_INFO
 from paddock_core.errors import InputError
 
@@ -30,12 +30,12 @@ def pull(
     with TemporaryDirectory() as notes:
         _rsync(inside, Path(notes), [*options, "--prune-empty-dirs", *_ONLY_NOTES])
         runs, problems = runs_in(Path(notes))
-    newest = [run for run in runs if not run.idle][-count:]
-    names = [run.folder.name for run in newest]
+    wanted = [run for run in newest(runs, count) if not run.idle]
+    names = [run.folder.name for run in wanted]
     problems = [problem.replace(f"{notes}/", inside) for problem in problems]
     if not names:
         raise InputError("; ".join([f"{source}: holds no run", *problems]))
-    for run in newest:
+    for run in wanted:
         _check_place(run, folder / run.folder.name)
     try:
         folder.mkdir(parents=True, exist_ok=True)

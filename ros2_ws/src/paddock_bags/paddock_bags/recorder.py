@@ -10,6 +10,7 @@ from typing import Any
 
 from paddock_bags import run_folder
 from paddock_bags.bag_writer import BagWriter
+from paddock_bags.retention import PART_S, Retention
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.paths import runs_path
@@ -18,6 +19,7 @@ from paddock_core.signals import Level, Velocity
 from paddock_ros import topics
 from paddock_ros.channels import Delivery, Topic
 
+CONTINUED = "continued in the next folder"
 _LOG = logging.getLogger(__name__)
 _RUN_EVENTS = frozenset({topics.START, topics.RESULT, topics.RESET})
 _WORTH_KEEPING: dict[Topic[Any], Callable[[Any], bool]] = {
@@ -45,11 +47,14 @@ class Recorder:
         settings: Settings,
         announce: Callable[[str], None],
         launch_arguments: Mapping[str, str] = {},
+        capped: bool = False,
     ) -> None:
+        """A recorder that may run for weeks is `capped` to `recorder.max_gb`."""
         self._settings = settings
         self._announce = announce
         self._topics = recorded_topics(settings)
         self._runs_dir = runs_path(settings).resolve()
+        self._retention = Retention(self._runs_dir, settings.recorder.max_gb) if capped else None
         self._launch = {
             "mode": settings.recorder.mode,
             "launch_arguments": dict(launch_arguments),
@@ -61,11 +66,11 @@ class Recorder:
         self._latched: dict[Topic[Any], tuple[bytes, int]] = {}
         self._folder = self._previous_folder = self._runs_dir
         self._info: dict[str, object] = {}
-        self._opened_s = 0.0
+        self._opened_s = self._started_s = 0.0
         self._bag: BagWriter | None = None
         self._complained = False
         self._worth_keeping = True
-        self._started = False
+        self._started = self._has_run = self._on_route = False
         self._end_reason = ""
         self._close_at_s: float | None = None
 
@@ -76,6 +81,8 @@ class Recorder:
 
     def start(self, now_s: float) -> None:
         """Raises `InputError` if `recorder.runs_dir` is unusable, but not if it is only full."""
+        if self._retention:
+            self._retention.make_room()
         try:
             self._open_run(now_s)
         except OSError as error:
@@ -91,7 +98,9 @@ class Recorder:
             self._follow_run(topic, cdr_bytes, now_s)
         if not self._worth_keeping and topic in _WORTH_KEEPING:
             self._worth_keeping = _WORTH_KEEPING[topic](topic.codec.decode(cdr_bytes))
-        if topic is topics.TARGET:
+        if topic is topics.ROUTE_STATE:
+            self._on_route = True
+        elif topic is topics.TARGET:
             cdr_bytes = self._with_relative_photo(cdr_bytes)
         now_ns = _nanoseconds(now_s)
         if topic.delivery is Delivery.LATCHED:
@@ -102,10 +111,12 @@ class Recorder:
     def tick(self, now_s: float) -> None:
         if self._close_at_s is not None and now_s >= self._close_at_s:
             self._next_run(now_s)
+        elif self._part_is_full(now_s):
+            self._next_part(now_s)
         elif self._bag:
             try:
                 self._bag.tick(_nanoseconds(now_s))
-                if self._worth_keeping and self._info["idle"]:
+                if not self._kind().items() <= self._info.items():
                     self._write_start()
             except OSError as error:
                 self._stop_recording(error)
@@ -120,6 +131,31 @@ class Recorder:
                     self._folder = self._previous_folder
         self._release()
 
+    @property
+    def _holds_task(self) -> bool:
+        return self._has_run and not self._on_route
+
+    def _kind(self) -> dict[str, object]:
+        """The keys of `run_info.yaml` by which other programs choose among runs."""
+        follows = self._info["follows"] is not None
+        return {
+            "idle": not self._worth_keeping,
+            "between_runs": follows and not (self._has_run or self._on_route),
+            "expires_on": self._retention.machine
+            if self._retention and not self._holds_task
+            else None,
+        }
+
+    def _part_is_full(self, now_s: float) -> bool:
+        """With no bag, this is when a recorder that has met a full disk tries again."""
+        if self._retention is None or self._close_at_s is not None:
+            return False
+        # A START that was refused has no end, and must not hold the folder open for ever.
+        if self._holds_task:
+            return now_s - self._started_s >= PART_S
+        is_large = self._bag is not None and self._bag.size_bytes >= self._retention.part_bytes
+        return is_large or now_s - self._opened_s >= PART_S
+
     def _with_relative_photo(self, data: bytes) -> bytes:
         """So that a run can be copied elsewhere, and equal runs have equal bags."""
         target = topics.TARGET.codec.decode(data)
@@ -130,8 +166,9 @@ class Recorder:
         if topic is topics.START:
             if self._close_at_s is not None:
                 self._next_run(now_s)
-            self._started = True
+            self._started, self._has_run, self._started_s = True, True, now_s
         elif topic is topics.RESULT:
+            self._has_run = True
             result = topics.RESULT.codec.decode(data)
             self._end_run(now_s, ": ".join(filter(None, (result.outcome.value, result.reason))))
         elif self._started and self._close_at_s is None:
@@ -150,10 +187,17 @@ class Recorder:
         except OSError as error:
             self._stop_recording(error)
 
+    def _next_part(self, now_s: float) -> None:
+        started, self._end_reason = self._started, CONTINUED
+        self._next_run(now_s)
+        self._started, self._worth_keeping = started, self._on_route
+        if self._retention:
+            self._retention.make_room()
+
     def _open_run(self, now_s: float) -> None:
         follows = self._folder.name if self._info else None
         self._info = {}
-        self._opened_s = now_s
+        self._opened_s, self._has_run = now_s, False
         self._release()
         try:
             self._folder = draft = run_folder.make_run_folder(self._runs_dir, run_folder.DRAFT)
@@ -199,11 +243,11 @@ class Recorder:
             hold.close()
 
     def _write_start(self) -> None:
-        self._info["idle"] = not self._worth_keeping
+        self._info |= self._kind()
         run_folder.write_run_info(self._folder, {**self._info, "ended": None, "end_reason": None})
 
     def _write_end(self, reason: str, **more: object) -> None:
-        self._info["idle"] = not self._worth_keeping
+        self._info |= self._kind()
         end = {"ended": run_folder.wall_time(), "end_reason": reason, **more}
         run_folder.write_run_info(self._folder, {**self._info, **end})
 

@@ -19,9 +19,10 @@ from mcap.records import Attachment, Metadata
 from mcap.writer import Writer
 
 from paddock_bags import run_folder
+from paddock_bags.bag_files import ZSTD, kind_of
 from paddock_bags.bag_metadata import METADATA, FileSpan, describe_streams
 from paddock_bags.catalogue import Run, read_run
-from paddock_bags.locate import Recording, files_of
+from paddock_bags.locate import Recording, ordered_files
 from paddock_bags.mcap_file import McapFile
 from paddock_bags.storage import Definition, Stream
 from paddock_core.errors import InputError
@@ -71,7 +72,9 @@ class _Survey:
 def repair(recording: Recording, on_file: Callable[[Path], None] = lambda _: None) -> Repair:
     """No original is touched before every new file has been read back."""
     bag = recording.files[0].parent
-    if recording.files[0].suffix.lower() == ".db3":
+    if packed := next((file for file in recording.files if file.suffix.lower() == ZSTD), None):
+        raise InputError(f"{packed}: it is compressed whole; unpack it with `zstd -d` to repair it")
+    if kind_of(recording.files[0]) == ".db3":
         raise InputError(f"{bag}: only MCAP can be repaired; SQLite has `ros2 bag reindex`")
     run = read_run(recording.run) if recording.run else None
     # A file on its own may lie among others that are no part of its bag.
@@ -82,7 +85,7 @@ def repair(recording: Recording, on_file: Callable[[Path], None] = lambda _: Non
                 stack.enter_context(run.held())
             stack.callback(shutil.rmtree, bag / _DRAFTS, ignore_errors=True)
             done = Repair(recording.path)
-            surveys = _rebuild(files_of(bag) if in_bag else recording.files, done, on_file)
+            surveys = _rebuild(ordered_files(bag) if in_bag else recording.files, done, on_file)
             if in_bag and surveys:
                 _rebuild_metadata(bag, surveys, done)
             if run and not run.info.get("ended"):

@@ -11,10 +11,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from paddock_bags.bag_files import files_of
 from paddock_bags.bag_reader import BagReader
 from paddock_bags.catalogue import read_run
 from paddock_bags.difference import NOTHING, Difference, Findings, mismatch
-from paddock_bags.locate import Recording, files_of
+from paddock_bags.locate import Recording
 from paddock_bags.reenactment import reenact
 from paddock_control.controller import Controller
 from paddock_core.errors import InputError

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -11,15 +12,12 @@ from paddock_bags.difference import Findings
 from paddock_bags.locate import Recording
 from paddock_bags.terminal import plain
 from paddock_bags.timeline import shorten
-from paddock_core.settings import Settings
-from paddock_core.settings.change import DECLARATIONS, value_of
 
 
 def result(
-    recording: Recording, findings: Findings, recorded: Settings, replayed: Settings
+    recording: Recording, findings: Findings, changed: Mapping[str, object], unread: list[str]
 ) -> dict[str, Any]:
     differences = [_for_json(asdict(d) | {"t": round(d.t, 3)}) for d in findings.in_order]
-    pairs = {name: (value_of(recorded, name), value_of(replayed, name)) for name in DECLARATIONS}
     return {
         "run": str(recording.path),
         "same": not differences,
@@ -27,7 +25,8 @@ def result(
         "differences": differences,
         "compared": findings.compared,
         "method": findings.method,
-        "changed_settings": {name: pair for name, pair in pairs.items() if pair[0] != pair[1]},
+        "changed_settings": dict(changed),
+        "untested_settings": unread,
         "warnings": findings.warnings,
     }
 
@@ -49,7 +48,13 @@ def show(result: dict[str, Any], console: Console) -> None:
         console.print(plain(f"{name}: {count} outputs agree"))
     for warning in result["warnings"]:
         console.print(plain(f"warning: {warning}", "yellow"))
-    if result["same"]:
+    replayed = " and ".join(result["compared"])
+    for name in result["untested_settings"]:
+        text = f"The change of {name} was not tested: only {replayed} ran again, and never read it."
+        console.print(plain(text, "bold red"))
+    if result["same"] and result["changed_settings"]:
+        console.print(plain(f"No output of {replayed} differs. No other node ran again."))
+    elif result["same"]:
         console.print(plain("No difference.", "bold green"))
     for number, found in enumerate(result["differences"]):
         place = " ".join(filter(None, (found["channel"], found["field"])))

@@ -1,7 +1,8 @@
 """Reads a `.db3` file, which is what `rosbags` and ROS before Iron write unless told otherwise."""
 
 import sqlite3
-from collections.abc import Iterator
+import struct
+from collections.abc import Generator
 from contextlib import closing
 
 from paddock_bags.storage import Definition, Storage, Stored, Stream
@@ -12,7 +13,7 @@ UNDEFINED = "unknown"
 
 
 class SqliteFile(Storage):
-    def __iter__(self) -> Iterator[Stored]:
+    def __iter__(self) -> Generator[Stored, None, None]:
         address = f"{self.file.resolve().as_uri()}?immutable=1"
         try:
             with closing(sqlite3.connect(address, uri=True)) as database:
@@ -22,6 +23,9 @@ class SqliteFile(Storage):
                 yield from database.execute(
                     "SELECT topic_id, 0, CAST(timestamp AS INTEGER), CAST(timestamp AS INTEGER),"
                     " CAST(data AS BLOB) FROM messages WHERE timestamp NOT NULL AND data NOT NULL"
+                    # Converters write topic by topic. A file that is cut may have lost its index.
+                    + " ORDER BY timestamp, id"
+                    * self._is_whole()
                 )
         except sqlite3.Error as error:
             if not self.streams:
@@ -30,6 +34,12 @@ class SqliteFile(Storage):
                     "if ROS can read it, make it MCAP with `ros2 bag convert`"
                 ) from error
             self.cut_short = True
+
+    def _is_whole(self) -> bool:
+        """By the size and count of pages that its header gives."""
+        with self.file.open("rb") as file:
+            page_bytes, pages = struct.unpack(">16xH10xI", file.read(32))
+        return bool(pages * page_bytes <= self.file.stat().st_size)
 
     def _read_streams(self, database: sqlite3.Connection) -> None:
         described = {}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,4 +37,4 @@ class Storage(ABC):
         self.skipped: Counter[str] = Counter()
 
     @abstractmethod
-    def __iter__(self) -> Iterator[Stored]: ...
+    def __iter__(self) -> Generator[Stored, None, None]: ...

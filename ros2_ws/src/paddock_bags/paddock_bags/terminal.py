@@ -1,7 +1,8 @@
-"""Safe text and progress, for both commands."""
+"""Safe text and progress, for every command."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
@@ -14,6 +15,16 @@ def printable(text: str) -> str:
 
 def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
+
+
+class TextConsole(Console):
+    """For users' own text, such as a file's name: it is neither markup nor a terminal's command."""
+
+    def __init__(self, stderr: bool = False) -> None:
+        super().__init__(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=stderr)
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str("\n".join(map(printable, text.split("\n"))), **options)
 
 
 @contextmanager

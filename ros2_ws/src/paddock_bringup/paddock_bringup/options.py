@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
+from paddock_bags.terminal import TextConsole
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed, parse_changes
 from paddock_core.settings.robot_yaml import load_settings
@@ -14,7 +14,7 @@ from paddock_core.settings.robot_yaml import load_settings
 SHIPPED_CONFIG = Path(__file__).parent / "config" / "robot.yaml"
 
 ArenaFile = Annotated[
-    Path, typer.Argument(metavar="ARENA", help="JSON, YAML or a file with the tablet's ALG line.")
+    Path, typer.Argument(metavar="ARENA", help="JSON, YAML, rows, or the tablet's lines.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 Config = Annotated[
@@ -25,9 +25,8 @@ Changes = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
 ]
 
-# Names and messages are users' text, so neither console reads markup in them.
-screen = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-notices = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+screen = TextConsole()
+notices = TextConsole(stderr=True)
 
 
 def settings_from(
