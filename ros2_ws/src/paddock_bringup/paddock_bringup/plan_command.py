@@ -18,10 +18,10 @@ from paddock_bringup.options import (
     screen,
     settings_from,
 )
-from paddock_core.arena import START
 from paddock_core.arena_file import load_arena
 from paddock_core.errors import InputError
 from paddock_core.plan import Leg, Plan, TourRequest
+from paddock_core.start import task1_start, with_stated_start
 
 # A little under 0.02 m, so that rounding cannot put two poses further apart than that.
 _STEP_M = 0.0199
@@ -39,7 +39,11 @@ def plan(
 ) -> None:
     """Plan the quickest tour of an arena's obstacles."""
     settings = settings_from(config, changes, {"planner.vantages": vantages})
-    arena = load_arena(arena_file, settings.vehicle).arena
+    layout = load_arena(arena_file, settings.vehicle, task1_start(settings))
+    settings, warning = with_stated_start(settings, layout.start)
+    arena, notes = layout.arena, [*layout.notes, *filter(None, [warning])]
+    for note in notes:
+        notices.print(f"{arena_file}: {note}", style="yellow")
     if plot and plot.suffix.lower() != ".png":
         raise InputError(f"--plot {plot}: the name must end in .png")
 
@@ -50,15 +54,15 @@ def plan(
         planner = Planner(settings)
         planner.warm_up()
     began_s = time.perf_counter()
-    tour = planner.tour(TourRequest.of_all(arena, START))
+    tour = planner.tour(TourRequest.of_all(arena, task1_start(settings)))
     plan_time_s = time.perf_counter() - began_s
 
     visited = f"{len(tour.legs)} of {len(arena.obstacles)} obstacles"
     summary = f"{visited}: {tour.length_m:.2f} m in {tour.time_s:.1f} s"
     if plot:
-        draw_arena(plot, arena, tour, settings.vehicle, title=summary)
+        draw_arena(plot, arena, tour, settings.vehicle, title=summary, settings=settings)
     if as_json:
-        print(json.dumps(_as_json(tour, plan_time_s)))
+        print(json.dumps(_as_json(tour, plan_time_s) | {"notes": notes}))
         return
     screen.print(_table(tour))
     for lost in tour.unreachable:

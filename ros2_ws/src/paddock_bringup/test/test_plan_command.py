@@ -70,3 +70,13 @@ def test_bad_input_exits_2_and_names_the_cause(paddock, text, flags, cause):
     answer = plan(paddock, text, *flags)
     assert (answer.status, answer.out) == (2, "")
     assert cause in answer.err
+
+
+def test_a_plan_begins_at_the_start_that_the_layout_states_and_says_what_it_left_out(paddock):
+    layout = {"obstacles": [{"id": 1, "x": 10, "y": 10, "d": 4}], "retrying": False}
+    start = {"robot_x": 17, "robot_y": 17, "robot_dir": 4}
+    Path("start.json").write_text(json.dumps(layout | start))
+    answer = paddock("plan", "start.json", "--json")
+    assert answer.json["legs"][0]["poses"][0][:3] == pytest.approx([1.75, 1.825, -math.pi / 2])
+    assert "not used: 'retrying'" in answer.err
+    assert "outside the start zone" in answer.json["notes"][-1]

@@ -3,9 +3,11 @@
 import math
 import reprlib
 from collections.abc import Iterable
+from itertools import pairwise
 
 from paddock_core.arena import CELL_M, CELLS, MAX_OBSTACLES, START, Arena, Face, Obstacle
 from paddock_core.errors import InputError
+from paddock_core.geometry import Point, Pose
 from paddock_core.settings.vehicle import Vehicle
 
 MAX_ID = 9999
@@ -35,7 +37,9 @@ def parse_whole(value: object, name: str) -> int:
 
 
 def parse_id(value: object) -> int:
-    obstacle_id = parse_whole(value, "the id")
+    """The course's briefing writes obstacle 1 as B1."""
+    is_named = isinstance(value, str) and value.startswith(("B", "b"))
+    obstacle_id = parse_whole(str(value)[1:] if is_named else value, "the id")
     if not 0 <= obstacle_id <= MAX_ID:
         raise InputError(f"the id is {obstacle_id:g}; ids are 0 to {MAX_ID}")
     return obstacle_id
@@ -63,28 +67,6 @@ def parse_face(value: object) -> Face:
     return face
 
 
-def parse_obstacle_cm(fields: list[str]) -> Obstacle:
-    if len(fields) != 4:
-        raise InputError(f"it has {len(fields)} fields; expected id,x cm,y cm,face")
-    return Obstacle(
-        parse_id(fields[0]),
-        parse_centre_cm(fields[1], "x"),
-        parse_centre_cm(fields[2], "y"),
-        parse_face(fields[3]),
-    )
-
-
-def parse_layout_line(line: str) -> list[Obstacle]:
-    """Read `ALG|1,55,95,S|…`."""
-    obstacles = []
-    for place, entry in enumerate(filter(str.strip, line.split("|")[1:]), 1):
-        try:
-            obstacles.append(parse_obstacle_cm(entry.split(",")))
-        except InputError as error:
-            raise InputError(f"entry {place} {reprlib.repr(entry.strip())}: {error}") from error
-    return obstacles
-
-
 def layout_line(arena: Arena) -> str:
     return "ALG|" + "|".join(
         f"{o.id},{o.centre[0] * 100:.0f},{o.centre[1] * 100:.0f},{o.face.value}"
@@ -92,27 +74,35 @@ def layout_line(arena: Arena) -> str:
     )
 
 
-def checked_arena(obstacles: Iterable[Obstacle], vehicle: Vehicle) -> Arena:
+def check_count(count: int) -> None:
+    if count > MAX_OBSTACLES:
+        raise InputError(f"there are {count} obstacles; the most is {MAX_OBSTACLES}")
+
+
+def checked_arena(obstacles: Iterable[Obstacle], vehicle: Vehicle, start: Pose = START) -> Arena:
     """The obstacles in order of id, so that the order in which they came changes no plan."""
     ordered = sorted(obstacles, key=lambda obstacle: obstacle.id)
-    if len(ordered) > MAX_OBSTACLES:
-        raise InputError(f"there are {len(ordered)} obstacles; the most is {MAX_OBSTACLES}")
+    check_count(len(ordered))
+    body = vehicle.corners(start)
     for index, obstacle in enumerate(ordered):
-        cell = (obstacle.x, obstacle.y)
+        cell = f"the cell x {obstacle.x} y {obstacle.y}"
         for earlier in ordered[:index]:
             if earlier.id == obstacle.id:
                 raise InputError(f"the id {obstacle.id} is repeated; each obstacle needs its own")
-            if (earlier.x, earlier.y) == cell:
-                raise InputError(f"obstacles {earlier.id} and {obstacle.id} share the cell {cell}")
-        if _on_start(obstacle, vehicle):
-            raise InputError(f"obstacle {obstacle.id} in cell {cell} is on the car's start pose")
+            if (earlier.x, earlier.y) == (obstacle.x, obstacle.y):
+                raise InputError(f"obstacles {earlier.id} and {obstacle.id} share {cell}")
+        if _overlaps(obstacle, body):
+            raise InputError(f"obstacle {obstacle.id} in {cell} is where the car starts")
     return Arena(tuple(ordered))
 
 
-def _on_start(obstacle: Obstacle, vehicle: Vehicle) -> bool:
-    # The car starts square to the grid, so its bounding box is its body.
-    xs, ys = zip(*vehicle.corners(START), strict=True)
+def _overlaps(obstacle: Obstacle, body: list[Point]) -> bool:
+    """Two rectangles are apart if their shadows are, along one of their sides."""
     west, south, east, north = obstacle.bounds
-    across_m = min(east, max(xs)) - max(west, min(xs))
-    along_m = min(north, max(ys)) - max(south, min(ys))
-    return bool(min(across_m, along_m) > 1e-9)
+    block = [(west, south), (east, south), (east, north), (west, north)]
+    sides = [(x - to_x, y - to_y) for (x, y), (to_x, to_y) in pairwise(body[:3])]
+    for across, up in [(1.0, 0.0), (0.0, 1.0), *sides]:
+        ours, theirs = ([x * across + y * up for x, y in shape] for shape in (body, block))
+        if min(max(ours), max(theirs)) - max(min(ours), min(theirs)) < 1e-9:
+            return False
+    return True

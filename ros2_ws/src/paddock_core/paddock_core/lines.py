@@ -14,6 +14,11 @@ class LineSplitter:
         self._pending = b""
         self._skipping = False
 
+    @property
+    def pending(self) -> bytes:
+        """The start of a line that has not ended yet."""
+        return b"" if self._skipping else self._pending
+
     def feed(self, data: bytes) -> list[str | None]:
         """The lines that `data` completes, without their endings. None is one that is too long."""
         if not data:

@@ -6,27 +6,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddock_core.arena import Arena, Face, Obstacle
+from paddock_core.arena_edits import Draft, MarkFace, Place, Remove, Replace
 from paddock_core.arena_rules import layout_line
 from paddock_core.errors import InputError
 from paddock_core.motion import MoveCommand
 from paddock_core.signals import Velocity
-from paddock_tablet.commands import (
-    Acknowledge,
-    Button,
-    Command,
-    MarkFace,
-    Place,
-    Remove,
-    Replace,
-    Resend,
-    parse,
-)
+from paddock_tablet.commands import Acknowledge, Button, Command, Resend, parse
 
 LINES = {
-    "ALG|1,105,95,N|2,25,45,E": Replace((Obstacle(1, 10, 9, Face.N), Obstacle(2, 2, 4, Face.E))),
-    "ALG|1,0,199.5,west|": Replace((Obstacle(1, 0, 19, Face.W),)),
+    "ALG|1,105,95,N|2,25,45,E": Replace(
+        (Place(1, 10, 9, Face.N, (105, 95)), Place(2, 2, 4, Face.E, (25, 45)))
+    ),
+    "ALG|1,0,199.5,west|": Replace((Place(1, 0, 19, Face.W, (0, 199.5)),)),
+    "ALG:4,12,E,0;15,6,W,1;": Replace((Place(0, 4, 12, Face.E), Place(1, 15, 6, Face.W))),
     "ALG|": Replace(()),
-    "ADD,3,55,95,S": Place(3, 5, 9, Face.S),
+    "ADD,3,55,95,S": Place(3, 5, 9, Face.S, (55, 95)),
     "ADD,B1,(10,6)": Place(1, 10, 6, None),
     "SUB,B1": Remove(1),
     "SUB,12": Remove(12),
@@ -67,7 +61,7 @@ def test_letter_case_and_spaces_round_fields_change_nothing(line, data):
 
 @given(st.lists(OBSTACLES, max_size=12).map(tuple))
 def test_a_layout_survives_its_line(obstacles):
-    assert parse(layout_line(Arena(obstacles))) == Replace(obstacles)
+    assert Draft(parse(layout_line(Arena(obstacles))).places).arena == Arena(obstacles)
 
 
 @given(st.sampled_from(list(LINES)), st.integers(0, 20), st.lists(SCRAPS | st.text(max_size=3)))
