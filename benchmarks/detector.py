@@ -22,8 +22,9 @@ from paddock_core.cards import BULLSEYE, NAMES
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Detection, Image, Intrinsics
-from paddock_perception.detector import Detector, load_detector, nearest
+from paddock_perception.detector import Detector, load_detector
 from paddock_perception.image_file import read_image
+from paddock_perception.nearest_card import read_photograph
 from paddock_sim.render import Block, Card, Renderer, Sighting, sightings
 
 INTRINSICS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
@@ -133,7 +134,7 @@ def measure_photographs(detector: Detector, folder: Path) -> None:
         rows = list(csv.DictReader(file, delimiter="\t"))
     missed, wrong = [], []
     for row in rows:
-        largest = nearest(detector.detect(read_image(folder / row["file"])), THRESHOLD)
+        largest = read_photograph(detector, read_image(folder / row["file"]), THRESHOLD).answer
         label = f"{row['file']} ({NAMES[int(row['id'])]})"
         if largest is None:
             missed.append(label)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.progress import track
 
+from paddock_bags.terminal import printable
 from paddock_bringup.options import AsJson, Changes, Config, notices, screen, settings_from
 from paddock_core.cards import NAMES
 from paddock_core.errors import InputError
@@ -33,37 +34,38 @@ def detect(
     changes: Changes = None,
 ) -> None:
     """Read the nearest card in each photograph."""
-    from paddock_perception.detector import nearest
+    from paddock_core.vision import rotated
     from paddock_perception.image_file import read_image
     from paddock_perception.loading import load_configured
+    from paddock_perception.nearest_card import read_photograph
     from paddock_perception.photographs import jpeg, marked
 
-    settings = settings_from(config, changes, {"perception.model": model and str(model)}).perception
+    settings = settings_from(config, changes, {"perception.model": model and str(model)})
     paths = [path for given in images for path in _expanded(given)]
-    detector = load_configured(settings)
+    detector = load_configured(settings.perception)
     if annotate:
         annotate.mkdir(parents=True, exist_ok=True)
     rows, copies = [], set[Path]()
     has_bar = as_json and notices.is_terminal
     for path in track(paths, "reading", console=notices, transient=True, disable=not has_bar):
         try:
-            image = read_image(path)
+            image = rotated(read_image(path), settings.camera.rotate_deg)
         except InputError as error:
             notices.print(f"paddock: {error}", style="red")
-            rows.append(_row(path, None, None) | {"error": str(error)})
+            rows.append(_row(path, None, [], None) | {"error": str(error)})
             continue
         began_s = time.perf_counter()
-        cards = detector.detect(image)
+        reading = read_photograph(detector, image, settings.perception.confidence)
         spent_ms = round(1000 * (time.perf_counter() - began_s), 1)
-        card = nearest(cards, settings.confidence)
-        rows.append(_row(path, card, spent_ms))
+        card, cards = reading.answer, reading.cards
+        rows.append(_row(path, card, cards, spent_ms))
         if annotate:
             copy = _copy_name(annotate, path, copies)
             copy.write_bytes(jpeg(marked(image, cards, card)))
             copies.add(copy)
             rows[-1]["annotated"] = str(copy)
         if not as_json:
-            screen.print(f"{path}: {_described(card)} ({spent_ms:.0f} ms)")
+            screen.print(f"{printable(str(path))}: {_described(card)} ({spent_ms:.0f} ms)")
     if as_json:
         print(json.dumps(rows))
     if any("error" in row for row in rows):
@@ -80,14 +82,18 @@ def _expanded(given: Path) -> list[Path]:
     return paths
 
 
-def _row(path: Path, card: "Detection | None", spent_ms: float | None) -> dict[str, object]:
+def _row(
+    path: Path, answer: "Detection | None", cards: "list[Detection]", spent_ms: float | None
+) -> dict[str, object]:
+    return {"file": str(path), **_fields(answer), "cards": [*map(_fields, cards)], "ms": spent_ms}
+
+
+def _fields(card: "Detection | None") -> dict[str, object]:
     return {
-        "file": str(path),
         "id": card and card.symbol,
         "name": card and NAMES[card.symbol],
         "confidence": card and round(card.confidence, 3),
         "box": card and [round(edge, 1) for edge in astuple(card.box)],
-        "ms": spent_ms,
     }
 
 

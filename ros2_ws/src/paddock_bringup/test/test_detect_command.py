@@ -12,6 +12,7 @@ from paddock_core.vision import Intrinsics
 from paddock_sim.render import Block, Card, Renderer
 
 LEFT, FAR = 39, 22
+PICTURES = Path(__file__).parent / "data/pictures"
 ORIENTATION = 0x0112
 
 
@@ -42,6 +43,58 @@ def test_the_nearest_card_is_the_answer_and_null_stands_for_none(paddock, photog
     assert first["confidence"] >= 0.5
     assert first["box"] == pytest.approx([231, 151, 337, 257], abs=10)
     assert "both.jpg: left, id 39" in paddock("detect", "both.jpg").out
+
+
+def test_a_symbol_goes_before_a_bullseye_beside_it_and_cards_lists_both(paddock):
+    [row] = paddock("detect", PICTURES / "arrow-beside-bullseye.jpg", "--json").json
+    assert (row["id"], [card["name"] for card in row["cards"]]) == (LEFT, ["bullseye", "left"])
+
+
+def test_a_near_bullseye_goes_before_a_symbol_far_behind_it(paddock):
+    blocks = [
+        Block((0.95, 1.5, 1.05, 1.6), 0.15, (Card(41, Face.S),)),
+        Block((1.2, 1.9, 1.3, 2.0), 0.15, (Card(FAR, Face.S),)),
+    ]
+    lens = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
+    cv2.imwrite("a.png", Renderer(blocks, lens, 0.1, 5).render(Pose(1.02, 1.2, math.pi / 2)))
+    [row] = paddock("detect", "a.png", "--json").json
+    assert (row["id"], [card["id"] for card in row["cards"]]) == (41, [41, FAR])
+
+
+@pytest.mark.parametrize(
+    ("name", "right"),
+    [("near-card-at-edge-far-card-behind.jpg", {27, None}), ("near-card-at-top.jpg", {11})],
+)
+def test_a_near_card_at_the_pictures_edge_is_read_or_leaves_no_answer(paddock, name, right):
+    assert ids(paddock("detect", PICTURES / name, "--json"))[0] in right
+
+
+def test_a_camera_that_is_upside_down_is_a_setting(paddock):
+    picture = PICTURES / "left-arrow-camera-upside-down.jpg"
+    assert ids(paddock("detect", picture, "--json", "--set", "camera.rotate_deg=180")) == [LEFT]
+
+
+def test_a_model_whose_bullseye_is_10_loads_and_yolov5_is_refused_by_name(paddock):
+    picture = PICTURES / "near-card-at-top.jpg"
+    assert paddock("detect", picture, "--model", PICTURES / "bullseye-is-10.onnx").status == 0
+    refused = paddock("detect", picture, "--model", PICTURES / "yolov5-layout.onnx")
+    assert (refused.status, "YOLOv5 is not supported" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["detect"],
+        ["plan"],
+        ["map", "check"],
+        ["map", "import", "--out", "m.geojson"],
+        ["sim", "task2"],
+    ],
+)
+def test_an_escape_sequence_in_a_files_name_is_printed_as_text(paddock, photograph, command):
+    photograph.save(name := "a\x1b[2J\x9bb.jpg")
+    answer = paddock(*command, name)
+    assert r"a\x1b[2J\x9bb.jpg" in answer.out + answer.err
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif"])

@@ -1,7 +1,7 @@
 """Maps the names that teams give their classes to card ids."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from paddock_core.cards import BULLSEYE, NAMES
 from paddock_core.errors import InputError
@@ -13,7 +13,7 @@ _WORDS = {
     **{str(card): card for card in NAMES},
     **{word: card for card, word in enumerate(_DIGITS, _IDS["1"])},
     **dict.fromkeys(("circle", "dot"), _IDS["stop"]),
-    **dict.fromkeys(("bull", "bulls", "target", "marker"), BULLSEYE),
+    **dict.fromkeys(("bull", "bulls", "target", "marker", "0", "10", "99"), BULLSEYE),
 }
 _FILLERS = (
     "alphabet", "arrow", "card", "digit", "eye", "id", "image", "img", "letter", "number", "num",
@@ -49,7 +49,31 @@ def card_ids(names: Sequence[str], renames: str = "") -> tuple[int, ...]:
             "Use ids (11 to 41) or symbols (1, A, left, stop, bullseye), or say what they "
             f"stand for, as in --set 'perception.class_names={unknown[0]}=bullseye'"
         )
-    return tuple(card for card in cards if card is not None)
+    ids = tuple(card for card in cards if card is not None)
+    _refuse_twins(names, ids, given)
+    return ids
+
+
+def _refuse_twins(names: Sequence[str], ids: Sequence[int], renamed: Collection[str]) -> None:
+    """Classes that are named by their index would otherwise pass for digits and bullseyes."""
+    if not renamed and list(names) == [str(index) for index in range(len(names))]:
+        raise InputError(
+            f"its classes are named 0 to {len(names) - 1}, which could be cards or only their "
+            "places in the list; say what each stands for, as in "
+            "--set 'perception.class_names=0=A,1=left'"
+        )
+    first: dict[int, str] = {}
+    for name, card in zip(names, ids, strict=True):
+        if (
+            name.strip().isdecimal()
+            and name not in renamed
+            and first.setdefault(card, name) != name
+        ):
+            raise InputError(
+                f"the classes {first[card]!r} and {name!r} would both be the card "
+                f"{NAMES[card]}; say what each stands for, "
+                f"as in --set 'perception.class_names={first[card]}=A,{name}=left'"
+            )
 
 
 def listed_names(names: object) -> list[str]:

@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
+from paddock_core.cards import BULLSEYE
 from paddock_core.errors import InputError
 from paddock_core.vision import Detection, Image
 from paddock_perception.detector_yolo import UltralyticsYolo, load_ncnn, load_onnx
 from paddock_perception.model_folder import DESCRIPTION, RUNTIMES, load_two_stage
 
 DEFAULT_MODEL = Path(__file__).parent / "models"
+AS_NEAR = 0.6
+"""Cards are all one size. One that is this tall beside another may be on its block or its wall."""
 
 
 class Detector(Protocol):
@@ -49,6 +52,8 @@ def load_detector(
 
 
 def nearest(cards: Iterable[Detection], confidence: float) -> Detection | None:
-    """All cards are one size, so it is the largest of those that are sure enough."""
-    sure = (card for card in cards if card.confidence >= confidence)
-    return max(sure, key=lambda card: card.box.width * card.box.height, default=None)
+    """The tallest sure card, as turning only narrows one. A symbol goes before a bullseye."""
+    sure = [card for card in cards if card.confidence >= confidence]
+    least_px = AS_NEAR * max((card.box.height for card in sure), default=0.0)
+    near = (card for card in sure if card.box.height >= least_px)
+    return max(near, key=lambda card: (card.symbol != BULLSEYE, card.box.height), default=None)

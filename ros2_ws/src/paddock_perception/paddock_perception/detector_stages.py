@@ -32,10 +32,10 @@ _BACKGROUND_ODDS = 12.0
 background are raised by this, and by the finder's own doubt, squared."""
 _WORTH_REREADING = 0.05
 _SETTLED_CONFIDENCE = 0.9
-_MIN_IN_FRAME = 0.88
+MIN_IN_FRAME = 0.88
 """The ink's margin is 0.12 of the card. With more cut off, an E may have become an F."""
 _MIN_ASPECT = 0.3
-_WHOLE_ASPECT = 1 - 2 * (1 - _MIN_IN_FRAME)
+_WHOLE_ASPECT = 1 - 2 * (1 - MIN_IN_FRAME)
 """The width of the ink. Half a W that shows from behind a block is a V."""
 
 
@@ -111,7 +111,7 @@ def _is_legible(card: Detection, frame: Box) -> bool:
     return (
         card.confidence >= least
         and card.box.width >= _MIN_ASPECT * card.box.height
-        and card.box.share_within(frame) >= _MIN_IN_FRAME
+        and card.box.share_within(frame) >= MIN_IN_FRAME
     )
 
 

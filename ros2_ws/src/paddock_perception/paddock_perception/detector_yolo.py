@@ -122,6 +122,8 @@ def _exported(
     path: Path, network: Network, metadata: Mapping[str, object], renames: str
 ) -> ExportedYolo:
     try:
+        if "stride" in metadata and not metadata.keys() & {"task", "imgsz"}:
+            raise InputError("YOLOv5 is not supported; export a YOLOv8 detector, or a later one")
         cards = _cards(metadata, renames)
         match metadata.get("imgsz"):
             case [int(rows), int(columns)] if (
