@@ -270,6 +270,25 @@ def test_teleop_cannot_drive_into_a_block():
         car.publish(topics.TELEOP, Velocity(0.75))
         car.run(0.1)
     assert 0.095 <= 1.2 - NOSE_M - car.world.pose.x < 0.13
+    assert car.heard[topics.TABLET_STATUS] == ["cannot drive: something is in the way"]
+
+
+@pytest.mark.parametrize("pause_s", [0.2, 1])
+def test_by_hand_the_wheels_steer_before_the_car_rolls(pause_s):
+    car = Car()
+
+    def hold(turn, time_s):
+        before = car.world.pose.yaw
+        for _ in range(round(time_s / 0.1)):
+            car.publish(topics.TELEOP, Velocity(0.2, 0.7 * turn))
+            car.run(0.1)
+        car.publish(topics.TELEOP, Velocity())
+        car.run(pause_s)
+        return math.degrees(car.world.pose.yaw - before)
+
+    assert hold(1, 2) > 40
+    assert hold(-1, 0.4) < 0.5
+    assert hold(-1, 1) < -10
 
 
 def test_a_path_that_turns_away_from_a_block_is_not_held():

@@ -8,11 +8,12 @@ from paddock_control.actuators import Actuators
 from paddock_control.body_stop import BodyStop
 from paddock_control.drive import Drive, Guard
 from paddock_control.filters import PoseFilter
+from paddock_control.hand_driving import by_hand
 from paddock_control.obstacle_stop import ObstacleStop
 from paddock_control.requests import check_path, path_of
 from paddock_control.scan_stop import ScanStop
 from paddock_core.errors import InputError
-from paddock_core.geometry import Pose, clamp
+from paddock_core.geometry import Pose
 from paddock_core.motion import (
     MotionResult,
     MotionStatus,
@@ -36,6 +37,7 @@ _REPORT_HZ = 10
 _OUTPUTS = (
     *(topics.CMD_VEL, topics.RANGE_FILTERED, topics.MOTION_HEALTH, topics.MOTION_PROGRESS),
     *(topics.MOTION_RESULT, FOLLOW_PATH.feedback, FOLLOW_PATH.reply, EXECUTE_MOVES.reply),
+    topics.TABLET_STATUS,
 )
 
 
@@ -62,6 +64,7 @@ class Controller(Component):
         self._motion: tuple[_Client, Drive] | None = None
         self._teleop = self._sent = Velocity()
         self._teleop_until_s = -math.inf
+        self._hindrance = ""
         self._speed_limit: tuple[float, float] | None = None  # and when it expires
         self._reboots: int | None = None
         self._ticks = 0
@@ -162,20 +165,23 @@ class Controller(Component):
         self._teleop_until_s = self.now_s + self._settings.tracker.teleop_timeout_s
 
     def _teleop_command(self) -> Velocity:
-        fix, wish, vehicle = self._poses.latest, self._teleop, self._settings.vehicle
-        if self.now_s >= self._teleop_until_s or not wish.speed_mps or not fix or self._fault():
+        fix, wish = self._poses.latest, self._teleop
+        if self.now_s >= self._teleop_until_s or not wish.speed_mps:
+            self._hindrance = ""
             return Velocity()
-        lock = vehicle.max_curvature
-        curvature = clamp(wish.yaw_rate_rps / wish.speed_mps, -lock, lock)
-        limit_mps = vehicle.speed_limit_mps(curvature)
-        speed_mps = clamp(wish.speed_mps, -limit_mps, limit_mps)
-        if speed_mps > 0 or isinstance(self._guard, BodyStop):
-            car, gear = self._actuators.predict(fix, self.now_s), math.copysign(1, speed_mps)
-            limit_mps = self._guard.limit_mps(
-                gear * car.speed_mps, lambda m: car.pose.advance(gear * m, curvature), math.inf
-            )
-            speed_mps = clamp(speed_mps, -limit_mps, limit_mps)
-        return Velocity(speed_mps, speed_mps * curvature)
+        if (fault := self._fault()) or not fix:
+            self._tell_driver(fault.detail if fault else "")
+            return Velocity()
+        car = self._actuators.predict(fix, self.now_s)
+        velocity = by_hand(wish, self._sent, car, self._guard, self._settings)
+        if not velocity.speed_mps:
+            self._tell_driver("something is in the way")
+        return velocity
+
+    def _tell_driver(self, hindrance: str) -> None:
+        if hindrance != self._hindrance:
+            self._hindrance = hindrance
+            self.emit(topics.TABLET_STATUS, f"cannot drive: {hindrance}")
 
     def _on_path(self, call: Call[PathGoal]) -> None:
         self._begin(_Client(call.id, follows_path=True), lambda _: call.value.path)
