@@ -123,11 +123,11 @@ def test_pairing_editing_by_touch_and_reconnecting(live, page):
     lay_out(page)
     finger = Finger(page)
     finger.drag((2, 10), (2, 2))
-    page.locator("#toast", has_text="start pose").wait_for()
+    page.locator("#toast", has_text="where the car starts").wait_for()
     for cell in ((15, 5), (17, 9)):
         finger.tap(cell)
     page.tap("#start")
-    page.locator("#toast", has_text="no face yet on B3 B4").wait_for()
+    page.locator("#toast", has_text="obstacles 3 and 4 need a face").wait_for()
     page.tap("#delete")
     finger.drag((15, 5), (20.5, 5))
     finger.tap((12, 15))
@@ -150,6 +150,7 @@ def test_pairing_editing_by_touch_and_reconnecting(live, page):
     with live.page_server_down():
         reach(page, "No link")
         page.tap("#stop")
+        reach(page, "Stop not confirmed")
     reach(page, "Stopped")
     assert page.locator(".obstacle").count() == 2
     page.tap("#reset")
@@ -208,7 +209,8 @@ def test_a_sprint_shows_its_arrows_course_and_time(tmp_path, page):
         page.tap("#start")
         reach(page, "Done")
         page.get_by_text(re.compile(r"complete\) after \d")).first.wait_for()
-        assert page.locator(".frame b").all_inner_texts() == ["LEFT", "RIGHT"]
+        assert page.locator("#gallery b").all_inner_texts() == ["id 39 · left", "id 38 · right"]
+        until(page, lambda: photographs_on_screen(page) == [1, 2])
         assert page.locator("#course .block:visible:not(.unmeasured)").count() == 2
 
 

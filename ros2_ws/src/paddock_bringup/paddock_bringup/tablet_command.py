@@ -8,8 +8,6 @@ import typer
 
 from paddock_bringup.options import Changes, Config, notices, screen, settings_from
 from paddock_bringup.sim_command import Out, Perception, PerceptionFlag, Seed
-from paddock_core.errors import InputError
-from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 
 app = typer.Typer(help="Pair, try and build the tablet page.", no_args_is_help=True)
@@ -27,7 +25,9 @@ def code(
     changes: Changes = None,
 ) -> None:
     """Print this car's pairing code, which is made on first use."""
-    screen.print(_code(settings_from(config, changes), new))
+    from paddock_tablet.pairing_file import ensure_pairing
+
+    screen.print(ensure_pairing(settings_from(config, changes).tablet, new).code)
 
 
 @app.command()
@@ -56,6 +56,7 @@ def try_page(
     from paddock_sim.stage import Stage, load_either_stage
     from paddock_sim.steward import Steward
     from paddock_tablet.page_server import address, listen
+    from paddock_tablet.pairing_file import ensure_pairing
 
     flags = {
         "sim.task": task.value,
@@ -68,7 +69,7 @@ def try_page(
     settings = settings_from(config, changes, flags)
     stage = load_either_stage(settings)
     with listen(settings.tablet) as listener:
-        link = f"{address(listener)}#{_code(settings)}"
+        link = f"{address(listener)}#{ensure_pairing(settings.tablet).code}"
         settings = changed(settings, {"tablet.page_port": listener.getsockname()[1]})
     steward = Steward(
         stage.given if isinstance(stage, Stage) else None,
@@ -78,13 +79,3 @@ def try_page(
     run_on_ros(settings, steward, notices.print)
     notices.print(f"paddock: {steward.complaint}", style="red")
     raise typer.Exit(1)
-
-
-def _code(settings: Settings, new: bool = False) -> str:
-    from paddock_tablet.pairing_file import load_pairing, pairing_file, write_new_pairing
-
-    file = pairing_file(settings.tablet)
-    try:
-        return (write_new_pairing if new or not file.exists() else load_pairing)(file).code
-    except OSError as error:
-        raise InputError(f"tablet.pairing_file {file}: {error.strerror}") from error

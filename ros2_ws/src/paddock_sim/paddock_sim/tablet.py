@@ -26,7 +26,7 @@ class ScriptedTablet:
     ) -> None:
         """Task 2 has no `arena`."""
         self.reports: list[tuple[int, int]] = []
-        self.time_s = 0.0
+        self.time_s = self.last_report_s = 0.0
         self.done = False
         self.complaint = ""
         self._arena, self._show = arena, show
@@ -69,6 +69,7 @@ class ScriptedTablet:
                 # The car repeats its results after a reconnection.
                 if (report := (int(obstacle), int(symbol))) not in self.reports:
                     self.reports.append(report)
+                    self.last_report_s = self.time_s
             case ["STATUS", text]:
                 self._status = text
             case ["DONE"]:

@@ -2,6 +2,8 @@
 
 import math
 
+from paddock_core.arena_edits import Edit, places_of, rounding_notes
+from paddock_core.arena_rules import checked_arena
 from paddock_core.errors import InputError
 from paddock_core.lines import printable
 from paddock_core.mission import RunResult, Task1State
@@ -9,11 +11,11 @@ from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Level, Stop, Stops, Velocity
 from paddock_core.sprint import Task2State
+from paddock_core.start import start_warning, task1_start, task1_zone
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_tablet import commands, reports
 from paddock_tablet.commands import Button
-from paddock_tablet.layout import Layout
 from paddock_tablet.reporter import TABLET, Reporter
 from paddock_tablet.session import PAGE_RECEIVED, Session
 
@@ -39,7 +41,11 @@ class TabletBridge(Reporter):
         super().__init__(settings.tablet, _OUTPUTS)
         self._vehicle = settings.vehicle
         self._teleop_timeout_s = settings.tracker.teleop_timeout_s
-        self._layout = Layout()
+        self._start_pose, self._zone = task1_start(settings), task1_zone(settings)
+        self._start_warnings = {
+            Task1State: start_warning(settings, "task1"),
+            Task2State: start_warning(settings, "task2"),
+        }
         self._running = False
         self._start_held = False
         self._settled_s = self._answer_due_s = -math.inf
@@ -63,6 +69,7 @@ class TabletBridge(Reporter):
             self._stop()
         self._release_start()
         for session in self._sessions.values():
+            self._on_lines(session, session.reader.poll(self.now_s))
             self._restore(session)
         self._sum_up_refusals()
         for call_id, (sent_s, line) in list(self._moves.items()):
@@ -75,6 +82,9 @@ class TabletBridge(Reporter):
         self._restore(session)
 
     def _close(self, page: int | None) -> None:
+        # A stop that had no line's end yet must not go down with its link.
+        if session := self._sessions.get(page):
+            self._on_lines(session, session.reader.poll(self.now_s))
         super()._close(page)
         # The controller would let the command expire, but the hand is known to be gone.
         if self._driver and self._driver.page == page:
@@ -83,7 +93,10 @@ class TabletBridge(Reporter):
                 self.emit(topics.TELEOP, Velocity())
 
     def _on_state(self, state: Task1State | Task2State) -> None:
+        is_new = type(state) is not type(self._state)
         super()._on_state(state)
+        if is_new and (warning := self._start_warnings[type(state)]):
+            self._say(f"warning: {warning}")
         self._running = state.phase.running
         if self._running:
             self._answer_due_s = -math.inf
@@ -101,7 +114,7 @@ class TabletBridge(Reporter):
         self._stop_again_s = self.now_s + _STOP_AGAIN_S
 
     def _on_reset(self, _: None) -> None:
-        self._stop_again_s = math.inf
+        self._stop_again_s, self._reset_s = math.inf, self.now_s
         # Without waiting for the mission, so that one that died mid-run cannot lock the tablet.
         self._running, self._answer_due_s = False, -math.inf
         self._record.forget()
@@ -112,7 +125,10 @@ class TabletBridge(Reporter):
             self._say(f"{line} {'done' if reply.value.success else 'failed'}: {reply.value.status}")
 
     def _on_bytes(self, session: Session, data: bytes) -> None:
-        for line in session.splitter.feed(data):
+        self._on_lines(session, session.reader.feed(data, self.now_s))
+
+    def _on_lines(self, session: Session, lines: list[str | None]) -> None:
+        for line in lines:
             if line is None:
                 self._refuse(f"a line is longer than {commands.MAX_LINE_BYTES} bytes")
             elif line.strip():
@@ -133,10 +149,11 @@ class TabletBridge(Reporter):
             self._obey(session, command, shown.strip())
 
     def _check(self, command: commands.Command) -> None:
-        if isinstance(command, commands.Edit | MoveCommand | Velocity) and self._busy():
+        if isinstance(command, Edit | MoveCommand | Velocity) and self._busy():
             raise InputError("a run is under way; wait for DONE or send RESET")
-        if isinstance(command, commands.Edit):
-            self._layout.edited(command, self._vehicle)
+        if isinstance(command, Edit):
+            rounding_notes(places_of(command))
+            checked_arena(self._layout.edited(command).blocks, self._vehicle, self._start_pose)
         elif isinstance(command, MoveCommand) and len(self._moves) >= MAX_MOVES:
             raise InputError(f"{MAX_MOVES} moves still wait for the motion controller's answer")
         elif isinstance(command, commands.Resend):
@@ -183,19 +200,23 @@ class TabletBridge(Reporter):
             case _:
                 self._edit(command)
 
-    def _edit(self, edit: commands.Edit) -> None:
-        self._layout = self._layout.edited(edit, self._vehicle)
+    def _edit(self, edit: Edit) -> None:
+        before, self._layout = self._layout, self._layout.edited(edit)
+        gone = {block.id for block in {*before.blocks} - {*self._layout.blocks}}
+        for obstacle in self._record.drop(gone):
+            self._send_extended([reports.forget(obstacle)])
         self._settled_s = self.now_s + self._settings.settle_s
         self.emit(topics.ARENA, self._layout.arena)
         self._send_extended(self._layout.lines())
         self._say(f"layout accepted: {self._layout.describe()}")
+        for note in rounding_notes(places_of(edit)):
+            self._say(note)
 
     def _start(self) -> None:
         if self._busy():
             self._say("START refused: a run is under way")
         elif self._layout.faceless:
-            missing = " ".join(f"B{obstacle}" for obstacle in self._layout.faceless)
-            self._say(f"START refused: no face yet on {missing}")
+            self._say(f"START refused: {self._layout.lack()}")
         else:
             self._start_held = True
             self._release_start()
@@ -227,8 +248,11 @@ class TabletBridge(Reporter):
             session.courier.start_over(session.photos_asked)
             session.restore_asked = session.photos_asked = False
             if session.extended:
-                self._write(session, [reports.car(self._vehicle), *self._extended_state()])
+                car = [reports.car(self._vehicle), reports.zone(self._zone)]
+                self._write(session, [*car, *self._extended_state()])
             self._send([*self._layout.lines(), *self._whole_state()], session)
+            if session.extended:
+                self._write(session, self._history.lines(self.now_s))
 
     def _refuse(self, cause: str, line: str | None = None) -> None:
         self._sum_up_refusals()

@@ -97,7 +97,7 @@ class Courier:
         account.tries += 1
         chunks = math.ceil(len(parcel.jpeg) / self._chunk_bytes)
         self._transfer = _Transfer(parcel, account, chunks, now_s)
-        again = reports.target(parcel.target) if account.tries > 1 else []
+        again = parcel.lines if account.tries > 1 else []
         return [*again, reports.announcement(parcel.target, parcel.jpeg, chunks)]
 
     def _add_paced_chunks(self, transfer: _Transfer, lines: list[str], now_s: float) -> None:

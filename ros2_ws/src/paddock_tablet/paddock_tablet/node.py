@@ -11,7 +11,13 @@ from paddock_tablet.session import PAGE_SEND
 
 # RFCOMM ignores the speed, but a port has to be given one.
 _BAUD = 115_200
-_UNHURRIED = (topics.ROBOT_POSE, topics.RANGE_FRONT, topics.RANGE_LEFT, topics.RANGE_RIGHT)
+_UNHURRIED = (
+    topics.ROUTE_STATE,
+    topics.ROBOT_POSE,
+    topics.RANGE_FRONT,
+    topics.RANGE_LEFT,
+    topics.RANGE_RIGHT,
+)
 
 
 def start(process: Process) -> None:

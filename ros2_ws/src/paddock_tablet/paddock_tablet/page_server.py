@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import ipaddress
 import logging
 import socket
 import threading
@@ -12,6 +13,7 @@ from http import HTTPStatus
 from itertools import count
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.datastructures import Headers
@@ -22,7 +24,7 @@ from paddock_core.errors import InputError
 from paddock_core.settings.tablet import TabletSettings
 from paddock_ros.channels import Channel
 from paddock_tablet.page_files import MEDIA_TYPES, page_files
-from paddock_tablet.pairing import Gate
+from paddock_tablet.pairing import NEW_CODE, Gate, Pairing
 from paddock_tablet.pairing_file import load_pairing, pairing_file
 from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PageBytes
 
@@ -35,6 +37,8 @@ _PORTS_TRIED = 10
 _REQUEST_WITHIN_S = 60.0
 _PAIR_WITHIN_S = 10.0
 _PING_S = 5.0
+_PAIRING_READ_EVERY_S = 0.2
+_PRIVATE_DOMAINS = (".local", ".localhost", ".lan", ".home", ".home.arpa", ".internal", ".ts.net")
 
 _log = logging.getLogger(__name__)
 # The library logs a traceback for each caller that hangs up early, as browsers do all the time.
@@ -59,6 +63,21 @@ def listen(settings: TabletSettings) -> socket.socket:
 def address(listener: socket.socket) -> str:
     host, port = listener.getsockname()
     return f"http://{f'{socket.gethostname()}.local' if host == '0.0.0.0' else host}:{port}/"
+
+
+def _is_own_name(host: str, settings: TabletSettings) -> bool:
+    """Anyone can point a public name at the car, and so make their page one of its origin."""
+    try:
+        name = (urlsplit(f"//{host}").hostname or "").removesuffix(".")
+        if (
+            "." in name
+            and not name.endswith(_PRIVATE_DOMAINS)
+            and name != settings.page_host.lower()
+        ):
+            ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True
 
 
 class PageServer:
@@ -105,6 +124,9 @@ class PageServer:
 
     def _answer(self, connection: ServerConnection, request: Request) -> Response | None:
         name = request.path.partition("?")[0].removeprefix("/") or "index.html"
+        if not all(_is_own_name(host, self._settings) for host in request.headers.get_all("Host")):
+            text = "Open the car by its address or its .local name, or set tablet.page_host.\n"
+            return connection.respond(HTTPStatus.FORBIDDEN, text)
         if name == "link":
             # Another site, open in a browser on this network, must not use up the guesses.
             origins = {origin.partition("://")[2] for origin in request.headers.get_all("Origin")}
@@ -126,29 +148,35 @@ class PageServer:
 
     async def _attend(self, connection: ServerConnection) -> None:
         with suppress(ConnectionClosed):
-            if await self._admit(connection):
-                await self._relay(connection)
+            if pairing := await self._admit(connection):
+                await self._relay(connection, pairing)
 
-    async def _admit(self, connection: ServerConnection) -> bool:
+    async def _admit(self, connection: ServerConnection) -> Pairing | None:
         try:
             first = await asyncio.wait_for(connection.recv(decode=False), _PAIR_WITHIN_S)
             # Read each time, so that a new code needs no restart.
             pairing = load_pairing(pairing_file(self._settings))
         except TimeoutError:
-            return False
+            return None
         except InputError:
             await connection.close(UNPAIRED, "the car has no code; run `paddock tablet code` on it")
-            return False
+            return None
         if refusal := self._gate.refusal(first.decode(errors="replace"), pairing, time.monotonic()):
             await connection.close(UNPAIRED, refusal)
         elif len(self._pages) >= MAX_PAGES:
             await connection.close(FULL, f"{MAX_PAGES} pages are connected already")
         else:
             await connection.send(f"PAIRED,{pairing.key}\n")
-            return True
-        return False
+            return pairing
+        return None
 
-    async def _relay(self, connection: ServerConnection) -> None:
+    def _still_holds(self, pairing: Pairing) -> bool:
+        try:
+            return load_pairing(pairing_file(self._settings)) == pairing
+        except InputError:
+            return False
+
+    async def _relay(self, connection: ServerConnection, pairing: Pairing) -> None:
         page, loop, outbox = next(self._numbers), asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
         def post(data: bytes) -> None:
@@ -163,17 +191,24 @@ class PageServer:
                 while True:
                     await connection.send(await outbox.get(), text=True)
 
+        async def read() -> None:
+            with suppress(ConnectionClosed):
+                while True:
+                    # The end of a message is the end of a line.
+                    data = await connection.recv(decode=False) + b"\n"
+                    self._feed(PAGE_RECEIVED, PageBytes(page, data))
+                    # Messages that are waiting come without a pause, and would starve other pages.
+                    await asyncio.sleep(0)
+
         self._pages[page] = lambda data: loop.call_soon_threadsafe(post, data)
-        writer = asyncio.create_task(write())
+        reader, writer = asyncio.create_task(read()), asyncio.create_task(write())
         try:
             self._feed(PAGE_JOINED, page)
-            while True:
-                # The end of a message is the end of a line.
-                data = await connection.recv(decode=False) + b"\n"
-                self._feed(PAGE_RECEIVED, PageBytes(page, data))
-                # Messages that are waiting come without a pause, and would starve other pages.
-                await asyncio.sleep(0)
+            while not reader.done() and self._still_holds(pairing):
+                await asyncio.wait([reader], timeout=_PAIRING_READ_EVERY_S)
         finally:
+            reader.cancel()
+            writer.cancel()
             self._feed(PAGE_LEFT, page)
             del self._pages[page]
-            writer.cancel()
+        await connection.close(UNPAIRED, NEW_CODE)

@@ -10,7 +10,9 @@ import secrets
 from dataclasses import dataclass
 
 FREE_GUESSES = 5
-GUESS_EVERY_S = 15.0
+FIRST_PAUSE_S = 15.0
+_MOST_DOUBLINGS = 8
+NEW_CODE = "the car has a new pairing code"
 CODE = re.compile(r"[0-9]{6}")
 KEY = re.compile(r"[0-9a-f]{32}")
 
@@ -29,7 +31,9 @@ class Gate:
     """The limit is for all callers together: addresses are easy to change on a shared network."""
 
     def __init__(self) -> None:
-        self._forgiven_s = -math.inf
+        self._guessed: Pairing | None = None
+        self._wrong = 0
+        self._heard_from_s = -math.inf
 
     def refusal(self, line: str, pairing: Pairing, now_s: float) -> str | None:
         """Why a page's first line does not let it in, or None if it does."""
@@ -39,13 +43,21 @@ class Gate:
             return "the first line must be PAIR and the code"
         if KEY.fullmatch(offer):
             known = secrets.compare_digest(offer, pairing.key)
-            return None if known else "the car has a new pairing code"
+            return None if known else NEW_CODE
         if not CODE.fullmatch(offer):
             return "the code has six digits"
-        wait_s = self._forgiven_s - now_s - (FREE_GUESSES - 1) * GUESS_EVERY_S
-        if wait_s > 0:
-            return f"too many wrong codes; try again in {math.ceil(wait_s)} s"
+        if pairing != self._guessed:
+            self._guessed, self._wrong, self._heard_from_s = pairing, 0, -math.inf
+        if (wait_s := self._heard_from_s - now_s) > 0:
+            return (
+                f"too many wrong codes; try again in {math.ceil(wait_s)} s, "
+                "or run `paddock tablet code --new`"
+            )
         if secrets.compare_digest(offer, pairing.code):
+            self._wrong = 0
             return None
-        self._forgiven_s = max(self._forgiven_s, now_s) + GUESS_EVERY_S
+        self._wrong += 1
+        if self._wrong >= FREE_GUESSES:
+            doublings = min(self._wrong - FREE_GUESSES, _MOST_DOUBLINGS)
+            self._heard_from_s = now_s + FIRST_PAUSE_S * 2**doublings
         return "that is not the code"

@@ -36,8 +36,17 @@ def load_pairing(file: Path) -> Pairing:
 
 
 def write_new_pairing(file: Path) -> Pairing:
-    """Pages that were paired before have to pair again when they next connect."""
+    """Pages that were paired before are cut off, and have to pair again."""
     pairing, draft = new_pairing(), file.with_name(f".{file.name}.{os.getpid()}")
     file.parent.mkdir(parents=True, exist_ok=True)
     write_whole(file, json.dumps({"paddock_pairing": VERSION, **asdict(pairing)}), draft, 0o600)
     return pairing
+
+
+def ensure_pairing(settings: TabletSettings, new: bool = False) -> Pairing:
+    """This car's pairing, which is made on first use."""
+    file = pairing_file(settings)
+    try:
+        return (write_new_pairing if new or not file.exists() else load_pairing)(file)
+    except OSError as error:
+        raise InputError(f"tablet.pairing_file {file}: {error.strerror}") from error

@@ -12,9 +12,10 @@ _KEPT_OBSERVATIONS = 4
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Parcel:
-    """`jpeg` is empty where there is no photograph. None is announced before `ready_s`."""
+    """`lines` report the result. `jpeg` is empty with no photograph. It waits for `ready_s`."""
 
     target: Target
+    lines: list[str]
     jpeg: bytes
     ready_s: float
 
@@ -27,25 +28,29 @@ class Packer:
 
     def __init__(self) -> None:
         self._spare: deque[Observation] = deque(maxlen=_KEPT_OBSERVATIONS)
-        self._bare: Target | None = None
+        self._bare: deque[tuple[Parcel, int | None]] = deque(maxlen=_KEPT_OBSERVATIONS)
 
-    def add_target(self, target: Target, now_s: float) -> Parcel:
-        seen = next((seen for seen in reversed(self._spare) if _shows(seen, target)), None)
+    def add_target(
+        self, target: Target, lines: list[str], now_s: float, look: int | None = None
+    ) -> Parcel:
+        """`look` is that of its observation, if it is known."""
+        seen = next((seen for seen in reversed(self._spare) if _shows(seen, target, look)), None)
         if seen is None:
-            self._bare = target
-            return Parcel(target, b"", now_s + PHOTO_WAIT_S)
-        self._bare = None
+            self._bare.append((Parcel(target, lines, b"", now_s + PHOTO_WAIT_S), look))
+            return self._bare[-1][0]
         self._spare.remove(seen)
-        return Parcel(target, seen.annotated_jpeg, now_s)
+        return Parcel(target, lines, seen.annotated_jpeg, now_s)
 
     def add_observation(self, seen: Observation, now_s: float) -> Parcel | None:
         """The parcel that this completes, if its result came first."""
+        for bare, look in reversed(self._bare):
+            if _shows(seen, bare.target, look):
+                self._bare.remove((bare, look))
+                return Parcel(bare.target, bare.lines, seen.annotated_jpeg, now_s)
         self._spare.append(seen)
-        if self._bare is not None and _shows(seen, self._bare):
-            return self.add_target(self._bare, now_s)
         return None
 
 
-def _shows(seen: Observation, target: Target) -> bool:
-    same_card = (seen.run, seen.symbol) == (target.run, target.symbol)
+def _shows(seen: Observation, target: Target, look: int | None) -> bool:
+    same_card = (seen.run, seen.symbol) == (target.run, target.symbol) and look in (None, seen.look)
     return same_card and math.isclose(seen.confidence, target.confidence, abs_tol=1e-6)

@@ -5,16 +5,20 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from paddock_core.arena import Face
+from paddock_core.arena_edits import Draft
 from paddock_core.geometry import Pose
 from paddock_core.mission import Miss, Observation, Phase, RunResult, Target, Task1State
+from paddock_core.route import RouteState
 from paddock_core.settings.tablet import TabletSettings
 from paddock_core.signals import Health, Range, StampedPose, Stops
-from paddock_core.sprint import Arrow, Task2State
+from paddock_core.sprint import ARROW_SYMBOLS, Arrow, Task2State
 from paddock_ros import topics
 from paddock_ros.channels import Channel, Topic
 from paddock_ros.component import Component
 from paddock_ros.port import Port, Priority, Write
 from paddock_tablet import reports
+from paddock_tablet.history import History
 from paddock_tablet.parcel import Packer
 from paddock_tablet.run_record import RunRecord
 from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_SEND, PageBytes, Session
@@ -22,6 +26,7 @@ from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_SEND, PageBytes,
 TABLET = Port("tablet")
 _PERIOD_S = 0.05
 _ALIVE_EVERY_S = 1.0
+_RESET_TAKES_S = 0.5
 _RANGES = (topics.RANGE_FRONT, topics.RANGE_LEFT, topics.RANGE_RIGHT)
 
 
@@ -35,10 +40,15 @@ class Reporter(Component):
         self._settings = settings
         self._link: Health | None = None
         self._state: Task1State | Task2State | None = None
+        self._route_lines: list[str] = []
         self._stops = Stops()
         self._serial = Session(settings, None)
         self._sessions: dict[int | None, Session] = {}
-        self._record = RunRecord(lambda: self._send_extended([reports.CLEAR]))
+        self._layout = Draft()
+        self._history = History()
+        self._record = RunRecord(self._on_cleared)
+        self._reset_s = -math.inf
+        self._wait_untold = False
         self._packer = Packer()
         self._pose = (-math.inf, Pose())
         self._ranges = dict.fromkeys(_RANGES, (-math.inf, Range(0.0, None)))
@@ -51,6 +61,7 @@ class Reporter(Component):
         self.listen(topics.TABLET_STATUS, self._say)
         self.listen(topics.TASK1_STATE, self._on_state)
         self.listen(topics.TASK2_STATE, self._on_state)
+        self.listen(topics.ROUTE_STATE, self._on_route)
         self.listen(topics.ARROW, self._on_arrow)
         self.listen(topics.TARGET, self._on_target)
         self.listen(topics.MISS, self._on_miss)
@@ -72,6 +83,9 @@ class Reporter(Component):
         if self.now_s >= self._alive_due_s:
             self._alive_due_s = self.now_s + _ALIVE_EVERY_S
             self._send_extended([reports.ALIVE])
+        if self._wait_untold and self._state and self.now_s >= self._reset_s + _RESET_TAKES_S:
+            self._wait_untold = False
+            self._send(_wait_lines(self._state))
         if self._record.parcels:
             for session in self._sessions.values():
                 self._deliver(session)
@@ -91,12 +105,18 @@ class Reporter(Component):
     def _close(self, page: int | None) -> None:
         self._sessions.pop(page, None)
 
+    def _on_cleared(self) -> None:
+        self._history.clear_trail()
+        self._send_extended([reports.CLEAR])
+
     def _say(self, text: str) -> None:
         self._send([reports.status(text)])
 
     def _send(self, lines: list[str], only: Session | None = None) -> None:
         for session in [only] if only else self._sessions.values():
             self._write(session, lines)
+        if only is None:
+            self._history.note(lines, self.now_s)
         if self._sessions:
             for line in lines:
                 self.emit(topics.TABLET_TX, line)
@@ -123,13 +143,17 @@ class Reporter(Component):
             self.emit(PAGE_SEND, PageBytes(session.page, reports.encode(lines)))
 
     def _extended_state(self) -> list[str]:
-        return [reports.CLEAR, reports.latch(self._stops), *_course_lines(self._state)]
+        latch, course = reports.latch(self._stops), _course_lines(self._state)
+        return [reports.CLEAR, latch, *course, *self._route_lines, *self._miss_lines()]
+
+    def _miss_lines(self) -> list[str]:
+        return [reports.miss(*miss) for miss in self._record.misses.items()]
 
     def _whole_state(self) -> list[str]:
         if self._state is None:
             mission = [reports.status("no mission has reported yet")]
         else:
-            mission = _state_lines(self._state)
+            mission = [reports.state(self._state), *_wait_lines(self._state)]
         return [*mission, reports.stops(self._stops), *self._record.lines]
 
     def _telemetry(self) -> list[str]:
@@ -151,32 +175,45 @@ class Reporter(Component):
             self._record.begin(state.run)
         # The last field, a distance or a time, changes all the while, so it goes with the pose.
         if before is None or _news(before) != _news(state):
-            self._send(_state_lines(state))
+            # A RESET reaches the mission before the news that it has cleared the stops.
+            self._wait_untold = self.now_s < self._reset_s + _RESET_TAKES_S
+            self._send([reports.state(state), *([] if self._wait_untold else _wait_lines(state))])
         if (course := _course_lines(state)) != _course_lines(before):
             self._send_extended(course)
 
+    def _on_route(self, state: RouteState) -> None:
+        if (lines := [reports.route(state)]) != self._route_lines:
+            self._route_lines = lines
+            self._send_extended(lines)
+
     def _on_target(self, target: Target) -> None:
-        self._report(target.run, target.obstacle, reports.target(target))
-        self._record.keep(self._packer.add_target(target, self.now_s))
+        self._report(target, reports.target(target))
 
     def _on_observation(self, seen: Observation) -> None:
         if parcel := self._packer.add_observation(seen, self.now_s):
             self._record.keep(parcel)
 
     def _on_arrow(self, arrow: Arrow) -> None:
-        self._report(arrow.run, arrow.obstacle, [reports.arrow(arrow)])
+        symbol, lines = ARROW_SYMBOLS[arrow.side], [reports.arrow(arrow)]
+        read = Target(arrow.run, arrow.obstacle, symbol, arrow.confidence, Face.S, "")
+        self._report(read, lines, look=arrow.obstacle)
 
     def _on_miss(self, miss: Miss) -> None:
-        text = f"obstacle {miss.obstacle} is given up: {miss.reason}"
-        self._report(miss.run, miss.obstacle, [reports.status(text)])
-
-    def _report(self, run: int, obstacle: int, lines: list[str]) -> None:
-        self._record.add(run, obstacle, lines)
+        lines = [reports.status(f"obstacle {miss.obstacle} is given up: {miss.reason}")]
+        self._record.add(miss.run, miss.obstacle, lines, miss.reason)
         self._send(lines)
+        self._send_extended(self._miss_lines())
+
+    def _report(self, result: Target, lines: list[str], look: int | None = None) -> None:
+        self._record.add(result.run, result.obstacle, lines)
+        self._send(lines)
+        self._record.keep(self._packer.add_target(result, lines, self.now_s, look))
 
     def _on_result(self, result: RunResult) -> None:
         lines = reports.ending(result)
-        self._record.end(result.run, lines)
+        places = self._layout.places if isinstance(self._state, Task1State) else ()
+        self._record.end(result.run, lines, [place.id for place in places])
+        self._send_extended(self._miss_lines())
         self._send(lines)
 
     def _on_stops(self, stops: Stops) -> None:
@@ -187,15 +224,16 @@ class Reporter(Component):
 
     def _on_pose(self, sample: StampedPose) -> None:
         self._pose = (self.now_s, sample.pose)
+        if self._state is not None and self._state.phase.running:
+            self._history.pass_through(sample.pose.point)
 
     def _on_range(self, topic: Topic[Range], sample: Range) -> None:
         self._ranges[topic] = (self.now_s, sample)
 
 
-def _state_lines(state: Task1State | Task2State) -> list[str]:
-    if state.phase is Phase.WAITING and state.detail:
-        return [reports.state(state), reports.status(f"waiting: {state.detail}")]
-    return [reports.state(state)]
+def _wait_lines(state: Task1State | Task2State) -> list[str]:
+    is_waiting = state.phase is Phase.WAITING and state.detail
+    return [reports.status(f"waiting: {state.detail}")] if is_waiting else []
 
 
 def _course_lines(state: Task1State | Task2State | None) -> list[str]:

@@ -2,20 +2,25 @@
 
 import base64
 import math
+import re
 import zlib
 
 from paddock_core.arena import CELL_M, CELLS, Face
 from paddock_core.cards import NAMES
-from paddock_core.geometry import Pose, clamp
+from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.lines import printable
 from paddock_core.mission import RunResult, Target, Task1State
+from paddock_core.route import RouteState
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Range, Stops
-from paddock_core.sprint import ARROW_SYMBOLS, Arrow, Measured, Task2State
+from paddock_core.sprint import ARROW_SYMBOLS, Arrow, Bounds, Measured, Task2State
 
 DONE = "DONE"
 ALIVE = "ALIVE"
 CLEAR = "CLEAR"
+PAST = "PAST"
+_POINTS_A_LINE = 200
+_PAIR = re.compile(r"\((-?[\d.]+), (-?[\d.]+)\)")
 _MAX_TEXT = 1000
 """At four bytes a character, this still fits in a line."""
 _SEPARATORS = str.maketrans(",|", ";/")
@@ -32,7 +37,7 @@ def status(text: str) -> str:
 
 def _field(text: str) -> str:
     cut = text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 1] + "…"
-    return printable(cut).translate(_SEPARATORS)
+    return _PAIR.sub(r"x \1 y \2", printable(cut)).translate(_SEPARATORS)
 
 
 def pose(at: Pose) -> list[str]:
@@ -57,6 +62,10 @@ def state(now: Task1State | Task2State) -> str:
     return f"T1_STATE,{now.phase.value},{now.leg},{now.legs},{view},{_cm(now.remaining_m)}"
 
 
+def route(now: RouteState) -> str:
+    return f"ROUTE_STATE,{now.phase.value},{_field(now.detail)}"
+
+
 def target(found: Target) -> list[str]:
     result = f"{found.obstacle},{found.symbol}"
     name = NAMES.get(found.symbol, "")
@@ -64,6 +73,28 @@ def target(found: Target) -> list[str]:
         f"TARGET,{result}",
         f"T1_TARGET,{result},{name},{found.confidence:.2f},{found.face.value}",
     ]
+
+
+def miss(obstacle: int, reason: str) -> str:
+    return f"MISS,{obstacle},{_field(reason)}"
+
+
+def forget(obstacle: int) -> str:
+    return f"FORGET,{obstacle}"
+
+
+def past(age_s: float, line: str) -> str:
+    return f"{PAST},{age_s:.1f},{line}"
+
+
+def trail(points: list[Point]) -> list[str]:
+    pairs = [f"{_cm(x)},{_cm(y)}" for x, y in points]
+    starts = range(0, len(pairs), _POINTS_A_LINE)
+    return [f"TRAIL,{','.join(pairs[start : start + _POINTS_A_LINE])}" for start in starts]
+
+
+def zone(bounds: Bounds) -> str:
+    return f"ZONE,{','.join(map(_cm, bounds))}"
 
 
 def announcement(found: Target, jpeg: bytes, chunks: int) -> str:

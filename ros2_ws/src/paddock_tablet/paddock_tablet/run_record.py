@@ -1,6 +1,6 @@
 """What the tablet has been told about one run, kept for a tablet that comes back."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from paddock_tablet.parcel import Parcel
 
@@ -11,6 +11,7 @@ class RunRecord:
         self._parcels: dict[int, Parcel] = {}
         self._run: int | None = None
         self._by_obstacle: dict[int, list[str]] = {}
+        self._misses: dict[int, str] = {}
         self._ending: list[str] = []
         self._forgotten = False
 
@@ -23,6 +24,11 @@ class RunRecord:
     @property
     def parcels(self) -> Collection[Parcel]:
         return () if self._forgotten else self._parcels.values()
+
+    @property
+    def misses(self) -> Mapping[int, str]:
+        """Why each obstacle with no result has none."""
+        return {} if self._forgotten else self._misses
 
     def keep(self, parcel: Parcel) -> None:
         if parcel.target.run == self._run:
@@ -39,16 +45,32 @@ class RunRecord:
         self._forgotten = True
         self._on_cleared()
 
-    def add(self, run: int, obstacle: int, lines: list[str]) -> None:
+    def drop(self, obstacles: Collection[int]) -> list[int]:
+        """Forget what was found on obstacles that have been changed. Returns those that had any."""
+        known = set() if self._forgotten else self._by_obstacle.keys() | self._misses.keys()
+        dropped = sorted(known.intersection(obstacles))
+        for obstacle in dropped:
+            for findings in self._by_obstacle, self._misses, self._parcels:
+                findings.pop(obstacle, None)
+        if dropped and len(dropped) == len(known):
+            self.forget()
+        return dropped
+
+    def add(self, run: int, obstacle: int, lines: list[str], missed: str | None = None) -> None:
         self._enter(run)
         self._by_obstacle[obstacle] = lines
+        self._misses.pop(obstacle, None)
+        if missed is not None:
+            self._misses[obstacle] = missed
 
-    def end(self, run: int, lines: list[str]) -> None:
+    def end(self, run: int, lines: list[str], obstacles: Iterable[int]) -> None:
         self._enter(run)
         self._ending = lines
+        for obstacle in set(obstacles) - self._by_obstacle.keys():
+            self._misses[obstacle] = "the run ended before it was read"
 
     def _enter(self, run: int) -> None:
         if run != self._run:
             self._run, self._by_obstacle, self._ending, self._forgotten = run, {}, [], False
-            self._parcels = {}
+            self._parcels, self._misses = {}, {}
             self._on_cleared()

@@ -3,11 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from paddock_core.lines import LineSplitter
 from paddock_core.settings.tablet import TabletSettings
 from paddock_ros.channels import Channel
-from paddock_tablet.commands import MAX_LINE_BYTES
 from paddock_tablet.courier import Courier
+from paddock_tablet.line_reader import LineReader
 
 SERIAL_CHUNK_BYTES = 384
 """As a line, this takes 46 ms at 115,200 bit/s."""
@@ -38,7 +37,7 @@ class Session:
     def begin(self) -> None:
         """What was acknowledged stays so: the same app may be back."""
         # Half a line from before a gap must not join the first line after it.
-        self.splitter = LineSplitter(MAX_LINE_BYTES)
+        self.reader = LineReader()
         self.extended = False
         self.restore_asked = True
         self.photos_asked = False

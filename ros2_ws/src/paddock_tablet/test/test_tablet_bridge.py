@@ -1,70 +1,28 @@
 import math
-from collections import defaultdict
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
+from linked_tablet import Tablet
 
 from paddock_core.arena import START, Arena, Face, Obstacle
 from paddock_core.geometry import Pose
 from paddock_core.mission import Miss, Outcome, Phase, RunResult, Target, Task1State
 from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.plan import View
-from paddock_core.settings import Settings
 from paddock_core.signals import Health, Range, StampedPose, Stop, Stops, Velocity
 from paddock_ros import topics
-from paddock_ros.bus import Bus
 from paddock_ros.channels import Call
 from paddock_ros.port import Priority
 from paddock_tablet import reports
-from paddock_tablet.bridge import MAX_MOVES, REFUSALS_PER_S, TABLET, TabletBridge
+from paddock_tablet.bridge import MAX_MOVES, REFUSALS_PER_S, TABLET
 
 LAYOUT = "ALG|1,105,95,N|2,25,45,E"
 ARENA = Arena((Obstacle(1, 10, 9, Face.N), Obstacle(2, 2, 4, Face.E)))
 DRIVING = Task1State(Phase.DRIVING, 1, 1, 2, View(2, Face.E, START), 1.234)
 FOUND = Target(1, 2, 38, 0.912, Face.E, "")
 RESULT_LINES = ["TARGET,2,38", "T1_TARGET,2,38,right,0.91,E"]
-ACTIONS = (
-    *(topics.ARENA, topics.START, topics.RESET, topics.ESTOP, topics.TELEOP),
-    topics.EXECUTE_MOVES.request,
-)
-
-
-class Tablet:
-    """The far end of an open link. Each method returns the lines that came back."""
-
-    def __init__(self):
-        bridge = TabletBridge(Settings())
-        self.bus, self.out = Bus([bridge]), defaultdict(list)
-        for channel in bridge.outputs:
-            self.bus.subscribe(channel, self.out[channel].append)
-        self.tell(TABLET.state, Health(True))
-        self.wait(1)
-
-    def _lines(self):
-        text = b"".join(write.data for write in self.out[TABLET.send]).decode()
-        self.out[TABLET.send].clear()
-        return text.split("\n")[:-1]
-
-    def tell(self, channel, value):
-        self.bus.publish(channel, value)
-        return self._lines()
-
-    def write(self, data):
-        return self.tell(TABLET.received, data)
-
-    def send(self, *lines):
-        return self.write("".join(f"{line}\n" for line in lines).encode())
-
-    def wait(self, seconds):
-        for _ in range(round(seconds * 20)):
-            self.bus.advance(self.bus.now_s + 0.05)
-        return self._lines()
-
-    @property
-    def actions(self):
-        return {channel: list(self.out[channel]) for channel in ACTIONS if self.out[channel]}
 
 
 @pytest.fixture
@@ -93,7 +51,7 @@ def test_the_briefings_lines_place_move_turn_and_remove(tablet):
 
 def test_an_obstacle_with_no_face_withdraws_the_layout_and_holds_up_start(tablet):
     tablet.send(LAYOUT, "ADD,B3,(7,7)")
-    assert tablet.send("START") == ["STATUS,START refused: no face yet on B3"]
+    assert tablet.send("START") == ["STATUS,START refused: obstacle 3 needs a face"]
     assert tablet.send("HELLO")[:2] == [LAYOUT, "ADD,B3,(7,7)"]
     tablet.wait(1)
     assert tablet.actions == {topics.ARENA: [ARENA, Arena()]}
@@ -105,7 +63,7 @@ def test_an_obstacle_with_no_face_withdraws_the_layout_and_holds_up_start(tablet
         (b"ALG|1,55,55,N|1,95,95,N", "the id 1 is repeated"),
         (b"ALG|7,55,55,N|8,95,95,X", "the layout stays at 2 obstacles"),
         (b"ADD,3,105,95,S", "obstacles 1 and 3 share the cell"),
-        (b"ADD,B1,(2,2)", "on the car's start pose"),
+        (b"ADD,B1,(2,2)", "is where the car starts"),
         (b"SUB,B9", "there is no obstacle 9"),
         (b"FACE,B9,N", "there is no obstacle 9"),
         (b"VEL:0.8,0", "the limits are 0.75 m/s"),
@@ -138,6 +96,7 @@ def test_the_tail_of_an_endless_line_is_no_command(tablet):
 
 @given(st.lists(st.binary(max_size=30) | st.sampled_from([b"\n", b"x" * 4000, b"ADD,", b"ALG|"])))
 def test_after_any_bytes_a_stop_stops_and_every_reply_is_one_short_field(chunks):
+    assume(b"HELLO" not in b"".join(chunks).upper())  # Its answer is the whole state.
     tablet = Tablet()
     replies = [line for chunk in [*chunks, b"\n"] for line in tablet.write(chunk)]
     tablet.out[topics.ESTOP].clear()

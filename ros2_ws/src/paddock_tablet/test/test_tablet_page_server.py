@@ -1,10 +1,11 @@
+import http.client
 import json
 import queue
 import socket
 import threading
 import urllib.error
 import urllib.request
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
 import pytest
@@ -16,7 +17,7 @@ from paddock_core.settings.tablet import TabletSettings
 from paddock_tablet import page_server
 from paddock_tablet.offline_app import build_offline_app
 from paddock_tablet.page_server import FULL, MAX_PAGES, UNPAIRED, PageServer, address, listen
-from paddock_tablet.pairing import FREE_GUESSES, GUESS_EVERY_S, Gate, Pairing
+from paddock_tablet.pairing import FREE_GUESSES, Gate, Pairing
 from paddock_tablet.pairing_file import load_pairing, write_new_pairing
 from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PageBytes
 
@@ -102,11 +103,32 @@ def test_guessing_locks_out_codes_but_not_a_paired_page(served):
     assert served.link(f"PAIR,{served.pairing.key}").recv().startswith("PAIRED")
 
 
-def test_an_hour_of_guessing_tries_few_codes_and_the_right_one_works_after_a_pause():
-    gate = Gate()
-    answers = [gate.refusal("PAIR,999999", PAIRING, second) for second in range(3600)]
-    assert answers.count("that is not the code") <= FREE_GUESSES + 3600 / GUESS_EVERY_S
-    assert gate.refusal("pair, 012 345\r\n", PAIRING, 3600 + GUESS_EVERY_S) is None
+def test_a_day_of_guessing_tries_few_codes_and_a_pause_or_a_new_code_lets_the_owner_in():
+    gate, day_s = Gate(), 86_400
+    answers = [gate.refusal("PAIR,999999", PAIRING, second) for second in range(0, day_s, 5)]
+    assert FREE_GUESSES < answers.count("that is not the code") < 40
+    assert "--new" in gate.refusal("PAIR,012345", PAIRING, day_s)
+    assert gate.refusal("pair, 012 345\r\n", PAIRING, day_s + 3840) is None
+    for _ in range(FREE_GUESSES):
+        gate.refusal("PAIR,999999", PAIRING, 2 * day_s)
+    assert gate.refusal("PAIR,111111", Pairing("111111", "aa" * 16), 2 * day_s) is None
+
+
+def test_a_new_code_cuts_off_a_page_that_is_open(served):
+    link, page = served.paired()
+    write_new_pairing(served.file)
+    assert closing_words(link) == (UNPAIRED, "the car has a new pairing code")
+    assert served.fed.get() == (PAGE_LEFT, page)
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("car.example.org", 403), ("car.local", 200), ("car", 200), ("10.42.0.1", 200), ("[", 403)],
+)
+def test_a_public_name_that_was_pointed_at_the_car_gets_nothing(served, host, status):
+    with closing(http.client.HTTPConnection(*served.place)) as connection:
+        connection.request("GET", "/", headers={"Host": f"{host}:8780"})
+        assert connection.getresponse().status == status
 
 
 def test_a_new_code_needs_no_restart_and_no_code_lets_nobody_in(served):

@@ -22,12 +22,34 @@
       ultrasonic_cone_deg: 15.0       # Whole width of the sound cone.
       ir_ahead_m: 0.1                 # From the rear axle to the side IR sensors.
     serial:
-      port: "/dev/ttyAMA0"            # The UART of the motor board.
+      port: "auto"                    # The motor board's port. With auto, or a *, it is found by its answer.
       baud: 115200                    # Its speed.
       rate_hz: 20.0                   # How often a frame goes to the board.
       command_timeout_s: 0.2          # Send zero once /cmd_vel is this old.
       link_timeout_s: 0.4             # The link is down after this silence.
       delay_s: 0.005                  # Age of a telemetry line on arrival.
+      stops_file: "auto"              # Keeps local stops through a restart: a path, auto or none.
+    board:
+      left_motor: "A"                 # The left motor's socket. One of A, B, C, D.
+      right_motor: "B"                # The right motor's socket. One of B, A, C, D.
+      servo_pin: "PB15"               # The servo's signal. One of PB15, PB14, PC6, PC7, PC8, PC9.
+      trigger_pin: "PC10"             # The ultrasonic sensor's trigger. One of PC10, PB14, PB15, PC6, PC7, PC8, PC9, PC11, PC12.
+      echo_pin: "PC12"                # The ultrasonic sensor's echo. One of PC12, PB14, PB15, PC6, PC7, PC8, PC9, PC10, PC11.
+      left_ir_pin: "PA2"              # The left IR sensor's output. One of PA2, PA3, PA4, PA5, PA6, PA7, PC0, PC1, PC2, PC3, PC4, PC5.
+      right_ir_pin: "PA3"             # The right IR sensor's output. One of PA3, PA2, PA4, PA5, PA6, PA7, PC0, PC1, PC2, PC3, PC4, PC5.
+      battery_pin: "PB0"              # The battery's divider. One of PB0, PA2, PA3, PA4, PA5, PA6, PA7, PC0, PC1, PC2, PC3, PC4, PC5, none.
+      battery_divider: 11.0           # Battery volts over that pin's volts.
+      enable_level: "high"            # PD3 while the enable switch is on. One of high, low, none.
+      left_motor_sign: 1              # Change it if the left motor works backwards. One of 1, -1.
+      right_motor_sign: 1             # Change it if the right motor works backwards. One of 1, -1.
+      left_encoder_sign: 1            # Change it if the left encoder works backwards. One of 1, -1.
+      right_encoder_sign: -1          # Change it if the right encoder works backwards. One of -1, 1.
+      gyro_sign: 1                    # Change it if the gyro works backwards. One of 1, -1.
+      servo_left: 101                 # The servo's pulse at full left lock, in steps of 10.06 µs.
+      servo_centre: 143               # The servo's pulse for straight ahead, in steps of 10.06 µs.
+      servo_right: 206                # The servo's pulse at full right lock, in steps of 10.06 µs.
+      free_speed_mps: 1.05            # An unloaded wheel at full duty.
+      friction_duty: 0.12             # The duty that just starts the car rolling.
     tablet:
       port: "/dev/rfcomm0"            # The Bluetooth serial port.
       rate_hz: 4.0                    # How often pose and ranges go out.
@@ -43,11 +65,13 @@
       page_port: 8780                 # Its port, or the next free one of ten.
       pairing_file: "~/.config/paddock/pairing.json"  # Holds the page's pairing code.
     camera:
-      device: "/dev/video0"           # A V4L2 device, a GStreamer pipeline or a video file.
-      width: 640                      # Width of a frame.
-      height: 480                     # Height of a frame.
-      across_deg: 62.2                # Field of view, from side to side.
+      device: "auto"                  # libcamera, a V4L2 device, a GStreamer pipeline or a video; auto finds a Pi's camera.
+      width: 640                      # Width of a frame, before rotate_deg.
+      height: 480                     # Height of a frame, before rotate_deg.
+      across_deg: 62.2                # Field of view, across that width.
       calibration: ""                 # A camera_info file, which then overrules across_deg.
+      rotate_deg: 0                   # Turn each frame clockwise by this; 180 if upside down. One of 0, 90, 180, 270.
+      sensor_mode: "1640x1232"        # For libcamera: the sensor's uncropped mode. Empty lets libcamera choose.
       frozen_after_s: 0.5             # Health fails without a newer frame.
       reopen_every_s: 2.0             # Least time between two openings.
     tracker:
@@ -80,6 +104,7 @@
       stale_after_s: 0.4              # A range older than this is unknown.
       give_up_s: 0.6                  # End a motion that is held for this long.
       all_round: false                # The scanner sits in the middle of the body and sees all round; guard both gears.
+      open_space: false               # With all_round, a wide sector with no echo is free, as in a hall beyond its reach.
     planner:
       vantages: 20                    # The most candidate views of one face.
       clearance_m: 0.04               # Margin to obstacles. A half, then a quarter, is used where needed.
@@ -111,6 +136,9 @@
       slow_mps: 0.35                  # Vote only below this speed.
       sighting_range_m: 0.9           # Farthest card that corrects drift.
       pose_wait_s: 0.2                # How long a frame waits for its pose.
+      start_error_m: 0.03             # The car may start this far off.
+      start_error_deg: 6.0            # And turned by this much.
+      push_m: 0.1                     # It may slide this far unnoticed, at any time.
     task1:
       time_limit_s: 360.0             # The run ends as a timeout after this.
       look_s: 2.0                     # Look this long before enlarging the face.
@@ -120,6 +148,12 @@
       planner_timeout_s: 20.0         # Longest wait for the planner.
       silent_after_s: 0.5             # A node is dead after this silence.
       correct_drift: true             # Correct odometry from sightings of obstacles.
+      start_x_m: 0.2                  # The rear axle at the start, from the west.
+      start_y_m: 0.2                  # The same, from the south.
+      start_deg: 90.0                 # The heading there: 0 is east, 90 north.
+      zone_west_m: 0.0                # The start zone's west edge.
+      zone_south_m: 0.0               # Its south edge.
+      zone_side_m: 0.4                # Its side. The whole car must start inside.
     task2:
       mode: "planned"                 # The quickest route from anywhere, or fixed rails. One of planned, rails.
       measure: "auto"                 # How obstacle 2 is measured. One of auto, bullseyes, sweep.
@@ -138,11 +172,16 @@
       rails_straight_mps: 0.7         # Speed on straight rails.
       rails_turn_mps: 0.35            # Speed in their turns.
       silent_after_s: 0.5             # A node is dead after this silence.
+      start_inside_m: 0.25            # From the carpark's mouth back to the rear axle, at the start.
     route:
       corridor_m: 0.25                # Plan no further than this from the course.
       fix_timeout_s: 1.0              # An older fix or heading is unknown.
+      fix_delay_s: 0.0                # How long after a fix its driver stamps it.
       fix_response_s: 1.0             # Time constant of following the fix.
       fix_jump_m: 0.5                 # Doubt a fix this far from the odometry.
+      fix_deviation_m: 0.3            # A fix with more deviation is no fix.
+      heading: "enu"                  # /heading runs anticlockwise from east, or clockwise from north. One of enu, compass.
+      heading_error_deg: 4.0          # Stop if heading and travel differ by more, beyond the fix's noise.
       heading_jump_deg: 20.0          # Doubt a heading this far from it.
       silent_after_s: 1.0             # Halt once the fleet bridge or the controller is this long silent.
       retries: 3                      # Failed motions in one place before it gives up.
@@ -153,9 +192,10 @@
       cart: ""                        # This vehicle's id.
       dialect: "v2.1"                 # v2.1 or v1.
       credentials: ""                 # A file with the server's reply to this cart's registration.
+      server: ""                      # http(s)://HOST:PORT of its maps; empty is as the credentials say.
       ca_file: ""                     # The certificates to trust; empty is the system's.
       map: ""                         # A map to carry from boot, which a v1 cart needs.
-      comms_loss_stop_s: 30.0         # On a course, stop after this long without the server; 0 is off.
+      comms_loss_stop_s: 10.0         # On a course, stop after this long without the server; 0 is off.
       position_period_s: 1.0          # How often a position goes out.
       standstill_mps: 0.05            # Up to this speed the vehicle stands.
       boundary_s: 5.0                 # How long a crossed hole boundary counts.
@@ -166,6 +206,7 @@
       record_camera: false            # Also record the raw camera frames.
       tail_s: 3.0                     # Go on recording this long after a run's end.
       mode: "task1"                   # What was launched, for run_info.yaml.
+      max_gb: 4.0                     # Most that recordings with no task take; the oldest go first.
     sim:
       task: "task1"                   # The task whose world is simulated. One of task1, task2.
       arena: ""                       # Its arena file, or for Task 2 its course file.
@@ -200,8 +241,11 @@
       course: ""                      # The course on which the vehicle starts; empty is the first.
       station_m: 0.0                  # How far along it the vehicle starts.
       fix_rate_hz: 5.0                # How often the receiver reports.
+      fix_delay_s: 0.05               # How long after a fix it is stamped.
+      heading: "route"                # The receiver's convention; route is route.heading. One of route, enu, compass.
       fix_noise_m: 0.03               # Deviation of a fix, in each axis.
       scan_noise_m: 0.02              # Deviation of a laser range.
+      scan_dropout: 0.01              # The share of laser rays that fail.
       heading_noise_deg: 0.5          # Deviation of a heading.
       battery_pct: 100.0              # A `service` robot's charge at the start.
       battery_min: 240.0              # How long its full battery lasts.
@@ -236,7 +280,7 @@
     foxglove:
       host: "127.0.0.1"               # The server's IP address; 0.0.0.0 opens it to the network.
       port: 8765                      # Its port, or the next free one of ten.
-      control: "loopback"             # Where a viewer may do more than watch and stop. One of loopback, network, never.
+      control: "loopback"             # Where a viewer with the key may start, reset and drive. One of loopback, network, never.
       image_rate_hz: 5.0              # Most camera frames for viewers.
       jpeg_quality: 70                # Quality of those frames.
     split:
@@ -246,3 +290,5 @@
       silent_after_s: 0.5             # The laptop is gone after this silence.
       answer_s: 2.0                   # The laptop's time for a tour or a leg.
       way_home_s: 0.25                # Its time for Task 2's way home.
+      laptop: ""                      # The addresses or names whose ROS nodes the car hears.
+      car: ""                         # The address or name whose ROS nodes the laptop hears.

@@ -7,14 +7,15 @@ import { CELL_CM, CELLS, FACES } from "./state.js";
 const SIDE_CM = CELLS * CELL_CM;
 const HALF = CELL_CM / 2;
 
-function floor() {
+/** @param {SVGElement} home */
+function floor(home) {
   const cells = Array.from({ length: CELLS }, (_, cell) => cell);
   const rules = cells.map((n) => `M${n * CELL_CM},0 v${-SIDE_CM} M0,${-n * CELL_CM} h${SIDE_CM}`);
   const square = (/** @type {string} */ kind, /** @type {number} */ side) =>
     svg("rect", { class: kind, y: -side, width: side, height: side });
   return [
     square("ground", SIDE_CM),
-    square("home", 4 * CELL_CM),
+    home,
     svg("path", { class: "grid", d: rules.join(" ") }),
     square("edge", SIDE_CM),
     ...cells.flatMap((n) => [
@@ -51,12 +52,13 @@ function block({ id, x, y, face }, symbol, looks) {
 
 export class ArenaMap {
   element = find("#arena", SVGSVGElement);
+  #home = svg("path", { class: "home" });
   #car = svg("g");
   #blocks = svg("g");
   #ifChanged = onChange();
 
   constructor() {
-    this.element.append(...floor(), this.#car, this.#blocks);
+    this.element.append(...floor(this.#home), this.#car, this.#blocks);
   }
 
   /** @param {PointerEvent} event The place under it in cells, which may be off the arena. */
@@ -72,20 +74,26 @@ export class ArenaMap {
    * @param {import("./state.js").Obstacle | null} carried
    */
   draw(state, selected, carried) {
+    const [west, south, east, north] = state.zone.map((cm) => Math.min(Math.max(cm, 0), SIDE_CM));
+    this.#home.setAttribute("d", `M${west},${-south} H${east} V${-north} H${west}z`);
     this.#car.replaceChildren(...carFigure(state));
     const obstacles = [...state.obstacles.values()].map((o) =>
       o.id === carried?.id ? carried : o,
     );
-    this.#ifChanged([obstacles, [...state.results], selected, state.goal], () => {
-      const blocks = obstacles.map((obstacle) =>
-        block(obstacle, state.results.get(obstacle.id)?.symbol, {
-          selected: obstacle.id === selected,
-          goal: obstacle.id === state.goal,
-          leaving: !inArena(obstacle),
-        }),
-      );
-      this.#blocks.replaceChildren(...blocks);
-    });
+    this.#ifChanged(
+      [obstacles, [...state.results], [...state.misses], selected, state.goal],
+      () => {
+        const blocks = obstacles.map((obstacle) =>
+          block(obstacle, state.results.get(obstacle.id)?.symbol, {
+            selected: obstacle.id === selected,
+            missed: state.misses.has(obstacle.id),
+            goal: obstacle.id === state.goal,
+            leaving: !inArena(obstacle),
+          }),
+        );
+        this.#blocks.replaceChildren(...blocks);
+      },
+    );
   }
 }
 

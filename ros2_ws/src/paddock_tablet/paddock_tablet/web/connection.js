@@ -14,12 +14,12 @@ const RETRY_MS = 700;
 const SILENCE_MS = 5000;
 const GREET_EVERY_MS = 1500;
 const MAX_LINE = 4096;
+const STORED_STOP = "paddock-tablet-stop-1";
 
 export class Connection {
   /** @type {((text: string) => void) | null} */
   #write = null;
   #greeted = false;
-  #stopOwed = false;
   #onLine;
   #onLink;
 
@@ -32,16 +32,21 @@ export class Connection {
     this.#onLink = onLink;
   }
 
-  /** @param {string} line Never kept for later: by then it may be the wrong thing to do. */
-  send(line) {
-    if (line === "RESET") this.#stopOwed = false;
-    if (this.#greeted) this.#write?.(`${line}\n`);
+  /** A stop is owed until the car says that it is latched: through a dead link, and a reload. */
+  get stopOwed() {
+    return localStorage.getItem(STORED_STOP) !== null;
   }
 
-  /** A stop is owed until the car says that one is latched, so it outlasts a dead link. */
+  /** @param {string} line Never kept for later: by then it may be the wrong thing to do. */
+  send(line) {
+    if (!this.#greeted) return;
+    if (line === "RESET") localStorage.removeItem(STORED_STOP);
+    this.#write?.(`${line}\n`);
+  }
+
   stop() {
-    this.#stopOwed = true;
     this.#write?.("STOP\n");
+    localStorage.setItem(STORED_STOP, "owed");
   }
 
   /** @param {Carrier} carrier */
@@ -88,13 +93,13 @@ export class Connection {
   }
 
   #greet() {
-    if (this.#stopOwed) this.#write?.("\nSTOP\n");
+    if (this.stopOwed) this.#write?.("\nSTOP\n");
     if (!this.#greeted) this.#write?.("\nHELLO,2\n");
   }
 
   /** @param {string} line */
   #hear(line) {
-    if (/^STOPS,./.test(line)) this.#stopOwed = false;
+    if (/^STOPS,(.*; )?tablet: /.test(line)) localStorage.removeItem(STORED_STOP);
     if (!this.#greeted && line.startsWith("CAR,")) {
       this.#greeted = true;
       this.#onLink(true, "");

@@ -1,14 +1,30 @@
-/** Shows each result with its photograph, and one photograph in full on a tap. */
+/** Shows each result with its photograph: in a strip, tiled over the window, or one in full. */
 
-import { find, html, onChange, write } from "./dom.js";
+import { find, html, onChange, sentence, write } from "./dom.js";
+
+const ASPECT = 4 / 3;
+
+/** @param {number} count The number of columns with which so many photographs are largest. */
+function bestColumns(count) {
+  const width = (/** @type {number} */ columns) =>
+    Math.min(innerWidth / columns, (ASPECT * innerHeight * 0.8) / Math.ceil(count / columns));
+  const choices = Array.from({ length: count }, (_, index) => index + 1);
+  return choices.reduce((best, columns) => (width(columns) > width(best) ? columns : best), 1);
+}
 
 export class Gallery {
   #viewer = find("#viewer", HTMLButtonElement);
+  #tiled = find("#tiled", HTMLButtonElement);
   #ifChanged = onChange();
 
   constructor() {
-    this.#viewer.onclick = () => {
-      this.#viewer.hidden = true;
+    for (const veil of [this.#viewer, this.#tiled]) {
+      veil.onclick = () => {
+        veil.hidden = true;
+      };
+    }
+    find("#show-all", HTMLButtonElement).onclick = () => {
+      this.#tiled.hidden = false;
     };
   }
 
@@ -16,15 +32,18 @@ export class Gallery {
    * @param {import("./state.js").State} state
    * @param {import("./photographs.js").Photographs} photographs
    */
-  draw({ task, obstacles, results }, { urls, transfer }) {
-    const sprint = task === 2;
-    const ids = sprint ? [1, 2] : [...new Set([...obstacles.keys(), ...results.keys()])];
-    ids.sort((a, b) => a - b);
-    write("#tally", ids.length ? `${results.size} of ${ids.length}` : "");
-    this.#ifChanged([sprint, ids, [...results], [...urls]], () => {
-      const tiles = ids.map((id) => this.#tile(sprint, id, results.get(id), urls.get(id)));
+  draw(state, { urls, transfer }) {
+    const { task, cards, results, misses } = state;
+    write("#tally", cards.length ? `${state.readCount} of ${cards.length}` : "");
+    find("#show-all", HTMLButtonElement).disabled = !results.size;
+    this.#tiled.hidden ||= !results.size;
+    this.#tiled.style.setProperty("--columns", `${bestColumns(cards.length)}`);
+    this.#ifChanged([task, cards, [...results], [...misses], [...urls]], () => {
+      const tiles = (/** @type {boolean} */ opens) =>
+        cards.map((id) => this.#tile(state, id, urls.get(id), opens));
       const none = html("p", "empty", "Each obstacle's id and photograph will appear here.");
-      find("#gallery", HTMLElement).replaceChildren(...(tiles.length ? tiles : [none]));
+      find("#gallery", HTMLElement).replaceChildren(...(cards.length ? tiles(true) : [none]));
+      this.#tiled.replaceChildren(...tiles(false));
     });
     const bar = document.querySelector(`#gallery [data-result="${transfer?.obstacle}"] progress`);
     if (transfer && bar instanceof HTMLProgressElement) {
@@ -33,32 +52,40 @@ export class Gallery {
   }
 
   /**
-   * @param {boolean} sprint
+   * @param {import("./state.js").State} state
    * @param {number} id
-   * @param {import("./state.js").Result | undefined} result
    * @param {string | undefined} url
+   * @param {boolean} opens whether a tap shows the photograph in full
    */
-  #tile(sprint, id, result, url) {
-    const title = `${sprint ? "Arrow" : "Obstacle"} ${id}`;
-    const [tile, frame] = [html("figure"), html(url ? "button" : "div", "frame")];
+  #tile({ task, results, misses }, id, url, opens) {
+    const [kind, result, miss] = [
+      task === 2 ? "Arrow" : "Obstacle",
+      results.get(id),
+      misses.get(id),
+    ];
+    const tile = html("figure", miss === undefined ? "" : "missed");
+    const frame = html(url && opens ? "button" : "div", "frame");
     tile.dataset.result = `${id}`;
-    if (url) {
+    if (miss !== undefined) {
+      frame.append(sentence(miss));
+    } else if (url) {
       const picture = { src: url, alt: `The photograph of obstacle ${id}` };
       frame.append(Object.assign(html("img"), picture));
-      frame.onclick = () => {
-        Object.assign(find("#viewer img", HTMLImageElement), picture);
-        this.#viewer.hidden = false;
-      };
-    } else if (result && sprint) {
-      frame.append(html("b", "", result.name.toUpperCase()));
-      frame.append(result.confidence ? `confidence ${result.confidence.toFixed(2)}` : "not read");
+      if (opens) frame.onclick = () => this.#open(picture);
     } else if (result) {
       frame.append(url === "" ? "no photograph" : html("progress"));
     }
-    const caption = html("figcaption");
+    const [caption, title] = [html("figcaption"), html("span", "title")];
+    title.append(html("span", "", kind), ` ${id}`);
     const reading = result && [`id ${result.symbol}`, result.name].filter(Boolean).join(" · ");
-    caption.append(html("span", "", title), html("b", "", reading ?? "–"));
+    caption.append(title, html("b", "", miss === undefined ? (reading ?? "–") : "Missed"));
     tile.append(frame, caption);
     return tile;
+  }
+
+  /** @param {{src: string, alt: string}} picture */
+  #open(picture) {
+    Object.assign(find("#viewer img", HTMLImageElement), picture);
+    this.#viewer.hidden = false;
   }
 }

@@ -36,7 +36,7 @@ function draw() {
   else arena.draw(state, editor.selected, editor.carried);
   pad.draw();
   gallery.draw(state, photographs);
-  drawRunPanel(state);
+  drawRunPanel(state, connection.stopOwed);
 }
 
 function redraw() {
@@ -63,7 +63,7 @@ function showResult(obstacle, symbol) {
 
 /** @param {boolean} connected @param {string} why */
 function onLink(connected, why) {
-  if (state.connected && !connected) statuses.add(`the link is lost: ${why}`, "problem");
+  if (state.connected && !connected) statuses.add(`the link is lost: ${why}`, "problem own");
   state.connected = connected;
   document.body.classList.toggle("connected", connected);
   write("#link", connected ? `Connected${OFFLINE_APP ? " by serial port" : ""}` : sentence(why));
@@ -73,15 +73,30 @@ function onLink(connected, why) {
 function stop() {
   connection.stop();
   pad.release();
-  if (!state.connected) statuses.toast("No link: the stop goes out as soon as there is one");
+  draw();
+}
+
+/** @param {boolean} confirmed */
+function reset(confirmed) {
+  const loses = state.running || state.results.size > 0 || state.misses.size > 0;
+  const asks = loses && !confirmed;
+  const loss = state.running ? "It ends the run, and clears" : "It clears";
+  write("#question p", `${loss} the results and photographs here. The run's folder keeps them.`);
+  find("#question", HTMLElement).hidden = !asks;
+  if (!asks) send("RESET");
 }
 
 // On the touch itself: a second finger makes no click, and neither does one that slides.
 find("#stop", HTMLButtonElement).onpointerdown = stop;
 find("#stop", HTMLButtonElement).onclick = (event) => void (event.pointerType || stop());
 find("#start", HTMLButtonElement).onclick = () => send("START");
-find("#reset", HTMLButtonElement).onclick = () => send("RESET");
+find("#reset", HTMLButtonElement).onclick = () => reset(false);
+find("#really-reset", HTMLButtonElement).onclick = () => reset(true);
+find("#keep", HTMLButtonElement).onclick = () => {
+  find("#question", HTMLElement).hidden = true;
+};
 
+window.onresize = redraw;
 draw();
 connection.keepOpen(OFFLINE_APP ? serialCarrier() : socketCarrier());
 
@@ -91,6 +106,6 @@ if (OFFLINE_APP) {
   navigator.serviceWorker
     ?.register("service-worker.js", { type: "module", updateViaCache: "none" })
     .then(() => navigator.serviceWorker.ready)
-    .then(() => statuses.add("the app is stored for use with no network", "note"))
-    .catch((error) => statuses.add(`storing the app failed: ${error.message}`, "problem"));
+    .then(() => statuses.add("the app is stored for use with no network", "note own"))
+    .catch((error) => statuses.add(`storing the app failed: ${error.message}`, "problem own"));
 }

@@ -52,6 +52,8 @@ export class Photographs {
     if (line === "CLEAR") {
       this.urls.clear();
       this.transfer = null;
+    } else if (line.startsWith("FORGET,")) {
+      this.urls.delete(Number(line.split(",")[1]));
     } else if (announced) {
       const [obstacle, symbol, bytes, chunks] = announced.slice(2, 6).map(Number);
       const [name, crc] = [announced[1], Number.parseInt(announced[6], 16)];

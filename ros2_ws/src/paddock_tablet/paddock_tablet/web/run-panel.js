@@ -2,23 +2,41 @@
 
 import { find, sentence, write } from "./dom.js";
 
-/** @param {import("./state.js").State} state @returns {[string, string]} */
-function headline({ connected, stoppedBy, phase, ending, detail, task }) {
+/**
+ * @param {import("./state.js").State} state
+ * @param {boolean} stopOwed
+ * @returns {[string, string, string?]} the headline, its detail, and its colour
+ */
+function headline(state, stopOwed) {
+  const { connected, stoppedBy, phase, ending, detail, task, misses } = state;
+  if (stopOwed)
+    return [
+      "Stop not confirmed",
+      "The car may be moving. The stop is sent until it answers.",
+      "bad",
+    ];
   if (!connected) return ["No link", "What is shown may be out of date."];
-  if (stoppedBy) return ["Stopped", `by ${stoppedBy}`];
+  if (stoppedBy) return ["Stopped", `by ${stoppedBy}`, "bad"];
+  if (state.onRoute) return [phase.toLowerCase(), detail, phase === "FAILED" ? "bad" : ""];
   if (!task) return ["Manual", "No task is launched; drive by hand."];
-  if (phase === "IDLE") return ["Ready", task === 1 ? "Lay out the obstacles, then START." : ""];
-  return [phase.toLowerCase(), ending || detail];
+  if (phase === "IDLE" || (["DONE", "FAILED"].includes(phase) && !ending)) {
+    return ["Ready", task === 1 ? "Lay out the obstacles, then START." : ""];
+  }
+  if (phase === "FAILED") return ["Failed", ending, "bad"];
+  if (phase !== "DONE") return [phase.toLowerCase(), ending || detail];
+  if (!misses.size) return ["Done", ending, "good"];
+  return [`Read ${state.readCount} of ${state.readCount + misses.size}`, ending, "bad"];
 }
 
-/** @param {import("./state.js").State} state */
-export function drawRunPanel(state) {
-  const [phase, detail] = headline(state);
-  write("#task", state.task ? `Task ${state.task}` : "Car");
+/** @param {import("./state.js").State} state @param {boolean} stopOwed */
+export function drawRunPanel(state, stopOwed) {
+  const [phase, detail, tone = ""] = headline(state, stopOwed);
+  write("#task", state.task ? `Task ${state.task}` : state.onRoute ? "Route" : "Car");
   write("#phase", sentence(phase));
   write("#detail", sentence(detail));
-  find("#run", HTMLElement).dataset.phase = phase.toLowerCase();
-  find("#start", HTMLButtonElement).disabled = !state.editable || !state.task;
+  find("#run", HTMLElement).dataset.tone = tone;
+  find("#start", HTMLButtonElement).disabled =
+    !state.editable || !(state.task || state.onRoute) || stopOwed;
   find("#reset", HTMLButtonElement).disabled = !state.connected;
 
   const { pose, ranges } = state;

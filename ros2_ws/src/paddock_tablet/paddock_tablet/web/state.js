@@ -19,15 +19,21 @@ export class State {
   obstacles = new Map();
   /** @type {Map<number, Result>} by obstacle, or in Task 2 by arrow */
   results = new Map();
+  /** @type {Map<number, string>} why each obstacle that was given up has no result */
+  misses = new Map();
+  /** The start zone's west, south, east and north edges. */
+  zone = [0, 0, 40, 40];
   /** @type {Pose | null} */
   pose = null;
-  /** @type {Pose[]} */
+  /** @type {{x: number, y: number}[]} */
   trail = [];
   /** @type {string[]} front, left and right */
   ranges = [];
   /** @type {(number | null)[]} Task 2: x and near face of each obstacle, and the second's length */
   course = [];
   task = 0;
+  /** Whether a course or a tour is launched, in place of a task. */
+  onRoute = false;
   phase = "";
   detail = "";
   /** @type {number | null} */
@@ -37,11 +43,21 @@ export class State {
   lastStatus = "";
 
   get running() {
-    return RUNNING.includes(this.phase);
+    return !this.onRoute && RUNNING.includes(this.phase);
   }
 
   get editable() {
     return this.connected && !this.running;
+  }
+
+  /** The obstacles, or in Task 2 the arrows, that should each have a result. */
+  get cards() {
+    const ids = this.task === 2 ? [1, 2] : [...this.obstacles.keys(), ...this.results.keys()];
+    return [...new Set(ids)].sort((a, b) => a - b);
+  }
+
+  get readCount() {
+    return [...this.results.keys()].filter((id) => !this.misses.has(id)).length;
   }
 
   /** @param {string} line Other lines than those named here are left alone. */
@@ -56,16 +72,33 @@ export class State {
     if (keyword === "CAR" && numeric(a, b, c, d, e)) {
       this.car = { length: a, width: b, tail: c, radius: d, topMps: e };
       Object.assign(this, { task: 0, phase: "", detail: "", goal: null, ranges: [], course: [] });
+      this.onRoute = false;
+    } else if (keyword === "ROUTE_STATE" && fields.length === 2) {
+      Object.assign(this, { onRoute: true, phase: fields[0], detail: fields[1] });
     } else if (keyword === "CLEAR") {
-      Object.assign(this, { results: new Map(), trail: [], ending: "" });
+      Object.assign(this, { results: new Map(), misses: new Map(), trail: [], ending: "" });
+    } else if (keyword === "FORGET") {
+      this.results.delete(a);
+      this.misses.delete(a);
+    } else if (keyword === "MISS" && numeric(a)) {
+      this.misses.set(a, line.split(",")[2] ?? "");
+    } else if (keyword === "ZONE" && numeric(a, b, c, d)) {
+      this.zone = [a, b, c, d];
+    } else if (keyword === "TRAIL") {
+      for (let at = 0; at < fields.length; at += 2) {
+        const [x, y] = [Number(fields[at]), Number(fields[at + 1])];
+        if (numeric(x, y)) this.trail.push({ x, y });
+      }
     } else if (keyword === "ADD" && numeric(a, b, c)) {
       this.obstacles.set(a, { id: a, x: b, y: c, face: "" });
     } else if (keyword === "POSE" && numeric(a, b, c)) {
       this.#move({ x: a, y: b, deg: c });
     } else if (keyword === "T1_TARGET" && numeric(a, b, d)) {
       this.results.set(a, { symbol: b, name: fields[2], confidence: d });
+      this.misses.delete(a);
     } else if (keyword === "T2_ARROW" && numeric(a, c, d)) {
       this.results.set(a, { symbol: c, name: fields[1].toLowerCase(), confidence: d });
+      if (!d) this.misses.set(a, `not read; the car went ${fields[1].toLowerCase()}`);
     } else if (keyword === "T1_STATE" && fields.length === 6) {
       this.#task1(fields);
     } else if (keyword === "T2_STATE" && fields.length === 4) {
