@@ -11,9 +11,11 @@ from dataclasses import dataclass, field
 
 from paddock_core.arena import Arena
 from paddock_core.cards import BULLSEYE
-from paddock_core.geometry import Point
+from paddock_core.geometry import Point, Pose
+from paddock_core.mission import Sighting
 from paddock_core.vision import Detection
 from paddock_perception.alignment import STRAY, Picture, Reading, Spot, Weight, weigh
+from paddock_perception.projection import Projection
 from paddock_perception.reckoning import Reckoning
 
 _SURE = 6.0
@@ -24,6 +26,8 @@ _SETTLING_READINGS = 4
 """So many frames do not make the same mistake by chance."""
 _STEADY_M, _STEADY_S = 0.06, 1.0
 _SAME_CARD_M = 0.4
+_SURPRISE_M = 0.015
+"""How far beyond its own slack a card must be from its face, to upset the pose."""
 
 
 @dataclass(slots=True, eq=False)
@@ -169,3 +173,21 @@ class Identities:
 
     def _is_given(self, spot: Spot) -> bool:
         return self._arena.obstacle(spot.obstacle).face is spot.face
+
+
+def surprise_of(
+    stamp_s: float, certain: Mapping[Reading, Spot], eye: Pose, arena: Arena, projection: Projection
+) -> Sighting | None:
+    """The nearest card whose face is certain, if a camera at `eye` would see that elsewhere."""
+    if not certain:
+        return None
+    reading = min(certain, key=lambda reading: reading.slack_m)
+    obstacle, face = certain[reading]
+    expected = arena.obstacle(obstacle).face_pose(face).relative_to(eye)
+    seen = projection.locate(reading.detection.box, expected.yaw)
+    bearing_rad = math.atan2(seen.y, seen.x)
+    along_m, aside_m = Pose(seen.x, seen.y, bearing_rad).to_local(*expected.point)
+    beyond_m = max(abs(along_m) - reading.depth_slack_m, abs(aside_m) - reading.aside_slack_m)
+    if beyond_m <= _SURPRISE_M:
+        return None
+    return Sighting(stamp_s, obstacle, face, bearing_rad, seen.x)

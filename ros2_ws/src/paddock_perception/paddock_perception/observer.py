@@ -26,7 +26,7 @@ from paddock_perception.alignment import Picture, Reading, Spot, read
 from paddock_perception.arrow_photos import ArrowPhotos, Shot
 from paddock_perception.association import Match, associate
 from paddock_perception.ballot import Ballot
-from paddock_perception.identity import Identities
+from paddock_perception.identity import Identities, surprise_of
 from paddock_perception.photographs import annotated, jpeg
 from paddock_perception.projection import Expected, Projection
 from paddock_perception.reading import Detect, enlargement, second_look
@@ -39,8 +39,6 @@ _HEARTBEAT_S = 0.1
 _MAX_WAITING = 8
 _VOTE_OFF_NORMAL_RAD = math.radians(50)
 _SIGHTING_OFF_NORMAL_RAD = math.radians(60)
-_SURPRISE_M = 0.015
-"""How far beyond its own slack a card must be from its face, to upset the pose."""
 _STANDING_MPS = 0.02
 _DOUBTS = 7
 """Frames at rest, after which more of the same would settle nothing."""
@@ -106,6 +104,8 @@ class Observer(Component):
         self._projection = Projection(lens, self._vehicle.camera_height_m) if known else None
 
     def _on_arena(self, arena: Arena) -> None:
+        if self._identities and arena != self._arena:
+            self._identities = Identities(self._identities.reckoning)
         self._arena = arena
 
     def _on_state(self, state: Task1State) -> None:
@@ -192,7 +192,8 @@ class Observer(Component):
         if self._sprinting:
             self._spot_cards(frame, pose, projection)
             return
-        cards = projection.expected(self._arena, self._vehicle.camera_pose(pose))
+        eye = self._vehicle.camera_pose(pose)
+        cards = projection.expected(self._arena, eye)
         target = self._target(frame, pose, cards)
         if target is None and not any(map(self._is_landmark, cards)):
             return
@@ -202,7 +203,7 @@ class Observer(Component):
             found = second_look(found, self._detect(frame, crop), crop)
         matches = associate(found, cards, projection, self._settings.face_gate_m)
         certain = self._identify(frame, odometry, projection, found, matches, target)
-        if surprise := self._surprise(frame, pose, projection, certain):
+        if surprise := surprise_of(frame.stamp_s, certain, eye, self._arena, projection):
             self.emit(topics.SURPRISES, surprise)
         else:
             for match in matches:
@@ -228,24 +229,6 @@ class Observer(Component):
         picture = Picture(self._arena, projection, eye, readings, [card.box for card in found])
         likely = {match.detection: _spot(match.card) for match in matches}
         return self._identities.see(frame.stamp_s, picture, likely, target and _spot(target))
-
-    def _surprise(
-        self, frame: Frame, pose: Pose, projection: Projection, certain: dict[Reading, Spot]
-    ) -> Sighting | None:
-        """The nearest card whose face is certain, if the car's pose puts that somewhere else."""
-        if not certain:
-            return None
-        reading = min(certain, key=lambda reading: reading.slack_m)
-        obstacle, face = certain[reading]
-        eye = self._vehicle.camera_pose(pose)
-        expected = self._arena.obstacle(obstacle).face_pose(face).relative_to(eye)
-        seen = projection.locate(reading.detection.box, expected.yaw)
-        bearing_rad = math.atan2(seen.y, seen.x)
-        along_m, aside_m = Pose(seen.x, seen.y, bearing_rad).to_local(*expected.point)
-        beyond_m = max(abs(along_m) - reading.depth_slack_m, abs(aside_m) - reading.aside_slack_m)
-        if beyond_m <= _SURPRISE_M:
-            return None
-        return Sighting(frame.stamp_s, obstacle, face, bearing_rad, seen.x)
 
     def _spot_cards(self, frame: Frame, pose: Pose, projection: Projection) -> None:
         velocity, eye = self._odometry.velocity_at(frame.stamp_s), self._vehicle.camera_pose(pose)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from staged_view import SYMBOL, TARGET, Scene, cards_in_sight, facing
 
-from paddock_core.arena import Face, Obstacle
+from paddock_core.arena import Arena, Face, Obstacle
 from paddock_core.geometry import Pose
 from paddock_ros import topics
 
@@ -66,6 +66,14 @@ def test_a_covered_neighbour_does_not_move_the_car():
     scene = Scene([TARGET, RIGHT], facing(TARGET, 0.3, bearing_deg=-12))
     scene.cards = [card for card in scene.cards if card.symbol == SYMBOL]
     assert scene.look(20).out[topics.SURPRISES] == []
+
+
+def test_a_layout_that_changes_in_mid_run_is_learnt_afresh():
+    scene = pushed(ROW, 0.0, distance_m=0.45).look(3)
+    scene.tell(topics.ARENA, Arena((TARGET,)))
+    scene.cards = cards_in_sight([TARGET], scene.pose)
+    scene.ask(look=2)
+    assert scene.look(2).out[topics.OBSERVATION][-1].look == 2
 
 
 def test_two_blocks_may_carry_the_same_symbol():

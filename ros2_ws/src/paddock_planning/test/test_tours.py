@@ -21,6 +21,7 @@ from paddock_planning.roadmap import Roadmap
 from paddock_planning.seams import seam_s
 from paddock_planning.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
+from paddock_sim.reach import unreadable
 
 ONE_BLOCK = Arena((Obstacle(1, 10, 10, Face.S),))
 
@@ -62,7 +63,9 @@ def test_every_teams_layout_is_visited_whole(reference_data):
 @pytest.mark.parametrize(("count", "spread"), [(1, 20), (5, 20), (8, 20), (6, 10), (12, 20)])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_tour_of_a_random_arena_keeps_every_rule(seed, count, spread):
-    audited(TourRequest.of_all(random_arena(seed, count, spread), START))
+    arena = random_arena(seed, count, spread)
+    lost = audited(TourRequest.of_all(arena, START)).unreachable
+    assert {entry.obstacle for entry in lost} <= set(unreadable(arena, START, Settings()))
 
 
 @pytest.mark.parametrize(
@@ -133,7 +136,9 @@ def test_with_the_least_search_no_tour_of_direct_paths_is_quicker(seed):
     edges.shoot(np.ones((len(edges.stations),) * 2, bool))
     costs_ms, settled = edges.costs_ms()
     least_s = brute_force_s(edges, np.where(settled, costs_ms / 1000, math.inf))
-    assert audited(request, settings).time_s - 3 * settings.planner.look_s <= least_s < math.inf
+    plan = audited(request, settings)
+    assert visited(plan) == [1, 2, 3]
+    assert plan.time_s - 3 * settings.planner.look_s <= least_s < math.inf
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -222,6 +227,7 @@ def test_the_same_request_gives_the_same_plan_whatever_came_before():
     request, used = TourRequest.of_all(random_arena(1, 6), START), Planner(Settings())
     used.tour(TourRequest.of_all(random_arena(2, 6), START))
     assert used.tour(request) == Planner(Settings()).tour(request)
+    assert used.tour(request).legs
 
 
 def test_the_order_of_the_layout_does_not_matter():
@@ -229,6 +235,7 @@ def test_the_order_of_the_layout_does_not_matter():
     turned = Arena(arena.obstacles[::-1])
     plans = [planner.tour(TourRequest.of_all(each, START)) for each in (arena, turned)]
     assert plans[0] == plans[1]
+    assert plans[0].legs
 
 
 def test_one_vantage_is_head_on_and_more_are_quicker():

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from paddock_core.settings import Settings
 from paddock_core.start import task1_zone
 from paddock_sim.evidence import Evidence, ending, performance
-from paddock_sim.evidence import read_evidence as read_evidence
 from paddock_sim.reach import unreadable
 from paddock_sim.score import score
 from paddock_sim.stage import Stage
@@ -73,7 +72,7 @@ def judge(evidence: Evidence, stage: Stage, tablet: ScriptedTablet, settings: Se
         cards=len(stage.symbols),
         cards_read=marks.cards_read,
         points=marks.points,
-        ranked_s=round(getattr(tablet, "last_report_s", tablet.time_s), 2) if ranked else None,
+        ranked_s=round(tablet.last_report_s, 2) if ranked else None,
         touched=[touch.solid for touch in run.touches or ()],
         disqualifications=marks.disqualifications,
     )
