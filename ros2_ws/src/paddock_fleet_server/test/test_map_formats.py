@@ -252,6 +252,7 @@ REFUSED = {
     "a TCX recording": "<TrainingCenterDatabase/>",
     "a web page": "<!DOCTYPE html><html><br></html>",
     "a CAD drawing": "  0\r\nSECTION\r\n  2\r\nHEADER\r\n",
+    "not valid JSON": f"// cart paths\n{overpass((PLACES, {}))}",
     "TopoJSON": '{"type": "Topology"}',
     "this is YAML": "waypoints:\n  - [0, 1]\n",
     "XML with the root 'robot'": "<robot/>",

@@ -35,7 +35,7 @@ def test_a_path_that_is_split_shuffled_and_turned_is_one_line_again(write):
 
 def test_ways_that_close_are_a_loop_and_the_report_says_what_was_done():
     ring = positions(sampled(oval(), 4))
-    parts = ring[:10], ring[20:8:-1], [*ring[20:], ring[0]], ring[:10]
+    parts = ring[:10], ring[20:8:-1], [*ring[20:], ring[0]], ring[9::-1]
     made = imported(osm(*((part, CART_PATH) for part in parts), ([A, E], {"golf": "hole"})))
     assert [course.loop for course in made.courses] == [True]
     assert made.notes == (

@@ -18,19 +18,18 @@ _LONGITUDE = names(
 _TIME = names("time timestamp datetime ts t utc stamp zeit zeitstempel cartms 시간")
 _TRACK = names("trackfid trackid trackname trackno cart cartid vehicle vehicleid device deviceid")
 # Words that leave a heading's meaning as it is, and words that make it another quantity.
-_IDLE = SIDE_WORDS | names(
-    "gps gnss deg degree degrees grad dd decimal wgs pos position x y ms utc"
-)
+_IDLE = names("gps gnss deg degree degrees grad dd decimal wgs pos position n s e w x y ms utc")
 _OTHER = names(
     "err error acc accuracy accel acceleration std sd dev sigma ref dir direction vel speed g "
     "hem hemi hemisphere indicator"
 )
 # What a column with that heading says when there is no fix. In ROS, a status of 0 is a fix.
-_NO_FIX = frozenset(("none", "no fix", "nofix", "no_fix", "invalid", "void", "v", "-1"))
+_NO_FIX = frozenset(("no fix", "nofix", "no_fix", "void", "v", "-1"))
 _FIX = {
-    **dict.fromkeys(names("status fixstatus statusstatus fieldstatusstatus gpsstatus"), _NO_FIX),
+    **dict.fromkeys(names("status statusstatus fieldstatusstatus gpsstatus"), _NO_FIX),
     **dict.fromkeys(
-        names("fix gpsfix fixtype fixquality gpsquality valid"), _NO_FIX | {"0", "no", "false"}
+        names("fix fixstatus gpsfix fixtype fixquality gpsquality valid"),
+        _NO_FIX | {"0", "no", "none", "false", "invalid"},
     ),
 }
 

@@ -12,17 +12,18 @@ from paddock_core.errors import InputError
 from paddock_fleet_server.maps.csv_words import names, words_of
 
 _SIDE_NAMES = {
-    "N": "n north nord norte noord",
-    "S": "s south sud sur sul zuid",
-    "E": "e east est este leste ost oost",
-    "W": "w west ouest oeste ovest",
+    "N": "n north northern nord norte noord",
+    "S": "s south southern sud sur sul zuid",
+    "E": "e east eastern est este leste ost oost",
+    "W": "w west western ouest oeste ovest",
     "O": "o",
 }
 _SIDES = {word: side for side, words in _SIDE_NAMES.items() for word in names(words)}
 SIDE_WORDS = frozenset(_SIDES)
 _SPOKEN = {"N": "north", "S": "south", "E": "east", "W": "west"}
 _OST_OR_OUEST = "O may be east (Ost) or west (ouest, oeste); write E or W"
-_HEMISPHERE = names("ns ew hemisphere hemi hem ref indicator lat latitude lon lng long longitude")
+_HEMISPHERE = names("ns ew hemisphere hemispheres hemi hem quadrant")
+_OF_AN_AXIS = names("ref indicator lat latitude lon lng long longitude")
 _TRAVEL = names("heading course bearing compass wind facing")
 
 _NUMBER = r"\d+(?:[.,]\d+)?"
@@ -34,6 +35,7 @@ _SPELLED = re.compile(
     rf"(?:(?P<seconds>{_NUMBER})[\"\u2033\u201d'\s]*)?)?)?)?(?P<after>[a-zü]+)?",
     re.IGNORECASE,
 )
+_LETTERS = re.compile(r"\W{0,3}[^\W\d]\D{0,20}")
 _LONGEST_CELL = 60
 # Headings that explain the sign, such as `Lat (-S)` or `Lon (west positive)`.
 _NEGATIVE = re.compile(r"neg|minus|[(\[/,]\s*[-−]|[-−]\s*[)\]]", re.IGNORECASE)
@@ -147,6 +149,15 @@ def find_hemisphere_columns(
                 f"the column {_heading(headings, beside[0])[:40]!r} may be the {axis.what}'s "
                 f"hemisphere, or something else; call it {'/'.join(axis.sides)}, or remove it"
             )
+    for at, heading in enumerate(headings):
+        words = words_of(heading)
+        if at not in (lat.side_at, lon.side_at) and _HEMISPHERE & {*words, "".join(words)}:
+            cells = (row[at] for row in rows if at < len(row) and at not in (lat.at, lon.at))
+            if unread := next((cell for cell in cells if _LETTERS.fullmatch(cell)), None):
+                raise InputError(
+                    f"{unread!r} under {heading[:40]!r} is no hemisphere; give N or S in one "
+                    "column, and E or W in another"
+                )
 
 
 def _heading(headings: Sequence[str], at: int) -> str:
@@ -155,7 +166,7 @@ def _heading(headings: Sequence[str], at: int) -> str:
 
 def _names_a_hemisphere(heading: str) -> bool:
     words = {*words_of(heading)}
-    return words <= SIDE_WORDS | {"or"} or bool(words & _HEMISPHERE)
+    return words <= SIDE_WORDS | {"or"} or bool(words & (_HEMISPHERE | _OF_AN_AXIS))
 
 
 def _lettered(axis: Axis, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:

@@ -21,6 +21,11 @@ class Piece:
     line: Track
     direction: int  # 1 if it may be driven only as it was drawn, -1 only against that, else 0
 
+    def shape(self) -> bytes:
+        """The same for two pieces that are driven along the same points."""
+        steps = (self.direction,) if self.direction else (1, -1)
+        return min(bytes(self.line.lats[::step]) + bytes(self.line.lons[::step]) for step in steps)
+
     def end(self, side: int) -> _Place:
         """The last point for 1, and the first for -1."""
         at = -1 if side == 1 else 0
@@ -33,7 +38,7 @@ def joined(given: Sequence[Piece], changes: Counter[str]) -> list[Track]:
     distinct: dict[bytes, Piece] = {}
     for piece in given:
         if len(piece.line.lats) >= 2:
-            distinct.setdefault(bytes(piece.line.lats) + bytes(piece.line.lons), piece)
+            distinct.setdefault(piece.shape(), piece)
     pieces = list(distinct.values())
     changes["repeated"] += len(given) - len(tracks) - len(pieces)
     ends: defaultdict[_Place, list[_Link]] = defaultdict(list)

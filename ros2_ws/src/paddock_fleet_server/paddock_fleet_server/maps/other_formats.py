@@ -16,9 +16,7 @@ SHAPEFILE = "a shapefile, which QGIS can save as GeoJSON in WGS 84"
 
 _BEGINNINGS = {
     rb"SQLite format 3\0.{52}GP": "a GeoPackage, which QGIS can save as GeoJSON in WGS 84",
-    _BAG_FILE: (
-        "a recorded run or a database; `paddock map import` reads a run"
-    ),
+    _BAG_FILE: ("a recorded run or a database; `paddock map import` reads a run"),
     rb"#ROSBAG V": "a ROS 1 bag, which `rosbags-convert` can make a ROS 2 bag",
     rb"P[1-6]\s+(#|\d+\s+\d)": f"a PGM picture, such as a ROS occupancy grid, {_IN_METRES}",
     rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP": _PICTURE,
@@ -27,7 +25,7 @@ _BEGINNINGS = {
     rb"\0\0\x27\x0a": SHAPEFILE,
     rb"\xd0\xcf\x11\xe0": WORKBOOK,
     rb"AC10\d\d\0|\s*(999\s.{0,200}?\s)?0\s+SECTION\s": f"a CAD drawing, {_IN_METRES}",
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "an archive that must be unpacked first",
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "an archive; unpack it first",
     rb"\xff\xfe|\xfe\xff": "not text in UTF-8 but in UTF-16; save it as UTF-8",
 }
 # A table's preamble could have these too, so they are asked only of a text that is no table.

@@ -11,7 +11,13 @@ from itertools import islice
 from paddock_core.errors import InputError
 from paddock_core.site_map_file import OPEN_SEA_DEG
 from paddock_fleet_server.maps.csv_columns import Columns, columns_of
-from paddock_fleet_server.maps.csv_degrees import Axis, find_hemisphere_columns, spelled_degrees
+from paddock_fleet_server.maps.csv_degrees import (
+    SIDE_WORDS,
+    Axis,
+    find_hemisphere_columns,
+    spelled_degrees,
+)
+from paddock_fleet_server.maps.csv_words import words_of
 from paddock_fleet_server.maps.track import (
     MAX_TRACK_POINTS,
     TOO_MANY_POINTS,
@@ -131,15 +137,8 @@ class _Table:
         self._book = Logbook()
         self._tracks: dict[str, Track] = {}
         placed = [row[:_MOST_COLUMNS] for row in rows if _has_position(row, columns)]
-        # A row of units under the headings may say °S.
-        above = [self._heading, *(row for row in rows[:1] if not _has_position(row, columns))]
-        self._lat, self._lon = (
-            Axis(what, sides, at, " ".join(_cell(row, at) for row in above).strip())
-            for what, sides, at in (
-                ("latitude", "NS", columns.lat),
-                ("longitude", "EW", columns.lon),
-            )
-        )
+        self._lat = Axis("latitude", "NS", columns.lat, _heading_of(layout, columns.lat))
+        self._lon = Axis("longitude", "EW", columns.lon, _heading_of(layout, columns.lon))
         find_hemisphere_columns(self._lat, self._lon, self._heading, placed)
 
     def take(self, row: list[str]) -> None:
@@ -178,6 +177,14 @@ class _Table:
             book.notes.append(f"Took column {columns.lon + 1} for the longitude: it is beyond 90°.")
         book.notes += filter(None, (self._lat.note(), self._lon.note()))
         return book
+
+
+def _heading_of(layout: Layout, at: int) -> str:
+    """With the row of units under it, if only that can say the hemisphere: `deg S`."""
+    heading, below = _cell(layout.heading, at), _cell(next(iter(layout.first_rows), []), at)
+    if SIDE_WORDS & {*words_of(heading)} or _DIGIT.search(below):
+        return heading
+    return f"{heading} {below}".strip()
 
 
 def _cell(row: list[str], at: int | None) -> str:

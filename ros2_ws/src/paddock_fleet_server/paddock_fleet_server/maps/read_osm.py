@@ -148,4 +148,6 @@ def read_overpass(elements: list[object], remark: object) -> Logbook:
                 extract.extend(way, str(node))
         elif element.type == "relation":
             extract.book.leave_out(1, "relation")
+        elif element.type != "node":
+            extract.book.leave_out(1, "element", "whose `type` is not node, way or relation")
     return extract.finish()

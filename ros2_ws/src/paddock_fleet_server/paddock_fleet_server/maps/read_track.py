@@ -1,7 +1,9 @@
 """Tells a track file's format by its content, and reads it."""
 
+import gc
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from paddock_core.errors import InputError
@@ -26,7 +28,8 @@ _XML_READERS: dict[str, Callable[[], XmlReader]] = {
     "osm": OsmReader,
 }
 # A logger's preamble may begin with [header], and each of its lines with [12:00:00].
-_JSON = re.compile(rb"\{|\[\s*+[][{\"]")
+# JSON under a comment or a code fence is refused as JSON, and not as a table.
+_JSON = re.compile(rb"((//|```)[^\n]*+\s++)?\{|\[\s*+[][{\"]")
 
 
 def read_track_file(path: Path) -> bytes:
@@ -39,9 +42,22 @@ def read_tracks(data: bytes) -> Logbook:
         raise InputError(f"the file is over {MAX_TRACK_BYTES // 10**6} MB")
     data, notes = unpacked(data)
     refuse_by_beginning(data)
-    book = _read(data.removeprefix(b"\xef\xbb\xbf"))
+    with _collector_paused():
+        book = _read(data.removeprefix(b"\xef\xbb\xbf"))
     book.notes += notes
     return book
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Points hold no cycles, and looking for some among them makes time grow faster than a file."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _read(data: bytes) -> Logbook:
