@@ -31,6 +31,16 @@ def test_vehicle_that_is_left_alone_is_sent_no_instant_action(what):
     assert yard.actions() == sent
 
 
+def test_vehicle_whose_states_are_lost_is_not_asked_for_ever():
+    yard = Yard()
+    yard.order("set_course", 0, course="loop")
+    yard.report()
+    yard.vehicle.state = lambda now_ms: yard.vehicle._packet("factsheet", {}, now_ms)
+    yard.run(300)
+    assert yard.seen.online
+    assert 5 < yard.actions().count("stateRequest") < 20
+
+
 @pytest.mark.parametrize("where", ["parked", "in a waiting zone", "held up on its way"])
 def test_state_stays_small_through_many_stops_and_resumes_and_nothing_moves(where):
     yard = Yard(("waiting_zone", 20, 30, {}), visualization_s=None)

@@ -1,4 +1,4 @@
-"""The virtual vehicles of npm's vda-5050-lib, on the server's own Mosquitto."""
+"""Vehicles on the server's own Mosquitto, among them the virtual ones of npm's vda-5050-lib."""
 
 import json
 import subprocess
@@ -9,6 +9,8 @@ from real_fleet import until
 from wire_cart import FRAME, V1Cart, V2Cart, site_map
 
 from paddock_core.centreline import Centreline
+from paddock_core.geometry import Pose
+from paddock_sim.foreign_vehicle import ForeignVehicle, Habits
 
 ROAD = [(0, 0), (60, 0), (70, 2), (80, 6), (600, 300)]
 
@@ -61,3 +63,58 @@ def test_unmodified_vehicles_drive_a_course_pause_together_and_resume_singly(ser
 
     process.kill()
     until(lambda: not any(api.get(f"carts/{cart}")["online"] for cart in "ab"))
+
+
+@pytest.mark.slow
+def test_frame_map_id_and_spelling_outlast_a_restart(serve, radio, database, locks_released):
+    topic, options = "uagv/v2/acme/a", {"vda5050": ("uagv/v2/acme=east",), "database": database}
+    vehicle = ForeignVehicle(topic, Pose(5, 0), habits=Habits(actions_key="instantActions"))
+    server = serve(**options)
+    login = server.api.post("carts", {"id": "a"})["credentials"]
+
+    def publish(east_m):
+        document = json.loads(site_map(road=ROAD))
+        document["origin"] = FRAME.to_geodetic(east_m, 0)[::-1]
+        version = server.api.send("POST", "maps", content=json.dumps(document)).json()["version"]
+        server.api.post(f"maps/{version}/publish")
+
+    def connect():
+        air, port = radio(), server.api.get("carts/a/guide")["port"]
+        air.connect(port, "a", login["username"], login["password"], [f"{topic}/instantActions"])
+        return air
+
+    def say(packet):
+        air.publish(packet.topic, packet.payload)
+
+    def stop():
+        """The first message that it brings."""
+        command = server.api.post("carts/a/commands", {"name": "emergency_stop"})
+        heard = []
+        while not vehicle.paused:
+            until(lambda: air.sent)
+            heard.append(air.sent.pop(0))
+            say(vehicle.hear(*heard[-1], air.now_ms()))
+        until(lambda: server.api.state(command) != "sent")
+        return json.loads(heard[0][1])
+
+    def place():
+        position = server.api.get("carts/a")["position"]
+        return position and [round(m, 2) for m in FRAME.to_local(position["lat"], position["lon"])]
+
+    publish(0)
+    air = connect()
+    say(vehicle.state(air.now_ms()))
+    until(lambda: place() == [5, 0])
+    assert "actions" in stop()
+    publish(3)
+    server.stop()
+    locks_released()
+
+    server = serve(**options)
+    air, vehicle.paused = connect(), False
+    assert "instantActions" in stop()
+    for x, map_id in ((7, "site"), (9, "upstairs")):
+        vehicle.pose, vehicle.map_id = Pose(x, 0), map_id
+        say(vehicle.state(air.now_ms()))
+    until(lambda: "OTHER_MAP" in [alarm["subject"] for alarm in server.api.items("alarms")])
+    assert place() == [7, 0]

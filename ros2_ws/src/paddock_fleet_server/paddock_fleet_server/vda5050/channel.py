@@ -17,6 +17,7 @@ from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.domain.records import CommandRecord, Now, State
 
 _MEMORY = "vda5050"
+_MOST_REQUESTS = 12  # in a row. If its states are lost, more would only make them longer
 
 
 class Channel:
@@ -31,7 +32,7 @@ class Channel:
         dialect.vehicles[cart.facility, cart.id] = self.vehicle
         self.spelling = Spelling(stored.get("actions_key"), stored.get("strict", False))
         self.state: wire.State | None = None
-        self._asked_at_s = -math.inf
+        self._asked_at_s, self._requests_left = -math.inf, _MOST_REQUESTS
 
     def glimpse(self, received: Received) -> None:
         """Take its address and version from a message."""
@@ -42,7 +43,7 @@ class Channel:
     def hear(self, received: Received, state: wire.State) -> None:
         self.glimpse(received)
         self.spelling.hear(state)
-        self.state = state
+        self.state, self._requests_left = state, _MOST_REQUESTS
         learned = {
             "prefix": received.prefix.topic,
             "version": self.vehicle.version,
@@ -77,8 +78,8 @@ class Channel:
 
     def ask(self, now: Now) -> None:
         """For a state, unless it has just been asked."""
-        if now.s - self._asked_at_s >= REPEAT_S:
-            self._asked_at_s = now.s
+        if now.s - self._asked_at_s >= REPEAT_S and self._requests_left:
+            self._asked_at_s, self._requests_left = now.s, self._requests_left - 1
             self.send(Action(STATE_REQUEST, self.new_id(now)), now)
 
     def tick(self, now: Now) -> None:
