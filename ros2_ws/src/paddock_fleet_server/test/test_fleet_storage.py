@@ -6,7 +6,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from real_fleet import until
-from sqlalchemy import func, select, text
+from sqlalchemy import func, literal, select, text
 from virtual_fleet import FACILITIES, VirtualFleet
 from wire_cart import V2Cart
 
@@ -179,8 +179,9 @@ def test_journal_gives_the_next_start_the_stops_that_were_not_stored(
     assert "partly written" in caplog.text
 
 
+@pytest.mark.parametrize("deleted_since", [False, True])
 def test_stop_that_was_stored_and_resumed_does_not_come_back_from_the_journal(
-    open_store, engine, sim, v2, tmp_path
+    open_store, engine, sim, v2, tmp_path, deleted_since
 ):
     store, journal = open_store(), Journal(tmp_path, "east")
     v2.at()
@@ -188,6 +189,8 @@ def test_stop_that_was_stored_and_resumed_does_not_come_back_from_the_journal(
     sim.give(v2, "resume")
     v2.answer()
     write(store, sim)
+    with engine.begin() as connection:
+        connection.execute(tables.commands.delete().where(literal(deleted_since)))
     journal.replay(engine)
     assert not store.load("east").carts[0].stopped
 
@@ -241,18 +244,3 @@ def test_pooler_that_shares_sessions_is_refused(postgres, monkeypatch, in_turn):
     monkeypatch.setattr(pooling, "_session", lambda _: next(sessions))
     with pytest.raises(InputError, match="pool_mode=session"):
         open_database(postgres.new_database(), None)
-
-
-def test_stop_whose_row_was_deleted_does_not_come_back_from_the_journal(
-    open_store, engine, sim, v2, tmp_path
-):
-    store, journal = open_store(), Journal(tmp_path, "east")
-    v2.at()
-    journal.append([sim.give(v2, "emergency_stop").record])
-    sim.give(v2, "resume")
-    v2.answer()
-    write(store, sim)
-    with engine.begin() as connection:
-        connection.execute(tables.commands.delete())
-    journal.replay(engine)
-    assert not store.load("east").carts[0].stopped

@@ -8,6 +8,7 @@ import asyncio
 import logging
 import socket
 from collections import OrderedDict
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -103,7 +104,7 @@ class Listener(socket.socket):
             log.warning("%d HTTP connections are open; closing those that stall", len(self._open))
         # From the longest list, or a crowd of one kind would push out the newcomer before it.
         busy = len(self._open) - len(self._idle) - len(self._slow)
-        crowd = max(self._idle, self._slow, key=len)
+        crowd: Collection[Peer] = self._idle if len(self._idle) > len(self._slow) else self._slow
         peer = next(iter(crowd if len(crowd) >= min(busy, self._most // 4) else self._open))
         if (connection := self._forget(peer)) is not None:
             self._ending.append(connection)

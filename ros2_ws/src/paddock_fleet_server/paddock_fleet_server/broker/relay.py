@@ -149,7 +149,7 @@ async def _main(descriptor: str, broker_port: str, *certificate: str) -> None:
         sock=listener,
         backlog=1024,
         ssl=tls,
-        ssl_handshake_timeout=tls and _HANDSHAKE_S,
+        ssl_handshake_timeout=_HANDSHAKE_S if tls else None,
     )
     await server.serve_forever()
 
