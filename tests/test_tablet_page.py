@@ -150,7 +150,7 @@ def test_pairing_editing_by_touch_and_reconnecting(live, page):
     with live.page_server_down():
         reach(page, "No link")
         page.tap("#stop")
-        reach(page, "Stop not confirmed")
+        reach(page, "Stop pending")
     reach(page, "Stopped")
     assert page.locator(".obstacle").count() == 2
     page.tap("#reset")

@@ -61,9 +61,9 @@ def test_a_stop_on_a_silent_link_shows_as_pending_and_outlasts_a_reload(live, pa
     carried = live._server._feed
     live._server._feed = lambda *_: None
     page.tap("#stop")
-    reach(page, "Stop not confirmed")
+    reach(page, "Stop pending")
     page.reload()
-    reach(page, "Stop not confirmed")
+    reach(page, "Stop pending")
     assert "STOP" not in live.heard
     live._server._feed = carried
     page.reload()

@@ -87,7 +87,7 @@ def test_a_model_whose_bullseye_is_10_loads_and_yolov5_is_refused_by_name(paddoc
         ["detect"],
         ["plan"],
         ["map", "check"],
-        ["map", "import", "--out", "m.geojson"],
+        ["map", "import", "-o", "m.geojson"],
         ["sim", "task2"],
     ],
 )

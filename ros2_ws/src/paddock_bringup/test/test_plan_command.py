@@ -26,6 +26,7 @@ def plan(paddock, text, *flags):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_plan_however_it_is_saved(paddock, form):
     wanted, text = plan(paddock, CLEAN).json["legs"], FORMS[form]
+    assert wanted
     for saved in (text, "\ufeff" + text.replace("\n", "\r\n"), text.lower()):
         assert plan(paddock, saved).json["legs"] == wanted
 

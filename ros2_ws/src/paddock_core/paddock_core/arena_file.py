@@ -9,7 +9,15 @@ from pathlib import Path
 from paddock_core import arena_rules as rules
 from paddock_core.arena import CELL_M, START, Arena, Face, Obstacle
 from paddock_core.arena_edits import Draft, Replace, is_edit, parse_edit, rounding_notes
-from paddock_core.arena_rows import Line, begins_rows, by_order, read_rows, unread
+from paddock_core.arena_rows import (
+    Line,
+    begins_rows,
+    by_order,
+    is_heading,
+    read_rows,
+    unread,
+    with_commas,
+)
 from paddock_core.cards import SYMBOLS
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
@@ -51,7 +59,7 @@ def load_arena(path: Path, vehicle: Vehicle, start: Pose = START) -> Layout:
 def parse_arena(text: str, vehicle: Vehicle, start: Pose = START) -> Layout:
     lines, notes, stated = _lines(text), list[str](), None
     is_document = _DOCUMENT.search(text) is not None
-    edits = [line for _, line in lines if is_edit(line)]
+    edits = [line for _, line in lines if is_edit(line) and not is_heading(line)]
     # A YAML file may have a key `alg:` of its own.
     if edits and (not is_document or any("|" in line for line in edits)):
         obstacles, symbols = _read_edits(lines, notes), dict[int, int]()
@@ -93,7 +101,7 @@ def lower_keys(mapping: dict[str, object]) -> dict[str, object]:
 
 def _lines(text: str) -> list[Line]:
     """Without comments, empty rows, and the empty cells that a sheet leaves after a row."""
-    rows = (row.rstrip(" \t,;").lstrip(" ") for row in text.splitlines())
+    rows = (with_commas(row).rstrip(" \t,;").lstrip(" ") for row in text.splitlines())
     lines = [(n, row) for n, row in enumerate(rows, 1) if row and not row.lstrip().startswith("#")]
     if len(lines) > MAX_LINES and not _DOCUMENT.search(text):
         raise InputError(f"the file has over {MAX_LINES} lines")

@@ -13,6 +13,7 @@ Line = tuple[int, str]
 
 _WORD = re.compile(r"""[^\s,;|()"']+""")
 _NUMBER = re.compile(r"[Bb]?[-+]?\d+(\.\d*)?")
+_OBSTACLE = re.compile(r"\d[^\w.]+\d+\W+(N|E|S|W|north|east|south|west)\b", re.IGNORECASE)
 _ORDERS = {
     (True, True, False): ("x", "y", "face"),
     (True, True, True, False): ("id", "x", "y", "face"),
@@ -23,7 +24,15 @@ _ORDERS = {
 
 def begins_rows(text: str) -> bool:
     words = _WORD.findall(text[:200].lower())
-    return _is_heading(text) or (len(words) > 1 and all(map(_NUMBER.fullmatch, words[:2])))
+    return is_heading(text) or (len(words) > 1 and all(map(_NUMBER.fullmatch, words[:2])))
+
+
+def with_commas(text: str) -> str:
+    """A tablet's `ADD` line as it was before a sheet saved it with other separators, or quotes."""
+    if "(" in text or not text.lstrip(' "').upper().startswith("ADD"):
+        return text
+    words = _WORD.findall(text)
+    return ",".join(words) if len(words) == 5 and words[0].upper() == "ADD" else text
 
 
 def read_rows(lines: Sequence[Line], notes: list[str]) -> dict[str, object]:
@@ -32,7 +41,7 @@ def read_rows(lines: Sequence[Line], notes: list[str]) -> dict[str, object]:
     above, rows = list(lines[:first]), list(lines[first:])
     count = above.pop() if above and above[-1][1].isdecimal() else None
     notes += unread(above)
-    heading = rows.pop(0)[1] if _is_heading(rows[0][1]) else None
+    heading = rows.pop(0)[1] if is_heading(rows[0][1]) else None
     rules.check_count(len(rows))
     if count and count[1].lstrip("0") != str(len(rows)):
         raise InputError(f"line {count[0]} counts {count[1][:9]} obstacles, but {len(rows)} follow")
@@ -59,14 +68,20 @@ def by_order(values: Sequence[object]) -> dict[str, object]:
 
 
 def unread(lines: Sequence[Line]) -> list[str]:
+    """The note on lines above the layout. One that holds an obstacle is no title."""
     if not lines:
         return []
+    for number, text in lines:
+        if _OBSTACLE.search(text[:1000]):
+            raise InputError(
+                f"line {number}, {reprlib.repr(text)}, is no obstacle that can be read"
+            )
     number, text = lines[0]
     more = f", nor are {len(lines) - 1} more" if len(lines) > 1 else ""
     return [f"line {number}, {reprlib.repr(text)}, is not part of the layout{more}"]
 
 
-def _is_heading(text: str) -> bool:
+def is_heading(text: str) -> bool:
     return {"x", "y"} <= {cell.lower() for cell in _cells(text[:1000], text)}
 
 

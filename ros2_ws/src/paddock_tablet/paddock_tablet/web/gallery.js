@@ -35,8 +35,8 @@ export class Gallery {
   draw(state, { urls, transfer }) {
     const { task, cards, results, misses } = state;
     write("#tally", cards.length ? `${state.readCount} of ${cards.length}` : "");
-    find("#show-all", HTMLButtonElement).disabled = !results.size;
-    this.#tiled.hidden ||= !results.size;
+    find("#show-all", HTMLButtonElement).disabled = !results.size && !misses.size;
+    this.#tiled.hidden ||= !results.size && !misses.size;
     this.#tiled.style.setProperty("--columns", `${bestColumns(cards.length)}`);
     this.#ifChanged([task, cards, [...results], [...misses], [...urls]], () => {
       const tiles = (/** @type {boolean} */ opens) =>
@@ -76,9 +76,15 @@ export class Gallery {
       frame.append(url === "" ? "no photograph" : html("progress"));
     }
     const [caption, title] = [html("figcaption"), html("span", "title")];
-    title.append(html("span", "", kind), ` ${id}`);
-    const reading = result && [`id ${result.symbol}`, result.name].filter(Boolean).join(" · ");
-    caption.append(title, html("b", "", miss === undefined ? (reading ?? "–") : "Missed"));
+    title.append(html("span", "spare", `${kind} `), `${id}`);
+    const reading = html(
+      "b",
+      "",
+      miss !== undefined ? "Missed" : result ? `id ${result.symbol}` : "–",
+    );
+    if (result?.name && miss === undefined)
+      reading.append(html("span", "spare", ` · ${result.name}`));
+    caption.append(title, reading);
     tile.append(frame, caption);
     return tile;
   }

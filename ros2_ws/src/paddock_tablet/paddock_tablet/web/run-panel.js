@@ -9,12 +9,7 @@ import { find, sentence, write } from "./dom.js";
  */
 function headline(state, stopOwed) {
   const { connected, stoppedBy, phase, ending, detail, task, misses } = state;
-  if (stopOwed)
-    return [
-      "Stop not confirmed",
-      "The car may be moving. The stop is sent until it answers.",
-      "bad",
-    ];
+  if (stopOwed) return ["Stop pending", "Not confirmed: the car may be moving.", "bad"];
   if (!connected) return ["No link", "What is shown may be out of date."];
   if (stoppedBy) return ["Stopped", `by ${stoppedBy}`, "bad"];
   if (state.onRoute) return [phase.toLowerCase(), detail, phase === "FAILED" ? "bad" : ""];
