@@ -232,7 +232,7 @@ def _cell(fields: dict[str, object]) -> tuple[int, int]:
 
 
 def _face(fields: dict[str, object]) -> Face:
-    keys = [key for key in ("face", "d") if key in fields]
+    keys: list[str] = [key for key in ("face", "d") if key in fields]
     keys = keys or [key for key in _OTHER_FACES if key in fields]
     faces = set[Face]()
     for key in keys:

@@ -63,7 +63,7 @@ def _at_edge(detector: Detector, image: Image, frame: Box, margin: float) -> lis
 def _with_rim(image: Image, rim: int) -> Image:
     """Blocks are dark, so the darkest that is near goes on. Ink must not be drawn out to a bar."""
     rows, columns = image.shape[:2]
-    ground = cv2.erode(image, np.ones((rim + 1, rim + 1), np.uint8))
+    ground = np.asarray(cv2.erode(image, np.ones((rim + 1, rim + 1), np.uint8)), np.uint8)
     wide = np.pad(ground, ((rim, rim), (rim, rim), (0, 0)), "edge")
     wide[rim : rim + rows, rim : rim + columns] = image
     return wide
