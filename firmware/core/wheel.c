@@ -8,6 +8,8 @@
 #define WHEEL_KI_PER_S 3.5f
 #define WHEEL_RESPONSE_S 0.12f
 #define WHEEL_SETTLED 0.08f /* of the target */
+/* Friction takes many times the duty of a crawl, so a slightly strong motor would lurch on all. */
+#define WHEEL_FRICTION_SHARE 0.95f
 
 /* Whether the wheel has had time to reach its target. The error before then is inertia, and to
  * integrate it would only overshoot. */
@@ -20,7 +22,7 @@ static bool had_time(pd_wheel *wheel, const pd_config *config, float target_mps)
 }
 
 static void set_feed_forward(pd_wheel *wheel, const pd_config *config, float target_mps) {
-    float friction_mps = config->friction_duty * config->free_speed_mps;
+    float friction_mps = WHEEL_FRICTION_SHARE * config->friction_duty * config->free_speed_mps;
     float effort_mps = target_mps + copysignf(friction_mps, target_mps);
     /* A correction learnt at speed would swamp a crawl, so it shrinks with the effort. */
     if (fabsf(effort_mps) < fabsf(wheel->feed_forward_mps)) {

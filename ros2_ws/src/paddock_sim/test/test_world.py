@@ -13,7 +13,6 @@ from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.settings.world import WorldSettings
 from paddock_sim.blocks import Block
-from paddock_sim.firmware import FirmwareConfig
 from paddock_sim.flaws import Flaws
 from paddock_sim.world import World
 
@@ -113,13 +112,10 @@ def test_lag_beyond_the_delay_line_is_refused(lag_s):
 @pytest.mark.parametrize("seed", range(4))
 def test_speed_settles_without_overshoot(lag_s, seed):
     drive = Drive(dataclasses.replace(REAL, command_lag_s=lag_s), seed=seed)
-    config = FirmwareConfig.of(Vehicle())
-    friction_mps = config.friction_duty * config.free_speed_mps
     for target_mps in (0.01, 0.1, 0.75, 0.3, 0.03, -0.2):
         low, high = sorted([drive.world.speed_mps, target_mps])
         drive.go(2, target_mps)
-        # A motor that is 5% too strong also overdoes the duty that is meant for friction.
-        margin_mps = 0.05 * (abs(target_mps) + friction_mps) + 0.0014
+        margin_mps = 0.05 * abs(target_mps) + 0.003
         assert low - margin_mps <= min(drive.speeds) <= max(drive.speeds) <= high + margin_mps
         assert drive.speeds[-20:] == pytest.approx([target_mps] * 20, rel=0.02, abs=0.001)
 
