@@ -7,7 +7,7 @@ import pytest
 from paddock_core.arena import START, Arena, Face, Obstacle
 from paddock_core.cards import BULLSEYE
 from paddock_core.geometry import Pose
-from paddock_core.mission import Observation, Outcome, Phase
+from paddock_core.mission import Observation, Outcome, Phase, Sighting
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus, PathFeedback
 from paddock_core.path import Arc, DrivePath
 from paddock_core.plan import Leg, LegReply, Plan, Unreachable, View
@@ -258,3 +258,38 @@ def test_the_time_limit_and_a_silent_planner_end_the_run():
     unplanned.press_start()
     unplanned.wait(1.1)
     assert unplanned.result.reason == "the planner did not answer within 1 s"
+
+
+def doubt(rig):
+    """Arrive at the first leg's view, be told of a lookalike, and return who is to be visited."""
+    rig.end_drive()
+    rig.bus.publish(topics.DOUBT, rig.said[topics.OBSERVE][-1])
+    return [visit.obstacle for visit in rig.said[PLAN_TOUR.request][-1].value.visits]
+
+
+def test_a_card_that_could_be_a_neighbours_is_tried_again_put_off_and_at_last_given_up():
+    rig = Rig().start()
+    assert doubt(rig) == [1, 2]
+    assert rig.said[PLAN_TOUR.request][-1].value.spent == (FIRST.view,)
+    rig.answer(PLAN_TOUR, TOUR)
+    assert doubt(rig) == [2]
+    rig.answer(PLAN_TOUR, Plan((SECOND,)))
+    rig.end_drive()
+    rig.read(18)
+    for _ in range(3):
+        assert [visit.obstacle for visit in rig.said[PLAN_TOUR.request][-1].value.visits] == [1]
+        rig.answer(PLAN_TOUR, Plan((FIRST,)))
+        doubt(rig)
+    assert rig.said[topics.MISS][0].reason == "from 5 views its card could be a neighbour's"
+    assert (rig.result.outcome, rig.result.reason) == (Outcome.COMPLETE, "1 of 2 symbols read")
+
+
+def test_a_car_that_finds_itself_pushed_stops_and_plans_the_leg_again():
+    rig = Rig().start()
+    rig.wait(0.3)
+    # From the start, obstacle 1's card should be 0.35 m to the right; it is 0.45 m.
+    rig.bus.publish(topics.SURPRISES, Sighting(rig.bus.now_s, 1, Face.S, -0.713, 0.52))
+    assert len(rig.said[FOLLOW_PATH.cancel]) == 1
+    rig.end_drive(MotionStatus.CANCELLED)
+    rig.wait(0.5)
+    assert rig.said[PLAN_LEG.request][0].value.start.x < START.x - 0.04

@@ -228,7 +228,8 @@ class Observer(Component):
         eye = self._vehicle.camera_pose(self._identities.reckoning.pose(odometry))
         picture = Picture(self._arena, projection, eye, readings, [card.box for card in found])
         likely = {match.detection: _spot(match.card) for match in matches}
-        return self._identities.see(frame.stamp_s, picture, likely, target and _spot(target))
+        voting = _spot(target) if target else None
+        return self._identities.see(frame.stamp_s, picture, likely, voting)
 
     def _spot_cards(self, frame: Frame, pose: Pose, projection: Projection) -> None:
         velocity, eye = self._odometry.velocity_at(frame.stamp_s), self._vehicle.camera_pose(pose)

@@ -8,7 +8,7 @@ import pytest
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Edge, Side, Stop
-from paddock_core.sprint import HOME, Step, is_parked
+from paddock_core.sprint import ARROW_SIDES, HOME, Step, is_parked
 from paddock_missions.task2 import Task2
 from paddock_ros import topics
 from paddock_ros.channels import Call
@@ -123,7 +123,7 @@ def test_with_an_arrow_covered_the_car_backs_off_five_times_and_does_not_guess(a
     watched.car.bus.subscribe(topics.TABLET_STATUS, lambda _: places.append(watched.car.world.pose))
     result = watched.run()
     assert result.reason == f"arrow {arrow} was not read, after 5 back-offs"
-    assert (len(watched.said("T2_ARROW")), watched.evidence.contacts) == (arrow - 1, 0)
+    assert (len({*watched.said("T2_ARROW")}), watched.evidence.contacts) == (arrow - 1, 0)
     assert len(places) == 5
     end = watched.car.world.pose
     assert places[0].distance_to(end) == pytest.approx(0.25, abs=0.04)
@@ -176,11 +176,30 @@ def test_the_tablet_hears_each_step_both_arrows_and_the_time():
     result = watched.run()
     steps = dict.fromkeys(line.split(",")[2] for line in watched.said("T2_STATE"))
     assert list(steps) == ["NONE", "ARROW_1", "ARROW_2", "ROUND", "PARK"]
-    assert [line[:-5] for line in watched.said("T2_ARROW")] == [
+    assert [line[:-5] for line in dict.fromkeys(watched.said("T2_ARROW"))] == [
         "T2_ARROW,1,LEFT,39",
         "T2_ARROW,2,RIGHT,38",
     ]
     assert watched.said("T2_STATE,DONE") == [f"T2_STATE,DONE,PARK,parked,{result.time_s:.1f}"]
+
+
+@pytest.mark.parametrize("arrows", [(LEFT, LEFT), (RIGHT, LEFT)])
+def test_each_arrow_has_a_photograph_of_its_own_obstacle_which_the_tablet_is_offered(arrows):
+    watched, seen, cards = Watched(case(replace(TIGHT, arrows=arrows))), [], {}
+    bus, photos = watched.car.bus, []
+    bus.subscribe(topics.OBSERVATION, seen.append)
+    bus.subscribe(topics.ANNOTATED, photos.append)
+    bus.subscribe(topics.CARDS, lambda c: cards.setdefault((c.stamp_s, c.symbol), []).append(c))
+    watched.run()
+    assert [(one.look, ARROW_SIDES[one.symbol]) for one in seen] == list(enumerate(arrows, 1))
+    for one, photo, obstacle in zip(seen, photos, TIGHT.obstacles, strict=True):
+        assert any(abs(c.point[1] - obstacle[1]) < 0.15 for c in cards[photo.stamp_s, one.symbol])
+        assert watched.said(f"T1_RESULT,1,{one.look},{one.symbol},{len(one.annotated_jpeg)},")
+
+
+def test_a_sprint_that_fails_keeps_the_photograph_that_it_has():
+    watched = Watched(case(TIGHT, faults__covered_arrow=2, task2__back_offs=0))
+    assert (watched.run().outcome.value, watched.evidence.photographed) == ("failed", {1})
 
 
 def test_rails_keep_to_their_two_speeds():
