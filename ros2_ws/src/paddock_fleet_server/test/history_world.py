@@ -150,6 +150,7 @@ class History:
         while any(way and way[0][0] <= self.now_s for way in (up, down)):
             while down and down[0][0] <= self.now_s:
                 self.cart.hear(packet := down.popleft()[1])
+                self._judge.watch_cart(self.now_s)
                 self._judge.cart_heard(packet)
             while up and up[0][0] <= self.now_s:
                 _, packet, truth = up.popleft()

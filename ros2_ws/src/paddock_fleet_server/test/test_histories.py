@@ -1,6 +1,6 @@
 """Seeded histories in which the API is compared with the truth, and faults that each check finds.
 
-`benchmarks/fleet_truth.py` runs 10,000 of them.
+`run_histories.py` runs 10,000 of them.
 """
 
 from collections import Counter

@@ -114,6 +114,14 @@ def test_cart_has_its_time_to_brake_from_its_answer(sim, cart):
     assert shown(sim, cart) == ("stopped", True)
 
 
+def test_stop_ends_the_time_that_a_resume_had_to_be_answered(sim, cart):
+    cart.at()
+    for name in (STOP, "resume", STOP):
+        sim.give(cart, name)
+    sim.wait(5, drive(cart))
+    assert sim.critical() == ["moving_under_stop"]
+
+
 def test_pressing_stop_again_gives_no_more_time_to_brake(sim, cart):
     cart.at(speed=3)
     for _ in range(3):

@@ -92,12 +92,13 @@ def screen(
 def _round(carried: SiteMap | None, cart: Cart, vehicle: Settings, now_s: float) -> Round | None:
     """The cart's place on its course, as its own mission reckons with it."""
     position = cart.fresh_position(now_s) if cart.online else None
-    if carried is None or position is None or cart.course not in carried.courses:
+    name = cart.course or ""
+    if carried is None or position is None or name not in carried.courses:
         return None
-    round_ = Round(carried.courses[cart.course], vehicle)
+    round_ = Round(carried.courses[name], vehicle)
     point = carried.frame.to_local(position.lat, position.lon)
     yaw = None if position.heading_deg is None else yaw_of(position.heading_deg)
-    last_m = cart.stations_m.get(cart.course)
+    last_m = cart.stations_m.get(name)
     if (place := round_.course.line.locate(point, cart.limits.on_path_m, yaw, last_m)) is None:
         return None
     round_.station_m = place.station_m

@@ -43,10 +43,10 @@ def course_problem(
 
 def has_finished(site: SiteMap | None, cart: Cart, now_s: float) -> bool:
     """Whether it stands at the end of its course."""
-    if site is None or cart.course not in site.courses or not cart.stands_still(now_s):
+    if site is None or not cart.stands_still(now_s):
         return False
-    point = _point(site, cart, now_s)
-    return point is not None and _at_end(site.courses[cart.course], point)
+    course, point = site.courses.get(cart.course or ""), _point(site, cart, now_s)
+    return course is not None and point is not None and _at_end(course, point)
 
 
 def course_warnings(site: SiteMap | None, cart: Cart, name: str | None) -> list[str]:

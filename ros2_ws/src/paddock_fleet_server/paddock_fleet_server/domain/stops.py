@@ -22,9 +22,10 @@ class Stops:
     def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
         self._courier.send(cart, order, now, already_out)
         cart.stops_sent += 1
+        was_let_go = RESUME in cart.orders
         self._courier.supersede(cart, RESUME, "a stop overtook it", now)
         self._courier.take_place(cart, order, now)
-        if self.fire(cart, StopEvent.STOP_SENT, now):
+        if self.fire(cart, StopEvent.STOP_SENT, now) or was_let_go:
             cart.must_stand_from_s, cart.rest = now.s + cart.limits.brake_s, None
 
     def restate(self, cart: Cart, now: Now, forgot: bool) -> None:

@@ -5,12 +5,9 @@ What the API shows is compared with what the cart truly does. The exit status is
 """
 
 import argparse
-import sys
 import time
 from collections import Counter
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "ros2_ws/src/paddock_fleet_server/test"))
 from history_judge import UntrueError
 from history_world import History
 
