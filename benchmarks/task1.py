@@ -13,6 +13,7 @@ from paddock_core.arena_file import Layout, load_arena
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_sim.fast import Car, run_recorded
+from paddock_sim.geometric import describe_detector
 from paddock_sim.stage import set_stage
 from paddock_sim.sweep import Case, Trial, try_case
 from paddock_sim.tablet import ScriptedTablet
@@ -63,7 +64,7 @@ def main() -> None:
 
     ours, pace = trials(layouts, settings)
     head_on, _ = trials(layouts, changed(settings, {"planner.vantages": 1}))
-    print(f"{len(layouts)} layouts of {OBSTACLES} obstacles, geometric perception")
+    print(f"{len(layouts)} layouts of {OBSTACLES} obstacles, read by {describe_detector(settings)}")
     saving = 1 - describe("default", ours) / describe("--vantages 1", head_on)
     print(f"the default takes {saving:.0%} less time")
     print(f"simulated seconds in a CPU-second: {pace:.0f} in a sweep, ", end="")

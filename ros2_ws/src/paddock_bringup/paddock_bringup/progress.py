@@ -24,6 +24,7 @@ class RunProgress:
         )
         self._task = self._bar.add_task(starting, total=obstacles)
         self._leg = ""
+        self._results: set[str] = set()
         self._started_s = self._heard_s = time.perf_counter()
 
     @property
@@ -41,6 +42,13 @@ class RunProgress:
     def say(self, text: str) -> None:
         notices.print(text, style="dim")
 
+    def _show_result(self, text: str) -> None:
+        """The car repeats a result until its photograph is acknowledged."""
+        if text not in self._results:
+            self._results.add(text)
+            notices.print(text)
+            self._bar.advance(self._task)
+
     def hear(self, line: str) -> None:
         self._heard_s = time.perf_counter()
         match line.split(","):
@@ -55,15 +63,13 @@ class RunProgress:
             case ["T1_STATE", "PLANNING" | "LOOKING" | "DONE" | "FAILED" as phase, *_]:
                 self._bar.update(self._task, description=phase.lower())
             case ["T1_TARGET", obstacle, symbol, name, *_]:
-                notices.print(f"obstacle {obstacle} shows {name} (id {symbol})")
-                self._bar.advance(self._task)
+                self._show_result(f"obstacle {obstacle} shows {name} (id {symbol})")
             case ["T2_STATE", "DRIVING" | "LOOKING", _, text, seconds]:
                 if text != self._leg and self._bar.disable:
                     self.say(text)
                 self._leg = text
                 self._bar.update(self._task, description=f"{text}, {seconds} s")
             case ["T2_ARROW", obstacle, side, *_]:
-                notices.print(f"arrow {obstacle} points {side.lower()}")
-                self._bar.advance(self._task)
+                self._show_result(f"arrow {obstacle} points {side.lower()}")
             case ["STATUS", text] if self._leg:
                 self.say(text)

@@ -97,7 +97,7 @@ def report(
 
 
 def _table(tallies: dict[str, Tally]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD)
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
     table.add_column("settings", overflow="fold")
     for heading in ("runs", "clean", "cards read", "complete", "mean time", "wrong", "OFF_PATH"):
         table.add_column(heading, justify="right")

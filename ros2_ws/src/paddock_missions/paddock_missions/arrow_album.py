@@ -16,17 +16,17 @@ class ArrowAlbum:
     def __init__(self, mission: Component) -> None:
         self._mission = mission
         self._saving: deque[Observation] = deque()
-        self.begin(0, "")
+        self.begin(0)
         mission.listen(topics.OBSERVATION, self._on_observation)
         mission.listen(photos.SAVED, self._on_saved)
 
-    def begin(self, run: int, folder: str) -> None:
-        self._run, self._folder, self._ended = run, folder, False
+    def begin(self, run: int) -> None:
+        self._run, self._folder, self._ended = run, "", False
         self._taken: dict[int, Observation] = {}
         self._targets: list[Target] = []
 
-    def end(self) -> None:
-        self._ended = True
+    def end(self, folder: str) -> None:
+        self._folder, self._ended = folder, True
         for seen in self._taken.values():
             self._save(seen)
 

@@ -8,7 +8,7 @@ from paddock_ros.journal import journalled
 from paddock_ros.main import Process, run
 
 _UNHURRIED = (
-    *(topics.ODOM, topics.SIGHTINGS, topics.SERIAL_LINK),
+    *(topics.ODOM, topics.SIGHTINGS, topics.SURPRISES, topics.SERIAL_LINK),
     *(topics.CAMERA_HEALTH, topics.MOTION_HEALTH, topics.PERCEPTION_HEALTH),
 )
 

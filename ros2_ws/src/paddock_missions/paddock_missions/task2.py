@@ -169,7 +169,7 @@ class Task2(Mission):
         self._settled_s = self.now_s + SETTLE_S * (math.hypot(*moved.point, moved.yaw) > 0.005)
         self._anchor()
         self._state = Task2State(Phase.DRIVING, self._state.run + 1)
-        self._album.begin(self._state.run, self._run_folder or "")
+        self._album.begin(self._state.run)
         self._go(Event.START)
         self._advance()
 
@@ -183,7 +183,7 @@ class Task2(Mission):
         phase = Phase.DONE if complete else Phase.FAILED
         self._show(phase=phase, detail=reason, time_s=time_s if complete else None)
         self.emit(topics.RESULT, RunResult(self._state.run, outcome, reason, time_s))
-        self._album.end()
+        self._album.end(self._run_folder or "")
 
     def _return_to_idle(self) -> None:
         self._state, self._anchored = Task2State(Phase.IDLE, self._state.run), False

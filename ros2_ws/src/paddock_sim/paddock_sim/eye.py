@@ -8,6 +8,7 @@ import numpy as np
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame, Image, Intrinsics, rotated
+from paddock_perception.tilt import levelled
 from paddock_sim.blocks import Block
 from paddock_sim.faults import Cue
 from paddock_sim.render import Renderer
@@ -58,4 +59,6 @@ class Eye:
         return self._as_mounted(filmed.stamp_s, filmed.image) if due else None
 
     def _as_mounted(self, stamp_s: float, upright: Image) -> Frame:
-        return Frame(stamp_s, rotated(upright, -self._settings.camera.rotate_deg))
+        camera = self._settings.camera
+        tilted = levelled(upright, lens_of(self._settings), -camera.tilt_deg)
+        return Frame(stamp_s, rotated(tilted, -camera.rotate_deg))
