@@ -60,7 +60,7 @@ class Vehicle:
 
     def __init__(self, map_file, changes={}, blocks=(), profile=CART, delays_s=None):  # noqa: B006
         who = {"fleet.facility": "f", "fleet.cart": "c", "fleet.comms_loss_stop_s": 0}
-        who["route.heading"] = "compass"
+        who["route.heading"] = who["site.heading"] = "compass"
         self.settings = settings = changed(profile, {"fleet.broker": "unused"} | who | changes)
         self.site = parse_site_map(map_file)
         start = start_pose(self.site, "", settings.site.station_m)

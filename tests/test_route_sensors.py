@@ -74,8 +74,9 @@ class Spoilt:
         lambda ranges: np.where((DEGREES > 0) & (DEGREES < 90), np.nan, ranges),
         lambda ranges: ranges[DEGREES < -45],
         lambda ranges: ranges + np.inf,
+        lambda ranges: np.where(DEGREES == 100, ranges, np.inf),
     ],
-    ids=["one ray", "middle at 0", "left half", "no rays ahead", "covered"],
+    ids=["one ray", "middle at 0", "left half", "no rays ahead", "covered", "one echo"],
 )
 def test_a_scan_that_does_not_cover_the_way_halts_the_cart_with_the_cause(spoil):
     cart = at_full_speed()
@@ -84,6 +85,20 @@ def test_a_scan_that_does_not_cover_the_way_halts_the_cart_with_the_cause(spoil)
     assert "the scan" in events(cart)["ROUTE_HELD"]
     cart.scanner = clear
     moves_off(cart)
+
+
+@pytest.mark.parametrize("dropout", [0.7, 1.0])
+def test_a_scanner_that_fails_from_boot_keeps_the_cart_where_it_is_with_the_cause(dropout):
+    cart = Vehicle(straight(), {"site.scan_dropout": dropout}).set_off()
+    cart.run(13)
+    assert cart.world.pose.x < 0.5
+    assert "no echo" in events(cart)["ROUTE_HELD"]
+
+
+def test_a_fifth_of_its_rays_may_fail_at_no_cost():
+    cart = Vehicle(straight(), {"site.scan_dropout": 0.2}).set_off()
+    cart.run(12)
+    assert (fastest_mps(cart) > 0.98 * TOP_MPS, events(cart)) == (True, {})
 
 
 def test_with_a_reach_of_4_m_it_drives_no_faster_than_can_stop_within_that():
@@ -106,6 +121,12 @@ def test_a_compass_angle_read_as_a_yaw_stops_it_at_a_creep_with_the_cause(yaw_de
     assert any("route.heading" in text for text in events(cart).values())
 
 
+def test_a_yaw_read_as_a_compass_angle_stops_it_too():
+    cart = Vehicle(straight(30), {"route.heading": "compass", "site.heading": "enu"}).set_off()
+    cart.until_phase(Phase.FAILED, within_s=12)
+    assert (fastest_mps(cart) < 0.7, "route.heading" in cart.state.detail) == (True, True)
+
+
 def test_where_both_conventions_agree_the_first_bend_shows_the_wrong_one():
     turn = Pose(yaw=math.pi / 4)
     points = [turn.to_parent(*point) for point in [(0, 0), *bend(30, 60, 60, -90, 0, 30)]]
@@ -118,7 +139,9 @@ def test_where_both_conventions_agree_the_first_bend_shows_the_wrong_one():
 
 @pytest.mark.parametrize("convention", ["enu", "compass"])
 def test_it_creeps_until_heading_and_travel_agree_and_reports_a_compass_heading(convention):
-    cart = Vehicle(straight(120), {"route.heading": convention}).set_off()
+    cart = Vehicle(
+        straight(120), {"route.heading": convention, "site.heading": convention}
+    ).set_off()
     cart.until(lambda: cart.world.speed_mps > 0.7, within_s=8)
     assert 0.5 < cart.world.pose.distance_to(Pose()) < 3
     assert cart.said(Position)[-1].heading_deg == pytest.approx(330, abs=3)
@@ -137,6 +160,13 @@ def test_a_jump_of_the_fix_halts_it_with_an_event_until_a_resume(offset):
     assert (stays(cart), cart.stray_m() < 0.15) == (True, True)
     cart.command("resume")
     moves_off(cart)
+
+
+def test_a_step_too_small_for_a_jump_is_not_blamed_on_the_heading_alone():
+    cart = at_full_speed()
+    cart.receiver.offset = 0, 0.6
+    assert stays(cart)
+    assert "the fix has shifted" in events(cart)["ROUTE_FAILED"]
 
 
 def test_a_fix_that_comes_back_elsewhere_is_a_jump_too():

@@ -7,11 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 from paddock_control.braking import must_brake, stoppable_mps
-from paddock_control.sight import Sight
+from paddock_control.sight import HIDDEN_M, Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.scan_points import (
-    MAX_BLIND_RAD,
     Points,
     covers_all_round,
     has_echoes,
@@ -60,6 +59,7 @@ class BodyStop:
         self._sight: Sight | None = None  # None while it covers every way
         self._silent = np.zeros(0, np.intp)
         self._far_m = body_m + rules.gap_m + horizon_m
+        self._hiding_rad = HIDDEN_M / self._far_m
         across = 1j * vehicle.width_m * np.linspace(-0.5, 0.5, 3)
         self._bumpers = {True: vehicle.nose_m + across, False: across - vehicle.tail_m}
         self.lack = _NO_SCAN
@@ -76,7 +76,7 @@ class BodyStop:
             sight = Sight(scan, scan.ranges_m >= own_m(vehicle))
             self._sight = sight if sight.least_m < self._far_m else None
             if not rules.open_space:
-                self._silent = silent_rays(scan, vehicle, MAX_BLIND_RAD)
+                self._silent = silent_rays(scan, vehicle, self._hiding_rad)
 
     def blind(self, now_s: float) -> bool:
         heard_s = self._heard[0].stamp_s if self._heard else -math.inf

@@ -10,7 +10,7 @@ from paddock_control.braking import must_brake, stoppable_mps
 from paddock_control.sight import Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
-from paddock_core.scan_points import Points
+from paddock_core.scan_points import Points, is_all_round, shows_a_surface
 from paddock_core.settings import Settings
 
 # Shares of the body's width.
@@ -20,6 +20,11 @@ _ACROSS = np.linspace(-_GUARDED_HALF_WIDTH, _GUARDED_HALF_WIDTH, 7)
 # What lies further round than this is judged once the nose has turned towards it.
 _HALF_VIEW_RAD = math.radians(80)
 _NO_SCAN = "no fresh scan"
+_NO_COVER = "the scan does not cover the way ahead: its rays fail, or do not reach"
+_NO_ECHO = (
+    "the scan has next to no echo, as from a covered scanner; for one that cannot see the vehicle"
+    " or a wall, set obstacle_stop.open_space"
+)
 
 
 class ScanStop:
@@ -46,7 +51,7 @@ class ScanStop:
         self._least_m = self._gap_m + crawl_mps * (crawl_mps / 2 + self._lag_mps) / brake_mps2
         self._least_m += self._step_m
         self._sight: tuple[Sight, Pose] | None = None  # None while it covers every way
-        self._sees_itself = False
+        self._indoors = settings.route.map_pose
         self.lack = _NO_SCAN
 
     def hear(self, scan: Scan, pose: Pose) -> None:
@@ -59,18 +64,25 @@ class ScanStop:
         own = (rays.real < 0) & (np.abs(points.imag) <= _GUARDED_HALF_WIDTH * vehicle.width_m)
         scanner = Pose(*pose.to_parent(vehicle.nose_m), pose.yaw)
         self._points = complex(*scanner.point) + points[~own] * np.exp(1j * pose.yaw)
-        self._sees_itself |= bool((ranges_m[near][own] < vehicle.width_m).any())
-        covered = self._sees_itself and not np.isfinite(ranges_m).any()
-        sight = Sight(scan, ~np.isnan(ranges_m), _HALF_VIEW_RAD)
+        failing = self._is_failing(scan)
+        sight = Sight(
+            scan, np.isfinite(ranges_m) if failing else ~np.isnan(ranges_m), _HALF_VIEW_RAD
+        )
         short = self._rules.need_sensors and sight.least_m < self._horizon_m
         self._sight = (sight, scanner) if short else None
         ahead = self._bumper - vehicle.nose_m + self._least_m
-        if covered:
-            self.lack = "the scan no longer shows the vehicle itself: the scanner is covered"
-        elif short and (sight.ranges_m(ahead) < np.abs(ahead)).any():
-            self.lack = "the scan does not cover the way ahead: its rays fail, or do not reach"
+        if short and (sight.ranges_m(ahead) < np.abs(ahead)).any():
+            self.lack = _NO_ECHO if failing else _NO_COVER
         else:
             self._heard_s, self.lack = scan.stamp_s, _NO_SCAN
+
+    def _is_failing(self, scan: Scan) -> bool:
+        """Whether +inf is a failed ray, as `rplidar_ros` sends one, and not open ground.
+
+        A scan must show walls if it is made indoors, and the vehicle if it goes all round.
+        """
+        must_show = (self._indoors or is_all_round(scan)) and not self._rules.open_space
+        return must_show and not shows_a_surface(scan)
 
     def blind(self, now_s: float) -> bool:
         return self._rules.need_sensors and abs(now_s - self._heard_s) > self._rules.stale_after_s

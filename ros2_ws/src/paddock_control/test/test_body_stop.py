@@ -156,3 +156,9 @@ def test_its_speed_follows_the_scan_s_reach(gear):
 def test_a_narrow_failed_sector_slows_only_a_move_into_it():
     ranges_m = np.where(abs(np.arange(-180, 180)) < 14, math.nan, 5.0)
     assert 0 < limit_by(ranges_m) < 0.8 < limit_by(ranges_m, gear=-1)
+
+
+def test_rays_that_fail_as_inf_between_near_echoes_cost_speed():
+    every_20th = np.where(np.arange(360) % 20 == 10, 3.0, math.inf)
+    every_other = np.where(np.arange(360) % 2, 3.0, math.inf)
+    assert (limit_by(every_20th), limit_by(every_other)) == (pytest.approx(0.24), math.inf)

@@ -14,7 +14,7 @@ Points = NDArray[np.complex128]
 """Places on the map, as x + iy."""
 
 MAX_BLIND_RAD = math.radians(30)
-_LEAST_ECHOES_RAD = math.radians(10)
+_LEAST_ECHOES_RAD, _LEAST_SURFACE_RAD = math.radians(10), math.radians(2.5)
 # A return this far inside the body is the vehicle itself, or something on the scanner's window.
 _OWN_SHARE = 0.8
 
@@ -36,6 +36,17 @@ def covers_all_round(scan: Scan, vehicle: Vehicle) -> bool:
 def has_echoes(scan: Scan, vehicle: Vehicle) -> bool:
     """Indoors there is always something to see, unless the scanner is covered or broken."""
     return bool(_echoes(scan, vehicle).sum() * abs(scan.step_rad) >= _LEAST_ECHOES_RAD)
+
+
+def is_all_round(scan: Scan) -> bool:
+    return math.tau - abs(scan.step_rad) * len(scan.ranges_m) <= MAX_BLIND_RAD
+
+
+def shows_a_surface(scan: Scan) -> bool:
+    """Whether echoes lie side by side. The last ones of a failing scanner are few, or scattered."""
+    echoes = np.isfinite(scan.ranges_m)
+    inner = echoes[:-2] & echoes[1:-1] & echoes[2:]
+    return bool(inner.sum() * abs(scan.step_rad) >= _LEAST_SURFACE_RAD)
 
 
 def silent_rays(scan: Scan, vehicle: Vehicle, wider_rad: float) -> NDArray[np.intp]:

@@ -47,6 +47,7 @@ class Reporter(Component):
         self._said_status: Status | None = None
         self._had_fix = False
         self._held_due_s: float | None = None
+        self._creep_mps = settings.tracker.creep_mps
         self.listen(channels.LINK, self._on_link)
         self.listen(channels.WALL_CLOCK, self._on_wall_clock)
         self.listen(topics.STOPS, self._on_stops)
@@ -121,7 +122,10 @@ class Reporter(Component):
                 self._say(Event("LOCAL_STOP", Severity.CRITICAL, Stops((stop,)).describe()))
 
     def _on_motion(self, result: MotionResult) -> None:
-        if result.status is MotionStatus.OBSTACLE and self.now_s >= self._blocked_due_s:
+        if result.status is not MotionStatus.OBSTACLE:
+            return
+        self._held_due_s = None
+        if self.now_s >= self._blocked_due_s:
             self._blocked_due_s = self.now_s + _BLOCKED_PERIOD_S
             self._say(Event("BLOCKED", Severity.WARNING, result.detail))
 
@@ -139,7 +143,10 @@ class Reporter(Component):
         """Say once why a vehicle stands that nobody has told to stand."""
         bidden = self._stop.holds or self._assignment.speed_reduction_pct >= 100
         if bidden or state.phase is not RoutePhase.HELD:
-            self._held_due_s = None
+            # A sensor that comes and goes lets it try again and again, and get nowhere.
+            slow = (self._senses.speed_mps(self.now_s) or 0.0) <= self._creep_mps
+            if bidden or not (state.phase is RoutePhase.DRIVING and slow):
+                self._held_due_s = None
         elif self._held_due_s is None:
             self._held_due_s = self.now_s + _HELD_FOR_S
         elif self.now_s >= self._held_due_s:

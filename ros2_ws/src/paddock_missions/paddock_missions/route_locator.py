@@ -70,9 +70,9 @@ class Locator:
                 *places, odom.yaw, self._frame_yaw, scatter_m
             ):
                 self.fault = (
-                    f"the heading is {abs(math.degrees(error)):.0f}° off the way that the vehicle"
-                    f" travels; check the antennas, and that route.heading is {self._route.heading}"
-                    " for this driver (nmea_navsat_driver needs compass)"
+                    f"heading and travel differ by {abs(math.degrees(error)):.0f}°: the fix has"
+                    " shifted, the antennas are askew, or the driver does not fit route.heading,"
+                    f" {self._route.heading} (nmea_navsat_driver needs compass)"
                 )
                 return False
         return self._place(stamp_s, seen, odom, now_s)

@@ -31,16 +31,13 @@ class Receiver:
     - The deviation is HDOP times a constant for the kind of fix, whatever the real noise.
     - With no fix it goes on sending: NaN for the place and the heading.
     - A heading of exactly 0.0° is not sent at all.
-    - The heading is a compass angle, unless `site.heading` or `route.heading` stands for a driver
-      that keeps to REP 103.
+    - The heading is a compass angle if `site.heading` says so; `enu` is a driver of REP 103.
 
     `offset` moves the fixes east and north, and `kind_m` is the driver's constant: 4 for RTK float.
     """
 
     def __init__(self, settings: Settings, frame: LocalFrame) -> None:
         self._site, self._frame = settings.site, frame
-        as_route = settings.site.heading == "route"
-        self._compass = (settings.route if as_route else settings.site).heading == "compass"
         self._lost_at_s = settings.faults.lose_fix_at_s
         self._rng = chance(settings.sim.seed, Purpose.RECEIVER)
         self._cue = Cue()
@@ -59,13 +56,15 @@ class Receiver:
         self._due_s = max(self._due_s, stamp_s - 0.5 / site.fix_rate_hz) + 1 / site.fix_rate_hz
         self._cue.watch(truth.pose, stamp_s)
         if self._cue.has_come(self._lost_at_s):
-            lost = Heading(stamp_s, None), Fix(stamp_s, None)
-            return [Message(topics.HEADING, lost[0]), Message(topics.FIX, lost[1])]
+            return [
+                Message(topics.FIX, Fix(stamp_s, None)),
+                Message(topics.HEADING, Heading(stamp_s, None)),
+            ]
         seen = with_noise(past[0].pose, site, self._rng)
         point = self._frame.to_geodetic(seen.x + self.offset[0], seen.y + self.offset[1])
         said: list[Message] = [Message(topics.FIX, Fix(stamp_s, point, _HDOP * self.kind_m))]
         if compass_deg := round(math.degrees(mirrored(seen.yaw)), 2):
-            yaw = math.radians(compass_deg) if self._compass else seen.yaw
+            yaw = math.radians(compass_deg) if site.heading == "compass" else seen.yaw
             said.append(Message(topics.HEADING, Heading(stamp_s, yaw)))
         return said
 

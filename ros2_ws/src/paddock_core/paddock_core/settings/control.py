@@ -46,5 +46,5 @@ class ObstacleStopSettings:
         False, "The scanner sits in the middle of the body and sees all round; guard both gears."
     )
     open_space: bool = setting(
-        False, "With all_round, a wide sector with no echo is free, as in a hall beyond its reach."
+        False, "A ray with no echo is always free, as in a hall beyond the scanner's reach."
     )

@@ -54,7 +54,7 @@ class SiteSettings:
     station_m: float = setting(0.0, "How far along it the vehicle starts.", "m", (0, 1_000_000))
     fix_rate_hz: float = setting(5.0, "How often the receiver reports.", "Hz", (1, 20))
     fix_delay_s: float = setting(0.05, "How long after a fix it is stamped.", "s", (0, 0.5))
-    heading: str = choice("route enu compass", "The receiver's convention; route is route.heading.")
+    heading: str = choice("enu compass", "What the receiver sends; nmea_navsat_driver is compass.")
     fix_noise_m: float = setting(0.03, "Deviation of a fix, in each axis.", "m", (0, 10))
     scan_noise_m: float = setting(0.02, "Deviation of a laser range.", "m", (0, 1))
     scan_dropout: float = setting(0.01, "The share of laser rays that fail.", "", (0, 1))
