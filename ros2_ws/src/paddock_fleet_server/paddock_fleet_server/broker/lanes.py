@@ -12,6 +12,7 @@ from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.link import Link
 from paddock_fleet_protocol.messages import Packet
 from paddock_fleet_server.broker.rules import COMMAND_USER, HEADWAY_USERS, SIDING_USER
+from paddock_fleet_server.domain.outlet import CommandPacket
 
 TO_ALL = f"/{BROADCAST}/"
 _SIDING_REST_S = 0.005
@@ -35,7 +36,7 @@ class Lanes:
 
     def publish(self, packet: Packet) -> bool:
         """Commands keep their order, and so does each topic."""
-        if packet.qos or TO_ALL in packet.topic:
+        if type(packet) is CommandPacket or TO_ALL in packet.topic:
             return self._commands.publish(packet)
         return self._periodic[hash(packet.topic) % len(self._periodic)].publish(packet)
 

@@ -17,6 +17,10 @@ _ID_DIGITS = 11
 _TRY_EVERY_S = 1.0
 
 
+class CommandPacket(Packet, frozen=True, gc=False):
+    """It keeps its place among the other commands, whatever its QoS."""
+
+
 class Outlet:
     """`instance` is new with each start. `publish` says whether the packet left."""
 
@@ -68,9 +72,16 @@ class Outlet:
 
     def _send(self, dialect: Dialect, facility: str, cart: str, data: Body, now: Now) -> bool:
         packet = self.encode(dialect, facility, cart, data, now)
-        if packet is None or not self._publish(packet):
+        if packet is None:
             return False
         topic, payload = packet.topic, packet.payload
+        if packet.qos:
+            # A broker keeps QoS 1 for a persistent session, and only a stop may arrive late.
+            packet = CommandPacket(
+                topic, payload, int(type(data) is Command and data.name == _STOP)
+            )
+        if not self._publish(packet):
+            return False
         row = facility, cart, "down", topic, payload, False, now.wall_ms, None, None, None
         self.backlog.add((row, None, None, not isinstance(data, Command)))
         return True
