@@ -82,6 +82,21 @@ def test_stop_refused_in_manual_is_not_repeated_until_the_key_is_turned():
     assert (yard.vehicle.paused, yard.critical()) == (True, [])
 
 
+@pytest.mark.parametrize("manner", ["refuses", "ignores", "is switched off"])
+def test_stop_to_a_vehicle_parked_in_manual_is_critical_only_once_it_is_driven(manner):
+    yard = Yard()
+    yard.switch("MANUAL")
+    yard.deaf = manner != "refuses"
+    if manner == "is switched off":
+        yard.say(yard.will)
+        yard.vehicle.advance = lambda *_: []
+    yard.order(STOP, 400)
+    assert yard.critical() == []
+    assert yard.view(yard).state in ("stop_refused", "stop_unconfirmed")
+    yard.report(driving=True, velocity={"vx": 1})
+    assert "moving_under_stop" in yard.critical()
+
+
 def moved_origin(east_m, north_m):
     document = json.loads(with_stretches())
     document["origin"] = FRAME.to_geodetic(east_m, north_m)[::-1]

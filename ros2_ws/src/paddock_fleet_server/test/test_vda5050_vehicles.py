@@ -1,7 +1,9 @@
 """Vehicles on the server's own Mosquitto, among them the virtual ones of npm's vda-5050-lib."""
 
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -118,3 +120,32 @@ def test_frame_map_id_and_spelling_outlast_a_restart(serve, radio, database, loc
         say(vehicle.state(air.now_ms()))
     until(lambda: "OTHER_MAP" in [alarm["subject"] for alarm in server.api.items("alarms")])
     assert place() == [7, 0]
+
+
+def test_map_published_in_a_run_without_the_option_does_not_move_an_old_frame(serve, radio):
+    options = {"vda5050": ("uagv/v2/acme=east",)}
+
+    def publish(api, origin):
+        document = json.loads(site_map(road=ROAD)) | {"origin": origin[::-1]}
+        api.post(f"maps/{api.post('maps', document)['version']}/publish")
+
+    def place_at(server, x):
+        air, vehicle = radio(), ForeignVehicle("uagv/v2/acme/a", Pose(x, 0))
+        air.connect(server.options.mqtt_port, "", login["username"], login["password"])
+        state = vehicle.state(air.now_ms())
+        air.publish(state.topic, state.payload)
+        until(lambda: server.api.get("carts/a")["online"])
+        position = server.api.get("carts/a")["position"]
+        server.stop()
+        return FRAME.to_local(position["lat"], position["lon"])
+
+    server = serve(**options)
+    publish(server.api, FRAME.to_geodetic(0, 0))
+    login = server.api.post("carts", {"id": "a"})["credentials"]
+    place_at(server, 5)
+    with closing(sqlite3.connect(server.options.data / "fleet.db")) as database, database:
+        database.execute("UPDATE facilities SET memory = '{}'")  # as before there were pins
+    server = serve()
+    publish(server.api, FRAME.to_geodetic(2, 3))
+    server.stop()
+    assert place_at(serve(**options), 9) == pytest.approx((9, 0), abs=0.001)

@@ -12,6 +12,7 @@ from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.vda5050.adapter import VehicleAdapter
+from paddock_fleet_server.vda5050.frames import note_origin_before_pins
 from paddock_sim.foreign_vehicle import ForeignVehicle
 
 STOP = "emergency_stop"
@@ -55,10 +56,11 @@ class Yard(VirtualFleet):
         outlet = Outlet(f"run{self.ms:08}", dialects, self.limits, self._deliver)
         self.fleet = Fleet(outlet, saved, self.now)
         self.site = self.fleet.facilities["east"]
-        self.adapter = VehicleAdapter(self.dialect, self.fleet, outlet)
+        self.adapter, self._saved = VehicleAdapter(self.dialect, self.fleet, outlet), saved
 
     def restart(self):
         super().restart()
+        note_origin_before_pins(self.site, self._saved["east"])
         self.adapter.pin_frames()
 
     def boot(self, vehicle):

@@ -6,8 +6,10 @@ from paddock_core.geodesy import LocalFrame, TangentPlane
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import Prefix, VehicleFrame
 from paddock_fleet_server.domain.facility import Facility
+from paddock_fleet_server.domain.records import Saved
 
 _KEY = "vda5050 frame "
+_BEFORE_PINS = "vda5050 origin before pins"
 
 
 class _Pin(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -19,26 +21,36 @@ class _Pin(msgspec.Struct, frozen=True, omit_defaults=True):
     map_id: str | None = None
 
 
+def note_origin_before_pins(facility: Facility, saved: Saved) -> None:
+    """At each start, also without `--vda5050`, before another map can be published."""
+    # Every vehicle leaves a pin, so one without was heard before there were any.
+    noted = any(key == _BEFORE_PINS or key.startswith(_KEY) for key in facility.memory)
+    if not noted and any(cart.dialect == Vda5050.name for cart in saved.carts):
+        site = facility.site
+        facility.remember(_BEFORE_PINS, [site.frame.lat, site.frame.lon] if site else [])
+
+
 class Frames:
     """Of one facility. What `--vda5050` says replaces what was pinned."""
 
     def __init__(self, facility: Facility, dialect: Vda5050) -> None:
         self._facility, self._prefixes = facility, dialect.prefixes(facility.name)
         self._frames: dict[Prefix, VehicleFrame] = {}
-        # Every vehicle leaves a pin, so one without was heard before there were any.
-        self._from_before_pins = not any(key.startswith(_KEY) for key in facility.memory) and any(
-            cart.dialect is dialect for cart in facility.carts.values()
-        )
 
     def of(self, prefix: Prefix) -> VehicleFrame | None:
         return self._frames.get(prefix)
 
     def restore(self) -> None:
         """Call it once the facility has its map, and before another can be published."""
+        facility = self._facility
+        if (old := facility.memory.get(_BEFORE_PINS)) is not None:
+            for prefix in self._prefixes:
+                if origin := prefix.origin or (LocalFrame(*old) if old else None):
+                    self._keep(prefix, _Pin((origin.lat, origin.lon), prefix.rotation, flat=True))
+            facility.remember(_BEFORE_PINS, None)
         for prefix in self._prefixes:
-            if self._from_before_pins or _KEY + prefix.topic in self._facility.memory:
+            if _KEY + prefix.topic in facility.memory:
                 self.use(prefix, None)
-        self._from_before_pins = False
 
     def use(self, prefix: Prefix, map_id: str | None) -> None:
         """Pin what is known by now. `map_id` is that of a vehicle that knows where it is."""
@@ -46,11 +58,14 @@ class Frames:
         pin = old = msgspec.convert(stored or {}, _Pin)
         given = prefix.origin or (site.frame if site and old.origin is None else None)
         if given and ((given.lat, given.lon), prefix.rotation) != (old.origin, old.rotation):
-            pin = _Pin((given.lat, given.lon), prefix.rotation, self._from_before_pins)
+            pin = _Pin((given.lat, given.lon), prefix.rotation)
         names = (each for each in (prefix.map_id, old.map_id, map_id) if each is not None)
         pin = msgspec.structs.replace(pin, map_id=next(names, None))
         if stored is None or pin != old:
-            self._facility.remember(_KEY + prefix.topic, msgspec.to_builtins(pin))
+            self._keep(prefix, pin)
         if pin.origin is not None and pin.map_id is not None:
             origin = (LocalFrame if pin.flat else TangentPlane)(*pin.origin)
             self._frames[prefix] = VehicleFrame(origin, pin.rotation, pin.map_id)
+
+    def _keep(self, prefix: Prefix, pin: _Pin) -> None:
+        self._facility.remember(_KEY + prefix.topic, msgspec.to_builtins(pin))
