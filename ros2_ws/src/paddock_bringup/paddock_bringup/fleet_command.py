@@ -184,8 +184,14 @@ def restore(
     from paddock_fleet_server.storage import backup
 
     with _tidy_on_signals(), screen.status("Restoring"):
-        backup.restore(file, data, database)
+        restored = backup.restore(file, data, database)
     screen.print(f"Restored into {data}. Stop the old server before you start one from there.")
+    screen.print(
+        f"Every password, token and screen link is as it was on {restored.taken:%Y-%m-%d at %H:%M}."
+        " One that was changed or revoked since then works again, so do that once more.\n"
+        f"Accounts: {', '.join(restored.accounts) or 'none'}\n"
+        f"Carts:    {', '.join(restored.carts) or 'none'}"
+    )
 
 
 @app.command()

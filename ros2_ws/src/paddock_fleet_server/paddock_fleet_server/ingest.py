@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 
 import msgspec
@@ -72,16 +72,19 @@ class Ingest:
         self._beaten: SecondIngestError | None = None
         self._link_trouble: str | None = None
         self._ingesting = False
+        self.relay_up: Callable[[], bool] = lambda: True
         self.begun = asyncio.Event()  # it ingests, and knows whether its beacons return
 
     @property
     def reaches_carts(self) -> bool:
-        return self.link.up and not self._echo.swallowed
+        return self.link.up and self.relay_up() and not self._echo.swallowed
 
     @property
     def trouble(self) -> str | None:
         if not self.link.up:
             return f"no link to the broker: {self._link_trouble or 'connecting'}"
+        if not self.relay_up():
+            return "the relay through which carts reach the broker is not running"
         if swallowed := self._echo.swallowed:
             return (
                 f"the server's beacon for {', '.join(sorted(swallowed))} does not come back from "
@@ -124,7 +127,7 @@ class Ingest:
             self._echo.tick(now.s)
             if len(self._echo.swallowed) > before:
                 log.error("%s", self.trouble)
-        if not self._echo.untried:
+        if not self._echo.untried and self.relay_up():
             self.begun.set()
 
     def _leave_beacons(self) -> None:

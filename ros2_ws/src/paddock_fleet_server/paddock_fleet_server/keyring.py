@@ -3,12 +3,14 @@
 import asyncio
 import hashlib
 import hmac
+import logging
 import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from paddock_fleet_server import clock
 from paddock_fleet_server.broker import rules
@@ -25,12 +27,15 @@ from paddock_fleet_server.domain.access import (
 from paddock_fleet_server.storage.accounts import AccountStore, TakenError
 from paddock_fleet_server.storage.store import DATABASE_ERRORS
 
+log = logging.getLogger(__name__)
 LOGIN_LASTS_MS = 12 * 3_600_000
 # Another server on the same database may have added or removed somebody.
 _REFRESH_S = 10.0
 # A login works before it is stored, so its answer waits no longer than this for the database.
 _STORE_PATIENCE_S = 1.0
 _SCRYPT = "scrypt", 2**15, 8, 1
+# With a digest, the name of an empty file, for as long as the database lacks that logout.
+_LOGOUT = "logout-"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,16 +47,17 @@ class Secrets:
 
 
 class Keyring:
-    def __init__(self, store: AccountStore) -> None:
-        self._store = store
+    def __init__(self, store: AccountStore, data: Path) -> None:
+        self._store, self._data = store, data
         self._changing = asyncio.Lock()
         # One, as each hash takes 32 MB. Its own, as queries may hang in all of the shared threads.
         self._hasher = ThreadPoolExecutor(1, "passwords")
         # The logins that have begun or ended since the database last answered, by their digest.
         self._begun: dict[str, tuple[Token, User]] = {}
-        self._ended: set[str] = set()
+        self._ended = {path.name.removeprefix(_LOGOUT) for path in data.glob(f"{_LOGOUT}*")}
         self._storing: asyncio.Task[None] | None = None
-        self.accounts = store.load()
+        self.accounts: Accounts
+        self._adopt(store.load())
         self._invitation: str | None = _secret()
 
     @property
@@ -100,6 +106,14 @@ class Keyring:
             self._begun.pop(token.digest, None)
             self._ended.add(token.digest)
             await self._store_logins()
+            if token.digest in self._ended:
+                self._note_logout(token.digest)
+
+    def _note_logout(self, digest: str) -> None:
+        try:
+            (self._data / f"{_LOGOUT}{digest}").touch(0o600)
+        except OSError as error:
+            log.error("a restart would undo a logout that the database lacks: %s", error)
 
     async def add_user(self, name: str, password: str, roles: Roles) -> None:
         user = User(name, await self._hash(password, _new_recipe()), roles)
@@ -179,6 +193,9 @@ class Keyring:
                 await self._change(partial(self._store.change_logins, *changes))
                 self._begun = {key: each for key, each in self._begun.items() if key not in begun}
                 self._ended -= ended
+                for digest in ended:
+                    with suppress(OSError):
+                        (self._data / f"{_LOGOUT}{digest}").unlink()
 
     async def _hash(self, password: str, recipe: str) -> str:
         return await asyncio.wrap_future(self._hasher.submit(_password_hash, password, recipe))

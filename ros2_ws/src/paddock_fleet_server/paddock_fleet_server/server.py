@@ -21,7 +21,7 @@ from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server import clock, data_folder, ports
 from paddock_fleet_server.api.http import serving
 from paddock_fleet_server.atlas import Atlas
-from paddock_fleet_server.broker.child import run_relay
+from paddock_fleet_server.broker.child import RelayProcess
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.gatekeeper import Gatekeeper
 from paddock_fleet_server.broker.mosquitto import Mosquitto
@@ -42,6 +42,7 @@ from paddock_fleet_server.storage.ingest_lock import lock_file
 from paddock_fleet_server.storage.journal import Journal
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
 from paddock_fleet_server.tiles import tile_origin
+from paddock_fleet_server.vda5050.frames import note_origin_before_pins
 from paddock_fleet_server.writer import Writer
 
 log = logging.getLogger(__name__)
@@ -111,19 +112,22 @@ class _Startup:
             journal.replay(engine)
         address = without_password(engine.url) if options.database else ""
         data_folder.note_database(options.data, address)
-        keyring = Keyring(AccountStore(engine, names, digest_of(admin_token)))
+        keyring = Keyring(AccountStore(engine, names, digest_of(admin_token)), options.data)
 
         gatekeeper = self._gatekeeper(keyring, dialects, outside is None)
         await gatekeeper.update()
         broker, public = (outside, None) if outside else await self._own_broker(gatekeeper)
         user = options.broker_user if outside else SERVER_USER
         now_ms = clock.now().wall_ms
-        saved = {name: _spoken(store.load(name, now_ms), dialects) for name in names}
+        stored = {name: store.load(name, now_ms) for name in names}
+        saved = {name: _spoken(each, dialects) for name, each in stored.items()}
         login, alone = (user, gatekeeper.server_password), outside is None
         ingest = Ingest(
             instance, dialects, saved, broker, login, alone, options.limits, gatekeeper.has_lanes,
             last_ids(engine, names),
         )  # fmt: skip
+        if gatekeeper.relay is not None:
+            ingest.relay_up = gatekeeper.relay.up.is_set
         writer = Writer(store, ingest.fleet.backlog)
         stack.push_async_callback(writer.close)
         dispatcher = Dispatcher(writer, journals)
@@ -134,6 +138,7 @@ class _Startup:
         atlas = Atlas(engine, writer, addresses.api, options.vehicle)
         for facility in ingest.fleet.facilities.values():
             atlas.restore(facility)
+            note_origin_before_pins(facility, stored[facility.name])
         if ingest.adapter:
             ingest.adapter.pin_frames()
 
@@ -202,7 +207,8 @@ class _Startup:
         await mosquitto.start()
         self._run(mosquitto.supervise())
         if relayed:
-            self._run(run_relay(relayed, port, certificate))
+            relay = gatekeeper.relay = RelayProcess(relayed, port, certificate)
+            self._run(relay.run())
         return Broker(ports.from_here(host), port), public
 
     def _addresses(self, http_port: int, broker: Broker, own_port: int | None) -> Addresses:

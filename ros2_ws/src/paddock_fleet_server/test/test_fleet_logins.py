@@ -59,6 +59,21 @@ def test_person_logs_in_stops_and_logs_out_while_the_database_is_away(serve, pos
     assert [each.send("GET", "/api/me").status_code for each in (earlier, later)] == [401, 200]
 
 
+def test_logout_while_the_database_is_away_outlasts_a_restart(serve, postgres, monkeypatch):
+    server = serve(database=postgres.new_database())
+    server.api.post("/api/users", account("kim"))
+    gone, staying = (logged_in(server.api, "kim") for _ in range(2))
+    postgres.stop()
+    assert gone.send("POST", "/api/logout").status_code == 204
+    server.stop()
+    postgres.start()
+    monkeypatch.setattr(keyring, "_REFRESH_S", 0.2)
+    gone.url = staying.url = server.start().api.url
+    assert [each.send("GET", "/api/me").status_code for each in (gone, staying)] == [401, 200]
+    until(lambda: not list(server.options.data.glob("logout-*")))
+    assert gone.send("GET", "/api/me").status_code == 401
+
+
 @pytest.mark.parametrize("query", ["change_logins", "with_people"])
 def test_login_does_not_wait_for_a_database_that_hangs(serve, monkeypatch, cleanup, query):
     monkeypatch.setattr(keyring, "_STORE_PATIENCE_S", 0.05)

@@ -5,6 +5,7 @@ The JSON beside it has the secrets that it gave out, and what its API then answe
 """
 
 import json
+import re
 import subprocess
 from pathlib import Path
 from zipfile import ZipFile
@@ -12,8 +13,10 @@ from zipfile import ZipFile
 import pytest
 from real_fleet import Api, until
 from sqlalchemy import MetaData, NullPool, create_engine, select
+from typer.testing import CliRunner
 from wire_cart import V2Cart
 
+from paddock_bringup.fleet_command import app
 from paddock_fleet_server.domain.courier import OPEN
 from paddock_fleet_server.storage.backup import restore
 from paddock_fleet_server.storage.database import database_address, open_database
@@ -90,3 +93,10 @@ def test_restored_server_answers_as_before_and_every_secret_works(
     assert cart.air.connect(server.options.mqtt_port, *user, cart.down_topics()) == "Success"
     cart.at()
     assert until(cart.names)[0] == "emergency_stop"
+
+
+def test_restore_names_whose_secrets_work_again_and_as_of_when(tmp_path):
+    line = ["restore", str(RELEASED / "sqlite.zip"), "--data", str(tmp_path / "data")]
+    words = " ".join(CliRunner().invoke(app, line, catch_exceptions=False).output.split())
+    assert re.search(r"on 20\d\d-\d\d-\d\d at .* revoked since then works again", words)
+    assert words.endswith("Accounts: Olga, booking, olga, 김 민수 Carts: east.new, east.old")

@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import ssl
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from real_fleet import accepts, until
 from test_fleet_tls import certify
 from wire_cart import V2Cart
 
+from paddock_fleet_server.broker import child
 from paddock_fleet_server.broker.relay import Connect
 
 VDA = {"vda5050": ("uagv/v2/acme=east", "uagv/v2/other=west")}
@@ -97,6 +99,32 @@ def test_no_cart_takes_the_place_of_another_or_of_the_server(serve, join, connec
     assert until(victim.names) == [STOP]
     server.stop()
     assert not accepts(victim.guide["port"])
+
+
+@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "stalls"])
+def test_relay_that_fails_is_reported_and_replaced_and_the_stop_arrives(
+    serve, join, radio, monkeypatch, fault
+):
+    started, start = [], child.start_child
+
+    async def start_and_note(*command, **options):
+        started.append(await start(*command, **options))
+        return started[-1]
+
+    monkeypatch.setattr(child, "start_child", start_and_note)
+    monkeypatch.setattr(child, "_STALLED_AFTER", 2)
+    api = serve(**VDA).api
+    cart = join(api, V2Cart, "c1")
+    cart.at()
+    until(lambda: api.online(cart))
+    started[-1].send_signal(fault)
+    api.give(cart, STOP)
+    until(lambda: "relay" in api.send("GET", "/healthz").text)
+    until(api.healthy)
+    cart.air = radio()
+    assert cart.connect(cart.air) == "Success"
+    cart.at()
+    assert until(cart.names)[0] == STOP
 
 
 def test_damaged_connect_packet_is_refused_or_passed_on_as_it_is():

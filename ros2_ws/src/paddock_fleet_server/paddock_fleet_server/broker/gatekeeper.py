@@ -10,6 +10,7 @@ from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.ids import client_id
 from paddock_fleet_server import clock
 from paddock_fleet_server.broker import rules
+from paddock_fleet_server.broker.child import RelayProcess
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.mosquitto import Mosquitto
 from paddock_fleet_server.data_folder import write_private
@@ -31,6 +32,7 @@ class Gatekeeper:
     server_password: str | None = field(repr=False)
     carts: Callable[[], Iterable[Credentials]]
     mosquitto: Mosquitto | None = None
+    relay: RelayProcess | None = None
     _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     _stale: bool = False
     has_lanes: bool = False

@@ -5,6 +5,8 @@ any client throw out any other by asking for its id. So with VDA 5050 this progr
 port. It gives a connection that has no will the cart's second login, and passes on the rest.
 
     python -m paddock_fleet_server.broker.relay LISTENING_FD BROKER_PORT [CHAIN KEY]
+
+It prints an empty line twice a second, as a sign of life.
 """
 
 import asyncio
@@ -18,6 +20,7 @@ from dataclasses import dataclass
 from paddock_fleet_server.broker.rules import SECOND_LOGIN
 
 _HANDSHAKE_S = 10.0
+_BEAT_S = 0.5
 _LONGEST_CONNECT_BYTES = 2**17
 _CHUNK_BYTES = 2**16
 _CONNECT, _HAS_USER, _HAS_WILL, _MQTT_5 = 0x10, 0x80, 0x04, 5
@@ -151,7 +154,10 @@ async def _main(descriptor: str, broker_port: str, *certificate: str) -> None:
         ssl=tls,
         ssl_handshake_timeout=_HANDSHAKE_S if tls else None,
     )
-    await server.serve_forever()
+    async with server:
+        while True:
+            print(flush=True)
+            await asyncio.sleep(_BEAT_S)
 
 
 if __name__ == "__main__":

@@ -10,17 +10,19 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import msgspec
-from sqlalchemy import URL, NullPool, create_engine, inspect, text
+from sqlalchemy import URL, NullPool, create_engine, inspect, select, text
 from sqlalchemy.exc import DBAPIError
 
 from paddock_core.disk import sync
 from paddock_core.errors import InputError
 from paddock_core.processes import ended_with_parent
+from paddock_fleet_protocol.ids import client_id
 from paddock_fleet_server import data_folder
 from paddock_fleet_server.storage import rotation
 from paddock_fleet_server.storage.database import (
@@ -30,11 +32,12 @@ from paddock_fleet_server.storage.database import (
     without_password,
 )
 from paddock_fleet_server.storage.sqlite import make_database_private
+from paddock_fleet_server.storage.tables import credentials, tokens, users
 
 VERSION = 1
 _MANIFEST, _DATABASE = "paddock-backup.json", "database"
 # The broker's other files are written anew at each start.
-_KEPT = re.compile(r"admin-token|stops-[\w-]+\.jsonl|broker/(tls-)?port")
+_KEPT = re.compile(r"admin-token|logout-\w+|stops-[\w-]+\.jsonl|broker/(tls-)?port")
 
 _SIZES = {
     "sqlite": "SELECT (page_count - freelist_count) * page_size "
@@ -48,6 +51,15 @@ _STEPS_BETWEEN_SIGNALS = 100_000
 class _Manifest(msgspec.Struct):
     version: int
     engine: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    """Who can log in, as of the backup. Nothing tells which of them were shut out since."""
+
+    taken: datetime
+    accounts: list[str]
+    carts: list[str]
 
 
 def servers_database(data: Path, hints: Iterable[str | None]) -> str | None:
@@ -104,7 +116,7 @@ def back_up(
     return output
 
 
-def restore(backup: Path, data: Path, database: str | None) -> None:
+def restore(backup: Path, data: Path, database: str | None) -> Restored:
     """Into a folder and a database that hold no server yet. The database is then migrated."""
     address = database_address(database, data)
     with _explained(f"cannot restore {backup}"), ZipFile(backup) as archive:
@@ -130,7 +142,16 @@ def restore(backup: Path, data: Path, database: str | None) -> None:
             (data / name).write_bytes(content)
         if database:
             data_folder.note_database(data, without_password(address))
-    open_database(database, data).dispose()
+        taken = datetime(*archive.getinfo(_MANIFEST).date_time)
+    engine = open_database(database, data)
+    try:
+        with engine.connect() as connection:
+            programs = select(tokens.c.name).where(tokens.c.expires_ms.is_(None))
+            accounts = sorted(connection.scalars(select(users.c.name).union(programs)))
+            carts = connection.execute(select(credentials.c.facility, credentials.c.cart)).all()
+    finally:
+        engine.dispose()
+    return Restored(taken, accounts, sorted(client_id(*each) for each in carts))
 
 
 def _check(archive: ZipFile, address: URL) -> None:
