@@ -10,12 +10,14 @@ from paddock_core import arena_rules as rules
 from paddock_core.arena import CELL_M, START, Arena, Face, Obstacle
 from paddock_core.arena_edits import Draft, Replace, is_edit, parse_edit, rounding_notes
 from paddock_core.arena_rows import (
+    OTHER_FACES,
     Line,
     begins_rows,
     by_order,
     is_heading,
     read_rows,
     unread,
+    usual_name,
     with_commas,
 )
 from paddock_core.cards import SYMBOLS
@@ -27,9 +29,9 @@ from paddock_core.text_file import parse_json, parse_yaml, read_text
 FORMAT_VERSION = 1
 MAX_LINES = 20_000
 _DIRECTIONS = {0: Face.N, 2: Face.E, 4: Face.S, 6: Face.W}
-_OTHER_IDS = ("obstacle_id", "obstacle id", "obstacleid", "obstacle")
-_OTHER_FACES = ("dir", "direction", "facing", "orientation")
 _START_KEYS = ("robot_x", "robot_y", "robot_dir")
+_OTHER_STARTS = ("robot", "start")
+_TUPLES = re.compile(r"\s*\[\s*\(")
 _DOCUMENT = re.compile(r"""\A\s*[{\[]|\bx["']?\s*:""", re.IGNORECASE)
 _KEYS_SHOWN = 10
 
@@ -66,7 +68,9 @@ def parse_arena(text: str, vehicle: Vehicle, start: Pose = START) -> Layout:
     elif not is_document and any(begins_rows(line) for _, line in lines):
         obstacles, symbols = _read_entries(read_rows(lines, notes), notes)
     else:
-        fields = _unwrapped(parse_document(text))
+        # A list of tuples, as it stands in a team's Python.
+        text = text.replace("(", "[").replace(")", "]") if _TUPLES.match(text) else text
+        fields = _with_usual_names(_unwrapped(parse_document(text)))
         stated = _stated_start(fields, vehicle, notes)
         entries = _entries(fields.pop("obstacles", None))
         notes += _unused(fields)
@@ -147,8 +151,9 @@ def _unwrapped(document: object) -> dict[str, object]:
     if not isinstance(document, dict):
         return {"obstacles": document}
     fields = lower_keys(document)
-    if "obstacles" not in fields and "value" in fields:
-        inner = fields.pop("value")
+    wrapper = next((key for key in ("value", "data") if key in fields), None)
+    if wrapper and "obstacles" not in fields:
+        inner = fields.pop(wrapper)
         fields.pop("cat", None)
         fields |= lower_keys(inner) if isinstance(inner, dict) else {"obstacles": inner}
     if fields.pop("paddock_arena", FORMAT_VERSION) != FORMAT_VERSION:
@@ -156,10 +161,25 @@ def _unwrapped(document: object) -> dict[str, object]:
     return fields
 
 
+def _with_usual_names(fields: dict[str, object]) -> dict[str, object]:
+    """A second spelling of a name stays as it is, and so is reported as not used."""
+    renamed: dict[str, object] = {}
+    for key, value in fields.items():
+        name = usual_name(key)
+        renamed[key if name in fields or name in renamed else name] = value
+    return renamed
+
+
 def _stated_start(fields: dict[str, object], vehicle: Vehicle, notes: list[str]) -> Pose | None:
     """The keys give the cell in whose centre the middle of the body is."""
     x, y, direction = (fields.pop(key, None) for key in _START_KEYS)
     if x is None and y is None and direction is None:
+        notes += [
+            f"the key {key!r} is not taken for the car's start, as teams measure that from "
+            "different points; give robot_x, robot_y and robot_dir for the middle of the body"
+            for key in _OTHER_STARTS
+            if fields.pop(key, None) is not None
+        ]
         return None
     if x is None or y is None:
         raise InputError(f"{'robot_x' if x is None else 'robot_y'} is missing from the start")
@@ -192,15 +212,14 @@ def _read_entries(
     for number, (place, entry) in enumerate(entries.items(), 1):
         try:
             fields = _fields(entry)
-            key = next((key for key in ("id", *_OTHER_IDS) if key in fields), None)
-            obstacle_id = rules.parse_id(fields.pop(key)) if key else number
+            unnamed += [] if "id" in fields else [place]
+            obstacle_id = rules.parse_id(fields.pop("id", number))
             obstacles.append(Obstacle(obstacle_id, *_cell(fields), _face(fields)))
             if "symbol" in fields:
                 symbols[obstacle_id] = _symbol(fields.pop("symbol"))
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
         unused += fields
-        unnamed += [] if key else [place]
     if 0 < len(unnamed) < len(entries):
         raise InputError(f"{unnamed[0]}: id is missing")
     if unnamed:
@@ -214,7 +233,8 @@ def _fields(entry: object) -> dict[str, object]:
         return by_order(entry)
     if not isinstance(entry, dict):
         raise InputError("expected id, x, y and face")
-    return {key: value for key, value in lower_keys(entry).items() if value not in (None, "")}
+    given = {key: value for key, value in lower_keys(entry).items() if value not in (None, "")}
+    return _with_usual_names(given)
 
 
 def _unused(keys: Iterable[str], owner: str = "") -> list[str]:
@@ -233,11 +253,11 @@ def _cell(fields: dict[str, object]) -> tuple[int, int]:
 
 def _face(fields: dict[str, object]) -> Face:
     keys: list[str] = [key for key in ("face", "d") if key in fields]
-    keys = keys or [key for key in _OTHER_FACES if key in fields]
+    keys = keys or [key for key in OTHER_FACES if key in fields]
     faces = set[Face]()
     for key in keys:
         value = fields.pop(key)
-        if key in _OTHER_FACES and str(value).lstrip("-").isdecimal():
+        if key in OTHER_FACES and str(value).lstrip("-").isdecimal():
             raise InputError(
                 f"{key} is {reprlib.repr(value)}, which could count quarter turns, eighths or "
                 "degrees; write N, E, S or W, or name the key d for 0, 2, 4 and 6"

@@ -14,12 +14,28 @@ Line = tuple[int, str]
 _WORD = re.compile(r"""[^\s,;|()"']+""")
 _NUMBER = re.compile(r"[Bb]?[-+]?\d+(\.\d*)?")
 _OBSTACLE = re.compile(r"\d[^\w.]+\d+\W+(N|E|S|W|north|east|south|west)\b", re.IGNORECASE)
+_SPELLINGS = {
+    "id": "obstacleid obstacle obstaclenumber obstacleno",
+    "x": "xcoord xcoordinate xpos posx",
+    "y": "ycoord ycoordinate ypos posy",
+    "side": "imageside",
+    "robot_x": "robotx",
+    "robot_y": "roboty",
+    "robot_dir": "robotdir robotdirection",
+}
+_USUAL = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
+OTHER_FACES = ("dir", "direction", "facing", "orientation", "side")
 _ORDERS = {
     (True, True, False): ("x", "y", "face"),
     (True, True, True, False): ("id", "x", "y", "face"),
     (True, True, False, True): ("x", "y", "face", "id"),
 }
 """By which of a row's values are numbers."""
+
+
+def usual_name(key: str) -> str:
+    """`X Coord` and `x_pos` are `x`."""
+    return _USUAL.get(re.sub(r"[\s_-]", "", key.lower()), key.lower())
 
 
 def begins_rows(text: str) -> bool:
@@ -43,6 +59,9 @@ def read_rows(lines: Sequence[Line], notes: list[str]) -> dict[str, object]:
     notes += unread(above)
     heading = rows.pop(0)[1] if is_heading(rows[0][1]) else None
     rules.check_count(len(rows))
+    if heading is None:
+        rows = [(number, text.partition("#")[0]) for number, text in rows]
+        _check_order(above, [_WORD.findall(text) for _, text in rows])
     if count and count[1].lstrip("0") != str(len(rows)):
         raise InputError(f"line {count[0]} counts {count[1][:9]} obstacles, but {len(rows)} follow")
     entries: dict[str, object] = {}
@@ -54,6 +73,23 @@ def read_rows(lines: Sequence[Line], notes: list[str]) -> dict[str, object]:
         except (InputError, csv.Error) as error:
             raise InputError(f"line {number}: {error}") from error
     return entries
+
+
+def _check_order(above: Sequence[Line], rows: Sequence[Sequence[str]]) -> None:
+    """Refuses rows that give signs of another order than the one that `by_order` takes."""
+    words = _WORD.findall(above[-1][1].lower()) if above else []
+    if len(words) == len(rows[0]) and {"face", "d", *OTHER_FACES} & {*map(usual_name, words)}:
+        raise InputError(
+            f"line {above[-1][0]}, {reprlib.repr(above[-1][1])}, does not say which columns are x "
+            "and y; head them id, x, y and face, with x and y in cells"
+        )
+    counts = [[str(first + n) for n in range(len(rows))] for first in (0, 1)]
+    if len(rows) > 1 and all(len(row) == 4 for row in rows):
+        firsts, _, thirds, _ = ([*column] for column in zip(*rows, strict=True))
+        if thirds in counts and firsts not in counts:
+            raise InputError(
+                "the rows could be `id x y face` or `x y id face`; put the right one above them"
+            )
 
 
 def by_order(values: Sequence[object]) -> dict[str, object]:
@@ -82,7 +118,7 @@ def unread(lines: Sequence[Line]) -> list[str]:
 
 
 def is_heading(text: str) -> bool:
-    return {"x", "y"} <= {cell.lower() for cell in _cells(text[:1000], text)}
+    return {"x", "y"} <= {*map(usual_name, _cells(text[:1000], text))}
 
 
 def _cells(text: str, heading: str) -> list[str]:

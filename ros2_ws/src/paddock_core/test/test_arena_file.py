@@ -45,6 +45,11 @@ FORMS = {
     "add lines from a sheet": 'ADD;1;55;95;S\nADD\t2\t105\t5\tN\n"ADD","3","5","195","E"',
     "lists": json.dumps([[o.x, o.y, o.face.value, o.id] for o in ARENA.obstacles]),
     "dir": json.dumps({"obstacles": FACES}).replace("face", "dir"),
+    "x_coord": "ID,Y Coord,x_coord,Image Side\n1,9,5,S\n2,0,10,N\n3,19,0,E",
+    "obstacleNumber": json.dumps(HEADINGS[::-1]).replace('"id"', '"obstacleNumber"'),
+    "in data": json.dumps({"type": "START_TASK", "data": {"obstacles": FACES}}),
+    "python's tuples": "[(5, 9, 'S'),\n (10, 0, 'N'), (0, 19, 'E')]",
+    "rows with remarks": "Obstacles and their direction\n5 9 S # near\n10 0 N\n0 19 E#far",
     "padded yaml": yaml.safe_dump(FACES).replace("x: ", "x: 0").replace("y: ", "y: 0"),
 }
 WORDS = {"N": "North", "E": "EAST", "S": "south"}
@@ -114,7 +119,9 @@ def test_a_stated_start_is_the_middle_of_the_body_and_frees_the_usual_corner(tmp
         ("5 9 S", "numbered from 1"),
         (second(width=2), "these keys of the obstacles are not used: 'width'"),
         (second(dir="W"), "these keys of the obstacles are not used: 'dir'"),
-        ('{"obstacles": [[5, 9, "S", 1]], "robot": [9, 9]}', "these keys are not used: 'robot'"),
+        ('{"obstacles": [[5, 9, "S", 1]], "mode": 0}', "these keys are not used: 'mode'"),
+        ('{"obstacles": [[5, 9, "S", 1]], "robot": [9, 9]}', "'robot' is not taken for the car's"),
+        (second(x_pos=3), "these keys of the obstacles are not used: 'x_pos'"),
         ('{"obstacles": [[5, 9, "S", 1]], "robot_x": 1, "robot_y": 1}', "starts facing north"),
     ],
 )
@@ -149,6 +156,9 @@ REFUSALS = [
     ("ADD,B1,(5,9)", "obstacle 1 needs a face"),
     ("3\n4,12,E\n15,6,W", "line 1 counts 3 obstacles, but 2 follow"),
     ("4 12 E\n15 6", "line 2: expected id, x, y and face"),
+    ("id,row,col,face\n1,12,4,E", "line 1, 'id,row,col,face', does not say which columns are x"),
+    ("8 5 1 S\n10 17 2 W", "could be `id x y face` or `x y id face`"),
+    ('{"obstacles": [[5, 9, "S"]], "robotX": 5, "robotY": 8}', "is where the car starts"),
     ("1 4 12 2", "line 1: expected id, x, y and face"),
     ("4 12 E\n45 125 E", "line 2: x is 45, outside the arena"),
     ("x,y,face\n4,12,E,7", "line 2: it has 4 values, but the heading names 3"),

@@ -8,12 +8,13 @@ from paddock_core.errors import InputError
 
 _IDS = {name.lower(): card for card, name in NAMES.items()}
 _DIGITS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_TEAMS_BULLSEYES = ("0", "10", "99")
 _WORDS = {
     **_IDS,
     **{str(card): card for card in NAMES},
     **{word: card for card, word in enumerate(_DIGITS, _IDS["1"])},
     **dict.fromkeys(("circle", "dot"), _IDS["stop"]),
-    **dict.fromkeys(("bull", "bulls", "target", "marker", "0", "10", "99"), BULLSEYE),
+    **dict.fromkeys(("bull", "bulls", "target", "marker", *_TEAMS_BULLSEYES), BULLSEYE),
 }
 _FILLERS = (
     "alphabet", "arrow", "card", "digit", "eye", "id", "image", "img", "letter", "number", "num",
@@ -25,9 +26,12 @@ _SHOWN = 8
 
 def card_id(name: str) -> int | None:
     """`20`, `A`, `Alphabet A` and `id20_A` are all 20. Every word must point to the one card."""
-    bare = _FILLER.sub(" ", name.lower().replace("'", ""))
-    cards = {_WORDS.get(word) for word in re.findall(r"\d+|[^\W\d_]+", bare)}
+    cards = set(map(_WORDS.get, _words(name)))
     return cards.pop() if len(cards) == 1 else None
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"\d+|[^\W\d_]+", _FILLER.sub(" ", name.lower().replace("'", "")))
 
 
 def card_ids(names: Sequence[str], renames: str = "") -> tuple[int, ...]:
@@ -56,19 +60,19 @@ def card_ids(names: Sequence[str], renames: str = "") -> tuple[int, ...]:
 
 def _refuse_twins(names: Sequence[str], ids: Sequence[int], renamed: Collection[str]) -> None:
     """Classes that are named by their index would otherwise pass for digits and bullseyes."""
-    if not renamed and list(names) == [str(index) for index in range(len(names))]:
+    bare = {name: " ".join(_words(name)) for name in names if name not in renamed}
+    if list(bare.values()) == [str(index) for index in range(len(names))]:
         raise InputError(
             f"its classes are named 0 to {len(names) - 1}, which could be cards or only their "
             "places in the list; say what each stands for, as in "
             "--set 'perception.class_names=0=A,1=left'"
         )
+    # Beside a class `bullseye`, a class `0` or `10` must be something else.
+    is_numbered = any(words in _TEAMS_BULLSEYES for words in bare.values())
     first: dict[int, str] = {}
     for name, card in zip(names, ids, strict=True):
-        if (
-            name.strip().isdecimal()
-            and name not in renamed
-            and first.setdefault(card, name) != name
-        ):
+        counts = name in bare and (bare[name].isdecimal() or (is_numbered and card == BULLSEYE))
+        if counts and bare[first.setdefault(card, name)] != bare[name]:
             raise InputError(
                 f"the classes {first[card]!r} and {name!r} would both be the card "
                 f"{NAMES[card]}; say what each stands for, "

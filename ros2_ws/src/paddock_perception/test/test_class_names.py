@@ -33,11 +33,22 @@ def test_a_name_that_is_unknown_or_at_odds_with_itself_has_no_id(name):
 
 @pytest.mark.parametrize(
     ("numbers", "cause"),
-    [(range(31), "named 0 to 30"), (range(3), "named 0 to 2"), (range(1, 32), "'1' and '11'")],
+    [
+        (range(31), "named 0 to 30"),
+        (range(3), "named 0 to 2"),
+        (range(1, 32), "1' and '.*11' would both"),
+    ],
 )
-def test_classes_named_by_their_index_are_refused_and_not_taken_for_digits(numbers, cause):
+@pytest.mark.parametrize("form", ["{}", "id{}", "image_{}"])
+def test_classes_named_by_their_index_are_refused_and_not_taken_for_digits(numbers, cause, form):
     with pytest.raises(InputError, match=cause):
-        card_ids([str(number) for number in numbers])
+        card_ids([form.format(number) for number in numbers])
+
+
+def test_a_0_beside_a_bullseye_is_refused_but_one_number_may_have_two_designs():
+    with pytest.raises(InputError, match="'0' and 'Bullseye' would both be"):
+        card_ids(["A", "0", "Bullseye"])
+    assert card_ids(["old_11", "new_11", "old_10", "new_10"]) == (11, 11, 41, 41)
 
 
 def test_a_rename_gives_an_unusual_class_its_card():
