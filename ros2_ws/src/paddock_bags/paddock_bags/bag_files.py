@@ -24,13 +24,16 @@ _BLOCK_BYTES = 2**20
 
 def files_of(folder: Path) -> tuple[Path, ...]:
     """The MCAP files of a run or a bag by their numbers, or if it has none its SQLite files."""
+    return files_of_kind(folder, ".mcap") or files_of_kind(folder, ".db3")
+
+
+def files_of_kind(folder: Path, kind: str) -> tuple[Path, ...]:
     bag = folder / BAG if (folder / BAG).is_dir() else folder
     # macOS leaves `._name` beside each file that it copies to a memory stick.
     parts = {part for part in bag.iterdir() if part.name[0] != "." and part.is_file()}
     # `ros2 bag play` leaves an unpacked copy beside each compressed file.
     parts -= {part.with_name(part.name + ZSTD) for part in parts}
-    mcap, sqlite = ([p for p in parts if kind_of(p) == kind] for kind in (".mcap", ".db3"))
-    files = mcap or sqlite
+    files = (part for part in parts if kind_of(part) == kind)
     return tuple(sorted(files, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), f.name)))
 
 
@@ -40,7 +43,7 @@ def kind_of(file: Path) -> str:
 
 def in_order_of_time(files: Sequence[Path]) -> tuple[Path, ...]:
     """A split bag's numbers need not follow its times. Files with no message go last."""
-    return tuple(sorted(files, key=_first_time_ns) if len(files) > 1 else files)
+    return tuple(sorted(files, key=first_time_ns) if len(files) > 1 else files)
 
 
 @contextmanager
@@ -67,7 +70,7 @@ def unpacked_message(data: bytes) -> bytes:
     return zstandard.decompress(data, MAX_RECORD_BYTES)
 
 
-def _first_time_ns(file: Path) -> float:
+def first_time_ns(file: Path) -> float:
     # Whoever reads the file will say what is wrong with it.
     with suppress(InputError), opened(file) as storage, closing(iter(storage)) as messages:
         for _, _, logged_ns, _, _ in messages:

@@ -10,7 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from paddock_bags.run_folder import BAG, DRAFT, FORMAT_VERSION, RUN_INFO, Hold
+from paddock_bags.run_folder import BAG, CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, Hold
 from paddock_core.errors import InputError
 from paddock_core.text_file import parse_yaml, read_text
 
@@ -121,6 +121,19 @@ def newest(runs: list[Run], count: int) -> list[Run]:
     """So many real runs from the end, with all that lies between and after them."""
     real = [index for index, run in enumerate(runs) if run.is_real]
     return [] if not count else runs[real[-count] :] if len(real) >= count else runs
+
+
+def parts_with(folder: Path) -> list[Path]:
+    """The folders over which the cap has spread one recording, of which `folder` is one."""
+    runs = {run.folder.name: run for run in runs_in(folder.parent)[0]}
+    parts: dict[str, list[Path]] = {}
+    # Sorted by name, which is finer than the time in the notes.
+    for name, run in sorted(runs.items()):
+        before = str(run.info.get("follows"))
+        goes_on = before in parts and runs[before].info.get("end_reason") == CONTINUED
+        parts[name] = parts[before] if goes_on else []
+        parts[name].append(run.folder)
+    return parts.get(folder.name, [folder])
 
 
 def clean(runs: list[Run], keep: int, rehearse: bool = False) -> Iterator[tuple[Run, str]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from paddock_bags.bag_files import ZSTD, files_of, kind_of
+from paddock_bags.bag_files import ZSTD, files_of, files_of_kind, kind_of
 from paddock_bags.bag_metadata import METADATA
 from paddock_bags.run_folder import RUN_INFO
 from paddock_core.errors import InputError
@@ -45,26 +45,27 @@ class ForeignBag:
 
 def describe(path: Path) -> ForeignBag:
     files = files_of(path) if path.is_dir() else (path,)
+    others = {*files_of_kind(path, ".db3")} - {*files} if path.is_dir() else set()
+    problems = _naming({file.name for file in others}, "only its MCAP files are read, and not")
     if not (path / METADATA).exists():
-        return ForeignBag(path, files)
+        return ForeignBag(path, files, problems=problems)
     try:
         said = msgspec.convert(parse_yaml(read_text(path / METADATA)), _Metadata)
         bag = said.rosbag2_bagfile_information
         start = datetime.fromtimestamp(bag.starting_time.nanoseconds_since_epoch / 1e9, UTC)
         duration_s = bag.duration.nanoseconds / 1e9
     except (ValueError, OverflowError, OSError) as error:
-        return ForeignBag(path, files, problems=(f"{METADATA} is not used: {error}",))
+        return ForeignBag(path, files, problems=(*problems, f"{METADATA} is not used: {error}"))
     listed = {Path(name).name.removesuffix(ZSTD) for name in bag.relative_file_paths}
-    found = {file.name.removesuffix(ZSTD) for file in files}
-    problems = [
-        text.format(", ".join(sorted(names)[:5]) + ", …" * (len(names) > 5))
-        for names, text in (
-            (listed - found, f"{METADATA} lists files that are missing: {{}}"),
-            (found - listed, f"files are read that {METADATA} does not list: {{}}"),
-        )
-        if names
-    ]
-    return ForeignBag(path, files, start.isoformat(timespec="seconds"), duration_s, tuple(problems))
+    read, unread = ({file.name.removesuffix(ZSTD) for file in each} for each in (files, others))
+    problems += _naming(listed - read - unread, f"{METADATA} lists files that are missing:")
+    problems += _naming(read - listed, f"files are read that {METADATA} does not list:")
+    return ForeignBag(path, files, start.isoformat(timespec="seconds"), duration_s, problems)
+
+
+def _naming(names: set[str], problem: str) -> tuple[str, ...]:
+    shown = ", ".join(sorted(names)[:5]) + ", …" * (len(names) > 5)
+    return (f"{problem} {shown}",) if names else ()
 
 
 def bags_in(folder: Path) -> list[ForeignBag]:

@@ -1,9 +1,12 @@
 """Finds the MCAP files, and the run's own notes, behind the path that a user gives."""
 
+import math
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
-from paddock_bags.bag_files import files_of, in_order_of_time
+from paddock_bags.bag_files import files_of, first_time_ns, in_order_of_time
+from paddock_bags.bag_metadata import METADATA
 from paddock_bags.catalogue import NewerFormatError, Run, read_run
 from paddock_bags.foreign_bags import describe
 from paddock_bags.run_folder import BAG, DRAFT, ROBOT_YAML, RUN_INFO
@@ -51,6 +54,8 @@ class RunNotes:
 
 def locate(path: Path) -> Recording:
     try:
+        if path.name == METADATA and path.is_file():
+            return locate(path.parent)
         if path.is_file():
             return Recording(path, (path,))
         if files_of(path):
@@ -64,7 +69,11 @@ def locate(path: Path) -> Recording:
     if runs:
         newest, later = _newest(runs)
         return Recording(newest, ordered_files(newest), len(runs), later)
-    raise InputError(f"{path}: holds no MCAP file; give a run, its bag folder, or a folder of runs")
+    if old := next((part for part in parts if part.suffix.lower() == ".bag"), None):
+        return Recording(old, (old,))  # for the reader to say what it is
+    raise InputError(
+        f"{path}: holds no MCAP file and no .db3; give a run, its bag folder, or a folder of runs"
+    )
 
 
 def ordered_files(folder: Path) -> tuple[Path, ...]:
@@ -76,7 +85,7 @@ def ordered_files(folder: Path) -> tuple[Path, ...]:
 def _newest(folders: list[Path]) -> tuple[Path, Path | None]:
     """The last real run, and the last folder after it that is not idle."""
     if not any((folder / RUN_INFO).exists() for folder in folders):
-        return max(reversed(folders), key=lambda folder: describe(folder).started), None
+        return max(reversed(folders), key=_start_s), None
     later = None
     for folder in reversed(folders):
         try:
@@ -88,6 +97,14 @@ def _newest(folders: list[Path]) -> tuple[Path, Path | None]:
             return folder, later
         later = later or (None if run.idle else folder)
     return later or folders[-1], None
+
+
+def _start_s(bag: Path) -> float:
+    """A recorder that was killed has written no metadata, and its bag is the one to explain."""
+    if started := describe(bag).started:
+        return datetime.fromisoformat(started).timestamp()
+    first_s = first_time_ns(files_of(bag)[0]) / 1e9
+    return first_s if math.isfinite(first_s) else -math.inf
 
 
 def read_notes(recording: Recording) -> RunNotes:

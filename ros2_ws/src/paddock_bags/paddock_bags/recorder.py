@@ -19,13 +19,13 @@ from paddock_core.signals import Level, Velocity
 from paddock_ros import topics
 from paddock_ros.channels import Delivery, Topic
 
-CONTINUED = "continued in the next folder"
 _LOG = logging.getLogger(__name__)
 _RUN_EVENTS = frozenset({topics.START, topics.RESULT, topics.RESET})
 _WORTH_KEEPING: dict[Topic[Any], Callable[[Any], bool]] = {
     topics.START: lambda _: True,
     topics.RESULT: lambda _: True,
     topics.ESTOP: lambda _: True,
+    topics.FIX: lambda _: True,
     topics.CMD_VEL: lambda velocity: velocity != Velocity(),
     topics.ROSOUT: lambda line: line.level.value >= Level.WARN.value,
 }
@@ -81,8 +81,7 @@ class Recorder:
 
     def start(self, now_s: float) -> None:
         """Raises `InputError` if `recorder.runs_dir` is unusable, but not if it is only full."""
-        if self._retention:
-            self._retention.make_room()
+        self._make_room()
         try:
             self._open_run(now_s)
         except OSError as error:
@@ -111,8 +110,10 @@ class Recorder:
     def tick(self, now_s: float) -> None:
         if self._close_at_s is not None and now_s >= self._close_at_s:
             self._next_run(now_s)
+            self._make_room()
         elif self._part_is_full(now_s):
             self._next_part(now_s)
+            self._make_room()
         elif self._bag:
             try:
                 self._bag.tick(_nanoseconds(now_s))
@@ -141,7 +142,7 @@ class Recorder:
         return {
             "idle": not self._worth_keeping,
             "between_runs": follows and not (self._has_run or self._on_route),
-            "expires_on": self._retention.machine
+            "expires_on": self._retention.place_of(self._folder)
             if self._retention and not self._holds_task
             else None,
         }
@@ -188,9 +189,12 @@ class Recorder:
             self._stop_recording(error)
 
     def _next_part(self, now_s: float) -> None:
-        started, self._end_reason = self._started, CONTINUED
+        started, self._end_reason = self._started, run_folder.CONTINUED
         self._next_run(now_s)
-        self._started, self._worth_keeping = started, self._on_route
+        self._started = started
+        self._worth_keeping = self._on_route or self._settings.recorder.record_camera
+
+    def _make_room(self) -> None:
         if self._retention:
             self._retention.make_room()
 

@@ -25,6 +25,9 @@ RUN_INFO, ROBOT_YAML, BAG, PHOTOS, PATH_PLOT = (
 DRAFT = "."
 """Begins the name of a folder until it is a whole run, so that a kill leaves no half of one."""
 REPORT = "report.html"
+CONTINUED = "continued in the next folder"
+"""The `end_reason` of a part of a long recording."""
+_NEW = ".new"
 
 
 def make_run_folder(runs_dir: Path, prefix: str = "") -> Path:
@@ -57,10 +60,15 @@ class Hold:
         os.close(self._descriptor)
 
 
+def has_additions(folder: Path) -> bool:
+    """Whether somebody other than the recorder has put something in it."""
+    # A kill may leave the draft of the notes.
+    parts = {part.name for part in folder.iterdir() if part.suffix != _NEW}
+    return not parts <= {RUN_INFO, ROBOT_YAML, BAG, PHOTOS} or any((folder / PHOTOS).glob("*"))
+
+
 def remove_if_unused(folder: Path) -> bool:
-    """Remove a run, unless somebody other than the recorder has put something in it."""
-    parts = {part.name for part in folder.iterdir()}
-    if parts != {RUN_INFO, ROBOT_YAML, BAG, PHOTOS} or any((folder / PHOTOS).iterdir()):
+    if has_additions(folder):
         return False
     shutil.rmtree(folder)
     return True
@@ -73,7 +81,7 @@ def write_run_info(folder: Path, info: Mapping[str, object]) -> None:
 
 def replace_text(path: Path, text: str) -> None:
     """A kill or a full disk leaves the old text or the new, never a part."""
-    write_whole(path, text, path.with_suffix(".new"))
+    write_whole(path, text, path.with_suffix(_NEW))
 
 
 def wall_time() -> str:

@@ -14,18 +14,21 @@ UNDEFINED = "unknown"
 
 class SqliteFile(Storage):
     def __iter__(self) -> Generator[Stored, None, None]:
-        address = f"{self.file.resolve().as_uri()}?immutable=1"
+        # A recorder that was killed leaves its last messages in a log, which `immutable` ignores.
+        log = self.file.with_name(f"{self.file.name}-wal")
+        mode = "mode=ro" if log.exists() and log.stat().st_size else "immutable=1"
+        address = f"{self.file.resolve().as_uri()}?{mode}"
         try:
             with closing(sqlite3.connect(address, uri=True)) as database:
                 # Without this, SQLite refuses a whole file that is shorter than its header says.
                 database.execute("PRAGMA writable_schema = ON")
                 self._read_streams(database)
+                # Converters write topic by topic. A file that is cut may have lost its index.
+                order = " ORDER BY timestamp, id" if self._is_whole() else ""
                 yield from database.execute(
                     "SELECT topic_id, 0, CAST(timestamp AS INTEGER), CAST(timestamp AS INTEGER),"
                     " CAST(data AS BLOB) FROM messages WHERE timestamp NOT NULL AND data NOT NULL"
-                    # Converters write topic by topic. A file that is cut may have lost its index.
-                    + " ORDER BY timestamp, id"
-                    * self._is_whole()
+                    + order
                 )
         except sqlite3.Error as error:
             if not self.streams:

@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,42 @@ def test_messages_that_were_written_out_of_order_are_sorted_or_said_to_be(tmp_pa
         assert "older than one before it" in reader.problems[0]
 
 
+def as_sqlite(folder):
+    packed = (BAGS / "zstd_file_db3/zstd_file_db3.db3.zstd").read_bytes()
+    folder.mkdir(exist_ok=True)
+    (file := folder / "a.db3").write_bytes(zstandard.decompress(packed, 2**20))
+    return file
+
+
+def test_messages_that_a_kill_left_in_sqlites_log_are_read_and_stay_there(tmp_path):
+    with closing(sqlite3.connect(as_sqlite(tmp_path / "live"))) as database:
+        database.executescript(
+            "PRAGMA journal_mode = WAL; INSERT INTO messages (topic_id, timestamp, data)"
+            " SELECT topic_id, max(timestamp) + 1000000000, data FROM messages"
+        )
+        killed = shutil.copytree(tmp_path / "live", tmp_path / "killed")
+    (killed / "a.db3-shm").unlink()
+    before = {file: file.read_bytes() for file in killed.iterdir()}
+    assert explained(killed) == (9, 40, [])
+    assert {file: file.read_bytes() for file in before} == before
+
+
+def test_sqlite_files_beside_mcap_ones_are_said_to_be_unread(tmp_path):
+    as_sqlite(bag := shutil.copytree(BAGS / "zstd_message_mcap", tmp_path / "theirs"))
+    assert explained(bag)[2] == ["only its MCAP files are read, and not a.db3"]
+
+
+def test_the_newest_bag_may_be_one_that_was_killed_before_it_wrote_its_metadata(tmp_path):
+    shutil.copytree(BAGS / "zstd_message_mcap", tmp_path / "whole")
+    with closing(sqlite3.connect(as_sqlite(tmp_path / "killed"))) as database:
+        database.executescript("UPDATE messages SET timestamp = timestamp + 60000000000")
+    assert locate(tmp_path).path.name == "killed"
+
+
+def test_a_bags_metadata_stands_for_the_bag():
+    assert explained(BAGS / "zstd_message_mcap/metadata.yaml") == (9, 39, [])
+
+
 @pytest.mark.parametrize("folder", ["folder_of_bags", "folder_of_bags/plain_mcap"])
 def test_the_list_shows_a_bag_that_is_no_run(folder):
     done = CliRunner().invoke(commands.app, ["list", str(BAGS / folder), "--json"])
@@ -84,8 +121,10 @@ def test_a_file_that_unpacks_without_end_and_a_ros_1_bag_are_refused(tmp_path, m
     with pytest.raises(ValueError, match="unpacks to over"):
         bag_files.unpacked_message(bomb.read_bytes())
     (old := tmp_path / "old.bag").write_bytes(b"#ROSBAG V2.0\n")
-    with pytest.raises(InputError, match="a ROS 1 bag"):
-        explained(old)
+    bomb.unlink()
+    for path in old, tmp_path:
+        with pytest.raises(InputError, match="a ROS 1 bag"):
+            explained(path)
 
 
 @settings(max_examples=40)
