@@ -3,8 +3,11 @@
 import math
 from pathlib import Path
 
+from paddock_bags.bag_files import files_of
 from paddock_bags.bag_reader import BagReader
-from paddock_bags.locate import Recording, locate
+from paddock_bags.catalogue import parts_with
+from paddock_bags.foreign_bags import describe
+from paddock_bags.locate import locate
 from paddock_core.errors import InputError
 from paddock_fleet_server.maps.track import Logbook
 from paddock_ros.channels import Topic
@@ -18,9 +21,9 @@ def read_bag_track(path: Path, topic: str | None) -> Logbook:
 
     A bag is streamed, so only the limit on points holds for it.
     """
-    recording = locate(path)
+    files, notes = _files(path)
     chosen = f"/{topic.removeprefix('/')}" if topic else FIX.name
-    book, reader = _fixes(recording, chosen)
+    book, reader = _fixes(files, chosen)
     topics = sorted(
         name
         for name, kind in reader.types.items()
@@ -29,22 +32,33 @@ def read_bag_track(path: Path, topic: str | None) -> Logbook:
     if chosen not in topics and topics:
         if topic or len(topics) > 1:
             raise InputError(f"its fixes are on {_listed(topics)}; choose one with --topic")
-        book, reader = _fixes(recording, chosen := topics[0])
+        book, reader = _fixes(files, chosen := topics[0])
         book.notes.append(f"Took {chosen!r}, the bag's only NavSatFix topic.")
     if not book.tracks[0].lats:
         where = f"on {chosen!r}" if topics else "and no NavSatFix topic"
         raise book.refusal("; ".join([f"this run has no satellite fix {where}", *reader.problems]))
     if others := [name for name in topics if name != chosen]:
         book.notes.append(f"Took {chosen!r}, and not {_listed(others)}; --topic chooses another.")
-    if recording.chosen_from > 1:
-        newest = f"{recording.path.name}, the newest of {recording.chosen_from} runs"
-        book.notes.append(f"Took {newest}.")
-    book.notes += [f"{problem}." for problem in reader.problems]
+    book.notes += [f"{note}." for note in (*notes, *reader.problems)]
     return book
 
 
-def _fixes(recording: Recording, topic: str) -> tuple[Logbook, BagReader]:
-    reader = BagReader(recording.files, [Topic(topic, FIX.codec, FIX.delivery, FIX.meaning)])
+def _files(path: Path) -> tuple[tuple[Path, ...], list[str]]:
+    """From a folder of runs, every hour of the newest recording."""
+    recording = locate(path)
+    run, notes = recording.run, [recording.choice] if recording.chosen_from > 1 else []
+    if run is None:
+        return recording.files, [*notes, *describe(recording.path).problems]
+    if len(parts := parts_with(run)) == 1:
+        return recording.files, notes
+    whole = f"one recording in {len(parts)} folders, {parts[0].name} to {parts[-1].name}"
+    if not recording.chosen_from:
+        return recording.files, [f"This is a part of {whole}; import their parent to take them all"]
+    return tuple(file for part in parts for file in files_of(part)), [f"Took {whole}"]
+
+
+def _fixes(files: tuple[Path, ...], topic: str) -> tuple[Logbook, BagReader]:
+    reader = BagReader(files, [Topic(topic, FIX.codec, FIX.delivery, FIX.meaning)])
     book = Logbook()
     track = book.begin()
     for heard in reader:

@@ -9,11 +9,14 @@ import pytest
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
+from paddock_bags.recorder import Recorder
 from paddock_bringup.map_command import profile_of
 from paddock_core.errors import InputError
+from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import load_settings
 from paddock_missions.tour_site import carried_map
+from paddock_ros.topics import FIX
 
 FILES = Path(__file__).parent / "map_files"
 
@@ -114,18 +117,24 @@ def test_a_ward_that_the_robot_takes_passes(paddock):
     assert paddock("map", "check", FILES / "ward.geojson", "--vehicle", "service").status == 0
 
 
-def write_bag(lengths_by_topic):
-    """As `rosbags` 0.11 writes it. Each topic runs north a metre a second, after a lost fix."""
+def fix_at(second, status=0):
+    """In CDR. It runs north a metre a second."""
     store = get_typestore(Stores.ROS2_JAZZY)
     kind, types = "sensor_msgs/msg/NavSatFix", store.types
     header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](0, 0), "gps")
+    quality = types["sensor_msgs/msg/NavSatStatus"](status, 1)
+    fix = types[kind](header, quality, 10 + second / 110_608, 20.0, 0.0, np.zeros(9), 0)
+    return bytes(store.serialize_cdr(fix, kind))
+
+
+def write_bag(lengths_by_topic):
+    """As `rosbags` 0.11 writes it. Each topic begins with a lost fix."""
+    store = get_typestore(Stores.ROS2_JAZZY)
     with Writer(Path("bag"), version=8) as bag:
         for topic, length_m in lengths_by_topic.items():
-            connection = bag.add_connection(topic, kind, typestore=store)
+            connection = bag.add_connection(topic, "sensor_msgs/msg/NavSatFix", typestore=store)
             for second in range(length_m + 2 if length_m else 0):
-                status = types["sensor_msgs/msg/NavSatStatus"](0 if second else -1, 1)
-                fix = types[kind](header, status, 10 + second / 110_608, 20.0, 0.0, np.zeros(9), 0)
-                bag.write(connection, (1 + second) * 10**9, store.serialize_cdr(fix, kind))
+                bag.write(connection, (1 + second) * 10**9, fix_at(second, 0 if second else -1))
 
 
 def test_a_bags_only_topic_of_fixes_is_taken_and_named(paddock):
@@ -151,3 +160,25 @@ def test_paddocks_own_topic_comes_first_and_the_other_is_named(paddock):
     answer = paddock("map", "import", "bag", "-o", "map.json", "--json")
     assert round(answer.json["courses"][0]["length_m"]) == 30
     assert "Took '/fix', and not '/filtered'; --topic chooses another." in answer.json["notes"]
+
+
+def test_a_part_that_a_split_bag_has_lost_is_said(paddock):
+    write_bag({"/fix": 30})
+    listing = Path("bag/metadata.yaml")
+    listing.write_text(listing.read_text().replace("- bag.db3", "- bag.db3\n  - bag_1.db3"))
+    assert "missing: bag_1.db3" in paddock("map", "import", "bag", "-o", "map.json").out
+
+
+def test_a_drive_over_the_end_of_the_recorders_hour_is_imported_whole(paddock):
+    recorder = Recorder(
+        changed(Settings(), {"recorder.runs_dir": "hours"}), lambda _: None, capped=True
+    )
+    recorder.start(0)
+    for second in range(31):
+        recorder.record(FIX, fix_at(second), 3590 + second)
+        recorder.tick(3590 + second)
+    recorder.close(3621, "interrupted")
+    answer = paddock("map", "import", recorder.folder, "-o", "map.json")
+    assert "of 19 m" in answer.out
+    assert "a part of one recording in 2 folders" in answer.out
+    assert lengths_m(paddock, "hours") == [30]

@@ -28,6 +28,7 @@ from paddock_core.errors import InputError
 from paddock_core.geodesy import LocalFrame
 from paddock_core.site_map_file import parse_site_map
 from paddock_fleet_server.maps import read_osm, read_pbf, track, unpacking, ways
+from paddock_fleet_server.maps.importing import import_tracks
 from paddock_fleet_server.maps.read_track import read_tracks
 
 PLACES = positions(sampled(oval(), 4), LocalFrame(-33.4, -70.6))
@@ -191,6 +192,21 @@ def test_points_with_no_fix_are_left_out_and_counted_and_leave_a_gap(text):
     assert len(json.loads(made.body)["features"][0]["properties"]["gaps"]) == 1
 
 
+def test_a_count_of_one_systems_satellites_is_no_lost_fix():
+    log = nmea(PLACES, "GNGNS,{time},{place},RR,13,0.9,25.6,11.2,,", "GPGNS,{time},,,,,,8,,,,1.0,2")
+    assert places_in(log) == pytest.approx(np.array(PLACES))
+
+
+def test_a_fix_of_0_as_pandas_writes_it_is_no_fix():
+    assert read("lat,lon,fix\n1,2,1.0\n1,3,0.0").remarks() == ["Left out 1 point with no fix."]
+
+
+def test_times_that_go_back_are_reported():
+    rows = (f"{time_s},{10 + at / 10_000},20" for at, time_s in enumerate([1, 2, 4, 3, 5]))
+    (course,) = import_tracks(read("time,lat,lon\n" + "\n".join(rows)), None).courses
+    assert "Kept the file's order, though time goes back at 1 point." in course.changes
+
+
 def test_time_runs_on_over_midnight():
     assert {*np.diff(read(nmea(PLACES, start_s=86_390)).tracks[0].times_s)} == {1}
 
@@ -227,6 +243,8 @@ def test_a_link_to_another_file_is_not_followed(tmp_path):
 
 
 REFUSED = {
+    "is in radians": "lat (rad),lon (rad)\n0.6475,2.2183",
+    "a Lanelet2 map": '<osm><node id="1" lat="" lon=""/><relation><tag k="type" v="lanelet"/>',
     "line 3: a point's lon is 'abc'": kml(line_string([("abc", 1)])),
     "'1,5,2,5,0' is no position": kml(line_string([("1,5", "2,5")])),
     "'1' is no position": kml(line_string([(1, 2)], "{} {}")),

@@ -9,11 +9,13 @@ from paddock_fleet_server.maps.csv_words import names, words_of
 
 _LATITUDE = names(
     "lat lati latitude latitud latitudine gpslat gpslatitude breite breitengrad breedte "
-    "breedtegraad szerokość enlem широта 위도 緯度 纬度"
+    "breedtegraad szerokość enlem широта 위도 緯度 纬度 "
+    "noorderbreedte zuiderbreedte 북위 남위 北緯 南緯 北纬 南纬"
 )
 _LONGITUDE = names(
     "lon lng long longi longitude longitud longitudine gpslon gpslng gpslongitude länge laenge "
-    "längengrad laengengrad lengte lengtegraad długość boylam долгота 경도 経度 经度 經度"
+    "längengrad laengengrad lengte lengtegraad długość boylam долгота 경도 経度 经度 經度 "
+    "oosterlengte westerlengte 동경 서경 東経 西経 東經 西經 东经 西经"
 )
 _TIME = names("time timestamp datetime ts t utc stamp zeit zeitstempel cartms 시간")
 _TRACK = names("trackfid trackid trackname trackno cart cartid vehicle vehicleid device deviceid")
@@ -24,12 +26,12 @@ _OTHER = names(
     "hem hemi hemisphere indicator"
 )
 # What a column with that heading says when there is no fix. In ROS, a status of 0 is a fix.
-_NO_FIX = frozenset(("no fix", "nofix", "no_fix", "void", "v", "-1"))
+_NO_FIX = frozenset(("no fix", "nofix", "no_fix", "void", "v", "-1", "-1.0"))
 _FIX = {
     **dict.fromkeys(names("status statusstatus fieldstatusstatus gpsstatus"), _NO_FIX),
     **dict.fromkeys(
         names("fix fixstatus gpsfix fixtype fixquality gpsquality valid"),
-        _NO_FIX | {"0", "no", "none", "false", "invalid"},
+        _NO_FIX | {"0", "0.0", "no", "none", "false", "invalid"},
     ),
 }
 

@@ -13,9 +13,9 @@ from paddock_fleet_server.maps.csv_words import names, words_of
 
 _SIDE_NAMES = {
     "N": "n north northern nord norte noord",
-    "S": "s south southern sud sur sul zuid",
+    "S": "s south southern sud sur sul zuid südliche zuiderbreedte 남위 南緯 南纬",
     "E": "e east eastern est este leste ost oost",
-    "W": "w west western ouest oeste ovest",
+    "W": "w west western ouest oeste ovest westliche westerlengte 서경 西経 西經 西经",
     "O": "o",
 }
 _SIDES = {word: side for side, words in _SIDE_NAMES.items() for word in names(words)}
@@ -24,6 +24,9 @@ _SPOKEN = {"N": "north", "S": "south", "E": "east", "W": "west"}
 _OST_OR_OUEST = "O may be east (Ost) or west (ouest, oeste); write E or W"
 _HEMISPHERE = names("ns ew hemisphere hemispheres hemi hem quadrant")
 _OF_AN_AXIS = names("ref indicator lat latitude lon lng long longitude")
+# The letters of `Cart's`, `W84` and `w.r.t.` are no sides.
+_NO_SIDE = re.compile(r"(?<=\w)['\u2019]s\b|[sw](?=\d)|(?:[a-z]\.){3,}", re.IGNORECASE)
+_RADIANS = names("rad rads radian radians")
 _TRAVEL = names("heading course bearing compass wind facing")
 
 _NUMBER = r"\d+(?:[.,]\d+)?"
@@ -84,7 +87,10 @@ class Axis:
     _negative: bool | None = None  # whether the numbers under that heading are
 
     def __post_init__(self) -> None:
-        said = {_SIDES[word] for word in words_of(self.heading) if word in _SIDES}
+        words = words_of(_NO_SIDE.sub(" ", self.heading[:100]))
+        if _RADIANS & {*words}:
+            raise InputError(f"the column {self.heading[:40]!r} is in radians; give degrees")
+        said = {_SIDES[word] for word in words if word in _SIDES}
         if said == {"O"} and "E" in self.sides:
             raise InputError(f"in the heading {self.heading[:40]!r}, {_OST_OR_OUEST}")
         alone = said & {*self.sides} == {self.sides[1]} and not _NEGATIVE.search(self.heading)

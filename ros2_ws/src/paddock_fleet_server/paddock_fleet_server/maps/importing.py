@@ -126,6 +126,10 @@ def _in_order(track: Track, changes: list[str]) -> Indices:
     if (periods_s <= 0).all() and (periods_s < 0).sum() > 1:
         changes.append("Turned the track round: its newest point came first.")
         return order[::-1]
+    if older := int((periods_s < 0).sum()):
+        changes.append(
+            f"Kept the file's order, though time goes back at {counted(older, 'point')}."
+        )
     return order
 
 

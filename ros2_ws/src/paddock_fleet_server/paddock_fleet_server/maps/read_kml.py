@@ -81,6 +81,7 @@ class KmlReader:
             points = counted(self._pins + logged, "point")
             raise book.refusal(f"this KML file has {points}, but no path, track or outline")
         book.keep(self._logged)
+        book.notes.append(f"Took its {counted(logged, 'point')} for a track: each has a time.")
         return book
 
     def _take(self, mark: _Placemark) -> None:

@@ -59,6 +59,9 @@ def _epochs(data: bytes, book: Logbook) -> Iterator[_Epoch]:
         except ValueError:
             book.leave_out(1, "sentence", "with a wrong checksum, or cut short")
             continue
+        # After a fix from several systems, a GNS with no place or mode counts one's satellites.
+        if isinstance(sentence, pynmea2.GNS) and not (sentence.lat or sentence.mode_indicator):
+            continue
         day_s, kind = _day_s(sentence.timestamp), sentence.talker + sentence.sentence_type
         # A receiver that is quicker than its clock's last digit gives one time to several fixes.
         if epoch is None or day_s != epoch.day_s or kind in epoch.kinds:

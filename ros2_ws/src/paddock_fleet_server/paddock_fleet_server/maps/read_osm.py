@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from paddock_core.errors import InputError
+from paddock_fleet_server.maps.other_formats import not_read
 from paddock_fleet_server.maps.track import (
     MAX_TRACK_POINTS,
     TOO_MANY_POINTS,
@@ -93,7 +94,7 @@ class OsmReader:
         # JOSM keeps what was deleted in the file, until the change is uploaded.
         deleted = get("action") == "delete" or get("visible") == "false"
         match path:
-            case ["node"] if not deleted and "lat" in attributes:
+            case ["node"] if not deleted and get("lat"):
                 self._extract.add_node(get("id", ""), place_of(get("lat", ""), get("lon", "")))
             case ["way", "nd"] if "lat" in attributes:
                 self._extract.extend(self._way, place_of(get("lat", ""), get("lon", "")))
@@ -103,6 +104,8 @@ class OsmReader:
                 self._way.tags[get("k", "")] = get("v", "")
             case ["way"]:
                 self._way = self._extract.begin_way(deleted)
+            case ["relation", "tag"] if (get("k"), get("v")) == ("type", "lanelet"):
+                raise not_read("a Lanelet2 map, whose lines are the edges of lanes and no paths")
             case ["relation"]:
                 self._extract.book.leave_out(1, "relation")
 
