@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from paddock_core.arena_rules import parse_number, parse_whole
 from paddock_core.errors import InputError
@@ -29,12 +30,15 @@ class Calibration:
 
     @cached_property
     def _maps(self) -> tuple[Any, Any]:
-        lens = self.lens
-        matrix = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
+        lens, matrix = self.lens, camera_matrix(self.lens)
         size, distortion = (lens.width, lens.height), np.array(self.distortion)
         return cv2.initUndistortRectifyMap(
             matrix, distortion, np.eye(3), matrix, size, cv2.CV_16SC2
         )
+
+
+def camera_matrix(lens: Intrinsics) -> NDArray[np.float64]:
+    return np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
 
 
 def load_calibration(path: Path) -> Calibration:

@@ -6,6 +6,7 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Frame, Intrinsics, rotated
 from paddock_perception.calibration import Calibration
+from paddock_perception.tilt import levelled
 from paddock_ros import topics
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component
@@ -63,6 +64,7 @@ class Camera(Component):
         if turn_deg := self._settings.rotate_deg:
             lens = lens.rotated(turn_deg)
             frame = Frame(frame.stamp_s, rotated(frame.image, turn_deg))
+        frame = Frame(frame.stamp_s, levelled(frame.image, lens, self._settings.tilt_deg))
         self._stamp_s, self._advanced_s, self._failure = frame.stamp_s, self.now_s, ""
         if lens != self._lens:
             self._lens = lens

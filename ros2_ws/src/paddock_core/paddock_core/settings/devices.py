@@ -37,6 +37,9 @@ class CameraSettings:
     rotate_deg: int = one_of(
         (0, 90, 180, 270), "Turn each frame clockwise by this; 180 if upside down.", "°"
     )
+    tilt_deg: float = setting(
+        0.0, "How far the camera looks up; frames are levelled.", "°", (-20, 20)
+    )
     sensor_mode: str = setting(
         "1640x1232", "For libcamera: the sensor's uncropped mode. Empty lets libcamera choose."
     )
