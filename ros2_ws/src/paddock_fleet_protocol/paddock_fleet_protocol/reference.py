@@ -46,7 +46,9 @@ In both dialects a body is UTF-8 JSON of at most {MAX_PAYLOAD_BYTES // 1024} KiB
 are ignored. Facility and
 cart ids are 1 to 64 letters, digits, `-` and `_`; `all` is reserved. A cart connects as
 `FACILITY.CART` with a clean session. A cart retains nothing, and obeys nothing that is retained.
-Positions, statuses, headway and the server's beacon travel at QoS 0, and the rest at QoS 1.
+A cart sends positions and statuses at QoS 0, and the rest at QoS 1. The server sends only a stop at
+QoS 1, so that a broker keeps no other command for a cart that is away. It repeats what is not
+answered.
 
 ## v2.1 envelope
 """
