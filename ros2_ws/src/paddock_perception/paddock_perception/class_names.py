@@ -8,13 +8,12 @@ from paddock_core.errors import InputError
 
 _IDS = {name.lower(): card for card, name in NAMES.items()}
 _DIGITS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_TEAMS_BULLSEYES = ("0", "10", "99")
 _WORDS = {
     **_IDS,
     **{str(card): card for card in NAMES},
     **{word: card for card, word in enumerate(_DIGITS, _IDS["1"])},
     **dict.fromkeys(("circle", "dot"), _IDS["stop"]),
-    **dict.fromkeys(("bull", "bulls", "target", "marker", *_TEAMS_BULLSEYES), BULLSEYE),
+    **dict.fromkeys(("bull", "bulls", "target", "marker", "0", "10", "99"), BULLSEYE),
 }
 _FILLERS = (
     "alphabet", "arrow", "card", "digit", "eye", "id", "image", "img", "letter", "number", "num",
@@ -67,12 +66,9 @@ def _refuse_twins(names: Sequence[str], ids: Sequence[int], renamed: Collection[
             "places in the list; say what each stands for, as in "
             "--set 'perception.class_names=0=A,1=left'"
         )
-    # Beside a class `bullseye`, a class `0` or `10` must be something else.
-    is_numbered = any(words in _TEAMS_BULLSEYES for words in bare.values())
     first: dict[int, str] = {}
     for name, card in zip(names, ids, strict=True):
-        counts = name in bare and (bare[name].isdecimal() or (is_numbered and card == BULLSEYE))
-        if counts and bare[first.setdefault(card, name)] != bare[name]:
+        if bare.get(name, "").isdecimal() and bare[first.setdefault(card, name)] != bare[name]:
             raise InputError(
                 f"the classes {first[card]!r} and {name!r} would both be the card "
                 f"{NAMES[card]}; say what each stands for, "

@@ -45,10 +45,8 @@ def test_classes_named_by_their_index_are_refused_and_not_taken_for_digits(numbe
         card_ids([form.format(number) for number in numbers])
 
 
-def test_a_0_beside_a_bullseye_is_refused_but_one_number_may_have_two_designs():
-    with pytest.raises(InputError, match="'0' and 'Bullseye' would both be"):
-        card_ids(["A", "0", "Bullseye"])
-    assert card_ids(["old_11", "new_11", "old_10", "new_10"]) == (11, 11, 41, 41)
+def test_one_number_may_be_spelled_in_two_ways():
+    assert card_ids(["old_11", "new_11", "10", "bullseye_id10"]) == (11, 11, 41, 41)
 
 
 def test_a_rename_gives_an_unusual_class_its_card():
