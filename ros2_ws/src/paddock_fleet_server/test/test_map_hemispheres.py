@@ -87,3 +87,11 @@ def test_other_letters_and_explained_signs_mirror_nothing(text, place):
 def test_a_hemisphere_in_doubt_is_refused_with_both_readings(text, cause):
     with pytest.raises(InputError, match=cause):
         place_in(text)
+
+
+@pytest.mark.parametrize(
+    ("rows", "doubts"), [("33.4,70.6", 2), ("-33.4,70.6", 1), ("-3.4,-7.6", 0)]
+)
+def test_a_hemisphere_that_only_a_title_names_is_reported(rows, doubts):
+    notes = read_tracks(f"Degrees south and west\nlat,lon\n{rows}".encode()).notes
+    assert sum("though the title has the word" in note for note in notes) == doubts

@@ -128,6 +128,18 @@ class Axis:
         side = _SPOKEN[self.sides[1]]
         return f"Took each {self.what} to be {side}, as its heading {self.heading[:40]!r} says."
 
+    def note_on_title(self, title: str, degrees: float) -> str | None:
+        """`South` in a title may be the hemisphere, but is more often a course's name."""
+        words = (word for part in _NO_SIDE.sub(" ", title).split() for word in words_of(part))
+        said = next((word for word in words if _SIDES.get(word) == self.sides[1]), None)
+        if said is None or degrees < 0:
+            return None
+        taken, other = (_SPOKEN[side] for side in self.sides)
+        return (
+            f"Took each {self.what} to be {taken}, though the title has the word {said!r}; "
+            f"if they are {other}, put ({self.sides[1]}) in the column's heading."
+        )
+
     def _either(self, word: str) -> str:
         return f" {word} ".join(_SPOKEN[side] for side in self.sides)
 

@@ -43,6 +43,7 @@ class Layout:
     heading: list[str]  # empty if there is none
     first_line: int
     first_rows: list[list[str]]  # from that line on
+    title: str = ""  # all that stands above the heading
 
 
 def read_csv(data: bytes, layout: Layout) -> Logbook:
@@ -67,7 +68,9 @@ def named_layout(head: bytes) -> Layout | None:
             if found and _has_position(row, found.columns):
                 return found
             if columns := columns_of(row[:_MOST_COLUMNS]):
-                found = Layout(separator, columns, row, line + 1, [r for _, r in rows[at + 1 :]])
+                title = " ".join(cell[:100] for _, above in rows[:at] for cell in above[:20])
+                below = [r for _, r in rows[at + 1 :]]
+                found = Layout(separator, columns, row, line + 1, below, title)
         if found and separator != " ":
             return found
     return None
@@ -133,6 +136,7 @@ def _unnamed(rows: list[tuple[int, list[str]]]) -> tuple[Columns, int] | None:
 class _Table:
     def __init__(self, layout: Layout) -> None:
         columns, rows = layout.columns, layout.first_rows
+        self._title = layout.title
         self._columns, self._heading = columns, layout.heading
         self._book = Logbook()
         self._tracks: dict[str, Track] = {}
@@ -176,6 +180,8 @@ class _Table:
         if not self._heading:
             book.notes.append(f"Took column {columns.lon + 1} for the longitude: it is beyond 90°.")
         book.notes += filter(None, (self._lat.note(), self._lon.note()))
+        for axis, degrees in (self._lat, first.lats[0]), (self._lon, first.lons[0]):
+            book.notes += filter(None, [axis.note_on_title(self._title, degrees)])
         return book
 
 
