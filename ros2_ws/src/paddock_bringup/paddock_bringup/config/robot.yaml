@@ -71,6 +71,7 @@
       across_deg: 62.2                # Field of view, across that width.
       calibration: ""                 # A camera_info file, which then overrules across_deg.
       rotate_deg: 0                   # Turn each frame clockwise by this; 180 if upside down. One of 0, 90, 180, 270.
+      tilt_deg: 0.0                   # How far the camera looks up; frames are levelled.
       sensor_mode: "1640x1232"        # For libcamera: the sensor's uncropped mode. Empty lets libcamera choose.
       frozen_after_s: 0.5             # Health fails without a newer frame.
       reopen_every_s: 2.0             # Least time between two openings.
@@ -104,7 +105,7 @@
       stale_after_s: 0.4              # A range older than this is unknown.
       give_up_s: 0.6                  # End a motion that is held for this long.
       all_round: false                # The scanner sits in the middle of the body and sees all round; guard both gears.
-      open_space: false               # With all_round, a wide sector with no echo is free, as in a hall beyond its reach.
+      open_space: false               # A ray with no echo is always free, as in a hall beyond the scanner's reach.
     planner:
       vantages: 20                    # The most candidate views of one face.
       clearance_m: 0.04               # Margin to obstacles. A half, then a quarter, is used where needed.
@@ -242,7 +243,7 @@
       station_m: 0.0                  # How far along it the vehicle starts.
       fix_rate_hz: 5.0                # How often the receiver reports.
       fix_delay_s: 0.05               # How long after a fix it is stamped.
-      heading: "route"                # The receiver's convention; route is route.heading. One of route, enu, compass.
+      heading: "enu"                  # What the receiver sends; nmea_navsat_driver is compass. One of enu, compass.
       fix_noise_m: 0.03               # Deviation of a fix, in each axis.
       scan_noise_m: 0.02              # Deviation of a laser range.
       scan_dropout: 0.01              # The share of laser rays that fail.
