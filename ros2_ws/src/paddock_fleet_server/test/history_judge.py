@@ -165,7 +165,7 @@ class Judge:
 
 def _commands(packet):
     """The id and the kind of each stop or resume in a packet from the server."""
-    if packet.qos == 0 or packet.topic.endswith("/order"):
+    if not any(word.encode() in packet.payload for word in _KINDS):
         return []
     body = json.loads(packet.payload)
     data = body.get("data", body)

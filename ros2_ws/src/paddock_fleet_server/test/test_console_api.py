@@ -125,7 +125,7 @@ def test_login_that_crosses_a_change_of_password_gets_no_token(tmp_path, cleanup
     cleanup.callback(engine.dispose)
 
     async def cross():
-        keyring = Keyring(AccountStore(engine, ["east"], "none"))
+        keyring = Keyring(AccountStore(engine, ["east"], "none"), tmp_path)
         await keyring.add_user("pro", "old", {"east": Role.OPERATOR})
         change = keyring.change_user("pro", password="new")
         _, login = await asyncio.gather(change, keyring.log_in("pro", "old"))

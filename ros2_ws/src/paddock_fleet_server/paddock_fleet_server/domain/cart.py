@@ -154,15 +154,17 @@ class Cart:
             return True
         if not self.online:
             return self.last_report is not None and self.last_report.parked
-        return self.halted and not self.moves(now_s) and self._heard_since_let_go()
+        return self._is_held_back(now_s) and self._heard_since_let_go()
 
     def leaves_parked(self) -> bool:
         """The same as it goes offline, when it is also enough that it stood with no course."""
         last_s = self.heard_at_s or 0.0
-        idle = self.course is None and self.stands_still(last_s)
-        idle = idle and not (self.barred or self.memory.get(ROAMS))
-        at_rest = idle or (self.halted and not self.moves(last_s))
-        return at_rest and self._heard_since_let_go()
+        idle = self.course is None and self.stands_still(last_s) and not self.memory.get(ROAMS)
+        return (idle or self._is_held_back(last_s)) and self._heard_since_let_go()
+
+    def _is_held_back(self, now_s: float) -> bool:
+        """By a stop of its own, or by a mode in which it takes no order."""
+        return (self.halted or bool(self.barred)) and not self.moves(now_s)
 
     def _heard_since_let_go(self) -> bool:
         return (self.heard_at_s or 0.0) - self.let_go_at_s > self.limits.command_timeout_s

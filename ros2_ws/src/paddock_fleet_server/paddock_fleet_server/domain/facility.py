@@ -1,6 +1,6 @@
 """One facility: its carts, and what is done for them on each message and as time passes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -183,11 +183,9 @@ class Facility:
         self.commands.tick(now)
         if now.s >= self._sweep_at_s:
             self._sweep_at_s = _next(self._sweep_at_s, _SWEEP_PERIOD_S, now)
-            for some in self._in_groups(20 * _CARTS_IN_A_STEP):
+            for some in _in_groups(self.carts.values(), 20 * _CARTS_IN_A_STEP):
                 for cart in some:
                     self._liveness.tick(cart, now)
-                    if cart.stopped:
-                        self.stops.tick(cart, now)
                 yield
         if now.s >= self._beacon_at_s:
             self._beacon_at_s = _next(self._beacon_at_s, BEACON_PERIOD_S, now)
@@ -197,14 +195,14 @@ class Facility:
         if now.s >= self._headway_at_s:
             self._headway_at_s = _next(self._headway_at_s, self._limits.headway_period_s, now)
             yield from self._headway_steps(now)
-            for some in self._in_groups(2 * _CARTS_IN_A_STEP):
+            waiting = [cart for cart in self.carts.values() if cart.waiting]
+            for some in _in_groups(waiting, 2 * _CARTS_IN_A_STEP):
                 for cart in some:
-                    if cart.waiting:
-                        self._wanted.release(cart, now)
+                    self._wanted.release(cart, now)
                 yield
         if now.s >= self._pass_at_s:
             self._pass_at_s = _next(self._pass_at_s, self._limits.settings_pass_s, now)
-            for some in self._in_groups(_CARTS_IN_A_STEP // 5):
+            for some in _in_groups(self.carts.values(), _CARTS_IN_A_STEP // 5):
                 for cart in some:
                     self._repeat_all(cart, now)
                 yield
@@ -235,13 +233,11 @@ class Facility:
             cart.recall(report, now)
         return cart
 
-    def _in_groups(self, size: int) -> list[list[Cart]]:
-        carts = list(self.carts.values())
-        return [carts[start : start + size] for start in range(0, len(carts), size)]
-
     def _take_current(self, cart: Cart, message: Uplink, now: Now) -> None:
         data, liveness = message.data, self._liveness
-        liveness.heard(cart, now)
+        cart.heard_at_s = now.s
+        if not cart.online:
+            liveness.came_online(cart, now)
         at_hole_boundary = False
         if type(data) is Position:
             at_hole_boundary = liveness.position(cart, data, now)
@@ -276,12 +272,12 @@ class Facility:
     def _headway_steps(self, now: Now) -> Iterator[None]:
         carts = self.carts.values()
         site, followed = self.site, {cart.course for cart in carts}
-        for some in self._in_groups(_CARTS_IN_A_STEP):
+        for some in _in_groups(self.carts.values(), _CARTS_IN_A_STEP):
             place_carts(self.site, some, followed, self._limits, now.s)
             yield
         placed = self.site is site and all(cart.course in followed for cart in carts)
         on_course = judge_headway(self.site, carts, self._limits, now.s, placed)
-        for some in self._in_groups(_CARTS_IN_A_STEP):
+        for some in _in_groups(self.carts.values(), _CARTS_IN_A_STEP):
             yield
             self._send_headway(some, on_course, now)
 
@@ -302,6 +298,11 @@ class Facility:
             elif gap_m < self._limits.short_headway_m and cart.headway is not None:
                 text = f"{gap_m:.1f} m behind {cart.headway.leader}"
                 self.alarms.open(cart.id, AlarmKind.SHORT_HEADWAY, text, now)
+
+
+def _in_groups(carts: Iterable[Cart], size: int) -> list[list[Cart]]:
+    listed = list(carts)
+    return [listed[start : start + size] for start in range(0, len(listed), size)]
 
 
 def _next(due_s: float, period_s: float, now: Now) -> float:

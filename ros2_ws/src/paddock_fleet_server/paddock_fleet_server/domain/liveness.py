@@ -27,13 +27,11 @@ class Liveness:
         self._alarms, self._commands, self._stops = alarms, commands, stops
         self._backlog, self._started_s = backlog, started_s
 
-    def heard(self, cart: Cart, now: Now) -> None:
-        cart.heard_at_s = now.s
-        if not cart.online:
-            cart.online, cart.in_step = True, False
-            self._alarms.close(cart.id, AlarmKind.OFFLINE, now)
-            if cart.last_report is not None and cart.last_report.parked:
-                self._remember(cart, False, now)
+    def came_online(self, cart: Cart, now: Now) -> None:
+        cart.online, cart.in_step = True, False
+        self._alarms.close(cart.id, AlarmKind.OFFLINE, now)
+        if cart.last_report is not None and cart.last_report.parked:
+            self._remember(cart, False, now)
 
     def connected(self, cart: Cart, presence: Presence) -> None:
         if presence.connection_id != cart.connection_id:
@@ -84,6 +82,8 @@ class Liveness:
             self._commands.restate(cart, now, forgot=False)
 
     def tick(self, cart: Cart, now: Now) -> None:
+        if cart.stop_state is not _NO_STOP:
+            self._stops.tick(cart, now)
         if cart.dialect is None:
             return
         limit_s = cart.dialect.traits.offline_after_s or cart.limits.offline_after_s

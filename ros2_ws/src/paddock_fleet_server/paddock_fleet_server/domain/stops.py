@@ -57,9 +57,11 @@ class Stops:
                 # The stop may have reached it only just now.
                 cart.must_stand_from_s = now.s + cart.limits.brake_s
         elif (record.name, record.state) == (STOP, State.REFUSED):
+            parked = cart.parked(now.s) and not cart.moves(now.s)
+            severity = Severity.WARNING if parked else Severity.CRITICAL
             self.fire(cart, StopEvent.STOP_REFUSED, now)
             text = f"it refused the stop: {record.reason or 'it gave no reason'}"
-            self._alarms.open(cart.id, AlarmKind.STOP_REFUSED, text, now, "", Severity.CRITICAL)
+            self._alarms.open(cart.id, AlarmKind.STOP_REFUSED, text, now, "", severity)
 
     def position(self, cart: Cart, position: Position, now: Now) -> None:
         """Of a cart with a stop in force."""
