@@ -55,6 +55,23 @@ def test_vehicle_taken_out_of_automatic_on_its_course_waits_for_a_resume(driving
     assert driving.vehicle.speed_mps > 0
 
 
+@pytest.mark.parametrize("hindrance", ["SERVICE", "another map"])
+def test_order_from_before_a_restart_of_the_server_is_cancelled_too(driving, hindrance):
+    driving.restart()
+    if hindrance == "SERVICE":
+        driving.switch(hindrance)
+    else:
+        driving.vehicle.map_id = "upstairs"
+        driving.report()
+    driving.run(3)
+    place, driving.vehicle.map_id = driving.vehicle.pose, "site"
+    driving.switch("AUTOMATIC")
+    driving.run(60)
+    assert (driving.vehicle.pose, driving.vehicle.has_order) == (place, False)
+    driving.order("resume", 3)
+    assert driving.vehicle.speed_mps > 0
+
+
 def test_resume_from_before_the_key_was_turned_starts_nothing(driving):
     driving.order(STOP, 2)
     driving.deaf = True

@@ -30,7 +30,7 @@ class Supervisor:
         self._mode: str | None = None
         self._other_map: str | None = None
         self._lapsed: set[str] = set()  # the commands from before it was last hindered
-        self._interrupted_order: str | None = None
+        self._interrupted_orders: set[str | None] = set()
         self._cancelled_at_s = self._state_at_s = -math.inf
         self._course_at_state: object = None
         self._kept_actions = 0  # that a new order did not clear
@@ -128,8 +128,10 @@ class Supervisor:
         self.channel.cart.barred = barred
         if barred:
             self._lapsed = {order.record.id for order in self.channel.cart.orders.values()}
-            if self._pilot.round is not None:
-                self._interrupted_order = self._pilot.round.order_id
+            if (run := self._pilot.round) is not None:
+                self._interrupted_orders = {run.order_id, state.order_id}
+            elif self.channel.cart.wanted.get(SET_COURSE, {}).get("course") is not None:
+                self._interrupted_orders.add(state.order_id)  # of the server's last run
         return barred.get(SET_COURSE)
 
     def _proceed(self, state: wire.State, now: Now) -> None:
@@ -212,7 +214,7 @@ class Supervisor:
         """Take away an order that it must not drive, and instant actions that have piled up."""
         if not state.idle:
             # Only MANUAL clears an order. In the other modes it would wait for the key.
-            interrupted = state.order_id is not None and state.order_id == self._interrupted_order
+            interrupted = state.order_id is not None and state.order_id in self._interrupted_orders
             stuck = self._new_actions(state) >= CANCEL_AT_ACTIONS and state.moves is False
             if self._pauses.failed(state, now) or interrupted or (stuck and self._automatic):
                 self._cancel(state, now)
