@@ -130,7 +130,7 @@ def serve(
 def backup(
     data: Data,
     output: Annotated[
-        Path,
+        str,
         typer.Option("--output", "-o", metavar="PATH", help="A new file, or a folder of backups."),
     ],
     database: Annotated[
@@ -147,10 +147,12 @@ def backup(
     """Copy all that a server keeps into one file. The server may be running."""
     from paddock_fleet_server.storage.backup import back_up, servers_database
 
+    if output.endswith("/") and not Path(output).is_dir():  # a `Path` forgets that slash
+        raise InputError(f"-o {output}: there is no such folder")
     hints = _database_in(os.environ.get("PADDOCK_OPTIONS", "")), os.environ.get("PADDOCK_DATABASE")
     with _tidy_on_signals(), screen.status("Copying"):
         url = database or servers_database(data, hints)
-        written = back_up(data, url, output, Keep(keep, keep_mb))
+        written = back_up(data, url, Path(output), Keep(keep, keep_mb))
     screen.print(f"Wrote {written}. It holds the server's secrets: keep it as safe as {data}.")
 
 

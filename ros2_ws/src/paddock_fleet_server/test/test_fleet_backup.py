@@ -211,3 +211,8 @@ def test_backup_finds_the_password_in_the_units_options_and_the_folder_holds_non
         app, ["backup", "--data", str(tmp_path / "data"), "-o", "x"], env=environment
     )
     assert used == [url]
+
+
+def test_folder_that_is_missing_is_not_taken_for_the_name_of_a_file(tmp_path):
+    result = CliRunner().invoke(app, ["backup", "--data", str(tmp_path), "-o", f"{tmp_path}/all/"])
+    assert "no such folder" in str(result.exception)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 import socket
 import subprocess
@@ -72,5 +73,7 @@ class RelayProcess:
         finally:
             self.up.clear()
             with suppress(ProcessLookupError):
-                process.kill()
+                # `kill()` would also reap it, behind asyncio's back.
+                if process.returncode is None:
+                    os.kill(process.pid, signal.SIGKILL)
             await process.wait()
