@@ -16,10 +16,12 @@ from rclpy.executors import Executor
 from rclpy.guard_condition import GuardCondition
 from rclpy.node import Node
 
-from paddock_ros.wait_set import WaitSet
+from paddock_ros.wait_set import WaitSet, take_reply, take_request, take_tick
 
 # Only tools ask for parameters and type descriptions, and a QoS event is only logged.
-_CHORES_S = 0.2
+_CHORES_S = 0.5
+# A tool that has asked once soon asks again.
+_ATTENTIVE_S = 2.0
 _CHORE_TYPES = ("rcl_interfaces", "type_description_interfaces")
 _Call = tuple[Callable[..., Any], tuple[Any, ...]]
 _Task = Coroutine[Any, Any, Any]
@@ -34,7 +36,7 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         self._wake_up = GuardCondition(None, None, self.context)
         self._calls: deque[_Call] = deque()
         self._polled: list[_Task] = []
-        self._chores_due_s = 0.0
+        self._chores_due_s = self._attentive_until_s = 0.0
 
     def wake(self) -> None:
         # A node calls this whenever it gains or loses an entity.
@@ -49,9 +51,10 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         if self._stale:
             self._gather(*self.get_nodes())
         self._serve(self._work, timeout_sec)
-        if time.monotonic() >= self._chores_due_s and not self._stale:
-            busy = self._serve(self._chores, 0.0)
-            self._chores_due_s = time.monotonic() + (0.0 if busy else _CHORES_S)
+        if (now_s := time.monotonic()) >= self._chores_due_s and not self._stale:
+            if self._serve(self._chores, 0.0):
+                self._attentive_until_s = now_s + _ATTENTIVE_S
+            self._chores_due_s = now_s + (0.0 if now_s < self._attentive_until_s else _CHORES_S)
         self._run_tasks()
 
     def _gather(self, node: Node) -> None:
@@ -60,6 +63,7 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         events, actions = _split(node.waitables, lambda each: isinstance(each, EventHandler))
         subscriptions = list(filter(self.can_execute, node.subscriptions))
         self._want_info = {each for each in subscriptions if _wants_info(each.callback)}
+        self._has_guards = any(node.guards)
         self._chores = WaitSet(node, services=chores, waitables=events)
         self._work = WaitSet(
             node,
@@ -74,12 +78,15 @@ class LeanExecutor(Executor):  # type: ignore[misc]
     def _serve(self, waits: WaitSet, timeout_s: float) -> bool:
         """Says whether a service, a client, a guard or a waitable had anything."""
         waits.wait(timeout_s)
-        jobs: list[_Call] = [
-            (each.execute, (each.take_data(),)) for each in waits.ready_waitables()
-        ]
-        jobs += [(future.set_result, (reply,)) for future, reply in waits.take_replies()]
-        jobs += [(self._answer, request) for request in waits.take_requests()]
-        jobs += [(each.callback, ()) for each in waits.ready("guard_condition") if each.callback]
+        jobs: list[_Call] = []
+        for waitable in waits.ready_waitables():
+            jobs.append((waitable.execute, (waitable.take_data(),)))
+        for client in waits.ready("client"):
+            jobs += [(future.set_result, (reply,)) for future, reply in take_reply(client)]
+        for service in waits.ready("service"):
+            jobs += [(self._answer, (service, *request)) for request in take_request(service)]
+        for guard in waits.ready("guard_condition") if self._has_guards else ():
+            jobs += [(guard.callback, ())] if guard.callback else []
         # Messages before timers, so that after a stall a tick does not judge by old inputs.
         for _, subscription, taken in waits.take_messages():
             arguments = taken if subscription in self._want_info else taken[:1]
@@ -88,7 +95,7 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         self._run_tasks()
         for timer in waits.ready("timer"):
             # A callback may have cancelled or destroyed it since the wait.
-            if (not self._stale or timer in waits.node.timers) and waits.take_tick(timer):
+            if (not self._stale or timer in waits.node.timers) and take_tick(timer):
                 self._call(timer.callback, ())
         return bool(jobs)
 

@@ -30,7 +30,7 @@ from paddock_ros.serial_device import SerialDevice
 from paddock_ros.sim_clock import Follower
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-_WAKE_S = 0.1
+_WAKE_S = 0.25
 
 
 class _SteadyNode(Node):  # type: ignore[misc]

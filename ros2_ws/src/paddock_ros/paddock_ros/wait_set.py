@@ -89,23 +89,23 @@ class WaitSet:
                 taken.append((arrived_ns, subscription, found))
         return sorted(taken, key=itemgetter(0))
 
-    def take_requests(self) -> Iterator[tuple[Any, Any, Any]]:
-        """For each: its service, itself and its header."""
-        for service in self.ready("service"):
-            request, header = service.handle.service_take_request(service.srv_type.Request)
-            if header is not None:
-                yield service, request, header
 
-    def take_replies(self) -> Iterator[tuple[Any, Any]]:
-        """For each that is still awaited: its future, and itself."""
-        for client in self.ready("client"):
-            header, reply = client.handle.take_response(client.srv_type.Response)
-            if header is not None:
-                with suppress(KeyError):
-                    yield client.get_pending_request(header.request_id.sequence_number), reply
+def take_request(service: Any) -> Iterator[tuple[Any, Any]]:
+    """The request and its header, if there is one."""
+    request, header = service.handle.service_take_request(service.srv_type.Request)
+    if header is not None:
+        yield request, header
 
-    @staticmethod
-    def take_tick(timer: Any) -> bool:
-        if due := bool(timer.handle.is_timer_ready()):
-            timer.handle.call_timer()
-        return due
+
+def take_reply(client: Any) -> Iterator[tuple[Any, Any]]:
+    """The future and its reply, if there is one that is still awaited."""
+    header, reply = client.handle.take_response(client.srv_type.Response)
+    if header is not None:
+        with suppress(KeyError):
+            yield client.get_pending_request(header.request_id.sequence_number), reply
+
+
+def take_tick(timer: Any) -> bool:
+    if due := bool(timer.handle.is_timer_ready()):
+        timer.handle.call_timer()
+    return due
