@@ -217,7 +217,7 @@ class Carts:
 
     def _take(self, cart: _Cart, kind: int, body: bytes) -> None:
         now_ms = time.time_ns() // 1_000_000
-        if kind == _PUBLISH_QOS_0:
+        if kind == _PUBLISH_QOS_0 and b'"cid"' not in body and b'"command_id"' not in body:
             self.headways += b"/all/" not in body
         elif kind == _CONNACK:
             topics = b"".join(text(topic.encode()) + b"\1" for topic in cart.reads)
@@ -227,13 +227,15 @@ class Carts:
             self.connections += 1
             if cart.v2:
                 self._say(cart, b"presence", cart.presence(b"true"), now_ms)
-        elif kind == _PUBLISH_QOS_1:
+        elif kind in (_PUBLISH_QOS_0, _PUBLISH_QOS_1):
             at = 2 + int.from_bytes(body[:2])
-            said = json.loads(body[at + 2 :])
+            if kind == _PUBLISH_QOS_1:
+                self._send(cart, b"\x40\x02" + body[at : at + 2])
+                at += 2
+            said = json.loads(body[at:])
             data = said.get("data", said)
             command_id = data["command_id" if cart.v2 else "cid"]
             self.names[command_id] = data["name" if cart.v2 else "cmd"]
             self.heard[command_id].setdefault(cart.name, time.monotonic())
-            self._send(cart, b"\x40\x02" + body[at : at + 2])
             answer = b'"command_id":"%b","result":"done"' if cart.v2 else b'"cid":"%b","ok":true'
             self._say(cart, b"ack", answer % command_id.encode(), now_ms)

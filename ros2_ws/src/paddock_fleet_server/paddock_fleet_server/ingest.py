@@ -63,7 +63,7 @@ class Ingest:
         outlet.swallowed = self._echo.swallowed
         self.fleet = Fleet(outlet, saved, clock.now())
         foreign = next((each for each in dialects if isinstance(each, Vda5050)), None)
-        self.adapter = foreign and VehicleAdapter(foreign, self.fleet, outlet)
+        self.adapter = VehicleAdapter(foreign, self.fleet, outlet) if foreign else None
         self._take = (self.adapter or self.fleet).receive
         self._rivals = Rivals(instance, tuple(saved), alone)
         self.fleet.served_elsewhere = self._rivals.served_elsewhere
