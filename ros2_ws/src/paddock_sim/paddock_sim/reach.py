@@ -1,12 +1,12 @@
 """Says which cards no car could read, for the scorer. It shares no code with the planner.
 
-Every pose of a fine grid is tried. A car that can reverse gets, in enough moves, wherever its body
-could slide and turn to, so what it can reach is what is connected to its start.
+Every pose of a grid is tried that short arcs and straights, in either gear, lead to from the start.
 """
 
 import math
+from dataclasses import astuple
+from itertools import product
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,9 +15,12 @@ from paddock_core.cards import CARD_SIDE_M
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 
-_STEP_M, _HEADINGS = 0.02, 72
+_STEP_M, _HEADINGS = 0.02, 36
+_RADIUS_SHARE, _START_M = 1.25, 0.03
 # Fixed here, so that no setting of the planner's can excuse what it then misses.
 _CLEARANCE_M, _OVERHANG_M = 0.025, 0.08
+_STOP_M, _STOP_WIDTH_M = 0.125, 0.11
+"""The obstacle stop keeps the car from having a block this near ahead of the bumper."""
 _RANGE_M, _OFF_NORMAL_RAD, _OFF_AXIS_RAD = (0.16, 0.39), math.radians(33), math.radians(18)
 _HALF_CARD_M = CARD_SIDE_M / 2 + 0.005
 _SIGHT_SAMPLES = np.linspace(0.01, 1, 80)[:, None]
@@ -39,35 +42,59 @@ def unreadable(arena: Arena, start: Pose, settings: Settings) -> list[int]:
 
 def _reached(arena: Arena, start: Pose, settings: Settings) -> NDArray[np.bool_]:
     """By heading, x and y of the rear axle."""
-    free = [_free(arena, yaw, settings) for yaw in _YAWS]
-    parts = np.array([cv2.connectedComponents(f.view(np.uint8), connectivity=4)[1] for f in free])
-    reached = np.zeros(parts.shape, np.bool_)
-    first = round(start.yaw / math.tau * _HEADINGS) % _HEADINGS
+    vehicle = settings.vehicle
+    before_nose = vehicle.nose_m + _STOP_M / 2, _STOP_M / 2, _STOP_WIDTH_M / 2
+    free = np.array([_free(arena, yaw, settings) for yaw in _YAWS])
+    unstopped = np.array([_clear(arena, yaw, *before_nose, 0.0) for yaw in _YAWS])
+    radius_m = _RADIUS_SHARE * vehicle.min_radius_m
+    arcs = list(product(np.array([-1, 1]) * radius_m * _YAWS[1], np.array([-1, 0, 1]) / radius_m))
+    ends = np.array([[astuple(Pose(yaw=yaw).advance(*arc)) for arc in arcs] for yaw in _YAWS])
+    moves = np.rint(ends / (_STEP_M, _STEP_M, _YAWS[1])).astype(int)
+    backwards = np.array([length_m < 0 for length_m, _ in arcs])
+
     # The car may start nearer to a block than the margin allows.
-    near = np.hypot(_AXIS_M[:, None] - start.x, _AXIS_M - start.y) <= _CLEARANCE_M + _STEP_M
-    waiting = [(first, near)]
-    while waiting:
-        heading, entries = waiting.pop()
-        if (new := entries & free[heading] & ~reached[heading]).any():
-            reached[heading] |= np.isin(parts[heading], np.unique(parts[heading][new]))
-            waiting += [((heading + turn) % _HEADINGS, reached[heading]) for turn in (-1, 1)]
-    return reached
+    near = np.hypot(_AXIS_M[:, None] - start.x, _AXIS_M - start.y) <= _START_M
+    reached = np.zeros_like(free)
+    first = round(start.yaw / _YAWS[1]) % _HEADINGS
+    reached[first] = near
+    heading, x, y = np.nonzero(reached)
+    while len(heading):
+        dx, dy, turned = np.moveaxis(moves[heading], 2, 0)
+        # No body fits at the grid's rim, so a move that leaves the grid ends there.
+        places = turned, x[:, None] + dx, y[:, None] + dy
+        cells = np.ravel_multi_index(places, free.shape, ("wrap", "clip", "clip"))
+        allowed = free.ravel()[cells] & (backwards | unstopped.ravel()[cells])
+        cells = np.unique(cells[allowed & ~reached.ravel()[cells]])
+        reached.ravel()[cells] = True
+        heading, x, y = np.unravel_index(cells, free.shape)
+    return reached & free & unstopped
 
 
 def _free(arena: Arena, yaw: float, settings: Settings) -> NDArray[np.bool_]:
-    """Two rectangles are apart if a side of one of them separates them."""
-    vehicle, cos, sin = settings.vehicle, math.cos(yaw), math.sin(yaw)
-    half_length_m, half_width_m = vehicle.length_m / 2, vehicle.width_m / 2
-    middle_m = half_length_m - vehicle.tail_m
+    vehicle = settings.vehicle
+    xs, ys = zip(*vehicle.corners(Pose(yaw=yaw)), strict=True)
+    low_m, high_m = -_OVERHANG_M - _AXIS_M, SIDE_M + _OVERHANG_M - _AXIS_M
+    inside_x, inside_y = ((low_m <= min(v)) & (max(v) <= high_m) for v in (xs, ys))
+    body = vehicle.length_m / 2 - vehicle.tail_m, vehicle.length_m / 2, vehicle.width_m / 2
+    return _clear(arena, yaw, *body, _CLEARANCE_M) & inside_x[:, None] & inside_y
+
+
+def _clear(
+    arena: Arena,
+    yaw: float,
+    middle_m: float,
+    half_length_m: float,
+    half_width_m: float,
+    gap_m: float,
+) -> NDArray[np.bool_]:
+    """Of a rectangle on the car. It is clear of a block if a side of either separates them."""
+    cos, sin = math.cos(yaw), math.sin(yaw)
     x, y = _AXIS_M[:, None] + middle_m * cos, _AXIS_M + middle_m * sin
     wide_m = half_length_m * abs(cos) + half_width_m * abs(sin)
     tall_m = half_length_m * abs(sin) + half_width_m * abs(cos)
-    edge_m = SIDE_M / 2 + _OVERHANG_M
-    free: NDArray[np.bool_] = (abs(x - SIDE_M / 2) + wide_m <= edge_m) & (
-        abs(y - SIDE_M / 2) + tall_m <= edge_m
-    )
-    square_m = CELL_M / 2 + _CLEARANCE_M
-    turned_m = CELL_M / 2 * (abs(cos) + abs(sin)) + _CLEARANCE_M
+    free = np.ones((len(_AXIS_M),) * 2, np.bool_)
+    square_m = CELL_M / 2 + gap_m
+    turned_m = CELL_M / 2 * (abs(cos) + abs(sin)) + gap_m
     for obstacle in arena.obstacles:
         dx, dy = obstacle.centre[0] - x, obstacle.centre[1] - y
         free &= (

@@ -22,9 +22,11 @@ def arena(*spots):
     ("spots", "lost"),
     [pytest.param([(10, 10, face)], [], id=f"in the open, facing {face}") for face in "NESW"]
     + [
+        pytest.param([(10, 10, "S"), (2, 4, "N")], [], id="with a block before the start"),
         pytest.param([(19, 10, "E")], [1], id="looking out of the arena"),
         pytest.param([(10, 2, "S")], [1], id="with no room before it"),
         pytest.param([(10, 10, "S"), (10, 9, "S")], [1], id="behind another block"),
+        pytest.param([(13, 6, "W"), *((10, y, "W") for y in (4, 6, 8))], [1], id="through a slot"),
         pytest.param([(10, 17, "S"), *FENCE], [1], id="beyond a fence"),
         pytest.param([(10, 17, "S"), *FENCE[2:]], [], id="beyond a fence with a gate"),
     ],
