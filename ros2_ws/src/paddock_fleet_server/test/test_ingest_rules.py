@@ -286,7 +286,7 @@ def test_limits_are_set_by_name_and_checked():
 
 def test_manual_lists_every_limit_with_its_default():
     page = (Path(__file__).parents[4] / "docs" / "fleet.md").read_text()
-    rows = re.findall(r"^\| `(\w+)` \| ([\d.]+) \|", page, re.MULTILINE)
-    assert {name: float(text) for name, text in rows} == {
+    rows = re.findall(r"^\| `([\w`, ]+)` \| ([\d.]+) \|", page, re.MULTILINE)
+    assert {name: float(text) for names, text in rows for name in names.split("`, `")} == {
         name: declaration.default for name, declaration in DECLARATIONS.items()
     }
