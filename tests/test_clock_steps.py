@@ -12,6 +12,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 DAY_S = 86_400
+DOMAIN = {"ROS_DOMAIN_ID": "51"}
 # At each tick it prints its epoch, and the age of the newest fix that a driver stamped.
 NODE = """
 import time
@@ -50,7 +51,7 @@ class Machine:
         [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
         faked = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(self._file)}
         faked |= {"FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
-        environment = os.environ | faked | {"ROS_DOMAIN_ID": "51"}
+        environment = os.environ | faked | DOMAIN
         command = [sys.executable, "-c", NODE]
         node = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
         self._stack.enter_context(node)
@@ -80,6 +81,16 @@ def test_nodes_that_start_before_and_after_a_step_agree_and_the_next_launch_is_o
         node.kill()
         node.wait()
     assert tick(machine.start())[0] == pytest.approx(epoch_s + DAY_S, abs=0.5, rel=0)
+
+
+def test_another_user_with_a_read_only_dev_shm_takes_the_same_epoch(machine):
+    machine.set_clock(-DAY_S)
+    epoch_s = tick(machine.start())[0]
+    code = "import time; from paddock_ros.clock import now_s; print(now_s() - time.monotonic())"
+    read_only = 'mount -t tmpfs -o ro shm /dev/shm && exec "$@"'
+    other = "unshare", "--map-root-user", "--mount", "sh", "-c", read_only, "-"
+    said = subprocess.check_output([*other, sys.executable, "-c", code], env=os.environ | DOMAIN)
+    assert float(said) == pytest.approx(epoch_s, abs=0.5, rel=0)
 
 
 @pytest.mark.parametrize("step_s", [DAY_S, -DAY_S])

@@ -1,14 +1,16 @@
 """The time on a ROS graph. Stamps look like wall time, and never step when that is set."""
 
-import fcntl
+import atexit
+import errno
 import os
-import struct
+import re
+import secrets
+import socket
 import time
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
-_STORED = struct.Struct("d")
 _simulated: list[Callable[[], float]] = []
 
 
@@ -17,26 +19,37 @@ def _wall_at_boot_s() -> float:
     return max(time.time() - time.monotonic() for _ in range(3))
 
 
-def _shared_epoch_s() -> float:
+def _shared_epoch_s(holder: socket.socket) -> float:
     """That of the domain's running nodes on this machine, or the wall's if there are none.
 
-    A Pi has no clock of its own, so its wall clock is set just while the nodes start.
+    A Pi has no clock of its own, so its wall clock is set just while the nodes start. Each process
+    shows the epoch in the name of an abstract socket. Unlike a file, that needs no permission, is
+    the same for all users, outlasts a logout, and ends with the process.
     """
-    domain = quote(os.environ.get("ROS_DOMAIN_ID") or "0", safe="")
-    file = Path("/dev/shm", f"paddock-epoch-{os.getuid()}-{domain}")
-    # It stays open, and so locked, until the process ends.
-    descriptor = os.open(file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    prefix = f"paddock-epoch/{quote(os.environ.get('ROS_DOMAIN_ID') or '0', safe='')}/"
+    with socket.socket(socket.AF_UNIX) as turn:
+        while not _bind(turn, f"{prefix}turn"):
+            time.sleep(0.005)
+        names = Path("/proc/net/unix").read_text("latin-1")
+        shown = re.search(rf"@{re.escape(prefix)}(-?[0-9.]+)/", names)
+        epoch = shown[1] if shown else f"{_wall_at_boot_s():.6f}"
+        holder.bind(f"\0{prefix}{epoch}/{secrets.token_hex(8)}")
+    return float(epoch)
+
+
+def _bind(lock: socket.socket, name: str) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        pass
-    else:
-        os.pwrite(descriptor, _STORED.pack(_wall_at_boot_s()), 0)
-    fcntl.flock(descriptor, fcntl.LOCK_SH)
-    return float(*_STORED.unpack(os.pread(descriptor, _STORED.size, 0)))
+        lock.bind(f"\0{name}")
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise
+        return False
+    return True
 
 
-_EPOCH_S = _shared_epoch_s()
+_HOLDER = socket.socket(socket.AF_UNIX)
+atexit.register(_HOLDER.close)
+_EPOCH_S = _shared_epoch_s(_HOLDER)
 
 
 def now_s() -> float:
