@@ -14,6 +14,7 @@ from paddock_tablet.bridge import TABLET
 pytestmark = pytest.mark.browser
 OBSTACLES = [[2, 10, "S", 1], [12, 15, "W", 2]]
 LAYOUT = b"ALG|1,25,105,S|2,125,155,W\n"
+ON_THE_STOP_BUTTON = "getComputedStyle(document.querySelector('#stop'), '::after').content"
 EIGHT = "ALG|" + "|".join(f"{n},{n * 20 + 5},105,S" for n in range(1, 9)) + "\n"
 
 
@@ -57,17 +58,22 @@ def test_the_map_never_moves_under_a_finger(live, page):
     assert (finger.cell(9, 9), page.locator(".obstacle").count()) == (before, 3)
 
 
-def test_a_stop_on_a_silent_link_shows_as_pending_and_outlasts_a_reload(live, page):
+def test_a_stop_on_a_silent_link_shows_as_pending_and_outlasts_a_lost_reset_and_a_reload(
+    live, page
+):
     carried = live._server._feed
     live._server._feed = lambda *_: None
     page.tap("#stop")
     reach(page, "Stop pending")
+    assert page.evaluate(ON_THE_STOP_BUTTON) == '"pending"'
+    page.tap("#reset")
     page.reload()
     reach(page, "Stop pending")
     assert "STOP" not in live.heard
     live._server._feed = carried
     page.reload()
     reach(page, "Stopped")
+    assert page.evaluate(ON_THE_STOP_BUTTON) == "none"
     page.tap("#reset")
     reach(page, "Ready")
     page.wait_for_function("() => new Promise((done) => setTimeout(done, 700))")
@@ -126,8 +132,9 @@ def test_misses_look_like_misses_and_every_tile_shows_its_number(live, page):
     live.feed(topics.TARGET, Target(1, 1, 20, 0.9, Face.S, ""))
     live.feed(topics.MISS, Miss(1, 2, "no card was seen"))
     live.feed(topics.TASK1_STATE, Task1State(Phase.DONE, 1))
-    live.feed(topics.RESULT, RunResult(1, Outcome.COMPLETE, "", 9))
+    live.feed(topics.RESULT, RunResult(1, Outcome.COMPLETE, "1 of 8 symbols read", 9))
     reach(page, "Read 1 of 8")
+    assert "1 of 8 symbols read" in messages(page, ".problem")[0]
     assert page.get_attribute("#run", "data-tone") == "bad"
     assert page.locator("#arena .missed").count() == 7
     assert "No card was seen" in page.inner_text("#gallery [data-result='2']")

@@ -52,14 +52,14 @@ class ExtendedHello:
 Command = Button | Edit | MoveCommand | Velocity | Acknowledge | Resend | Confirm | ExtendedHello
 
 _HEAD = re.compile(r"([^,:|]*)([,:|]?)(.*)", re.DOTALL)
-_STOPS = ("STP", "STOP", "Q")
+# Whatever ran into the word, its sender wants the car to stand. A link may echo our own status.
+_STOP = re.compile(r"^(?!STATUS,).*STO?P|STO?P\s*$", re.DOTALL | re.IGNORECASE)
 
 
 def parse(line: str) -> Command:
     """The command on a line. Anything else raises `InputError`."""
     keyword, mark, rest = _split(line)
-    if keyword in _STOPS or line.strip().upper().endswith(("STOP", "STP")):
-        # Whatever follows the word, or ran into it, whoever sent it wants the car to stand.
+    if keyword == "Q" or _STOP.search(line):
         return Button.STOP
     if "\N{REPLACEMENT CHARACTER}" in line:
         raise InputError("the line is not UTF-8")

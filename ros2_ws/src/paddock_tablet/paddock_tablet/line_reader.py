@@ -4,52 +4,61 @@ import math
 
 from paddock_core.errors import InputError
 from paddock_core.lines import LineSplitter
+from paddock_core.signals import Velocity
 from paddock_tablet.commands import MAX_LINE_BYTES, Button, Command, parse
 
-BUTTON_SILENCE_S = 0.1
+WHOLE_SILENCE_S = 0.1
+"""For what more bytes could not change: `START`, `RESET`, or a `VEL` with no speed."""
 NUMBER_SILENCE_S = 0.5
 """More of a number or a list may be on its way: `FW:10` may become `FW:100`."""
 SCRAP_SILENCE_S = 3.0
 """For what is no command yet. Also for a number, from an app that does end such lines."""
-_WHOLE_WORDS = (Button.START, Button.RESET)
 
 
 class LineReader:
     def __init__(self) -> None:
         self._splitter = LineSplitter(MAX_LINE_BYTES)
         self._ends_lines = False
-        self._due_s = math.inf
+        self._fed_s = -math.inf
+        self._due_s: float | None = None
 
     def feed(self, data: bytes, now_s: float) -> list[str | None]:
         """As `LineSplitter.feed`."""
-        lines = self._end_line() if self._begins_anew(data) else []
+        lines = self._end_line() if self._begins_anew(data, now_s) else []
         ended = self._splitter.feed(data)
         self._ends_lines |= any(line and line.strip() for line in ended)
-        if not self._splitter.pending:
-            self._due_s = math.inf
-        elif (command := _command(self._splitter.pending)) is Button.STOP:
-            self._due_s = now_s
-        elif command in _WHOLE_WORDS:
-            self._due_s = now_s + BUTTON_SILENCE_S
-        else:
-            is_likely_whole = command is not None and not self._ends_lines
-            self._due_s = now_s + (NUMBER_SILENCE_S if is_likely_whole else SCRAP_SILENCE_S)
+        self._fed_s = now_s
+        self._due_s = None if data.endswith(b"\n") else now_s + self._silence_s()
         return lines + ended
 
     def poll(self, now_s: float) -> list[str | None]:
         """The line that a silence has ended, if there is one."""
-        return self._end_line() if now_s >= self._due_s else []
+        return self._end_line() if self._due_s is not None and now_s >= self._due_s else []
 
-    def _begins_anew(self, data: bytes) -> bool:
+    def _silence_s(self) -> float:
+        match _command(self._splitter.pending):
+            case Button.STOP:
+                return 0.0
+            case Button.START | Button.RESET | Velocity(speed_mps=0):
+                return WHOLE_SILENCE_S
+            case None:
+                return SCRAP_SILENCE_S
+            case _:
+                return SCRAP_SILENCE_S if self._ends_lines else NUMBER_SILENCE_S
+
+    def _begins_anew(self, data: bytes, now_s: float) -> bool:
         """Whether `data` is a command of its own, and cannot be the rest of the unfinished one."""
         pending, first = self._splitter.pending, data.partition(b"\n")[0]
-        if not pending or (command := _command(first)) is None:
+        if self._due_s is None or (command := _command(first)) is None:
             return False
-        # Anything may follow the word STOP, and anything may come before it.
-        return Button.STOP in (command, _command(pending)) or _command(pending + first) is None
+        if Button.STOP in (command, before := _command(pending)):
+            return True
+        # `RESTART` in two pieces is no `START`.
+        is_over = before is not None or now_s - self._fed_s >= NUMBER_SILENCE_S
+        return is_over and (not pending or _command(pending + first) is None)
 
     def _end_line(self) -> list[str | None]:
-        self._due_s = math.inf
+        self._due_s = None
         return self._splitter.feed(b"\n")
 
 

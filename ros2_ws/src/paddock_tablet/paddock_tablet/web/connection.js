@@ -20,6 +20,7 @@ export class Connection {
   /** @type {((text: string) => void) | null} */
   #write = null;
   #greeted = false;
+  #resetSinceStop = false;
   #onLine;
   #onLink;
 
@@ -32,7 +33,7 @@ export class Connection {
     this.#onLink = onLink;
   }
 
-  /** A stop is owed until the car says that it is latched: through a dead link, and a reload. */
+  /** A stop is owed until the car confirms it or a later RESET: through a dead link, and a reload. */
   get stopOwed() {
     return localStorage.getItem(STORED_STOP) !== null;
   }
@@ -40,12 +41,13 @@ export class Connection {
   /** @param {string} line Never kept for later: by then it may be the wrong thing to do. */
   send(line) {
     if (!this.#greeted) return;
-    if (line === "RESET") localStorage.removeItem(STORED_STOP);
+    if (line === "RESET") this.#resetSinceStop = true;
     this.#write?.(`${line}\n`);
   }
 
   stop() {
     this.#write?.("STOP\n");
+    this.#resetSinceStop = false;
     localStorage.setItem(STORED_STOP, "owed");
   }
 
@@ -99,7 +101,8 @@ export class Connection {
 
   /** @param {string} line */
   #hear(line) {
-    if (/^STOPS,(.*; )?tablet: /.test(line)) localStorage.removeItem(STORED_STOP);
+    const wasReset = this.#resetSinceStop && line === "STATUS,reset";
+    if (wasReset || /^STOPS,(.*; )?tablet: /.test(line)) localStorage.removeItem(STORED_STOP);
     if (!this.#greeted && line.startsWith("CAR,")) {
       this.#greeted = true;
       this.#onLink(true, "");

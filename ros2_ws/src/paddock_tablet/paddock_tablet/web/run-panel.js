@@ -30,6 +30,7 @@ export function drawRunPanel(state, stopOwed) {
   write("#phase", sentence(phase));
   write("#detail", sentence(detail));
   find("#run", HTMLElement).dataset.tone = tone;
+  find("#stop", HTMLElement).classList.toggle("pending", stopOwed);
   find("#start", HTMLButtonElement).disabled =
     !state.editable || !(state.task || state.onRoute) || stopOwed;
   find("#reset", HTMLButtonElement).disabled = !state.connected;

@@ -11,6 +11,7 @@ const KINDS = [
   [/^waiting: /, "waiting"],
   [/refused|ignored|failed|stopped by|given up|unreachable|timeout|estop/, "problem"],
   [/no photograph|did not|lost|^warning|^cannot drive/, "problem"],
+  [/\b(\d+) of (?!\1 )\d+ symbols read/, "problem"],
   [/^run \d+ ended/, "result"],
 ];
 
