@@ -37,7 +37,8 @@ def status(text: str) -> str:
 
 def _field(text: str) -> str:
     cut = text if len(text) <= _MAX_TEXT else text[: _MAX_TEXT - 1] + "…"
-    return _PAIR.sub(r"x \1 y \2", printable(cut)).translate(_SEPARATORS)
+    plain = _PAIR.sub(r"x \1 y \2", printable(cut)).replace(", which ", " which ")
+    return plain.translate(_SEPARATORS)
 
 
 def pose(at: Pose) -> list[str]:

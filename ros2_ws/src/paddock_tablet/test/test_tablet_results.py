@@ -99,3 +99,8 @@ def test_the_start_pose_of_the_settings_is_kept_free_and_one_outside_the_zone_is
     assert "where the car starts" in tablet.send("ADD,1,105,25,N")[0]
     assert "accepted" in tablet.send("ADD,1,25,25,N")[0]
     assert "outside the start zone" in tablet.tell(topics.TASK1_STATE, Task1State(Phase.IDLE))[-1]
+
+
+def test_a_refusal_reads_as_a_sentence_though_it_can_hold_no_comma():
+    said = Tablet().send("FW:abc")
+    assert said == ["STATUS,refused: FW: the distance in mm is 'abc' which is not a number"]
