@@ -14,6 +14,7 @@ from paddock_control.requests import check_path, path_of
 from paddock_control.scan_stop import ScanStop
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase, Task1State
 from paddock_core.motion import (
     MotionResult,
     MotionStatus,
@@ -66,6 +67,7 @@ class Controller(Component):
         self._teleop_until_s = -math.inf
         self._hindrance = ""
         self._speed_limit: tuple[float, float] | None = None  # and when it expires
+        self._leg_until_s = math.inf
         self._reboots: int | None = None
         self._ticks = 0
         self._ticks_a_report = round(settings.tracker.rate_hz / _REPORT_HZ)
@@ -76,6 +78,7 @@ class Controller(Component):
         self.listen(topics.STOPS, self._on_stops)
         self.listen(topics.TELEOP, self._on_teleop)
         self.listen(topics.SPEED_LIMIT, self._on_speed_limit)
+        self.listen(topics.TASK1_STATE, self._on_task1)
         self.listen(topics.RESET, self._on_reset)
         self.listen(FOLLOW_PATH.request, self._on_path)
         self.listen(FOLLOW_PATH.cancel, self._on_cancel)
@@ -143,9 +146,14 @@ class Controller(Component):
             self._finish(fault)
 
     def _on_reset(self, _: None) -> None:
-        self._teleop_until_s = -math.inf
+        self._teleop_until_s, self._leg_until_s = -math.inf, math.inf
         if self._motion:
             self._motion[1].halt(MotionStatus.CANCELLED, "reset")
+
+    def _on_task1(self, state: Task1State) -> None:
+        """Task 1 repeats its state while it drives, as the other missions do their speed limit."""
+        until_s = self.now_s + self._settings.tracker.limit_timeout_s
+        self._leg_until_s = until_s if state.phase is Phase.DRIVING else math.inf
 
     def _on_speed_limit(self, limit_mps: float) -> None:
         until_s = self.now_s + self._settings.tracker.limit_timeout_s
@@ -211,6 +219,8 @@ class Controller(Component):
             return
         if self._speed_limit and self._speed_limit[1] < self.now_s:
             self._speed_limit = None
+        if self._leg_until_s < self.now_s:
+            self._leg_until_s = math.inf
         drive = Drive(path, self._settings, self._guard, self.now_s)
         self._motion = client, drive
         self._drive(drive)
@@ -239,6 +249,8 @@ class Controller(Component):
             drive.limit_mps, until_s = self._speed_limit
             if self.now_s > until_s:
                 drive.halt(MotionStatus.CANCELLED, "its speed limit was not repeated")
+        if self.now_s > self._leg_until_s:
+            drive.halt(MotionStatus.CANCELLED, "its mission has fallen silent")
         # The model may bridge a few lost poses, but must not drive the car for long by itself.
         if fix is None or self.now_s - fix.stamp_s > self._settings.tracker.pose_timeout_s / 2:
             self._send(Velocity())
