@@ -21,7 +21,8 @@ _RADIUS_SHARE, _START_M = 1.25, 0.03
 _CLEARANCE_M, _OVERHANG_M = 0.025, 0.08
 _STOP_M, _STOP_WIDTH_M = 0.125, 0.11
 """The obstacle stop keeps the car from having a block this near ahead of the bumper."""
-_RANGE_M, _OFF_NORMAL_RAD, _OFF_AXIS_RAD = (0.16, 0.39), math.radians(33), math.radians(18)
+_RANGE_M, _OFF_NORMAL_RAD, _OFF_AXIS_RAD = (0.16, 0.39), math.radians(38), math.radians(18)
+"""A card shows past a block that stands one free cell before it only from 35° or more."""
 _HALF_CARD_M = CARD_SIDE_M / 2 + 0.005
 _SIGHT_SAMPLES = np.linspace(0.01, 1, 80)[:, None]
 

@@ -59,7 +59,9 @@ def score(stage: SprintStage, vehicle: Vehicle, track: Sequence[Pose], run: Perf
         barred.append("it did not stop by itself")
     barred += describe(touch for touch in touches if touch.solid in CARPARK_WALLS)
     penalty_s = PENALTY_S * sum(touch.solid in OBSTACLES for touch in touches)
-    return Score(parked, bool(wrong), len(read) - len(misread), penalty_s, barred, found)
+    # A side that was guessed has no photograph, however lucky the guess.
+    cards_read = sum(number in run.photographed and number not in misread for number in read)
+    return Score(parked, bool(wrong), cards_read, penalty_s, barred, found)
 
 
 def _goes_out_by(side: int, track: Sequence[Pose], obstacle: Bounds) -> bool:

@@ -138,6 +138,13 @@ def test_a_fallback_side_is_taken_only_when_set():
     assert verdict(TIGHT, task2__fallback_side="left", **changes).wrong_side
 
 
+def test_a_lucky_guess_is_no_card_read_and_does_not_qualify():
+    blind = {"perception__confidence": 0.999, "task2__back_offs": 0, "task2__time_limit_s": 6}
+    run = verdict(TIGHT, task2__fallback_side=TIGHT.arrows[0].name.lower(), **blind)
+    assert run.cards_read == 0
+    assert "there is no photograph of obstacle 1" in run.disqualifications
+
+
 @pytest.mark.parametrize("seed", range(1, 5))
 def test_a_tenth_of_the_echoes_may_be_spikes(seed):
     run = verdict(generate_course(seed), sim__seed=seed, world__ultrasonic_spikes=0.1)

@@ -23,6 +23,7 @@ def arena(*spots):
     [pytest.param([(10, 10, face)], [], id=f"in the open, facing {face}") for face in "NESW"]
     + [
         pytest.param([(10, 10, "S"), (2, 4, "N")], [], id="with a block before the start"),
+        pytest.param([(10, 10, "S"), (10, 8, "S")], [], id="one free cell behind another block"),
         pytest.param([(19, 10, "E")], [1], id="looking out of the arena"),
         pytest.param([(10, 2, "S")], [1], id="with no room before it"),
         pytest.param([(10, 10, "S"), (10, 9, "S")], [1], id="behind another block"),
