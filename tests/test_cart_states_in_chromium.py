@@ -124,6 +124,21 @@ def test_course_dialog_opens_on_the_wanted_course_and_a_retired_cart_opens(page,
     expect(page.locator("output")).to_contain_text("hole 1")
 
 
+def test_zone_is_drawn_at_its_metres_whatever_line_the_file_gives_it(fleet, chromium, carts):
+    carts("looker").be_at(47.5, 0, course="east")
+    with fleet.tab(chromium, TABLET) as page:
+        page.goto(fleet.api("POST", "carts/looker/screen")["url"])
+        expect(page.get_by_role("heading")).to_have_text("Waiting zone")
+        parts = page.locator(".map-label.waiting_zone"), page.get_by_role("img", name="Map")
+        # The map has the cart in its middle, and the cart is in the middle of the zone.
+        until(lambda: abs(middle_px(parts[0]) - middle_px(parts[1])) < 5)
+
+
+def middle_px(element):
+    box = element.bounding_box()
+    return box["y"] + box["height"] / 2
+
+
 def test_go_shows_that_it_was_sent_and_a_mistyped_link_replaces_nothing(fleet, chromium, carts):
     cart = carts("ride")
     cart.answers["proceed"] = None

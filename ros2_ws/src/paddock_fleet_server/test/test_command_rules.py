@@ -242,7 +242,9 @@ def test_stop_that_a_cart_only_deferred_is_given_anew_in_the_next_pass(sim, v2):
     first = sim.give(v2, STOP)
     v2.answer("deferred")
     sim.wait(300, v2.at)
-    assert (v2.names(), first.record.state) == ([STOP, STOP], "superseded")
+    *tries, anew = (command["command_id"] for command in v2.commands())
+    assert (set(v2.names()), first.record.state) == ({STOP}, "timeout")
+    assert set(tries) == {first.record.id} != {anew}
 
 
 def test_resume_ends_the_repeats_of_the_stop_before_it(sim, cart):

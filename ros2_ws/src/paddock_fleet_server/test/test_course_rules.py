@@ -127,6 +127,33 @@ def test_same_course_at_its_end_first_ends_the_round(sim, cart, answer_is_lost):
     assert (fate(order), courses_sent(cart)) == (("done", None), [None, "out"])
 
 
+def test_round_whose_end_was_refused_is_not_started_again_after_a_reboot(sim, cart):
+    cart.at(x=100, course="out")
+    sim.give(cart, COURSE, course=None)
+    cart.answer("refused")
+    cart.will()
+    cart.reboot()
+    sim.wait(5, lambda: cart.at(x=100))
+    assert set(courses_sent(cart)) == {None}
+
+
+@pytest.mark.parametrize(
+    ("driven", "last_y", "critical"),
+    [(True, 1, []), (True, 20, ["command_timeout"]), (False, 1, ["command_timeout"])],
+)
+def test_cart_that_was_switched_off_after_its_round_is_parked(sim, cart, driven, last_y, critical):
+    cart.at(0, 0)
+    sim.give(cart, COURSE, course="out")
+    cart.answer()
+    sim.wait(30, lambda: cart.at(0, 30 * driven, speed=3 * driven, course="out"))
+    cart.at(0, last_y, course="out")
+    sim.wait(20)
+    sim.restart()
+    sim.stop_all()
+    sim.wait(30)
+    assert sim.critical() == critical
+
+
 def test_barred_course_is_never_sent_later(sim, v2):
     v2.at(speed=3)
     waiting = sim.give(v2, COURSE, course="out")
@@ -208,6 +235,12 @@ def test_roll_back_leaves_go_on_the_screen_of_a_cart_that_waits_in_a_zone(sim, v
 def test_screen_of_a_cart_with_a_map_of_its_own_claims_no_limit(sim, v1):
     view = Tablet(sim, v1).at(25)
     assert (view.limit_mps, view.zones_known, view.hold) == (None, False, "unknown")
+
+
+def test_screen_claims_no_limit_from_a_map_that_has_yet_to_go_out(sim, v2):
+    v2.at(x=25, speed=3, course="out", hole=1)
+    view = Tablet(sim, v2).at(25, speed=3)
+    assert (view.limit_mps, view.zones_known, view.may_go) == (None, False, False)
 
 
 @pytest.mark.parametrize(

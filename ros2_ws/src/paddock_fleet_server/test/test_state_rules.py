@@ -95,7 +95,7 @@ def test_cart_that_answers_a_stop_and_drives_on_is_a_critical_alarm(sim, cart, a
     cart.will()
     sim.restart()
     assert (shown(sim, cart), sim.critical()) == (
-        ("moving_under_stop", False),
+        ("stop_unconfirmed", False),
         ["moving_under_stop"],
     )
     cart.at(speed=0)
@@ -134,7 +134,37 @@ def test_pressing_stop_again_gives_no_more_time_to_brake(sim, cart):
 @pytest.mark.parametrize(("step_m", "state"), [(2, "moving_under_stop"), (0.1, "stopped")])
 def test_cart_that_gives_no_speed_is_judged_by_its_places(sim, held, step_m, state):
     sim.wait(30, lambda: held.at(x=step_m * sim.now.s, speed=None))
-    assert sim.view(held).state == state
+    assert (sim.view(held).state, sim.glance(held).moving) == (state, state != "stopped")
+
+
+def test_cart_that_moved_under_a_stop_and_lost_its_fix_is_not_said_to_move_still(sim, held):
+    sim.wait(6, drive(held))
+    sim.wait(11, lambda: held.ack("other"))
+    seen = sim.glance(held)
+    assert (seen.online, seen.state, seen.moving) == (True, "stop_unconfirmed", False)
+    assert sim.critical() == ["moving_under_stop"]
+
+
+def test_stop_that_is_only_deferred_is_unanswered_until_it_is_done(sim, v2):
+    v2.at(speed=None)
+    order = sim.give(v2, STOP)
+    sim.wait(25, lambda: v2.answer("deferred"))
+    assert (shown(sim, v2), sim.critical()) == (("stop_unconfirmed", False), ["command_timeout"])
+    v2.answer()
+    assert (order.record.state, sim.critical()) == ("done", [])
+
+
+def test_acknowledged_warning_that_turns_critical_is_new_again(sim, cart):
+    cart.at()
+    cart.will()
+    sim.stop_all()
+    sim.wait(30)
+    for alarm in list(sim.site.alarms):
+        sim.site.alarms.acknowledge(alarm.id, "kim", sim.now)
+    sim.wait(30, lambda: cart.at(speed=None))
+    assert [(each.severity, each.acknowledged_by) for each in sim.site.alarms] == [
+        ("critical", None)
+    ]
 
 
 def test_cart_that_says_it_is_free_is_unconfirmed_and_is_stopped_again(sim, v2):

@@ -55,7 +55,10 @@ def carried_version(site: Facility, cart: Cart) -> int | None:
         return version if site.load_args(version) else None
     # Firmware that gives no word on its map is taken to have the one that it is to have.
     order = cart.orders.get(LOAD_MAP)
-    lacks_it = order is not None and order.record.state in (State.DEFERRED, State.REFUSED)
+    lacks_it = order is not None and (
+        order.record.state in (State.DEFERRED, State.REFUSED)
+        or (order.record.state is State.WITHHELD and not order.repeat)
+    )
     return published if supports(cart, LOAD_MAP) and not lacks_it else None
 
 

@@ -41,7 +41,9 @@ class Alarms:
                 AlarmRecord(self._facility, name, cart, kind, subject, severity, text, now.wall_ms)
             )
         elif severity == Severity.CRITICAL != known.severity:
-            self._put(replace(known, severity=severity, text=text))
+            # Whoever acknowledged the warning has not seen this.
+            unseen = replace(known, acknowledged_ms=None, acknowledged_by=None)
+            self._put(replace(unseen, severity=severity, text=text))
 
     def close(self, cart: str, kind: AlarmKind, now: Now, subject: str = "") -> None:
         if (alarms := self._open.get(cart)) and (alarm := alarms.pop((kind, subject), None)):

@@ -86,6 +86,7 @@ class Cart:
     stations_m: dict[str, float] = field(default_factory=dict)  # on each course that it is near
     headway: Headway | None = None
     on_course_at_s: float = -math.inf  # when it last had one
+    drove_course_at_s: float = -math.inf  # when it last moved on one
 
     def __post_init__(self) -> None:
         self.session = Session(self.limits)
@@ -156,11 +157,13 @@ class Cart:
             return self.last_report is not None and self.last_report.parked
         return self._is_held_back(now_s) and self._heard_since_let_go()
 
-    def leaves_parked(self) -> bool:
-        """The same as it goes offline, when it is also enough that it stood with no course."""
+    def leaves_parked(self, at_course_end: bool) -> bool:
+        """The same as it goes offline, when it is also enough that it had nowhere to drive."""
         last_s = self.heard_at_s or 0.0
         idle = self.course is None and self.stands_still(last_s) and not self.memory.get(ROAMS)
-        return (idle or self._is_held_back(last_s)) and self._heard_since_let_go()
+        # A course may end where it starts.
+        finished = at_course_end and self.drove_course_at_s >= self.let_go_at_s
+        return (idle or finished or self._is_held_back(last_s)) and self._heard_since_let_go()
 
     def _is_held_back(self, now_s: float) -> bool:
         """By a stop of its own, or by a mode in which it takes no order."""

@@ -25,12 +25,21 @@ class CartState(StrEnum):
 
 
 _C, _S = CartState, StopState
+_IN_DOUBT = _S.UNCONFIRMED, _S.RESTARTED, _S.MOVING
+
+
+def _still_moves(cart: Cart, now_s: float) -> bool:
+    if cart.stop_state is not _S.MOVING or not cart.online:
+        return False
+    return cart.in_motion or cart.fresh_position(now_s) is not None
+
+
 # The first row that holds at that time is the cart's state.
 ROWS: tuple[tuple[CartState, Callable[[Cart, float], bool]], ...] = (
     (_C.RETIRED, lambda cart, _: cart.retired),
-    (_C.MOVING_UNDER_STOP, lambda cart, _: cart.stop_state is _S.MOVING),
+    (_C.MOVING_UNDER_STOP, _still_moves),
     (_C.STOP_REFUSED, lambda cart, _: cart.stop_state is _S.REFUSED),
-    (_C.STOP_UNCONFIRMED, lambda cart, _: cart.stop_state in (_S.UNCONFIRMED, _S.RESTARTED)),
+    (_C.STOP_UNCONFIRMED, lambda cart, _: cart.stop_state in _IN_DOUBT),
     (_C.NEVER_CONNECTED, lambda cart, _: cart.dialect is None),
     (_C.OFFLINE, lambda cart, _: not cart.online),
     (_C.BRAKING, lambda cart, now_s: cart.stop_state is _S.CONFIRMED and cart.moves(now_s)),

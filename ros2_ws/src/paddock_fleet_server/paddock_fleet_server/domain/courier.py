@@ -53,7 +53,7 @@ class Courier:
                 cart.given[name] = order
 
     def mark(self, order: Order, state: State, reason: str | None, now: Now) -> None:
-        if state not in (State.SENT, State.PUBLISH_FAILED):
+        if state not in (State.SENT, State.PUBLISH_FAILED) and not _puts_off_stop(order, state):
             self._unanswered.pop(order, None)
         if (state, reason) != (order.record.state, order.record.reason):
             order.record = replace(order.record, state=state, reason=reason, updated_ms=now.wall_ms)
@@ -108,7 +108,8 @@ class Courier:
         if late and this_session:
             return None
         self.mark(order, State(ack.result), ack.reason and ack.reason[:KEPT_OF_TEXT], now)
-        self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, order.record.name)
+        if not _puts_off_stop(order, order.record.state):
+            self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, order.record.name)
         return order
 
     def tick(self, now: Now) -> None:
@@ -149,6 +150,11 @@ class Courier:
         wire = _wire(order)
         sent = [self._outlet.send(each, self._facility, cart.id, wire, now) for each in dialects]
         return all(sent)
+
+
+def _puts_off_stop(order: Order, state: State) -> bool:
+    """That holds no cart, so it counts as no answer."""
+    return order.record.name == STOP and state is State.DEFERRED
 
 
 def _alarm_for_silence(cart: Cart, name: str, now: Now) -> Severity | None:

@@ -64,7 +64,9 @@ class Facility:
         self.stops = Stops(outlet, courier, self.alarms)
         self._wanted = Wanted(outlet, courier, lambda: self.site)
         self.commands = Commands(outlet, courier, self.stops, self._wanted)
-        self._liveness = Liveness(self.alarms, self.commands, self.stops, outlet.backlog, now.s)
+        self._liveness = Liveness(
+            self.alarms, self.commands, self.stops, outlet.backlog, lambda: self.site, now.s
+        )
         known = [self._restored(each, saved.track_ends.get(each.id), now) for each in saved.carts]
         self.carts = {cart.id: cart for cart in known if not cart.retired}
         self.retired = {cart.id: cart for cart in known if cart.retired}
@@ -210,10 +212,12 @@ class Facility:
     def _repeat_all(self, cart: Cart, now: Now) -> None:
         """In case it has forgotten unnoticed. One that is away gets all when it is back."""
         tells_all = cart.dialect is not None and cart.dialect.traits.driven_by_server
+        # A vehicle that tells all keeps each stop in its state, so it gets none in vain.
+        refuses = tells_all and cart.online and cart.stop_state is StopState.REFUSED
         if cart.online and not tells_all:
             self.commands.restate(cart, now, forgot=False)
-        elif cart.stop_state is not StopState.CONFIRMED and not (tells_all and cart.online):
-            # It may listen, and be unable to speak.
+        elif cart.stop_state is not StopState.CONFIRMED and not refuses:
+            # Even if it is offline: it may listen, and be unable to speak.
             self.stops.restate(cart, now, forgot=False)
 
     def _restored(self, record: CartRecord, track_end: LastReport | None, now: Now) -> Cart:

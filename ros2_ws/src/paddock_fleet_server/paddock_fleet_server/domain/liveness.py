@@ -1,13 +1,17 @@
 """Keeps each cart's picture up to date from what it says, and from its silence."""
 
+from collections.abc import Callable
+
 import msgspec
 
+from paddock_core.site_map import SiteMap
 from paddock_fleet_protocol.definition import Position, Presence, Status
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.alarms import Alarms
 from paddock_fleet_server.domain.backlog import Backlog
 from paddock_fleet_server.domain.cart import ROAMS, Cart
 from paddock_fleet_server.domain.commands import Commands
+from paddock_fleet_server.domain.courses import has_finished
 from paddock_fleet_server.domain.records import AlarmKind, Now
 from paddock_fleet_server.domain.stop_states import StopEvent, StopState
 from paddock_fleet_server.domain.stops import Stops
@@ -21,11 +25,19 @@ _NO_STOP = StopState.NONE
 
 
 class Liveness:
+    """`site` gives the published map."""
+
     def __init__(
-        self, alarms: Alarms, commands: Commands, stops: Stops, backlog: Backlog, started_s: float
+        self,
+        alarms: Alarms,
+        commands: Commands,
+        stops: Stops,
+        backlog: Backlog,
+        site: Callable[[], SiteMap | None],
+        started_s: float,
     ) -> None:
         self._alarms, self._commands, self._stops = alarms, commands, stops
-        self._backlog, self._started_s = backlog, started_s
+        self._backlog, self._site, self._started_s = backlog, site, started_s
 
     def came_online(self, cart: Cart, now: Now) -> None:
         cart.online, cart.in_step = True, False
@@ -96,6 +108,8 @@ class Liveness:
             return
         if cart.course is not None:
             cart.on_course_at_s = now.s
+            if cart.moves(now.s):
+                cart.drove_course_at_s = now.s
             if cart.memory and cart.memory.pop(ROAMS, False):
                 self._backlog.keep(cart.record())
         elif ROAMS not in cart.memory and _roams(cart, now.s):
@@ -115,7 +129,8 @@ class Liveness:
 
     def _lose(self, cart: Cart, why: str, now: Now) -> None:
         if cart.online:
-            self._remember(cart, cart.leaves_parked(), now)
+            at_course_end = has_finished(self._site(), cart, cart.heard_at_s or 0.0)
+            self._remember(cart, cart.leaves_parked(at_course_end), now)
         cart.online = False
         self._alarms.open(cart.id, AlarmKind.OFFLINE, why, now)
 

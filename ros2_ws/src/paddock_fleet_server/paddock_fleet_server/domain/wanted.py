@@ -61,7 +61,9 @@ class Wanted:
         elif (record.name, record.state) == (COURSE, State.REFUSED):
             given = cart.orders.get(COURSE, order)
             self._courier.mark(given, State.REFUSED, record.reason, now)
-            self._give_up_course(cart, now)
+            # A round that is to end stays so, or a repeat would start it again after a reboot.
+            if given.record.args["course"] is not None:
+                self._give_up_course(cart, now)
 
     def restate(self, cart: Cart, now: Now, forgot: bool) -> None:
         """Send the settings again; if the cart `forgot`, also those on their way."""

@@ -1,5 +1,6 @@
 /** Keeps the facility's published map drawn, whichever version that is. */
 
+import { fromSite, toSite } from "../maps/plan.js";
 import { ApiError, get } from "./api.js";
 import { siteLayer } from "./map.js";
 
@@ -39,7 +40,8 @@ export class PublishedMap {
       const site = await get(`${this.api}/maps/${version}`, this.options);
       if (version !== this.#version) return;
       this.#layer?.remove();
-      this.#layer = siteLayer(site).addTo(this.map);
+      // Holes and zones go where a cart has them, by their metres, whatever line the file gives.
+      this.#layer = siteLayer(toSite(fromSite(site))).addTo(this.map);
       this.drawn?.();
     } catch (error) {
       if (error instanceof ApiError) this.#version = null;
