@@ -28,6 +28,11 @@ def test_api_tells_the_truth_in_every_history():
     assert needed - set(+seen) <= {"retired", "never_connected", "speed_unknown"}
 
 
+@pytest.mark.parametrize("seed", [545, 1134, 7562, 9938])
+def test_history_that_was_once_untrue_stays_true(seed):
+    assert failed_check(seed) is None
+
+
 def test_history_is_the_same_each_time():
     for seed in range(len(KINDS)):
         first, second = History(seed), History(seed)
