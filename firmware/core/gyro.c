@@ -1,6 +1,8 @@
 /* Learns the gyro's bias at rest, and gets by on the encoders after a boot on the move. */
 #include "gyro.h"
 
+#include <math.h>
+
 #include "config.h"
 
 #define GYRO_SETTLE_TICKS 5u
@@ -8,6 +10,7 @@
 #define GYRO_BLOCKS_KEPT 100u /* older ones fade, since the bias moves with temperature */
 #define GYRO_BOOT_TICKS 28u
 #define GYRO_QUIET_COUNTS 393 /* 3 degrees a second; more spread means that the car is carried */
+#define GYRO_NUDGE_TICKS 200u /* a rate that lasts longer at rest is a wrong bias */
 #define GYRO_RAD_PER_COUNT (PD_GYRO_RAD_S_PER_COUNT * PD_TICK_S)
 
 static void sample_at_rest(pd_gyro *gyro, int32_t counts) {
@@ -29,6 +32,16 @@ static void sample_at_rest(pd_gyro *gyro, int32_t counts) {
     }
 }
 
+/* A braked car can still be turned, by a hand or a knock. That is heading, and no bias. */
+static bool is_nudged(pd_gyro *gyro, int16_t counts) {
+    if (gyro->blocks == 0u || fabsf((float)counts - gyro->bias_counts) <= GYRO_QUIET_COUNTS) {
+        gyro->nudged_ticks = 0u;
+        return false;
+    }
+    gyro->nudged_ticks += gyro->nudged_ticks < GYRO_NUDGE_TICKS ? 1u : 0u;
+    return gyro->nudged_ticks < GYRO_NUDGE_TICKS;
+}
+
 bool pd_gyro_ready(const pd_gyro *gyro) {
     return gyro->blocks > 0u || gyro->boot_ticks >= GYRO_BOOT_TICKS;
 }
@@ -42,7 +55,7 @@ float pd_gyro_turn(pd_gyro *gyro, int16_t counts, float wheel_turn_rad, bool sta
         gyro->bias_counts += (excess - gyro->bias_counts) / (float)++gyro->boot_ticks;
     }
 
-    if (!standing) {
+    if (!standing || is_nudged(gyro, counts)) {
         gyro->unsettled_ticks = GYRO_SETTLE_TICKS;
         gyro->block_ticks = 0u;
     } else if (gyro->unsettled_ticks > 0u) {

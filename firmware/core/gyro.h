@@ -12,6 +12,7 @@ typedef struct {
     uint32_t unsettled_ticks; /* counts down once the car stands */
     uint32_t blocks;          /* of samples at rest, in the bias */
     uint32_t block_ticks;
+    uint32_t nudged_ticks;
     int32_t block_sum, block_low, block_high;
 } pd_gyro;
 

@@ -111,6 +111,24 @@ def test_bias_follows_a_warming_gyro_and_the_heading_stands_with_the_car(bench):
     assert heading_after_a_straight(bench) == pytest.approx(0, abs=0.05)
 
 
+def test_a_braked_car_that_is_turned_counts_the_turn_and_keeps_its_bias(bench):
+    bench.tick(30)
+    bench.inputs.gyro_counts = -25 * COUNTS_PER_DEG_S
+    bench.tick(40)
+    bench.inputs.gyro_counts = 0
+    bench.tick(10)
+    assert bench.telemetry[-1][2] == pytest.approx(10, abs=0.1)
+    assert heading_after_a_straight(bench) == pytest.approx(0, abs=0.05)
+
+
+def test_a_wrong_bias_does_not_turn_a_standing_car_for_ever(bench):
+    bench.inputs.gyro_counts = 5 * COUNTS_PER_DEG_S
+    bench.tick(210)
+    heading = bench.telemetry[-1][2]
+    bench.tick(200)
+    assert bench.telemetry[-1][2] == heading
+
+
 def test_carrying_the_car_does_not_spoil_the_bias(bench):
     bench.tick(10)
     for tick in range(120):
