@@ -61,6 +61,8 @@ def _pose(data: bytes) -> StampedPose:
     if order != _LITTLE_ENDIAN:
         return standard.MAP_POSE.decode(data)
     x, y, z, w = _POSE.unpack_from(data, 4 + (12 + frame_bytes + 7) // 8 * 8)
+    if abs(math.hypot(z, w) - 1) > 0.1:
+        return standard.MAP_POSE.decode(data)
     yaw = math.atan2(2 * w * z, w**2 - z**2)
     return StampedPose(seconds + nanoseconds / 1e9, Pose(x, y, yaw))
 

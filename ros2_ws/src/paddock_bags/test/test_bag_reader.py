@@ -108,7 +108,9 @@ def test_the_quick_decoders_agree_with_the_library(frame, numbers):
     ]:
         name = topic.codec.type_name
         decode = decoder(topic.codec, Definition(name, "ros2msg", cdr.schema(name).encode()))
-        assert decode(cdr.encode(name, fields)) == topic.codec.decode(cdr.encode(name, fields))
+        # As text, because a pose with no heading has NaN, which equals nothing.
+        data = cdr.encode(name, fields)
+        assert repr(decode(data)) == repr(topic.codec.decode(data))
 
 
 def test_reading_goes_on_after_a_damaged_chunk(tmp_path):

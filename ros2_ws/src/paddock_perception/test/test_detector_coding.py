@@ -25,7 +25,9 @@ def test_any_box_gives_a_square_crop_whose_window_holds_it(x, y, width, height):
     picture, window = crop(np.full((90, 120, 3), 200, np.uint8), box_about(x, y, width, height))
     assert picture.shape == (CROP_PX, CROP_PX, 3)
     assert window.centre == pytest.approx((x, y), abs=1)
-    assert (window.width, window.height) == pytest.approx((1.4 * width, 1.4 * height), abs=1)
+    # Two edges that each round by half a pixel make a whole one, and 1.4 × 85 is not quite 119.
+    size = round(1.4 * width, 9), round(1.4 * height, 9)
+    assert (window.width, window.height) == pytest.approx(size, abs=1)
 
 
 def test_crop_is_black_beyond_the_picture():

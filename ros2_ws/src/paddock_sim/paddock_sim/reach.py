@@ -68,7 +68,7 @@ def _reached(arena: Arena, start: Pose, settings: Settings) -> NDArray[np.bool_]
         cells = np.unique(cells[allowed & ~reached.ravel()[cells]])
         reached.ravel()[cells] = True
         heading, x, y = np.unravel_index(cells, free.shape)
-    return reached & free & unstopped
+    return np.asarray(reached & free & unstopped, np.bool_)
 
 
 def _free(arena: Arena, yaw: float, settings: Settings) -> NDArray[np.bool_]:
@@ -77,7 +77,8 @@ def _free(arena: Arena, yaw: float, settings: Settings) -> NDArray[np.bool_]:
     low_m, high_m = -_OVERHANG_M - _AXIS_M, SIDE_M + _OVERHANG_M - _AXIS_M
     inside_x, inside_y = ((low_m <= min(v)) & (max(v) <= high_m) for v in (xs, ys))
     body = vehicle.length_m / 2 - vehicle.tail_m, vehicle.length_m / 2, vehicle.width_m / 2
-    return _clear(arena, yaw, *body, _CLEARANCE_M) & inside_x[:, None] & inside_y
+    clear = _clear(arena, yaw, *body, _CLEARANCE_M)
+    return np.asarray(clear & inside_x[:, None] & inside_y, np.bool_)
 
 
 def _clear(
