@@ -60,7 +60,7 @@ def card_ids(names: Sequence[str], renames: str = "") -> tuple[int, ...]:
 def _refuse_twins(names: Sequence[str], ids: Sequence[int], renamed: Collection[str]) -> None:
     """Classes that are named by their index would otherwise pass for digits and bullseyes."""
     bare = {name: " ".join(_words(name)) for name in names if name not in renamed}
-    if list(bare.values()) == [str(index) for index in range(len(names))]:
+    if names and list(bare.values()) == [str(index) for index in range(len(names))]:
         raise InputError(
             f"its classes are named 0 to {len(names) - 1}, which could be cards or only their "
             "places in the list; say what each stands for, as in "
