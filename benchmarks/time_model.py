@@ -24,8 +24,8 @@ from paddock_sim.fast import Car, run_unrecorded
 from paddock_sim.stage import set_stage
 from paddock_sim.tablet import ScriptedTablet
 
-NAMES = ("start_s", "cusp_s", "cusp_swing_s", "servo_lag_s", "turn_share", "seam_share")
-LOW, HIGH = np.array([0, 0, 0, 0, 0.1, 0]), np.array([5, 5, 5, 5, 1, 2])
+NAMES = ("begin_s", "start_s", "cusp_s", "cusp_swing_s", "servo_lag_s", "turn_share", "seam_share")
+LOW, HIGH = np.array([0, 0, 0, 0, 0, 0.1, 0]), np.array([5, 5, 5, 5, 5, 1, 2])
 FIRST_SEED = 2000
 STEP = 0.01
 ROUNDS = 12
@@ -63,6 +63,7 @@ def errors_s(missions: list[Mission], values: Floats) -> list[Floats]:
         floor = Floor(workspace, mission.arena, START)
         paths = [leg.path for leg in mission.plan.legs]
         times_s = np.array([floor.time_s(place_of(p.start), rows_of(p.arcs)) for p in paths])
+        times_s[0] += workspace.settings.planner.begin_s
         times_s[1:] += [seam_s(*pair, workspace.settings) for pair in pairwise(paths)]
         errors.append(times_s + workspace.settings.planner.look_s - mission.legs_s)
     return errors
@@ -108,7 +109,10 @@ def main() -> None:
     print("| --- " * (len(NAMES) + 5) + "|")
     present = np.array([getattr(Settings().planner, name) for name in NAMES])
     report("settings", missions, present)
-    report("fitted", missions, fit(missions, present))
+    # A card that is confirmed at a leg's very start says nothing of how long that leg takes.
+    errors = errors_s(missions, present)
+    whole = [m for m, e in zip(missions, errors, strict=True) if (e < m.legs_s).all()]
+    report("fitted", missions, fit(whole, present))
 
 
 if __name__ == "__main__":

@@ -259,7 +259,7 @@ def test_systemd_accepts_every_unit_as_it_is_installed(pi):
     for unit in (ROOT / "deploy/systemd").glob("paddock-*"):
         shutil.copy(unit, folder)
     shutil.copytree("/lib/systemd/system", pi.root / "lib/systemd/system", symlinks=True)
-    (pi.root / "usr").mkdir()
+    (pi.root / "usr").mkdir(exist_ok=True)
     (pi.root / "usr/lib").symlink_to("../lib")
     pi.write("lib/systemd/system/bluetooth.service", "[Service]\nExecStart=/replaced\n")
     programs = "bin/bash bin/sh usr/bin/find usr/bin/rfcomm usr/bin/sdptool opt/paddock/bin/paddock"

@@ -45,9 +45,11 @@ class Planner:
             _widest_leg(floor, edges, start, goal, views[goal - 1])
             for start, goal in pairwise(quickest_tour(edges))
         )
-        legs = legs[:1] + tuple(
-            replace(leg, time_s=leg.time_s + seam_s(before.path, leg.path, floor.settings))
-            for before, leg in pairwise(legs)
+        waits_s = [floor.settings.planner.begin_s]
+        waits_s += [seam_s(before.path, leg.path, floor.settings) for before, leg in pairwise(legs)]
+        legs = tuple(
+            replace(leg, time_s=leg.time_s + wait_s)
+            for leg, wait_s in zip(legs, waits_s, strict=False)
         )
         return Plan(legs, tuple(sorted(unreachable, key=lambda entry: entry.obstacle)))
 

@@ -112,7 +112,7 @@ def brute_force_s(edges, times_s):
 @pytest.mark.parametrize(("count", "vantages"), [(3, 6), (4, 4), (5, 2)])
 @pytest.mark.parametrize("seed", range(4))
 def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vantages):
-    settings = settings_with(vantages=vantages, search_budget=10**9, seam_share=0.0)
+    settings = settings_with(vantages=vantages, search_budget=10**9, seam_share=0.0, begin_s=0.0)
     request = TourRequest.of_all(inward_arena(seed, count), START)
     floor, edges = edges_of(request, settings)
     edges.shoot(np.ones((len(edges.stations),) * 2, bool))
@@ -129,7 +129,7 @@ def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vant
 
 @pytest.mark.parametrize("seed", range(4))
 def test_with_the_least_search_no_tour_of_direct_paths_is_quicker(seed):
-    settings = settings_with(vantages=6, search_budget=1, seam_share=0.0)
+    settings = settings_with(vantages=6, search_budget=1, seam_share=0.0, begin_s=0.0)
     request = TourRequest.of_all(inward_arena(seed, 3), START)
     _, edges = edges_of(request, settings)
     edges.search(0, 1)

@@ -74,7 +74,7 @@ export class State {
       Object.assign(this, { task: 0, phase: "", detail: "", goal: null, ranges: [], course: [] });
       this.onRoute = false;
     } else if (keyword === "ROUTE_STATE" && fields.length === 2) {
-      Object.assign(this, { onRoute: true, phase: fields[0], detail: fields[1] });
+      Object.assign(this, { task: 0, onRoute: true, phase: fields[0], detail: fields[1] });
     } else if (keyword === "CLEAR") {
       Object.assign(this, { results: new Map(), misses: new Map(), trail: [], ending: "" });
     } else if (keyword === "FORGET") {
