@@ -3,7 +3,7 @@
 import json
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
@@ -18,10 +18,11 @@ from paddock_bringup.options import (
     screen,
     settings_from,
 )
-from paddock_core.arena_file import load_arena
+from paddock_bringup.sim_command import read_layout
 from paddock_core.errors import InputError
-from paddock_core.plan import Leg, Plan, TourRequest
-from paddock_core.start import task1_start, with_stated_start
+
+if TYPE_CHECKING:
+    from paddock_core.plan import Leg, Plan
 
 # A little under 0.02 m, so that rounding cannot put two poses further apart than that.
 _STEP_M = 0.0199
@@ -39,16 +40,18 @@ def plan(
 ) -> None:
     """Plan the quickest tour of an arena's obstacles."""
     settings = settings_from(config, changes, {"planner.vantages": vantages})
-    layout = load_arena(arena_file, settings.vehicle, task1_start(settings))
-    settings, warning = with_stated_start(settings, layout.start)
-    arena, notes = layout.arena, [*layout.notes, *filter(None, [warning])]
+    notes: list[str] = []
+    layout, settings = read_layout(arena_file, settings, notes.append)
+    arena = layout.arena
     for note in notes:
-        notices.print(f"{arena_file}: {note}", style="yellow")
+        notices.print(note, style="yellow")
     if plot and plot.suffix.lower() != ".png":
         raise InputError(f"--plot {plot}: the name must end in .png")
 
     with notices.status("Loading the planner (the first time, it compiles for about 30 s)"):
         from paddock_bags.plot import draw_arena
+        from paddock_core.plan import TourRequest
+        from paddock_core.start import task1_start
         from paddock_planning.planner import Planner
 
         planner = Planner(settings)
@@ -70,7 +73,7 @@ def plan(
     screen.print(f"{summary}, planned in {plan_time_s:.2f} s")
 
 
-def _as_json(tour: Plan, plan_time_s: float) -> dict[str, object]:
+def _as_json(tour: "Plan", plan_time_s: float) -> dict[str, object]:
     return {
         "order": [leg.view.obstacle for leg in tour.legs],
         "unreachable": [{"id": lost.obstacle, "reason": lost.reason} for lost in tour.unreachable],
@@ -84,14 +87,14 @@ def _as_json(tour: Plan, plan_time_s: float) -> dict[str, object]:
     }
 
 
-def _poses(leg: Leg) -> list[list[float]]:
+def _poses(leg: "Leg") -> list[list[float]]:
     return [
         [round(point.pose.x, 6), round(point.pose.y, 6), round(point.pose.yaw, 6), point.gear]
         for point in leg.path.waypoints(_STEP_M)
     ]
 
 
-def _table(tour: Plan) -> Table:
+def _table(tour: "Plan") -> Table:
     table = Table(box=box.SIMPLE_HEAD)
     for heading in ("leg", "obstacle", "face", "length", "cusps", "margin", "time"):
         table.add_column(heading, justify="right")

@@ -22,13 +22,12 @@ from paddock_bringup.options import (
     settings_from,
 )
 from paddock_bringup.progress import RunProgress
-from paddock_core.arena_file import Layout, load_arena
 from paddock_core.cards import NAMES
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_core.start import start_warning, task1_start, with_stated_start
 
 if TYPE_CHECKING:
+    from paddock_core.arena_file import Layout
     from paddock_sim.evidence import Evidence
     from paddock_sim.sprint_verdict import SprintVerdict
     from paddock_sim.stage import SprintStage, Stage
@@ -141,8 +140,11 @@ def task2(
 
 def read_layout(
     file: Path, settings: Settings, note: Callable[[str], None]
-) -> tuple[Layout, Settings]:
+) -> tuple["Layout", Settings]:
     """With the settings for the start that it states."""
+    from paddock_core.arena_file import load_arena
+    from paddock_core.start import task1_start, with_stated_start
+
     layout = load_arena(file, settings.vehicle, task1_start(settings))
     settings, warning = with_stated_start(settings, layout.start)
     for text in filter(None, (*layout.notes, warning)):
@@ -152,6 +154,8 @@ def read_layout(
 
 
 def warn_of_start(settings: Settings, note: Callable[[str], None]) -> None:
+    from paddock_core.start import start_warning
+
     if warning := start_warning(settings, settings.sim.task):
         note(f"Warning: {warning}")
 

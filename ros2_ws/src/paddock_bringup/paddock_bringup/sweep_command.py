@@ -4,19 +4,20 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from paddock_bringup.options import AsJson, Changes, Config, notices, settings_from
 from paddock_bringup.sim_command import Backend, BackendFlag, Perception, read_layout, warn_of_start
-from paddock_core.arena_file import Layout
 from paddock_core.disk import write_whole
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.paths import runs_path
-from paddock_core.start import task1_start
+
+if TYPE_CHECKING:
+    from paddock_core.arena_file import Layout
 
 MAX_RUNS = 100_000
 _GENERATED = 100
@@ -161,7 +162,9 @@ def task2(
     sweeping.report(head, results, done, as_json)
 
 
-def _generated(seed: int, settings: Settings) -> Layout:
+def _generated(seed: int, settings: Settings) -> "Layout":
+    from paddock_core.arena_file import Layout
+    from paddock_core.start import task1_start
     from paddock_sim.arenas import generate_arena
 
     return Layout(generate_arena(seed, settings.vehicle.corners(task1_start(settings))), {})
