@@ -27,7 +27,8 @@ def test_a_car_on_the_start_keeps_the_planned_leg(planner, planned):
     leg = planner.leg(LegRequest(ARENA, START.compose(Pose(0, 0.005, 0.01)), planned))
     assert leg.view == planned.view
     assert [arc.curvature for arc in leg.path.arcs] == [arc.curvature for arc in planned.path.arcs]
-    assert leg.time_s == pytest.approx(planned.time_s, abs=0.02)
+    # Only a tour's first leg holds the wait after START.
+    assert leg.time_s + Settings().planner.begin_s == pytest.approx(planned.time_s, abs=0.02)
 
 
 def test_a_car_part_way_drives_only_the_rest(planner, planned):
