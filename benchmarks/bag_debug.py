@@ -96,7 +96,7 @@ def main() -> None:
         return
     with TemporaryDirectory() as folder:
         sim = "sim", "task1", DEMO, "--perception", "geometric", "--out", folder, "--json"
-        run = Path(json.loads(measure("-m", "paddock_bringup.cli", *sim).output)["run_dir"])
+        run = Path(json.loads(measure("-m", "paddock_cli.main", *sim).output)["run_dir"])
         file = run / "bag/bag_0.mcap"
         file.rename(run / "seed.mcap")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

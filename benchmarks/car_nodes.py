@@ -14,12 +14,12 @@ from unittest.mock import patch
 
 import psutil
 
-from paddock_bringup import ros_backend
-from paddock_bringup.launch_file import NodeCommand, read_launch_file
+from paddock_cli.launch.launch_file import NodeCommand, read_launch_file
+from paddock_cli.sim import ros_backend
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_sim.stage import load_stage
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
 
 DEMO = Path(__file__).parents[1] / "sim/arenas/demo.json"
 NOT_THE_CAR = ("world", "camera", "perception")

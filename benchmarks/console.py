@@ -27,7 +27,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from playwright.sync_api import Page, sync_playwright
 from websockets.sync.client import connect
 
-from paddock_core.geodesy import LocalFrame
+from paddock_core.site.geodesy import LocalFrame
 from paddock_fleet_server.broker.mosquitto import find_mosquitto
 
 TOKEN, LOGIN = secrets.token_hex(16), {"name": "bench", "password": secrets.token_hex(8)}
@@ -97,7 +97,7 @@ def start_fleet(stack: ExitStack, fleets: dict[str, int]) -> tuple[str, psutil.P
     config = folder / "open.conf"
     config.write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_dest none\n")
     stack.enter_context(started([find_mosquitto(), "-c", str(config)]))
-    line = [sys.executable, "-m", "paddock_bringup.cli", "fleet", "serve", "--http-port", "0"]
+    line = [sys.executable, "-m", "paddock_cli.main", "fleet", "serve", "--http-port", "0"]
     line += ["--data", str(folder), "--broker", f"mqtt://127.0.0.1:{port}", "--facility", *fleets]
     server = stack.enter_context(started(line))
     assert server.stdout is not None

@@ -22,12 +22,12 @@ from training.export import load_model
 from training.networks import answer
 from training.yolo import export_yolo
 
-from paddock_core.cards import NAMES
+from paddock_core.arena.cards import NAMES
 from paddock_core.vision import Image
-from paddock_perception.detector import DEFAULT_MODEL, Detector, load_detector, nearest
-from paddock_perception.detector_coding import Planes
-from paddock_perception.detector_stages import TwoStageDetector
-from paddock_perception.detector_yolo import import_ultralytics
+from paddock_perception.detector.coding import Planes
+from paddock_perception.detector.interface import DEFAULT_MODEL, Detector, load_detector, nearest
+from paddock_perception.detector.stages import TwoStageDetector
+from paddock_perception.detector.yolo import import_ultralytics
 from paddock_perception.image_file import images_in, read_image
 
 BASELINE = "YOLOv8n at 640 px, ONNX Runtime"

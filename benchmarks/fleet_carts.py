@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from paddock_core.geodesy import LocalFrame, heading_of
+from paddock_core.site.geodesy import LocalFrame, heading_of
 
 FACILITY, HOST, PASSWORD, RATE_HZ = "bench", "127.0.0.1", "the-carts", 10
 _FRAME, _COURSES, _RADIUS_M, _CORNERS = LocalFrame(37.1, 127.1), 4, 400.0, 500

@@ -83,7 +83,7 @@ class Served:
         self.postgres: Any = None
 
     def start(self) -> None:
-        line = [sys.executable, "-m", "paddock_bringup.cli", "fleet", "serve"]
+        line = [sys.executable, "-m", "paddock_cli.main", "fleet", "serve"]
         line += ["--data", str(self.folder), "--facility", FACILITY]
         line += ["--http-port", str(self._http_port), "--mqtt-port", str(self.mqtt_port)]
         line += ["--database", self.database] if self.database else []

@@ -14,13 +14,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from paddock_bringup.options import SHIPPED_CONFIG
-from paddock_core.floor_map import parse_floor_map
+from paddock_cli.options import SHIPPED_CONFIG
 from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import load_settings
-from paddock_sim.floor_fleet import HARD_CONFIG, FloorFleet
-from paddock_sim.floor_score import run_unrecorded
-from paddock_sim.floor_stage import read_floor
+from paddock_core.site.floor_map import parse_floor_map
+from paddock_sim.tour.fleet import HARD_CONFIG, FloorFleet
+from paddock_sim.tour.score import run_unrecorded
+from paddock_sim.tour.stage import read_floor
 
 COLUMNS = (
     *("rank", "loss", "runs", "contacts", "closest, m", "stops a minute: mean", "least robot"),

@@ -21,9 +21,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from paddock_bringup.ros_backend import _own_domain
-from paddock_bringup.substitutions import install_prefix
-from paddock_core.floor import (
+from paddock_cli.launch.substitutions import install_prefix
+from paddock_cli.sim.ros_backend import _own_domain
+from paddock_core.geometry import Pose
+from paddock_core.site.floor import (
     Advice,
     FloorAnswer,
     FloorDevice,
@@ -32,7 +33,6 @@ from paddock_core.floor import (
     FloorStatus,
     FloorWish,
 )
-from paddock_core.geometry import Pose
 from paddock_ros import topics
 
 KEY = "Schluessel-7f3a9c-nur-zum-Messen"
@@ -44,7 +44,7 @@ PORT = 45301
 
 def mission(process: Any) -> None:
     """Stands in for a robot's mission: wishes come on stdin, and what it hears goes to stdout."""
-    from paddock_ros.host import publisher, subscribe_raw
+    from paddock_ros.node.host import publisher, subscribe_raw
 
     def tell(name: str, data: bytes = b"") -> None:
         os.write(1, f"{name} {time.monotonic()} {data.hex()}\n".encode())
@@ -210,7 +210,7 @@ def main() -> None:
     parser.add_argument("--mission", action="store_true", help=argparse.SUPPRESS)
     options, rng = parser.parse_args(), random.Random(1)
     if options.mission:
-        from paddock_ros.main import run
+        from paddock_ros.node.main import run
 
         run("mission", mission)
     print("| heartbeats | until the peer may go: median, worst | baseline: median, worst |")

@@ -8,15 +8,15 @@ from dataclasses import replace
 from statistics import fmean
 from unittest.mock import patch
 
-from paddock_core.arena_file import Layout
+from paddock_core.arena.layout_file import Layout
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_sim import world
-from paddock_sim.arenas import generate_arena
-from paddock_sim.firmware import Firmware, FirmwareConfig
-from paddock_sim.sprint_course import generate_course
-from paddock_sim.sprint_verdict import SprintCase, try_sprint
 from paddock_sim.sweep import Case, try_case
+from paddock_sim.task1.arenas import generate_arena
+from paddock_sim.task2.course import generate_course
+from paddock_sim.task2.verdict import SprintCase, try_sprint
+from paddock_sim.vehicle import world
+from paddock_sim.vehicle.firmware import Firmware, FirmwareConfig
 
 BASELINE_DUTY = 0.03
 TRUE_DUTIES = 0.07, 0.17

@@ -20,11 +20,11 @@ from statistics import median
 import httpx
 import numpy as np
 
-from paddock_core.geodesy import LocalFrame
-from paddock_fleet_server.maps.polyline import Floats, points_at, stations_of
-from paddock_fleet_server.maps.vehicles import CART
+from paddock_core.site.geodesy import LocalFrame
 from paddock_fleet_server.options import Options
 from paddock_fleet_server.server import running
+from paddock_maps.polyline import Floats, points_at, stations_of
+from paddock_maps.vehicles import CART
 
 FRAME = LocalFrame(37.1, 127.1)
 LENGTH_M = 6000.0
@@ -72,14 +72,14 @@ def cost(*arguments: object) -> str:
 def checks(folder: Path) -> None:
     for shape in SHAPES:
         (folder / "map.json").write_bytes(map_of(shape))
-        spent = cost("-m", "paddock_bringup.cli", "map", "check", folder / "map.json")
+        spent = cost("-m", "paddock_cli.main", "map", "check", folder / "map.json")
         print(f"check, {shape}: {spent}")
     print(f"  the drive itself: over {LENGTH_M / CART.vehicle.top_speed_mps:.0f} s")
 
 
 def imports(folder: Path, count: int) -> None:
     (track := folder / "track.gpx").write_bytes(gpx_of(count))
-    spent = cost("-m", "paddock_bringup.cli", "map", "import", track, "-o", folder / "map.json")
+    spent = cost("-m", "paddock_cli.main", "map", "import", track, "-o", folder / "map.json")
     print(f"import, {count:,} points: {spent}\n  gpxpy: {cost('-c', GPXPY, track)}")
 
 

@@ -22,7 +22,7 @@ READ = """
 import re, sys, time
 from pathlib import Path
 from paddock_core.errors import InputError
-from paddock_fleet_server.maps.read_track import read_tracks
+from paddock_maps.readers.read_track import read_tracks
 began_s = time.process_time()
 try:
     outcome = sum(len(track.lats) for track in read_tracks(Path(sys.argv[1]).read_bytes()).tracks)

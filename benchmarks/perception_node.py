@@ -14,19 +14,19 @@ import numpy as np
 import rclpy
 from rclpy.node import Node
 
-from paddock_core.arena import OBSTACLE_HEIGHT_M, Arena, Face, Obstacle
+from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Arena, Face, Obstacle
+from paddock_core.arena.mission import FrameVerdict, ObservationRequest, Phase, Task1State
+from paddock_core.arena.plan import View
 from paddock_core.geometry import Pose
-from paddock_core.mission import FrameVerdict, ObservationRequest, Phase, Task1State
-from paddock_core.plan import View
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Odometry, Velocity
 from paddock_core.vision import Box, Detection, Frame, Intrinsics
-from paddock_perception.loading import load_reader
+from paddock_perception.detector.loading import load_reader
 from paddock_perception.observer import Observer
 from paddock_ros import topics
-from paddock_ros.host import Host, now_s, publisher, subscribe
-from paddock_ros.main import Process, run
+from paddock_ros.node.host import Host, now_s, publisher, subscribe
+from paddock_ros.node.main import Process, run
 
 LENS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
 OBSTACLE = Obstacle(1, 10, 10, Face.S)

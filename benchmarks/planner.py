@@ -20,20 +20,20 @@ from typing import TypeVar
 
 import numpy as np
 
-from paddock_core.arena import CELLS, START, Arena, Face, Obstacle
-from paddock_core.arena_file import load_arena
+from paddock_core.arena.layout import CELLS, START, Arena, Face, Obstacle
+from paddock_core.arena.layout_file import load_arena
+from paddock_core.arena.plan import LegRequest, Plan, TourRequest
 from paddock_core.geometry import Pose
-from paddock_core.plan import LegRequest, Plan, TourRequest
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_planning.kernels.reeds_shepp import MAX_WORDS, WORD_ARCS, shortest_lengths
-from paddock_planning.planner import Planner
+from paddock_planning.task1.planner import Planner
 
 T = TypeVar("T")
 PAIRS = 100_000
 WARM_UP = """
 from paddock_core.settings import Settings
-from paddock_planning.planner import Planner
+from paddock_planning.task1.planner import Planner
 Planner(Settings()).warm_up()
 """
 

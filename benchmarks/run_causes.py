@@ -13,18 +13,18 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from paddock_bags.analysis import Analysis
-from paddock_bags.locate import locate
-from paddock_bags.replay import replay
-from paddock_bags.timeline import Selection
-from paddock_core.arena_file import Layout
+from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.timeline import Selection
+from paddock_bags.read.locate import locate
+from paddock_bags.replay.engine import replay
+from paddock_core.arena.layout_file import Layout
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_sim.arenas import generate_arena
 from paddock_sim.fast import Car, run_recorded
-from paddock_sim.sprint_course import generate_course
 from paddock_sim.stage import SprintStage, Stage, set_stage
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task1.arenas import generate_arena
+from paddock_sim.task2.course import generate_course
 
 AT = "a time"
 NONE = "no fault"

@@ -8,5 +8,5 @@ from rclpy.executors import SingleThreadedExecutor
 
 if __name__ == "__main__":
     del sys.argv[0]
-    with patch("paddock_ros.main.LeanExecutor", SingleThreadedExecutor):
+    with patch("paddock_ros.node.main.LeanExecutor", SingleThreadedExecutor):
         runpy.run_path(sys.argv[0], run_name="__main__")

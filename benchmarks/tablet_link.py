@@ -23,14 +23,14 @@ from pathlib import Path
 import rclpy
 from rclpy.node import Node
 
-from paddock_bringup.ros_backend import _own_domain
-from paddock_core.arena import Face
-from paddock_core.mission import Observation, Target
+from paddock_cli.sim.ros_backend import _own_domain
+from paddock_core.arena.layout import Face
+from paddock_core.arena.mission import Observation, Target
 from paddock_ros import topics
-from paddock_ros.host import publisher
-from paddock_sim.photo_receiver import PhotoReceiver
+from paddock_ros.node.host import publisher
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.radio import Radio
+from paddock_sim.tablet.photo_receiver import PhotoReceiver
+from paddock_sim.tablet.radio import Radio
 
 PHOTO_BYTES = 55_000
 """As the simulated camera's annotated photographs are."""

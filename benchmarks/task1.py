@@ -9,14 +9,14 @@ import time
 from pathlib import Path
 from statistics import fmean
 
-from paddock_core.arena_file import Layout, load_arena
+from paddock_core.arena.layout_file import Layout, load_arena
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_sim.fast import Car, run_recorded
-from paddock_sim.geometric import describe_detector
 from paddock_sim.stage import set_stage
 from paddock_sim.sweep import Case, Trial, try_case
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.vehicle.geometric import describe_detector
 
 OBSTACLES = 8
 

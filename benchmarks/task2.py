@@ -8,13 +8,13 @@ import time
 from functools import partial
 from statistics import fmean
 
+from paddock_core.arena.task2 import Measured
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_core.sprint import Measured
-from paddock_missions.survey import Survey
-from paddock_missions.task2 import Task2
-from paddock_sim.sprint_course import Course, standard_courses
-from paddock_sim.sprint_verdict import SprintCase, try_sprint
+from paddock_missions.task2.mission import Task2
+from paddock_missions.task2.survey import Survey
+from paddock_sim.task2.course import Course, standard_courses
+from paddock_sim.task2.verdict import SprintCase, try_sprint
 
 # With no survey to correct it, a crooked start would put the handed course in the wrong place.
 STRAIGHT_START = {"world.start_error_m": 0, "world.start_error_deg": 0}

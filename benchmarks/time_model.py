@@ -9,20 +9,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from paddock_core.arena import START, Arena
-from paddock_core.arena_file import Layout
-from paddock_core.plan import Plan
+from paddock_core.arena.layout import START, Arena
+from paddock_core.arena.layout_file import Layout
+from paddock_core.arena.plan import Plan
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_planning.floor import Floor, place_of, rows_of
 from paddock_planning.kernels.compiling import Floats
-from paddock_planning.seams import seam_s
+from paddock_planning.task1.free_space import Floor, place_of, rows_of
+from paddock_planning.task1.seams import seam_s
 from paddock_planning.workspace import Workspace
 from paddock_ros import topics
-from paddock_sim.arenas import generate_arena
 from paddock_sim.fast import Car, run_unrecorded
 from paddock_sim.stage import set_stage
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task1.arenas import generate_arena
 
 NAMES = ("begin_s", "start_s", "cusp_s", "cusp_swing_s", "servo_lag_s", "turn_share", "seam_share")
 LOW, HIGH = np.array([0, 0, 0, 0, 0, 0.1, 0]), np.array([5, 5, 5, 5, 5, 1, 2])

@@ -14,24 +14,24 @@ from pathlib import Path
 import numpy as np
 
 from paddock_control.controller import Controller
-from paddock_core.arena import OBSTACLE_HEIGHT_M, START, Arena
-from paddock_core.arena_file import load_arena
+from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, START, Arena
+from paddock_core.arena.layout_file import load_arena
+from paddock_core.arena.plan import Plan, TourRequest, Visit
 from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.motion import MotionResult, MotionStatus, PathGoal
 from paddock_core.path import DrivePath
-from paddock_core.plan import Plan, TourRequest, Visit
 from paddock_core.settings import Settings
 from paddock_core.settings.world import WorldSettings
 from paddock_core.signals import StampedPose, Velocity
-from paddock_planning.planner import Planner
+from paddock_planning.task1.planner import Planner
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
 from paddock_serial.bridge import UART, SerialBridge
-from paddock_sim import uart
 from paddock_sim.blocks import Block
-from paddock_sim.world import World
+from paddock_sim.vehicle import uart
+from paddock_sim.vehicle.world import World
 
 STEP_M = 0.002
 LEG_LIMIT_S = 60.0

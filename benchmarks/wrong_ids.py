@@ -10,14 +10,14 @@ from collections import Counter, defaultdict
 from contextlib import ExitStack
 from unittest.mock import patch
 
-from paddock_core.arena_file import Layout
+from paddock_core.arena.layout_file import Layout
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_perception.identity import Identities
-from paddock_planning.planner import Planner
-from paddock_sim.arenas import generate_rows
-from paddock_sim.geometric import describe_detector
+from paddock_perception.task1.identity import Identities
+from paddock_planning.task1.planner import Planner
 from paddock_sim.sweep import Case, local_workers, try_case
+from paddock_sim.task1.arenas import generate_rows
+from paddock_sim.vehicle.geometric import describe_detector
 
 KINDS = "bad start", "push", "bad start and push", "neither"
 _LATEST_PUSH_S = 12.0

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from numpy.random import Generator
 
-from paddock_core.arena import OBSTACLE_HEIGHT_M, SIDE_M, Face
-from paddock_core.cards import BULLSEYE, SYMBOLS
+from paddock_core.arena.cards import BULLSEYE, SYMBOLS
+from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, SIDE_M, Face
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Intrinsics
 from paddock_sim.render import Block, Card, Renderer, sightings

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from paddock_core.cards import BULLSEYE, NAMES
+from paddock_core.arena.cards import BULLSEYE, NAMES
 from paddock_core.vision import Box, Image
-from paddock_perception.detector_coding import resized
+from paddock_perception.detector.coding import resized
 from paddock_sim.render.artwork import OLD_COLOURS, WHITE, Colour, printed
 from paddock_sim.render.decal import UNIT_SQUARE, Decal, Matrix, Points
 from paddock_sim.render.grounds import clouds, ground, tint

@@ -13,8 +13,8 @@ import torch
 from torch import nn
 
 from paddock_core.errors import InputError
-from paddock_perception.detector_coding import CROP_PX
-from paddock_perception.model_folder import DESCRIPTION, REQUIRED, check_description
+from paddock_perception.detector.coding import CROP_PX
+from paddock_perception.detector.model_folder import DESCRIPTION, REQUIRED, check_description
 from training.networks import new_finder, new_reader
 
 

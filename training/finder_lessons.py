@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from paddock_core.vision import Image
-from paddock_perception.detector_coding import CELL_PX, encode_cell, finder_input, resized, scaled
+from paddock_perception.detector.coding import CELL_PX, encode_cell, finder_input, resized, scaled
 from training.flaws import recoloured
 from training.networks import answer
 from training.tiles import TILE_PX, Tile

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from paddock_core.cards import NAMES
+from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
 from paddock_core.vision import Box, Image
-from paddock_perception.detector import Detector, load_detector, nearest
-from paddock_perception.detector_coding import resized
+from paddock_perception.detector.coding import resized
+from paddock_perception.detector.interface import Detector, load_detector, nearest
 from paddock_perception.image_file import read_image
 from training.clutter import log_uniform
 from training.descent import descend

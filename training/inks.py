@@ -10,7 +10,7 @@ from numpy.random import Generator
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from paddock_core.cards import NAMES
+from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
 from paddock_sim.render import shapes
 from paddock_sim.render.grounds import clouds

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from paddock_perception.detector_coding import BACKGROUND, Planes
+from paddock_perception.detector.coding import BACKGROUND, Planes
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Module:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from paddock_bags.bag_reader import BagReader
-from paddock_bags.run_folder import BAG, PHOTOS, RUN_INFO
-from paddock_core.arena_rules import parse_number, parse_whole
+from paddock_bags.read.bag_reader import BagReader
+from paddock_bags.store.run_folder import BAG, PHOTOS, RUN_INFO
+from paddock_core.arena.layout_rules import parse_number, parse_whole
 from paddock_core.errors import InputError
 from paddock_core.text_file import parse_yaml, read_text
 from paddock_core.vision import Box
-from paddock_perception.class_names import card_ids, listed_names
-from paddock_perception.detector_coding import box_about
+from paddock_perception.detector.class_names import card_ids, listed_names
+from paddock_perception.detector.coding import box_about
 from paddock_perception.image_file import images_in
 from paddock_ros import topics
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from paddock_core.vision import Box
-from paddock_perception.detector_coding import (
+from paddock_perception.detector.coding import (
     BACKGROUND,
     CLASSES,
     box_about,

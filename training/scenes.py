@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 from rich.progress import track
 
-from paddock_core.cards import NAMES
+from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
 from paddock_core.vision import Image
-from paddock_perception.detector_coding import CLASSES, resized
+from paddock_perception.detector.coding import CLASSES, resized
 from paddock_perception.photographs import jpeg
 from training.arenas import arena_tiles
 from training.collage import Collage

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from paddock_core.geometry import clamp
 from paddock_core.vision import Box, Image
-from paddock_perception.detector_coding import resized, scaled
+from paddock_perception.detector.coding import resized, scaled
 from training.clutter import log_uniform
 
 TILE_PX = 160

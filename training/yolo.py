@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from paddock_core.errors import InputError
-from paddock_perception.detector_yolo import import_ultralytics, load_ultralytics
+from paddock_perception.detector.yolo import import_ultralytics, load_ultralytics
 from training.inks import PLAIN_FONTS, font
 
 _BATCH = 16

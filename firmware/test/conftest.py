@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-import paddock_sim.firmware
+import paddock_sim.vehicle.firmware
 from paddock_core.settings.vehicle import Vehicle
-from paddock_sim.firmware import BYTE_S, TICK_S, Firmware, FirmwareConfig
+from paddock_sim.vehicle.firmware import BYTE_S, TICK_S, Firmware, FirmwareConfig
 
 SANITIZE = [
     "-O1",
@@ -98,8 +98,8 @@ def new_bench(sanitized_build):
     spec = importlib.util.spec_from_file_location("_sanitized", sanitized_build)
     binding = importlib.util.module_from_spec(spec)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(paddock_sim.firmware, "ffi", binding.ffi)
-        patch.setattr(paddock_sim.firmware, "lib", binding.lib)
+        patch.setattr(paddock_sim.vehicle.firmware, "ffi", binding.ffi)
+        patch.setattr(paddock_sim.vehicle.firmware, "lib", binding.lib)
         yield Bench
 
 

@@ -14,7 +14,7 @@ import fake_parts as parts
 from checkout import ROOT
 from fake_parts import BYTE_US, PORTS, TIMERS, field
 
-from paddock_bringup.firmware_inputs import header_text
+from paddock_cli.firmware_inputs import header_text
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 

@@ -10,7 +10,7 @@ import pytest
 from checkout import Checkout
 from qemu_board import PATIENCE_S, held_board, qemu
 
-from paddock_bringup.board_link import run_on_port
+from paddock_cli.board_link import run_on_port
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Health, Stop, Velocity

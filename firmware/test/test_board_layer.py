@@ -9,7 +9,7 @@ import pytest
 from fake_chip import EXTI15_10, USART3, FakeChip, build_for_host
 from fake_parts import ANALOG, INPUT, OUTPUT, Usart
 
-from paddock_bringup.doctor.board import LISTEN, link_fault
+from paddock_cli.doctor.board import LISTEN, link_fault
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Health, Velocity
 from paddock_ros import topics
@@ -18,7 +18,7 @@ from paddock_serial.bridge import UART, SerialBridge
 from paddock_serial.latch import SWITCH_STOP
 from paddock_serial.probe import Probe
 from paddock_serial.protocol import RELEASE_FRAME, STOP_FRAME, parse_line
-from paddock_sim.firmware import FirmwareConfig
+from paddock_sim.vehicle.firmware import FirmwareConfig
 
 BRAKING = [0, 0, 0, 0]
 BOOT_TICKS = 30

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-import paddock_sim.firmware
+import paddock_sim.vehicle.firmware
 
 FIRMWARE = Path(__file__).parents[1]
 STRICT = "-std=c11 -Wall -Wextra -Wconversion -Wdouble-promotion -Wshadow -Wpedantic -Werror"
@@ -60,5 +60,5 @@ def test_undefined_behaviour_kills_the_sanitized_build(sanitized_build, misuse, 
 
 
 def test_benches_run_the_sanitized_build(bench):
-    assert paddock_sim.firmware.lib.overflowing_add(1, 2) == 3
-    assert paddock_sim.firmware.ffi.typeof(bench.inputs).cname == "pd_inputs *"
+    assert paddock_sim.vehicle.firmware.lib.overflowing_add(1, 2) == 3
+    assert paddock_sim.vehicle.firmware.ffi.typeof(bench.inputs).cname == "pd_inputs *"

@@ -10,9 +10,9 @@ from training.finder_lessons import finder_loss
 from training.networks import new_finder
 from training.recipe import draw_tiles
 
-from paddock_core.arena import Face
+from paddock_core.arena.layout import Face
 from paddock_core.geometry import Pose
-from paddock_perception.detector import load_detector, nearest
+from paddock_perception.detector.interface import load_detector, nearest
 from paddock_sim.render import Block, Card, Renderer, sightings
 
 EFFORT = 0.002

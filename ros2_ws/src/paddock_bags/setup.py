@@ -11,11 +11,4 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
-    entry_points={
-        "console_scripts": [
-            "recorder = paddock_bags.node:main",
-            "bag = paddock_bags.cli:main",
-            "bag-debug = paddock_bags.cli:debug",
-        ]
-    },
 )

@@ -15,9 +15,4 @@ setup(
         (f"share/{NAME}/launch", [*map(str, Path("launch").glob("*.yaml"))]),
         (f"share/{NAME}/config", [*map(str, Path(NAME, "config").glob("*"))]),
     ],
-    entry_points={
-        "console_scripts": [
-            "paddock = paddock_bringup.cli:main",
-        ]
-    },
 )

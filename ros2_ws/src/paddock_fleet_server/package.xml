@@ -5,20 +5,16 @@
   <description>The fleet server: ingest, commands, headway, storage and the HTTP API.</description>
   <maintainer email="paddock@example.org">The Paddock project</maintainer>
   <license>Apache-2.0</license>
-  <exec_depend>paddock_control</exec_depend>
   <exec_depend>paddock_core</exec_depend>
   <exec_depend>paddock_fleet_protocol</exec_depend>
-  <exec_depend>paddock_missions</exec_depend>
+  <exec_depend>paddock_maps</exec_depend>
   <exec_depend>mosquitto</exec_depend>
   <exec_depend>python3-alembic</exec_depend>
   <exec_depend>python3-fastapi</exec_depend>
   <exec_depend>python3-msgspec-pip</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-osmium-pip</exec_depend>
   <exec_depend>python3-prometheus-client</exec_depend>
   <exec_depend>python3-psycopg-pip</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
-  <exec_depend>python3-pynmea2-pip</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-sqlalchemy</exec_depend>
   <exec_depend>python3-starlette-pip</exec_depend>

@@ -11,11 +11,4 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
-    entry_points={
-        "console_scripts": [
-            "task1 = paddock_missions.task1_node:main",
-            "task2 = paddock_missions.task2_node:main",
-            "route = paddock_missions.route_node:main",
-        ]
-    },
 )

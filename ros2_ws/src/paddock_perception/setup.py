@@ -11,10 +11,4 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
-    entry_points={
-        "console_scripts": [
-            "camera = paddock_perception.camera_node:main",
-            "perception = paddock_perception.node:main",
-        ]
-    },
 )

@@ -11,9 +11,4 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
-    entry_points={
-        "console_scripts": [
-            "serial_bridge = paddock_serial.node:main",
-        ]
-    },
 )

@@ -14,14 +14,5 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
-    entry_points={
-        "console_scripts": [
-            "world = paddock_sim.world_node:main",
-            "gazebo_world = paddock_sim.gazebo_node:main",
-            "site = paddock_sim.site_node:main",
-            "sim_camera = paddock_sim.camera_node:main",
-            "sim_perception = paddock_sim.perception_node:main",
-        ]
-    },
     cffi_modules=[f"{FIRMWARE}/host/build_ffi.py:ffibuilder"],
 )

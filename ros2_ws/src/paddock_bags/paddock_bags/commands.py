@@ -14,11 +14,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from paddock_bags import catalogue, foreign_bags, pull
-from paddock_bags.locate import Recording, locate
-from paddock_bags.run_folder import REPORT, ROBOT_YAML
+from paddock_bags.read import foreign_bags
+from paddock_bags.read.locate import Recording, locate
+from paddock_bags.record import pull
+from paddock_bags.replay.watched_settings import watched
+from paddock_bags.store import catalogue
+from paddock_bags.store.run_folder import REPORT, ROBOT_YAML
 from paddock_bags.terminal import plain, reading
-from paddock_bags.watched_settings import watched
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed, parse_changes, value_of
@@ -26,7 +28,7 @@ from paddock_core.settings.paths import runs_path
 from paddock_core.settings.robot_yaml import load_settings
 
 if TYPE_CHECKING:
-    from paddock_bags.repair import Repair
+    from paddock_bags.record.repair import Repair
 
 app = typer.Typer(
     add_completion=False,
@@ -182,7 +184,7 @@ def replay_run(
     Exits with 1 if they differ, or if they never read a setting that was changed.
     """
     # Only here: the missions take a second to load.
-    from paddock_bags import replay, replay_screen
+    from paddock_bags.replay import engine, screen
 
     with _refusals():
         recording = _locate(run)
@@ -197,9 +199,9 @@ def replay_run(
         tried = [name for name in pairs if name in asked or not name.startswith(_SET_BY_LAUNCH)]
         settings, unread = watched(settings, tried)
         with reading("Replaying") as on_progress:
-            findings = replay.replay(recording, settings, tolerance, on_progress)
-    result = replay_screen.result(recording, findings, pairs, sorted(unread))
-    _print_json(result) if as_json else replay_screen.show(result, Console(soft_wrap=True))
+            findings = engine.replay(recording, settings, tolerance, on_progress)
+    result = screen.result(recording, findings, pairs, sorted(unread))
+    _print_json(result) if as_json else screen.show(result, Console(soft_wrap=True))
     raise typer.Exit(int(bool(findings.differences or unread)))
 
 
@@ -273,7 +275,7 @@ def _locate(path: Path) -> Recording:
 
 
 def _repair(recording: Recording, quiet: bool) -> "Repair":
-    from paddock_bags.repair import repair
+    from paddock_bags.record.repair import repair
 
     with Console(stderr=True).status("Checking") as status:
         done = repair(recording, lambda file: status.update(plain(f"Checking {file.name}")))
@@ -287,9 +289,9 @@ def _repair(recording: Recording, quiet: bool) -> "Repair":
 
 
 def _open_report(run: Path) -> None:
-    from paddock_bags.analysis import Analysis
+    from paddock_bags.explain.analysis import Analysis
+    from paddock_bags.explain.timeline import Selection
     from paddock_bags.report_page import write_page
-    from paddock_bags.timeline import Selection
 
     write_page(run / REPORT, Analysis(locate(run), Selection(), with_series=True))
     if not webbrowser.open((run / REPORT).resolve().as_uri()):

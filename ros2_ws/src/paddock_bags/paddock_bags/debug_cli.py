@@ -10,13 +10,13 @@ import typer
 from rich.console import Console
 
 from paddock_bags import cli
-from paddock_bags.analysis import Analysis
-from paddock_bags.locate import locate
-from paddock_bags.plot import draw_analysis
-from paddock_bags.report import report
+from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.report import report
+from paddock_bags.explain.timeline import Selection
+from paddock_bags.figures.plot import draw_analysis
+from paddock_bags.read.locate import locate
 from paddock_bags.report_screen import show
 from paddock_bags.terminal import plain, reading
-from paddock_bags.timeline import Selection
 from paddock_core.errors import InputError
 from paddock_core.signals import Level
 

@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from paddock_bags import report_screen
-from paddock_bags.analysis import Analysis
-from paddock_bags.plot import draw_analysis
-from paddock_bags.report import Report, report
-from paddock_bags.run_folder import PHOTOS
-from paddock_bags.series import MAX_PHOTO_BYTES
-from paddock_bags.series_figure import draw_series
+from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.report import Report, report
+from paddock_bags.explain.series import MAX_PHOTO_BYTES
+from paddock_bags.figures.plot import draw_analysis
+from paddock_bags.figures.series import draw_series
+from paddock_bags.store.run_folder import PHOTOS
 from paddock_bags.terminal import printable
 from paddock_core.errors import InputError
 

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from paddock_bags.report import Report
+from paddock_bags.explain.report import Report
+from paddock_bags.explain.timeline import explained
 from paddock_bags.terminal import plain as plain
-from paddock_bags.timeline import explained
 
 LEG_HEADINGS = (
     *("leg", "to", "at\ns", "length\nm", "plan\ns", "took\ns"),

@@ -5,13 +5,13 @@ from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Reader
 
-from paddock_bags.recorder import Recorder
-from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_bags.record.recorder import Recorder
+from paddock_core.arena.layout import START, Arena, Face, Obstacle
+from paddock_core.arena.mission import Outcome, Phase, RunResult, Target, Task1State
+from paddock_core.arena.plan import Leg, Plan, View
 from paddock_core.geometry import Pose
-from paddock_core.mission import Outcome, Phase, RunResult, Target, Task1State
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.path import Arc, DrivePath
-from paddock_core.plan import Leg, Plan, View
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Health, Level, LogLine, SerialLink, StampedPose

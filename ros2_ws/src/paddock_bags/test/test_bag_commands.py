@@ -11,10 +11,11 @@ from mcap.writer import Writer
 from staged_run import Stage, info, read_files, read_with_all
 from typer.testing import CliRunner
 
-from paddock_bags import catalogue, repair, run_folder
-from paddock_bags.bag_reader import BagReader
 from paddock_bags.commands import app
-from paddock_bags.sealed_file import SEAL
+from paddock_bags.read.bag_reader import BagReader
+from paddock_bags.record import repair
+from paddock_bags.record.sealed_file import SEAL
+from paddock_bags.store import catalogue, run_folder
 from paddock_ros import topics
 
 

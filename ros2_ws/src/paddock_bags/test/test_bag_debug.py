@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from staged_run import ARENA, LEGS, Stage
 
-from paddock_bags.analysis import Analysis
-from paddock_bags.drift import Polyline
-from paddock_bags.locate import locate
-from paddock_bags.report import report
-from paddock_bags.timeline import MAX_EVENTS, Event, Selection, Timeline
-from paddock_core.arena import START, Arena
+from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.drift import Polyline
+from paddock_bags.explain.report import report
+from paddock_bags.explain.timeline import MAX_EVENTS, Event, Selection, Timeline
+from paddock_bags.read.locate import locate
+from paddock_core.arena.layout import START, Arena
+from paddock_core.arena.mission import FrameVerdict, Miss, Outcome, Phase, Task1State
 from paddock_core.geometry import Pose
-from paddock_core.mission import FrameVerdict, Miss, Outcome, Phase, Task1State
 from paddock_core.motion import MotionStatus
 from paddock_core.path import Arc, DrivePath
 from paddock_core.signals import (

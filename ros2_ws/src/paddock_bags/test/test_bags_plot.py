@@ -2,10 +2,10 @@ import numpy as np
 from matplotlib.image import imread
 from staged_run import ARENA, LEGS, Stage
 
-from paddock_bags.plot import draw_arena, draw_run
-from paddock_core.arena import Arena
-from paddock_core.mission import Outcome
-from paddock_core.plan import Plan, Unreachable
+from paddock_bags.figures.plot import draw_arena, draw_run
+from paddock_core.arena.layout import Arena
+from paddock_core.arena.mission import Outcome
+from paddock_core.arena.plan import Plan, Unreachable
 from paddock_core.settings.vehicle import Vehicle
 
 FORWARD, REVERSE, NOT_DRIVEN = "0072b2", "e69f00", "c3c8cf"

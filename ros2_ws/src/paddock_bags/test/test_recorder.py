@@ -12,11 +12,11 @@ import pytest
 import yaml
 from staged_run import ARENA, Stage, info, read_files, read_with_all, read_with_mcap, settings_for
 
-from paddock_bags.locate import locate
-from paddock_bags.recorder import recorded_topics
-from paddock_bags.run_folder import describe_checkout, make_run_folder
+from paddock_bags.read.locate import locate
+from paddock_bags.record.recorder import recorded_topics
+from paddock_bags.store.run_folder import describe_checkout, make_run_folder
+from paddock_core.arena.mission import Outcome
 from paddock_core.errors import InputError
-from paddock_core.mission import Outcome
 from paddock_core.settings import Settings
 from paddock_core.settings.robot_yaml import load_settings
 from paddock_core.signals import Level, Stop, Velocity

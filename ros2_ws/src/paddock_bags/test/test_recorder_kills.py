@@ -11,7 +11,8 @@ import pytest
 from staged_run import Stage, info, read_files, read_with_all
 from typer.testing import CliRunner
 
-from paddock_bags import bag_writer, commands, debug_cli
+from paddock_bags import commands, debug_cli
+from paddock_bags.record import bag_writer
 from paddock_ros import topics
 
 KILLS = 20

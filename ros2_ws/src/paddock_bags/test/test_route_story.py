@@ -4,18 +4,18 @@ from html.parser import HTMLParser
 
 from staged_run import Stage
 
-from paddock_bags.analysis import Analysis
-from paddock_bags.locate import locate
-from paddock_bags.report import report
+from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.report import report
+from paddock_bags.explain.series import MAX_BUCKETS, Curve
+from paddock_bags.explain.timeline import Selection
+from paddock_bags.read.locate import locate
 from paddock_bags.report_page import write_page
-from paddock_bags.series import MAX_BUCKETS, Curve
-from paddock_bags.timeline import Selection
-from paddock_core import floor
-from paddock_core.arena import Face
-from paddock_core.mission import Outcome, Target
-from paddock_core.route import BOOTED, Fix, GapAhead, RouteOrders, RoutePhase, RouteState
+from paddock_core.arena.layout import Face
+from paddock_core.arena.mission import Outcome, Target
 from paddock_core.signals import Health, Level, Stops
-from paddock_core.tour import Milestone, TourEvent
+from paddock_core.site import floor
+from paddock_core.site.route import BOOTED, Fix, GapAhead, RouteOrders, RoutePhase, RouteState
+from paddock_core.site.tour import Milestone, TourEvent
 from paddock_ros import topics
 
 MARKUP = "</td><script>alert(1)</script> $\\frac{$"

@@ -1,1 +1,5 @@
-"""Launch files, robot.yaml and the paddock command."""
+"""Launch files and configuration."""
+
+from pathlib import Path
+
+CONFIG = Path(__file__).parent / "config"

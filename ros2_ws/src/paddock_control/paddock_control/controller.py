@@ -12,9 +12,9 @@ from paddock_control.hand_driving import by_hand
 from paddock_control.obstacle_stop import ObstacleStop
 from paddock_control.requests import check_path, path_of
 from paddock_control.scan_stop import ScanStop
+from paddock_core.arena.mission import Phase, Task1State
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
-from paddock_core.mission import Phase, Task1State
 from paddock_core.motion import (
     MotionResult,
     MotionStatus,

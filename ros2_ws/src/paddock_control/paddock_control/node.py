@@ -2,9 +2,9 @@
 
 from paddock_control.controller import Controller
 from paddock_core.signals import Level
-from paddock_ros.host import Host
 from paddock_ros.journal import journalled
-from paddock_ros.main import Process, run
+from paddock_ros.node.host import Host
+from paddock_ros.node.main import Process, run
 from paddock_ros.topics import CMD_VEL, TELEOP
 
 _LOOK_S = 1.0

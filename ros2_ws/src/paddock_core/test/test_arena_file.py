@@ -8,9 +8,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock_core.arena import Arena, Face, Obstacle
-from paddock_core.arena_file import load_arena, parse_arena
-from paddock_core.arena_rules import checked_arena
+from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.layout_file import load_arena, parse_arena
+from paddock_core.arena.layout_rules import checked_arena
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from paddock_core.errors import InputError
-from paddock_core.floor_map import MAX_PLACES, parse_floor_map
+from paddock_core.site.floor_map import MAX_PLACES, parse_floor_map
 
 HERE = {"type": "Point", "coordinates": [8.0, 50.00001, 120.0]}
 RING = [[8, 50], [8.0001, 50], [8.0001, 50.0001], [8, 50]]

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from paddock_core.centreline import Centreline
-from paddock_core.geodesy import LocalFrame, heading_of, yaw_of
 from paddock_core.geometry import wrap_angle
-from paddock_core.site_map_file import MAX_MAP_BYTES, MapError, parse_site_map
+from paddock_core.site.centreline import Centreline
+from paddock_core.site.geodesy import LocalFrame, heading_of, yaw_of
+from paddock_core.site.site_map_file import MAX_MAP_BYTES, MapError, parse_site_map
 
 SQUARE = Centreline([(0, 0), (100, 0), (100, 100), (0, 100)], loop=True)
 EIGHT = Centreline([(-50, 0), (50, 0), (50, 50), (0, 50), (0, -50), (-50, -50)], loop=True)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock_core.geodesy import LocalFrame, TangentPlane
+from paddock_core.site.geodesy import LocalFrame, TangentPlane
 
 
 def on_the_earth(lat, lon):

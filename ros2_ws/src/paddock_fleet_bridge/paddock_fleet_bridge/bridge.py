@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 
 from paddock_core.errors import InputError
-from paddock_core.route import PLACE, GapAhead, RouteOrders
 from paddock_core.settings import Settings
 from paddock_core.signals import Level, Stop, Stops
+from paddock_core.site.route import PLACE, GapAhead, RouteOrders
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.assignment import Change
 from paddock_fleet_bridge.carried_map import CarriedMap

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paddock_core.errors import InputError
-from paddock_core.site_map_file import parse_site_map, read_map_file
+from paddock_core.site.site_map_file import parse_site_map, read_map_file
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 
 from paddock_core.errors import InputError
-from paddock_core.site_map_file import MAX_MAP_BYTES
+from paddock_core.site.site_map_file import MAX_MAP_BYTES
 from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_bridge.channels import Fetched
 from paddock_fleet_protocol.definition import LoadMap

@@ -24,8 +24,8 @@ from paddock_floor.config import FloorConfig, unknown_variables
 from paddock_floor.page import FloorPage
 from paddock_floor.radio import Radio
 from paddock_ros import topics
-from paddock_ros.host import Host
-from paddock_ros.main import Process, run
+from paddock_ros.node.host import Host
+from paddock_ros.node.main import Process, run
 
 
 def start(process: Process) -> None:

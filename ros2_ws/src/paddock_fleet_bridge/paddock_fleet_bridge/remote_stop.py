@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from paddock_core.route import BOOTED
 from paddock_core.signals import Stop, Stops
+from paddock_core.site.route import BOOTED
 from paddock_fleet_protocol.definition import Ack, Result
 
 

@@ -6,9 +6,9 @@ from functools import partial
 from msgspec.structs import replace
 
 from paddock_core.motion import MotionResult, MotionStatus
-from paddock_core.route import RoutePhase, RouteState
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Stops
+from paddock_core.site.route import RoutePhase, RouteState
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.assignment import Assignment
 from paddock_fleet_bridge.carried_map import CarriedMap

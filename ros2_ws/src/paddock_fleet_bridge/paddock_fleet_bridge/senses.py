@@ -3,12 +3,12 @@
 import math
 
 from paddock_core.battery import charge_pct
-from paddock_core.geodesy import heading_of
 from paddock_core.geometry import clamp
-from paddock_core.gnss import flaw_of, yaw_of
-from paddock_core.route import Fix, Heading, RoutePhase, RouteState
 from paddock_core.settings import Settings
 from paddock_core.signals import Battery, Odometry
+from paddock_core.site.geodesy import heading_of
+from paddock_core.site.gnss import flaw_of, yaw_of
+from paddock_core.site.route import Fix, Heading, RoutePhase, RouteState
 from paddock_fleet_protocol.definition import Position
 
 

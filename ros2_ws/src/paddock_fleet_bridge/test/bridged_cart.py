@@ -8,10 +8,10 @@ from itertools import count
 import pytest
 
 from paddock_core.geometry import Pose
-from paddock_core.route import Fix, Heading, RoutePhase, RouteState
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Health, Odometry, Stop, Velocity
+from paddock_core.site.route import Fix, Heading, RoutePhase, RouteState
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.bridge import FleetBridge
 from paddock_fleet_bridge.carried_map import check_map

@@ -3,8 +3,8 @@
 import pytest
 from bridged_cart import TABLET, Cart, both_dialects
 
-from paddock_core.route import RouteOrders
 from paddock_core.signals import Stop, Stops
+from paddock_core.site.route import RouteOrders
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.channels import Arrival
 from paddock_fleet_protocol.definition import (

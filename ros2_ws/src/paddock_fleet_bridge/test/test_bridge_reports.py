@@ -4,8 +4,8 @@ import pytest
 from bridged_cart import TABLET, Cart, both_dialects
 
 from paddock_core.motion import MotionResult, MotionStatus
-from paddock_core.route import GapAhead, RoutePhase, RouteState
 from paddock_core.signals import Battery
+from paddock_core.site.route import GapAhead, RoutePhase, RouteState
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.voice import MAX_HELD
 from paddock_fleet_protocol.definition import (

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from paddock_core.settings import Settings
 from paddock_fleet_server.domain.limits import Limits
-from paddock_fleet_server.maps.vehicles import CART
 from paddock_fleet_server.tls import Certificate
+from paddock_maps.vehicles import CART
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,10 +20,9 @@ from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server import clock, data_folder, ports
 from paddock_fleet_server.api.http import serving
-from paddock_fleet_server.atlas import Atlas
+from paddock_fleet_server.broker.acl_writer import Gatekeeper
 from paddock_fleet_server.broker.child import RelayProcess
 from paddock_fleet_server.broker.denials import Denials
-from paddock_fleet_server.broker.gatekeeper import Gatekeeper
 from paddock_fleet_server.broker.mosquitto import Mosquitto
 from paddock_fleet_server.broker.rules import SERVER_USER
 from paddock_fleet_server.dispatcher import Dispatcher
@@ -33,6 +32,7 @@ from paddock_fleet_server.domain.rivals import instance_id
 from paddock_fleet_server.exposure import check_exposure
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.keyring import Keyring
+from paddock_fleet_server.maps.service import Atlas
 from paddock_fleet_server.options import Options
 from paddock_fleet_server.services import Addresses, Services
 from paddock_fleet_server.storage.accounts import AccountStore

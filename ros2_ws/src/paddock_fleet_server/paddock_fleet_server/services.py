@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import Engine
 
-from paddock_fleet_server.atlas import Atlas
+from paddock_fleet_server.broker.acl_writer import Gatekeeper
 from paddock_fleet_server.broker.denials import Denials
-from paddock_fleet_server.broker.gatekeeper import Gatekeeper
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.keyring import Keyring
+from paddock_fleet_server.maps.service import Atlas
 from paddock_fleet_server.writer import Writer
 
 

@@ -150,7 +150,7 @@ def command(tmp_path, cleanup):
         if "--broker" not in arguments and not (tmp_path / folder).exists():
             line += ["--mqtt-port", 0]
         process = subprocess.Popen(
-            [sys.executable, "-m", "paddock_bringup.cli", *map(str, line)],
+            [sys.executable, "-m", "paddock_cli.main", *map(str, line)],
             env=os.environ | {"PADDOCK_ADMIN_TOKEN": TOKEN},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -8,17 +8,17 @@ from typing import NamedTuple
 from wire_cart import FRAME, site_map
 
 from paddock_core.geometry import Pose
-from paddock_core.route import Fix, Heading, RouteOrders, RoutePhase, RouteState
 from paddock_core.signals import Health, Odometry, Stops, Velocity
-from paddock_core.site_map_file import parse_site_map
+from paddock_core.site.route import Fix, Heading, RouteOrders, RoutePhase, RouteState
+from paddock_core.site.site_map_file import parse_site_map
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.bridge import FleetBridge
 from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_bridge.channels import Arrival, Fetched
-from paddock_fleet_server.maps.vehicles import CART
+from paddock_maps.vehicles import CART
 from paddock_ros import topics
 from paddock_ros.bus import Bus
-from paddock_sim.foreign_vehicle import ForeignVehicle, Habits
+from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 STEP_S, TOP_MPS, BRAKE_MPS2 = 0.5, 3.0, 2.5
 ROAD = [(0, 0), (60, 0), (60, 40), (0, 40)]

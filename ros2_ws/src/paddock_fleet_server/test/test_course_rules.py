@@ -9,15 +9,15 @@ from wire_cart import V1Cart, V2Cart, site_map
 
 from paddock_core.errors import InputError
 from paddock_core.signals import Health
-from paddock_core.site_map_file import parse_site_map
+from paddock_core.site.site_map_file import parse_site_map
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.channels import Arrival
 from paddock_fleet_server.api.overview import Server
 from paddock_fleet_server.api.screen import carried_version, screen
 from paddock_fleet_server.domain.courses import course_warnings, map_warnings
-from paddock_fleet_server.maps.vehicles import CART
-from paddock_sim.fleet_demo import Credentials, DemoCart, SimulatedCart
-from paddock_sim.rails import PERIOD_S
+from paddock_maps.vehicles import CART
+from paddock_sim.route.fleet_demo import Credentials, DemoCart, SimulatedCart
+from paddock_sim.route.kinematic_cart import PERIOD_S
 
 COURSE = "set_course"
 LINES = {

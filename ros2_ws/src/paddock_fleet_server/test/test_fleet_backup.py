@@ -12,7 +12,7 @@ from sqlalchemy import MetaData, func, select
 from typer.testing import CliRunner
 from wire_cart import V2Cart, site_map
 
-from paddock_bringup.fleet_command import app
+from paddock_cli.fleet.command import app
 from paddock_core.errors import InputError
 from paddock_fleet_server.storage import backup
 from paddock_fleet_server.storage.backup import back_up, restore

@@ -6,7 +6,7 @@ from real_fleet import until
 from wire_cart import V1Cart, V2Cart, site_map
 
 from paddock_core.geometry import Pose
-from paddock_sim.foreign_vehicle import ForeignVehicle
+from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 
 STOP = "emergency_stop"
 

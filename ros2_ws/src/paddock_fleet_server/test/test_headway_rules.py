@@ -7,7 +7,7 @@ import pytest
 from virtual_fleet import VirtualFleet
 from wire_cart import V1Cart, V2Cart, site_map
 
-from paddock_core.geodesy import LocalFrame
+from paddock_core.site.geodesy import LocalFrame
 
 EAST, NORTH, WEST, SOUTH = 90, 0, 270, 180
 SQUARE = [(0, 0), (100, 0), (100, 100), (0, 100)]

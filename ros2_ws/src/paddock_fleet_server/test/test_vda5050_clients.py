@@ -8,7 +8,7 @@ from virtual_fleet import fate
 from virtual_yard import STOP, Yard
 
 from paddock_core.geometry import Pose, wrap_angle
-from paddock_sim.foreign_vehicle import ForeignVehicle, Habits
+from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 OLD_KEY = Habits(version="2.0.0", actions_key="instantActions")
 clients = pytest.mark.parametrize("kind", [Isaac, InOrbit, LibVda5050pp])

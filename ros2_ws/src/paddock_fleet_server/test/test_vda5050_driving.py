@@ -10,7 +10,7 @@ from wire_cart import site_map
 
 from paddock_core.geometry import Pose
 from paddock_fleet_protocol.vda5050.orders import BASE_M
-from paddock_sim.foreign_vehicle import ForeignVehicle
+from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 
 
 def test_vehicle_laps_a_loop_without_a_halt_and_reports_course_and_hole():

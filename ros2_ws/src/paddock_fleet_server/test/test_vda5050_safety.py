@@ -8,10 +8,10 @@ from virtual_fleet import fate
 from virtual_yard import PREFIXES, START, STOP, Yard, with_stretches
 from wire_cart import FRAME
 
-from paddock_core.geodesy import LocalFrame, TangentPlane
 from paddock_core.geometry import Pose
+from paddock_core.site.geodesy import LocalFrame, TangentPlane
 from paddock_fleet_server.domain.records import FacilityMemory
-from paddock_sim.foreign_vehicle import ForeignVehicle, Habits
+from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 MODES = ["MANUAL", "SERVICE", "TEACHIN"]
 

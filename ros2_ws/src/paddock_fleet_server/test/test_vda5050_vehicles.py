@@ -10,9 +10,9 @@ import pytest
 from real_fleet import until
 from wire_cart import FRAME, V1Cart, V2Cart, site_map
 
-from paddock_core.centreline import Centreline
 from paddock_core.geometry import Pose
-from paddock_sim.foreign_vehicle import ForeignVehicle, Habits
+from paddock_core.site.centreline import Centreline
+from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 ROAD = [(0, 0), (60, 0), (70, 2), (80, 6), (600, 300)]
 

@@ -8,7 +8,7 @@ test, where the real client would lose its MQTT thread or discard the message.
 import json
 import re
 
-from paddock_sim.foreign_vehicle import ForeignVehicle, Habits
+from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 HEADER = {"headerId": int, "timestamp": str, "version": str, "manufacturer": str}
 HEADER |= {"serialNumber": str}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from paddock_core.site_map_file import parse_site_map
+from paddock_core.site.site_map_file import parse_site_map
 from paddock_fleet_protocol.dialects import DIALECTS
 from paddock_fleet_server.api.overview import glance
 from paddock_fleet_server.api.views import cart_view

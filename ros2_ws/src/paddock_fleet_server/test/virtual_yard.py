@@ -13,7 +13,7 @@ from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.outlet import Outlet
 from paddock_fleet_server.vda5050.adapter import VehicleAdapter
 from paddock_fleet_server.vda5050.frames import note_origin_before_pins
-from paddock_sim.foreign_vehicle import ForeignVehicle
+from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 
 STOP = "emergency_stop"
 START = Pose(1, 0.5)

@@ -3,7 +3,7 @@
 import json
 import uuid
 
-from paddock_core.geodesy import LocalFrame
+from paddock_core.site.geodesy import LocalFrame
 
 FRAME = LocalFrame(37.1, 127.1)
 V1_NAMES = {

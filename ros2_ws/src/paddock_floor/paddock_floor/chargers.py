@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from paddock_core.floor import Access, ClaimPhase, FloorDevice
+from paddock_core.site.floor import Access, ClaimPhase, FloorDevice
 from paddock_floor.rules import Rules
 
 

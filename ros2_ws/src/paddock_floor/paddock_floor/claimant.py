@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from paddock_core.floor import Access, Advice, ClaimPhase, FloorAnswer, FloorDevice, FloorWish
 from paddock_core.geometry import Pose
+from paddock_core.site.floor import Access, Advice, ClaimPhase, FloorAnswer, FloorDevice, FloorWish
 from paddock_floor.chargers import by_distance, nearest_free
 from paddock_floor.config import FloorConfig
 from paddock_floor.heartbeat import MAX_NUMBER, VERSION, as_sent

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from paddock_core.errors import InputError
-from paddock_core.floor import Advice, FloorAnswer, FloorDevice, FloorLayout, FloorWish
 from paddock_core.signals import Level
+from paddock_core.site.floor import Advice, FloorAnswer, FloorDevice, FloorLayout, FloorWish
 from paddock_floor.claimant import Claimant
 from paddock_floor.config import GONE_AFTER_S, FloorConfig
 from paddock_floor.heartbeat import Drop, Heartbeat

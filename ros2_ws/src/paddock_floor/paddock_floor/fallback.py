@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 
-from paddock_core.floor import ClaimPhase, FloorDevice, FloorLayout
 from paddock_core.geometry import Point, Pose, clamp
+from paddock_core.site.floor import ClaimPhase, FloorDevice, FloorLayout
 from paddock_floor.resources import canonical, fold
 
 _TURNS_RAD = tuple(map(math.radians, (0, 30, -30, 60, -60, 90, -90, 120, -120, 150, -150, 180)))

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import msgspec
 
-from paddock_core.floor import ClaimPhase, FloorDevice
 from paddock_core.geometry import Pose
+from paddock_core.site.floor import ClaimPhase, FloorDevice
 from paddock_floor.resources import canonical, fold, printable
 
 MAX_DATAGRAM_BYTES = 1200

@@ -12,7 +12,7 @@ from socketserver import ThreadingTCPServer
 import msgspec
 
 from paddock_core.errors import InputError
-from paddock_core.floor import FloorStatus
+from paddock_core.site.floor import FloorStatus
 
 _LOG = logging.getLogger(__name__)
 _FILES = {

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from paddock_core.floor import FloorDevice
+from paddock_core.site.floor import FloorDevice
 from paddock_floor.config import GONE_AFTER_S, MAX_PEERS, FloorConfig
 from paddock_floor.counters import Counters
 from paddock_floor.heartbeat import Drop, Heartbeat, decode, encode

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paddock_core.floor import ClaimPhase, FloorDevice
+from paddock_core.site.floor import ClaimPhase, FloorDevice
 from paddock_floor.rules import Rules
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import combinations
 
-from paddock_core.floor import Access, ClaimPhase, FloorDevice, FloorLayout
 from paddock_core.geometry import Point
+from paddock_core.site.floor import Access, ClaimPhase, FloorDevice, FloorLayout
 from paddock_floor.config import FloorConfig
 from paddock_floor.resources import canonical, fold
 

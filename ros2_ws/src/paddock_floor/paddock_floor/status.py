@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from paddock_core.floor import ClaimPhase, FloorDevice, FloorDrops, FloorStatus
+from paddock_core.site.floor import ClaimPhase, FloorDevice, FloorDrops, FloorStatus
 from paddock_floor.claimant import Claimant
 from paddock_floor.config import FloorConfig
 from paddock_floor.peers import Peer, PeerTable

@@ -6,8 +6,8 @@ import json
 from collections import deque
 from dataclasses import replace
 
-from paddock_core.floor import FloorLayout, FloorPlace, FloorWish
 from paddock_core.geometry import Pose
+from paddock_core.site.floor import FloorLayout, FloorPlace, FloorWish
 from paddock_floor.component import RECEIVED, SEND, FloorComponent
 from paddock_floor.config import FloorConfig
 from paddock_ros import topics

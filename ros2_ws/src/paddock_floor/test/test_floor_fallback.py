@@ -5,8 +5,8 @@ from floor_rig import LAYOUT, PLACES, A, B, C
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock_core.floor import ClaimPhase, FloorDevice
 from paddock_core.geometry import Pose
+from paddock_core.site.floor import ClaimPhase, FloorDevice
 from paddock_floor.fallback import fallback_spots
 
 TARGET, HERE = PLACES[A], (-3, 0)

@@ -10,8 +10,8 @@ from itertools import count
 import pytest
 from floor_rig import EPOCH_MS, KEY
 
-from paddock_core.floor import Advice, FloorAnswer, FloorLayout, FloorPlace, FloorWish
 from paddock_core.geometry import Pose
+from paddock_core.site.floor import Advice, FloorAnswer, FloorLayout, FloorPlace, FloorWish
 from paddock_floor import peers
 from paddock_floor.component import RECEIVED, SEND, FloorComponent
 from paddock_floor.config import FloorConfig

@@ -6,8 +6,8 @@ from floor_rig import KEY, A, Floor, datagram, signed
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paddock_core.floor import ClaimPhase, FloorDevice
 from paddock_core.geometry import Pose
+from paddock_core.site.floor import ClaimPhase, FloorDevice
 from paddock_floor import counters
 from paddock_floor.config import MAX_NAME_BYTES, MAX_PEERS
 from paddock_floor.heartbeat import MAX_NUMBER, VERSION, Drop, Heartbeat, decode, encode

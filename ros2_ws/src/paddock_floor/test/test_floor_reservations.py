@@ -3,8 +3,8 @@ import itertools
 import pytest
 from floor_rig import CHARGERS, EPOCH_MS, LAYOUT, PLACES, A, B, C, Floor, datagram
 
-from paddock_core.floor import FloorLayout, FloorPlace, FloorWish
 from paddock_core.geometry import Pose
+from paddock_core.site.floor import FloorLayout, FloorPlace, FloorWish
 from paddock_floor.resources import stop_resource
 from paddock_ros import topics
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from paddock_core.cards import NAMES
-from paddock_core.mission import Target
+from paddock_core.arena.cards import NAMES
+from paddock_core.arena.mission import Target
 from paddock_core.vision import Image
 from paddock_missions.photos import Saved, Sheet, Snapshot
 

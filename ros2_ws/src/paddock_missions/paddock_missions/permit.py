@@ -3,8 +3,8 @@
 import math
 
 from paddock_core.geometry import clamp
-from paddock_core.route import RouteOrders
 from paddock_core.signals import Health
+from paddock_core.site.route import RouteOrders
 
 
 class Permit:

@@ -1,8 +1,8 @@
 import cv2
 import numpy as np
 
-from paddock_core.arena import Face
-from paddock_core.mission import Observation, Target
+from paddock_core.arena.layout import Face
+from paddock_core.arena.mission import Observation, Target
 from paddock_missions import album
 from paddock_missions.photos import Sheet, Snapshot
 

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from paddock_core.arena import START, Face
+from paddock_core.arena.layout import START, Face
+from paddock_core.arena.mission import Sighting
 from paddock_core.geometry import Pose
-from paddock_core.mission import Sighting
 from paddock_core.signals import Odometry, Velocity
 from paddock_missions.drift import DriftFilter
 

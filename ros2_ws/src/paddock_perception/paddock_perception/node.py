@@ -1,9 +1,9 @@
 """Perception as a ROS node."""
 
-from paddock_perception.loading import load_reader
+from paddock_perception.detector.loading import load_reader
 from paddock_perception.split import OBSERVERS
-from paddock_ros.host import Host
-from paddock_ros.main import Process, run
+from paddock_ros.node.host import Host
+from paddock_ros.node.main import Process, run
 
 
 def start(process: Process) -> None:

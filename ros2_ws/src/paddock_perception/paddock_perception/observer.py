@@ -4,10 +4,9 @@ import math
 from collections import deque
 from dataclasses import replace
 
-from paddock_core.arena import Arena
-from paddock_core.cards import BULLSEYE
-from paddock_core.geometry import Pose
-from paddock_core.mission import (
+from paddock_core.arena.cards import BULLSEYE
+from paddock_core.arena.layout import Arena
+from paddock_core.arena.mission import (
     FrameVerdict,
     Observation,
     ObservationRequest,
@@ -15,23 +14,24 @@ from paddock_core.mission import (
     Sighting,
     Task1State,
 )
-from paddock_core.plan import View
+from paddock_core.arena.plan import View
+from paddock_core.arena.start import task1_start
+from paddock_core.arena.task2 import Arrow, Task2State
+from paddock_core.geometry import Pose
 from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Odometry, StampedPose
-from paddock_core.sprint import Arrow, Task2State
-from paddock_core.start import task1_start
 from paddock_core.vision import Detection, Frame, Intrinsics
-from paddock_perception.alignment import Picture, Reading, Spot, read
-from paddock_perception.arrow_photos import ArrowPhotos, Shot
-from paddock_perception.association import Match, associate
-from paddock_perception.ballot import Ballot
-from paddock_perception.identity import Identities, surprise_of
+from paddock_perception.detector.reading import Detect, enlargement, second_look
 from paddock_perception.photographs import annotated, jpeg
-from paddock_perception.projection import Expected, Projection
-from paddock_perception.reading import Detect, enlargement, second_look
-from paddock_perception.reckoning import Reckoning
-from paddock_perception.spotting import spot
+from paddock_perception.task1.alignment import Picture, Reading, Spot, read
+from paddock_perception.task1.association import Match, associate
+from paddock_perception.task1.ballot import Ballot
+from paddock_perception.task1.identity import Identities, surprise_of
+from paddock_perception.task1.projection import Expected, Projection
+from paddock_perception.task1.reckoning import Reckoning
+from paddock_perception.task2.arrow_photos import ArrowPhotos, Shot
+from paddock_perception.task2.spotting import spot
 from paddock_ros import topics
 from paddock_ros.component import Component
 

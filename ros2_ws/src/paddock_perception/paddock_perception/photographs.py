@@ -2,7 +2,7 @@
 
 import cv2
 
-from paddock_core.cards import NAMES
+from paddock_core.arena.cards import NAMES
 from paddock_core.vision import Detection, Image
 
 _GREEN, _BLACK, _WHITE = (0, 255, 0), (0, 0, 0), (255, 255, 255)

@@ -5,13 +5,13 @@ import math
 import cv2
 import numpy as np
 
-from paddock_core.mission import Photo
+from paddock_core.arena.mission import Photo
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Frame
+from paddock_perception.detector.reading import Detect
 from paddock_perception.observer import Observer
 from paddock_perception.photographs import jpeg
-from paddock_perception.reading import Detect
 from paddock_ros import topics
 from paddock_ros.split import LaptopNode, Terms, shared_settings
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from paddock_core.arena import Arena, Face, Obstacle
-from paddock_core.cards import BULLSEYE
+from paddock_core.arena.cards import BULLSEYE
+from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.mission import ObservationRequest, Phase, Task1State
+from paddock_core.arena.plan import View
 from paddock_core.geometry import Pose
-from paddock_core.mission import ObservationRequest, Phase, Task1State
-from paddock_core.plan import View
 from paddock_core.settings import Settings
 from paddock_core.settings.mission import Task1Settings
 from paddock_core.signals import Odometry, Velocity

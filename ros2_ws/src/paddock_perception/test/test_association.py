@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from staged_view import LENS, SYMBOL, TARGET, Scene, card_on, cards_in_sight, facing
 
-from paddock_core.arena import Arena, Face, Obstacle
-from paddock_core.cards import BULLSEYE
+from paddock_core.arena.cards import BULLSEYE
+from paddock_core.arena.layout import Arena, Face, Obstacle
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box
-from paddock_perception.projection import Projection
+from paddock_perception.task1.projection import Projection
 
 PROJECTION = Projection(LENS, 0.1)
 NEIGHBOUR = Obstacle(2, 11, 10, Face.S)

@@ -12,9 +12,9 @@ from paddock_core.settings import Settings
 from paddock_core.settings.devices import CameraSettings
 from paddock_core.signals import Health
 from paddock_core.vision import Frame, Intrinsics
-from paddock_perception.calibration import load_calibration
-from paddock_perception.camera import CAPTURE_FAILED, CAPTURED, REOPEN, Camera
-from paddock_perception.capture import Capture
+from paddock_perception.camera.calibration import load_calibration
+from paddock_perception.camera.capture import Capture
+from paddock_perception.camera.component import CAPTURE_FAILED, CAPTURED, REOPEN, Camera
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 

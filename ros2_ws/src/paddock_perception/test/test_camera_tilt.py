@@ -6,7 +6,7 @@ import pytest
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.vision import Frame, Intrinsics, rotated
-from paddock_perception.camera import CAPTURED, Camera
+from paddock_perception.camera.component import CAPTURED, Camera
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 

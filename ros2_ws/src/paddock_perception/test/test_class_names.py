@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock_core.cards import NAMES
+from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
-from paddock_perception.class_names import card_id, card_ids, listed_names
+from paddock_perception.detector.class_names import card_id, card_ids, listed_names
 
 SPELLINGS = {
     11: ("1", "One", "Number 1", "id11", "11_one"),

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 import pytest
 
-from paddock_core.arena import Face
-from paddock_core.cards import NAMES
+from paddock_core.arena.cards import NAMES
+from paddock_core.arena.layout import Face
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Intrinsics
-from paddock_perception.detector import DEFAULT_MODEL, load_detector, nearest
+from paddock_perception.detector.interface import DEFAULT_MODEL, load_detector, nearest
 from paddock_perception.image_file import read_image
 from paddock_sim.render import Block, Card, Renderer, sightings
 

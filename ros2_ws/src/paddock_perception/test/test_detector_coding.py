@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddock_core.vision import Box
-from paddock_perception.detector_coding import (
+from paddock_perception.detector.coding import (
     CROP_PX,
     box_about,
     crop,

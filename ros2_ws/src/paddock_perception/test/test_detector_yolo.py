@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from paddock_core.errors import InputError
-from paddock_perception.detector import load_detector
-from paddock_perception.detector_yolo import ExportedYolo
+from paddock_perception.detector.interface import load_detector
+from paddock_perception.detector.yolo import ExportedYolo
 
 PICTURE = np.zeros((480, 640, 3), np.uint8)
 # Four anchors: a card of class 2, the same card as class 0, a card of class 1, and nothing.

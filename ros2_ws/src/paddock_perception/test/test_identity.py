@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from staged_view import SYMBOL, TARGET, Scene, cards_in_sight, facing
 
-from paddock_core.arena import Arena, Face, Obstacle
+from paddock_core.arena.layout import Arena, Face, Obstacle
 from paddock_core.geometry import Pose
 from paddock_ros import topics
 

@@ -15,8 +15,8 @@ import pytest
 
 from paddock_core.errors import InputError
 from paddock_core.settings.devices import CameraSettings
-from paddock_perception import libcamera
-from paddock_perception.capture import Capture
+from paddock_perception.camera import libcamera
+from paddock_perception.camera.capture import Capture
 
 pytestmark = pytest.mark.slow
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from staged_view import LENS, PICTURE, SYMBOL, TARGET, Scene, card_on, cards_in_sight, facing
 
-from paddock_core.arena import Arena, Face, Obstacle
-from paddock_core.mission import ObservationRequest, Phase, Task1State
+from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.mission import ObservationRequest, Phase, Task1State
 from paddock_core.signals import Health
 from paddock_core.vision import Box, Detection, Frame
-from paddock_perception.ballot import Ballot
-from paddock_perception.reading import enlargement, reader
+from paddock_perception.detector.reading import enlargement, reader
+from paddock_perception.task1.ballot import Ballot
 from paddock_ros import topics
 
 

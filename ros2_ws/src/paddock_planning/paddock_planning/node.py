@@ -1,8 +1,8 @@
 """The planner as a ROS node."""
 
 from paddock_planning.split import PLANNERS
-from paddock_ros.host import Host
-from paddock_ros.main import Process, run
+from paddock_ros.node.host import Host
+from paddock_ros.node.main import Process, run
 
 
 def start(process: Process) -> None:

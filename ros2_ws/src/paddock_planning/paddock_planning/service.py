@@ -1,10 +1,10 @@
 """The planner as a component: it answers requests for tours and legs."""
 
+from paddock_core.arena.plan import LegReply, LegRequest, Plan, TourRequest, Unreachable
 from paddock_core.errors import InputError
-from paddock_core.plan import LegReply, LegRequest, Plan, TourRequest, Unreachable
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
-from paddock_planning.planner import Planner
+from paddock_planning.task1.planner import Planner
 from paddock_ros import topics
 from paddock_ros.channels import Call, Service
 from paddock_ros.component import Component

@@ -8,7 +8,7 @@ from typing import Any
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_planning.service import PlannerService
-from paddock_planning.sprint_routes import SprintRouter
+from paddock_planning.task2.routes import SprintRouter
 from paddock_ros import topics
 from paddock_ros.channels import Call, Service
 from paddock_ros.split import LaptopNode, Terms

@@ -3,7 +3,7 @@
 import math
 import random
 
-from paddock_core.arena import Arena, Face, Obstacle
+from paddock_core.arena.layout import Arena, Face, Obstacle
 
 NOSE_M, TAIL_M, SIDE_M, CAMERA_M, RADIUS_M = 0.18, 0.03, 0.10, 0.18, 0.28
 CARD_M = 0.06

@@ -10,7 +10,7 @@ import shapely
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings.robot_yaml import load_settings
-from paddock_planning.area_planner import NOTHING, AreaPlanner
+from paddock_planning.area.planner import NOTHING, AreaPlanner
 
 pytestmark = pytest.mark.slow  # the kernels take a while to compile
 

@@ -8,15 +8,15 @@ from pathlib import Path
 import pytest
 from plan_audit import plan_faults
 
-from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_core.arena.layout import START, Arena, Face, Obstacle
+from paddock_core.arena.plan import Leg, LegReply, LegRequest, TourRequest, View, Visit
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
-from paddock_core.plan import Leg, LegReply, LegRequest, TourRequest, View, Visit
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
-from paddock_planning.planner import Planner
 from paddock_planning.service import PlannerService
+from paddock_planning.task1.planner import Planner
 from paddock_ros.channels import Call
 from paddock_ros.topics import PLAN_LEG, PLAN_TOUR, PLANNER_HEALTH, ROSOUT
 
@@ -54,10 +54,10 @@ def test_warming_up_leaves_no_kernel_to_compile():
     script = """
 from numba.core import event
 from plan_audit import random_arena
-from paddock_core.arena import START
-from paddock_core.plan import TourRequest
+from paddock_core.arena.layout import START
+from paddock_core.arena.plan import TourRequest
 from paddock_core.settings import Settings
-from paddock_planning.planner import Planner
+from paddock_planning.task1.planner import Planner
 
 planner = Planner(Settings())
 planner.warm_up()

@@ -4,11 +4,11 @@ import random
 import pytest
 from plan_audit import leg_faults, random_arena
 
-from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_core.arena.layout import START, Arena, Face, Obstacle
+from paddock_core.arena.plan import LegRequest, TourRequest
 from paddock_core.geometry import Pose, wrap_angle
-from paddock_core.plan import LegRequest, TourRequest
 from paddock_core.settings import Settings
-from paddock_planning.planner import Planner
+from paddock_planning.task1.planner import Planner
 
 ARENA = Arena((Obstacle(1, 10, 14, Face.S),))
 

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from paddock_core.arena.task2 import Measured, is_parked
 from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
-from paddock_core.sprint import Measured, is_parked
-from paddock_planning.clearance import is_clear
-from paddock_planning.rope import Circle, rope
-from paddock_planning.sprint_routes import SprintRouter
+from paddock_planning.task2.clearance import is_clear
+from paddock_planning.task2.rope import Circle, rope
+from paddock_planning.task2.routes import SprintRouter
 
 PLACES = st.floats(-2, 2)
 POSES = st.builds(Pose, PLACES, PLACES, st.floats(-3, 3))

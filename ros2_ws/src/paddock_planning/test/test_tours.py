@@ -7,21 +7,21 @@ import numpy as np
 import pytest
 from plan_audit import leg_faults, plan_faults, random_arena, room, view_faults
 
-from paddock_core.arena import START, Arena, Face, Obstacle
-from paddock_core.arena_file import load_arena
+from paddock_core.arena.layout import START, Arena, Face, Obstacle
+from paddock_core.arena.layout_file import load_arena
+from paddock_core.arena.plan import Leg, Plan, TourRequest, View, Visit
 from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
-from paddock_core.plan import Leg, Plan, TourRequest, View, Visit
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_planning.edges import EDGE_EXPANSIONS, Edges
-from paddock_planning.floor import FORWARDS, Floor, place_of
-from paddock_planning.planner import Planner
-from paddock_planning.roadmap import Roadmap
-from paddock_planning.seams import seam_s
-from paddock_planning.vantages import choose_vantages
+from paddock_planning.task1.edges import EDGE_EXPANSIONS, Edges
+from paddock_planning.task1.free_space import FORWARDS, Floor, place_of
+from paddock_planning.task1.planner import Planner
+from paddock_planning.task1.roadmap import Roadmap
+from paddock_planning.task1.seams import seam_s
+from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
-from paddock_sim.reach import unreadable
+from paddock_sim.task1.reach import unreadable
 
 ONE_BLOCK = Arena((Obstacle(1, 10, 10, Face.S),))
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 from plan_audit import leg_faults, random_arena, view_faults
 
-from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_core.arena.layout import START, Arena, Face, Obstacle
+from paddock_core.arena.plan import TourRequest, View, Visit
 from paddock_core.geometry import Pose
-from paddock_core.plan import TourRequest, View, Visit
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_planning.planner import Planner
-from paddock_planning.views import FAIR, LEGAL, NARROW, TIERS, candidate_places, is_view
+from paddock_planning.task1.planner import Planner
+from paddock_planning.task1.views import FAIR, LEGAL, NARROW, TIERS, candidate_places, is_view
 
 BLOCK = Obstacle(1, 10, 10, Face.E)
 

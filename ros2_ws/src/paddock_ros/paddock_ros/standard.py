@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from paddock_core.arena.mission import Photo
 from paddock_core.geometry import Pose
-from paddock_core.mission import Photo
-from paddock_core.route import Fix, Heading
 from paddock_core.scan import Scan
 from paddock_core.signals import (
     Battery,
@@ -19,6 +18,7 @@ from paddock_core.signals import (
     Transforms,
     Velocity,
 )
+from paddock_core.site.route import Fix, Heading
 from paddock_core.vision import Frame, Intrinsics
 from paddock_ros.cdr import Fields
 from paddock_ros.codec import Codec

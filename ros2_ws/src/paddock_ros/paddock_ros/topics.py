@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from paddock_core import floor, mission, motion, plan, route, signals, sprint, tour
-from paddock_core.arena import Arena
+from paddock_core import motion, signals
+from paddock_core.arena import mission, plan, task2
+from paddock_core.arena.layout import Arena
 from paddock_core.geometry import Pose
 from paddock_core.path import DrivePath
+from paddock_core.site import floor, route, tour
 from paddock_ros import standard
 from paddock_ros.channels import Action, Call, Delivery, Service, Topic
 from paddock_ros.codec import as_json, mirror
@@ -85,9 +87,9 @@ FLOOR_WISH = Topic("/floor/wish", mirror(floor.FloorWish), _STREAM, "Where the r
 FLOOR_ANSWER = Topic("/floor/answer", mirror(floor.FloorAnswer), _LATCHED, "Whether it may go there, and if not, why.")
 FLOOR_STATUS = Topic("/floor/status", mirror(floor.FloorStatus), _LATCHED, "Peers, master, claims, waits and drops.")
 
-TASK2_STATE = Topic("/task2/state", mirror(sprint.Task2State), _LATCHED, "The sprint's step, and the course as measured.")
-ARROW = Topic("/task2/arrow", mirror(sprint.Arrow), _EVENT, "An arrow, once it is confirmed.")
-CARDS = Topic("/task2/cards", mirror(sprint.CardSeen), _EVENT, "Each card in each frame of a sprint.")
+TASK2_STATE = Topic("/task2/state", mirror(task2.Task2State), _LATCHED, "The sprint's step, and the course as measured.")
+ARROW = Topic("/task2/arrow", mirror(task2.Arrow), _EVENT, "An arrow, once it is confirmed.")
+CARDS = Topic("/task2/cards", mirror(task2.CardSeen), _EVENT, "Each card in each frame of a sprint.")
 SPRINT_ROUTE = Topic("/task2/route", mirror(DrivePath), _LATCHED, "The path that is being driven.")
 
 SPLIT_SETTINGS = Topic("/split/settings", standard.TEXT, _LATCHED, "The car's settings that its laptop must have too.")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from paddock_core.arena.task2 import Measured
 from paddock_core.path import DrivePath
-from paddock_core.sprint import Measured
 
 
 @dataclass(frozen=True, slots=True)

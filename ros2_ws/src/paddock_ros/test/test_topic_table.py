@@ -7,16 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
 
-from paddock_core.arena import Arena, Face, Obstacle
+from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.mission import Observation, Phase, Task1State
+from paddock_core.arena.plan import Leg, Plan, Unreachable, View
+from paddock_core.arena.task2 import Measured, Step, Task2State
 from paddock_core.geometry import Pose
-from paddock_core.mission import Observation, Phase, Task1State
 from paddock_core.path import Arc, DrivePath
-from paddock_core.plan import Leg, Plan, Unreachable, View
-from paddock_core.route import Fix, GapAhead, Heading, RouteOrders, RoutePhase, RouteState
 from paddock_core.signals import Range, StampedPose, Stop, Stops, Velocity
-from paddock_core.sprint import Measured, Step, Task2State
+from paddock_core.site.route import Fix, GapAhead, Heading, RouteOrders, RoutePhase, RouteState
 from paddock_ros import cdr, topics
-from paddock_ros.ros_types import ros_type
+from paddock_ros.node.ros_types import ros_type
 
 VIEW = View(3, Face.W, Pose(1.0, 0.5, -2.0))
 LEG = Leg(VIEW, DrivePath(Pose(0.2, 0.2, 1.0), (Arc(0.4, 2.5), Arc(-0.1))), 2.5, 0.04)

@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
+from paddock_core.arena.start import task1_start
 from paddock_core.geometry import Pose
-from paddock_core.route import BOOTED
 from paddock_core.settings import Settings
 from paddock_core.signals import (
     Battery,
@@ -21,7 +21,7 @@ from paddock_core.signals import (
     Transforms,
     Velocity,
 )
-from paddock_core.start import task1_start
+from paddock_core.site.route import BOOTED
 from paddock_core.vehicle_model import urdf
 from paddock_ros import topics
 from paddock_ros.channels import Channel

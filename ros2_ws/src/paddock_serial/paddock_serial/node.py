@@ -3,8 +3,8 @@
 from functools import partial
 
 from paddock_core.signals import Velocity
-from paddock_ros.host import Host
-from paddock_ros.main import Process, run
+from paddock_ros.node.host import Host
+from paddock_ros.node.main import Process, run
 from paddock_serial.bridge import KEEP_STOPS, UART, SerialBridge
 from paddock_serial.port_finder import PortFinder
 from paddock_serial.protocol import velocity_frame

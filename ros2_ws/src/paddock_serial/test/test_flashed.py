@@ -18,8 +18,8 @@ from paddock_ros.bus import Bus
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_serial.flashed import VEHICLE_SETTINGS, Flashed
 from paddock_serial.protocol import MAX_LINE_BYTES, parse_line
-from paddock_sim import uart
-from paddock_sim.world import World
+from paddock_sim.vehicle import uart
+from paddock_sim.vehicle.world import World
 
 DEFAULT = Flashed.of(Vehicle(), BoardSettings())
 

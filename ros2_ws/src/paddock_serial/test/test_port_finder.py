@@ -13,7 +13,7 @@ import pytest
 import serial
 from serial.tools import list_ports
 
-from paddock_bringup.firmware_inputs import flashing_port
+from paddock_cli.firmware_inputs import flashing_port
 from paddock_core.errors import InputError
 from paddock_core.settings.devices import SerialSettings
 from paddock_ros.serial_device import SerialDevice, open_serial

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock_core.arena import START
+from paddock_core.arena.layout import START
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Side, Stop, Velocity

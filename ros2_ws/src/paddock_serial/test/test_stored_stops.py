@@ -17,8 +17,8 @@ from paddock_ros.bus import Bus
 from paddock_serial import stops_file
 from paddock_serial.bridge import KEEP_STOPS, UART, SerialBridge
 from paddock_serial.stops_file import load_stops, stops_path, store_stops
-from paddock_sim import uart
-from paddock_sim.world import World
+from paddock_sim.vehicle import uart
+from paddock_sim.vehicle.world import World
 
 IN_A_FLEET = changed(Settings(), {"fleet.broker": "mqtt://127.0.0.1"})
 BUTTON = Stop("tablet", 'the "stop" button\n停止')

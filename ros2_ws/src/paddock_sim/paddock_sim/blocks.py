@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from paddock_core.arena import Face
+from paddock_core.arena.layout import Face
 from paddock_core.geometry import Pose
 
 

@@ -7,20 +7,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from paddock_bags.analysis import Analysis
-from paddock_bags.locate import locate
-from paddock_bags.plot import draw_analysis
-from paddock_bags.run_folder import PATH_PLOT, ROBOT_YAML
-from paddock_bags.timeline import Selection
+from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.timeline import Selection
+from paddock_bags.figures.plot import draw_analysis
+from paddock_bags.read.locate import locate
+from paddock_bags.store.run_folder import PATH_PLOT, ROBOT_YAML
+from paddock_core.arena.mission import Outcome, RunResult
+from paddock_core.arena.start import outside_m
+from paddock_core.arena.task2 import Bounds, Measured
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
-from paddock_core.mission import Outcome, RunResult
 from paddock_core.settings.vehicle import Vehicle
-from paddock_core.sprint import Bounds, Measured
-from paddock_core.start import outside_m
 from paddock_missions.album import saved_photos
-from paddock_sim.score import Performance
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task1.score import Performance
 from paddock_sim.touches import name_touches
 from paddock_sim.truth import read_contacts, read_track
 

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from paddock_control.controller import Controller
+from paddock_core.arena.mission import RunResult
+from paddock_core.arena.task2 import Measured, Task2State
 from paddock_core.geometry import Pose
-from paddock_core.mission import RunResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, StampedPose
-from paddock_core.sprint import Measured, Task2State
 from paddock_missions import album, photos
-from paddock_missions.task1 import Task1
-from paddock_missions.task2 import Task2
-from paddock_perception.camera import CAPTURED, Camera
-from paddock_perception.loading import load_reader
+from paddock_missions.task1.mission import Task1
+from paddock_missions.task2.mission import Task2
+from paddock_perception.camera.component import CAPTURED, Camera
+from paddock_perception.detector.loading import load_reader
 from paddock_perception.observer import Observer
 from paddock_planning.service import PlannerService
 from paddock_ros import topics
@@ -24,15 +24,15 @@ from paddock_ros.channels import Channel
 from paddock_ros.component import Component
 from paddock_ros.journal import journalled
 from paddock_serial.bridge import UART, SerialBridge
-from paddock_sim import uart
 from paddock_sim.evidence import Evidence
-from paddock_sim.eye import Eye
-from paddock_sim.faults import FaultyWorld, tablet_is_away
-from paddock_sim.geometric import GeometricDetector
 from paddock_sim.recording import record_bus
 from paddock_sim.stage import SprintStage, Stage
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
 from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, TruthLog
+from paddock_sim.vehicle import uart
+from paddock_sim.vehicle.camera import Eye
+from paddock_sim.vehicle.faults import FaultyWorld, tablet_is_away
+from paddock_sim.vehicle.geometric import GeometricDetector
 from paddock_tablet.bridge import TABLET, TabletBridge
 
 COAST_S = 1.0

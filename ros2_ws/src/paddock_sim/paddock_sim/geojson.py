@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from paddock_core.geodesy import LocalFrame
+from paddock_core.site.geodesy import LocalFrame
 
 
 def feature(shape: str, coordinates: object, **properties: object) -> object:

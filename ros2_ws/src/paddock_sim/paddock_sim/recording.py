@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from paddock_bags.recorder import Recorder, recorded_topics
+from paddock_bags.record.recorder import Recorder, recorded_topics
 from paddock_core.settings import Settings
 from paddock_ros import topics
 from paddock_ros.bus import Bus

@@ -3,16 +3,16 @@
 from typing import TYPE_CHECKING
 
 from paddock_core.settings import Settings
-from paddock_sim.course_site import CourseSite
+from paddock_sim.route.site import CourseSite
 
 if TYPE_CHECKING:
-    from paddock_sim.floor_site import FloorSite
+    from paddock_sim.tour.site import FloorSite
 
 
 def simulated_site(settings: Settings) -> "CourseSite | FloorSite":
     if not settings.obstacle_stop.all_round:
         return CourseSite(settings)
     # Only a floor needs compiled kernels, which take seconds to load.
-    from paddock_sim.floor_site import FloorSite
+    from paddock_sim.tour.site import FloorSite
 
     return FloorSite(settings)

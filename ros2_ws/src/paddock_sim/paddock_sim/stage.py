@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from paddock_core.arena import OBSTACLE_HEIGHT_M, START, Arena, Face
-from paddock_core.arena_file import Layout, load_arena
-from paddock_core.cards import BULLSEYE, SYMBOLS
+from paddock_core.arena.cards import BULLSEYE, SYMBOLS
+from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, START, Arena, Face
+from paddock_core.arena.layout_file import Layout, load_arena
+from paddock_core.arena.start import task1_start, task2_start
+from paddock_core.arena.task2 import ARROW_SYMBOLS, HOME
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_core.sprint import ARROW_SYMBOLS, HOME
-from paddock_core.start import task1_start, task2_start
 from paddock_sim.blocks import Block, Card
 from paddock_sim.chance import Purpose, chance
-from paddock_sim.sprint_course import Course, load_course
+from paddock_sim.task2.course import Course, load_course
 
 _SAME_START = 0.001
 

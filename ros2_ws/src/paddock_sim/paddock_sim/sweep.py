@@ -8,19 +8,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import fmean
 
-from paddock_core.arena_file import Layout
+from paddock_core.arena.layout_file import Layout
+from paddock_core.arena.mission import Outcome
+from paddock_core.arena.plan import Plan
 from paddock_core.errors import InputError
-from paddock_core.mission import Outcome
 from paddock_core.motion import MotionResult, MotionStatus
-from paddock_core.plan import Plan
 from paddock_core.settings import Settings
 from paddock_ros import topics
 from paddock_sim.evidence import leave_input, read_evidence
 from paddock_sim.fast import Car, run_recorded, run_unrecorded
-from paddock_sim.sprint_verdict import SprintTrial
 from paddock_sim.stage import set_stage
-from paddock_sim.tablet import ScriptedTablet
-from paddock_sim.verdict import Verdict, judge
+from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task1.verdict import Verdict, judge
+from paddock_sim.task2.verdict import SprintTrial
 
 _CONNECT_S = 10
 

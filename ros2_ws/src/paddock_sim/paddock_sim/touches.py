@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from shapely import Polygon, box
 
+from paddock_core.arena.task2 import Bounds
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
-from paddock_core.sprint import Bounds
 
 _CLEAR_M = 0.005
 _SUNK_M, _SCRAPED_M = 0.01, 0.05

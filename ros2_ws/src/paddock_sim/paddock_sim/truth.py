@@ -8,11 +8,11 @@ from typing import TextIO
 
 import yaml
 
-from paddock_bags.run_folder import replace_text
+from paddock_bags.store.run_folder import replace_text
+from paddock_core.arena.mission import Task1State
+from paddock_core.arena.task2 import Task2State
 from paddock_core.geometry import Pose
-from paddock_core.mission import Task1State
 from paddock_core.signals import StampedPose
-from paddock_core.sprint import Task2State
 from paddock_ros import standard
 from paddock_ros.channels import Delivery, Topic
 

@@ -12,9 +12,9 @@ import serial
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.settings.world import WorldSettings
-from paddock_sim.emulator import MAX_UNSENT_BYTES, run_in_real_time
 from paddock_sim.pty_link import READ_BYTES, PtyLink
-from paddock_sim.world import World
+from paddock_sim.vehicle.emulator import MAX_UNSENT_BYTES, run_in_real_time
+from paddock_sim.vehicle.world import World
 
 Q, R = b"Q\0\0\0\0", b"R\0\0\0\0"
 FORWARD = struct.pack("<chh", b"V", 300, 0)

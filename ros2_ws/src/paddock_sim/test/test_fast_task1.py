@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from paddock_core.arena_file import parse_arena
-from paddock_core.plan import Plan, Unreachable
+from paddock_core.arena.layout_file import parse_arena
+from paddock_core.arena.plan import Plan, Unreachable
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_planning.planner import Planner
+from paddock_planning.task1.planner import Planner
 from paddock_ros import topics
 from paddock_sim.evidence import read_evidence
 from paddock_sim.fast import Car, run_recorded, run_unrecorded
 from paddock_sim.stage import set_stage
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task1.verdict import judge
 from paddock_sim.truth import TRUTH
-from paddock_sim.verdict import judge
 from paddock_tablet.bridge import TABLET
 
 THREE = "ALG|1,55,125,S|2,155,155,W|3,135,45,N"

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import pytest
 
+from paddock_core.arena.task2 import ARROW_SIDES, HOME, Step, is_parked
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Edge, Side, Stop
-from paddock_core.sprint import ARROW_SIDES, HOME, Step, is_parked
-from paddock_missions.task2 import Task2
+from paddock_missions.task2.mission import Task2
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_sim.fast import Car, run_unrecorded
-from paddock_sim.sprint_course import Course, generate_course
-from paddock_sim.sprint_verdict import SprintCase, try_sprint
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task2.course import Course, generate_course
+from paddock_sim.task2.verdict import SprintCase, try_sprint
 
 LEFT, RIGHT = Side
 TIGHT = Course(0.6, 0.6, 0.5, 0.5, (LEFT, RIGHT))

@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
+from paddock_core.arena.mission import Phase, Task1State
 from paddock_core.geometry import Pose
-from paddock_core.mission import Phase, Task1State
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
-from paddock_sim.demo_site import demo_map
-from paddock_sim.eye import Eye
+from paddock_sim.route.demo_site import demo_map
 from paddock_sim.site_choice import simulated_site
 from paddock_sim.truth import RunTruth, TruthLog, read_track
+from paddock_sim.vehicle.camera import Eye
 
 
 def test_the_truth_is_logged_only_from_a_runs_start_until_the_recorder_moves_on(tmp_path):

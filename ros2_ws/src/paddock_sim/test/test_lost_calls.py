@@ -2,17 +2,17 @@
 
 import pytest
 
-from paddock_core.arena_file import parse_arena
-from paddock_core.mission import Outcome
+from paddock_core.arena.layout_file import parse_arena
+from paddock_core.arena.mission import Outcome
 from paddock_core.motion import MotionStatus
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Side
 from paddock_ros import topics
 from paddock_sim.fast import Car, run_unrecorded
-from paddock_sim.sprint_course import Course
 from paddock_sim.stage import SprintStage, set_stage
-from paddock_sim.tablet import ScriptedTablet
+from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task2.course import Course
 
 SETTINGS = changed(Settings(), {"sim.geometric": True})
 

@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
-from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_core.arena.layout import START, Arena, Face, Obstacle
+from paddock_core.arena.plan import TourRequest
 from paddock_core.geometry import Pose
-from paddock_core.plan import TourRequest
 from paddock_core.settings import Settings
-from paddock_planning.planner import Planner
-from paddock_sim.arenas import generate_arena
-from paddock_sim.reach import unreadable
+from paddock_planning.task1.planner import Planner
+from paddock_sim.task1.arenas import generate_arena
+from paddock_sim.task1.reach import unreadable
 
 FENCE = [(x, 10, "S") for x in range(0, 20, 2)]
 
@@ -53,5 +53,5 @@ def test_the_planner_visits_every_card_that_is_not_excused(seed):
 
 
 def test_the_judge_loads_nothing_of_the_planner():
-    code = "import sys, paddock_sim.reach; sys.exit('paddock_planning' in sys.modules)"
+    code = "import sys, paddock_sim.task1.reach; sys.exit('paddock_planning' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

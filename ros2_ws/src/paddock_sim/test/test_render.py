@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paddock_core.arena import Face
-from paddock_core.cards import BULLSEYE, NAMES
+from paddock_core.arena.cards import BULLSEYE, NAMES
+from paddock_core.arena.layout import Face
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Intrinsics

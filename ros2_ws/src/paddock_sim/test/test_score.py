@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from paddock_core.mission import Outcome
-from paddock_sim.score import Performance, Score, score
+from paddock_core.arena.mission import Outcome
+from paddock_sim.task1.score import Performance, Score, score
 from paddock_sim.touches import Touch
 
 SYMBOLS = {1: 17, 2: 30}

@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from paddock_core.arena.mission import Outcome
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
-from paddock_core.mission import Outcome
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Side
-from paddock_sim.score import Performance
-from paddock_sim.sprint_course import Course, generate_course, parse_course, standard_courses
-from paddock_sim.sprint_score import score
 from paddock_sim.stage import SprintStage
+from paddock_sim.task1.score import Performance
+from paddock_sim.task2.course import Course, generate_course, parse_course, standard_courses
+from paddock_sim.task2.score import score
 from paddock_sim.touches import Touch, name_touches
 
 COURSE = Course(1.0, 1.0, 0.6, 0.5, (Side.LEFT, Side.RIGHT))

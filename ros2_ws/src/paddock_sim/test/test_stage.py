@@ -2,21 +2,21 @@ from itertools import combinations
 
 import pytest
 
-from paddock_core.arena import Arena, Face, Obstacle
-from paddock_core.arena_file import Layout
-from paddock_core.arena_rules import checked_arena
-from paddock_core.cards import BULLSEYE
+from paddock_core.arena.cards import BULLSEYE
+from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.layout_file import Layout
+from paddock_core.arena.layout_rules import checked_arena
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
-from paddock_sim.arenas import Kind, generate_arena, kind_of
-from paddock_sim.eye import lens_of
-from paddock_sim.geometric import GeometricDetector
 from paddock_sim.render import sightings
 from paddock_sim.stage import set_stage
+from paddock_sim.task1.arenas import Kind, generate_arena, kind_of
+from paddock_sim.vehicle.camera import lens_of
+from paddock_sim.vehicle.geometric import GeometricDetector
 
 ARENA = Arena(tuple(Obstacle(number, number + 5, 9, Face.S) for number in range(1, 13)))
 

@@ -13,8 +13,8 @@ from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.settings.world import WorldSettings
 from paddock_sim.blocks import Block
-from paddock_sim.flaws import Flaws
-from paddock_sim.world import World
+from paddock_sim.vehicle.flaws import Flaws
+from paddock_sim.vehicle.world import World
 
 MINI = Vehicle()
 CART = Vehicle(

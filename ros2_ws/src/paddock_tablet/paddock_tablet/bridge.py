@@ -2,16 +2,16 @@
 
 import math
 
-from paddock_core.arena_edits import Edit, places_of, rounding_notes
-from paddock_core.arena_rules import checked_arena
+from paddock_core.arena.layout_edits import Edit, places_of, rounding_notes
+from paddock_core.arena.layout_rules import checked_arena
+from paddock_core.arena.mission import RunResult, Task1State
+from paddock_core.arena.start import start_warning, task1_start, task1_zone
+from paddock_core.arena.task2 import Task2State
 from paddock_core.errors import InputError
 from paddock_core.lines import printable
-from paddock_core.mission import RunResult, Task1State
 from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Level, Stop, Stops, Velocity
-from paddock_core.sprint import Task2State
-from paddock_core.start import start_warning, task1_start, task1_zone
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_tablet import commands, reports

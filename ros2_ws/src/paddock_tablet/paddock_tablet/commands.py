@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 
-from paddock_core import arena_rules as rules
-from paddock_core.arena_edits import Edit, expect, is_edit, parse_edit
+from paddock_core.arena import layout_rules as rules
+from paddock_core.arena.layout_edits import Edit, expect, is_edit, parse_edit
 from paddock_core.errors import InputError
 from paddock_core.motion import MoveCommand
 from paddock_core.signals import Velocity

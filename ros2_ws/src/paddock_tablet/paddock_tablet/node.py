@@ -3,8 +3,8 @@
 from paddock_core.errors import InputError
 from paddock_core.signals import Level
 from paddock_ros import topics
-from paddock_ros.host import Host
-from paddock_ros.main import Process, run
+from paddock_ros.node.host import Host
+from paddock_ros.node.main import Process, run
 from paddock_tablet.bridge import TABLET, TabletBridge
 from paddock_tablet.page_server import PageServer, address, listen
 from paddock_tablet.session import PAGE_SEND

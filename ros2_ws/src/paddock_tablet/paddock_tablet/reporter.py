@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from paddock_core.arena import Face
-from paddock_core.arena_edits import Draft
+from paddock_core.arena.layout import Face
+from paddock_core.arena.layout_edits import Draft
+from paddock_core.arena.mission import Miss, Observation, Phase, RunResult, Target, Task1State
+from paddock_core.arena.task2 import ARROW_SYMBOLS, Arrow, Task2State
 from paddock_core.geometry import Pose
-from paddock_core.mission import Miss, Observation, Phase, RunResult, Target, Task1State
-from paddock_core.route import RouteState
 from paddock_core.settings.tablet import TabletSettings
 from paddock_core.signals import Health, Range, StampedPose, Stops
-from paddock_core.sprint import ARROW_SYMBOLS, Arrow, Task2State
+from paddock_core.site.route import RouteState
 from paddock_ros import topics
 from paddock_ros.channels import Channel, Topic
 from paddock_ros.component import Component

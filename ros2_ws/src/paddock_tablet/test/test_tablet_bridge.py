@@ -6,11 +6,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from linked_tablet import Tablet
 
-from paddock_core.arena import START, Arena, Face, Obstacle
+from paddock_core.arena.layout import START, Arena, Face, Obstacle
+from paddock_core.arena.mission import Miss, Outcome, Phase, RunResult, Target, Task1State
+from paddock_core.arena.plan import View
 from paddock_core.geometry import Pose
-from paddock_core.mission import Miss, Outcome, Phase, RunResult, Target, Task1State
 from paddock_core.motion import MoveCommand, Moves, MovesResult
-from paddock_core.plan import View
 from paddock_core.signals import Health, Range, StampedPose, Stop, Stops, Velocity
 from paddock_ros import topics
 from paddock_ros.channels import Call

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock_core.arena import Arena, Face, Obstacle
-from paddock_core.arena_edits import Draft, MarkFace, Place, Remove, Replace
-from paddock_core.arena_rules import layout_line
+from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.layout_edits import Draft, MarkFace, Place, Remove, Replace
+from paddock_core.arena.layout_rules import layout_line
 from paddock_core.errors import InputError
 from paddock_core.motion import MoveCommand
 from paddock_core.signals import Velocity

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from paddock_core import sprint
-from paddock_core.arena import CELL_M, OBSTACLE_HEIGHT_M, SIDE_M, Arena
+from paddock_core.arena import task2
+from paddock_core.arena.layout import CELL_M, OBSTACLE_HEIGHT_M, SIDE_M, Arena
+from paddock_core.arena.plan import Plan
 from paddock_core.geometry import Point, Pose
 from paddock_core.path import DrivePath
-from paddock_core.plan import Plan
 from paddock_core.settings.vehicle import Vehicle
 from paddock_ros.standard import BASE
 from paddock_telemetry.shapes import Colour, Drawing, Kind, Shape
@@ -30,14 +30,14 @@ def arena(layout: Arena) -> Drawing:
     return tuple(shapes)
 
 
-def course(measured: sprint.Measured) -> Drawing:
+def course(measured: task2.Measured) -> Drawing:
     """Task 2's carpark, and its obstacles as far as the car has measured them."""
-    bounds = list(sprint.CARPARK_WALLS)
+    bounds = list(task2.CARPARK_WALLS)
     if measured.near1_m is not None:
-        bounds.append(sprint.obstacle_bounds(measured.x1, measured.near1_m))
+        bounds.append(task2.obstacle_bounds(measured.x1, measured.near1_m))
     if measured.near2_m is not None:
-        length_m = measured.length_m or sprint.LENGTHS_M[0]
-        bounds.append(sprint.obstacle_bounds(measured.x2, measured.near2_m, length_m))
+        length_m = measured.length_m or task2.LENGTHS_M[0]
+        bounds.append(task2.obstacle_bounds(measured.x2, measured.near2_m, length_m))
     return tuple(map(_block, bounds))
 
 
@@ -85,7 +85,7 @@ def _line(points: Iterable[Point], colour: Colour, width_m: float, height_m: flo
     return (line,) if len(line.points) > 1 else ()
 
 
-def _block(bounds: sprint.Bounds) -> Shape:
+def _block(bounds: task2.Bounds) -> Shape:
     west, south, east, north = bounds
     middle = Pose((west + east) / 2, (south + north) / 2)
     size_m = east - west, north - south, OBSTACLE_HEIGHT_M

@@ -3,12 +3,12 @@
 import math
 from collections import Counter, deque
 
+from paddock_core.arena.mission import FrameVerdict, ObservationRequest
+from paddock_core.arena.plan import Plan, View
+from paddock_core.arena.task2 import Measured, Task2State
 from paddock_core.geometry import Point
-from paddock_core.mission import FrameVerdict, ObservationRequest
-from paddock_core.plan import Plan, View
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Health, Stops, Transforms
-from paddock_core.sprint import Measured, Task2State
 from paddock_ros import topics
 from paddock_ros.component import Component
 from paddock_telemetry import drawings, view_topics

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from foxglove_viewer import free_port, viewer_on
 
-from paddock_core.arena import Arena, Face, Obstacle
+from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.mission import ObservationRequest, Photo
+from paddock_core.arena.plan import Leg, Plan, View
 from paddock_core.geometry import Pose
-from paddock_core.mission import ObservationRequest, Photo
 from paddock_core.path import Arc, DrivePath
-from paddock_core.plan import Leg, Plan, View
 from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed
 from paddock_core.signals import Stop, Transforms, Velocity

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from paddock_core.geometry import Pose, clamp, wrap_angle
-from paddock_core.site_map import Course, SiteMap
+from paddock_core.site.site_map import Course, SiteMap
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.outgoing import Outgoing
 from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame

@@ -6,10 +6,10 @@ A Paddock cart does this for itself. A VDA 5050 vehicle knows only nodes and edg
 import math
 from dataclasses import dataclass
 
-from paddock_core.centreline import Centreline
-from paddock_core.geodesy import yaw_of
 from paddock_core.geometry import Point
-from paddock_core.site_map import SiteMap
+from paddock_core.site.centreline import Centreline
+from paddock_core.site.geodesy import yaw_of
+from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import Result
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.orders import Round, pose_of

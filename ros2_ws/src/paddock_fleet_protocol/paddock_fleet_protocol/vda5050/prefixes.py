@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paddock_core.errors import InputError
-from paddock_core.geodesy import LocalFrame, TangentPlane, heading_of
 from paddock_core.geometry import Point, Pose, wrap_angle
+from paddock_core.site.geodesy import LocalFrame, TangentPlane, heading_of
 
 FORM = "INTERFACE/v2/MAKER=FACILITY[,LAT,LON[,DEGREES]][,map=ID]"
 _TOPIC = re.compile(r"(?!fleet/v2/|cart/)[\w.:-]+(/[\w.:-]+( [\w.:-]+)*)*")

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from paddock_core.errors import InputError
-from paddock_core.site_map_file import MapError
+from paddock_core.site.site_map_file import MapError
 from paddock_fleet_server.api import (
     carts,
     commands,
@@ -25,7 +25,7 @@ from paddock_fleet_server.api import (
     people,
     warnings,
 )
-from paddock_fleet_server.api.door import Door
+from paddock_fleet_server.api.authentication import Door
 from paddock_fleet_server.api.strict import refuse_unknown
 from paddock_fleet_server.domain.access import LoginLimit
 from paddock_fleet_server.services import Services

@@ -11,10 +11,10 @@ from contextlib import suppress
 import msgspec
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
-from paddock_core.site_map import SiteMap
+from paddock_core.site.site_map import SiteMap
 from paddock_fleet_server import clock
+from paddock_fleet_server.api.authentication import BEARER_PROTOCOL
 from paddock_fleet_server.api.context import PER_FACILITY
-from paddock_fleet_server.api.door import BEARER_PROTOCOL
 from paddock_fleet_server.api.overview import Server, overview
 from paddock_fleet_server.api.screen import carried_version, screen
 from paddock_fleet_server.domain.access import Caller, Role

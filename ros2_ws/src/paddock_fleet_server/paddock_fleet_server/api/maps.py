@@ -24,12 +24,12 @@ from paddock_fleet_server.api.context import (
 from paddock_fleet_server.api.history import Moment
 from paddock_fleet_server.domain.courses import map_warnings
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.maps.findings import Findings
-from paddock_fleet_server.maps.track import CourseReport
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.storage.history import matching, read_page
 from paddock_fleet_server.storage.maps import StoredMap
 from paddock_fleet_server.storage.tables import maps
+from paddock_maps.checks.findings import Findings
+from paddock_maps.track import CourseReport
 
 router = APIRouter(prefix=PER_FACILITY, tags=["maps"])
 Version = Annotated[int, Path(ge=0, lt=2**31)]

@@ -4,16 +4,16 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from paddock_core.geodesy import yaw_of
 from paddock_core.settings import Settings
-from paddock_core.site_map import SiteMap
+from paddock_core.site.geodesy import yaw_of
+from paddock_core.site.round import Round
+from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.api.overview import Glance, Server, glance
 from paddock_fleet_server.domain.cart import Cart
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.gates import supports
 from paddock_fleet_server.domain.records import State
-from paddock_missions.route_round import Round
 
 _AT_THE_END_M = 3.0
 _GO_SHOWN_S = 10.0  # beyond the time in which it may be answered

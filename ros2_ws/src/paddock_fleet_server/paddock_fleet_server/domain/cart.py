@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from paddock_core.geodesy import LocalFrame
+from paddock_core.site.geodesy import LocalFrame
 from paddock_fleet_protocol.definition import Event, Headway, Position
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.limits import Limits

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import shapely
 
 from paddock_core.geometry import Point
-from paddock_core.site_map import Course, SiteMap
+from paddock_core.site.site_map import Course, SiteMap
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.domain.cart import Cart
 from paddock_fleet_server.domain.gates import gate, supports

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from paddock_core.errors import InputError
-from paddock_core.site_map import SiteMap
+from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import (
     Ack,
     CommandName,

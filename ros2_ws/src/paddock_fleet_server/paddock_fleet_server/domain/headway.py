@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from paddock_core.centreline import Centreline
-from paddock_core.geodesy import yaw_of
-from paddock_core.site_map import Course, SiteMap
+from paddock_core.site.centreline import Centreline
+from paddock_core.site.geodesy import yaw_of
+from paddock_core.site.site_map import Course, SiteMap
 from paddock_fleet_protocol.definition import Headway
 from paddock_fleet_server.domain.cart import Cart
 from paddock_fleet_server.domain.limits import Limits

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from paddock_core.site_map import SiteMap
+from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import Position, Presence, Status
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.alarms import Alarms

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from paddock_core.site_map import SiteMap
+from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.domain.cart import Cart, Order
 from paddock_fleet_server.domain.courier import OPEN, UNSENT, Courier

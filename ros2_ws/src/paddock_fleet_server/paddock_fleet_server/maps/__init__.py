@@ -1,1 +1,1 @@
-"""Makes maps from driven tracks, and checks them before a cart gets one."""
+"""Stores and publishes maps, and has a process of its own import and check them."""

@@ -9,17 +9,17 @@ from collections import OrderedDict
 from collections.abc import Callable
 from itertools import islice
 
-from paddock_core.centreline import Centreline
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_core.site_map_file import MAX_PROBLEMS
-from paddock_fleet_server.maps.check import check_conflicts, check_map, read_for_check
-from paddock_fleet_server.maps.drive import Stray, strays_on
-from paddock_fleet_server.maps.findings import Findings
-from paddock_fleet_server.maps.importing import import_tracks
+from paddock_core.site.centreline import Centreline
+from paddock_core.site.site_map_file import MAX_PROBLEMS
 from paddock_fleet_server.maps.pipe import HEADER_BYTES, framed
-from paddock_fleet_server.maps.read_track import read_tracks
-from paddock_fleet_server.maps.track import Imported
+from paddock_maps.checks.check import check_conflicts, check_map, read_for_check
+from paddock_maps.checks.drive import Stray, strays_on
+from paddock_maps.checks.findings import Findings
+from paddock_maps.importing.importer import import_tracks
+from paddock_maps.readers.read_track import read_tracks
+from paddock_maps.track import Imported
 
 _NICENESS = 2
 _DRIVES_KEPT = 256

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Engine, func, insert, select
 
-from paddock_fleet_server.maps.track import Logbook
 from paddock_fleet_server.storage.history import between
 from paddock_fleet_server.storage.tables import facilities, maps, positions
+from paddock_maps.track import Logbook
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from paddock_core.geodesy import LocalFrame, TangentPlane
+from paddock_core.site.geodesy import LocalFrame, TangentPlane
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import Prefix, VehicleFrame
 from paddock_fleet_server.domain.facility import Facility

@@ -15,12 +15,12 @@ from paddock_core.settings import Settings
 from paddock_core.vision import Frame
 from paddock_sim._firmware import ffi, lib
 from paddock_sim.blocks import Block
-from paddock_sim.faults import FaultyWorld
-from paddock_sim.firmware import FirmwareConfig
 from paddock_sim.gazebo import scene
 from paddock_sim.gazebo.model import DRIVE_KG, MASS_KG, WHEEL_KG, car_model
 from paddock_sim.gazebo.server import GazeboServer, Report
-from paddock_sim.world import RESERVE, STEP_S
+from paddock_sim.vehicle.faults import FaultyWorld
+from paddock_sim.vehicle.firmware import FirmwareConfig
+from paddock_sim.vehicle.world import RESERVE, STEP_S
 
 _MOVING_KG = MASS_KG + 2 * DRIVE_KG + WHEEL_KG
 _SETTLING_STEPS = 50

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from paddock_core.cards import BULLSEYE, NAMES
+from paddock_core.arena.cards import BULLSEYE, NAMES
 from paddock_core.vision import Image
 from paddock_sim.render.grounds import ground
 from paddock_sim.render.shapes import SIDE_PX, Mask, ink

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from paddock_core.arena import Face
-from paddock_core.cards import BULLSEYE, CARD_SIDE_M, NAMES
+from paddock_core.arena.cards import BULLSEYE, CARD_SIDE_M, NAMES
+from paddock_core.arena.layout import Face
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Image, Intrinsics

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from paddock_core.arena import SIDE_M, Face
+from paddock_core.arena.layout import SIDE_M, Face
 from paddock_core.geometry import Pose
 from paddock_core.vision import Image, Intrinsics
 from paddock_sim.blocks import Block

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from paddock_core.cards import NAMES
+from paddock_core.arena.cards import NAMES
 from paddock_sim.render.strokes import HANDWRITTEN, PLAIN, Stroke
 
 Mask = NDArray[np.uint8]

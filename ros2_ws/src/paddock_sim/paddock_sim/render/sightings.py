@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paddock_core.cards import CARD_SIDE_M
+from paddock_core.arena.cards import CARD_SIDE_M
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Intrinsics
 from paddock_sim.blocks import Block

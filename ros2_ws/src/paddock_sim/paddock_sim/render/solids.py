@@ -8,7 +8,7 @@ from itertools import compress
 import cv2
 import numpy as np
 
-from paddock_core.arena import Face
+from paddock_core.arena.layout import Face
 from paddock_core.geometry import Pose
 from paddock_core.vision import Image
 from paddock_sim.blocks import Block

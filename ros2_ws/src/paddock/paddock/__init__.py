@@ -1,0 +1,1 @@
+"""Plans, reads, simulates and opens runs from Python."""

@@ -1,0 +1,1 @@
+"""Works out what happened in a recording, and why."""

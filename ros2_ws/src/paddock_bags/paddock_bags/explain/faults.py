@@ -1,0 +1,170 @@
+"""Follows stops, links and nodes, to say what first went wrong and was not put right."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from paddock_bags.explain.heartbeats import NODES, Heartbeats
+from paddock_bags.explain.narrator import ORDERLY
+from paddock_bags.explain.timeline import Event, explained, shorten
+from paddock_bags.read.bag_reader import Heard
+from paddock_core.motion import MotionResult, MotionStatus
+from paddock_core.signals import Health, Level, SerialLink, Stop
+from paddock_core.site.route import BOOTED
+from paddock_ros import topics
+from paddock_ros.channels import Topic
+
+_PARTS: dict[Topic[Any], tuple[str, str]] = {
+    topics.SERIAL_LINK: ("serial", "the serial link"),
+    topics.TABLET_LINK: ("tablet", "the tablet link"),
+    topics.MOTION_HEALTH: ("motion", "the motion controller"),
+    topics.CAMERA_HEALTH: ("camera", "the camera"),
+    topics.PERCEPTION_HEALTH: ("perception", "perception"),
+    topics.PLANNER_HEALTH: ("planner", "the planner"),
+    topics.FLEET_LINK: ("fleet", "the link to the fleet's broker"),
+}
+WATCHED: frozenset[Topic[Any]] = frozenset(
+    {*_PARTS, topics.ESTOP, topics.STOPS, topics.MOTION_RESULT, topics.ROSOUT, topics.START}
+)
+# The others go down because one of these has.
+_LINKS = (topics.SERIAL_LINK, topics.CAMERA_HEALTH, topics.FLEET_LINK)
+_REMEMBERED = 1000
+# A node logs a fault just before it publishes it, and what it publishes says it better.
+_LOG_LEAD_S = 0.1
+
+
+@dataclass(slots=True)
+class Fault:
+    rank: tuple[float, int]
+    t: float
+    text: str
+    mended_s: float | None = None
+
+
+class Faults:
+    def __init__(
+        self,
+        tell: Callable[[Event], None],
+        on_mishap: Callable[[float, str], None] = lambda _t, _text: None,
+    ) -> None:
+        """`on_mishap` is told of what went wrong by itself, and not because of something else."""
+        self.estops = 0
+        self.obstacle_stops = 0
+        self.reboots = 0
+        self.watchdog_stops = 0
+        self.drops: Counter[Topic[Any]] = Counter()
+        self._tell, self._on_mishap = tell, on_mishap
+        self._heartbeats = Heartbeats()
+        self._healthy: dict[Topic[Any], bool] = {}
+        self._link: SerialLink | None = None
+        self._latched: set[str] = set()
+        self._order = count()
+        self._standing: dict[object, Fault] = {}
+        self._mended: deque[Fault] = deque(maxlen=_REMEMBERED)
+
+    def first_standing_at(self, t: float) -> Fault | None:
+        """A fault from which the car had recovered by `t` is not what ended its run."""
+        faults = [*self._standing.values(), *self._mended]
+        standing = [f for f in faults if f.t <= t and (f.mended_s is None or f.mended_s >= t)]
+        return min(standing, key=lambda fault: fault.rank, default=None)
+
+    def hear(self, heard: Heard) -> None:
+        t, topic, value = heard.t, heard.topic, heard.value
+        for silent, since_s in self._heartbeats.advance(t):
+            text = f"the {NODES[silent]} fell silent: {silent.name} stopped while others went on"
+            self._report((silent, "silent"), Event(since_s, Level.ERROR, _PARTS[silent][0], text))
+        if topic in NODES and self._heartbeats.beat(topic, t):
+            self._mend((topic, "silent"), t)
+            self._tell(Event(t, Level.INFO, _PARTS[topic][0], f"the {NODES[topic]} is heard again"))
+        if topic in _PARTS:
+            self._hear_health(t, topic, value)
+        if topic is topics.SERIAL_LINK:
+            self._hear_board(t, value)
+        elif topic is topics.ESTOP:
+            self._hear_stop(t, value)
+        elif topic is topics.STOPS:
+            self._hear_latched(heard)
+        elif topic is topics.MOTION_RESULT:
+            self._hear_motion(t, value)
+        elif topic is topics.ROSOUT and value.level.value >= Level.ERROR.value:
+            self._raise("log", t, f"{value.source} logged an error: {value.text}")
+        elif topic is topics.START:
+            self._mend_setbacks(t)
+
+    def _hear_health(self, t: float, topic: Topic[Any], health: Health | SerialLink) -> None:
+        was_ok, self._healthy[topic] = self._healthy.get(topic), health.ok
+        if health.ok == was_ok:
+            return
+        source, part = _PARTS[topic]
+        if health.ok:
+            self._mend(topic, t)
+            self._tell(Event(t, Level.INFO, source, f"{part} is up"))
+            return
+        self.drops[topic] += bool(was_ok)
+        text = explained(f"{part} {'went down' if was_ok else 'was not up'}", health.reason)
+        if was_ok and topic in _LINKS:
+            self._on_mishap(t, text)
+        # After START the car needs no tablet, so its loss ends no run.
+        if topic is topics.TABLET_LINK:
+            self._tell(Event(t, Level.WARN if was_ok else Level.INFO, source, text))
+        else:
+            self._report(topic, Event(t, Level.ERROR if was_ok else Level.INFO, source, text))
+
+    def _hear_board(self, t: float, link: SerialLink) -> None:
+        before, self._link = self._link or link, link
+        if link.reboots > before.reboots:
+            self.reboots += link.reboots - before.reboots
+            text = "the motor board rebooted"
+            self._report("board", Event(t, Level.ERROR, "serial", text))
+            self._on_mishap(t, text)
+        if link.watchdog_stops > before.watchdog_stops:
+            self.watchdog_stops += link.watchdog_stops - before.watchdog_stops
+            text = "the board's watchdog braked, because no command reached it"
+            self._report("board", Event(t, Level.WARN, "serial", text))
+            self._on_mishap(t, text)
+
+    def _hear_stop(self, t: float, stop: Stop, inherited: bool = False) -> None:
+        if stop == BOOTED:
+            self._tell(Event(t, Level.INFO, "stop", stop.reason))
+        elif ("stop", stop.source) not in self._standing:
+            self.estops += not inherited
+            verb = "was still latched" if inherited else "came"
+            text = explained(f"an emergency stop from {stop.source} {verb}", stop.reason)
+            self._report(("stop", stop.source), Event(t, Level.ERROR, "stop", text))
+
+    def _hear_latched(self, heard: Heard) -> None:
+        before, self._latched = self._latched, {stop.source for stop in heard.value.latched}
+        for stop in heard.value.latched:
+            self._hear_stop(heard.t, stop, heard.inherited)
+        for source in sorted(before - self._latched):
+            self._mend(("stop", source), heard.t)
+            self._tell(Event(heard.t, Level.INFO, "stop", f"the stop from {source} is cleared"))
+
+    def _hear_motion(self, t: float, result: MotionResult) -> None:
+        self.obstacle_stops += result.status is MotionStatus.OBSTACLE
+        if result.status is MotionStatus.SUCCEEDED:
+            self._mend_setbacks(t)
+        elif result.status not in ORDERLY:
+            text = explained(f"a drive ended with {result.status.value}", result.detail)
+            self._raise("motion", t, text)
+
+    def _mend_setbacks(self, t: float) -> None:
+        """These have no all-clear of their own: they are over once the car has gone on."""
+        for key in ("motion", "board", "log"):
+            self._mend(key, t)
+
+    def _report(self, key: object, event: Event) -> None:
+        self._tell(event)
+        self._raise(key, event.t, event.text)
+
+    def _raise(self, key: object, t: float, text: str) -> None:
+        if len(self._standing) < _REMEMBERED:
+            rank = t + _LOG_LEAD_S * (key == "log"), next(self._order)
+            self._standing.setdefault(key, Fault(rank, t, shorten(text)))
+
+    def _mend(self, key: object, t: float) -> None:
+        if fault := self._standing.pop(key, None):
+            fault.mended_s = t
+            self._mended.append(fault)

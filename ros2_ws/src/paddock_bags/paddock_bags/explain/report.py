@@ -1,0 +1,111 @@
+"""An analysis as plain values: what `bag-debug --json` prints."""
+
+import math
+from typing import Any
+
+from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.drift import DrivenLeg
+from paddock_bags.explain.progress import Progress
+from paddock_core.arena import cards
+from paddock_ros import topics
+
+Report = dict[str, Any]
+
+
+def report(analysis: Analysis) -> Report:
+    window = analysis.selection
+    whole = {
+        "summary": _summary(analysis),
+        "timeline": [
+            {"t": event.t, "level": event.level.name, "source": event.source, "text": event.text}
+            for event in analysis.timeline.events
+        ],
+        "legs": [
+            _leg(leg)
+            for leg in analysis.drift.legs
+            if leg.end_s >= window.since_s and leg.start_s <= window.until_s
+        ],
+    }
+    return {key: _rounded(part) for key, part in whole.items()}
+
+
+def _summary(analysis: Analysis) -> Report:
+    faults, progress = analysis.faults, analysis.progress
+    return {
+        "run": str(analysis.recording.path),
+        "duration_s": analysis.bag.duration_s,
+        "outcome": analysis.outcome,
+        "reason": analysis.reason,
+        "time_s": progress.result.time_s if progress.result else None,
+        "first_problem": analysis.first_problem,
+        "estops": faults.estops,
+        "obstacle_stops": faults.obstacle_stops,
+        "confirmed": sorted(progress.targets),
+        "missed": list(progress.missed),
+        "targets": _targets(progress),
+        "task2": analysis.sprint.summary(),
+        "route": analysis.route.route_summary(),
+        "floor": analysis.route.floor_summary(),
+        "link_drops": {
+            "serial": faults.drops[topics.SERIAL_LINK],
+            "tablet": faults.drops[topics.TABLET_LINK],
+            **({"fleet": faults.drops[topics.FLEET_LINK]} if analysis.route.state else {}),
+        },
+        "bad_lines": analysis.mishaps.bad_lines,
+        "reboots": faults.reboots,
+        "watchdog_stops": faults.watchdog_stops,
+        "battery_v": analysis.gauges.battery_v,
+        "least_range_m": analysis.gauges.least_range_m,
+        "messages": analysis.bag.messages,
+        "topics": dict(sorted(analysis.bag.counts.items())),
+        "cut_short": analysis.bag.cut_short,
+        "timeline_omitted": analysis.timeline.omitted,
+        "warnings": analysis.warnings,
+    }
+
+
+def _targets(progress: Progress) -> list[Report]:
+    blank = dict.fromkeys(("id", "symbol", "name", "confidence", "face", "photo", "reason"))
+    rows: list[Report] = [
+        {
+            "id": target.obstacle,
+            "symbol": target.symbol,
+            "name": cards.NAMES.get(target.symbol),
+            "confidence": target.confidence,
+            "face": target.face.value,
+            "photo": target.photo or None,
+        }
+        for target in progress.targets.values()
+    ]
+    rows += [{"id": obstacle, "reason": reason} for obstacle, reason in progress.missed.items()]
+    return [blank | row for row in sorted(rows, key=lambda row: row["id"])]
+
+
+def _leg(driven: DrivenLeg) -> Report:
+    error = driven.end_error
+    return {
+        "leg": driven.number,
+        "obstacle": driven.leg.view.obstacle,
+        "face": driven.leg.view.face.value,
+        "t": driven.start_s,
+        "status": driven.status.value if driven.status else None,
+        "confirmed": driven.confirmed,
+        "length_m": driven.leg.path.length_m,
+        "planned_s": driven.leg.time_s,
+        "driven_s": driven.end_s - driven.start_s,
+        "max_drift_m": driven.max_drift_m,
+        "rms_drift_m": driven.rms_drift_m,
+        "end_error_m": math.hypot(*error.point) if error else None,
+        "end_error_deg": math.degrees(error.yaw) if error else None,
+    }
+
+
+def _rounded(value: Any) -> Any:
+    """To a thousandth. JSON has no NaN, so that becomes null."""
+    if isinstance(value, dict):
+        return {key: _rounded(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_rounded(inner) for inner in value]
+    if isinstance(value, float):
+        return round(value, 3) if math.isfinite(value) else None
+    return value

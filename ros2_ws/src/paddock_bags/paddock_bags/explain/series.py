@@ -1,0 +1,90 @@
+"""The curves and pictures of the HTML report, in bounded memory."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from paddock_bags.explain.timeline import Selection
+from paddock_bags.read.bag_reader import Heard
+from paddock_ros import topics
+from paddock_ros.channels import Topic
+
+MAX_BUCKETS = 1500
+MAX_PHOTO_BYTES = 16 * 2**20
+
+_Point = tuple[float, float]
+_Reading = Callable[[Any], float | None]
+
+
+def _distance(reading: Any) -> float | None:
+    distance_m: float | None = reading.distance_m
+    return distance_m
+
+
+CURVES: dict[Topic[Any], tuple[tuple[str, str, _Reading], ...]] = {
+    topics.CMD_VEL: (
+        ("Speed (m/s)", "commanded", lambda command: command.speed_mps),
+        ("Yaw rate (rad/s)", "commanded", lambda command: command.yaw_rate_rps),
+    ),
+    topics.ODOM: (
+        ("Speed (m/s)", "measured", lambda odometry: odometry.velocity.speed_mps),
+        ("Yaw rate (rad/s)", "measured", lambda odometry: odometry.velocity.yaw_rate_rps),
+    ),
+    topics.MOTION_PROGRESS: (("Off the path (cm)", "", lambda it: it.off_path_m * 100),),
+    topics.RANGE_FRONT: (("Range (m)", "front", _distance),),
+    topics.RANGE_FILTERED: (("Range (m)", "filtered", _distance),),
+    topics.RANGE_LEFT: (("Range (m)", "left", _distance),),
+    topics.RANGE_RIGHT: (("Range (m)", "right", _distance),),
+    topics.HEADWAY: (("Headway (m)", "", lambda gap: gap.gap_m),),
+    topics.BATTERY: (("Battery (V)", "", lambda battery: battery.voltage_v),),
+}
+"""The plot and the name of each curve, and how its value is read."""
+
+WATCHED: frozenset[Topic[Any]] = frozenset({*CURVES, topics.ANNOTATED})
+
+
+class Curve:
+    """Keeps the least and the most of each stretch of time, so that no spike is thinned away."""
+
+    def __init__(self) -> None:
+        self._width_s = 0.02
+        self._buckets: dict[int, tuple[_Point, _Point]] = {}
+
+    @property
+    def points(self) -> list[_Point]:
+        """Time and value."""
+        return sorted({(t, value) for pair in self._buckets.values() for value, t in pair})
+
+    def add(self, t: float, value: float) -> None:
+        self._put((value, t))
+        while len(self._buckets) > MAX_BUCKETS:
+            kept, self._buckets, self._width_s = self._buckets, {}, self._width_s * 2
+            for least, most in kept.values():
+                self._put(least)
+                self._put(most)
+
+    def _put(self, point: _Point) -> None:
+        bucket = int(point[1] / self._width_s)
+        least, most = self._buckets.get(bucket, (point, point))
+        self._buckets[bucket] = min(least, point), max(most, point)
+
+
+class Series:
+    def __init__(self, window: Selection) -> None:
+        self.curves = {(plot, name): Curve() for rows in CURVES.values() for plot, name, _ in rows}
+        self.photos: list[tuple[float, bytes]] = []
+        self.photos_omitted = self._photo_bytes = 0
+        self._window = window
+
+    def hear(self, heard: Heard) -> None:
+        if not self._window.covers(heard.t):
+            return
+        for plot, name, read in CURVES.get(heard.topic, ()):
+            if (value := read(heard.value)) is not None and math.isfinite(value):
+                self.curves[plot, name].add(heard.t, value)
+        if heard.topic is topics.ANNOTATED:
+            self._photo_bytes += len(heard.value.jpeg) + 2**14
+            if self._photo_bytes <= MAX_PHOTO_BYTES:
+                self.photos.append((heard.t, heard.value.jpeg))
+            else:
+                self.photos_omitted += 1

@@ -1,0 +1,1 @@
+"""Finds a recording, and streams its messages as Paddock's values."""

@@ -1,0 +1,154 @@
+"""Streams the messages of a bag's files, whole or cut short, as Paddock's values."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paddock_bags.store.bag_files import opened, unpacked_message
+from paddock_bags.store.decoding import Decoder, decoder
+from paddock_bags.store.mcap_file import MAX_RECORD_BYTES, McapFile
+from paddock_bags.store.storage import Storage, Stream
+from paddock_core.errors import InputError
+from paddock_ros.channels import Delivery, Topic
+
+__all__ = ["MAX_RECORD_BYTES", "BagReader", "Heard"]
+
+_PROGRESS_EVERY = 1024
+_JITTER_S = 1.0
+_OUT_OF_ORDER = "a message is over 1 s older than one before it, and is read in the file's order"
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Heard:
+    """One message, `t` seconds into the recording. It is `inherited` if it was latched before."""
+
+    t: float
+    topic: Topic[Any]
+    value: Any
+    inherited: bool = False
+
+
+@dataclass(slots=True)
+class _Tap:
+    """A stream of one file. A message like the one before it is not decoded again."""
+
+    stream: Stream | None
+    topic: Topic[Any] | None
+    latched: bool
+    messages: int = 0
+    decode: Decoder | None = None
+    data: bytes | None = None
+    value: Any = None
+
+
+class BagReader:
+    """Holds one chunk at a time. What it cannot read is named in `problems`."""
+
+    def __init__(
+        self,
+        files: Sequence[Path],
+        wanted: Collection[Topic[Any]],
+        on_progress: Callable[[float], None] = lambda _: None,
+    ) -> None:
+        """`on_progress` is told now and then how many seconds have been read."""
+        self.duration_s = 0.0
+        self.messages = 0
+        self.counts: Counter[str] = Counter()
+        self.types: dict[str, str] = {}
+        self.cut_short = False
+        self.start_ns: int | None = None
+        self._files = files
+        self._wanted = {topic.name: topic for topic in wanted}
+        self._on_progress = on_progress
+        self._latched: dict[Topic[Any], tuple[int, bytes]] = {}
+        self._damage: Counter[str] = Counter()
+        self._unread: Counter[str] = Counter()
+        self._unread_why: dict[str, str] = {}
+
+    @property
+    def problems(self) -> list[str]:
+        return [text if n == 1 else f"{text} ({n} times)" for text, n in self._damage.items()] + [
+            f"{name}: {n} of its messages could not be read: {self._unread_why[name]}"
+            for name, n in self._unread.items()
+        ]
+
+    def __iter__(self) -> Iterator[Heard]:
+        for file in self._files:
+            with opened(file) as storage:
+                taps: dict[int, _Tap] = {}
+                yield from self._read(storage, taps)
+                self._note_findings(storage, taps.values())
+
+    def _read(self, storage: Storage, taps: dict[int, _Tap]) -> Iterator[Heard]:
+        start_ns = self.start_ns
+        for number, _, logged_ns, published_ns, view in storage:
+            if start_ns is None:
+                start_ns = self.start_ns = logged_ns
+            t = (logged_ns - start_ns) / 1e9
+            if t > self.duration_s:
+                self.duration_s = t
+            elif t < self.duration_s - _JITTER_S:
+                self._damage[f"{storage.file.name}: {_OUT_OF_ORDER}"] += 1
+            tap = taps.get(number) or taps.setdefault(
+                number, self._tap(storage.streams.get(number))
+            )
+            tap.messages += 1
+            if not tap.messages % _PROGRESS_EVERY:
+                self._on_progress(t)
+            if (topic := tap.topic) is None:
+                continue
+            data, inherited = bytes(view), False
+            if tap.latched:
+                if self._latched.get(topic) == (published_ns, data):
+                    continue
+                self._latched[topic], inherited = (published_ns, data), published_ns < start_ns
+            if data == tap.data or self._decode(tap, topic, data):
+                yield Heard(t, topic, tap.value, inherited)
+
+    def _tap(self, stream: Stream | None) -> _Tap:
+        topic = self._wanted.get(stream.topic) if stream else None
+        return _Tap(stream, topic, topic is not None and topic.delivery is Delivery.LATCHED)
+
+    def _decode(self, tap: _Tap, topic: Topic[Any], data: bytes) -> bool:
+        try:
+            if tap.decode is None:
+                tap.decode = _refuse
+                tap.decode = decoder(topic.codec, tap.stream.definition if tap.stream else None)
+            tap.value, tap.data = tap.decode(unpacked_message(data)), data
+        # Another program's bytes can fail in any way, and must cost no more than this message.
+        except Exception as error:
+            self._unread[topic.name] += 1
+            self._unread_why.setdefault(topic.name, str(error)[:200])
+            return False
+        return True
+
+    def _note_findings(self, storage: Storage, taps: Collection[_Tap]) -> None:
+        file = storage.file
+        if isinstance(storage, McapFile) and len(self._files) == 1:
+            if storage.foreign and file.suffix.lower() == ".bag":
+                raise InputError(f"{file}: a ROS 1 bag; make it a ROS 2 one with `rosbags-convert`")
+            if storage.foreign:
+                raise InputError(f"{file}: not an MCAP file")
+            if not taps and not file.stat().st_size:
+                raise InputError(f"{file}: the file is empty")
+        for tap in taps:
+            self.messages += tap.messages
+            if tap.stream:
+                self.counts[tap.stream.topic] += tap.messages
+                if tap.stream.definition:
+                    self.types[tap.stream.topic] = tap.stream.definition.name
+            else:
+                self._damage[f"{file.name}: a message of an undeclared topic was skipped"] += (
+                    tap.messages
+                )
+        self._damage.update({f"{file.name}: {what}": n for what, n in storage.skipped.items()})
+        if storage.cut_short:
+            self.cut_short = True
+            text = f"{file.name} is cut short or damaged; it was read to {self.duration_s:.1f} s"
+            self._damage[text] += 1
+
+
+def _refuse(_: bytes) -> None:
+    raise ValueError("its definition cannot be used")

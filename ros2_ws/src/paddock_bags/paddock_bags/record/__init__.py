@@ -1,0 +1,1 @@
+"""Records runs, and keeps them whole and within their space."""

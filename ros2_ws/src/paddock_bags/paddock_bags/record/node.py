@@ -1,0 +1,36 @@
+"""The recorder as a ROS node."""
+
+import os
+
+from paddock_bags.record.recorder import Recorder, recorded_topics
+from paddock_ros import topics
+from paddock_ros.node.host import now_s, publisher
+from paddock_ros.node.inbox import Inbox
+from paddock_ros.node.main import Process, run
+
+# A node cannot ask for its launch's arguments, so each launch file puts them in the environment.
+_ARGUMENT = "PADDOCK_ARG_"
+_TICK_S = 0.1
+
+
+def start(process: Process) -> None:
+    node, settings = process.node, process.settings
+    arguments = {
+        name.removeprefix(_ARGUMENT): value
+        for name, value in sorted(os.environ.items())
+        if name.startswith(_ARGUMENT)
+    }
+    recorder = Recorder(settings, publisher(node, topics.RUN_FOLDER), arguments, capped=True)
+
+    started_s = now_s()
+    inbox = Inbox(node, recorder.record)
+    for topic in recorded_topics(settings):
+        inbox.add(topic)
+    recorder.start(started_s)
+    process.cleanup.callback(lambda: recorder.close(now_s(), "interrupted"))
+    process.cleanup.callback(inbox.empty)
+    node.create_timer(_TICK_S, lambda: recorder.tick(inbox.empty()))
+
+
+def main() -> None:
+    run("recorder", start)

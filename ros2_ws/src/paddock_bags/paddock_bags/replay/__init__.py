@@ -1,0 +1,1 @@
+"""Puts a run's recorded inputs to today's code, and compares the answers."""

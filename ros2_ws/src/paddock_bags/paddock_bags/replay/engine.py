@@ -1,0 +1,218 @@
+"""Feeds a run's recorded inputs to today's controller and mission, and compares their answers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import is_dataclass
+from functools import cache
+from importlib import import_module
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from paddock_bags.read.bag_reader import BagReader
+from paddock_bags.read.locate import Recording
+from paddock_bags.replay.difference import NOTHING, Difference, Findings, mismatch
+from paddock_bags.replay.reenactment import reenact
+from paddock_bags.store.bag_files import files_of
+from paddock_bags.store.catalogue import read_run
+from paddock_control.controller import Controller
+from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+from paddock_missions.site_mission import route_mission
+from paddock_missions.task1.mission import Task1
+from paddock_missions.task2.mission import Task2
+from paddock_ros import journal, topics
+from paddock_ros.channels import Call
+from paddock_ros.component import Component
+from paddock_ros.journal import TICK, Page, Scribe, Step
+
+COMPONENTS: dict[str, Callable[[Settings], Component]] = {
+    "motion_controller": Controller,
+    "task1": Task1,
+    "task2": Task2,
+    "route": route_mission,
+}
+TOLERANCE = 1e-6
+"""Another processor may round a sine differently."""
+
+# A recording chooses these by name, so it must reach nothing but plain values.
+_VALUE_MODULES = ("paddock_core.", "paddock_missions.photos.")
+
+
+def replay(
+    recording: Recording,
+    settings: Settings,
+    tolerance: float | None = None,
+    on_progress: Callable[[float], None] = lambda _: None,
+) -> Findings:
+    if next(iter(BagReader(recording.files, [topics.JOURNAL])), None) is None:
+        return reenact(recording, settings, tolerance, on_progress)
+    session = _Session(settings, TOLERANCE if tolerance is None else tolerance, on_progress)
+    for earlier in _earlier_runs(recording):
+        if session.play(files_of(earlier)).differences:
+            session.warnings.append(
+                f"the replay already differs in the earlier run {earlier.name}, "
+                "which may be the cause of a difference here"
+            )
+    findings = session.play(recording.files)
+    findings.warnings += session.warnings
+    if not findings.compared:
+        raise InputError(f"{recording.path}: cannot be replayed: {'; '.join(findings.warnings)}")
+    return findings
+
+
+def _earlier_runs(recording: Recording) -> list[Path]:
+    """The nodes live through all runs of a launch, and what they remember counts."""
+    runs = [recording.run] if recording.run else []
+    while runs and (name := read_run(runs[0]).info.get("follows")):
+        earlier = runs[0].parent / Path(str(name)).name
+        if earlier in runs or not (earlier.is_dir() and files_of(earlier)):
+            raise InputError(
+                f"{runs[0]}: it follows the run {earlier.name} of the same launch, with which the "
+                f"replay must begin; put that in {earlier.parent} too, as with `bag pull`"
+            )
+        runs.insert(0, earlier)
+    return runs[:-1]
+
+
+class _Understudy:
+    """Today's component in the place of a recorded one."""
+
+    def __init__(self, component: Component) -> None:
+        self.component = component
+        self.next_page = 0
+        self._scribe = Scribe()
+        self._channels = {channel.name: channel for channel in component.inputs}
+
+    def answer(self, step: Step) -> Any:
+        if step.channel == TICK:
+            channel, value, said = None, None, self.component.tick(step.now_s)
+        elif channel := self._channels.get(step.channel):
+            value = _value(step)
+            said = self.component.receive(channel, value, step.now_s)
+        else:
+            return []
+        said_plainly = self._scribe.step(channel, value, step.now_s, said).said
+        return msgspec.msgpack.decode(journal.pack(said_plainly)) if said_plainly else []
+
+
+class _Session:
+    def __init__(
+        self, settings: Settings, tolerance: float, on_progress: Callable[[float], None]
+    ) -> None:
+        self.warnings: list[str] = []
+        self._settings, self._tolerance, self._on_progress = settings, tolerance, on_progress
+        self._cast: dict[str, _Understudy | None] = {}
+
+    def play(self, files: Sequence[Path]) -> Findings:
+        findings = Findings("journal")
+        bag = BagReader(files, [topics.JOURNAL])
+        for t, page in self._pages(bag):
+            self._on_progress(t)
+            if understudy := self._understudy(page, t):
+                self._compare(understudy, page, (bag.start_ns or 0) / 1e9, findings)
+        findings.warnings += bag.problems
+        return findings
+
+    def _pages(self, bag: BagReader) -> Iterator[tuple[float, Page]]:
+        for heard in bag:
+            try:
+                version = msgspec.msgpack.decode(heard.value, type=_Versioned).format_version
+                if version != journal.FORMAT_VERSION:
+                    raise InputError(
+                        f"{topics.JOURNAL.name}: its format_version is {version}; "
+                        f"this Paddock reads {journal.FORMAT_VERSION}"
+                    )
+                yield heard.t, msgspec.msgpack.decode(heard.value, type=Page)
+            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+                raise InputError(f"{topics.JOURNAL.name} at {heard.t:.1f} s: {error}") from error
+
+    def _understudy(self, page: Page, t: float) -> _Understudy | None:
+        name = page.component
+        if page.number == 0 and name in COMPONENTS:
+            self._cast[name] = _Understudy(COMPONENTS[name](self._settings))
+        elif name not in self._cast:
+            why = "its journal's beginning is missing" if name in COMPONENTS else "it is unknown"
+            self._drop(name, f"{name} is not replayed: {why}")
+        if understudy := self._cast[name]:
+            if page.number == understudy.next_page:
+                understudy.next_page += 1
+                return understudy
+            self._drop(name, f"{name} is replayed only to {t:.1f} s, where its journal has a gap")
+        return None
+
+    def _drop(self, name: str, why: str) -> None:
+        self._cast[name] = None
+        self.warnings.append(why)
+
+    def _compare(
+        self, understudy: _Understudy, page: Page, start_s: float, findings: Findings
+    ) -> None:
+        name, period_s = page.component, understudy.component.period_s
+        findings.compared.setdefault(name, 0)
+
+        def differ(step: Step, *what: Any) -> None:
+            cause = step.channel or "a tick"
+            difference = Difference(step.now_s - start_s, name, *what, cause)  # type: ignore[call-arg]
+            findings.differences.setdefault(name, difference)
+
+        for step in page.steps:
+            if period_s != page.period_s:
+                differ(step, "its ticks", "period_s", page.period_s, period_s)
+            try:
+                said = understudy.answer(step)
+            except InputError:
+                raise
+            # Once it has gone another way, a recorded answer may meet a question it never asked.
+            except Exception as error:
+                differ(step, "an error", "", NOTHING, repr(error))
+                self._cast[name] = None
+                return
+            if name in findings.differences:
+                continue
+            if found := self._first_mismatch(step.said, said):
+                differ(step, *found)
+            else:
+                findings.compared[name] += len(said)
+
+    def _first_mismatch(self, recorded: Any, replayed: Any) -> tuple[str, str, Any, Any] | None:
+        for old, new in zip_longest(recorded, replayed):
+            if old is None or (new and old[0] != new[0] and len(replayed) > len(recorded)):
+                return new[0], "", NOTHING, new[1]
+            if new is None or old[0] != new[0]:
+                return old[0], "", old[1], NOTHING
+            if found := mismatch(old[1], new[1], self._tolerance):
+                return old[0], found[0].removeprefix("."), found[1], found[2]
+        return None
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+def _value(step: Step) -> Any:
+    value = step.value
+    if step.kind:
+        try:
+            value = msgspec.convert(value, _kind(step.kind), dec_hook=_array, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"a recorded {step.kind} does not fit today's: {error}") from error
+    return value if step.call_id is None else Call(step.call_id, value)
+
+
+def _array(_: type, numbers: Any) -> Any:
+    return np.asarray(numbers, float)
+
+
+@cache
+def _kind(name: str) -> Any:
+    module, _, kind = name.rpartition(".")
+    try:
+        found = getattr(import_module(module), kind) if name.startswith(_VALUE_MODULES) else None
+    except (ImportError, AttributeError):
+        found = None
+    if not is_dataclass(found):
+        raise InputError(f"{topics.JOURNAL.name}: {name!r} is none of Paddock's values")
+    return found

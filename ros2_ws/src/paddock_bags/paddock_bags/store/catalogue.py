@@ -1,0 +1,172 @@
+"""The runs in a folder: which there are, which is being written, and removing the oldest."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from paddock_bags.store.run_folder import BAG, CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, Hold
+from paddock_core.errors import InputError
+from paddock_core.text_file import parse_yaml, read_text
+
+# A recorder on another machine, or of the first release, holds no lock here. It writes this often.
+_WRITES_WITHIN_S = 1.5
+_SPARED_FOR_S = 60.0
+# A simulated floor's robots, in `robots/SERIAL/RUN`, are a part of its run.
+_ROBOTS = "robots"
+
+
+class State(StrEnum):
+    CLOSED = "closed"
+    RECORDING = "recording"
+    CUT_SHORT = "cut short"
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    folder: Path
+    info: dict[str, Any]
+
+    @property
+    def idle(self) -> bool:
+        """It was opened when the last run ended, and nothing has happened in it."""
+        return self.info.get("idle") is True
+
+    @property
+    def is_real(self) -> bool:
+        """It is not just the time after a run, in which the car stood or was driven by hand."""
+        return not (self.idle or self.info.get("between_runs") is True)
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(stat.st_size for stat in _stats(self.folder))
+
+    def state(self) -> State:
+        try:
+            with self.held():
+                return State.CLOSED if self.info.get("ended") else State.CUT_SHORT
+        except BlockingIOError:
+            return State.RECORDING
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Raises `BlockingIOError` if the run is being written."""
+        with closing(Hold(self.folder)):
+            # Only a recorder that names the run before also takes the lock.
+            if not self.info.get("ended") and "follows" not in self.info:
+                written_s = self.written_s()
+                time.sleep(
+                    min(max(written_s + _WRITES_WITHIN_S - time.time(), 0), _WRITES_WITHIN_S)
+                )
+                if self.written_s() != written_s:
+                    raise BlockingIOError
+            yield
+
+    def written_s(self) -> float:
+        return max((stat.st_mtime for stat in _stats(self.folder)), default=0.0)
+
+
+def _stats(folder: Path) -> Iterator[os.stat_result]:
+    for part in folder.rglob("*"):
+        try:
+            if not part.is_dir():
+                yield part.lstat()
+        # The recorder renames its drafts all the time.
+        except FileNotFoundError:
+            continue
+
+
+def read_run(folder: Path) -> Run:
+    try:
+        info = parse_yaml(read_text(folder / RUN_INFO))
+        if not isinstance(info, dict) or "format_version" not in info:
+            raise InputError("it has no format_version")
+    except InputError as error:
+        raise InputError(f"{folder / RUN_INFO}: {error}") from error
+    if str(version := info["format_version"]) != str(FORMAT_VERSION):
+        raise NewerFormatError(
+            f"{folder / RUN_INFO}: format_version is {version!r}; "
+            f"this Paddock reads {FORMAT_VERSION}"
+        )
+    return Run(folder, info)
+
+
+class NewerFormatError(InputError):
+    """The run is of a format that this Paddock does not know."""
+
+
+def runs_in(folder: Path) -> tuple[list[Run], list[str]]:
+    """The runs, oldest first, and what is wrong with any that cannot be read. Links are no runs."""
+    try:
+        parts = [part for part in folder.iterdir() if part.is_dir() and not part.is_symlink()]
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read: {error.strerror}") from error
+    runs, problems = [], []
+    for part in parts:
+        try:
+            if part.name[0] != DRAFT and (part / RUN_INFO).exists():
+                runs.append(read_run(part))
+        except (InputError, OSError) as error:
+            problems.append(str(error))
+    runs.sort(key=lambda run: (str(run.info.get("started", "")), run.folder.name))
+    return runs, sorted(problems)
+
+
+def newest(runs: list[Run], count: int) -> list[Run]:
+    """So many real runs from the end, with all that lies between and after them."""
+    real = [index for index, run in enumerate(runs) if run.is_real]
+    return [] if not count else runs[real[-count] :] if len(real) >= count else runs
+
+
+def parts_with(folder: Path) -> list[Path]:
+    """The folders over which the cap has spread one recording, of which `folder` is one."""
+    runs = {run.folder.name: run for run in runs_in(folder.parent)[0]}
+    parts: dict[str, list[Path]] = {}
+    # Sorted by name, which is finer than the time in the notes.
+    for name, run in sorted(runs.items()):
+        before = str(run.info.get("follows"))
+        goes_on = before in parts and runs[before].info.get("end_reason") == CONTINUED
+        parts[name] = parts[before] if goes_on else []
+        parts[name].append(run.folder)
+    return parts.get(folder.name, [folder])
+
+
+def clean(runs: list[Run], keep: int, rehearse: bool = False) -> Iterator[tuple[Run, str]]:
+    """Remove all but the newest, and yield each of them with why it was spared, if it was."""
+    for run in runs[: len(runs) - len(newest(runs, keep))]:
+        try:
+            with run.held():
+                spared = _why_spare(run)
+                if not (spared or rehearse):
+                    _remove(run.folder)
+        except BlockingIOError:
+            spared = "it is being written"
+        except OSError as error:
+            raise InputError(f"{error.filename}: cannot be removed: {error.strerror}") from error
+        yield run, spared
+
+
+def _why_spare(run: Run) -> str:
+    if not run.info.get("ended") and time.time() - run.written_s() < _SPARED_FOR_S:
+        return "it was being written a moment ago"
+    if not (run.folder / BAG).is_dir():
+        return f"it has no {BAG} folder, so it may be no run"
+    for folder, _, names in os.walk(run.folder):
+        parts = Path(folder).relative_to(run.folder).parts
+        if RUN_INFO in names and parts and not (len(parts) == 3 and parts[0] == _ROBOTS):
+            return "it holds another run"
+    return ""
+
+
+def _remove(folder: Path) -> None:
+    """Its notes go last, so that a run that is half removed is still known for one."""
+    for part in sorted(
+        folder.iterdir(), key=lambda part: (part.name == RUN_INFO, part.name == BAG)
+    ):
+        shutil.rmtree(part) if part.is_dir() and not part.is_symlink() else part.unlink()
+    folder.rmdir()

@@ -1,0 +1,30 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>paddock_cli</name>
+  <version>0.1.0</version>
+  <description>The paddock command.</description>
+  <maintainer email="paddock@example.org">The Paddock project</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>paddock_bags</exec_depend>
+  <exec_depend>paddock_bringup</exec_depend>
+  <exec_depend>paddock_control</exec_depend>
+  <exec_depend>paddock_core</exec_depend>
+  <exec_depend>paddock_fleet_protocol</exec_depend>
+  <exec_depend>paddock_fleet_server</exec_depend>
+  <exec_depend>paddock_floor</exec_depend>
+  <exec_depend>paddock_maps</exec_depend>
+  <exec_depend>paddock_perception</exec_depend>
+  <exec_depend>paddock_planning</exec_depend>
+  <exec_depend>paddock_ros</exec_depend>
+  <exec_depend>paddock_serial</exec_depend>
+  <exec_depend>paddock_sim</exec_depend>
+  <exec_depend>paddock_tablet</exec_depend>
+  <exec_depend>paddock_telemetry</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-typer</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""The commands that work on one car, its layouts and its photographs."""

@@ -1,0 +1,182 @@
+"""`paddock doctor`: what is missing or wrong on this machine and its car, and what to do."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from paddock_cli.doctor.configuration import check_settings, check_start
+from paddock_cli.doctor.finding import Finding, Verdict, fail, skipped
+from paddock_cli.options import AsJson, Changes, Config, notices, screen
+from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+
+if TYPE_CHECKING:
+    from paddock_serial.probe import Hearing, Trial
+
+
+class Check(StrEnum):
+    BOARD = "board"
+    CAMERA = "camera"
+    MODEL = "model"
+    TABLET = "tablet"
+    RUNS = "runs"
+    ROS = "ros"
+    BROKER = "broker"
+    VERSIONS = "versions"
+
+
+_STYLES = {
+    Verdict.OK: "green",
+    Verdict.WARN: "yellow",
+    Verdict.FAIL: "bold red",
+    Verdict.SKIP: "dim",
+}
+
+
+def doctor(
+    wheels_up: Annotated[
+        bool,
+        typer.Option(
+            "--wheels-up", help="With the car on a stand: motors, encoders, steering and gyro."
+        ),
+    ] = False,
+    only: Annotated[
+        list[Check] | None, typer.Option(help="The settings and this check; may be repeated.")
+    ] = None,
+    ask: Annotated[
+        bool | None,
+        typer.Option(
+            help="Show the camera's frame, and ask if it is upright; usual in a terminal."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+    config: Config = None,
+    changes: Changes = None,
+) -> None:
+    """Say what is missing or wrong here, and what to do. Exits with 1 if a check fails."""
+    settings, about_settings = check_settings(config, changes or [])
+    wanted = {*(only or ()), Check.BOARD} if wheels_up else set(only or Check)
+    findings: list[Finding] = []
+    if ask is None:
+        ask = not as_json and sys.stdin.isatty() and notices.is_terminal
+    viewer = _Terminal(settings) if ask else None
+
+    def note(finding: Finding) -> None:
+        findings.append(finding)
+        if not as_json:
+            _show(finding)
+
+    for finding in (*about_settings, *check_start(settings)):
+        note(finding)
+    for check in Check:
+        for finding in _run(check, settings, viewer) if check in wanted else ():
+            note(finding)
+    for finding in _wheels_up(settings, findings) if wheels_up else ():
+        note(finding)
+    counts = Counter(finding.verdict for finding in findings)
+    if as_json:
+        print(json.dumps({"ok": not counts[Verdict.FAIL], "findings": [*map(asdict, findings)]}))
+    else:
+        screen.print("\n" + ", ".join(f"{counts[v]} {v}" for v in Verdict if counts[v]))
+    raise typer.Exit(1 if counts[Verdict.FAIL] else 0)
+
+
+def _run(check: Check, settings: Settings, viewer: "_Terminal | None") -> Iterator[Finding]:
+    try:
+        yield from _findings(check, settings, viewer)
+    except ImportError as error:
+        yield fail(check, f"a library does not load: {error}", "Install Paddock again.")
+    except Exception as error:  # Whatever one check meets, the others must run.
+        advice = "Look at the settings of this part."
+        yield fail(check, f"the check could not run: {error}", advice)
+
+
+def _findings(check: Check, settings: Settings, viewer: "_Terminal | None") -> Iterator[Finding]:
+    # Imported here, so that a library that is missing fails only the checks that need it.
+    from paddock_cli.doctor import machine
+
+    match check:
+        case Check.BOARD:
+            from paddock_cli.doctor.uart import check_board
+
+            return check_board(settings)
+        case Check.CAMERA | Check.MODEL:
+            from paddock_cli.doctor.vision import check_camera, check_model
+
+            return (
+                check_camera(settings, viewer) if check is Check.CAMERA else check_model(settings)
+            )
+        case Check.TABLET:
+            return machine.check_tablet(settings)
+        case Check.RUNS:
+            return machine.check_runs(settings)
+        case Check.ROS:
+            return machine.check_ros(settings)
+        case Check.BROKER:
+            return machine.check_broker(settings)
+        case Check.VERSIONS:
+            return machine.check_versions()
+
+
+def _wheels_up(settings: Settings, earlier: list[Finding]) -> Iterator[Finding]:
+    from paddock_cli.doctor.wheels_up import PARTS, check_wheels_up
+
+    failed = {finding.check for finding in earlier if finding.verdict is Verdict.FAIL}
+    if causes := sorted(failed & {"settings", "stop", "port", "board", "battery"}):
+        yield from skipped(PARTS, f"the check of the {causes[0]} failed")
+    else:
+        yield from check_wheels_up(_Terminal(settings), settings)
+
+
+class _Terminal:
+    """The port is closed, and so the board halted, before each question."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def run(self, trial: "Trial") -> "Hearing":
+        from paddock_cli.doctor.uart import run_trial
+
+        with notices.status("The wheels turn. Ctrl-C stops them."):
+            return run_trial(self._settings, trial)
+
+    def show(self, picture: Text) -> None:
+        if notices.color_system and not notices.no_color:
+            notices.print(picture, end="")
+
+    def ask(self, question: str, answers: tuple[str, ...]) -> str:
+        while True:
+            notices.print(
+                question, f"[{'/'.join(answers)}]" if answers else "[Enter starts]", end=" "
+            )
+            if not (line := sys.stdin.readline()):
+                raise InputError("this check needs a person's answers, and the input ended")
+            if not answers:
+                return ""
+            meant = [answer for answer in answers if answer.startswith(line.strip().lower())]
+            if len(meant) == 1:
+                return meant[0]
+
+
+def _show(finding: Finding) -> None:
+    verdict = Text(f"{finding.verdict.upper():<4}", _STYLES[finding.verdict])
+    if screen.is_terminal:
+        row = Table.grid(padding=(0, 2))
+        for width in (4, 10, None):
+            row.add_column(width=width, overflow="fold")
+        row.add_row(verdict, finding.check, finding.text)
+        if finding.advice:
+            row.add_row("", "", Text(finding.advice, "cyan"))
+        screen.print(row, soft_wrap=False)
+    else:
+        screen.print(f"{verdict}  {finding.check:<10}  {finding.text}")
+        if finding.advice:
+            screen.print(f"{'':<18}{finding.advice}")

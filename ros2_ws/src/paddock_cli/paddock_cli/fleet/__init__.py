@@ -1,0 +1,1 @@
+"""The commands of a fleet: its server, its demonstration and its maps."""

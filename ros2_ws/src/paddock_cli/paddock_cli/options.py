@@ -1,0 +1,43 @@
+"""The options that the `paddock` commands share, and the settings that follow from them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from paddock_bags.terminal import TextConsole
+from paddock_bringup import CONFIG
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed, parse_changes
+from paddock_core.settings.robot_yaml import load_settings
+
+SHIPPED_CONFIG = CONFIG / "robot.yaml"
+
+ArenaFile = Annotated[
+    Path, typer.Argument(metavar="ARENA", help="JSON, YAML, rows, or the tablet's lines.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A robot.yaml in place of the shipped one.")
+]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
+]
+
+screen = TextConsole()
+notices = TextConsole(stderr=True)
+
+
+def settings_from(
+    config: Path | None,
+    changes: list[str] | None,
+    flags: Mapping[str, object] | None = None,
+    params: Path | None = None,
+) -> Settings:
+    """Each overrules the last: `config`, `params`, `--set`, and the flags that are not None."""
+    values = parse_changes(changes or [])
+    values |= {name: value for name, value in (flags or {}).items() if value is not None}
+    settings = load_settings(config or SHIPPED_CONFIG)
+    return changed(load_settings(params, settings) if params else settings, values)

@@ -1,0 +1,75 @@
+"""Shows a run's progress on standard error, from the lines that the tablet gets."""
+
+import time
+from typing import Self
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
+
+from paddock_cli.options import notices
+
+_STARTING = "starting (the planner compiles for about 30 s the first time)"
+
+
+class RunProgress:
+    """A terminal gets a bar; a pipe gets only the lines that stay."""
+
+    def __init__(self, obstacles: int, starting: str = _STARTING) -> None:
+        text = TextColumn("{task.description}", markup=False)
+        self._bar = Progress(
+            *(SpinnerColumn(), BarColumn(20), MofNCompleteColumn(), text),
+            console=notices,
+            transient=True,
+            disable=not notices.is_terminal,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task(starting, total=obstacles)
+        self._leg = ""
+        self._results: set[str] = set()
+        self._started_s = self._heard_s = time.perf_counter()
+
+    @property
+    def wall_s(self) -> float:
+        """From START to the last line, so it leaves out start-up as the run's own time does."""
+        return self._heard_s - self._started_s
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.stop()
+
+    def say(self, text: str) -> None:
+        notices.print(text, style="dim")
+
+    def _show_result(self, text: str) -> None:
+        """The car repeats a result until its photograph is acknowledged."""
+        if text not in self._results:
+            self._results.add(text)
+            notices.print(text)
+            self._bar.advance(self._task)
+
+    def hear(self, line: str) -> None:
+        self._heard_s = time.perf_counter()
+        match line.split(","):
+            case ["T1_STATE" | "T2_STATE", "IDLE", *_]:
+                self._started_s = self._heard_s
+            case ["T1_STATE", "DRIVING", leg, legs, obstacle, face, remaining_cm]:
+                text = f"leg {leg} of {legs}: to obstacle {obstacle}, face {face}"
+                if text != self._leg and self._bar.disable:
+                    self.say(text)
+                self._leg = text
+                self._bar.update(self._task, description=f"{text}, {remaining_cm} cm to go")
+            case ["T1_STATE", "PLANNING" | "LOOKING" | "DONE" | "FAILED" as phase, *_]:
+                self._bar.update(self._task, description=phase.lower())
+            case ["T1_TARGET", obstacle, symbol, name, *_]:
+                self._show_result(f"obstacle {obstacle} shows {name} (id {symbol})")
+            case ["T2_STATE", "DRIVING" | "LOOKING", _, text, seconds]:
+                if text != self._leg and self._bar.disable:
+                    self.say(text)
+                self._leg = text
+                self._bar.update(self._task, description=f"{text}, {seconds} s")
+            case ["T2_ARROW", obstacle, side, *_]:
+                self._show_result(f"arrow {obstacle} points {side.lower()}")
+            case ["STATUS", text] if self._leg:
+                self.say(text)

@@ -1,0 +1,1 @@
+"""The values of the two competition tasks: layouts, cards, plans and results."""

@@ -1,0 +1,85 @@
+"""What the planner is asked, and what it answers."""
+
+from dataclasses import dataclass
+
+from paddock_core.arena.layout import Arena, Face
+from paddock_core.geometry import Pose
+from paddock_core.path import DrivePath
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A rear-axle pose from which the camera sees one face."""
+
+    obstacle: int
+    face: Face
+    pose: Pose
+
+
+@dataclass(frozen=True, slots=True)
+class Leg:
+    """The drive to one view. `clearance_m` is the margin to obstacles that it keeps."""
+
+    view: View
+    path: DrivePath
+    time_s: float
+    clearance_m: float
+
+
+@dataclass(frozen=True, slots=True)
+class Unreachable:
+    obstacle: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    legs: tuple[Leg, ...] = ()
+    unreachable: tuple[Unreachable, ...] = ()
+
+    @property
+    def time_s(self) -> float:
+        return sum(leg.time_s for leg in self.legs)
+
+    @property
+    def length_m(self) -> float:
+        return sum(leg.path.length_m for leg in self.legs)
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """An obstacle to look at, from a view of any one of `faces`."""
+
+    obstacle: int
+    faces: tuple[Face, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TourRequest:
+    """A tour of `visits` that uses none of the `spent` views. Every obstacle is avoided."""
+
+    arena: Arena
+    start: Pose
+    visits: tuple[Visit, ...]
+    spent: tuple[View, ...] = ()
+
+    @staticmethod
+    def of_all(arena: Arena, start: Pose) -> "TourRequest":
+        """Every obstacle, by the face that the arena gives."""
+        return TourRequest(arena, start, tuple(Visit(o.id, (o.face,)) for o in arena.obstacles))
+
+
+@dataclass(frozen=True, slots=True)
+class LegRequest:
+    """A planned leg again, from where the car really is."""
+
+    arena: Arena
+    start: Pose
+    leg: Leg
+
+
+@dataclass(frozen=True, slots=True)
+class LegReply:
+    """`leg` is None where no way is free."""
+
+    leg: Leg | None

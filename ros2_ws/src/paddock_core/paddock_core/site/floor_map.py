@@ -1,0 +1,96 @@
+"""The stops, chargers and area of a site map, in metres."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from paddock_core.errors import InputError
+from paddock_core.geometry import Point
+from paddock_core.site.geodesy import LocalFrame
+from paddock_core.site.site_map_file import (
+    Feature,
+    MapError,
+    MapReading,
+    out_of_reach,
+    read_site_map,
+)
+
+MAX_PLACES = 500
+MAX_CORNERS = 5000
+
+Rings = tuple[tuple[Point, ...], ...]
+"""A polygon's outline, then its holes."""
+
+_Position = Annotated[list[float], Meta(min_length=2, max_length=3)]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """The rear axle stands on `point`, at any heading."""
+
+    name: str
+    point: Point
+
+
+@dataclass(frozen=True, slots=True)
+class FloorMap:
+    name: str
+    stops: tuple[Place, ...]
+    chargers: tuple[Place, ...]
+    areas: tuple[Rings, ...]
+
+
+class _Named(Struct):
+    name: Annotated[str, Meta(pattern=r"\S", max_length=128)] | int
+
+
+class _Point(Struct):
+    type: Literal["Point"]
+    coordinates: _Position
+
+
+class _Polygon(Struct):
+    type: Literal["Polygon"]
+    coordinates: Annotated[list[Annotated[list[_Position], Meta(min_length=4)]], Meta(min_length=1)]
+
+
+def parse_floor_map(data: bytes) -> FloorMap:
+    """The map, or an InputError that names the first feature that is wrong."""
+    return floor_of(read_site_map(data))
+
+
+def floor_of(reading: MapReading) -> FloorMap:
+    if reading.problems:
+        raise MapError(*reading.problems)
+    frame, areas = reading.site.frame, []
+    places: dict[str, list[Place]] = {"stop": [], "charger": []}
+    for index, feature in enumerate(reading.features):
+        kind = feature.properties["kind"]
+        try:
+            if kind in places:
+                places[kind].append(_place(feature, frame))
+            elif kind == "area":
+                rings = msgspec.convert(feature.geometry, _Polygon).coordinates
+                areas.append(tuple(tuple(_local(p, frame) for p in ring) for ring in rings))
+        except (msgspec.ValidationError, InputError) as error:
+            raise InputError(f"feature {index}: the {kind}: {error}") from error
+    if sum(map(len, places.values())) > MAX_PLACES:
+        raise InputError(f"the map has over {MAX_PLACES} stops and chargers")
+    if sum(len(ring) for rings in areas for ring in rings) > MAX_CORNERS:
+        raise InputError(f"the map's area has over {MAX_CORNERS} corners")
+    return FloorMap(
+        reading.site.name, tuple(places["stop"]), tuple(places["charger"]), tuple(areas)
+    )
+
+
+def _place(feature: Feature, frame: LocalFrame) -> Place:
+    name = str(msgspec.convert(feature.properties, _Named).name)
+    return Place(name, _local(msgspec.convert(feature.geometry, _Point).coordinates, frame))
+
+
+def _local(position: list[float], frame: LocalFrame) -> Point:
+    if cause := out_of_reach(frame, position[0], position[1]):
+        raise InputError(f"it {cause}")
+    return frame.to_local(position[1], position[0])

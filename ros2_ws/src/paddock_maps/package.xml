@@ -1,0 +1,19 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>paddock_maps</name>
+  <version>0.1.0</version>
+  <description>Imports and checks the maps of a site.</description>
+  <maintainer email="paddock@example.org">The Paddock project</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>paddock_control</exec_depend>
+  <exec_depend>paddock_core</exec_depend>
+  <exec_depend>paddock_missions</exec_depend>
+  <exec_depend>python3-msgspec-pip</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-osmium-pip</exec_depend>
+  <exec_depend>python3-pynmea2-pip</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""Imports and checks the maps of a site."""

@@ -1,0 +1,1 @@
+"""Checks a map before a cart gets it."""

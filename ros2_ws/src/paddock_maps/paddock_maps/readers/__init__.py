@@ -1,0 +1,1 @@
+"""Reads the track and map files that people bring."""

@@ -1,0 +1,1 @@
+"""The road network of a drawn map: which lines are roads, and where they join."""

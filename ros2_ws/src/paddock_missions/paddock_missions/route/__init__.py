@@ -1,0 +1,1 @@
+"""A cart that drives a course of its fleet's map."""

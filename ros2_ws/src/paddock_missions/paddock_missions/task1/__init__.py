@@ -1,0 +1,1 @@
+"""Task 1: visit each obstacle, and read its card."""

@@ -1,0 +1,1 @@
+"""Task 2: sprint round two obstacles, and park."""

@@ -1,0 +1,1 @@
+"""The camera: its devices, its calibration and its node."""

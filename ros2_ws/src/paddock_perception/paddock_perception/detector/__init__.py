@@ -1,0 +1,1 @@
+"""Finds and reads the cards in one picture."""

@@ -1,0 +1,73 @@
+"""Says which card a photograph is of, with no layout or pose to go by."""
+
+from dataclasses import astuple, dataclass, replace
+
+import cv2
+import numpy as np
+
+from paddock_core.vision import Box, Detection, Image
+from paddock_perception.detector.coding import resized, scaled
+from paddock_perception.detector.interface import AS_NEAR, Detector, nearest
+from paddock_perception.detector.stages import MIN_IN_FRAME
+
+_MARGINS = (0.1, 0.2)
+_MARGIN_LOOK_PX = 640
+_AT_EDGE = 0.05
+_PLAINLY_NEAR = 0.15
+"""A card that takes this share of the picture's height needs no second look."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    cards: list[Detection]
+    answer: Detection | None
+
+
+def read_photograph(detector: Detector, image: Image, confidence: float) -> Reading:
+    """There is no answer if a nearer card, which the edge cuts, cannot be read."""
+    cards, frame = detector.detect(image), Box(-0.5, -0.5, *(n - 0.5 for n in image.shape[1::-1]))
+    answer, cut = nearest(cards, confidence), list[Detection]()
+    for margin in _MARGINS:
+        if answer and answer.box.height >= _PLAINLY_NEAR * frame.height:
+            break
+        for card in _at_edge(detector, image, frame, margin):
+            rivals = [other for other in cards if card.box.overlap(other.box) >= 0.4]
+            if any(other.confidence >= confidence for other in rivals):
+                continue
+            if card.confidence >= confidence and card.box.share_within(frame) >= MIN_IN_FRAME:
+                cards = [card, *(other for other in cards if other not in rivals)]
+            else:
+                cut.append(card)
+        answer = nearest(cards, confidence)
+    if answer and any(_is_nearer(card.box, answer.box) for card in cut):
+        answer = None
+    return Reading(sorted(cards, key=lambda card: -card.box.height), answer)
+
+
+def _at_edge(detector: Detector, image: Image, frame: Box, margin: float) -> list[Detection]:
+    """A detector doubts a card with nothing round it, so the picture's rim is drawn outwards."""
+    scale = min(_MARGIN_LOOK_PX / max(frame.width, frame.height), 1.0)
+    columns, rows = (max(round(side * scale), 1) for side in (frame.width, frame.height))
+    rim = round(max(columns, rows) * margin)
+    wide = _with_rim(resized(image, columns, rows), rim)
+    found = []
+    for card in detector.detect(wide):
+        inner = Box(*(edge - rim for edge in astuple(card.box)))
+        box = scaled(inner, frame.width / columns, frame.height / rows)
+        gap = min(box.left, box.top, frame.right - box.right, frame.bottom - box.bottom)
+        if gap < _AT_EDGE * box.height:
+            found.append(replace(card, box=box))
+    return found
+
+
+def _with_rim(image: Image, rim: int) -> Image:
+    """Blocks are dark, so the darkest that is near goes on. Ink must not be drawn out to a bar."""
+    rows, columns = image.shape[:2]
+    ground = np.asarray(cv2.erode(image, np.ones((rim + 1, rim + 1), np.uint8)), np.uint8)
+    wide = np.pad(ground, ((rim, rim), (rim, rim), (0, 0)), "edge")
+    wide[rim : rim + rows, rim : rim + columns] = image
+    return wide
+
+
+def _is_nearer(one: Box, other: Box) -> bool:
+    return one.height * AS_NEAR > other.height and not one.overlap(other)

@@ -1,0 +1,129 @@
+"""Finds likely cards at reduced resolution, then reads each one from the full picture."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from paddock_core.vision import Box, Detection, Image
+from paddock_perception.detector.coding import (
+    BACKGROUND,
+    CLASSES,
+    MAX_CARDS,
+    MIN_CONFIDENCE,
+    Proposal,
+    check_picture,
+    crop,
+    decode_cells,
+    decode_edges,
+    finder_input,
+    reader_input,
+    resized,
+    scaled,
+)
+from paddock_perception.detector.reading import is_whole
+from paddock_perception.detector.runtimes import Network
+
+_SEARCH_PX = 320
+_MAX_ENLARGEMENT = 1.5
+_SMALLEST_LEVEL_PX = 12
+_MIN_SCORE = 0.15
+_BACKGROUND_ODDS = 12.0
+"""The reader learnt from batches that were mostly cards, but most proposals are none. Its odds of
+background are raised by this, and by the finder's own doubt, squared."""
+_WORTH_REREADING = 0.05
+_SETTLED_CONFIDENCE = 0.9
+MIN_IN_FRAME = 0.88
+"""The ink's margin is 0.12 of the card. With more cut off, an E may have become an F."""
+_MIN_ASPECT = 0.3
+_WHOLE_ASPECT = 1 - 2 * (1 - MIN_IN_FRAME)
+"""The width of the ink. Half a W that shows from behind a block is a V."""
+
+
+class TwoStageDetector:
+    def __init__(self, finder: Network, reader: Network) -> None:
+        self._finder = finder
+        self._reader = reader
+
+    def detect(self, image: Image) -> list[Detection]:
+        check_picture(image)
+        proposals = self._propose(image)
+        # The reader judges a box best when it is nearly right, so each is read again from its own.
+        corrected = [
+            Proposal(proposal.score, card.box)
+            for proposal, (card, likeness) in zip(
+                proposals, self._read(image, proposals), strict=True
+            )
+            if likeness >= _WORTH_REREADING
+        ]
+        cards = [card for card, _ in self._read(image, corrected)]
+        frame = Box(-0.5, -0.5, image.shape[1] - 0.5, image.shape[0] - 0.5)
+        return _distinct([card for card in cards if _is_legible(card, frame)])
+
+    def _propose(self, image: Image) -> list[Proposal]:
+        proposals = []
+        for level in _pyramid(image):
+            across, down = image.shape[1] / level.shape[1], image.shape[0] / level.shape[0]
+            for found in decode_cells(self._finder(finder_input(level[None]))[0], _MIN_SCORE):
+                proposals.append(Proposal(found.score, scaled(found.box, across, down)))
+        kept: list[Proposal] = []
+        for proposal in sorted(proposals, key=lambda proposal: -proposal.score):
+            if all(proposal.box.overlap(other.box) < 0.55 for other in kept):
+                kept.append(proposal)
+                if len(kept) == MAX_CARDS:
+                    break
+        return kept
+
+    def _read(self, image: Image, proposals: list[Proposal]) -> list[tuple[Detection, float]]:
+        """Each reading, and how likely the reader alone takes it to be."""
+        if not proposals:
+            return []
+        crops, windows = zip(*(crop(image, proposal.box) for proposal in proposals), strict=True)
+        readings = []
+        outputs = self._reader(reader_input(np.stack(crops)))
+        for proposal, output, window in zip(proposals, outputs, windows, strict=True):
+            logits, moves = np.split(output, [BACKGROUND + 1])
+            odds = np.exp(logits - logits.max())
+            best = int(odds[:BACKGROUND].argmax())
+            likeness = float(odds[best] / odds.sum())
+            odds[BACKGROUND] *= _BACKGROUND_ODDS * (1 / proposal.score - 1) ** 2
+            confidence = float(odds[best] / odds.sum())
+            readings.append(
+                (Detection(CLASSES[best], confidence, decode_edges(moves, window)), likeness)
+            )
+        return readings
+
+
+def _pyramid(image: Image) -> Iterator[Image]:
+    """The finder knows only cards 8 to 25 pixels tall, so each level is half the last."""
+    rows, columns = image.shape[:2]
+    scale = min(_SEARCH_PX / max(rows, columns), _MAX_ENLARGEMENT)
+    rows, columns = round(rows * scale), round(columns * scale)
+    while min(rows, columns) >= _SMALLEST_LEVEL_PX:
+        image = resized(image, columns, rows)
+        yield image
+        rows, columns = rows // 2, columns // 2
+
+
+def _is_legible(card: Detection, frame: Box) -> bool:
+    # A card at the edge, or a narrow one, may be only a part, so there the reader must be surer.
+    whole = is_whole(card.box, frame) and card.box.width >= _WHOLE_ASPECT * card.box.height
+    least = MIN_CONFIDENCE if whole else _SETTLED_CONFIDENCE
+    return (
+        card.confidence >= least
+        and card.box.width >= _MIN_ASPECT * card.box.height
+        and card.box.share_within(frame) >= MIN_IN_FRAME
+    )
+
+
+def _distinct(cards: list[Detection]) -> list[Detection]:
+    """Keep one reading of each card, and none of a mere part of a card."""
+    kept: list[Detection] = []
+    for card in sorted(cards, key=lambda card: -card.confidence):
+        if all(card.box.overlap(other.box) < 0.4 for other in kept):
+            kept.append(card)
+    sure = [card for card in kept if card.confidence >= 0.5]
+    return [
+        card
+        for card in kept
+        if not any(other is not card and card.box.share_within(other.box) > 0.8 for other in sure)
+    ]

@@ -1,0 +1,1 @@
+"""Works out which block each symbol is on."""

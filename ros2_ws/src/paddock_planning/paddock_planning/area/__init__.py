@@ -1,0 +1,1 @@
+"""Paths inside a map's area, for robots that share a floor."""

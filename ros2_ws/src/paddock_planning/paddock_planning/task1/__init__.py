@@ -1,0 +1,1 @@
+"""The quickest tour of an arena's obstacles."""

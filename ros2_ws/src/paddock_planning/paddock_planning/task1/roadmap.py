@@ -1,0 +1,118 @@
+"""Which poses the car can reach, at what margin, and a way between any two of them.
+
+Every pose that is known to be reachable hangs in one tree, by a path that can be driven both ways.
+The root stands on open floor, so a start in a tight spot narrows only the leg that leaves it.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from paddock_core.arena.layout import SIDE_M
+from paddock_planning.kernels.compiling import Floats, Place
+from paddock_planning.task1.free_space import BOTH_WAYS, FORWARDS, LEVELS, Escape, Floor, retraced
+
+_GLANCE = ((0.04, 40),)
+_THOROUGH = ((0.04, 60_000), (0.015, 4000))
+_OUT_OF_A_PEN = ((0.04, 60_000), (0.02, 20_000))
+"""Floods, as a cell size in metres and the most nodes."""
+
+_ISLAND_NODES = 1000
+_FAR_M = 1.0
+_OPEN_SLACK_M = 0.05
+_GRID_M = np.linspace(0.2, SIDE_M - 0.2, 7)
+_GRID = np.array(list(product(_GRID_M, _GRID_M, np.arange(-1, 3) * math.pi / 2)))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Station:
+    """A reachable pose. `path` leads to its parent; `level` holds all the way to the root."""
+
+    place: Place
+    level: int
+    parent: "Station | None"
+    path: Floats
+
+    def lineage(self) -> list["Station"]:
+        return [self, *self.parent.lineage()] if self.parent else [self]
+
+
+class Roadmap:
+    def __init__(self, floor: Floor) -> None:
+        self._floor = floor
+        self._open_floor = _GRID[floor.slacks_m(0, _GRID) > _OPEN_SLACK_M]
+        self.start = self._leave_start()
+        self._stations = [self.start.parent or self.start]
+        self._places = np.array([self._stations[0].place])
+        self._islands = {level: np.empty((0, 3)) for level in LEVELS}
+        self._penned_at = list(LEVELS)
+
+    def link(self, place: Place, level: int, thorough: bool) -> Station | None:
+        """Hang a place in the tree, if a way is found. Levels must be asked for in rising order."""
+        if level in self._penned_at:
+            self._leave_pen(level)
+        # A place that leads to one on a large island is cut off too, and needs no flood of its own.
+        goals = np.concatenate([self._places, self._islands[level]])
+        escape = self._escape(level, place, goals, BOTH_WAYS, _THOROUGH if thorough else _GLANCE)
+        if 0 <= escape.goal < len(self._stations):
+            return self._hang(Station(place, level, self._stations[escape.goal], escape.path))
+        if escape.goal >= 0 or escape.nodes > _ISLAND_NODES:
+            self._islands[level] = np.concatenate([self._islands[level], [place]])
+        return None
+
+    def _hang(self, station: Station) -> Station:
+        self._stations.append(station)
+        self._places = np.concatenate([self._places, [station.place]])
+        return station
+
+    def _leave_start(self) -> Station:
+        floor, open_floor = self._floor, self._open_floor
+        for level in LEVELS if len(open_floor) else ():
+            escape = self._escape(level, floor.start, open_floor, FORWARDS, _THOROUGH)
+            if escape.goal >= 0:
+                root = Station(tuple(open_floor[escape.goal].tolist()), 0, None, np.empty((0, 2)))
+                return Station(floor.start, level, root, escape.path)
+        return Station(floor.start, 0, None, np.empty((0, 2)))
+
+    def _leave_pen(self, level: int) -> None:
+        """Blocks may pen the root in. A flood from outside seldom finds the gate."""
+        self._penned_at.remove(level)
+        root = self._stations[0]
+        far = self._open_floor[np.hypot(*(self._open_floor - root.place).T[:2]) > _FAR_M]
+        for cell_m, most_nodes in _OUT_OF_A_PEN if len(far) else ():
+            escape = self._floor.escape(level, root.place, far, BOTH_WAYS, cell_m, most_nodes)
+            if escape.goal >= 0:
+                place = tuple(far[escape.goal].tolist())
+                self._hang(Station(place, level, root, retraced(escape.path)))
+                self._penned_at.clear()
+                return
+        self._islands[level] = far
+
+    def _escape(
+        self,
+        level: int,
+        root: Place,
+        goals: Floats,
+        way: float,
+        floods: tuple[tuple[float, int], ...],
+    ) -> Escape:
+        for cell_m, most_nodes in floods:
+            escape = self._floor.escape(level, root, goals, way, cell_m, most_nodes)
+            if escape.goal >= 0 or escape.nodes > _ISLAND_NODES:
+                break
+        return escape
+
+
+def way_through_tree(start: Station, goal: Station) -> Floats:
+    """A free path between two stations. It is seldom quick."""
+    up, down = start.lineage(), goal.lineage()
+    shared = set(up) & set(down)
+    return np.vstack(
+        [
+            np.empty((0, 2)),
+            *(station.path for station in up if station not in shared),
+            *(retraced(station.path) for station in reversed(down) if station not in shared),
+        ]
+    )

@@ -1,0 +1,127 @@
+"""Chooses the views that a tour may use, giving up margin only for a face that needs it."""
+
+from dataclasses import dataclass
+from itertools import islice, product
+
+import numpy as np
+
+from paddock_core.arena.layout import Face
+from paddock_core.arena.plan import TourRequest, Unreachable, View, Visit
+from paddock_core.geometry import Pose
+from paddock_planning.task1.free_space import LEVELS, Floor, place_of
+from paddock_planning.task1.roadmap import Roadmap, Station
+from paddock_planning.task1.views import (
+    ASLANT,
+    LEGAL,
+    TIERS,
+    WIDE,
+    ViewLimits,
+    candidate_places,
+    has_lookalike,
+    nearly_same,
+    skims_a_block,
+)
+
+_LEAST_SLACK_M = 0.001
+_GLANCES = 60
+_THOROUGH_TRIES = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Vantage:
+    view: View
+    station: Station
+
+
+def choose_vantages(
+    floor: Floor, roadmap: Roadmap, request: TourRequest
+) -> tuple[list[list[Vantage]], list[Unreachable]]:
+    """The vantages of each visit that has any, and the reason for each that has none."""
+    chooser = _Chooser(floor, roadmap, request)
+    # Nearest first, so that the roadmap grows outwards in short steps.
+    waiting = sorted(
+        request.visits,
+        key=lambda visit: (
+            request.start.distance_to(Pose(*request.arena.obstacle(visit.obstacle).centre)),
+            visit.obstacle,
+        ),
+    )
+    groups = []
+    # A touch spoils a run and a poor view only costs another, so the view gives way first.
+    for level, limits in product(LEVELS, (ASLANT, WIDE, *chooser.limits)):
+        found = [(visit, chooser.reachable(visit, level, limits)) for visit in waiting]
+        groups += [vantages for _, vantages in found if vantages]
+        waiting = [visit for visit, vantages in found if not vantages]
+    return groups, [Unreachable(visit.obstacle, chooser.reason(visit)) for visit in waiting]
+
+
+class _Chooser:
+    def __init__(self, floor: Floor, roadmap: Roadmap, request: TourRequest) -> None:
+        self._floor, self._roadmap, self._request = floor, roadmap, request
+        self._vehicle, self._most = floor.settings.vehicle, floor.settings.planner.vantages
+        self.limits = TIERS if self._most > 1 else (LEGAL,)
+
+    def reachable(self, visit: Visit, level: int, limits: ViewLimits) -> list[Vantage]:
+        found = []
+        for face in dict.fromkeys(visit.faces):
+            standing = self._standing(visit.obstacle, face, level, limits)
+            found += self._link(standing, level)
+        return found
+
+    def reason(self, visit: Visit) -> str:
+        if not visit.faces:
+            return "no face was asked for"
+        faces = " or ".join(face.value for face in visit.faces)
+        obstacle, level = visit.obstacle, LEVELS[-1]
+        cases = list(product(visit.faces, self.limits))
+        if any(self._standing(obstacle, face, level, limits) for face, limits in cases):
+            return f"no free path leads to a view of face {faces}"
+        places = np.vstack([self._in_sight(obstacle, face, limits) for face, limits in cases])
+        if not len(places):
+            return f"another obstacle hides face {faces}"
+        if (self._floor.slacks_m(level, places) > _LEAST_SLACK_M).any():
+            return f"every view of face {faces} has been tried"
+        return f"the car has no room to stand in front of face {faces}"
+
+    def _in_sight(self, obstacle: int, face: Face, limits: ViewLimits) -> np.ndarray:
+        return candidate_places(self._request.arena, obstacle, face, self._floor.settings, limits)
+
+    def _standing(self, obstacle: int, face: Face, level: int, limits: ViewLimits) -> list[View]:
+        """The first unspent views at which the car has room."""
+        spent = [v for v in self._request.spent if (v.obstacle, v.face) == (obstacle, face)]
+        if limits is ASLANT:
+            clear = [v for v in spent if not skims_a_block(self._request.arena, v, self._vehicle)]
+            if clear == spent or self._most == 1:
+                return []
+            spent = clear
+        elif limits is WIDE and (
+            self._most == 1 or not has_lookalike(self._request.arena, obstacle, face)
+        ):
+            return []
+        places = self._in_sight(obstacle, face, limits)
+        places = places[self._floor.slacks_m(level, places) > _LEAST_SLACK_M]
+        views = (View(obstacle, face, Pose(*place)) for place in places.tolist())
+        fresh = (v for v in views if not any(nearly_same(v, s, self._vehicle) for s in spent))
+        return list(islice(fresh, max(_GLANCES, self._most)))
+
+    def _link(self, views: list[View], level: int) -> list[Vantage]:
+        found: dict[View, Station] = {}
+
+        def attempt(chosen: list[View], thorough: bool, enough: int) -> None:
+            for view in chosen:
+                if len(found) < enough and view not in found:
+                    station = self._roadmap.link(place_of(view.pose), level, thorough)
+                    if station:
+                        found[view] = station
+
+        attempt(views[: self._most], False, self._most)
+        if not found:
+            attempt(views[self._most :], False, 1)
+        if views and not found:
+            slacks_m = self._floor.slacks_m(level, np.array([place_of(v.pose) for v in views]))
+            roomiest = [views[row] for row in np.argsort(-slacks_m, kind="stable")]
+            attempt(roomiest[:: -(-len(views) // _THOROUGH_TRIES)], True, 1)
+        if found:
+            # Those that failed at first may lead to one that has been linked since.
+            attempt(views, False, self._most)
+        return [Vantage(view, station) for view, station in found.items()]

@@ -1,0 +1,1 @@
+"""Hosts a component as a ROS node. Only this folder imports rclpy."""

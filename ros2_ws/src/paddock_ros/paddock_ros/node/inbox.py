@@ -1,0 +1,73 @@
+"""Takes many topics in batches, for a node that need not wake for each message."""
+
+import time
+from collections.abc import Callable, Set
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.subscription import Subscription
+
+from paddock_ros.channels import Delivery, Topic
+from paddock_ros.clock import now_s
+from paddock_ros.node.ros_types import quality, ros_type
+from paddock_ros.node.wait_set import WaitSet
+
+# What may arrive between two batches. Frames are large, and few.
+_DEPTH, _FRAMES = 100, 8
+
+
+class _Unspun(ReentrantCallbackGroup):  # type: ignore[misc]
+    """No executor waits on the subscriptions of this group."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return not isinstance(entity, Subscription)
+
+
+class Inbox:
+    """`handler` gets each message's topic, bytes and time of arrival, in that time's order."""
+
+    def __init__(self, node: Node, handler: Callable[[Topic[Any], bytes, float], None]) -> None:
+        self._node, self._handler = node, handler
+        self._group = _Unspun()
+        self._topics: dict[Any, Topic[Any]] = {}
+        self._waits: WaitSet | None = None
+        self._newest_s, self._emptied_wall_s = now_s(), time.time()
+
+    def add(self, topic: Topic[Any]) -> None:
+        profile = quality(topic)
+        profile.depth = _FRAMES if topic.delivery is Delivery.NEWEST else max(profile.depth, _DEPTH)
+        kind = ros_type(topic.codec.type_name)
+        subscription = self._node.create_subscription(
+            kind, topic.source, lambda _: None, profile, callback_group=self._group, raw=True
+        )
+        self._topics[subscription], self._waits = topic, None
+
+    def remove(self, topic: Topic[Any]) -> None:
+        [subscription] = (each for each, its in self._topics.items() if its is topic)
+        del self._topics[subscription]
+        self._waits = None
+        self._node.destroy_subscription(subscription)
+
+    def keep_to(self, wanted: Set[Topic[Any]]) -> None:
+        """Add and remove topics, so that it takes these and no others."""
+        taken = set(self._topics.values())
+        for topic in wanted - taken:
+            self.add(topic)
+        for topic in taken - wanted:
+            self.remove(topic)
+
+    def empty(self) -> float:
+        """Hand over what has arrived. No later message is stamped before the time returned."""
+        self._waits = self._waits or WaitSet(self._node, subscriptions=self._topics)
+        self._waits.wait(0.0)
+        batch = self._waits.take_messages()
+        taken_s, wall_s = now_s(), time.time()
+        # Arrival is stamped by the wall clock, which may be set, and outruns a simulator's.
+        pace = (taken_s - self._newest_s) / max(wall_s - self._emptied_wall_s, 1e-6)
+        for arrived_ns, subscription, (data, _) in batch:
+            arrived_s = taken_s - pace * max(wall_s - arrived_ns / 1e9, 0.0)
+            self._newest_s = max(arrived_s, self._newest_s)
+            self._handler(self._topics[subscription], data, self._newest_s)
+        self._newest_s, self._emptied_wall_s = taken_s, wall_s
+        return taken_s

@@ -1,0 +1,103 @@
+"""A node that tries a topic, a service and an action on the installed rclpy, as the car uses them.
+
+Run it as `python -m paddock_ros.node.self_test`. It prints the name of each kind that works, and
+ends when all do. Its names are its own, so no node of a running car hears it.
+"""
+
+import copy
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from paddock_core.geometry import Pose
+from paddock_core.motion import (
+    MotionProgress,
+    MotionResult,
+    MotionStatus,
+    Moves,
+    MovesResult,
+    PathFeedback,
+    PathGoal,
+)
+from paddock_core.path import DrivePath
+from paddock_ros import topics
+from paddock_ros.channels import Call, Service, Topic
+from paddock_ros.component import Component
+from paddock_ros.node.calls import join_service
+from paddock_ros.node.host import Host, publisher, subscribe
+from paddock_ros.node.main import Process, run
+
+_PERIOD_S = 0.05
+_NAMESPACE = f"/self_test_{os.getpid()}"
+_ServiceT = TypeVar("_ServiceT", bound=Service[Any, Any])
+
+
+def _own(service: _ServiceT) -> _ServiceT:
+    own = copy.copy(service)
+    own.name = _NAMESPACE + service.name
+    own.request = copy.copy(service.request)
+    return own
+
+
+_TOPIC = Topic(f"{_NAMESPACE}/text", topics.TABLET_RX.codec, topics.TABLET_RX.delivery, "")
+_SERVICE, _ACTION = _own(topics.EXECUTE_MOVES), _own(topics.FOLLOW_PATH)
+_MOVED, _CANCELLED = MovesResult(True, "done"), MotionResult(MotionStatus.CANCELLED)
+
+
+class _Server(Component):
+    """Like the controller, it answers some spins after it is asked."""
+
+    def __init__(self) -> None:
+        super().__init__("server", _PERIOD_S, (_SERVICE.reply, _ACTION.reply, _ACTION.feedback))
+        self._requests: list[str] = []
+        self._goals: list[str] = []
+        self.listen(_SERVICE.request, lambda call: self._requests.append(call.id))
+        self.listen(_ACTION.request, lambda call: self._goals.append(call.id))
+        self.listen(_ACTION.cancel, self._on_cancel)
+
+    def on_tick(self) -> None:
+        while self._requests:
+            self.emit(_SERVICE.reply, Call(self._requests.pop(), _MOVED))
+        for goal in self._goals:
+            self.emit(_ACTION.feedback, Call(goal, PathFeedback(MotionProgress(1.0, 0.0))))
+
+    def _on_cancel(self, call: Call[None]) -> None:
+        if call.id in self._goals:
+            self._goals.remove(call.id)
+            self.emit(_ACTION.reply, Call(call.id, _CANCELLED))
+
+
+class _Client(Component):
+    def __init__(self, report: Callable[[str, bool], None]) -> None:
+        super().__init__("client", 1.0, (_SERVICE.request, _ACTION.request, _ACTION.cancel))
+        self.listen(_SERVICE.reply, lambda call: report("service", call.value == _MOVED))
+        self.listen(_ACTION.feedback, lambda call: self.emit(_ACTION.cancel, Call(call.id, None)))
+        self.listen(_ACTION.reply, lambda call: report("action", call.value == _CANCELLED))
+
+    def on_tick(self) -> None:
+        self.call(_SERVICE, Moves(()))
+        self.call(_ACTION, PathGoal(DrivePath(Pose())))
+
+
+def start(process: Process) -> None:
+    node, untried = process.node, {"topic", "service", "action"}
+
+    def report(kind: str, works: bool) -> None:
+        if kind in untried:
+            untried.remove(kind)
+            if works:
+                print(kind, flush=True)
+        if not untried:
+            process.stop.set()
+
+    for component in (_Server(), _Client(report)):
+        host = Host(node, component)
+        join_service(host, _SERVICE)
+        join_service(host, _ACTION)
+    subscribe(node, _TOPIC, lambda text: report("topic", text == "hello"))
+    say = publisher(node, _TOPIC)
+    node.create_timer(_PERIOD_S, lambda: say("hello"))
+
+
+if __name__ == "__main__":
+    run("self_test", start)

@@ -1,0 +1,56 @@
+"""Gazebo's world as a ROS node: the firmware behind a pty, the camera, /clock and the truth."""
+
+import threading
+import time
+from pathlib import Path
+
+from paddock_core.signals import Level, StampedPose
+from paddock_perception.camera.component import CAPTURED, Camera
+from paddock_ros.node.host import Host
+from paddock_ros.node.main import Process, run
+from paddock_ros.node.sim_clock import Leader
+from paddock_sim.gazebo.clock_file import ClockFile
+from paddock_sim.gazebo.world import GazeboWorld
+from paddock_sim.nodes.world import Witness
+from paddock_sim.pty_link import PtyLink
+from paddock_sim.stage import load_either_stage
+from paddock_sim.truth import TruthLog
+from paddock_sim.vehicle.camera import Eye
+from paddock_sim.vehicle.world import STEP_S
+
+
+def start(process: Process) -> None:
+    settings, cleanup, uart = process.settings, process.cleanup, Path(process.settings.serial.port)
+    stage, filmed = load_either_stage(settings), not settings.sim.geometric
+    world = GazeboWorld(settings, stage.blocks, stage.start, camera=filmed)
+    world.open(cleanup)
+    log, leader = TruthLog(stage.symbols), Leader(process.node)
+    cleanup.callback(log.close)
+    link, clock = cleanup.enter_context(PtyLink(uart)), ClockFile(uart)
+    cleanup.callback(clock.remove)
+    witness, host = Witness(process, world, log), Host(process.node, Camera(settings))
+    host.log(Level.INFO, f"Gazebo runs with GZ_PARTITION={world.server.partition}")
+    eye = Eye(settings, stage.blocks, rendered=False)
+
+    def simulate(stop: threading.Event) -> None:
+        while not stop.is_set():
+            began_s = time.monotonic()
+            world.write(link.read())
+            # Gazebo works out this tick while the nodes are busy with the last.
+            sent = world.step()
+            leader.wait(stop)
+            leader.announce(world.time_s)
+            clock.write(world.time_s)
+            link.write(sent)
+            witness.on_step()
+            filming, world.frame = world.frame, None
+            truth = StampedPose(world.time_s, world.pose)
+            if not world.paused and (frame := eye.pass_on(filming, truth)):
+                host.feed(CAPTURED, frame)
+            stop.wait(began_s + STEP_S - time.monotonic())
+
+    process.thread(simulate)
+
+
+def main() -> None:
+    run("world", start)

@@ -1,0 +1,18 @@
+"""The perception node with the geometric stand-in for its detector."""
+
+from paddock_perception.observer import Observer
+from paddock_ros.node.host import Host, subscribe
+from paddock_ros.node.main import Process, run
+from paddock_sim.stage import load_either_stage
+from paddock_sim.truth import TRUTH
+from paddock_sim.vehicle.geometric import GeometricDetector
+
+
+def start(process: Process) -> None:
+    detector = GeometricDetector(process.settings, load_either_stage(process.settings).blocks)
+    subscribe(process.node, TRUTH, detector.truth.add)
+    Host(process.node, Observer(process.settings, detector.detect))
+
+
+def main() -> None:
+    run("perception", start)

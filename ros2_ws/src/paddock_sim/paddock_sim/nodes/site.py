@@ -1,0 +1,28 @@
+"""A vehicle on a simulated site as a ROS node: its board behind a pty, receiver and scanner."""
+
+from pathlib import Path
+from typing import Any
+
+from paddock_ros.channels import Topic
+from paddock_ros.node.host import now_s, publisher
+from paddock_ros.node.main import Process, run
+from paddock_sim.pty_link import PtyLink
+from paddock_sim.site_choice import simulated_site
+from paddock_sim.vehicle.emulator import run_in_real_time
+
+
+def start(process: Process) -> None:
+    site = simulated_site(process.settings)
+    link = process.cleanup.enter_context(PtyLink(Path(process.settings.serial.port)))
+    outputs: tuple[Topic[Any], ...] = site.outputs
+    say = {topic.name: publisher(process.node, topic) for topic in outputs}
+
+    def on_step() -> None:
+        for topic, value in site.look(now_s()):
+            say[topic.name](value)
+
+    process.thread(lambda stop: run_in_real_time(site.world, link, stop, on_step))
+
+
+def main() -> None:
+    run("site", start)

@@ -1,0 +1,1 @@
+"""Simulated carts on the courses of a fleet's map."""

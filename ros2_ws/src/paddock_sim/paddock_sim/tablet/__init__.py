@@ -1,0 +1,1 @@
+"""The simulated tablet, its user and its radio link."""

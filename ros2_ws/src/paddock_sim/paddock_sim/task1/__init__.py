@@ -1,0 +1,1 @@
+"""Task 1's generated arenas and its scorer."""

@@ -1,0 +1,1 @@
+"""Task 2's courses and its scorer."""

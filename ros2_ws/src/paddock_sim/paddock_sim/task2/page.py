@@ -1,0 +1,67 @@
+"""One HTML page with the true path of each run of a Task 2 sweep."""
+
+from collections.abc import Sequence
+from html import escape
+
+from paddock_sim.task2.verdict import SprintCase, SprintTrial
+from paddock_sim.vehicle.geometric import describe_detector
+
+MAX_SHOWN = 2000
+_VIEW_M = "-1.3 -4 2.6 4.6"
+_STYLE = """
+body { font: 14px system-ui, sans-serif; color: #22262b; margin: 24px }
+section { display: grid; grid-template-columns: repeat(auto-fill, minmax(150px, 1fr)); gap: 14px }
+figure { margin: 0; padding: 8px; border: 1px solid #e3e6ea; border-radius: 6px }
+figcaption { font-size: 12px }
+rect { fill: #22262b }
+polyline, polygon { fill: none; stroke: #0072b2; stroke-width: 0.025 }
+.bad { border: 2px solid #c0392b }
+.bad polyline, .bad polygon { stroke: #c0392b }
+"""
+
+
+def page(runs: Sequence[tuple[SprintCase, SprintTrial]]) -> str:
+    """By set of settings, with the runs that are not clean first."""
+    parts = []
+    for params in dict.fromkeys(case.params for case, _ in runs):
+        own = sorted(
+            (run for run in runs if run[0].params == params), key=lambda r: r[1].verdict.clean
+        )
+        clean = sum(trial.verdict.clean for _, trial in own)
+        arrows = [(trial.verdict.cards_read, trial.verdict.cards) for _, trial in own]
+        read = "{} of {} arrows read by ".format(*map(sum, zip(*arrows, strict=True)))
+        read += describe_detector(own[0][0].settings)
+        cut = f"; the first {MAX_SHOWN} are shown" if len(own) > MAX_SHOWN else ""
+        figures = "\n".join(_figure(*run) for run in own[:MAX_SHOWN])
+        heading = f"{escape(params)}: {clean} of {len(own)} clean, {read}{cut}"
+        parts.append(f"<h2>{heading}</h2>\n<section>{figures}</section>")
+    head = f'<meta charset="utf-8"><title>Task 2 sweep</title><style>{_STYLE}</style>'
+    body = "\n".join(["<h1>Task 2 sweep</h1>", *parts])
+    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>\n'
+
+
+def _figure(case: SprintCase, trial: SprintTrial) -> str:
+    verdict, course = trial.verdict, case.course
+    blocks = "".join(
+        f'<rect x="{w:.3f}" y="{-n:.3f}" width="{e - w:.3f}" height="{n - s:.3f}"/>'
+        for w, s, e, n in (*course.obstacles, *course.walls)
+    )
+    path, body = (
+        " ".join(f"{x:.3f},{-y:.3f}" for x, y in points)
+        for points in (
+            [pose.point for pose in trial.track],
+            case.settings.vehicle.corners(trial.track[-1]),
+        )
+    )
+    result = (
+        f"{verdict.time_s:.1f} s"
+        if verdict.clean
+        else "; ".join([verdict.reason, *verdict.blemishes])
+    )
+    return (
+        f'<figure class="{"clean" if verdict.clean else "bad"}">'
+        f'<svg viewBox="{_VIEW_M}" role="img" aria-label="the path">{blocks}'
+        f'<polyline points="{path}"/><polygon points="{body}"/></svg>'
+        f"<figcaption><b>{escape(result)}</b><br>{escape(case.name)}, seed {case.settings.sim.seed}"
+        "</figcaption></figure>"
+    )

@@ -1,0 +1,1 @@
+"""Simulated robots that share a floor, and their scorer."""

@@ -1,0 +1,58 @@
+"""One `service` robot with its real firmware on a map's floor, and what its own drivers report."""
+
+import numpy as np
+
+from paddock_core.errors import InputError
+from paddock_core.scan import Scan
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_core.signals import StampedPose
+from paddock_core.site.floor_map import parse_floor_map
+from paddock_missions.tour.site import ALL_STOPS, TourSite
+from paddock_ros import topics
+from paddock_ros.channels import Message
+from paddock_sim.tour.stage import read_floor, start_poses
+from paddock_sim.tour.world import Cell, Sights
+from paddock_sim.truth import TRUTH
+from paddock_sim.vehicle.faults import Cue, FaultyWorld
+
+_SCAN_PERIOD_S = 0.1
+
+
+class FloorSite:
+    """It is alone, and the scan shows the walls, but they do not stop its body."""
+
+    outputs = topics.SCAN, topics.MAP_POSE, TRUTH
+
+    def __init__(self, settings: Settings) -> None:
+        try:
+            floor = parse_floor_map(read_floor(settings))
+            site = TourSite(floor, changed(settings, {"tour.stops": ALL_STOPS}))
+        except InputError as error:
+            raise InputError(f"{settings.site.map}: {error}") from error
+        self.world = FaultyWorld(settings, [], start_poses(site, settings, 1)[0])
+        self._sights, self.cell = Sights(settings, floor, 1), Cell(settings, floor)
+        self._steps_a_scan = round(_SCAN_PERIOD_S / self.world.STEP_S)
+        self._steps_a_fix = round(1 / settings.site.fix_rate_hz / self.world.STEP_S)
+        self._lost_at_s, self._cue = settings.faults.lose_fix_at_s, Cue()
+        self._steps = 0
+        self._sweep: Scan | None = None
+        # The first call loads the kernels, for which the real-time loop has no time.
+        self.look(0.0)
+
+    def look(self, stamp_s: float) -> list[Message]:
+        """Call it after each step of the world."""
+        world, sights, said = self.world, self._sights, []
+        if self._steps % self._steps_a_scan == 0:
+            pose = world.pose
+            sights.place(np.array([(pose.x, pose.y, pose.yaw)]))
+            if self._sweep:
+                said.append(Message(topics.SCAN, self._sweep))
+            self._sweep = sights.scan(0, pose.yaw, stamp_s)
+            said.append(Message(TRUTH, StampedPose(stamp_s, pose)))
+            world.set_battery(self.cell.pass_time(_SCAN_PERIOD_S, pose, world.speed_mps))
+            self._cue.watch(pose, stamp_s)
+        if self._steps % self._steps_a_fix == 0 and not self._cue.has_come(self._lost_at_s):
+            said.append(Message(topics.MAP_POSE, StampedPose(stamp_s, sights.map_pose(world.pose))))
+        self._steps += 1
+        return said

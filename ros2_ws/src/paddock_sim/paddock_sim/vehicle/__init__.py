@@ -1,0 +1,1 @@
+"""The simulated vehicle: firmware, chassis, sensors and their faults."""

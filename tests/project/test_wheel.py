@@ -1,0 +1,145 @@
+"""Paddock as pip installs it, in an environment with no ROS and away from the checkout."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+ROOT = Path(__file__).parents[2]
+OF_THE_WORKSPACE = ("PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH", "CONDA_PREFIX")
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name not in OF_THE_WORKSPACE and not name.startswith("GIT_")
+}
+# Launch files are left out: they need the ROS index, which only colcon writes.
+SHIPPED = re.compile(r"ros2_ws/src/(\w+)/(\1/.*)")
+
+
+class Install:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def call(self, *command, status=0):
+        done = subprocess.run(
+            command, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def run(self, program, *arguments, status=0):
+        return self.call(self.folder / "venv/bin" / program, *arguments, status=status)
+
+    def json(self, *command):
+        return json.loads(self.run(*command, "--json").stdout)
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """One for both sources, so that the dependencies are installed once."""
+    venv = Install(tmp_path_factory.mktemp("install"))
+    venv.call(sys.executable, "-m", "venv", "venv")
+    shutil.copy(ROOT / "sim/arenas/demo.json", venv.folder / "arena.json")
+    shutil.copy(ROOT / "sim/courses/demo.json", venv.folder / "course.json")
+    return venv
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request, venv):
+    source = venv.folder / "source"
+    built = shutil.ignore_patterns(
+        ".*", "build", "install", "log", "node_modules", "runs", "*.so", "*.egg-info"
+    )
+    shutil.copytree(ROOT, source, symlinks=True, ignore=built)
+    shutil.copy(ROOT / ".gitignore", source)
+    git = "git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for command in ("init", "add .", "commit --no-verify --no-gpg-sign --message all"):
+        venv.call(*git, *command.split())
+    tracked = venv.call(*git, "ls-files").stdout.splitlines()
+    venv.shipped = [found[2] for path in tracked if (found := SHIPPED.fullmatch(path))]
+
+    venv.run("pip", "uninstall", "--yes", "paddock")
+    if request.param == "wheel":
+        venv.run("pip", "wheel", "--no-deps", "--wheel-dir", "dist", source)
+        (wanted,) = venv.folder.glob("dist/paddock-*.whl")
+    else:
+        wanted = f"git+{source.as_uri()}"
+    venv.run("pip", "install", "--no-compile", wanted)
+    shutil.rmtree(source)
+    return venv
+
+
+@pytest.fixture(scope="module")
+def task1(installed):
+    return installed.json("paddock", "sim", "task1", "arena.json")
+
+
+def test_every_file_of_every_package_is_installed(installed):
+    (packages,) = installed.folder.glob("venv/lib/python*/site-packages")
+    assert "paddock_bringup/config/robot.yaml" in installed.shipped
+    assert [path for path in installed.shipped if not (packages / path).exists()] == []
+
+
+def test_there_is_no_ros_and_its_backend_says_so(installed):
+    failure = installed.run("python", "-c", "import rclpy", status=1)
+    assert "No module named 'rclpy'" in failure.stderr
+    refusal = installed.run("paddock", "sim", "task1", "arena.json", "--backend", "ros", status=2)
+    assert "through scripts/run" in refusal.stderr
+
+
+def test_task1_is_clean_and_its_run_is_replayed_and_explained(installed, task1):
+    assert installed.json("bag", "replay", task1["run_dir"])["same"]
+    summary = installed.json("bag-debug", task1["run_dir"], "--report", "run.html")["summary"]
+    assert (task1["clean"], len(summary["confirmed"])) == (True, 6)
+
+
+def test_task2_is_clean(installed):
+    result = installed.json("paddock", "sim", "task2", "course.json")
+    assert (result["clean"], result["parked"]) == (True, True)
+
+
+def test_detect_reads_the_photographs_of_task1(installed, task1):
+    rows = installed.json("paddock", "detect", *(each["photo"] for each in task1["targets"]))
+    assert [row["id"] for row in rows] == [each["truth"] for each in task1["targets"]]
+
+
+@pytest.fixture
+def server(installed, tmp_path):
+    options = "--data", tmp_path, "--facility", "main", "--http-port", "0", "--mqtt-port", "0"
+    command = [installed.folder / "venv/bin/paddock", "fleet", "serve", *options]
+    environment = {**ENVIRONMENT, "PADDOCK_ADMIN_TOKEN": "a token that is long enough"}
+    log = tmp_path / "log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            command, cwd=tmp_path, env=environment, stdout=output, stderr=output
+        )
+    try:
+        while not (found := re.search(r"(http://127\.0\.0\.1:\d+)\D", log.read_text())):
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.1)
+        with httpx.Client(base_url=found[1], timeout=60, trust_env=False) as client:
+            yield client
+    finally:
+        process.send_signal(signal.SIGTERM)
+        process.wait()
+
+
+def test_the_fleet_server_serves_its_pages_and_all_that_they_load(installed, server):
+    while server.get("/healthz").status_code != 200:
+        time.sleep(0.1)
+    pages = [server.get(path).raise_for_status().text for path in ("/", "/cart")]
+    linked = re.findall(r'(?:src|href)="([^"#]+)"', "".join(pages))
+    assert any("leaflet" in path for path in linked)
+    web = "paddock_fleet_server/web/"
+    own = [f"web/{path.removeprefix(web)}" for path in installed.shipped if path.startswith(web)]
+    assert [path for path in [*linked, *own] if server.get(path).status_code != 200] == []

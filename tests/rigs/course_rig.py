@@ -1,0 +1,134 @@
+"""Maps drawn in metres, and a whole fleet vehicle on a virtual clock that the test commands."""
+
+import json
+import math
+from collections import defaultdict
+from itertools import count
+from pathlib import Path
+
+from paddock_cli.options import SHIPPED_CONFIG
+from paddock_control.controller import Controller
+from paddock_core.settings.change import changed
+from paddock_core.settings.robot_yaml import load_settings
+from paddock_core.signals import Health, StampedPose
+from paddock_core.site.geodesy import LocalFrame
+from paddock_core.site.site_map_file import parse_site_map
+from paddock_fleet_bridge import channels
+from paddock_fleet_bridge.bridge import FleetBridge
+from paddock_fleet_bridge.carried_map import check_map
+from paddock_fleet_protocol.definition import Ack, Command
+from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.messages import Stamper
+from paddock_missions.route.mission import Route
+from paddock_ros import topics
+from paddock_ros.bus import Bus
+from paddock_serial.bridge import UART, SerialBridge
+from paddock_sim.vehicle import uart
+from paddock_sim.vehicle.faults import FaultyWorld
+from paddock_sim.vehicle.receiver import Receiver, start_pose
+from paddock_sim.vehicle.scanner import Scanner
+
+CART_YAML = Path(SHIPPED_CONFIG).with_name("cart.yaml")
+CART = load_settings(CART_YAML)
+FRAME = LocalFrame(37.1, 127.1)
+
+
+def bend(x, y, radius_m, from_deg, to_deg, points=12):
+    angles = (math.radians(from_deg + (to_deg - from_deg) * i / points) for i in range(points + 1))
+    return [(x + radius_m * math.cos(a), y + radius_m * math.sin(a)) for a in angles]
+
+
+def course(name, points, loop=False):
+    coordinates = [FRAME.to_geodetic(*point)[::-1] for point in points]
+    return {
+        "properties": {"kind": "course", "name": name, "loop": loop},
+        "geometry": {"type": "LineString", "coordinates": coordinates},
+    }
+
+
+def stretch(kind, from_m, to_m, on="east", **more):
+    return {"properties": {"kind": kind, "course": on, "from_m": from_m, "to_m": to_m, **more}}
+
+
+def site(*features, origin=(FRAME.lon, FRAME.lat)):
+    head = {"type": "FeatureCollection", "name": "test", "origin": origin}
+    return json.dumps({**head, "features": features}).encode()
+
+
+class Vehicle:
+    """Stands on the map's first course. `track` holds the true pose and speed at each step."""
+
+    def __init__(self, map_file, changes={}, blocks=(), profile=CART, delays_s=None):  # noqa: B006
+        who = {"fleet.facility": "f", "fleet.cart": "c", "fleet.comms_loss_stop_s": 0}
+        who["route.heading"] = who["site.heading"] = "compass"
+        self.settings = settings = changed(profile, {"fleet.broker": "unused"} | who | changes)
+        self.site = parse_site_map(map_file)
+        start = start_pose(self.site, "", settings.site.station_m)
+        self.world = FaultyWorld(settings, blocks, start)
+        self.receiver, self.scanner = Receiver(settings, self.site.frame), Scanner(settings, blocks)
+        self.track, self._stamper, self._seqs = [], Stamper("server"), count(1)
+        self.boot(map_file, delays_s)
+
+    def boot(self, map_file, delays_s=None):
+        """Start the computer. The board goes on as it was."""
+        settings = self.settings
+        self.bridge = FleetBridge(settings, "boot", check_map(map_file))
+        self.route, self.controller = Route(settings), Controller(settings)
+        parts = SerialBridge(settings), self.controller, self.route, self.bridge
+        self.bus, self.heard = Bus(parts, delays_s), defaultdict(list)
+        for channel in {channel for part in parts for channel in part.outputs}:
+            self.bus.subscribe(channel, self.heard[channel].append)
+        uart.wire_uart(self.bus, UART, self.world)
+        self.bus.publish(channels.LINK, Health(True))
+        self.run(1.0)
+
+    @property
+    def state(self):
+        return self.heard[topics.ROUTE_STATE][-1]
+
+    def command(self, name, **args):
+        seq = next(self._seqs)
+        command = Command(f"c{seq}", seq, name, args)
+        packet = DIALECTS["v2.1"].encode_down("f", "c", command, self._stamper.next(0))
+        self.bus.publish(channels.RECEIVED, channels.Arrival(packet.topic, packet.payload))
+        return command.command_id
+
+    def said(self, kind):
+        """As a server has it, which takes each message once."""
+        packets = dict.fromkeys((p.topic, p.payload) for p in self.heard[channels.SEND])
+        bodies = (DIALECTS.ingest(*packet).data for packet in packets)
+        return [body for body in bodies if isinstance(body, kind)]
+
+    def result(self, command_id):
+        return [ack.result for ack in self.said(Ack) if ack.command_id == command_id][-1]
+
+    def set_off(self, name="east"):
+        self.command("set_course", course=name)
+        self.command("resume")
+        return self
+
+    def step(self):
+        uart.step(self.bus, UART, self.world)
+        truth = StampedPose(self.world.time_s, self.world.pose)
+        for channel, value in self.receiver.look(truth) if self.receiver else ():
+            self.bus.publish(channel, value)
+        if self.scanner and (scan := self.scanner.look(truth)):
+            self.bus.publish(topics.SCAN, scan)
+        self.track.append((truth.pose, self.world.speed_mps))
+
+    def run(self, time_s):
+        for _ in range(round(time_s / self.world.STEP_S)):
+            self.step()
+
+    def until(self, condition, within_s=120):
+        deadline_s = self.world.time_s + within_s
+        while not condition():
+            assert self.world.time_s < deadline_s, (self.state, self.heard[topics.ROSOUT][-5:])
+            self.step()
+
+    def until_phase(self, phase, within_s=120):
+        self.until(lambda: self.state.phase is phase, within_s)
+
+    def stray_m(self, name="east"):
+        line = self.site.courses[name].line
+        return max(line.locate(pose.point, 10.0).offset_m for pose, _ in self.track[::10])
