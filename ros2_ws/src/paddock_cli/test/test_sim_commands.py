@@ -85,4 +85,4 @@ def test_a_dask_cluster_gives_the_same_results(paddock):
 def test_the_shipped_settings_and_their_page_are_not_stale(paddock):
     defaults = paddock("settings", "--config", params("empty.yaml", "format_version: 1")).out
     assert SHIPPED_CONFIG.read_text() == defaults
-    assert (MANUAL / "settings.md").read_text() == paddock("settings", "--reference").out
+    assert (MANUAL / "reference/settings.md").read_text() == paddock("settings", "--reference").out
