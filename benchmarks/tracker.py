@@ -17,6 +17,7 @@ from paddock_control.controller import Controller
 from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, START, Arena
 from paddock_core.arena.layout_file import load_arena
 from paddock_core.arena.plan import Plan, TourRequest, Visit
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.motion import MotionResult, MotionStatus, PathGoal
 from paddock_core.path import DrivePath
@@ -29,7 +30,6 @@ from paddock_ros.bus import Bus
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
 from paddock_serial.bridge import UART, SerialBridge
-from paddock_sim.blocks import Block
 from paddock_sim.vehicle import uart
 from paddock_sim.vehicle.world import World
 

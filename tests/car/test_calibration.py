@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from paddock_cli.commands import app
 from paddock_cli.options import SHIPPED_CONFIG
 from paddock_control.calibration import Calibrator
+from paddock_core.blocks import Block
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
@@ -20,7 +21,6 @@ from paddock_core.vehicle_model import urdf
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_serial.bridge import UART, SerialBridge
-from paddock_sim.blocks import Block
 from paddock_sim.gazebo.world import nearest_echo_m
 from paddock_sim.vehicle import uart
 from paddock_sim.vehicle.faults import FaultyWorld

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from paddock_control.controller import REPLACED, Controller
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.motion import MotionStatus, MoveCommand, Moves, MovesResult, PathGoal
 from paddock_core.path import Arc, DrivePath
@@ -21,7 +22,6 @@ from paddock_ros.bus import Bus
 from paddock_ros.channels import Call
 from paddock_ros.topics import EXECUTE_MOVES, FOLLOW_PATH
 from paddock_serial.bridge import UART, SerialBridge
-from paddock_sim.blocks import Block
 from paddock_sim.vehicle import uart
 from paddock_sim.vehicle.world import World
 

@@ -16,6 +16,7 @@ import pytest
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import locate
 from paddock_control.calibration import Calibrator, Steering
+from paddock_core.blocks import Block
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
@@ -23,7 +24,6 @@ from paddock_core.settings.change import changed
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_serial.bridge import UART, SerialBridge
-from paddock_sim.blocks import Block
 from paddock_sim.gazebo import scene
 from paddock_sim.gazebo.sdf import tag
 from paddock_sim.gazebo.world import GazeboWorld

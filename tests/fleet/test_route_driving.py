@@ -10,6 +10,7 @@ from course_rig import CART, FRAME, Vehicle, bend, course, site, stretch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.signals import Stop
@@ -24,7 +25,6 @@ from paddock_missions.route.trail import Trail
 from paddock_ros import topics
 from paddock_ros.topics import FOLLOW_PATH
 from paddock_serial.bridge import UART
-from paddock_sim.blocks import Block
 
 STRAIGHT = course("east", [(0, 0), (300, 0)])
 RING = course("east", bend(0, 8, 8, -90, 270, 24), loop=True)

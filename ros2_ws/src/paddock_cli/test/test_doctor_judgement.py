@@ -12,12 +12,12 @@ from paddock_cli.doctor.board import LISTEN, judge_board
 from paddock_cli.doctor.finding import Verdict
 from paddock_cli.doctor.machine import judge_domain, judge_space
 from paddock_cli.doctor.wheels_up import PARTS, check_wheels_up
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed
 from paddock_core.settings.split import SplitSettings
 from paddock_serial.protocol import STOP_FRAME, Fault
-from paddock_sim.blocks import Block
 from paddock_sim.vehicle.faults import FaultyWorld
 
 BOXES = [

@@ -11,10 +11,10 @@ from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, START, Arena, Face
 from paddock_core.arena.layout_file import Layout, load_arena
 from paddock_core.arena.start import task1_start, task2_start
 from paddock_core.arena.task2 import ARROW_SYMBOLS, HOME
+from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_sim.blocks import Block, Card
 from paddock_sim.chance import Purpose, chance
 from paddock_sim.task2.course import Course, load_course
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from paddock_core.arena.cards import CARD_SIDE_M
-from paddock_sim.blocks import Block
+from paddock_core.blocks import Block
 from paddock_sim.gazebo.sdf import box, paint, system, tag
 from paddock_sim.render.artwork import Design, artwork
 

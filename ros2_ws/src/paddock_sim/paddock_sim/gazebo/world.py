@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from paddock_core.blocks import Block
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.vision import Frame
 from paddock_sim._firmware import ffi, lib
-from paddock_sim.blocks import Block
 from paddock_sim.gazebo import scene
 from paddock_sim.gazebo.model import DRIVE_KG, MASS_KG, WHEEL_KG, car_model
 from paddock_sim.gazebo.server import GazeboServer, Report

@@ -1,6 +1,6 @@
 """Camera pictures of the simulated world, in perspective."""
 
-from paddock_sim.blocks import Block, Card
+from paddock_core.blocks import Block, Card
 from paddock_sim.render.renderer import Renderer
 from paddock_sim.render.sightings import Sighting, sightings
 

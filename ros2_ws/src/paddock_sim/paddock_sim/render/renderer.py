@@ -8,10 +8,10 @@ from numpy.random import Generator
 
 from paddock_core.arena.cards import BULLSEYE, CARD_SIDE_M, NAMES
 from paddock_core.arena.layout import Face
+from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Image, Intrinsics
-from paddock_sim.blocks import Block, Card
 from paddock_sim.render.artwork import Design, artwork
 from paddock_sim.render.decal import Decal
 from paddock_sim.render.optics import Optics

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from paddock_core.arena.layout import SIDE_M, Face
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.vision import Image, Intrinsics
-from paddock_sim.blocks import Block
 from paddock_sim.render.artwork import Colour
 from paddock_sim.render.decal import Matrix, Points, from_texels, window
 from paddock_sim.render.grounds import clouds, coloured, ground, tint

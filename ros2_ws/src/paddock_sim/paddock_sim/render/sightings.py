@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from paddock_core.arena.cards import CARD_SIDE_M
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Intrinsics
-from paddock_sim.blocks import Block
 from paddock_sim.render.decal import Points
 from paddock_sim.render.viewpoint import NEAR_M, Viewpoint, upright
 

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from paddock_core.arena.layout import Face
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.vision import Image
-from paddock_sim.blocks import Block
 from paddock_sim.render.artwork import Colour
 from paddock_sim.render.decal import Decal, Points
 from paddock_sim.render.viewpoint import Viewpoint, clipped, level, upright

@@ -12,10 +12,10 @@ from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Face
 from paddock_core.arena.layout_file import lower_keys, parse_document
 from paddock_core.arena.layout_rules import parse_number
 from paddock_core.arena.task2 import ARROW_SYMBOLS, DEPTH_M, WALL_M, Bounds
+from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.signals import Side
 from paddock_core.text_file import read_text
-from paddock_sim.blocks import Block, Card
 from paddock_sim.chance import Purpose, chance
 
 FORMAT_VERSION = 1

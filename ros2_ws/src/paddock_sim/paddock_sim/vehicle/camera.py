@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from paddock_core.blocks import Block
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame, Image, Intrinsics, rotated
 from paddock_perception.camera.tilt import levelled
-from paddock_sim.blocks import Block
 from paddock_sim.render import Renderer
 from paddock_sim.vehicle.faults import Cue
 

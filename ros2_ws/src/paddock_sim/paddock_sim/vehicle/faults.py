@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from paddock_core.arena.layout import START
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_sim.blocks import Block
 from paddock_sim.chance import Purpose, chance
 from paddock_sim.vehicle.world import World
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from paddock_core.arena.cards import CARD_SIDE_M, NAMES
+from paddock_core.blocks import Block
 from paddock_core.geometry import Point, Pose
 from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
 from paddock_core.vision import Box, Detection, Frame
-from paddock_sim.blocks import Block
 from paddock_sim.chance import Purpose, chance
 from paddock_sim.vehicle.camera import lens_of
 

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from paddock_core.blocks import Block
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
-from paddock_sim.blocks import Block
 from paddock_sim.chance import Purpose, chance
 
 PERIOD_S, REACH_M, RAYS = 0.1, 25.0, 360
