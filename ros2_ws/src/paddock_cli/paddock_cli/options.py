@@ -8,8 +8,10 @@ import typer
 
 from paddock_bags.terminal import TextConsole
 from paddock_bringup import CONFIG
+from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed, parse_changes
+from paddock_core.settings.profiles import PROFILES, profile_settings
 from paddock_core.settings.robot_yaml import load_settings
 
 SHIPPED_CONFIG = CONFIG / "robot.yaml"
@@ -20,6 +22,10 @@ ArenaFile = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A robot.yaml in place of the shipped one.")
+]
+Profile = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help=f"A vehicle in place of --config: {', '.join(PROFILES)}."),
 ]
 Changes = Annotated[
     list[str] | None,
@@ -35,9 +41,14 @@ def settings_from(
     changes: list[str] | None,
     flags: Mapping[str, object] | None = None,
     params: Path | None = None,
+    profile: str | None = None,
 ) -> Settings:
-    """Each overrules the last: `config`, `params`, `--set`, and the flags that are not None."""
+    """Each overrules the last: `config` or `profile`, `params`, `--set`, and the given flags."""
+    if config and profile is not None:
+        raise InputError("give --profile or --config, not both")
     values = parse_changes(changes or [])
     values |= {name: value for name, value in (flags or {}).items() if value is not None}
-    settings = load_settings(config or SHIPPED_CONFIG)
+    settings = (
+        load_settings(config or SHIPPED_CONFIG) if profile is None else profile_settings(profile)
+    )
     return changed(load_settings(params, settings) if params else settings, values)

@@ -36,3 +36,5 @@
     route:
       corridor_m: 2.5
       fix_jump_m: 2.0
+    site:
+      world: course

@@ -76,6 +76,7 @@
       frozen_after_s: 0.5             # Health fails without a newer frame.
       reopen_every_s: 2.0             # Least time between two openings.
     tracker:
+      plugin: "pure_pursuit"          # The tracker, from the entry points paddock.trackers.
       rate_hz: 20.0                   # How often a command goes out.
       lookahead_m: 0.22               # Pure pursuit's lookahead on a straight.
       lock_lookahead_m: 0.18          # The lookahead at full lock.
@@ -107,6 +108,7 @@
       all_round: false                # The scanner sits in the middle of the body and sees all round; guard both gears.
       open_space: false               # A ray with no echo is always free, as in a hall beyond the scanner's reach.
     planner:
+      plugin: "quickest"              # Task 1's planner, from the entry points paddock.planners.
       vantages: 20                    # The most candidate views of one face.
       clearance_m: 0.04               # Margin to obstacles. A half, then a quarter, is used where needed.
       clear_ahead_m: 0.12             # Kept empty ahead of the bumper when driving forwards.
@@ -176,6 +178,7 @@
       silent_after_s: 0.5             # A node is dead after this silence.
       start_inside_m: 0.25            # From the carpark's mouth back to the rear axle, at the start.
     route:
+      mission: "auto"                 # Follow courses, or tour stops; auto tours if tour.stops names any. One of auto, route, tour.
       corridor_m: 0.25                # Plan no further than this from the course.
       fix_timeout_s: 1.0              # An older fix or heading is unknown.
       fix_delay_s: 0.0                # How long after a fix its driver stamps it.
@@ -239,6 +242,7 @@
       ir_noise_counts: 8.0            # Deviation of one side IR sample.
       battery_v: 12.0                 # The battery at rest; 0 reads as unknown.
     site:
+      world: "auto"                   # Simulate outdoors, or a floor; auto suits the vehicle's scanner. One of auto, course, floor.
       map: ""                         # The map of the simulated site.
       course: ""                      # The course on which the vehicle starts; empty is the first.
       station_m: 0.0                  # How far along it the vehicle starts.
@@ -266,7 +270,7 @@
       wrong_face: -1                  # The obstacle whose symbol is not on the face given; -1 is none.
       drop_tablet_at_s: -1.0          # The tablet drops out for 3 s, seconds after START; -1 is never.
     tour:
-      stops: ""                       # Stops to visit in turn, with commas between; * is all. Empty drives courses instead.
+      stops: ""                       # Stops to visit in turn, with commas between; * is all.
       dwell_s: 5.0                    # How long it stands at each stop.
       tolerance_m: 0.1                # This near, it stands on a stop.
       margin_m: 0.18                  # Least planned room round the body; it prefers three times that.

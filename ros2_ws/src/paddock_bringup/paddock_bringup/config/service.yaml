@@ -38,6 +38,7 @@
     route:
       map_pose: true
     site:
+      world: floor
       fix_rate_hz: 2.5
       fix_noise_m: 0.01
       scan_noise_m: 0.01

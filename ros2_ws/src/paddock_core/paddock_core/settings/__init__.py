@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from paddock_core.errors import InputError
 from paddock_core.settings.board import BoardSettings
 from paddock_core.settings.control import ObstacleStopSettings, TrackerSettings
 from paddock_core.settings.devices import CameraSettings, SerialSettings
@@ -43,3 +44,26 @@ class Settings:
     floor: FloorSettings = field(default_factory=FloorSettings)
     foxglove: FoxgloveSettings = field(default_factory=FoxgloveSettings)
     split: SplitSettings = field(default_factory=SplitSettings)
+
+    @property
+    def indoors(self) -> bool:
+        """Whether the vehicle has what a tour needs: a scan all round, and its place on a map."""
+        return self.obstacle_stop.all_round and self.route.map_pose
+
+    @property
+    def site_mission(self) -> str:
+        """`route` or `tour`: what the vehicle does on a site."""
+        if self.route.mission == "auto":
+            return "tour" if self.tour.stops else "route"
+        return self.route.mission
+
+    @property
+    def site_world(self) -> str:
+        """`course` or `floor`. Each simulates one kind of scanner, so the other kind is refused."""
+        suited = "floor" if self.obstacle_stop.all_round else "course"
+        if self.site.world not in ("auto", suited):
+            raise InputError(
+                f"site.world is {self.site.world}, but only {suited} simulates the scanner of a "
+                f"vehicle with obstacle_stop.all_round {str(self.obstacle_stop.all_round).lower()}"
+            )
+        return suited

@@ -53,6 +53,10 @@ def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
         raise InputError("fleet.battery_empty_v must be less than fleet.battery_full_v")
     if settings.tour.charge_below_pct >= settings.tour.charged_pct:
         raise InputError("tour.charge_below_pct must be less than tour.charged_pct")
+    if settings.route.mission == "route" and settings.tour.stops:
+        raise InputError("tour.stops names stops, but route.mission is route; make it tour")
+    if settings.route.mission == "tour" and not settings.indoors:
+        raise InputError("route.mission tour needs obstacle_stop.all_round and route.map_pose")
     settings.board.check()
     return settings
 

@@ -7,6 +7,7 @@ from paddock_core.settings.declare import setting
 
 @dataclass(frozen=True, slots=True)
 class TrackerSettings:
+    plugin: str = setting("pure_pursuit", "The tracker, from the entry points paddock.trackers.")
     rate_hz: float = setting(20.0, "How often a command goes out.", "Hz", (10, 100))
     lookahead_m: float = setting(0.22, "Pure pursuit's lookahead on a straight.", "m", (0.05, 20))
     lock_lookahead_m: float = setting(0.18, "The lookahead at full lock.", "m", (0.05, 20))

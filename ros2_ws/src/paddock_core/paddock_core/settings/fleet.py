@@ -27,6 +27,9 @@ class FleetSettings:
 
 @dataclass(frozen=True, slots=True)
 class RouteSettings:
+    mission: str = choice(
+        "auto route tour", "Follow courses, or tour stops; auto tours if tour.stops names any."
+    )
     corridor_m: float = setting(0.25, "Plan no further than this from the course.", "m", (0.05, 20))
     fix_timeout_s: float = setting(1.0, "An older fix or heading is unknown.", "s", (0.2, 10))
     fix_delay_s: float = setting(0.0, "How long after a fix its driver stamps it.", "s", (0, 0.5))
@@ -49,6 +52,9 @@ class RouteSettings:
 
 @dataclass(frozen=True, slots=True)
 class SiteSettings:
+    world: str = choice(
+        "auto course floor", "Simulate outdoors, or a floor; auto suits the vehicle's scanner."
+    )
     map: str = setting("", "The map of the simulated site.")
     course: str = setting("", "The course on which the vehicle starts; empty is the first.")
     station_m: float = setting(0.0, "How far along it the vehicle starts.", "m", (0, 1_000_000))

@@ -7,6 +7,7 @@ from paddock_core.settings.declare import setting
 
 @dataclass(frozen=True, slots=True)
 class PlannerSettings:
+    plugin: str = setting("quickest", "Task 1's planner, from the entry points paddock.planners.")
     vantages: int = setting(20, "The most candidate views of one face.", "", (1, 64))
     clearance_m: float = setting(
         0.04, "Margin to obstacles. A half, then a quarter, is used where needed.", "m", (0.01, 0.2)

@@ -7,9 +7,7 @@ from paddock_core.settings.declare import setting
 
 @dataclass(frozen=True, slots=True)
 class TourSettings:
-    stops: str = setting(
-        "", "Stops to visit in turn, with commas between; * is all. Empty drives courses instead."
-    )
+    stops: str = setting("", "Stops to visit in turn, with commas between; * is all.")
     dwell_s: float = setting(5.0, "How long it stands at each stop.", "s", (0, 86_400))
     tolerance_m: float = setting(0.1, "This near, it stands on a stop.", "m", (0.02, 2))
     margin_m: float = setting(
