@@ -1,0 +1,1 @@
+"""The obstacle stops, one for each kind of sensor."""
