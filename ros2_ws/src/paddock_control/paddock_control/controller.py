@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from paddock_control.actuators import Actuators
-from paddock_control.body_stop import BodyStop
 from paddock_control.drive import Drive, Guard
 from paddock_control.filters import PoseFilter
 from paddock_control.hand_driving import by_hand
-from paddock_control.obstacle_stop import ObstacleStop
+from paddock_control.obstacle_stops.all_round import BodyStop
+from paddock_control.obstacle_stops.front_scan import ScanStop
+from paddock_control.obstacle_stops.ultrasonic import ObstacleStop
 from paddock_control.requests import check_path, path_of
-from paddock_control.scan_stop import ScanStop
 from paddock_core.arena.mission import Phase, Task1State
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose

@@ -3,10 +3,10 @@
 import math
 
 from paddock_control.actuators import CarState
-from paddock_control.body_stop import BodyStop
 from paddock_control.handover import hand_over
-from paddock_control.obstacle_stop import ObstacleStop
-from paddock_control.scan_stop import ScanStop
+from paddock_control.obstacle_stops.all_round import BodyStop
+from paddock_control.obstacle_stops.front_scan import ScanStop
+from paddock_control.obstacle_stops.ultrasonic import ObstacleStop
 from paddock_control.tracker import Tracker
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus

@@ -3,8 +3,8 @@
 import math
 
 from paddock_control.actuators import CarState, steering_of
-from paddock_control.body_stop import BodyStop
 from paddock_control.drive import Guard
+from paddock_control.obstacle_stops.all_round import BodyStop
 from paddock_core.geometry import clamp
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity

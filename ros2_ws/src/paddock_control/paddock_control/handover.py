@@ -1,7 +1,7 @@
 """Joins a new path to the one on which the car is rolling."""
 
 from paddock_control.actuators import CarState, curvature_of
-from paddock_control.course import Course
+from paddock_control.segment import Course
 from paddock_core.geometry import wrap_angle
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings

@@ -3,7 +3,7 @@
 import math
 
 from paddock_control.actuators import CarState, curvature_of, steering_of
-from paddock_control.course import Course
+from paddock_control.segment import Course
 from paddock_core.geometry import Pose, clamp
 from paddock_core.motion import MotionProgress
 from paddock_core.path import DrivePath

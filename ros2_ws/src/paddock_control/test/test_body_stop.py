@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from paddock_control.body_stop import BodyStop
 from paddock_control.controller import Controller
+from paddock_control.obstacle_stops.all_round import BodyStop
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionStatus, PathGoal
 from paddock_core.path import Arc, DrivePath

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddock_control.course import Course
+from paddock_control.segment import Course
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from paddock_control.scan_stop import ScanStop
+from paddock_control.obstacle_stops.front_scan import ScanStop
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.settings.change import changed

@@ -10,8 +10,8 @@ from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
 from paddock_planning.task2.clearance import is_clear
-from paddock_planning.task2.rope import Circle, rope
 from paddock_planning.task2.routes import SprintRouter
+from paddock_planning.task2.tangent_path import Circle, rope
 
 PLACES = st.floats(-2, 2)
 POSES = st.builds(Pose, PLACES, PLACES, st.floats(-3, 3))

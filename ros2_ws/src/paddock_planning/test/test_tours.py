@@ -18,7 +18,7 @@ from paddock_planning.task1.edges import EDGE_EXPANSIONS, Edges
 from paddock_planning.task1.free_space import FORWARDS, Floor, place_of
 from paddock_planning.task1.planner import Planner
 from paddock_planning.task1.roadmap import Roadmap
-from paddock_planning.task1.seams import seam_s
+from paddock_planning.task1.transitions import seam_s
 from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
 from paddock_sim.task1.reach import unreadable

@@ -9,11 +9,11 @@ from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_planning.task1.edges import EDGE_EXPANSIONS, Edges
 from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, Floor
+from paddock_planning.task1.ordering import quickest_tour
 from paddock_planning.task1.rejoin import rejoin
 from paddock_planning.task1.requests import check_leg, check_tour
 from paddock_planning.task1.roadmap import Roadmap
-from paddock_planning.task1.seams import seam_s
-from paddock_planning.task1.tour import quickest_tour
+from paddock_planning.task1.transitions import seam_s
 from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
 

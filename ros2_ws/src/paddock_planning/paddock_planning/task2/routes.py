@@ -14,7 +14,7 @@ from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_planning.task2.clearance import is_clear
-from paddock_planning.task2.rope import Circle, rope
+from paddock_planning.task2.tangent_path import Circle, rope
 
 NORTH = math.pi / 2
 _FAR_M = 9.0

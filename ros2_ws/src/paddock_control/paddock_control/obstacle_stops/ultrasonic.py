@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 
-from paddock_control.braking import must_brake, stoppable_mps
-from paddock_control.echoes import Echo, EchoMemory
 from paddock_control.filters import RangeFilter
+from paddock_control.obstacle_stops.base import must_brake, stoppable_mps
+from paddock_control.obstacle_stops.echoes import Echo, EchoMemory
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.settings import Settings
 from paddock_core.signals import Range

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from paddock_control.braking import must_brake, stoppable_mps
-from paddock_control.sight import HIDDEN_M, Sight
+from paddock_control.obstacle_stops.base import must_brake, stoppable_mps
+from paddock_control.obstacle_stops.sight import HIDDEN_M, Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.scan_points import (
