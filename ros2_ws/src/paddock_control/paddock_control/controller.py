@@ -8,9 +8,9 @@ from paddock_control.actuators import Actuators
 from paddock_control.drive import Drive, Guard
 from paddock_control.filters import PoseFilter
 from paddock_control.hand_driving import by_hand
-from paddock_control.obstacle_stops.all_round import BodyStop
-from paddock_control.obstacle_stops.front_scan import ScanStop
-from paddock_control.obstacle_stops.ultrasonic import ObstacleStop
+from paddock_control.obstacle_stops.all_round import AllRoundStop
+from paddock_control.obstacle_stops.front_scan import FrontScanStop
+from paddock_control.obstacle_stops.ultrasonic import UltrasonicStop
 from paddock_control.requests import check_path, path_of
 from paddock_core.arena.mission import Phase, Task1State
 from paddock_core.errors import InputError
@@ -50,8 +50,8 @@ class _Client:
 
 def _guard_for(settings: Settings) -> Guard:
     if settings.obstacle_stop.all_round:
-        return BodyStop(settings)
-    return ScanStop(settings) if settings.obstacle_stop.scan else ObstacleStop(settings)
+        return AllRoundStop(settings)
+    return FrontScanStop(settings) if settings.obstacle_stop.scan else UltrasonicStop(settings)
 
 
 class Controller(Component):
@@ -111,7 +111,7 @@ class Controller(Component):
             return MotionResult(MotionStatus.STALE_POSE, "no fresh pose")
         if self._guard.blind(self.now_s):
             guard = self._guard
-            lack = "no fresh front range" if isinstance(guard, ObstacleStop) else guard.lack
+            lack = "no fresh front range" if isinstance(guard, UltrasonicStop) else guard.lack
             return MotionResult(MotionStatus.STALE_SENSORS, lack)
         return None
 
@@ -126,12 +126,12 @@ class Controller(Component):
                 self._finish(result)
 
     def _on_range(self, echo: Range) -> None:
-        if isinstance(self._guard, ObstacleStop) and (echo.distance_m or 0.0) >= 0:
+        if isinstance(self._guard, UltrasonicStop) and (echo.distance_m or 0.0) >= 0:
             fix = self._poses.latest
             self.emit(topics.RANGE_FILTERED, self._guard.hear(echo, fix.pose if fix else None))
 
     def _on_scan(self, scan: Scan) -> None:
-        if not isinstance(self._guard, ObstacleStop) and self._poses.latest:
+        if not isinstance(self._guard, UltrasonicStop) and self._poses.latest:
             self._guard.hear(scan, self._poses.nearest(scan.stamp_s).pose)
 
     def _on_link(self, link: SerialLink) -> None:

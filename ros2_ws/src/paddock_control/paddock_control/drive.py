@@ -4,9 +4,9 @@ import math
 
 from paddock_control.actuators import CarState
 from paddock_control.handover import hand_over
-from paddock_control.obstacle_stops.all_round import BodyStop
-from paddock_control.obstacle_stops.front_scan import ScanStop
-from paddock_control.obstacle_stops.ultrasonic import ObstacleStop
+from paddock_control.obstacle_stops.all_round import AllRoundStop
+from paddock_control.obstacle_stops.front_scan import FrontScanStop
+from paddock_control.obstacle_stops.ultrasonic import UltrasonicStop
 from paddock_control.tracker import Tracker
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus
@@ -14,7 +14,7 @@ from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
 
-Guard = ObstacleStop | ScanStop | BodyStop
+Guard = UltrasonicStop | FrontScanStop | AllRoundStop
 
 _STALL_SHARE = 0.5
 
@@ -85,7 +85,7 @@ class Drive:
         def way(ahead_m: float) -> Pose:
             return tracker.course.pose_at(tracker.place_m + ahead_m)
 
-        if isinstance(self._guard, BodyStop):
+        if isinstance(self._guard, AllRoundStop):
             limit_mps = self._guard.limit_mps(gear * car.speed_mps, way, left_m, car.pose)
         elif gear > 0:
             limit_mps = self._guard.limit_mps(car.speed_mps, way, left_m)

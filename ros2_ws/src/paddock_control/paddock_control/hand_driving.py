@@ -4,7 +4,7 @@ import math
 
 from paddock_control.actuators import CarState, steering_of
 from paddock_control.drive import Guard
-from paddock_control.obstacle_stops.all_round import BodyStop
+from paddock_control.obstacle_stops.all_round import AllRoundStop
 from paddock_core.geometry import clamp
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
@@ -22,7 +22,7 @@ def by_hand(
     sets_off = abs(last.speed_mps) <= tracker.crawl_mps
     if sets_off and abs(steering_of(vehicle, curvature) - car.steering) > tracker.steer_error:
         limit_mps = tracker.crawl_mps
-    if gear > 0 or isinstance(guard, BodyStop):
+    if gear > 0 or isinstance(guard, AllRoundStop):
         free_mps = guard.limit_mps(
             gear * car.speed_mps, lambda m: car.pose.advance(gear * m, curvature), math.inf
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from paddock_control.obstacle_stops.front_scan import ScanStop
+from paddock_control.obstacle_stops.front_scan import FrontScanStop
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.settings.change import changed
@@ -28,7 +28,7 @@ def ahead_only(ranges_m):
 
 
 def limit_mps(scan, changes=None):
-    guard = ScanStop(changed(CART, changes) if changes else CART)
+    guard = FrontScanStop(changed(CART, changes) if changes else CART)
     guard.hear(scan, Pose())
     return min(guard.limit_mps(0.0, Pose().advance, math.inf), VEHICLE.top_speed_mps)
 
@@ -88,7 +88,7 @@ def test_a_scanner_that_looks_only_ahead_needs_an_echo_only_indoors():
 
 
 def test_someone_who_brushes_past_the_bumper_does_not_make_open_ground_blind():
-    guard, in_view = ScanStop(CART), abs(DEGREES) <= 135
+    guard, in_view = FrontScanStop(CART), abs(DEGREES) <= 135
     for ranges_m in (np.where(abs(DEGREES - 100) < 5, 0.7, math.inf), NOTHING):
         guard.hear(Scan(0.0, math.radians(-135), math.tau / 360, 25.0, ranges_m[in_view]), Pose())
         assert guard.lack == "no fresh scan"

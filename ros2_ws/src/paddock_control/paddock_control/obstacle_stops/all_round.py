@@ -29,7 +29,7 @@ _DOUBT_SHARE = 0.3
 _NO_SCAN = "no fresh scan all round"
 
 
-class BodyStop:
+class AllRoundStop:
     """Guards the swept body in both gears. It never holds a move that nears nothing.
 
     Two rules bound the speed. The way to standstill may take only the nearer half of the room

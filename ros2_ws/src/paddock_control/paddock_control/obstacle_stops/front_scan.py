@@ -27,7 +27,7 @@ _NO_ECHO = (
 )
 
 
-class ScanStop:
+class FrontScanStop:
     """Guards the swept body in forward gear, against something that may come towards it.
 
     The way ends at the first return in it, or where the scan no longer covers it.

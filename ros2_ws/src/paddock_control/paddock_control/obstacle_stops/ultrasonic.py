@@ -37,7 +37,7 @@ class _Way:
         return self._poses[step]
 
 
-class ObstacleStop:
+class UltrasonicStop:
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._rules = settings.vehicle, settings.obstacle_stop
         self._crawl_mps = settings.tracker.crawl_mps
