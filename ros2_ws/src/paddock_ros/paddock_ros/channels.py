@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from types import GenericAlias
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from paddock_ros.codec import Codec
+from paddock_ros.codec import Codec, Typed
 
 T = TypeVar("T")
 RequestT = TypeVar("RequestT")
@@ -13,7 +14,7 @@ ReplyT = TypeVar("ReplyT")
 FeedbackT = TypeVar("FeedbackT")
 
 
-class Channel(Generic[T]):
+class Channel(Typed[T]):
     """A plain channel stays off the ROS graph: it joins a component to its own device or disk."""
 
     def __init__(self, name: str) -> None:
@@ -67,6 +68,7 @@ class Topic(Channel[T]):
     ) -> None:
         super().__init__(name)
         self.codec = codec
+        self.value_type = codec.value_type
         self.delivery = delivery
         self.meaning = meaning
         self.source = source or name
@@ -79,6 +81,10 @@ class Call(Generic[T]):
 
     id: str
     value: T
+
+
+def _calls(name: str, codec: Codec[T]) -> Channel[Call[T]]:
+    return Channel[Call[T]](name).of(GenericAlias(Call, codec.value_type))
 
 
 class Service(Generic[RequestT, ReplyT]):
@@ -97,8 +103,8 @@ class Service(Generic[RequestT, ReplyT]):
         self.meaning = meaning
         self.request_codec = request
         self.reply_codec = reply
-        self.request = Channel[Call[RequestT]](f"{name}:request")
-        self.reply = Channel[Call[ReplyT]](f"{name}:reply")
+        self.request = _calls(f"{name}:request", request)
+        self.reply = _calls(f"{name}:reply", reply)
 
 
 class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
@@ -122,5 +128,5 @@ class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
         self.succeeded = succeeded
         self.aborted = aborted
         self.feedback_codec = feedback
-        self.feedback = Channel[Call[FeedbackT]](f"{name}:feedback")
+        self.feedback = _calls(f"{name}:feedback", feedback)
         self.cancel = Channel[Call[None]](f"{name}:cancel")

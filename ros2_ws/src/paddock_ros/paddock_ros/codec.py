@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from enum import Enum
+from functools import cached_property
 from types import UnionType
-from typing import Any, Generic, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Generic, Self, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 import numpy as np
@@ -15,9 +16,22 @@ T = TypeVar("T")
 _Convert = Callable[[Any], Any]
 
 
-# With slots, `Codec[T](...)` raises on the early releases of Python 3.11 and 3.12.
-@dataclass(frozen=True)
-class Codec(Generic[T]):
+class Typed(Generic[T]):
+    """Knows the type of its values at run time, from which a replay rebuilds them."""
+
+    @cached_property
+    def value_type(self) -> Any:
+        """The X of `Codec[X](...)` or `Channel[X](...)`, unless `of` gave one."""
+        return get_args(getattr(self, "__orig_class__", Typed[Any]))[0]
+
+    def of(self, value_type: Any) -> Self:
+        self.value_type = value_type
+        return self
+
+
+# Neither frozen nor with slots, or `Codec[X](...)` could not note its X.
+@dataclass(eq=False)
+class Codec(Typed[T]):
     """`from_message` takes a message of `rclpy` or of `rosbags`: it only reads attributes."""
 
     type_name: str
@@ -36,7 +50,8 @@ def mirror(value_type: type[T], message: str = "") -> Codec[T]:
 
     An enum travels as its text, a tuple as an array, and an optional value as an array of 0 or 1.
     """
-    return Codec(f"{cdr.PACKAGE}/msg/{message or value_type.__name__}", *_converters(value_type))
+    type_name = f"{cdr.PACKAGE}/msg/{message or value_type.__name__}"
+    return Codec(type_name, *_converters(value_type)).of(value_type)
 
 
 def as_json(kind: type[T]) -> Codec[T]:
@@ -51,7 +66,7 @@ def as_json(kind: type[T]) -> Codec[T]:
     def write(value: T) -> cdr.Fields:
         return {"data": msgspec.json.encode(value, enc_hook=float).decode()}
 
-    return Codec("std_msgs/msg/String", write, read)
+    return Codec("std_msgs/msg/String", write, read).of(kind)
 
 
 def _converters(kind: Any) -> tuple[_Convert, _Convert]:

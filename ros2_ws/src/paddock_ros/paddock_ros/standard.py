@@ -157,7 +157,7 @@ def range_codec(frame: str, infrared: bool) -> Codec[Range]:
         if infrared
         else {"radiation_type": 0, "field_of_view": 0.26, "min_range": 0.02, "max_range": 4.0}
     )
-    return Codec(
+    return Codec[Range](
         "sensor_msgs/msg/Range",
         lambda v: {
             "header": _header(v.stamp_s, frame),
