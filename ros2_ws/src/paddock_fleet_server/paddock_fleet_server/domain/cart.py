@@ -67,6 +67,7 @@ class Cart:
     # Heard from the cart.
     session: Session = field(init=False)
     online: bool = False
+    cut_off: bool = False  # it floods, so it is not heard
     in_step: bool = False  # it has been sent its settings since it could last have lost them
     connection_id: str | None = None
     heard_at_s: float | None = None

@@ -64,7 +64,7 @@ class Facility:
         self.stops = Stops(outlet, courier, self.alarms)
         self._wanted = Wanted(outlet, courier, lambda: self.site)
         self.commands = Commands(outlet, courier, self.stops, self._wanted)
-        self._liveness = Liveness(
+        self.liveness = Liveness(
             self.alarms, self.commands, self.stops, outlet.backlog, lambda: self.site, now.s
         )
         known = [self._restored(each, saved.track_ends.get(each.id), now) for each in saved.carts]
@@ -155,7 +155,7 @@ class Facility:
                 cart.dialect = dialect
                 self._outlet.backlog.keep(cart.record())
             if isinstance(data, Presence) and not retained:
-                self._liveness.will(cart, dialect, data, cart.session.follows(message), now)
+                self.liveness.will(cart, dialect, data, cart.session.follows(message), now)
             return Verdict.LATE
         verdict = cart.session.judge(message, fingerprint, dialect.traits, now.s)
         if verdict is CURRENT or verdict is Verdict.NEW_SESSION:
@@ -187,7 +187,7 @@ class Facility:
             self._sweep_at_s = _next(self._sweep_at_s, _SWEEP_PERIOD_S, now)
             for some in _in_groups(self.carts.values(), 20 * _CARTS_IN_A_STEP):
                 for cart in some:
-                    self._liveness.tick(cart, now)
+                    self.liveness.tick(cart, now)
                 yield
         if now.s >= self._beacon_at_s:
             self._beacon_at_s = _next(self._beacon_at_s, BEACON_PERIOD_S, now)
@@ -238,7 +238,7 @@ class Facility:
         return cart
 
     def _take_current(self, cart: Cart, message: Uplink, now: Now) -> None:
-        data, liveness = message.data, self._liveness
+        data, liveness = message.data, self.liveness
         cart.heard_at_s = now.s
         if not cart.online:
             liveness.came_online(cart, now)
@@ -271,7 +271,7 @@ class Facility:
         elif isinstance(message.data, Ack):
             done = self.commands.answer(cart, message.data, late, now)
             if done is not None and done.name == CommandName.SET_COURSE:
-                self._liveness.course(cart, done.args["course"], now)
+                self.liveness.course(cart, done.args["course"], now)
 
     def _headway_steps(self, now: Now) -> Iterator[None]:
         carts = self.carts.values()

@@ -14,7 +14,6 @@ from paddock_fleet_server.domain.records import Now, PositionRow, Saved
 from paddock_fleet_server.domain.session import Verdict
 
 _TELEMETRY = ("position", "status")
-_FLOOD_OF_MESSAGES, _FLOOD_OF_BYTES = 10, 4  # times the limit
 _KEPT_OF_TOPIC = 512
 _KEPT_OF_TOO_LARGE_BYTES = 1024
 _CUT = "only its start is kept: the cart sent over `kept_kb_per_s`"
@@ -39,7 +38,7 @@ class Fleet:
         self.unplaced = Tally()  # of what belongs to no facility
         self.served_elsewhere: Collection[str] = ()
         self._ingest = outlet.dialects.ingest
-        self._meter, self._tidy_at_s = Meter(), now.s
+        self._meter, self._tidy_at_s = Meter(self._limits), now.s
         # A cart whose connection ended with the last run may repeat what that run has stored.
         self._heard_before = {name: each.heard for name, each in saved.items() if each.heard}
         self._forget_at_s = now.s + self._limits.duplicate_window_s
@@ -48,6 +47,7 @@ class Fleet:
         second = self._meter.muted.get(topic)
         if second is not None and now.s < second.ends_s:
             second.messages += 1
+            second.size += len(payload)
             second.tally.received += 1
             second.tally.dropped[Refusal.RATE_LIMITED] += 1
             return
@@ -62,7 +62,7 @@ class Fleet:
         tally.received += 1
         size = len(payload)
         second = self._meter.count(sender, tally, size, now.s)
-        if second.messages > self._limits.messages_per_s:
+        if second.messages > second.allowed:
             tally.dropped[Refusal.RATE_LIMITED] += 1
             self._meter.mute(topic, second)
             return
@@ -100,9 +100,8 @@ class Fleet:
         tally.dropped[BACKLOG] += 1
 
     def flooders(self, now: Now) -> frozenset[Sender]:
-        messages = _FLOOD_OF_MESSAGES * self._limits.messages_per_s
-        size = _FLOOD_OF_BYTES * 1000 * self._limits.kept_kb_per_s
-        return self._meter.flooders(messages, size, now.s)
+        """Whose messages the broker should keep from the server."""
+        return self._meter.blocked(now.s)
 
     def tick(self, now: Now) -> None:
         for _ in self.steps(now):
@@ -110,6 +109,10 @@ class Fleet:
 
     def steps(self, now: Now) -> Iterator[None]:
         """A tick in short steps, between which messages and commands may come."""
+        for (name, cart), cut_off in self._meter.judge(now.s):
+            facility = self.facilities.get(name or "")
+            if facility is not None and cart in facility.carts:
+                facility.liveness.cut_off(facility.carts[cart], cut_off, now)
         for facility in self.facilities.values():
             yield from facility.steps(now)
         if now.s >= self._forget_at_s:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import msgspec
 
 from paddock_core.site.site_map import SiteMap
-from paddock_fleet_protocol.definition import Position, Presence, Status
+from paddock_fleet_protocol.definition import Position, Presence, Severity, Status
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.alarms import Alarms
 from paddock_fleet_server.domain.backlog import Backlog
@@ -42,6 +42,7 @@ class Liveness:
     def came_online(self, cart: Cart, now: Now) -> None:
         cart.online, cart.in_step = True, False
         self._alarms.close(cart.id, AlarmKind.OFFLINE, now)
+        self._alarms.close(cart.id, AlarmKind.FLOODING, now)  # from before a restart
         if cart.last_report is not None and cart.last_report.parked:
             self._remember(cart, False, now)
 
@@ -60,6 +61,19 @@ class Liveness:
             return
         cart.session.disconnect(dialect.traits)
         self._lose(cart, "its connection to the broker ended", now)
+
+    def cut_off(self, cart: Cart, cut_off: bool, now: Now) -> None:
+        """Nothing that it said before holds: it is neither parked nor known to be stopped."""
+        cart.cut_off = cut_off
+        if not cut_off:
+            self._alarms.close(cart.id, AlarmKind.FLOODING, now)
+            return
+        text = "it floods the broker, so it is not heard until it is calm. A stop still reaches it"
+        self._alarms.open(cart.id, AlarmKind.FLOODING, text, now, "", Severity.CRITICAL)
+        cart.online, cart.reported = False, {}
+        self._lose(cart, "cut off for flooding", now)
+        self._stops.fire(cart, StopEvent.CUT_OFF, now)
+        self._remember(cart, False, now)
 
     def position(self, cart: Cart, position: Position, now: Now) -> bool:
         """Whether the cart has just crossed a hole boundary."""

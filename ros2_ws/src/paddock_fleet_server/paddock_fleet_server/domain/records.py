@@ -45,6 +45,7 @@ class AlarmKind(StrEnum):
     SKEW = "skew"
     COMMAND_TIMEOUT = "command_timeout"
     RECONNECTING = "reconnecting"
+    FLOODING = "flooding"
     STOP_REFUSED = "stop_refused"
     MOVING_UNDER_STOP = "moving_under_stop"
 

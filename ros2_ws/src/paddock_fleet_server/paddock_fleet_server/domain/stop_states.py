@@ -21,6 +21,7 @@ class StopEvent(StrEnum):
     RESUME_DONE = auto()
     NEW_SESSION = auto()
     RELEASED = auto()  # its status says that no stop holds it
+    CUT_OFF = auto()  # the server would not hear of a restart, or of a move
     MOVES = auto()  # after its time to brake
     STANDS = auto()
 
@@ -35,6 +36,7 @@ ROWS: tuple[tuple[tuple[StopState, ...], StopEvent, StopState], ...] = (
     (_ASKED, _E.STOP_REFUSED, _S.REFUSED),
     ((_S.CONFIRMED,), _E.NEW_SESSION, _S.RESTARTED),
     ((_S.CONFIRMED,), _E.RELEASED, _S.UNCONFIRMED),
+    (_HELD, _E.CUT_OFF, _S.UNCONFIRMED),
     ((*_ASKED, _S.RESUMING), _E.MOVES, _S.MOVING),
     ((_S.MOVING,), _E.STANDS, _S.UNCONFIRMED),
     (_HELD, _E.RESUME_SENT, _S.RESUMING),

@@ -100,7 +100,7 @@ class Stops:
         due_s = cart.asked_again_at_s + (
             limits.command_timeout_s if moving else limits.retry_every_s
         )
-        if cart.online and outdated and now.s >= due_s:
+        if (cart.cut_off or (cart.online and outdated)) and now.s >= due_s:
             cart.asked_again_at_s = now.s
             self.restate(cart, now, forgot=False)
 
