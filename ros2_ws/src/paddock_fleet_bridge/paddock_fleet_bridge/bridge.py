@@ -12,7 +12,7 @@ from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.assignment import Change
 from paddock_fleet_bridge.carried_map import CarriedMap
 from paddock_fleet_bridge.channels import Arrival, Fetched
-from paddock_fleet_bridge.ledger import Ledger, misaddressed
+from paddock_fleet_bridge.command_history import Ledger, misaddressed
 from paddock_fleet_bridge.reporter import Reporter
 from paddock_fleet_protocol.definition import (
     Ack,

@@ -14,8 +14,8 @@ from paddock_fleet_bridge.assignment import Assignment
 from paddock_fleet_bridge.carried_map import CarriedMap
 from paddock_fleet_bridge.identity import Identity
 from paddock_fleet_bridge.remote_stop import RemoteStop
-from paddock_fleet_bridge.senses import Senses
-from paddock_fleet_bridge.voice import Voice
+from paddock_fleet_bridge.uplink_queue import Voice
+from paddock_fleet_bridge.vehicle_state import Senses
 from paddock_fleet_protocol.definition import Body, Event, Severity, Status
 from paddock_fleet_protocol.messages import Packet
 from paddock_ros import topics

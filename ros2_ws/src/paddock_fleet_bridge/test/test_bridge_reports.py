@@ -7,7 +7,7 @@ from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.signals import Battery
 from paddock_core.site.route import GapAhead, RoutePhase, RouteState
 from paddock_fleet_bridge import channels
-from paddock_fleet_bridge.voice import MAX_HELD
+from paddock_fleet_bridge.uplink_queue import MAX_HELD
 from paddock_fleet_protocol.definition import (
     Event,
     Headway,

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from paddock_fleet_server import clock
-from paddock_fleet_server.domain.cart import Cart, Order
-from paddock_fleet_server.domain.courier import STOP
+from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.commands.command_states import STOP
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.records import Args, CommandRecord
 from paddock_fleet_server.storage.journal import Journal

@@ -17,13 +17,13 @@ from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_server import clock
 from paddock_fleet_server.broker.lanes import TO_ALL, Lanes
 from paddock_fleet_server.broker.rules import beacon_topics
-from paddock_fleet_server.domain.echo import Echo
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import Now, Saved
-from paddock_fleet_server.domain.rivals import Rivals, SecondIngestError
-from paddock_fleet_server.vda5050.adapter import VehicleAdapter
+from paddock_fleet_server.domain.servers.beacon_check import Echo
+from paddock_fleet_server.domain.servers.other_servers import Rivals, SecondIngestError
+from paddock_fleet_server.vda5050.dialect import VehicleAdapter
 
 log = logging.getLogger(__name__)
 TICK_S = 0.1

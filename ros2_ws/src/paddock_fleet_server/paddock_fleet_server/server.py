@@ -28,7 +28,7 @@ from paddock_fleet_server.broker.rules import SERVER_USER
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.domain.access import digest_of
 from paddock_fleet_server.domain.records import Saved
-from paddock_fleet_server.domain.rivals import instance_id
+from paddock_fleet_server.domain.servers.other_servers import instance_id
 from paddock_fleet_server.exposure import check_exposure
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.keyring import Keyring

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from paddock_fleet_server import clock
-from paddock_fleet_server.domain.backlog import Backlog, Batch
+from paddock_fleet_server.domain.output.backlog import Backlog, Batch
 from paddock_fleet_server.storage.database import cause
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
 

@@ -14,7 +14,7 @@ from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.channels import Arrival
 from paddock_fleet_server.api.overview import Server
 from paddock_fleet_server.api.screen import carried_version, screen
-from paddock_fleet_server.domain.courses import course_warnings, map_warnings
+from paddock_fleet_server.domain.commands.courses import course_warnings, map_warnings
 from paddock_maps.vehicles import CART
 from paddock_sim.route.fleet_demo import Credentials, DemoCart, SimulatedCart
 from paddock_sim.route.kinematic_cart import PERIOD_S

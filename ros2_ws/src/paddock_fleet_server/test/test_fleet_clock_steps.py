@@ -8,7 +8,7 @@ from virtual_fleet import EPOCH_MS, FACILITIES
 from wire_cart import V2Cart
 
 from paddock_fleet_server import clock
-from paddock_fleet_server.domain.steady_clock import TRUSTED_AFTER_S
+from paddock_fleet_server.domain.output.steady_clock import TRUSTED_AFTER_S
 from paddock_fleet_server.storage import tables
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.storage.store import Store

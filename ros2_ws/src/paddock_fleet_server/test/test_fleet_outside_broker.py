@@ -8,8 +8,8 @@ from wire_cart import V2Cart
 
 from paddock_fleet_protocol.dialects import DIALECTS
 from paddock_fleet_server.broker import rules
-from paddock_fleet_server.domain.echo import Echo
-from paddock_fleet_server.domain.rivals import Rivals, SecondIngestError
+from paddock_fleet_server.domain.servers.beacon_check import Echo
+from paddock_fleet_server.domain.servers.other_servers import Rivals, SecondIngestError
 
 STOP = "emergency_stop"
 LOGIN = {"broker_user": "server", "broker_password": "hush"}

@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from wire_cart import V2Cart
 
 from paddock_cli.fleet.command import app
-from paddock_fleet_server.domain.courier import OPEN
+from paddock_fleet_server.domain.commands.command_states import OPEN
 from paddock_fleet_server.storage.backup import restore
 from paddock_fleet_server.storage.database import database_address, open_database
 

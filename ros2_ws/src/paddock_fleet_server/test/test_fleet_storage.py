@@ -12,7 +12,7 @@ from wire_cart import V2Cart
 
 from paddock_core.errors import InputError
 from paddock_fleet_server.domain.records import AlarmRecord, CartRecord, CommandRecord
-from paddock_fleet_server.domain.rivals import SecondIngestError
+from paddock_fleet_server.domain.servers.other_servers import SecondIngestError
 from paddock_fleet_server.storage import pooling, sqlite, tables
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.storage.journal import Journal

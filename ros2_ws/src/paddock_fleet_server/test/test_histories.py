@@ -10,11 +10,12 @@ import pytest
 from history_judge import CHECKS, UntrueError
 from history_world import KINDS, History
 
-from paddock_fleet_server.domain import cart_states, commands, courier, stop_states, stops, wanted
-from paddock_fleet_server.domain.cart import Cart
-from paddock_fleet_server.domain.cart_states import CartState
+from paddock_fleet_server.domain.carts import cart_states, stop_states
+from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.carts.cart_states import CartState
+from paddock_fleet_server.domain.carts.stop_states import StopEvent, StopState
+from paddock_fleet_server.domain.commands import command_states, router, settings_sync, stops
 from paddock_fleet_server.domain.records import SERVER
-from paddock_fleet_server.domain.stop_states import StopEvent, StopState
 
 SEEDS = range(90)
 
@@ -67,18 +68,18 @@ def sending_a_resume_lifts_the_stop(patch):
 
 
 def server_resumes_a_cart_that_is_back(patch):
-    restate = commands.Commands.restate
+    restate = router.Commands.restate
 
     def and_resume(self, cart, now, forgot):
         restate(self, cart, now, forgot)
         if forgot and not cart.stopped:
             self.issue(self.draft(cart, "resume", {}, SERVER, now), now)
 
-    patch.setattr(commands.Commands, "restate", and_resume)
+    patch.setattr(router.Commands, "restate", and_resume)
 
 
 def every_unanswered_stop_is_critical(patch):
-    patch.setattr(courier, "_alarm_for_silence", lambda *_: "critical")
+    patch.setattr(command_states, "_alarm_for_silence", lambda *_: "critical")
 
 
 def restart_forgets_the_answer(patch):
@@ -87,7 +88,7 @@ def restart_forgets_the_answer(patch):
 
 
 def settings_are_not_sent_again(patch):
-    patch.setattr(wanted.Wanted, "restate", lambda *_: None)
+    patch.setattr(settings_sync.Wanted, "restate", lambda *_: None)
     patch.setattr("paddock_fleet_server.api.views.in_force", lambda cart, name: name in cart.wanted)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from wire_cart import V1Cart, V2Cart
 
-from paddock_fleet_server.domain import cart_states, stop_states
+from paddock_fleet_server.domain.carts import cart_states, stop_states
 from paddock_fleet_server.domain.records import AlarmRecord, CommandRecord
 
 STOP, SLOW = "emergency_stop", "set_speed_reduction"

@@ -6,10 +6,10 @@ from paddock_core.site.site_map_file import parse_site_map
 from paddock_fleet_protocol.dialects import DIALECTS
 from paddock_fleet_server.api.overview import glance
 from paddock_fleet_server.api.views import cart_view
-from paddock_fleet_server.domain.courier import OPEN
+from paddock_fleet_server.domain.commands.command_states import OPEN
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import (
     TRAFFIC_COLUMNS,
     AlarmRecord,

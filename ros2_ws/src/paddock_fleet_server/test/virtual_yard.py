@@ -10,8 +10,8 @@ from paddock_fleet_protocol.dialects import DIALECTS, Dialects
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server.domain.fleet import Fleet
-from paddock_fleet_server.domain.outlet import Outlet
-from paddock_fleet_server.vda5050.adapter import VehicleAdapter
+from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.vda5050.dialect import VehicleAdapter
 from paddock_fleet_server.vda5050.frames import note_origin_before_pins
 from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 

@@ -10,7 +10,7 @@ from paddock_fleet_protocol.dialects import DIALECTS
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import Prefix
 from paddock_fleet_server.domain.access import EVERYWHERE, Role
-from paddock_fleet_server.domain.courier import OPEN
+from paddock_fleet_server.domain.commands.command_states import OPEN
 from paddock_fleet_server.domain.records import Args, State
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.writer import NotStoredError

@@ -28,8 +28,8 @@ from paddock_fleet_server.api.context import (
     cart_of,
 )
 from paddock_fleet_server.api.views import CommandView
-from paddock_fleet_server.domain.courier import STOP
-from paddock_fleet_server.domain.courses import course_warnings
+from paddock_fleet_server.domain.commands.command_states import STOP
+from paddock_fleet_server.domain.commands.courses import course_warnings
 from paddock_fleet_server.domain.records import Args, State
 from paddock_fleet_server.storage.history import matching, read_page, read_rows
 from paddock_fleet_server.storage.tables import commands

@@ -7,7 +7,7 @@ from fastapi import Depends, HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict
 
 from paddock_fleet_server.domain.access import EVERYWHERE, Caller, Role
-from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.storage.history import LARGEST_PAGE, Paging

@@ -17,8 +17,8 @@ from paddock_fleet_server.api.context import (
     page_of,
 )
 from paddock_fleet_server.domain.access import Role
-from paddock_fleet_server.domain.backlog import BACKLOG, Tally
 from paddock_fleet_server.domain.fleet import Refusal
+from paddock_fleet_server.domain.output.backlog import BACKLOG, Tally
 
 open_router = APIRouter(tags=["server"])
 router = APIRouter(tags=["server"])

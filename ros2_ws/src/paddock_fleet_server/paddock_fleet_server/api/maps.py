@@ -22,7 +22,7 @@ from paddock_fleet_server.api.context import (
     known_cart,
 )
 from paddock_fleet_server.api.history import Moment
-from paddock_fleet_server.domain.courses import map_warnings
+from paddock_fleet_server.domain.commands.courses import map_warnings
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.storage.history import matching, read_page

@@ -5,11 +5,11 @@ from collections import Counter
 from msgspec import Struct
 
 from paddock_fleet_protocol.definition import CommandName, Severity
-from paddock_fleet_server.domain.cart import Cart
-from paddock_fleet_server.domain.cart_states import CartState, state_of
+from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.carts.cart_states import CartState, state_of
+from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.records import SERVER, State
-from paddock_fleet_server.domain.stop_states import StopState
 
 _KEPT_OF_REASON = 200
 _DECIMALS = 7  # of a degree: 1 cm

@@ -10,9 +10,9 @@ from paddock_core.site.round import Round
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.api.overview import Glance, Server, glance
-from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.commands.gates import supports
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.gates import supports
 from paddock_fleet_server.domain.records import State
 
 _AT_THE_END_M = 3.0

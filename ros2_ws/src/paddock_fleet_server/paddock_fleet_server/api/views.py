@@ -6,13 +6,13 @@ import msgspec
 from pydantic import BaseModel, ConfigDict
 
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_server.domain.cart import Cart, Order
-from paddock_fleet_server.domain.cart_states import CartState, state_of
-from paddock_fleet_server.domain.courier import OPEN, STOP
-from paddock_fleet_server.domain.gates import SETTINGS
+from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.cart_states import CartState, state_of
+from paddock_fleet_server.domain.carts.stop_states import StopState
+from paddock_fleet_server.domain.commands.command_states import OPEN, STOP
+from paddock_fleet_server.domain.commands.gates import SETTINGS
+from paddock_fleet_server.domain.commands.settings_sync import END_ROUND, in_force
 from paddock_fleet_server.domain.records import State
-from paddock_fleet_server.domain.stop_states import StopState
-from paddock_fleet_server.domain.wanted import END_ROUND, in_force
 
 
 class CommandView(BaseModel):

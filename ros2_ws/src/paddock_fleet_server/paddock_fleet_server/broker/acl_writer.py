@@ -15,7 +15,7 @@ from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.mosquitto import Mosquitto
 from paddock_fleet_server.data_folder import write_private
 from paddock_fleet_server.domain.access import Credentials
-from paddock_fleet_server.domain.meter import Sender
+from paddock_fleet_server.domain.rate_meter import Sender
 
 log = logging.getLogger(__name__)
 _WATCH_S, _RETRY_S = 0.1, 10.0

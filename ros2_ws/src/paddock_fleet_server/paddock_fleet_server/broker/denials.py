@@ -10,7 +10,7 @@ import re
 from collections import Counter
 
 from paddock_fleet_protocol.dialects import Dialects
-from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.records import Now
 

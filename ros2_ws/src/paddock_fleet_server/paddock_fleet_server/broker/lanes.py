@@ -12,7 +12,7 @@ from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.link import Link
 from paddock_fleet_protocol.messages import Packet
 from paddock_fleet_server.broker.rules import COMMAND_USER, HEADWAY_USERS, SIDING_USER
-from paddock_fleet_server.domain.outlet import CommandPacket
+from paddock_fleet_server.domain.output.outbox import CommandPacket
 
 TO_ALL = f"/{BROADCAST}/"
 _SIDING_REST_S = 0.005

@@ -19,15 +19,19 @@ from paddock_fleet_protocol.definition import (
 )
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.messages import Uplink
-from paddock_fleet_server.domain.alarms import Alarms
-from paddock_fleet_server.domain.backlog import Tally
-from paddock_fleet_server.domain.cart import Cart
-from paddock_fleet_server.domain.commands import Commands
-from paddock_fleet_server.domain.courier import Courier
-from paddock_fleet_server.domain.courses import course_problem
-from paddock_fleet_server.domain.headway import judge_headway, place_carts
+from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.carts.headway import judge_headway, place_carts
+from paddock_fleet_server.domain.carts.session import CURRENT, Verdict
+from paddock_fleet_server.domain.carts.stop_states import StopState
+from paddock_fleet_server.domain.commands.command_states import Courier
+from paddock_fleet_server.domain.commands.courses import course_problem
+from paddock_fleet_server.domain.commands.router import Commands
+from paddock_fleet_server.domain.commands.settings_sync import Wanted
+from paddock_fleet_server.domain.commands.stops import Stops
 from paddock_fleet_server.domain.liveness import Liveness
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.output.alarms import Alarms
+from paddock_fleet_server.domain.output.backlog import Tally
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import (
     AlarmKind,
     Args,
@@ -38,11 +42,7 @@ from paddock_fleet_server.domain.records import (
     Publication,
     Saved,
 )
-from paddock_fleet_server.domain.rivals import BEACON_PERIOD_S
-from paddock_fleet_server.domain.session import CURRENT, Verdict
-from paddock_fleet_server.domain.stop_states import StopState
-from paddock_fleet_server.domain.stops import Stops
-from paddock_fleet_server.domain.wanted import Wanted
+from paddock_fleet_server.domain.servers.other_servers import BEACON_PERIOD_S
 
 _HEADWAY_RECOVERY_M = 2.0
 _TIMELY = (Position, Status, Presence)

@@ -6,12 +6,12 @@ from enum import StrEnum
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import Position, Presence
 from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Dropped, DropReason, Uplink
-from paddock_fleet_server.domain.backlog import BACKLOG, Tally
+from paddock_fleet_server.domain.carts.session import Verdict
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.meter import Meter, Sender
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.output.backlog import BACKLOG, Tally
+from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.rate_meter import Meter, Sender
 from paddock_fleet_server.domain.records import Now, PositionRow, Saved
-from paddock_fleet_server.domain.session import Verdict
 
 _TELEMETRY = ("position", "status")
 _KEPT_OF_TOPIC = 512

@@ -7,14 +7,14 @@ import msgspec
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import Position, Presence, Severity, Status
 from paddock_fleet_protocol.dialect import Dialect
-from paddock_fleet_server.domain.alarms import Alarms
-from paddock_fleet_server.domain.backlog import Backlog
-from paddock_fleet_server.domain.cart import ROAMS, Cart
-from paddock_fleet_server.domain.commands import Commands
-from paddock_fleet_server.domain.courses import has_finished
+from paddock_fleet_server.domain.carts.cart import ROAMS, Cart
+from paddock_fleet_server.domain.carts.stop_states import StopEvent, StopState
+from paddock_fleet_server.domain.commands.courses import has_finished
+from paddock_fleet_server.domain.commands.router import Commands
+from paddock_fleet_server.domain.commands.stops import Stops
+from paddock_fleet_server.domain.output.alarms import Alarms
+from paddock_fleet_server.domain.output.backlog import Backlog
 from paddock_fleet_server.domain.records import AlarmKind, Now
-from paddock_fleet_server.domain.stop_states import StopEvent, StopState
-from paddock_fleet_server.domain.stops import Stops
 
 _MINUTE_S = 60.0
 # An alarm closes a little beyond where it opens, so that it does not flicker.

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from paddock_fleet_protocol.definition import Position
-from paddock_fleet_server.domain.stop_states import StopState
+from paddock_fleet_server.domain.carts.stop_states import StopState
 
 Args = dict[str, Any]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection, func, insert, select, update
 
 from paddock_fleet_server.data_folder import make_private
-from paddock_fleet_server.domain.rivals import SecondIngestError
+from paddock_fleet_server.domain.servers.other_servers import SecondIngestError
 from paddock_fleet_server.storage.tables import facilities, track_sizes, traffic_sizes
 
 

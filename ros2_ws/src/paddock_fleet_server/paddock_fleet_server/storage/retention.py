@@ -18,11 +18,11 @@ from sqlalchemy import (
 )
 
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_server.domain.backlog import LARGEST_BATCH_ROWS, Batch
-from paddock_fleet_server.domain.courier import OPEN, UNSENT
+from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT
 from paddock_fleet_server.domain.limits import Limits
+from paddock_fleet_server.domain.output.backlog import LARGEST_BATCH_ROWS, Batch
+from paddock_fleet_server.domain.output.steady_clock import TRUSTED_AFTER_S, SteadyClock
 from paddock_fleet_server.domain.records import SERVER, AlarmRecord, CommandRecord, Now
-from paddock_fleet_server.domain.steady_clock import TRUSTED_AFTER_S, SteadyClock
 from paddock_fleet_server.storage import tables
 from paddock_fleet_server.storage.record_retention import RecordLimit
 from paddock_fleet_server.storage.spans import forget_spans

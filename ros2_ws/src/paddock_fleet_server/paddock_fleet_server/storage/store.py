@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Engine, Table, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from paddock_fleet_protocol.definition import Position
-from paddock_fleet_server.domain.backlog import Batch
-from paddock_fleet_server.domain.courier import OPEN
+from paddock_fleet_server.domain.commands.command_states import OPEN
 from paddock_fleet_server.domain.limits import Limits
+from paddock_fleet_server.domain.output.backlog import Batch
 from paddock_fleet_server.domain.records import (
     POSITION_COLUMNS,
     TRAFFIC_COLUMNS,

@@ -1,92 +1,253 @@
-"""Does for each VDA 5050 vehicle what a Paddock cart's bridge does: it answers the commands.
+"""Follows one vehicle from state to state, and decides what it is sent."""
 
-The rules see a dialect like any other. This takes the commands that they send, reads each state
-that they accept, and gives them the acknowledgements and events that it implies.
-"""
+import math
 
-from paddock_fleet_protocol.definition import Command
+from paddock_fleet_protocol.definition import Command, CommandName, Event, Result
 from paddock_fleet_protocol.vda5050 import wire
-from paddock_fleet_protocol.vda5050.codec import Received, Vda5050
-from paddock_fleet_server.domain.cart import Cart
-from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.fleet import Fleet, Refusal
-from paddock_fleet_server.domain.outlet import Outlet
-from paddock_fleet_server.domain.records import Now
-from paddock_fleet_server.vda5050.channel import Channel
-from paddock_fleet_server.vda5050.frames import Frames
-from paddock_fleet_server.vda5050.supervisor import Supervisor
+from paddock_fleet_protocol.vda5050.codec import ACTIONS, Received
+from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S, Pilot, Situation
+from paddock_fleet_protocol.vda5050.orders import standing_order
+from paddock_fleet_protocol.vda5050.outgoing import Action, cancellation
+from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame
+from paddock_fleet_server.domain.records import SERVER, CommandRecord, Now, State
+from paddock_fleet_server.vda5050.events import Events
+from paddock_fleet_server.vda5050.pauses import RESUME, Pauses
+from paddock_fleet_server.vda5050.vehicle_link import Channel
 
-_REFUSALS = Refusal.DUPLICATE, Refusal.REGRESSION, Refusal.RATE_LIMITED
+SET_COURSE, PROCEED = CommandName.SET_COURSE, CommandName.PROCEED
+# A state lists every instant action since the vehicle's last new order. With this many it gets
+# one at the end of its base, and with that many also when it is held up or paused.
+RENEW_AT_ACTIONS, CANCEL_AT_ACTIONS = 50, 200
 
 
-class VehicleAdapter:
-    def __init__(self, dialect: Vda5050, fleet: Fleet, outlet: Outlet) -> None:
-        self.dialect, self._fleet, self._outlet = dialect, fleet, outlet
-        self._frames = {name: Frames(each, dialect) for name, each in fleet.facilities.items()}
-        self._supervisors: dict[tuple[str, str], Supervisor] = {}
-        dialect.frame_of = lambda prefix: self._frames[prefix.facility].of(prefix)
-        outlet.adapters[dialect.name] = self._command
+class Supervisor:
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self._pilot, self._pauses, self._events = Pilot(), Pauses(channel), Events()
+        self._session = 0
+        # The course that has gone out. One that is wanted may still wait for a hole boundary.
+        self._course: CommandRecord | None = None
+        self._mode: str | None = None
+        self._other_map: str | None = None
+        self._lapsed: set[str] = set()  # the commands from before it was last hindered
+        self._interrupted_orders: set[str | None] = set()
+        self._cancelled_at_s = self._state_at_s = -math.inf
+        self._course_at_state: object = None
+        self._kept_actions = 0  # that a new order did not clear
 
-    def pin_frames(self) -> None:
-        """At the start, once each facility has its map and before another can be published."""
-        for frames in self._frames.values():
-            frames.restore()
+    def command(self, command: Command, now: Now) -> bool:
+        if command.name not in ACTIONS:
+            return False
+        self._pauses.sent(command.name, now)
+        return self.channel.send(Action(ACTIONS[command.name], command.command_id), now)
 
-    def receive(self, topic: str, payload: bytes, retained: bool, now: Now) -> None:
-        """In place of `Fleet.receive`."""
-        if not self.dialect.speaks(topic) or (address := self.dialect.address(topic)) is None:
-            self._fleet.receive(topic, payload, retained, now)
-            return
-        prefix, name, last = address
-        facility, frames = self._fleet.facilities[prefix.facility], self._frames[prefix.facility]
-        carts, refused = facility.carts, _refused(facility)
-        known = self._supervisor(carts[name]) if name in carts else None
-        received = None
-        # The rules may place the vehicle, and send it a stop, on this very message.
-        if known is None or known.channel.state is None or frames.of(prefix) is None:
-            received = self.dialect.read(topic, payload)
-            if isinstance(received, Received):
-                frames.use(prefix, None if retained else _map_id(received.message))
-                if known is not None:
-                    known.channel.glimpse(received)
-        self._fleet.receive(topic, payload, retained, now)
-        if (cart := carts.get(name)) is None or last not in ("state", "connection"):
-            return
-        accepted = cart.heard_at_s == now.s and not retained and _refused(facility) == refused
-        if not accepted and last == "state":
-            return
-        received = received or self.dialect.read(topic, payload)
-        if isinstance(received, Received):
-            self._supervisor(cart).hear(received, accepted, now)
+    def hear(self, received: Received, accepted: bool, now: Now) -> None:
+        if isinstance(received.message, wire.Connection):
+            self._connection(received, received.message, accepted, now)
+        elif isinstance(received.message, wire.State):
+            self._state(received, received.message, now)
 
     def tick(self, now: Now) -> None:
-        for key, supervisor in list(self._supervisors.items()):
-            cart = supervisor.channel.cart
-            retired = self._fleet.facilities[cart.facility].carts.get(cart.id) is not cart
-            if retired or cart.dialect not in (None, self.dialect):
-                del self._supervisors[key], self.dialect.vehicles[key]
-                cart.barred = {}
-            else:
-                supervisor.tick(now)
+        channel, cart, state = self.channel, self.channel.cart, self.channel.state
+        channel.tick(now)
+        if not cart.online:
+            self.channel.vehicle.connection_header_id = None
+        if state is None:
+            return
+        if self._pauses.failed(state, now) and self._cancelled_at_s < self._state_at_s:
+            self._cancel(state, now)
+        if cart.online and self._needs_state(state, now):
+            channel.ask(now)
 
-    def _command(self, facility: str, name: str, command: Command, now: Now) -> bool:
-        cart = self._fleet.facilities[facility].carts.get(name)
-        return cart is not None and self._supervisor(cart).command(command, now)
+    def _connection(
+        self, received: Received, message: wire.Connection, accepted: bool, now: Now
+    ) -> None:
+        channel, cart, vehicle = self.channel, self.channel.cart, self.channel.vehicle
+        repeated = vehicle.stays_connected(message)
+        online = accepted and message.connection_state == "ONLINE"
+        vehicle.connection_header_id = message.header_id if online else None
+        vehicle.connection_id = cart.connection_id
+        if repeated:
+            return
+        if online or vehicle.prefix is None:
+            channel.glimpse(received)
+        if online:
+            # It may have restarted with no will, and then counts its headers from 0.
+            cart.session.disconnect(channel.dialect.traits)
+        # Also after a will, which may be that of an earlier connection. A vehicle of 2.0 is not
+        # asked for its first state, which tells how to spell the question.
+        if channel.spelling.known or channel.spelling.key == wire.ACTIONS_KEY or channel.state:
+            channel.ask(now)
 
-    def _supervisor(self, cart: Cart) -> Supervisor:
-        """Of a cart that the rules know, so there are never more than they allow."""
-        key = cart.facility, cart.id
-        if key not in self._supervisors or self._supervisors[key].channel.cart is not cart:
-            facility = self._fleet.facilities[cart.facility]
-            self._supervisors[key] = Supervisor(Channel(cart, facility, self.dialect, self._outlet))
-        return self._supervisors[key]
+    def _state(self, received: Received, state: wire.State, now: Now) -> None:
+        channel, cart, pilot = self.channel, self.channel.cart, self._pilot
+        before, probing = channel.state, not channel.spelling.known
+        told = channel.vehicle.status(state)
+        channel.hear(received, state)
+        self._state_at_s, self._course_at_state = now.s, cart.orders.get(SET_COURSE)
+        if before is not None and before.order_id != state.order_id:
+            self._kept_actions = len(state.action_states)
+        self._kept_actions = min(self._kept_actions, len(state.action_states))
+        if self._session != cart.session.number:
+            self._session = cart.session.number
+            pilot.reconnected(state)
+        if state.moves is not None:
+            channel.facility.stops.moves(cart, state.moves, now)
 
+        frame = channel.dialect.frame_of(received.prefix)
+        hindrance = self._hindrance(state, frame)
+        resume_id = self._pauses.follow(state, self._automatic, now)
+        if resume_id is not None and resume_id not in self._lapsed:
+            pilot.allow(now.s)
+        self._proceed(state, now)
+        self._drive(state, frame, hindrance, now)
+        self._clear(state, now)
+        if (status := channel.vehicle.status(state)).stopped != told.stopped:
+            channel.tell("implied status", status, now)
+        for key in ("battery_pct", "stopped"):
+            if getattr(status, key) is None:
+                cart.reported.pop(key, None)  # unknown now, whatever it was
+        limit_mps = pilot.round.limit_mps if pilot.round else None
+        for event in self._events.new(state, self._other_map, limit_mps, probing):
+            channel.tell("event", event, now)
 
-def _refused(facility: Facility) -> int:
-    """How many readable messages the rules have not acted on."""
-    return sum(facility.tally.dropped[reason] for reason in _REFUSALS)
+    @property
+    def _automatic(self) -> bool:
+        return self._mode in wire.AUTOMATIC_MODES
 
+    def _hindrance(self, state: wire.State, frame: VehicleFrame | None) -> str | None:
+        """Why it may get no order. What a state leaves unknown stays as it was."""
+        self._mode = state.operating_mode or self._mode
+        if state.place is not None and frame is not None:
+            here, own = state.place.map_id, frame.map_id
+            self._other_map = None if here == own else f"it is on the map {here!r}, not on {own!r}"
+        barred: dict[str, str] = {SET_COURSE: self._other_map} if self._other_map else {}
+        if not self._automatic:
+            reason = f"it is in {self._mode} mode" if self._mode else "it reports no operating mode"
+            barred = dict.fromkeys((SET_COURSE, RESUME, PROCEED), reason)
+        self.channel.cart.barred = barred
+        if barred:
+            self._lapsed = {order.record.id for order in self.channel.cart.orders.values()}
+            if (run := self._pilot.round) is not None:
+                self._interrupted_orders = {run.order_id, state.order_id}
+            elif self.channel.cart.wanted.get(SET_COURSE, {}).get("course") is not None:
+                self._interrupted_orders.add(state.order_id)  # of the server's last run
+        return barred.get(SET_COURSE)
 
-def _map_id(message: wire.Message) -> str | None:
-    place = message.place if isinstance(message, wire.Visualization) else None
-    return None if place is None else place.map_id
+    def _proceed(self, state: wire.State, now: Now) -> None:
+        """Let it leave its waiting zone, or say why not."""
+        if (command := self.channel.awaiting(PROCEED)) is None:
+            return
+        run, cart, reason = self._pilot.round, self.channel.cart, None
+        if command.state is State.TIMEOUT:
+            reason = "the vehicle answered too late"
+        elif PROCEED in cart.barred:
+            reason = cart.barred[PROCEED]
+        elif cart.stopped or state.halted or not self._pilot.leave:
+            reason = "it is stopped"
+        elif run is None or not run.proceed():
+            reason = "it does not stand in a waiting zone"
+        self.channel.answer(command, Result.REFUSED if reason else Result.DONE, reason, now)
+
+    def _drive(
+        self, state: wire.State, frame: VehicleFrame | None, hindrance: str | None, now: Now
+    ) -> None:
+        channel, cart, pilot = self.channel, self.channel.cart, self._pilot
+        command = channel.awaiting(SET_COURSE)
+        if command and (self._course is None or self._course.id != command.id):
+            self._take(command, hindrance, now)
+            command = channel.awaiting(SET_COURSE)
+        if self._course is not None:
+            situation = Situation(
+                course=self._course.args["course"],
+                site=channel.facility.site,
+                frame=frame,
+                held=cart.stopped,
+                hindrance=hindrance,
+                renew=self._needs_renewal(state),
+                on_path_m=cart.limits.on_path_m,
+                fresh_id=channel.new_id(now),
+                now_s=now.s,
+            )
+            step = pilot.step(state, situation)
+            if step.send is not None:
+                channel.send(step.send, now)
+            run = self._note_round(state)
+            if command and (result := step.result or (Result.DONE if run else None)):
+                channel.answer(command, result, step.reason, now)
+            elif step.result is Result.REFUSED:
+                channel.tell("event", Event("ORDER_REFUSED", text=step.reason), now)
+            if step.result is Result.REFUSED:
+                self._course = None
+        wanted = self._course is not None and self._course.args["course"] is not None
+        channel.vehicle.awaits_resume = self._pauses.holds_unsaid or (
+            wanted and self._automatic and not pilot.leave
+        )
+
+    def _take(self, command: CommandRecord, hindrance: str | None, now: Now) -> None:
+        limit_ms = 1000 * self.channel.cart.limits.command_timeout_s
+        by_person = command.issued_by != SERVER
+        if by_person and hindrance and command.args["course"] is not None:
+            self.channel.answer(command, Result.REFUSED, hindrance, now)
+            self._course, self._pilot = None, Pilot()
+            self._note_round(None)
+            return
+        self._course = command
+        recent = now.wall_ms - command.issued_ms < limit_ms
+        if by_person and recent and command.id not in self._lapsed:
+            self._pilot.allow(now.s, new_course=True)
+
+    def _note_round(self, state: wire.State | None) -> bool:
+        """Whether the vehicle has taken the pilot's round, whose course it then reports."""
+        run, vehicle = self._pilot.round, self.channel.vehicle
+        if run is None or state is None:
+            run = None
+        elif state.order_id is None:
+            return False
+        elif state.order_id not in (run.order_id, run.renewed_id):
+            run = None
+        vehicle.course, vehicle.hole = (run.course.name, run.hole) if run else (None, None)
+        vehicle.order_ids = (run.order_id, run.renewed_id) if run else ()
+        return run is not None
+
+    def _clear(self, state: wire.State, now: Now) -> None:
+        """Take away an order that it must not drive, and instant actions that have piled up."""
+        if not state.idle:
+            # Only MANUAL clears an order. In the other modes it would wait for the key.
+            interrupted = state.order_id is not None and state.order_id in self._interrupted_orders
+            stuck = self._new_actions(state) >= CANCEL_AT_ACTIONS and state.moves is False
+            if self._pauses.failed(state, now) or interrupted or (stuck and self._automatic):
+                self._cancel(state, now)
+        elif self._needs_renewal(state) and state.place is not None and state.moves is False:
+            pilot_renews = self._pilot.round is not None or self._pilot.unanswered
+            if not pilot_renews:
+                self._kept_actions = len(state.action_states)
+                self.channel.send(standing_order(self.channel.new_id(now), state.place), now)
+
+    def _cancel(self, state: wire.State, now: Now) -> None:
+        # Outside automatic mode the standard wants no action, so it gets no more than one.
+        if state.idle or (state.cancellations and not self._automatic):
+            return
+        if now.s - self._cancelled_at_s >= REPEAT_S and (action := cancellation(state)):
+            self._cancelled_at_s, self._pilot.round = now.s, None
+            self.channel.send(action, now)
+
+    def _new_actions(self, state: wire.State) -> int:
+        return len(state.action_states) - self._kept_actions
+
+    def _needs_renewal(self, state: wire.State) -> bool:
+        """Later for one that is held, since some vehicles end their pause on an order."""
+        held = self.channel.cart.stopped or state.halted
+        most = CANCEL_AT_ACTIONS if held else RENEW_AT_ACTIONS
+        return self._automatic and self._new_actions(state) >= most
+
+    def _needs_state(self, state: wire.State, now: Now) -> bool:
+        """With a state every 30 s, a command would wait that long. But each request stays in it."""
+        cart, run = self.channel.cart, self._pilot.round
+        if self._pilot.unanswered:
+            # One that is under way on its order sends a state at each node.
+            return run is None or state.order_id != run.order_id or state.idle
+        if not cart.waiting or cart.position_within(REPEAT_S, now.s) is not None:
+            return False
+        seeks_boundary = state.moves and state.place and run and run.course.holes
+        return bool(seeks_boundary) or cart.orders.get(SET_COURSE) is not self._course_at_state

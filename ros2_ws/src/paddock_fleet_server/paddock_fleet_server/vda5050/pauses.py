@@ -6,7 +6,7 @@ from paddock_fleet_protocol.definition import CommandName, Result
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.outgoing import START_PAUSE, Action
 from paddock_fleet_server.domain.records import Now, State
-from paddock_fleet_server.vda5050.channel import Channel
+from paddock_fleet_server.vda5050.vehicle_link import Channel
 
 STOP, RESUME = CommandName.EMERGENCY_STOP, CommandName.RESUME
 CANCEL_AFTER_S = 5.0

@@ -9,8 +9,8 @@ import shapely
 from paddock_core.geometry import Point
 from paddock_core.site.site_map import Course, SiteMap
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_server.domain.cart import Cart
-from paddock_fleet_server.domain.gates import gate, supports
+from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.commands.gates import gate, supports
 
 _AT_THE_END_M = 3.0
 _NAMED = 20

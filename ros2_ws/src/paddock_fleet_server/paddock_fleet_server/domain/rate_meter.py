@@ -7,8 +7,8 @@ are counted again, and only if they stay calm is it heard. So one that floods on
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from paddock_fleet_server.domain.backlog import Tally
 from paddock_fleet_server.domain.limits import Limits
+from paddock_fleet_server.domain.output.backlog import Tally
 
 Sender = tuple[str | None, str | None]
 FIRST_CUT_S, TRIAL_S = 60.0, 5.0

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from paddock_fleet_protocol.definition import Ack, Command, CommandName, Severity
 from paddock_fleet_protocol.ids import BROADCAST
-from paddock_fleet_server.domain.alarms import Alarms
-from paddock_fleet_server.domain.cart import Cart, Order
-from paddock_fleet_server.domain.gates import SETTINGS
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.stop_states import StopState
+from paddock_fleet_server.domain.commands.gates import SETTINGS
+from paddock_fleet_server.domain.output.alarms import Alarms
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import (
     KEPT_OF_TEXT,
     SERVER,
@@ -18,7 +19,6 @@ from paddock_fleet_server.domain.records import (
     Numbering,
     State,
 )
-from paddock_fleet_server.domain.stop_states import StopState
 
 STOP = CommandName.EMERGENCY_STOP
 UNSENT = (State.WITHHELD, State.PUBLISH_FAILED)

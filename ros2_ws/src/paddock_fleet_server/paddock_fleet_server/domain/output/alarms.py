@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from paddock_fleet_protocol.definition import Event, Severity
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import KEPT_OF_TEXT, AlarmKind, AlarmRecord, Now
 
 _EVENT_ALARMS_PER_CART = 32

@@ -10,10 +10,10 @@ import msgspec
 from paddock_core.site.geodesy import LocalFrame
 from paddock_fleet_protocol.definition import Event, Headway, Position
 from paddock_fleet_protocol.dialect import Dialect
+from paddock_fleet_server.domain.carts.session import Session
+from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.records import Args, CartRecord, CommandRecord, LastReport, Now
-from paddock_fleet_server.domain.session import Session
-from paddock_fleet_server.domain.stop_states import StopState
 
 _FLAPPING_WILLS = 4  # within a minute
 _SAME_PLACE_M = 3.0

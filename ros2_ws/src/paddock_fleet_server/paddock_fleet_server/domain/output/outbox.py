@@ -7,10 +7,10 @@ from paddock_fleet_protocol.definition import Body, Command, CommandName
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.messages import Packet, Stamper
-from paddock_fleet_server.domain.backlog import Backlog
 from paddock_fleet_server.domain.limits import Limits
+from paddock_fleet_server.domain.output.backlog import Backlog
+from paddock_fleet_server.domain.output.steady_clock import SteadyClock
 from paddock_fleet_server.domain.records import Now
-from paddock_fleet_server.domain.steady_clock import SteadyClock
 
 _STOP = CommandName.EMERGENCY_STOP
 _ID_DIGITS = 11

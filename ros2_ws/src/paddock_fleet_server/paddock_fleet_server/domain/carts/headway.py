@@ -8,7 +8,7 @@ from paddock_core.site.centreline import Centreline
 from paddock_core.site.geodesy import yaw_of
 from paddock_core.site.site_map import Course, SiteMap
 from paddock_fleet_protocol.definition import Headway
-from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.limits import Limits
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 from paddock_fleet_protocol.definition import Ack, CommandName
 from paddock_fleet_protocol.ids import BROADCAST
-from paddock_fleet_server.domain.cart import Cart, Order
-from paddock_fleet_server.domain.courier import DRAFTED, STOP, Courier
-from paddock_fleet_server.domain.gates import SETTINGS, Withheld, bar, gate, supports
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.stop_states import StopEvent
+from paddock_fleet_server.domain.commands.command_states import DRAFTED, STOP, Courier
+from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
+from paddock_fleet_server.domain.commands.settings_sync import Wanted
+from paddock_fleet_server.domain.commands.stops import RESUME, Stops
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import Args, CommandRecord, Now, State
-from paddock_fleet_server.domain.stop_states import StopEvent
-from paddock_fleet_server.domain.stops import RESUME, Stops
-from paddock_fleet_server.domain.wanted import Wanted
 
 # A broadcast is as far along as its least advanced cart.
 _PROGRESS = (

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_server.domain.cart import Cart, Order
-from paddock_fleet_server.domain.courier import OPEN, UNSENT, Courier
-from paddock_fleet_server.domain.courses import course_problem, has_finished
-from paddock_fleet_server.domain.gates import SETTINGS, Withheld, bar, gate, supports
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT, Courier
+from paddock_fleet_server.domain.commands.courses import course_problem, has_finished
+from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import SERVER, Args, Now, State
 
 COURSE = CommandName.SET_COURSE

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from paddock_fleet_server.domain.rivals import BEACON_PERIOD_S
+from paddock_fleet_server.domain.servers.other_servers import BEACON_PERIOD_S
 
 _BEATS_TO_WAIT = 2
 

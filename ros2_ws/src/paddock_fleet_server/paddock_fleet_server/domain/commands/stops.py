@@ -1,12 +1,12 @@
 """Runs each cart's stop through its table, and sends the stop again while it is in doubt."""
 
 from paddock_fleet_protocol.definition import CommandName, Position, Severity
-from paddock_fleet_server.domain.alarms import Alarms
-from paddock_fleet_server.domain.cart import Cart, Order, apart_m
-from paddock_fleet_server.domain.courier import STOP, UNSENT, Courier
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.carts.cart import Cart, Order, apart_m
+from paddock_fleet_server.domain.carts.stop_states import TRANSITIONS, StopEvent, StopState
+from paddock_fleet_server.domain.commands.command_states import STOP, UNSENT, Courier
+from paddock_fleet_server.domain.output.alarms import Alarms
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import AlarmKind, Now, State
-from paddock_fleet_server.domain.stop_states import TRANSITIONS, StopEvent, StopState
 
 RESUME = CommandName.RESUME
 # A deferred stop holds no cart, and its id would only get the same answer again.

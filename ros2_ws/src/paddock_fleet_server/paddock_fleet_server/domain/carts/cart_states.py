@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from enum import StrEnum, auto
 
-from paddock_fleet_server.domain.cart import Cart
-from paddock_fleet_server.domain.stop_states import StopState
+from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.carts.stop_states import StopState
 
 
 class CartState(StrEnum):

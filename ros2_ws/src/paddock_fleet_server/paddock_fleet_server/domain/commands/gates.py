@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_server.domain.cart import Cart
+from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.records import Args
 
 # In the order in which a cart that has forgotten them needs them.

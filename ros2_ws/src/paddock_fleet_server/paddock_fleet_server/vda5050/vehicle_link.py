@@ -8,12 +8,12 @@ from paddock_fleet_protocol.definition import Ack, Body, Result
 from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.codec import Received, Vda5050, Vehicle
+from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S
 from paddock_fleet_protocol.vda5050.outgoing import STATE_REQUEST, Action, Outgoing, Spelling
-from paddock_fleet_protocol.vda5050.pilot import REPEAT_S
-from paddock_fleet_server.domain.cart import Cart
-from paddock_fleet_server.domain.courier import ANSWERABLE
+from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.commands.command_states import ANSWERABLE
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.outlet import Outlet
+from paddock_fleet_server.domain.output.outbox import Outlet
 from paddock_fleet_server.domain.records import CommandRecord, Now, State
 
 _MEMORY = "vda5050"
