@@ -19,10 +19,10 @@ from paddock_fleet_server.broker.lanes import TO_ALL, Lanes
 from paddock_fleet_server.broker.rules import beacon_topics
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import Now, Saved
 from paddock_fleet_server.domain.servers.beacon_check import Echo
-from paddock_fleet_server.domain.servers.other_servers import Rivals, SecondIngestError
+from paddock_fleet_server.domain.servers.other_servers import OtherServers, SecondIngestError
 from paddock_fleet_server.vda5050.dialect import VehicleAdapter
 
 log = logging.getLogger(__name__)
@@ -55,18 +55,18 @@ class Ingest:
         self.link.gather_s = GATHER_S
         self.link.on_up, self.link.on_down = self._linked, self._unlinked
         self.lanes = Lanes(self.link, has_lanes)
-        outlet = self._outlet = Outlet(instance, dialects, limits, self.lanes.publish)
+        outbox = self._outbox = Outbox(instance, dialects, limits, self.lanes.publish)
         for each in last_ids:
-            outlet.follow(each)
+            outbox.follow(each)
         # The server's own broker has the server's own rules.
         self._alone, self._echo = alone, Echo(() if alone else saved)
-        outlet.swallowed = self._echo.swallowed
-        self.fleet = Fleet(outlet, saved, clock.now())
+        outbox.swallowed = self._echo.swallowed
+        self.fleet = Fleet(outbox, saved, clock.now())
         foreign = next((each for each in dialects if isinstance(each, Vda5050)), None)
-        self.adapter = VehicleAdapter(foreign, self.fleet, outlet) if foreign else None
+        self.adapter = VehicleAdapter(foreign, self.fleet, outbox) if foreign else None
         self._take = (self.adapter or self.fleet).receive
-        self._rivals = Rivals(instance, tuple(saved), alone)
-        self.fleet.served_elsewhere = self._rivals.served_elsewhere
+        self._other_servers = OtherServers(instance, tuple(saved), alone)
+        self.fleet.served_elsewhere = self._other_servers.served_elsewhere
         self._early: list[tuple[str, bytes, bool, Now]] = []
         self._early_bytes = 0
         self._beaten: SecondIngestError | None = None
@@ -95,8 +95,8 @@ class Ingest:
     async def run(self) -> None:
         while self._beaten is None:
             now = clock.now()
-            self._rivals.tick(now.s)
-            if not self._ingesting and self._rivals.may_ingest and self.link.up:
+            self._other_servers.tick(now.s)
+            if not self._ingesting and self._other_servers.may_ingest and self.link.up:
                 self._ingesting = True
                 self._leave_beacons()
                 for message in self._early:
@@ -131,12 +131,12 @@ class Ingest:
             self.begun.set()
 
     def _leave_beacons(self) -> None:
-        """For `Rivals.find`. A cart takes no retained message for a sign of life."""
+        """For `OtherServers.find`. A cart takes no retained message for a sign of life."""
         if self._alone or not self._ingesting:
             return
-        beacon = ServerAlive(self._outlet.instance)
+        beacon = ServerAlive(self._outbox.instance)
         for name, dialect in product(self.fleet.facilities, self._dialects):
-            if packet := self._outlet.encode(dialect, name, BROADCAST, beacon, clock.now()):
+            if packet := self._outbox.encode(dialect, name, BROADCAST, beacon, clock.now()):
                 self.link.publish(packet, retain=True)
 
     def _overhear(self, topic: str, payload: bytes, retained: bool) -> None:
@@ -145,7 +145,7 @@ class Ingest:
         if not (isinstance(message, Downlink) and isinstance(message.data, ServerAlive)):
             return
         facility, instance, now = message.facility, message.data.instance, clock.now()
-        if instance == self._outlet.instance:
+        if instance == self._outbox.instance:
             if not retained:
                 self._echo.hear(facility)
             return
@@ -153,9 +153,9 @@ class Ingest:
             if retained:
                 body = msgspec.json.decode(payload, type=Envelope[ServerAlive])
                 age_ms = now.wall_ms - round(body.ts if isinstance(body.ts, float) else 0)
-                is_rival = self._rivals.find(facility, instance, body.seq, age_ms, now.s)
+                is_rival = self._other_servers.find(facility, instance, body.seq, age_ms, now.s)
             else:
-                is_rival = self._rivals.hear(facility, instance, now.s)
+                is_rival = self._other_servers.hear(facility, instance, now.s)
         except SecondIngestError as error:
             self._beaten = error
             return
@@ -166,7 +166,7 @@ class Ingest:
         if self._link_trouble is not None:
             log.info("the link to the broker is up")
         self._link_trouble = None
-        self._rivals.linked(clock.now().s)
+        self._other_servers.linked(clock.now().s)
         self._echo.relinked()
         self._leave_beacons()
         for facility in self.fleet.facilities.values():
@@ -176,7 +176,7 @@ class Ingest:
         if reason != self._link_trouble:
             log.warning("no link to the broker: %s. Trying again", reason)
         self._link_trouble = reason
-        self._rivals.unlinked()
+        self._other_servers.unlinked()
 
 
 async def _paced(steps: Iterator[None]) -> None:

@@ -16,7 +16,7 @@ from paddock_fleet_protocol.dialects import DIALECTS, Dialects
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server.domain.fleet import Fleet
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.vda5050.dialect import VehicleAdapter
 
 KINDS = ("v2.1", "v1", "vda5050")
@@ -37,12 +37,12 @@ class Server(VirtualFleet):
 
     def start(self, saved):
         foreign = Vda5050(parse_prefixes(["uagv/v2/acme=east"], FACILITIES))
-        outlet = Outlet(
+        outbox = Outbox(
             f"run{self.ms:08}", Dialects(*DIALECTS, foreign), self.limits, self._deliver
         )
-        self.fleet = Fleet(outlet, {"east": saved["east"]}, self.now)
+        self.fleet = Fleet(outbox, {"east": saved["east"]}, self.now)
         self.site = self.fleet.facilities["east"]
-        self.adapter = VehicleAdapter(foreign, self.fleet, outlet)
+        self.adapter = VehicleAdapter(foreign, self.fleet, outbox)
 
     def restart(self):
         super().restart()

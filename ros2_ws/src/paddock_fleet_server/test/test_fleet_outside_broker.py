@@ -9,7 +9,7 @@ from wire_cart import V2Cart
 from paddock_fleet_protocol.dialects import DIALECTS
 from paddock_fleet_server.broker import rules
 from paddock_fleet_server.domain.servers.beacon_check import Echo
-from paddock_fleet_server.domain.servers.other_servers import Rivals, SecondIngestError
+from paddock_fleet_server.domain.servers.other_servers import OtherServers, SecondIngestError
 
 STOP = "emergency_stop"
 LOGIN = {"broker_user": "server", "broker_password": "hush"}
@@ -49,7 +49,7 @@ def test_broker_that_denies_every_publish_is_unhealthy_and_no_stop_is_called_sen
 
 def test_while_its_beacon_does_not_return_a_stop_is_still_tried_and_a_resume_is_not(sim, cart):
     cart.at()
-    sim.site._outlet.swallowed = {"east"}
+    sim.site._outbox.swallowed = {"east"}
     assert sim.give(cart, "resume").record.state == "publish_failed"
     assert sim.give(cart, STOP).record.state == "publish_failed"
     sim.wait(2.5)
@@ -83,7 +83,7 @@ def test_second_server_with_the_same_login_exits_under_the_printed_rules(
 
 
 def test_of_two_running_servers_that_take_turns_on_the_broker_the_younger_gives_way():
-    older, younger = (Rivals(name, ["east"], alone=True) for name in "ab")
+    older, younger = (OtherServers(name, ["east"], alone=True) for name in "ab")
     assert [older.find("east", "b", number, 0, 0) for number in (1, 2)] == [False, True]
     younger.find("east", "a", 1, 0, 0)
     with pytest.raises(SecondIngestError):
@@ -91,14 +91,14 @@ def test_of_two_running_servers_that_take_turns_on_the_broker_the_younger_gives_
 
 
 def test_beacons_that_ended_servers_left_behind_stop_nobody():
-    rivals = Rivals("z", ["east"], alone=False)
+    rivals = OtherServers("z", ["east"], alone=False)
     for instance, number in [("b", 9), ("b", 9), ("b", 4), ("a", 20)]:
         assert not rivals.find("east", instance, number, 10**6, 0)
 
 
 @pytest.mark.parametrize(("age_ms", "begins_s"), [(10**6, 3), (2000, 7)])
 def test_new_server_outwaits_the_pause_of_one_that_has_lately_connected(age_ms, begins_s):
-    rivals = Rivals("b", ["east"], alone=False)
+    rivals = OtherServers("b", ["east"], alone=False)
     rivals.linked(0)
     rivals.find("east", "a", 1, age_ms, 0)
     for now_s in (begins_s - 0.5, begins_s):

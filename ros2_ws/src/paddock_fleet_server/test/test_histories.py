@@ -88,7 +88,7 @@ def restart_forgets_the_answer(patch):
 
 
 def settings_are_not_sent_again(patch):
-    patch.setattr(settings_sync.Wanted, "restate", lambda *_: None)
+    patch.setattr(settings_sync.SettingsSync, "restate", lambda *_: None)
     patch.setattr("paddock_fleet_server.api.views.in_force", lambda cart, name: name in cart.wanted)
 
 

@@ -3,7 +3,11 @@ import json
 import pytest
 
 from paddock_fleet_server.domain.records import AlarmRecord
-from paddock_fleet_server.domain.servers.other_servers import Rivals, SecondIngestError, instance_id
+from paddock_fleet_server.domain.servers.other_servers import (
+    OtherServers,
+    SecondIngestError,
+    instance_id,
+)
 
 
 def test_cart_is_offline_after_15_s_of_silence_and_the_alarm_opens_once(sim, cart):
@@ -131,7 +135,7 @@ def test_server_says_every_2_s_that_it_is_alive(sim):
 
 
 def test_server_on_an_outside_broker_listens_for_over_a_beat_of_unbroken_link():
-    rivals = Rivals("b", ["east"], alone=False)
+    rivals = OtherServers("b", ["east"], alone=False)
     rivals.linked(0)
     rivals.unlinked()
     rivals.tick(9)
@@ -146,14 +150,14 @@ def test_server_on_an_outside_broker_listens_for_over_a_beat_of_unbroken_link():
 
 def test_of_two_servers_that_meet_late_the_older_stays():
     older, younger = instance_id(999, "ff"), instance_id(5000, "00")
-    assert Rivals(older, ["east"], alone=True).hear("east", younger, 0)
-    assert not Rivals(older, ["east"], alone=True).hear("east", older, 0)
+    assert OtherServers(older, ["east"], alone=True).hear("east", younger, 0)
+    assert not OtherServers(older, ["east"], alone=True).hear("east", older, 0)
     with pytest.raises(SecondIngestError):
-        Rivals(younger, ["east"], alone=True).hear("east", older, 0)
+        OtherServers(younger, ["east"], alone=True).hear("east", older, 0)
 
 
 def test_server_of_another_facility_is_no_rival_and_is_forgotten_when_silent():
-    rivals = Rivals("b", ["east"], alone=False)
+    rivals = OtherServers("b", ["east"], alone=False)
     rivals.hear("north", "a", 0)
     rivals.tick(9)
     assert "north" in rivals.served_elsewhere

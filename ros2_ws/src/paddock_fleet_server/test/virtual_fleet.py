@@ -9,7 +9,7 @@ from paddock_fleet_server.api.views import cart_view
 from paddock_fleet_server.domain.commands.command_states import OPEN
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import (
     TRAFFIC_COLUMNS,
     AlarmRecord,
@@ -35,8 +35,8 @@ class VirtualFleet:
         self.start({name: Saved() for name in FACILITIES})
 
     def start(self, saved):
-        outlet = Outlet(f"run{self.ms:08}", DIALECTS, self.limits, self._deliver)
-        self.fleet = Fleet(outlet, saved, self.now)
+        outbox = Outbox(f"run{self.ms:08}", DIALECTS, self.limits, self._deliver)
+        self.fleet = Fleet(outbox, saved, self.now)
         self.site = self.fleet.facilities["east"]
 
     def restart(self):

@@ -10,7 +10,7 @@ from paddock_fleet_protocol.dialects import DIALECTS, Dialects
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server.domain.fleet import Fleet
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.vda5050.dialect import VehicleAdapter
 from paddock_fleet_server.vda5050.frames import note_origin_before_pins
 from paddock_sim.route.vda5050_vehicle import ForeignVehicle
@@ -53,10 +53,10 @@ class Yard(VirtualFleet):
     def start(self, saved):
         self.dialect = Vda5050(parse_prefixes(self.prefixes, FACILITIES))
         dialects = Dialects(*DIALECTS, self.dialect)
-        outlet = Outlet(f"run{self.ms:08}", dialects, self.limits, self._deliver)
-        self.fleet = Fleet(outlet, saved, self.now)
+        outbox = Outbox(f"run{self.ms:08}", dialects, self.limits, self._deliver)
+        self.fleet = Fleet(outbox, saved, self.now)
         self.site = self.fleet.facilities["east"]
-        self.adapter, self._saved = VehicleAdapter(self.dialect, self.fleet, outlet), saved
+        self.adapter, self._saved = VehicleAdapter(self.dialect, self.fleet, outbox), saved
 
     def restart(self):
         super().restart()

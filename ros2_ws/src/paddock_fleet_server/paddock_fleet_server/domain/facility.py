@@ -23,15 +23,15 @@ from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.carts.headway import judge_headway, place_carts
 from paddock_fleet_server.domain.carts.session import CURRENT, Verdict
 from paddock_fleet_server.domain.carts.stop_states import StopState
-from paddock_fleet_server.domain.commands.command_states import Courier
+from paddock_fleet_server.domain.commands.command_states import CommandSender
 from paddock_fleet_server.domain.commands.courses import course_problem
 from paddock_fleet_server.domain.commands.router import Commands
-from paddock_fleet_server.domain.commands.settings_sync import Wanted
+from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
 from paddock_fleet_server.domain.commands.stops import Stops
 from paddock_fleet_server.domain.liveness import Liveness
 from paddock_fleet_server.domain.output.alarms import Alarms
 from paddock_fleet_server.domain.output.backlog import Tally
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import (
     AlarmKind,
     Args,
@@ -52,20 +52,20 @@ LOAD_MAP = CommandName.LOAD_MAP
 
 
 class Facility:
-    def __init__(self, name: str, outlet: Outlet, saved: Saved, now: Now) -> None:
-        self.name, self._outlet, self._limits = name, outlet, outlet.limits
+    def __init__(self, name: str, outbox: Outbox, saved: Saved, now: Now) -> None:
+        self.name, self._outbox, self._limits = name, outbox, outbox.limits
         self.tally = Tally()
         self.site: SiteMap | None = None
         self.map_args: Args | None = None
-        self.alarms = Alarms(name, outlet, saved.alarms)
+        self.alarms = Alarms(name, outbox, saved.alarms)
         self.memory = dict(saved.memory)
         self._published = dict(saved.published)
-        courier = Courier(name, outlet, self.alarms, saved.command_seq)
-        self.stops = Stops(outlet, courier, self.alarms)
-        self._wanted = Wanted(outlet, courier, lambda: self.site)
-        self.commands = Commands(outlet, courier, self.stops, self._wanted)
+        sender = CommandSender(name, outbox, self.alarms, saved.command_seq)
+        self.stops = Stops(outbox, sender, self.alarms)
+        self._wanted = SettingsSync(outbox, sender, lambda: self.site)
+        self.commands = Commands(outbox, sender, self.stops, self._wanted)
         self.liveness = Liveness(
-            self.alarms, self.commands, self.stops, outlet.backlog, lambda: self.site, now.s
+            self.alarms, self.commands, self.stops, outbox.backlog, lambda: self.site, now.s
         )
         known = [self._restored(each, saved.track_ends.get(each.id), now) for each in saved.carts]
         self.carts = {cart.id: cart for cart in known if not cart.retired}
@@ -83,7 +83,7 @@ class Facility:
         cart = self.carts[cart_id] = Cart(self.name, cart_id, self._limits)
         if self.map_args is not None:
             cart.wanted[LOAD_MAP] = self.map_args
-        self._outlet.backlog.keep(cart.record())
+        self._outbox.backlog.keep(cart.record())
         return cart
 
     def retire(self, cart: Cart, now: Now) -> None:
@@ -99,12 +99,12 @@ class Facility:
         cart.retired, cart.stop_state = True, StopState.NONE
         self.carts.pop(cart.id, None)
         self.retired[cart.id] = left
-        self._outlet.backlog.keep(left.record())
+        self._outbox.backlog.keep(left.record())
 
     def remember(self, key: str, value: Any) -> None:
         """Store something in `memory`, for a dialect's adapter."""
         self.memory[key] = value
-        self._outlet.backlog.keep(FacilityMemory(self.name, dict(self.memory)))
+        self._outbox.backlog.keep(FacilityMemory(self.name, dict(self.memory)))
 
     def use_map(self, site: SiteMap, args: Args) -> None:
         """Judge headway on this map. `args` are those of `load_map`, whose address may be new."""
@@ -126,8 +126,8 @@ class Facility:
 
     def publish_map(self, site: SiteMap, args: Args, by: str, now: Now) -> None:
         self.use_map(site, args)
-        publication = Publication(self.name, self._outlet.new_id(now), args["version"], now.wall_ms)
-        self._outlet.backlog.keep(publication)
+        publication = Publication(self.name, self._outbox.new_id(now), args["version"], now.wall_ms)
+        self._outbox.backlog.keep(publication)
         for cart in self.carts.values():
             # Also of a cart whose dialect has no such command: its next firmware may.
             self._wanted.want(cart, LOAD_MAP, args)
@@ -148,12 +148,12 @@ class Facility:
     ) -> Verdict:
         dialect, data = cart.dialect, message.data
         if dialect is None or dialect.name != message.dialect:
-            dialect = self._outlet.dialects[message.dialect]
+            dialect = self._outbox.dialects[message.dialect]
         is_will = type(data) is Presence and not data.online
         if retained or is_will:
             if cart.dialect is None:
                 cart.dialect = dialect
-                self._outlet.backlog.keep(cart.record())
+                self._outbox.backlog.keep(cart.record())
             if isinstance(data, Presence) and not retained:
                 self.liveness.will(cart, dialect, data, cart.session.follows(message), now)
             return Verdict.LATE
@@ -165,7 +165,7 @@ class Facility:
                 self.commands.restarted(cart, now)
             if cart.dialect is not dialect:
                 cart.dialect = dialect
-                self._outlet.backlog.keep(cart.record())
+                self._outbox.backlog.keep(cart.record())
             self._take_current(cart, message, now)
         elif verdict is Verdict.LATE:
             self._take_report(cart, message, True, now)
@@ -191,9 +191,9 @@ class Facility:
                 yield
         if now.s >= self._beacon_at_s:
             self._beacon_at_s = _next(self._beacon_at_s, BEACON_PERIOD_S, now)
-            beacon = ServerAlive(self._outlet.instance)
-            for dialect in self._outlet.dialects:
-                self._outlet.send(dialect, self.name, BROADCAST, beacon, now)
+            beacon = ServerAlive(self._outbox.instance)
+            for dialect in self._outbox.dialects:
+                self._outbox.send(dialect, self.name, BROADCAST, beacon, now)
         if now.s >= self._headway_at_s:
             self._headway_at_s = _next(self._headway_at_s, self._limits.headway_period_s, now)
             yield from self._headway_steps(now)
@@ -221,7 +221,7 @@ class Facility:
             self.stops.restate(cart, now, forgot=False)
 
     def _restored(self, record: CartRecord, track_end: LastReport | None, now: Now) -> Cart:
-        dialect = self._outlet.dialects[record.dialect] if record.dialect else None
+        dialect = self._outbox.dialects[record.dialect] if record.dialect else None
         cart = Cart(self.name, record.id, self._limits, dialect, record.retired)
         cart.wanted, cart.memory = dict(record.wanted), dict(record.memory)
         if record.stopped:
@@ -288,7 +288,7 @@ class Facility:
     def _send_headway(self, carts: list[Cart], on_course: Mapping[str, bool], now: Now) -> None:
         for cart in carts:
             if cart.headway is not None and cart.dialect is not None and cart.online:
-                self._outlet.send(cart.dialect, self.name, cart.id, cart.headway, now)
+                self._outbox.send(cart.dialect, self.name, cart.id, cart.headway, now)
             if on_course.get(cart.id) is False:
                 text = (
                     f"over {self._limits.on_path_m:g} m from {cart.course}, or driving against it"

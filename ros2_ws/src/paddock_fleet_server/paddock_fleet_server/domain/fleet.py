@@ -9,7 +9,7 @@ from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Dropped, DropReas
 from paddock_fleet_server.domain.carts.session import Verdict
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.output.backlog import BACKLOG, Tally
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.rate_meter import Meter, Sender
 from paddock_fleet_server.domain.records import Now, PositionRow, Saved
 
@@ -32,12 +32,12 @@ class Refusal(StrEnum):
 
 
 class Fleet:
-    def __init__(self, outlet: Outlet, saved: Mapping[str, Saved], now: Now) -> None:
-        self.backlog, self._limits = outlet.backlog, outlet.limits
-        self.facilities = {name: Facility(name, outlet, each, now) for name, each in saved.items()}
+    def __init__(self, outbox: Outbox, saved: Mapping[str, Saved], now: Now) -> None:
+        self.backlog, self._limits = outbox.backlog, outbox.limits
+        self.facilities = {name: Facility(name, outbox, each, now) for name, each in saved.items()}
         self.unplaced = Tally()  # of what belongs to no facility
         self.served_elsewhere: Collection[str] = ()
-        self._ingest = outlet.dialects.ingest
+        self._ingest = outbox.dialects.ingest
         self._meter, self._tidy_at_s = Meter(self._limits), now.s
         # A cart whose connection ended with the last run may repeat what that run has stored.
         self._heard_before = {name: each.heard for name, each in saved.items() if each.heard}

@@ -10,22 +10,22 @@ from paddock_fleet_protocol.vda5050.codec import Received, Vda5050
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.fleet import Fleet, Refusal
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import Now
 from paddock_fleet_server.vda5050.adapter import Supervisor
 from paddock_fleet_server.vda5050.frames import Frames
-from paddock_fleet_server.vda5050.vehicle_link import Channel
+from paddock_fleet_server.vda5050.vehicle_link import VehicleLink
 
 _REFUSALS = Refusal.DUPLICATE, Refusal.REGRESSION, Refusal.RATE_LIMITED
 
 
 class VehicleAdapter:
-    def __init__(self, dialect: Vda5050, fleet: Fleet, outlet: Outlet) -> None:
-        self.dialect, self._fleet, self._outlet = dialect, fleet, outlet
+    def __init__(self, dialect: Vda5050, fleet: Fleet, outbox: Outbox) -> None:
+        self.dialect, self._fleet, self._outbox = dialect, fleet, outbox
         self._frames = {name: Frames(each, dialect) for name, each in fleet.facilities.items()}
         self._supervisors: dict[tuple[str, str], Supervisor] = {}
         dialect.frame_of = lambda prefix: self._frames[prefix.facility].of(prefix)
-        outlet.adapters[dialect.name] = self._command
+        outbox.adapters[dialect.name] = self._command
 
     def pin_frames(self) -> None:
         """At the start, once each facility has its map and before another can be published."""
@@ -43,12 +43,12 @@ class VehicleAdapter:
         known = self._supervisor(carts[name]) if name in carts else None
         received = None
         # The rules may place the vehicle, and send it a stop, on this very message.
-        if known is None or known.channel.state is None or frames.of(prefix) is None:
+        if known is None or known.link.state is None or frames.of(prefix) is None:
             received = self.dialect.read(topic, payload)
             if isinstance(received, Received):
                 frames.use(prefix, None if retained else _map_id(received.message))
                 if known is not None:
-                    known.channel.glimpse(received)
+                    known.link.learn_address(received)
         self._fleet.receive(topic, payload, retained, now)
         if (cart := carts.get(name)) is None or last not in ("state", "connection"):
             return
@@ -61,7 +61,7 @@ class VehicleAdapter:
 
     def tick(self, now: Now) -> None:
         for key, supervisor in list(self._supervisors.items()):
-            cart = supervisor.channel.cart
+            cart = supervisor.link.cart
             retired = self._fleet.facilities[cart.facility].carts.get(cart.id) is not cart
             if retired or cart.dialect not in (None, self.dialect):
                 del self._supervisors[key], self.dialect.vehicles[key]
@@ -76,9 +76,11 @@ class VehicleAdapter:
     def _supervisor(self, cart: Cart) -> Supervisor:
         """Of a cart that the rules know, so there are never more than they allow."""
         key = cart.facility, cart.id
-        if key not in self._supervisors or self._supervisors[key].channel.cart is not cart:
+        if key not in self._supervisors or self._supervisors[key].link.cart is not cart:
             facility = self._fleet.facilities[cart.facility]
-            self._supervisors[key] = Supervisor(Channel(cart, facility, self.dialect, self._outlet))
+            self._supervisors[key] = Supervisor(
+                VehicleLink(cart, facility, self.dialect, self._outbox)
+            )
         return self._supervisors[key]
 
 

@@ -9,53 +9,53 @@ from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.codec import Received, Vda5050, Vehicle
 from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S
-from paddock_fleet_protocol.vda5050.outgoing import STATE_REQUEST, Action, Outgoing, Spelling
+from paddock_fleet_protocol.vda5050.outgoing import STATE_REQUEST, Action, ActionsKey, Outgoing
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.commands.command_states import ANSWERABLE
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import CommandRecord, Now, State
 
 _MEMORY = "vda5050"
 _MOST_REQUESTS = 12  # in a row. If its states are lost, more would only make them longer
 
 
-class Channel:
+class VehicleLink:
     """`state` is the last one that the rules accepted."""
 
-    def __init__(self, cart: Cart, facility: Facility, dialect: Vda5050, outlet: Outlet) -> None:
-        self.cart, self.facility, self.dialect, self._outlet = cart, facility, dialect, outlet
+    def __init__(self, cart: Cart, facility: Facility, dialect: Vda5050, outbox: Outbox) -> None:
+        self.cart, self.facility, self.dialect, self._outbox = cart, facility, dialect, outbox
         stored = cart.memory.get(_MEMORY, {})
         prefixes = (p for p in dialect.prefixes(cart.facility) if p.topic == stored.get("prefix"))
         self.vehicle = Vehicle(next(prefixes, None))
         self.vehicle.version = stored.get("version", self.vehicle.version)
         dialect.vehicles[cart.facility, cart.id] = self.vehicle
-        self.spelling = Spelling(stored.get("actions_key"), stored.get("strict", False))
+        self.actions_key = ActionsKey(stored.get("actions_key"), stored.get("strict", False))
         self.state: wire.State | None = None
         self._asked_at_s, self._requests_left = -math.inf, _MOST_REQUESTS
 
-    def glimpse(self, received: Received) -> None:
+    def learn_address(self, received: Received) -> None:
         """Take its address and version from a message."""
         self.vehicle.prefix = received.prefix
         self.vehicle.version = received.message.version or self.vehicle.version
-        self.spelling.guess(received.message)
+        self.actions_key.guess(received.message)
 
     def hear(self, received: Received, state: wire.State) -> None:
-        self.glimpse(received)
-        self.spelling.hear(state)
+        self.learn_address(received)
+        self.actions_key.hear(state)
         self.state, self._requests_left = state, _MOST_REQUESTS
         learned = {
             "prefix": received.prefix.topic,
             "version": self.vehicle.version,
-            "actions_key": self.spelling.key if self.spelling.known else None,
-            "strict": self.spelling.strict,
+            "actions_key": self.actions_key.key if self.actions_key.known else None,
+            "strict": self.actions_key.strict,
         }
         if learned != self.cart.memory.get(_MEMORY):
             self.cart.memory = self.cart.memory | {_MEMORY: learned}
-            self._outlet.backlog.keep(self.cart.record())
+            self._outbox.backlog.keep(self.cart.record())
 
     def new_id(self, now: Now) -> str:
-        return self._outlet.new_id(now)
+        return self._outbox.new_id(now)
 
     def send(self, message: Outgoing | Action, now: Now) -> bool:
         """Whether it left."""
@@ -63,9 +63,9 @@ class Channel:
             return self._publish(message, now)
         if message.kind == STATE_REQUEST and self._ignores_requests():
             return True
-        sent = self._publish(self.spelling.write(message, now.s), now)
+        sent = self._publish(self.actions_key.write(message, now.s), now)
         if not sent:
-            self.spelling.unsent(message)
+            self.actions_key.unsent(message)
         return sent
 
     def _publish(self, message: Outgoing, now: Now) -> bool:
@@ -73,7 +73,7 @@ class Channel:
         cart, own = self.cart, self.vehicle.prefix
         prefixes = [own] if own else self.dialect.prefixes(cart.facility)
         copies = [msgspec.structs.replace(message, prefix=prefix) for prefix in prefixes]
-        sent = [self._outlet.send(self.dialect, cart.facility, cart.id, c, now) for c in copies]
+        sent = [self._outbox.send(self.dialect, cart.facility, cart.id, c, now) for c in copies]
         return all(sent)
 
     def ask(self, now: Now) -> None:
@@ -83,7 +83,7 @@ class Channel:
             self.send(Action(STATE_REQUEST, self.new_id(now)), now)
 
     def tick(self, now: Now) -> None:
-        for message in self.spelling.due(now.s):
+        for message in self.actions_key.due(now.s):
             self.send(message, now)
 
     def awaiting(self, name: str) -> CommandRecord | None:

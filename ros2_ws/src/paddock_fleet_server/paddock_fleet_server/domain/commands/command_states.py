@@ -8,7 +8,7 @@ from paddock_fleet_server.domain.carts.cart import Cart, Order
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.commands.gates import SETTINGS
 from paddock_fleet_server.domain.output.alarms import Alarms
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import (
     KEPT_OF_TEXT,
     SERVER,
@@ -28,9 +28,9 @@ DRAFTED = "not sent"
 _NO_BROKER = "the server cannot reach the carts through the broker"
 
 
-class Courier:
-    def __init__(self, facility: str, outlet: Outlet, alarms: Alarms, last_seq: int) -> None:
-        self._facility, self._outlet, self._alarms = facility, outlet, alarms
+class CommandSender:
+    def __init__(self, facility: str, outbox: Outbox, alarms: Alarms, last_seq: int) -> None:
+        self._facility, self._outbox, self._alarms = facility, outbox, alarms
         self._last_seq = last_seq
         self._unanswered: dict[Order, Cart] = {}
 
@@ -86,9 +86,9 @@ class Courier:
         self._number(order, now)
         reached = {
             dialect.name
-            for dialect in self._outlet.dialects
+            for dialect in self._outbox.dialects
             if dialect.traits.broadcast
-            and self._outlet.send(dialect, self._facility, BROADCAST, _wire(order), now)
+            and self._outbox.send(dialect, self._facility, BROADCAST, _wire(order), now)
         }
         state, reason = (State.SENT, None) if reached else (State.PUBLISH_FAILED, _NO_BROKER)
         self.mark(order, state, reason, now)
@@ -130,25 +130,25 @@ class Courier:
 
     def _record(self, cart: str, name: str, args: Args, by: str, now: Now) -> CommandRecord:
         return CommandRecord(
-            self._facility, self._outlet.new_id(now), cart, name, args, 0,
+            self._facility, self._outbox.new_id(now), cart, name, args, 0,
             State.PUBLISH_FAILED, DRAFTED, by, now.wall_ms, now.wall_ms,
         )  # fmt: skip
 
     def _keep(self, order: Order) -> None:
         if not order.repeat:
-            self._outlet.backlog.keep(order.record)
+            self._outbox.backlog.keep(order.record)
 
     def _number(self, order: Order, now: Now) -> None:
         if not order.record.seq:
-            self._last_seq = max(self._last_seq + 1, self._outlet.steady_ms(now))
+            self._last_seq = max(self._last_seq + 1, self._outbox.steady_ms(now))
             order.record = replace(order.record, seq=self._last_seq)
             numbering = Numbering(self._facility, self._last_seq)
-            self._outlet.backlog.keep(numbering if order.repeat else order.record)
+            self._outbox.backlog.keep(numbering if order.repeat else order.record)
 
     def _publish(self, cart: Cart, order: Order, now: Now) -> bool:
-        dialects = [cart.dialect] if cart.dialect else self._outlet.dialects
+        dialects = [cart.dialect] if cart.dialect else self._outbox.dialects
         wire = _wire(order)
-        sent = [self._outlet.send(each, self._facility, cart.id, wire, now) for each in dialects]
+        sent = [self._outbox.send(each, self._facility, cart.id, wire, now) for each in dialects]
         return all(sent)
 
 

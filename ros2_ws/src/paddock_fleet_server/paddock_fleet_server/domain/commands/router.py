@@ -7,11 +7,11 @@ from paddock_fleet_protocol.definition import Ack, CommandName
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_server.domain.carts.cart import Cart, Order
 from paddock_fleet_server.domain.carts.stop_states import StopEvent
-from paddock_fleet_server.domain.commands.command_states import DRAFTED, STOP, Courier
+from paddock_fleet_server.domain.commands.command_states import DRAFTED, STOP, CommandSender
 from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
-from paddock_fleet_server.domain.commands.settings_sync import Wanted
+from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
 from paddock_fleet_server.domain.commands.stops import RESUME, Stops
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import Args, CommandRecord, Now, State
 
 # A broadcast is as far along as its least advanced cart.
@@ -37,26 +37,28 @@ class Draft:
 
 
 class Commands:
-    def __init__(self, outlet: Outlet, courier: Courier, stops: Stops, wanted: Wanted) -> None:
-        self._outlet, self._courier, self._stops, self._wanted = outlet, courier, stops, wanted
+    def __init__(
+        self, outbox: Outbox, sender: CommandSender, stops: Stops, wanted: SettingsSync
+    ) -> None:
+        self._outbox, self._sender, self._stops, self._wanted = outbox, sender, stops, wanted
         self._broadcasts: dict[Order, list[Order]] = {}
         self._stops_given = 0
 
     @property
     def stop_mark(self) -> str:
         """Stands for the stops that people and programs have given so far."""
-        return f"{self._outlet.instance}:{self._stops_given}"
+        return f"{self._outbox.instance}:{self._stops_given}"
 
     def stop(self, cart: Cart, by: str, now: Now) -> Order:
-        order = self._courier.draft(cart.id, STOP, {}, by, now)
+        order = self._sender.draft(cart.id, STOP, {}, by, now)
         self._stops.send(cart, order, now)
         cart.stop_number = self._stops_given = self._stops_given + 1
         return order
 
     def stop_all(self, carts: Iterable[Cart], by: str, now: Now) -> list[Order]:
         """The broadcast, then what it is to each cart. All have one id."""
-        whole = self._courier.draft(BROADCAST, STOP, {}, by, now)
-        reached = self._courier.broadcast(whole, now)
+        whole = self._sender.draft(BROADCAST, STOP, {}, by, now)
+        reached = self._sender.broadcast(whole, now)
         parts = []
         self._stops_given += 1
         for cart in carts:
@@ -76,39 +78,39 @@ class Commands:
         if name == RESUME:
             args = {"boot_id": cart.session.boot_id} if cart.session.boot_id else {}
         outdated = stop_mark is not None and self._stopped_since(cart, stop_mark)
-        order = self._courier.draft(cart.id, name, args, by, now)
+        order = self._sender.draft(cart.id, name, args, by, now)
         if name == RESUME and (reason := gate(cart, name, now.s)):
             # Stored as a draft, it would count after a crash as one that may have gone out.
-            self._courier.mark(order, State.WITHHELD, reason, now)
+            self._sender.mark(order, State.WITHHELD, reason, now)
         return Draft(cart, order, cart.stops_sent, outdated)
 
     def issue(self, draft: Draft, now: Now) -> None:
         cart, order, name = draft.cart, draft.order, draft.order.record.name
         if cart.retired:
-            self._courier.mark(order, State.SUPERSEDED, "the cart was retired", now)
+            self._sender.mark(order, State.SUPERSEDED, "the cart was retired", now)
         elif not supports(cart, name):
-            self._courier.mark(order, State.UNSUPPORTED, None, now)
+            self._sender.mark(order, State.UNSUPPORTED, None, now)
         elif name == RESUME and (draft.outdated or cart.stops_sent != draft.stops_sent):
-            self._courier.mark(order, State.SUPERSEDED, "a stop overtook it", now)
+            self._sender.mark(order, State.SUPERSEDED, "a stop overtook it", now)
         elif reason := bar(cart, name, order.record.args):
-            self._courier.mark(order, State.WITHHELD, reason, now)
+            self._sender.mark(order, State.WITHHELD, reason, now)
         elif name in SETTINGS:
             self._wanted.give(cart, order, now)
         elif order.record.state is State.WITHHELD:
             return
         elif reason := gate(cart, name, now.s):
             # It is not kept: a cart must never move off on an old word.
-            self._courier.mark(order, State.WITHHELD, reason, now)
+            self._sender.mark(order, State.WITHHELD, reason, now)
         else:
-            self._courier.send(cart, order, now)
+            self._sender.send(cart, order, now)
             if order.record.state is State.SENT:
-                self._courier.take_place(cart, order, now)
+                self._sender.take_place(cart, order, now)
                 if name == RESUME:
                     self._stops.resume_sent(cart, now)
 
     def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> CommandRecord | None:
         """The command that the cart, as it is now, has hereby carried out, if any."""
-        order = self._courier.answer(cart, ack, late, now)
+        order = self._sender.answer(cart, ack, late, now)
         if order is None or late:
             return None
         if order.record.name in SETTINGS:
@@ -120,12 +122,12 @@ class Commands:
     def restarted(self, cart: Cart, now: Now) -> None:
         """Leave to move was meant for the cart as it was before, and so were its answers."""
         for name in (RESUME, CommandName.PROCEED):
-            self._courier.supersede(cart, name, "the cart restarted", now)
+            self._sender.supersede(cart, name, "the cart restarted", now)
         self._stops.fire(cart, StopEvent.NEW_SESSION, now)
 
     def forget(self, cart: Cart, now: Now) -> None:
         for name in list(cart.orders):
-            self._courier.supersede(cart, name, "the cart was retired", now)
+            self._sender.supersede(cart, name, "the cart was retired", now)
 
     def restate(self, cart: Cart, now: Now, forgot: bool) -> None:
         """Send the stop and the settings again; if it `forgot`, also those on their way."""
@@ -147,30 +149,30 @@ class Commands:
                     self._broadcasts.setdefault(wholes[record.id], []).append(order)
                 continue
             if cart is not None and _still_wanted(cart, record):
-                self._courier.take_place(cart, order, now)
+                self._sender.take_place(cart, order, now)
                 cart.waiting = True
             # A draft is stored before it goes out, and what became of it only afterwards.
             if record.state is State.SENT or (record.name, record.reason) == (RESUME, DRAFTED):
-                self._courier.mark(order, State.TIMEOUT, "the server restarted", now)
+                self._sender.mark(order, State.TIMEOUT, "the server restarted", now)
                 if cart is not None and record.name == RESUME:
                     # An answer to a stop from before that resume would confirm nothing.
                     self._stops.resume_sent(cart, now)
                     self._stops.restate(cart, now, forgot=True)
 
     def tick(self, now: Now) -> None:
-        self._courier.tick(now)
+        self._sender.tick(now)
         for whole, parts in list(self._broadcasts.items()):
             states = {part.record.state for part in parts}
             state = next(each for each in _PROGRESS if each in states)
             if state is not whole.record.state:
-                self._courier.mark(whole, state, None, now)
+                self._sender.mark(whole, state, None, now)
             if state not in (State.PUBLISH_FAILED, State.SENT):
                 del self._broadcasts[whole]
 
     def _stopped_since(self, cart: Cart, stop_mark: str) -> bool:
         """A mark from before a restart vouches for nothing."""
         instance, _, seen = stop_mark.rpartition(":")
-        ours = instance == self._outlet.instance and seen.isdecimal()
+        ours = instance == self._outbox.instance and seen.isdecimal()
         return not ours or cart.stop_number > int(seen)
 
 

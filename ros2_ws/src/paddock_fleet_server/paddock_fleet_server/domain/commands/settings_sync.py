@@ -5,10 +5,10 @@ from collections.abc import Callable
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.domain.carts.cart import Cart, Order
-from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT, Courier
+from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT, CommandSender
 from paddock_fleet_server.domain.commands.courses import course_problem, has_finished
 from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import SERVER, Args, Now, State
 
 COURSE = CommandName.SET_COURSE
@@ -34,20 +34,20 @@ def in_force(cart: Cart, name: str) -> bool:
     return cart.applied.get(name) == wanted
 
 
-class Wanted:
+class SettingsSync:
     """`site` gives the published map."""
 
     def __init__(
-        self, outlet: Outlet, courier: Courier, site: Callable[[], SiteMap | None]
+        self, outbox: Outbox, sender: CommandSender, site: Callable[[], SiteMap | None]
     ) -> None:
-        self._outlet, self._courier, self._site = outlet, courier, site
+        self._outbox, self._sender, self._site = outbox, sender, site
 
     def want(self, cart: Cart, name: str, args: Args | None) -> None:
         if args is None:
             cart.wanted.pop(name, None)
         else:
             cart.wanted[name] = args
-        self._outlet.backlog.keep(cart.record())
+        self._outbox.backlog.keep(cart.record())
 
     def give(self, cart: Cart, order: Order, now: Now) -> None:
         self.want(cart, order.record.name, order.record.args)
@@ -60,7 +60,7 @@ class Wanted:
             cart.applied[record.name] = record.args
         elif (record.name, record.state) == (COURSE, State.REFUSED):
             given = cart.orders.get(COURSE, order)
-            self._courier.mark(given, State.REFUSED, record.reason, now)
+            self._sender.mark(given, State.REFUSED, record.reason, now)
             # A round that is to end stays so, or a repeat would start it again after a reboot.
             if given.record.args["course"] is not None:
                 self._give_up_course(cart, now)
@@ -74,10 +74,10 @@ class Wanted:
                 continue
             if not supports(cart, name):
                 if order and is_open:
-                    self._courier.mark(order, State.UNSUPPORTED, None, now)
+                    self._sender.mark(order, State.UNSUPPORTED, None, now)
             elif order is None or not is_open or order.record.args != args:
                 if name != COURSE or not _follows(cart, args):
-                    self._place(cart, self._courier.repeat(cart.id, name, args, now), now)
+                    self._place(cart, self._sender.repeat(cart.id, name, args, now), now)
             elif forgot:
                 self._try(cart, order, now)
 
@@ -90,8 +90,8 @@ class Wanted:
 
     def _place(self, cart: Cart, order: Order, now: Now) -> None:
         if order.record.name == COURSE:
-            self._courier.supersede(cart, END_ROUND, "another course followed it", now)
-        self._courier.take_place(cart, order, now)
+            self._sender.supersede(cart, END_ROUND, "another course followed it", now)
+        self._sender.take_place(cart, order, now)
         self._try(cart, order, now)
 
     def _try(self, cart: Cart, order: Order, now: Now, at_boundary: bool = False) -> None:
@@ -102,32 +102,32 @@ class Wanted:
         if reason:
             self._withhold(cart, order, reason, now)
         else:
-            self._courier.send(cart, order, now)
+            self._sender.send(cart, order, now)
 
     def _holds_course_back(self, cart: Cart, order: Order, reason: str | None, now: Now) -> bool:
         """A course sets a cart off, so it has checks of its own. `reason` is the gate's."""
         args, site = order.record.args, self._site()
         if order.record.issued_by == SERVER:
             if _follows(cart, args):
-                self._courier.supersede(cart, COURSE, "the cart follows it already", now)
+                self._sender.supersede(cart, COURSE, "the cart follows it already", now)
             return _follows(cart, args)
         if barred := bar(cart, COURSE, args):
             # It is not kept, or the vehicle would set off when its key is turned.
-            self._courier.mark(order, State.WITHHELD, barred, now)
+            self._sender.mark(order, State.WITHHELD, barred, now)
             del cart.orders[COURSE]
             self._give_up_course(cart, now)
             return True
         if reason or order.record.seq:
             return False
         if problem := course_problem(site, cart, args["course"], now.s, here=True):
-            self._courier.mark(order, State.REFUSED, problem, now)
+            self._sender.mark(order, State.REFUSED, problem, now)
             self._give_up_course(cart, now)
             return True
         steered = cart.dialect is not None and cart.dialect.traits.driven_by_server
         if _follows(cart, args) and has_finished(site, cart, now.s) and not steered:
             self._end_round(cart, order, now)
             return True
-        self._courier.supersede(cart, END_ROUND, "the round has ended", now)
+        self._sender.supersede(cart, END_ROUND, "the round has ended", now)
         return False
 
     def _end_round(self, cart: Cart, order: Order, now: Now) -> None:
@@ -135,17 +135,17 @@ class Wanted:
         self._withhold(cart, order, Withheld.ENDING_ROUND, now)
         ending = cart.orders.get(END_ROUND)
         if ending is None or ending.record.state not in (State.SENT, State.DEFERRED):
-            ending = self._courier.repeat(cart.id, COURSE, {"course": None}, now)
+            ending = self._sender.repeat(cart.id, COURSE, {"course": None}, now)
             cart.orders[END_ROUND] = ending
-            self._courier.send(cart, ending, now)
+            self._sender.send(cart, ending, now)
 
     def _withhold(self, cart: Cart, order: Order, reason: str, now: Now) -> None:
-        self._courier.mark(order, State.WITHHELD, reason, now)
+        self._sender.mark(order, State.WITHHELD, reason, now)
         cart.waiting = True
 
     def _give_up_course(self, cart: Cart, now: Now) -> None:
         """Or a repeat would set the cart off at some later time, when nobody expects it."""
-        self._courier.supersede(cart, END_ROUND, "the course was given up", now)
+        self._sender.supersede(cart, END_ROUND, "the course was given up", now)
         self.want(cart, COURSE, None if cart.course is None else {"course": cart.course})
 
 

@@ -3,9 +3,9 @@
 from paddock_fleet_protocol.definition import CommandName, Position, Severity
 from paddock_fleet_server.domain.carts.cart import Cart, Order, apart_m
 from paddock_fleet_server.domain.carts.stop_states import TRANSITIONS, StopEvent, StopState
-from paddock_fleet_server.domain.commands.command_states import STOP, UNSENT, Courier
+from paddock_fleet_server.domain.commands.command_states import STOP, UNSENT, CommandSender
 from paddock_fleet_server.domain.output.alarms import Alarms
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import AlarmKind, Now, State
 
 RESUME = CommandName.RESUME
@@ -16,15 +16,15 @@ _MOVED_M, _MOVED_WITHIN_S = 5.0, 10.0
 
 
 class Stops:
-    def __init__(self, outlet: Outlet, courier: Courier, alarms: Alarms) -> None:
-        self._outlet, self._courier, self._alarms = outlet, courier, alarms
+    def __init__(self, outbox: Outbox, sender: CommandSender, alarms: Alarms) -> None:
+        self._outbox, self._sender, self._alarms = outbox, sender, alarms
 
     def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
-        self._courier.send(cart, order, now, already_out)
+        self._sender.send(cart, order, now, already_out)
         cart.stops_sent += 1
         was_let_go = RESUME in cart.orders
-        self._courier.supersede(cart, RESUME, "a stop overtook it", now)
-        self._courier.take_place(cart, order, now)
+        self._sender.supersede(cart, RESUME, "a stop overtook it", now)
+        self._sender.take_place(cart, order, now)
         if self.fire(cart, StopEvent.STOP_SENT, now) or was_let_go:
             cart.must_stand_from_s, cart.rest = now.s + cart.limits.brake_s, None
 
@@ -34,12 +34,12 @@ class Stops:
             return
         order = cart.orders.get(STOP)
         if order is None or order.record.state not in _ON_ITS_WAY:
-            self.send(cart, self._courier.repeat(cart.id, STOP, {}, now), now)
+            self.send(cart, self._sender.repeat(cart.id, STOP, {}, now), now)
         elif forgot:
             self.send(cart, order, now)
 
     def resume_sent(self, cart: Cart, now: Now) -> None:
-        self._courier.supersede(cart, STOP, "a resume followed it", now)
+        self._sender.supersede(cart, STOP, "a resume followed it", now)
         self.fire(cart, StopEvent.RESUME_SENT, now)
         if not cart.moves(now.s):
             # It may drive off now, and one lost answer is no emergency.
@@ -110,7 +110,7 @@ class Stops:
         if state is cart.stop_state:
             return False
         cart.stop_state = state
-        self._outlet.backlog.keep(cart.record())
+        self._outbox.backlog.keep(cart.record())
         if state is StopState.MOVING:
             text = "it moves although a stop is in force"
             self._alarms.open(

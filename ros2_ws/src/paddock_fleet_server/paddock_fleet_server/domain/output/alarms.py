@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from paddock_fleet_protocol.definition import Event, Severity
-from paddock_fleet_server.domain.output.outbox import Outlet
+from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import KEPT_OF_TEXT, AlarmKind, AlarmRecord, Now
 
 _EVENT_ALARMS_PER_CART = 32
@@ -13,8 +13,8 @@ _REOPENS_WITHIN_S = 600.0
 
 
 class Alarms:
-    def __init__(self, facility: str, outlet: Outlet, still_open: Iterable[AlarmRecord]) -> None:
-        self._facility, self._outlet = facility, outlet
+    def __init__(self, facility: str, outbox: Outbox, still_open: Iterable[AlarmRecord]) -> None:
+        self._facility, self._outbox = facility, outbox
         self._open: dict[str, dict[tuple[AlarmKind, str], AlarmRecord]] = {}
         self._closed: dict[tuple[str, AlarmKind, str], tuple[AlarmRecord, float]] = {}
         for alarm in still_open:
@@ -36,7 +36,7 @@ class Alarms:
         if known is None and (last := self._lately_closed((cart, kind, subject), now)):
             self._put(replace(last, severity=severity, text=text, times=last.times + 1))
         elif known is None:
-            name = self._outlet.new_id(now)
+            name = self._outbox.new_id(now)
             self._put(
                 AlarmRecord(self._facility, name, cart, kind, subject, severity, text, now.wall_ms)
             )
@@ -47,7 +47,7 @@ class Alarms:
 
     def close(self, cart: str, kind: AlarmKind, now: Now, subject: str = "") -> None:
         if (alarms := self._open.get(cart)) and (alarm := alarms.pop((kind, subject), None)):
-            self._outlet.backlog.keep(replace(alarm, closed_ms=now.wall_ms))
+            self._outbox.backlog.keep(replace(alarm, closed_ms=now.wall_ms))
             if alarm.acknowledged_by is None:
                 self._closed[cart, kind, subject] = alarm, now.s
 
@@ -78,4 +78,4 @@ class Alarms:
 
     def _put(self, alarm: AlarmRecord) -> None:
         self._open.setdefault(alarm.cart, {})[alarm.kind, alarm.subject] = alarm
-        self._outlet.backlog.keep(alarm)
+        self._outbox.backlog.keep(alarm)

@@ -21,7 +21,7 @@ class CommandPacket(Packet, frozen=True, gc=False):
     """It keeps its place among the other commands, whatever its QoS."""
 
 
-class Outlet:
+class Outbox:
     """`instance` is new with each start. `publish` says whether the packet left."""
 
     def __init__(

@@ -22,7 +22,7 @@ def instance_id(wall_ms: int, random_hex: str) -> str:
     return f"{wall_ms:011x}{random_hex}"
 
 
-class Rivals:
+class OtherServers:
     def __init__(self, instance: str, facilities: Collection[str], alone: bool) -> None:
         """A server is `alone` on a broker of its own, and need not listen before it begins."""
         self._instance, self._facilities = instance, facilities
