@@ -18,7 +18,7 @@ from paddock_core.arena.task2 import Bounds, Measured
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
-from paddock_missions.album import saved_photos
+from paddock_missions.photo_files import saved_photos
 from paddock_sim.tablet.script import ScriptedTablet
 from paddock_sim.task1.score import Performance
 from paddock_sim.touches import name_touches

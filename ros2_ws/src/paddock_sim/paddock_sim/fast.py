@@ -11,7 +11,7 @@ from paddock_core.arena.task2 import Measured, Task2State
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, StampedPose
-from paddock_missions import album, photos
+from paddock_missions import photo_files, photos
 from paddock_missions.task1.mission import Task1
 from paddock_missions.task2.mission import Task2
 from paddock_perception.camera.component import CAPTURED, Camera
@@ -145,8 +145,8 @@ def run_recorded(
     bus = car.bus
     journalled(car.controller)
     journalled(car.mission)
-    bus.subscribe(photos.SAVE, lambda shot: bus.publish(photos.SAVED, album.save(shot)))
-    bus.subscribe(photos.TILE, album.tile)
+    bus.subscribe(photos.SAVE, lambda shot: bus.publish(photos.SAVED, photo_files.save(shot)))
+    bus.subscribe(photos.TILE, photo_files.tile)
     recorder = record_bus(bus, settings)
     folder = recorder.folder
     try:

@@ -11,10 +11,10 @@ from paddock_core.site.round import Round
 from paddock_core.site.route import Fix, RouteOrders, RoutePhase, RouteState
 from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import parse_site_map
+from paddock_missions.locating.localization import LostStop
 from paddock_missions.locating.locator import Locator
-from paddock_missions.locating.lost import LostStop
 from paddock_missions.permit import Permit
-from paddock_missions.route.phases import TRANSITIONS, UNDER_WAY, Event
+from paddock_missions.route.states import TRANSITIONS, UNDER_WAY, Event
 from paddock_missions.route.trail import Trail
 from paddock_ros import topics
 from paddock_ros.channels import Call

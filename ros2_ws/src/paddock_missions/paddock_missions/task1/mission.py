@@ -24,9 +24,9 @@ from paddock_core.signals import Health, Level
 from paddock_missions import photos
 from paddock_missions.drift import DriftFilter
 from paddock_missions.task1.itinerary import Itinerary
-from paddock_missions.task1.phases import TRANSITIONS, Event
 from paddock_missions.task1.splice import splice
-from paddock_missions.timed_task import SETTLE_S, Mission
+from paddock_missions.task1.states import TRANSITIONS, Event
+from paddock_missions.timed_mission import SETTLE_S, Mission
 from paddock_ros import topics
 from paddock_ros.channels import Call
 

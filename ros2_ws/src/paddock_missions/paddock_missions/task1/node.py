@@ -1,6 +1,6 @@
 """The Task 1 mission as a ROS node."""
 
-from paddock_missions import album, photos
+from paddock_missions import photo_files, photos
 from paddock_missions.task1.mission import Task1
 from paddock_ros import topics
 from paddock_ros.journal import journalled
@@ -18,8 +18,8 @@ def start(process: Process) -> None:
 
 
 def serve_album(host: Host) -> None:
-    host.on(photos.SAVE, lambda snapshot: host.feed(photos.SAVED, album.save(snapshot)))
-    host.on(photos.TILE, album.tile)
+    host.on(photos.SAVE, lambda snapshot: host.feed(photos.SAVED, photo_files.save(snapshot)))
+    host.on(photos.TILE, photo_files.tile)
 
 
 def main() -> None:

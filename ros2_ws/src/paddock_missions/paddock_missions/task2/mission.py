@@ -17,14 +17,14 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Edge, Level, Odometry, Range, Side, StampedPose
 from paddock_missions import photos
 from paddock_missions.drift import DriftFilter
-from paddock_missions.task2.arrow_album import ArrowAlbum
+from paddock_missions.task2.arrow_photos import ArrowAlbum
+from paddock_missions.task2.driver import Track
 from paddock_missions.task2.face_sweep import FaceSweep
 from paddock_missions.task2.parking import Parking
-from paddock_missions.task2.steps import TEXTS, TRANSITIONS, Event
+from paddock_missions.task2.states import TEXTS, TRANSITIONS, Event
 from paddock_missions.task2.survey import Survey
-from paddock_missions.task2.track import Track
 from paddock_missions.task2.way_home import WayHomeDesk
-from paddock_missions.timed_task import SETTLE_S, Mission
+from paddock_missions.timed_mission import SETTLE_S, Mission
 from paddock_planning.task2.routes import SprintRouter
 from paddock_ros import topics
 from paddock_ros.channels import Call

@@ -5,7 +5,7 @@ from itertools import count
 
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
-from paddock_missions.task2.track import Track
+from paddock_missions.task2.driver import Track
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_ros.component import Component

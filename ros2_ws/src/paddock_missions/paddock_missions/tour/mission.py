@@ -13,12 +13,12 @@ from paddock_core.site.floor_map import parse_floor_map
 from paddock_core.site.route import RoutePhase, RouteState
 from paddock_core.site.tour import Milestone, TourEvent
 from paddock_missions.tour.claim import Claim
-from paddock_missions.tour.errand import Errand
-from paddock_missions.tour.pilot import Pilot
-from paddock_missions.tour.senses import Senses
+from paddock_missions.tour.driver import Pilot
+from paddock_missions.tour.inputs import Senses
+from paddock_missions.tour.scene import Ways
 from paddock_missions.tour.site import Target, TourSite
-from paddock_missions.tour.steps import STANDING, TRANSITIONS, Event, Step
-from paddock_missions.tour.ways import Ways
+from paddock_missions.tour.states import STANDING, TRANSITIONS, Event, Step
+from paddock_missions.tour.trip import Errand
 from paddock_ros import topics
 from paddock_ros.component import Component
 from paddock_ros.topics import FOLLOW_PATH

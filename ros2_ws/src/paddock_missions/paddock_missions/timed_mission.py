@@ -7,8 +7,8 @@ from typing import Any
 from paddock_core.arena.mission import Outcome, Phase
 from paddock_core.motion import MotionResult
 from paddock_core.signals import Health, Level, Stops
-from paddock_missions.motion_watch import MotionWatch
-from paddock_missions.vitals import Part, Vitals
+from paddock_missions.heartbeats import Part, Vitals
+from paddock_missions.path_follower import MotionWatch
 from paddock_ros import topics
 from paddock_ros.channels import Call, Channel
 from paddock_ros.component import Component

@@ -9,8 +9,8 @@ from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.signals import Battery, Health, Level, StampedPose, Stops
 from paddock_core.site.route import RouteOrders
+from paddock_missions.locating.localization import LostStop
 from paddock_missions.locating.locator import Locator
-from paddock_missions.locating.lost import LostStop
 from paddock_missions.permit import Permit
 from paddock_ros import topics
 from paddock_ros.component import Component
