@@ -12,7 +12,7 @@ from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.assignment import Change
 from paddock_fleet_bridge.carried_map import CarriedMap
 from paddock_fleet_bridge.channels import Arrival, Fetched
-from paddock_fleet_bridge.command_history import Ledger, misaddressed
+from paddock_fleet_bridge.command_history import CommandHistory, misaddressed
 from paddock_fleet_bridge.reporter import Reporter
 from paddock_fleet_protocol.definition import (
     Ack,
@@ -40,7 +40,7 @@ class FleetBridge(Reporter):
     def __init__(self, settings: Settings, boot_id: str, carried: CarriedMap | None = None) -> None:
         super().__init__(settings, boot_id, carried)
         self.dropped = Counter[str]()
-        self._ledger = Ledger(boot_id)
+        self._history = CommandHistory(boot_id)
         self._tours = bool(settings.tour.stops)
         self._server_heard_s = self._headway_until_s = -math.inf
         self._shown_map: CarriedMap | None = None
@@ -61,10 +61,10 @@ class FleetBridge(Reporter):
         self._report()
 
     def _watch_comms(self) -> None:
-        if self._voice.linked and not self.identity.dialect.traits.server_alive:
+        if self._uplink.linked and not self.identity.dialect.traits.server_alive:
             self._hear_server()
         limit_s, course = self._fleet.comms_loss_stop_s, self._assignment.course
-        driving = self._stop.released and course and not self._senses.has_finished(course)
+        driving = self._stop.released and course and not self._vehicle.has_finished(course)
         if driving and 0 < limit_s <= self.now_s - self._server_heard_s:
             reason = f"no word from the server for {limit_s:g} s"
             self._answer(self._stop.stop(Stop("comms", reason)))
@@ -72,20 +72,20 @@ class FleetBridge(Reporter):
 
     def _hear_server(self) -> None:
         self._server_heard_s = self.now_s
-        self._voice.server_heard(self._wall_ms())
+        self._uplink.server_heard(self._wall_ms())
 
     def _watch_mission(self) -> None:
         """A new mission would take the end of a round for its start, and drive it again."""
-        finished = self._stop.released and self._senses.has_finished(self._assignment.course)
-        if finished and self._senses.mission_is_silent(self.now_s):
+        finished = self._stop.released and self._vehicle.has_finished(self._assignment.course)
+        if finished and self._vehicle.mission_is_silent(self.now_s):
             stop = Stop(PLACE, "the route mission fell silent at the end of the course")
             self._answer(self._stop.stop(stop))
 
     def _settle(self) -> None:
         """Give the answers and make the changes that are due, and tell the mission."""
-        senses, assignment, now_s = self._senses, self._assignment, self.now_s
+        vehicle, assignment, now_s = self._vehicle, self._assignment, self.now_s
         self._answer(self._stop.confirmed())
-        self._answer(assignment.apply(senses.stands(now_s), senses.between_holes(now_s)))
+        self._answer(assignment.apply(vehicle.stands(now_s), vehicle.between_holes(now_s)))
         if assignment.map is not None and assignment.map is not self._shown_map:
             self._shown_map = assignment.map
             self.emit(topics.ROUTE_MAP, assignment.map.text)
@@ -125,8 +125,8 @@ class FleetBridge(Reporter):
 
     def _on_command(self, command: Command, objection: str | None) -> None:
         command_id = command.command_id
-        if command_id in self._ledger:
-            if answer := self._ledger.answer(command_id):
+        if command_id in self._history:
+            if answer := self._history.answer(command_id):
                 self._say(answer)
         elif objection:
             self._drop("refused", f"{command.name}: {objection}")
@@ -135,7 +135,7 @@ class FleetBridge(Reporter):
         else:
             self.emit(topics.FLEET_COMMANDS, f"{command_id}: {command.name}")
             try:
-                self._obey(command_id, self._ledger.admit(command))
+                self._obey(command_id, self._history.admit(command))
             except InputError as error:
                 self._answer([Ack(command_id, Result.REFUSED, str(error))])
             self._settle()
@@ -149,7 +149,7 @@ class FleetBridge(Reporter):
             self.emit(topics.RESUME, None)
             self._answer(self._stop.resume(command_id))
         elif isinstance(arguments, Proceed):
-            if not self._senses.route(self.now_s).in_waiting_zone:
+            if not self._vehicle.route(self.now_s).in_waiting_zone:
                 raise InputError("the cart is in no waiting zone")
             self.emit(topics.PROCEED, None)
             self._answer([Ack(command_id, Result.DONE)])
@@ -163,8 +163,8 @@ class FleetBridge(Reporter):
     def _answer(self, answers: Iterable[Ack]) -> None:
         for answer in answers:
             command_id = answer.command_id
-            if command_id not in self._ledger or self._ledger.answer(command_id) != answer:
-                self._ledger.note(command_id, answer)
+            if command_id not in self._history or self._history.answer(command_id) != answer:
+                self._history.note(command_id, answer)
                 self._say(answer)
                 words = command_id, answer.result.value, answer.reason
                 self.emit(topics.FLEET_COMMANDS, ": ".join(filter(None, words)))

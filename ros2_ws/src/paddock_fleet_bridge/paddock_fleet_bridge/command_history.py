@@ -7,7 +7,7 @@ from paddock_fleet_protocol.messages import parse_arguments
 REMEMBERED = 4096
 
 
-class Ledger:
+class CommandHistory:
     def __init__(self, boot_id: str) -> None:
         self._boot_id = boot_id
         self._answers: dict[str, Ack | None] = {}

@@ -14,8 +14,8 @@ from paddock_fleet_bridge.assignment import Assignment
 from paddock_fleet_bridge.carried_map import CarriedMap
 from paddock_fleet_bridge.identity import Identity
 from paddock_fleet_bridge.remote_stop import RemoteStop
-from paddock_fleet_bridge.uplink_queue import Voice
-from paddock_fleet_bridge.vehicle_state import Senses
+from paddock_fleet_bridge.uplink_queue import UplinkQueue
+from paddock_fleet_bridge.vehicle_state import VehicleState
 from paddock_fleet_protocol.definition import Body, Event, Severity, Status
 from paddock_fleet_protocol.messages import Packet
 from paddock_ros import topics
@@ -37,10 +37,10 @@ class Reporter(Component):
         super().__init__("fleet_bridge", PERIOD_S, _OUTPUTS)
         self.identity = Identity.of(settings.fleet)
         self._fleet = settings.fleet
-        self._senses = senses = Senses(settings)
+        self._vehicle = vehicle = VehicleState(settings)
         self._stop = RemoteStop()
         self._assignment = Assignment(carried, partial(self.emit, channels.FETCH))
-        self._voice = Voice(self.identity, boot_id, partial(self.emit, channels.SEND))
+        self._uplink = UplinkQueue(self.identity, boot_id, partial(self.emit, channels.SEND))
         self._link: Health | None = None
         self._wall_ahead_s = 0.0
         self._position_due_s = self._status_due_s = self._blocked_due_s = -math.inf
@@ -53,23 +53,23 @@ class Reporter(Component):
         self.listen(topics.STOPS, self._on_stops)
         self.listen(topics.ROUTE_STATE, self._on_route)
         self.listen(topics.MOTION_RESULT, self._on_motion)
-        self.listen(topics.FIX, senses.hear_fix)
-        self.listen(topics.HEADING, partial(setattr, senses, "heading"))
-        self.listen(topics.ODOM, partial(setattr, senses, "odometry"))
-        self.listen(topics.BATTERY, partial(setattr, senses, "battery"))
+        self.listen(topics.FIX, vehicle.hear_fix)
+        self.listen(topics.HEADING, partial(setattr, vehicle, "heading"))
+        self.listen(topics.ODOM, partial(setattr, vehicle, "odometry"))
+        self.listen(topics.BATTERY, partial(setattr, vehicle, "battery"))
 
     def will(self) -> Packet | None:
         """What to leave with the broker. Ask before each attempt to connect."""
-        return self._voice.will(self._wall_ms())
+        return self._uplink.will(self._wall_ms())
 
     def _report(self) -> None:
         now_s, assignment = self.now_s, self._assignment
-        has_fix = self._senses.point(now_s) is not None
+        has_fix = self._vehicle.point(now_s) is not None
         if self._had_fix and not has_fix:
-            text = ": ".join(filter(None, ("the satellite fix is lost", self._senses.fix_flaw)))
+            text = ": ".join(filter(None, ("the satellite fix is lost", self._vehicle.fix_flaw)))
             self._say(Event("FIX_LOST", Severity.WARNING, text))
         self._had_fix = has_fix
-        route = self._senses.route(now_s)
+        route = self._vehicle.route(now_s)
         state = Status(
             stopped=self._stop.holds,
             map_version=assignment.map_version,
@@ -78,17 +78,17 @@ class Reporter(Component):
             in_waiting_zone=None if route.station_m is None else route.in_waiting_zone,
         )
         # The battery is no part of that state: it flickers with the load.
-        status = replace(state, battery_pct=self._senses.battery_pct(now_s))
+        status = replace(state, battery_pct=self._vehicle.battery_pct(now_s))
         if has_fix and now_s >= self._position_due_s:
             self._position_due_s = now_s + self._fleet.position_period_s - PERIOD_S / 2
-            if position := self._senses.position(assignment.course, now_s):
-                self._voice.say(position, self._wall_ms(), status)
+            if position := self._vehicle.position(assignment.course, now_s):
+                self._uplink.say(position, self._wall_ms(), status)
         if now_s >= self._status_due_s or state != self._said_status:
             self._status_due_s, self._said_status = now_s + STATUS_PERIOD_S, state
             self._say(status)
 
     def _say(self, data: Body) -> None:
-        self._voice.say(data, self._wall_ms())
+        self._uplink.say(data, self._wall_ms())
 
     def _wall_ms(self) -> int:
         return round((self.now_s + self._wall_ahead_s) * 1000)
@@ -104,11 +104,11 @@ class Reporter(Component):
                 self.log(Level.INFO, "Connected to the broker")
             else:
                 self.log(Level.WARN, f"No link to the broker: {link.reason}")
-        self._voice.linked = False
+        self._uplink.linked = False
         if link.ok:
-            self._voice.link_up(self._wall_ms())
-            if lost := self._voice.lost:
-                self._voice.lost = 0
+            self._uplink.link_up(self._wall_ms())
+            if lost := self._uplink.lost:
+                self._uplink.lost = 0
                 text = f"{lost} events and answers were lost while the link was down"
                 self._say(Event("REPORTS_LOST", Severity.WARNING, text))
             self._position_due_s = self._status_due_s = -math.inf
@@ -130,13 +130,13 @@ class Reporter(Component):
             self._say(Event("BLOCKED", Severity.WARNING, result.detail))
 
     def _on_route(self, state: RouteState) -> None:
-        last = self._senses.route(self.now_s)
+        last = self._vehicle.route(self.now_s)
         if (state.phase, state.detail) != (last.phase, last.detail):
             if state.phase is RoutePhase.FAILED:
                 self._say(Event("ROUTE_FAILED", Severity.CRITICAL, state.detail))
             elif state.phase is RoutePhase.FINISHED and state.detail:
                 self._say(Event("ROUTE_HELD", Severity.WARNING, state.detail))
-        self._senses.hear_route(state, self.now_s)
+        self._vehicle.hear_route(state, self.now_s)
         self._watch_hold(state)
 
     def _watch_hold(self, state: RouteState) -> None:
@@ -144,7 +144,7 @@ class Reporter(Component):
         bidden = self._stop.holds or self._assignment.speed_reduction_pct >= 100
         if bidden or state.phase is not RoutePhase.HELD:
             # A sensor that comes and goes lets it try again and again, and get nowhere.
-            slow = (self._senses.speed_mps(self.now_s) or 0.0) <= self._creep_mps
+            slow = (self._vehicle.speed_mps(self.now_s) or 0.0) <= self._creep_mps
             if bidden or not (state.phase is RoutePhase.DRIVING and slow):
                 self._held_due_s = None
         elif self._held_due_s is None:

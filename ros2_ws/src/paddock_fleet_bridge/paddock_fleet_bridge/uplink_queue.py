@@ -15,7 +15,7 @@ _MAX_TEXT = 500
 _UNSURE_MS, _SILENCE_MS = 15_000, 5_000
 
 
-class Voice:
+class UplinkQueue:
     """`lost` counts the events and answers that did not fit while the link was down."""
 
     def __init__(self, identity: Identity, boot_id: str, send: Callable[[Packet], None]) -> None:

@@ -12,7 +12,7 @@ from paddock_core.site.route import Fix, Heading, RoutePhase, RouteState
 from paddock_fleet_protocol.definition import Position
 
 
-class Senses:
+class VehicleState:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._fix = Fix(-math.inf, None)

@@ -28,7 +28,7 @@ class Situation:
     site: SiteMap | None
     frame: VehicleFrame | None
     held: bool  # by the server's stop
-    hindrance: str | None  # why it can be given no order
+    blocker: str | None  # why it can be given no order
     renew: bool  # it needs a new order, so that it forgets its instant actions
     on_path_m: float
     fresh_id: str  # for an order, if one is needed
@@ -44,12 +44,12 @@ class Step:
     send: Outgoing | Action | None = None
 
 
-class Pilot:
-    """Only a person gives `leave`. Without it, no order with an edge is sent or extended."""
+class OrderPlanner:
+    """Only a person sets `may_drive`. Without it, no order with an edge is sent or extended."""
 
     def __init__(self) -> None:
         self.round: Round | None = None
-        self.leave = self._from_start = False
+        self.may_drive = self._from_start = False
         self._sent_at_s = self._wanted_at_s = -math.inf
         self._unanswered_from_s: float | None = None
 
@@ -58,14 +58,14 @@ class Pilot:
         return self._unanswered_from_s is not None
 
     def allow(self, now_s: float, new_course: bool = False) -> None:
-        self.leave, self._wanted_at_s, self._from_start = True, now_s, new_course
+        self.may_drive, self._wanted_at_s, self._from_start = True, now_s, new_course
         if new_course and self.round is not None and self.round.finished:
             self.round = None
 
     def reconnected(self, state: wire.State) -> None:
         """A vehicle that came to rest out of the server's sight must not start by itself."""
         if not state.node_states:
-            self.leave = False
+            self.may_drive = False
 
     def step(self, state: wire.State, now: Situation) -> Step:
         if not state.idle:
@@ -79,15 +79,15 @@ class Pilot:
             step = Step(Result.REFUSED, f"the vehicle took no order within {PATIENCE_S:g} s")
         self._unanswered_from_s = None
         if step.result is Result.REFUSED:
-            self.round, self.leave = None, False
+            self.round, self.may_drive = None, False
         return step
 
     def _step(self, state: wire.State, now: Situation) -> Step:
-        if now.held or now.hindrance:
-            self.leave = False
-        if now.hindrance and now.course is not None:
+        if now.held or now.blocker:
+            self.may_drive = False
+        if now.blocker and now.course is not None:
             self.round = None
-            return Step(Result.DEFERRED, now.hindrance)
+            return Step(Result.DEFERRED, now.blocker)
         run = self.round
         progress = state.order_id, state.last_node_sequence_id
         if state.node_states is None or (run is not None and None in progress):
@@ -97,16 +97,18 @@ class Pilot:
         if run is not None and (run.course.name, run.site) == (now.course, now.site):
             if step := self._go_on(run, state, held, now):
                 return step
-            self.leave = False  # it has lost the order, or somebody else gave it another
+            self.may_drive = False  # it has lost the order, or somebody else gave it another
         elif run is not None and run.course.name == now.course and state.idle:
-            self.leave = False  # a new map is no word to leave a waiting zone, or a course's end
+            self.may_drive = (
+                False  # a new map is no word to leave a waiting zone, or a course's end
+            )
         self.round = None
         # Leave to start is for now, not for whenever the vehicle is free or a course goes out.
         if held or now.now_s - self._wanted_at_s > PATIENCE_S:
-            self.leave = False
+            self.may_drive = False
         if now.course is None and state.idle:
             return Step(Result.DONE)
-        if held or not (self.leave or now.course is None):
+        if held or not (self.may_drive or now.course is None):
             return Step(Result.DEFERRED, AWAITS_RESUME if now.course else "it is paused")
         if not state.idle:
             return self._send(cancellation(state), now, self.unanswered)
@@ -116,13 +118,13 @@ class Pilot:
         """None if the vehicle no longer has this round."""
         if objection := state.objection("order", run.order_id):
             return Step(Result.REFUSED, objection)
-        may_drive = self.leave and not held
+        drives = self.may_drive and not held
         if run.taken(state):
             if not run.follow(state):
                 return None
             self._unanswered_from_s = None
             if not now.renew:
-                message = run.extend() if may_drive else None
+                message = run.extend() if drives else None
             elif state.idle and state.place is not None:
                 message = run.renew(now.fresh_id, state.place, state.last_node_sequence_id)
             else:
@@ -138,7 +140,7 @@ class Pilot:
             return self._send(run.message, now, again=True)
         elif run.update_id or not self.unanswered:
             return None
-        if not may_drive:
+        if not drives:
             return Step(Result.DEFERRED, AWAITS_RESUME)
         return self._send(run.message, now, again=True)
 

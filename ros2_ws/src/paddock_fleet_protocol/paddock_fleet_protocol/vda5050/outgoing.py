@@ -1,4 +1,4 @@
-"""What is sent to a vehicle, and which spelling of its instant actions it reads."""
+"""What is sent to a vehicle, and under which key it reads instant actions."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -51,7 +51,7 @@ class _Try:
     other_tried: bool = False
 
 
-class Spelling:
+class ActionsKey:
     """Finds the key under which one vehicle reads instant actions. A message never has both.
 
     An unanswered stop is tried under the other key, and so is any action until one is answered.

@@ -5,14 +5,14 @@ import math
 from paddock_fleet_protocol.definition import Command, CommandName, Event, Result
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.codec import ACTIONS, Received
-from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S, Pilot, Situation
+from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S, OrderPlanner, Situation
 from paddock_fleet_protocol.vda5050.orders import standing_order
 from paddock_fleet_protocol.vda5050.outgoing import Action, cancellation
 from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame
 from paddock_fleet_server.domain.records import SERVER, CommandRecord, Now, State
 from paddock_fleet_server.vda5050.events import Events
 from paddock_fleet_server.vda5050.pauses import RESUME, Pauses
-from paddock_fleet_server.vda5050.vehicle_link import Channel
+from paddock_fleet_server.vda5050.vehicle_link import VehicleLink
 
 SET_COURSE, PROCEED = CommandName.SET_COURSE, CommandName.PROCEED
 # A state lists every instant action since the vehicle's last new order. With this many it gets
@@ -21,15 +21,15 @@ RENEW_AT_ACTIONS, CANCEL_AT_ACTIONS = 50, 200
 
 
 class Supervisor:
-    def __init__(self, channel: Channel) -> None:
-        self.channel = channel
-        self._pilot, self._pauses, self._events = Pilot(), Pauses(channel), Events()
+    def __init__(self, link: VehicleLink) -> None:
+        self.link = link
+        self._planner, self._pauses, self._events = OrderPlanner(), Pauses(link), Events()
         self._session = 0
         # The course that has gone out. One that is wanted may still wait for a hole boundary.
         self._course: CommandRecord | None = None
         self._mode: str | None = None
         self._other_map: str | None = None
-        self._lapsed: set[str] = set()  # the commands from before it was last hindered
+        self._expired: set[str] = set()  # the commands from before it was last hindered
         self._interrupted_orders: set[str | None] = set()
         self._cancelled_at_s = self._state_at_s = -math.inf
         self._course_at_state: object = None
@@ -39,7 +39,7 @@ class Supervisor:
         if command.name not in ACTIONS:
             return False
         self._pauses.sent(command.name, now)
-        return self.channel.send(Action(ACTIONS[command.name], command.command_id), now)
+        return self.link.send(Action(ACTIONS[command.name], command.command_id), now)
 
     def hear(self, received: Received, accepted: bool, now: Now) -> None:
         if isinstance(received.message, wire.Connection):
@@ -48,21 +48,21 @@ class Supervisor:
             self._state(received, received.message, now)
 
     def tick(self, now: Now) -> None:
-        channel, cart, state = self.channel, self.channel.cart, self.channel.state
-        channel.tick(now)
+        link, cart, state = self.link, self.link.cart, self.link.state
+        link.tick(now)
         if not cart.online:
-            self.channel.vehicle.connection_header_id = None
+            self.link.vehicle.connection_header_id = None
         if state is None:
             return
         if self._pauses.failed(state, now) and self._cancelled_at_s < self._state_at_s:
             self._cancel(state, now)
         if cart.online and self._needs_state(state, now):
-            channel.ask(now)
+            link.ask(now)
 
     def _connection(
         self, received: Received, message: wire.Connection, accepted: bool, now: Now
     ) -> None:
-        channel, cart, vehicle = self.channel, self.channel.cart, self.channel.vehicle
+        link, cart, vehicle = self.link, self.link.cart, self.link.vehicle
         repeated = vehicle.stays_connected(message)
         online = accepted and message.connection_state == "ONLINE"
         vehicle.connection_header_id = message.header_id if online else None
@@ -70,52 +70,52 @@ class Supervisor:
         if repeated:
             return
         if online or vehicle.prefix is None:
-            channel.glimpse(received)
+            link.learn_address(received)
         if online:
             # It may have restarted with no will, and then counts its headers from 0.
-            cart.session.disconnect(channel.dialect.traits)
+            cart.session.disconnect(link.dialect.traits)
         # Also after a will, which may be that of an earlier connection. A vehicle of 2.0 is not
         # asked for its first state, which tells how to spell the question.
-        if channel.spelling.known or channel.spelling.key == wire.ACTIONS_KEY or channel.state:
-            channel.ask(now)
+        if link.actions_key.known or link.actions_key.key == wire.ACTIONS_KEY or link.state:
+            link.ask(now)
 
     def _state(self, received: Received, state: wire.State, now: Now) -> None:
-        channel, cart, pilot = self.channel, self.channel.cart, self._pilot
-        before, probing = channel.state, not channel.spelling.known
-        told = channel.vehicle.status(state)
-        channel.hear(received, state)
+        link, cart, planner = self.link, self.link.cart, self._planner
+        before, probing = link.state, not link.actions_key.known
+        told = link.vehicle.status(state)
+        link.hear(received, state)
         self._state_at_s, self._course_at_state = now.s, cart.orders.get(SET_COURSE)
         if before is not None and before.order_id != state.order_id:
             self._kept_actions = len(state.action_states)
         self._kept_actions = min(self._kept_actions, len(state.action_states))
         if self._session != cart.session.number:
             self._session = cart.session.number
-            pilot.reconnected(state)
+            planner.reconnected(state)
         if state.moves is not None:
-            channel.facility.stops.moves(cart, state.moves, now)
+            link.facility.stops.moves(cart, state.moves, now)
 
-        frame = channel.dialect.frame_of(received.prefix)
-        hindrance = self._hindrance(state, frame)
+        frame = link.dialect.frame_of(received.prefix)
+        blocker = self._blocker(state, frame)
         resume_id = self._pauses.follow(state, self._automatic, now)
-        if resume_id is not None and resume_id not in self._lapsed:
-            pilot.allow(now.s)
+        if resume_id is not None and resume_id not in self._expired:
+            planner.allow(now.s)
         self._proceed(state, now)
-        self._drive(state, frame, hindrance, now)
+        self._drive(state, frame, blocker, now)
         self._clear(state, now)
-        if (status := channel.vehicle.status(state)).stopped != told.stopped:
-            channel.tell("implied status", status, now)
+        if (status := link.vehicle.status(state)).stopped != told.stopped:
+            link.tell("implied status", status, now)
         for key in ("battery_pct", "stopped"):
             if getattr(status, key) is None:
                 cart.reported.pop(key, None)  # unknown now, whatever it was
-        limit_mps = pilot.round.limit_mps if pilot.round else None
+        limit_mps = planner.round.limit_mps if planner.round else None
         for event in self._events.new(state, self._other_map, limit_mps, probing):
-            channel.tell("event", event, now)
+            link.tell("event", event, now)
 
     @property
     def _automatic(self) -> bool:
         return self._mode in wire.AUTOMATIC_MODES
 
-    def _hindrance(self, state: wire.State, frame: VehicleFrame | None) -> str | None:
+    def _blocker(self, state: wire.State, frame: VehicleFrame | None) -> str | None:
         """Why it may get no order. What a state leaves unknown stays as it was."""
         self._mode = state.operating_mode or self._mode
         if state.place is not None and frame is not None:
@@ -125,81 +125,81 @@ class Supervisor:
         if not self._automatic:
             reason = f"it is in {self._mode} mode" if self._mode else "it reports no operating mode"
             barred = dict.fromkeys((SET_COURSE, RESUME, PROCEED), reason)
-        self.channel.cart.barred = barred
+        self.link.cart.barred = barred
         if barred:
-            self._lapsed = {order.record.id for order in self.channel.cart.orders.values()}
-            if (run := self._pilot.round) is not None:
+            self._expired = {order.record.id for order in self.link.cart.orders.values()}
+            if (run := self._planner.round) is not None:
                 self._interrupted_orders = {run.order_id, state.order_id}
-            elif self.channel.cart.wanted.get(SET_COURSE, {}).get("course") is not None:
+            elif self.link.cart.wanted.get(SET_COURSE, {}).get("course") is not None:
                 self._interrupted_orders.add(state.order_id)  # of the server's last run
         return barred.get(SET_COURSE)
 
     def _proceed(self, state: wire.State, now: Now) -> None:
         """Let it leave its waiting zone, or say why not."""
-        if (command := self.channel.awaiting(PROCEED)) is None:
+        if (command := self.link.awaiting(PROCEED)) is None:
             return
-        run, cart, reason = self._pilot.round, self.channel.cart, None
+        run, cart, reason = self._planner.round, self.link.cart, None
         if command.state is State.TIMEOUT:
             reason = "the vehicle answered too late"
         elif PROCEED in cart.barred:
             reason = cart.barred[PROCEED]
-        elif cart.stopped or state.halted or not self._pilot.leave:
+        elif cart.stopped or state.halted or not self._planner.may_drive:
             reason = "it is stopped"
         elif run is None or not run.proceed():
             reason = "it does not stand in a waiting zone"
-        self.channel.answer(command, Result.REFUSED if reason else Result.DONE, reason, now)
+        self.link.answer(command, Result.REFUSED if reason else Result.DONE, reason, now)
 
     def _drive(
-        self, state: wire.State, frame: VehicleFrame | None, hindrance: str | None, now: Now
+        self, state: wire.State, frame: VehicleFrame | None, blocker: str | None, now: Now
     ) -> None:
-        channel, cart, pilot = self.channel, self.channel.cart, self._pilot
-        command = channel.awaiting(SET_COURSE)
+        link, cart, planner = self.link, self.link.cart, self._planner
+        command = link.awaiting(SET_COURSE)
         if command and (self._course is None or self._course.id != command.id):
-            self._take(command, hindrance, now)
-            command = channel.awaiting(SET_COURSE)
+            self._take(command, blocker, now)
+            command = link.awaiting(SET_COURSE)
         if self._course is not None:
             situation = Situation(
                 course=self._course.args["course"],
-                site=channel.facility.site,
+                site=link.facility.site,
                 frame=frame,
                 held=cart.stopped,
-                hindrance=hindrance,
+                blocker=blocker,
                 renew=self._needs_renewal(state),
                 on_path_m=cart.limits.on_path_m,
-                fresh_id=channel.new_id(now),
+                fresh_id=link.new_id(now),
                 now_s=now.s,
             )
-            step = pilot.step(state, situation)
+            step = planner.step(state, situation)
             if step.send is not None:
-                channel.send(step.send, now)
+                link.send(step.send, now)
             run = self._note_round(state)
             if command and (result := step.result or (Result.DONE if run else None)):
-                channel.answer(command, result, step.reason, now)
+                link.answer(command, result, step.reason, now)
             elif step.result is Result.REFUSED:
-                channel.tell("event", Event("ORDER_REFUSED", text=step.reason), now)
+                link.tell("event", Event("ORDER_REFUSED", text=step.reason), now)
             if step.result is Result.REFUSED:
                 self._course = None
         wanted = self._course is not None and self._course.args["course"] is not None
-        channel.vehicle.awaits_resume = self._pauses.holds_unsaid or (
-            wanted and self._automatic and not pilot.leave
+        link.vehicle.awaits_resume = self._pauses.holds_unsaid or (
+            wanted and self._automatic and not planner.may_drive
         )
 
-    def _take(self, command: CommandRecord, hindrance: str | None, now: Now) -> None:
-        limit_ms = 1000 * self.channel.cart.limits.command_timeout_s
+    def _take(self, command: CommandRecord, blocker: str | None, now: Now) -> None:
+        limit_ms = 1000 * self.link.cart.limits.command_timeout_s
         by_person = command.issued_by != SERVER
-        if by_person and hindrance and command.args["course"] is not None:
-            self.channel.answer(command, Result.REFUSED, hindrance, now)
-            self._course, self._pilot = None, Pilot()
+        if by_person and blocker and command.args["course"] is not None:
+            self.link.answer(command, Result.REFUSED, blocker, now)
+            self._course, self._planner = None, OrderPlanner()
             self._note_round(None)
             return
         self._course = command
         recent = now.wall_ms - command.issued_ms < limit_ms
-        if by_person and recent and command.id not in self._lapsed:
-            self._pilot.allow(now.s, new_course=True)
+        if by_person and recent and command.id not in self._expired:
+            self._planner.allow(now.s, new_course=True)
 
     def _note_round(self, state: wire.State | None) -> bool:
-        """Whether the vehicle has taken the pilot's round, whose course it then reports."""
-        run, vehicle = self._pilot.round, self.channel.vehicle
+        """Whether the vehicle has taken the planner's round, whose course it then reports."""
+        run, vehicle = self._planner.round, self.link.vehicle
         if run is None or state is None:
             run = None
         elif state.order_id is None:
@@ -219,32 +219,32 @@ class Supervisor:
             if self._pauses.failed(state, now) or interrupted or (stuck and self._automatic):
                 self._cancel(state, now)
         elif self._needs_renewal(state) and state.place is not None and state.moves is False:
-            pilot_renews = self._pilot.round is not None or self._pilot.unanswered
-            if not pilot_renews:
+            planner_renews = self._planner.round is not None or self._planner.unanswered
+            if not planner_renews:
                 self._kept_actions = len(state.action_states)
-                self.channel.send(standing_order(self.channel.new_id(now), state.place), now)
+                self.link.send(standing_order(self.link.new_id(now), state.place), now)
 
     def _cancel(self, state: wire.State, now: Now) -> None:
         # Outside automatic mode the standard wants no action, so it gets no more than one.
         if state.idle or (state.cancellations and not self._automatic):
             return
         if now.s - self._cancelled_at_s >= REPEAT_S and (action := cancellation(state)):
-            self._cancelled_at_s, self._pilot.round = now.s, None
-            self.channel.send(action, now)
+            self._cancelled_at_s, self._planner.round = now.s, None
+            self.link.send(action, now)
 
     def _new_actions(self, state: wire.State) -> int:
         return len(state.action_states) - self._kept_actions
 
     def _needs_renewal(self, state: wire.State) -> bool:
         """Later for one that is held, since some vehicles end their pause on an order."""
-        held = self.channel.cart.stopped or state.halted
+        held = self.link.cart.stopped or state.halted
         most = CANCEL_AT_ACTIONS if held else RENEW_AT_ACTIONS
         return self._automatic and self._new_actions(state) >= most
 
     def _needs_state(self, state: wire.State, now: Now) -> bool:
         """With a state every 30 s, a command would wait that long. But each request stays in it."""
-        cart, run = self.channel.cart, self._pilot.round
-        if self._pilot.unanswered:
+        cart, run = self.link.cart, self._planner.round
+        if self._planner.unanswered:
             # One that is under way on its order sends a state at each node.
             return run is None or state.order_id != run.order_id or state.idle
         if not cart.waiting or cart.position_within(REPEAT_S, now.s) is not None:

@@ -6,7 +6,7 @@ from paddock_fleet_protocol.definition import CommandName, Result
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.outgoing import START_PAUSE, Action
 from paddock_fleet_server.domain.records import Now, State
-from paddock_fleet_server.vda5050.vehicle_link import Channel
+from paddock_fleet_server.vda5050.vehicle_link import VehicleLink
 
 STOP, RESUME = CommandName.EMERGENCY_STOP, CommandName.RESUME
 CANCEL_AFTER_S = 5.0
@@ -16,8 +16,8 @@ Outcome = tuple[Result, str | None]
 
 
 class Pauses:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
+    def __init__(self, link: VehicleLink) -> None:
+        self._link = link
         self._unconfirmed_from_s: float | None = None
         self._said_paused = False  # since the last stop went out
         self._stop_sent_at_s = -math.inf
@@ -27,7 +27,7 @@ class Pauses:
     @property
     def holds_unsaid(self) -> bool:
         """Whether it confirmed the stop with no `paused`, which Isaac's client never sets."""
-        confirmed = self._channel.cart.stopped and self._stop_state() is State.DONE
+        confirmed = self._link.cart.stopped and self._stop_state() is State.DONE
         return confirmed and not self._said_paused
 
     def sent(self, name: str, now: Now) -> None:
@@ -42,34 +42,34 @@ class Pauses:
         """Whether the stop was refused or is overdue, so that the order must be cancelled."""
         since_s = self._unconfirmed_from_s
         rests = state.paused and state.moves is False
-        if since_s is None or rests or not self._channel.cart.stopped:
+        if since_s is None or rests or not self._link.cart.stopped:
             return False
         return self._stop_state() is State.REFUSED or now.s - since_s >= CANCEL_AFTER_S
 
     def follow(self, state: wire.State, automatic: bool, now: Now) -> str | None:
         """The id of a resume that it has just carried out, in time."""
-        channel, resumed = self._channel, None
+        link, resumed = self._link, None
         self._said_paused |= bool(state.paused)
         if self._resume_may_be_out is None and state.paused is False:
             self._resume_may_be_out = False
         # With no order, and nobody at its controls, nothing can move it.
         inert = automatic and state.idle and state.moves is False
-        stop = channel.awaiting(STOP)
+        stop = link.awaiting(STOP)
         if stop and (outcome := self._stop_outcome(state, stop.id, inert, now)):
-            channel.answer(stop, *outcome, now)
+            link.answer(stop, *outcome, now)
             if outcome[0] is Result.DONE:
                 self._unconfirmed_from_s, self._resume_may_be_out = None, False
-        if (resume := channel.awaiting(RESUME)) and (outcome := _resume_outcome(state, resume.id)):
-            channel.answer(resume, *outcome, now)
+        if (resume := link.awaiting(RESUME)) and (outcome := _resume_outcome(state, resume.id)):
+            link.answer(resume, *outcome, now)
             self._resume_may_be_out = False
             # A resume that has timed out is no leave to start, if it is noticed later.
             if outcome[0] is Result.DONE and resume.state is State.SENT:
                 resumed = resume.id
-        if channel.cart.stopped and self._needs_new_stop(state, inert):
-            channel.facility.stops.restate(channel.cart, now, forgot=False)
+        if link.cart.stopped and self._needs_new_stop(state, inert):
+            link.facility.stops.restate(link.cart, now, forgot=False)
         elif stop and self._stop_state() is State.SENT and self._was_lost(state, stop.id, now):
             self.sent(STOP, now)
-            channel.send(Action(START_PAUSE, stop.id), now)
+            link.send(Action(START_PAUSE, stop.id), now)
         return resumed
 
     def _stop_outcome(
@@ -102,7 +102,7 @@ class Pauses:
         return False
 
     def _stop_state(self) -> State | None:
-        stop = self._channel.cart.orders.get(STOP)
+        stop = self._link.cart.orders.get(STOP)
         return None if stop is None else stop.record.state
 
 

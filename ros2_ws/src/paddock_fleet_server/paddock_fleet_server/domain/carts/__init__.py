@@ -1,0 +1,1 @@
+"""What the server knows of each cart, and what it concludes from that."""

@@ -1,0 +1,1 @@
+"""Commands, from the moment that somebody gives one to its answer."""

@@ -1,0 +1,1 @@
+"""What the rules put out: packets for the broker, and rows and alarms for the database."""
