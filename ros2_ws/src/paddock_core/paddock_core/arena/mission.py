@@ -38,6 +38,16 @@ class Phase(Enum):
 
 
 @dataclass(frozen=True, slots=True)
+class MissionState:
+    """Of a mission from another package. `detail` says why it waits, or how it ended."""
+
+    mission: str
+    phase: Phase
+    run: int = 0
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Task1State:
     """`leg` counts from 1. `detail` says why the mission waits, or why it failed."""
 
