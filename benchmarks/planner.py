@@ -22,7 +22,7 @@ import numpy as np
 
 from paddock_core.arena.layout import CELLS, START, Arena, Face, Obstacle
 from paddock_core.arena.layout_file import load_arena
-from paddock_core.arena.plan import LegRequest, Plan, TourRequest
+from paddock_core.arena.plan import LegRequest, Plan, PlanRequest
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
@@ -63,7 +63,7 @@ def random_arena(seed: int, count: int) -> Arena:
 
 
 def tour(planner: Planner, arena: Arena) -> Plan:
-    return planner.tour(TourRequest.of_all(arena, START))
+    return planner.tour(PlanRequest.of_all(arena, START))
 
 
 def tours(name: str, planner: Planner, arenas: Sequence[Arena]) -> list[Plan]:

@@ -16,7 +16,7 @@ import numpy as np
 from paddock_control.controller import Controller
 from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, START, Arena
 from paddock_core.arena.layout_file import load_arena
-from paddock_core.arena.plan import Plan, TourRequest, Visit
+from paddock_core.arena.plan import Plan, PlanRequest, Visit
 from paddock_core.blocks import Block
 from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.motion import MotionResult, MotionStatus, PathGoal
@@ -163,7 +163,7 @@ def plan_tours(files: list[Path], settings: Settings) -> list[tuple[Arena, Plan]
     for file in files:
         arena = load_arena(file, settings.vehicle).arena
         visits = tuple(Visit(obstacle.id, (obstacle.face,)) for obstacle in arena.obstacles)
-        tours.append((arena, planner.tour(TourRequest(arena, START, visits))))
+        tours.append((arena, planner.tour(PlanRequest(arena, START, visits))))
     return tours
 
 

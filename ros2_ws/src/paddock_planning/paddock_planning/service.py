@@ -1,6 +1,6 @@
 """The planner as a component: it answers requests for tours and legs."""
 
-from paddock_core.arena.plan import LegReply, LegRequest, Plan, TourRequest, Unreachable
+from paddock_core.arena.plan import LegReply, LegRequest, Plan, PlanRequest, Unreachable
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
@@ -14,7 +14,7 @@ class PlannerService(Component):
     def __init__(
         self,
         settings: Settings,
-        tours: Service[TourRequest, Plan] = topics.PLAN_TOUR,
+        tours: Service[PlanRequest, Plan] = topics.PLAN_TOUR,
         legs: Service[LegRequest, LegReply] = topics.PLAN_LEG,
     ) -> None:
         super().__init__("planner", 1.0, (tours.reply, legs.reply, topics.PLANNER_HEALTH))
@@ -36,7 +36,7 @@ class PlannerService(Component):
             self._planner.warm_up()
             self._warm = True
 
-    def _tour(self, request: TourRequest) -> Plan:
+    def _tour(self, request: PlanRequest) -> Plan:
         try:
             plan = self._planner.tour(request)
         except InputError as error:

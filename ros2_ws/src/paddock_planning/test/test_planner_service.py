@@ -9,7 +9,7 @@ import pytest
 from plan_audit import plan_faults
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
-from paddock_core.arena.plan import Leg, LegReply, LegRequest, TourRequest, View, Visit
+from paddock_core.arena.plan import Leg, LegReply, LegRequest, PlanRequest, View, Visit
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
@@ -22,7 +22,7 @@ from paddock_ros.topics import PLAN_LEG, PLAN_TOUR, PLANNER_HEALTH, ROSOUT
 
 BLOCK = Obstacle(1, 10, 10, Face.S)
 ARENA = Arena((BLOCK,))
-TOUR = TourRequest.of_all(ARENA, START)
+TOUR = PlanRequest.of_all(ARENA, START)
 LEG = Leg(View(1, Face.S, Pose(1.05, 0.62, math.pi / 2)), DrivePath(START), 1.0, 0.04)
 NOWHERE = Pose(math.nan, 0.2, 0.0)
 
@@ -55,7 +55,7 @@ def test_warming_up_leaves_no_kernel_to_compile():
 from numba.core import event
 from plan_audit import random_arena
 from paddock_core.arena.layout import START
-from paddock_core.arena.plan import TourRequest
+from paddock_core.arena.plan import PlanRequest
 from paddock_core.settings import Settings
 from paddock_planning.task1.planner import Planner
 
@@ -63,7 +63,7 @@ planner = Planner(Settings())
 planner.warm_up()
 # The lock is also taken to load a kernel from the cache.
 with event.install_recorder("numba:compiler_lock") as record:
-    planner.tour(TourRequest.of_all(random_arena(1, 6, 10), START))
+    planner.tour(PlanRequest.of_all(random_arena(1, 6, 10), START))
 assert not record.buffer
 """
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)

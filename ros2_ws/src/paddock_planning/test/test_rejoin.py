@@ -5,7 +5,7 @@ import pytest
 from plan_audit import leg_faults, random_arena
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
-from paddock_core.arena.plan import LegRequest, TourRequest
+from paddock_core.arena.plan import LegRequest, PlanRequest
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.settings import Settings
 from paddock_planning.task1.planner import Planner
@@ -20,7 +20,7 @@ def planner():
 
 @pytest.fixture(scope="module")
 def planned(planner):
-    return planner.tour(TourRequest.of_all(ARENA, START)).legs[0]
+    return planner.tour(PlanRequest.of_all(ARENA, START)).legs[0]
 
 
 def test_a_car_on_the_start_keeps_the_planned_leg(planner, planned):
@@ -63,7 +63,7 @@ def test_a_leg_from_a_displaced_car_starts_at_it_and_keeps_every_rule(
     planner, seed, off_m, off_deg
 ):
     arena, rng, rules = random_arena(seed, 6), random.Random(seed), Settings().planner
-    legs = planner.tour(TourRequest.of_all(arena, START)).legs
+    legs = planner.tour(PlanRequest.of_all(arena, START)).legs
     assert legs
     for planned in legs:
         bearing, turn = rng.uniform(0, math.tau), math.radians(rng.uniform(-off_deg, off_deg))

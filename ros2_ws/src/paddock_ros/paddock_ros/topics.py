@@ -117,7 +117,7 @@ EXECUTE_MOVES = Service(
 )
 PLAN_TOUR = Service(
     "/planner/plan_tour", "paddock_interfaces/srv/PlanTour",
-    mirror(plan.TourRequest, "PlanTour_Request"), mirror(plan.Plan, "PlanTour_Response"),
+    mirror(plan.PlanRequest, "PlanTour_Request"), mirror(plan.Plan, "PlanTour_Response"),
     "Plans the quickest tour.",
 )
 PLAN_LEG = Service(

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
-from paddock_core.arena.plan import TourRequest
+from paddock_core.arena.plan import PlanRequest
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_planning.task1.planner import Planner
@@ -45,7 +45,7 @@ def test_the_planner_visits_every_card_that_is_not_excused(seed):
     layout = generate_arena(seed)
     visited = {
         leg.view.obstacle
-        for leg in Planner(Settings()).tour(TourRequest.of_all(layout, START)).legs
+        for leg in Planner(Settings()).tour(PlanRequest.of_all(layout, START)).legs
     }
     excused = set(unreadable(layout, START, Settings()))
     assert visited | excused == {obstacle.id for obstacle in layout.obstacles}

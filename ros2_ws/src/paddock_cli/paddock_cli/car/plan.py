@@ -50,14 +50,14 @@ def plan(
 
     with notices.status("Loading the planner (the first time, it compiles for about 30 s)"):
         from paddock_bags.figures.plot import draw_arena
-        from paddock_core.arena.plan import TourRequest
+        from paddock_core.arena.plan import PlanRequest
         from paddock_core.arena.start import task1_start
         from paddock_planning.task1.planner import Planner
 
         planner = Planner(settings)
         planner.warm_up()
     began_s = time.perf_counter()
-    tour = planner.tour(TourRequest.of_all(arena, task1_start(settings)))
+    tour = planner.tour(PlanRequest.of_all(arena, task1_start(settings)))
     plan_time_s = time.perf_counter() - began_s
 
     visited = f"{len(tour.legs)} of {len(arena.obstacles)} obstacles"

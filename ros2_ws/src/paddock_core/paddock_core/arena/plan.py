@@ -55,7 +55,7 @@ class Visit:
 
 
 @dataclass(frozen=True, slots=True)
-class TourRequest:
+class PlanRequest:
     """A tour of `visits` that uses none of the `spent` views. Every obstacle is avoided."""
 
     arena: Arena
@@ -64,9 +64,9 @@ class TourRequest:
     spent: tuple[View, ...] = ()
 
     @staticmethod
-    def of_all(arena: Arena, start: Pose) -> "TourRequest":
+    def of_all(arena: Arena, start: Pose) -> "PlanRequest":
         """Every obstacle, by the face that the arena gives."""
-        return TourRequest(arena, start, tuple(Visit(o.id, (o.face,)) for o in arena.obstacles))
+        return PlanRequest(arena, start, tuple(Visit(o.id, (o.face,)) for o in arena.obstacles))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from paddock_core.arena.layout import Arena, Face
-from paddock_core.arena.plan import Leg, Plan, TourRequest, View, Visit
+from paddock_core.arena.plan import Leg, Plan, PlanRequest, View, Visit
 from paddock_core.geometry import Pose
 from paddock_core.settings.mission import Task1Settings
 
@@ -34,11 +34,11 @@ class Itinerary:
         left = len(self._faces) + len(self._put_off)
         return min(len(self.arena.obstacles) - left + 1, len(self.arena.obstacles))
 
-    def tour_request(self, start: Pose) -> TourRequest:
+    def tour_request(self, start: Pose) -> PlanRequest:
         if not self._faces:
             self._faces, self._put_off = self._put_off, {}
         visits = tuple(Visit(obstacle, faces) for obstacle, faces in self._faces.items())
-        return TourRequest(self.arena, start, visits, tuple(self._spent))
+        return PlanRequest(self.arena, start, visits, tuple(self._spent))
 
     def adopt(self, plan: Plan) -> None:
         self.legs = list(plan.legs)

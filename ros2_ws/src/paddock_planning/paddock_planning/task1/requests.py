@@ -3,7 +3,7 @@
 import math
 
 from paddock_core.arena.layout import CELLS, MAX_OBSTACLES, SIDE_M, Arena
-from paddock_core.arena.plan import LegRequest, TourRequest
+from paddock_core.arena.plan import LegRequest, PlanRequest
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 
@@ -12,7 +12,7 @@ _MOST_ARCS = 200
 _LONGEST_ARC_M = 10.0
 
 
-def check_tour(request: TourRequest) -> None:
+def check_tour(request: PlanRequest) -> None:
     _check_arena(request.arena)
     _check_pose(request.start, "the start")
     visited = [visit.obstacle for visit in request.visits]
