@@ -1,0 +1,1 @@
+"""Plug-ins that extend Paddock from outside its workspace."""
