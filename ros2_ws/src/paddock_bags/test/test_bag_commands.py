@@ -15,7 +15,7 @@ from paddock_bags.commands import app
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.record import repair
 from paddock_bags.record.sealed_file import SEAL
-from paddock_bags.store import catalogue, run_folder
+from paddock_bags.store import run_folder
 from paddock_ros import topics
 
 
@@ -107,15 +107,6 @@ def test_clean_takes_a_killed_run_only_once_it_has_lain_still(whole, tmp_path):
     for part in run.rglob("*"):
         os.utime(part, (1e9, 1e9))
     assert as_json("clean", tmp_path, "--keep", 0)["removed"] == [str(run)]
-
-
-def test_a_recorder_that_takes_no_lock_is_known_by_its_writing(whole, tmp_path, monkeypatch):
-    run = cut_short(copy(whole, tmp_path, "a"))
-    run_folder.write_run_info(run, {k: v for k, v in info(run).items() if k != "follows"})
-    later = run.stat().st_mtime + 100
-    monkeypatch.setattr(catalogue.time, "sleep", lambda _: os.utime(run / "robot.yaml", (0, later)))
-    assert [row["state"] for row in as_json("list", tmp_path)] == ["recording"]
-    assert [row["state"] for row in as_json("list", tmp_path)] == ["cut short"]
 
 
 @pytest.mark.slow

@@ -1,4 +1,7 @@
-"""`data/run-v1` is a run of one obstacle, as the first release wrote it. It must always open."""
+"""`data/run-v1` has a Task 1 run of one obstacle and a Task 2 run. They must always open.
+
+`paddock sim --perception geometric` of commit c6ff4a4 recorded both. Never record them again.
+"""
 
 import json
 import os
@@ -11,10 +14,12 @@ from typer.testing import CliRunner
 
 from paddock_bags import commands, debug_cli
 
+RELEASED = Path(__file__).parent / "data/run-v1"
+
 
 @pytest.fixture
 def run(tmp_path):
-    return shutil.copytree(Path(__file__).parent / "data/run-v1", tmp_path / "runs/first")
+    return shutil.copytree(RELEASED / "task1", tmp_path / "runs/first")
 
 
 def as_json(program, *arguments):
@@ -30,10 +35,25 @@ def test_it_is_explained(run, tmp_path):
     assert "data:image/jpeg" in (tmp_path / "a.html").read_text()
 
 
-def test_it_is_replayed_from_its_topics(run):
-    same = as_json(commands, "replay", run)
-    assert (same["method"], same["warnings"]) == ("topics", [])
-    assert min(same["compared"]["task1"], same["compared"]["motion_controller"]) > 3
+def test_its_task2_run_is_explained():
+    summary = as_json(debug_cli, RELEASED / "task2")["summary"]
+    assert (summary["outcome"], summary["warnings"]) == ("complete", [])
+    assert (summary["task2"]["arrows"], summary["task2"]["parked"]) == (["left", "right"], True)
+
+
+@pytest.mark.parametrize(
+    ("task", "compared"),
+    [
+        ("task1", {"motion_controller": 174, "task1": 35}),
+        ("task2", {"motion_controller": 893, "task2": 314}),
+    ],
+)
+def test_it_replays_the_same(task, compared):
+    same = as_json(commands, "replay", RELEASED / task)
+    assert (same["differences"], same["warnings"], same["compared"]) == ([], [], compared)
+
+
+def test_its_replay_differs_with_a_changed_setting(run):
     slow = as_json(commands, "replay", run, "--set", "vehicle.accel_mps2=0.2")
     assert slow["first_difference"]["channel"] == "/cmd_vel"
 

@@ -25,7 +25,6 @@ class Difference:
 class Findings:
     """`compared` counts the outputs that agreed, and `differences` has the first, by component."""
 
-    method: str
     compared: dict[str, int] = field(default_factory=dict)
     differences: dict[str, Difference] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)

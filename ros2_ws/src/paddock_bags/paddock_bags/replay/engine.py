@@ -1,20 +1,15 @@
 """Feeds a run's recorded inputs to today's controller and mission, and compares their answers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import is_dataclass
-from functools import cache
-from importlib import import_module
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import Recording
 from paddock_bags.replay.difference import NOTHING, Difference, Findings, mismatch
-from paddock_bags.replay.reenactment import reenact
 from paddock_bags.store.bag_files import files_of
 from paddock_bags.store.catalogue import read_run
 from paddock_control.controller import Controller
@@ -24,9 +19,8 @@ from paddock_missions.site_mission import route_mission
 from paddock_missions.task1.mission import Task1
 from paddock_missions.task2.mission import Task2
 from paddock_ros import journal, topics
-from paddock_ros.channels import Call
 from paddock_ros.component import Component
-from paddock_ros.journal import TICK, Page, Scribe, Step
+from paddock_ros.journal import TICK, Page, Step, StepMaker
 
 COMPONENTS: dict[str, Callable[[Settings], Component]] = {
     "motion_controller": Controller,
@@ -37,9 +31,6 @@ COMPONENTS: dict[str, Callable[[Settings], Component]] = {
 TOLERANCE = 1e-6
 """Another processor may round a sine differently."""
 
-# A recording chooses these by name, so it must reach nothing but plain values.
-_VALUE_MODULES = ("paddock_core.", "paddock_missions.photos.")
-
 
 def replay(
     recording: Recording,
@@ -48,7 +39,10 @@ def replay(
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Findings:
     if next(iter(BagReader(recording.files, [topics.JOURNAL])), None) is None:
-        return reenact(recording, settings, tolerance, on_progress)
+        raise InputError(
+            f"{recording.path}: cannot be replayed: it holds no {topics.JOURNAL.name}, which the "
+            "controller and the mission publish as they run; `bag-debug` still explains it"
+        )
     session = _Session(settings, TOLERANCE if tolerance is None else tolerance, on_progress)
     for earlier in _earlier_runs(recording):
         if session.play(files_of(earlier)).differences:
@@ -83,18 +77,18 @@ class _Understudy:
     def __init__(self, component: Component) -> None:
         self.component = component
         self.next_page = 0
-        self._scribe = Scribe()
+        self._maker = StepMaker()
         self._channels = {channel.name: channel for channel in component.inputs}
 
     def answer(self, step: Step) -> Any:
         if step.channel == TICK:
             channel, value, said = None, None, self.component.tick(step.now_s)
         elif channel := self._channels.get(step.channel):
-            value = _value(step)
+            value = step.value_for(channel)
             said = self.component.receive(channel, value, step.now_s)
         else:
             return []
-        said_plainly = self._scribe.step(channel, value, step.now_s, said).said
+        said_plainly = self._maker.step(channel, value, step.now_s, said).outputs
         return msgspec.msgpack.decode(journal.pack(said_plainly)) if said_plainly else []
 
 
@@ -107,7 +101,7 @@ class _Session:
         self._cast: dict[str, _Understudy | None] = {}
 
     def play(self, files: Sequence[Path]) -> Findings:
-        findings = Findings("journal")
+        findings = Findings()
         bag = BagReader(files, [topics.JOURNAL])
         for t, page in self._pages(bag):
             self._on_progress(t)
@@ -172,7 +166,7 @@ class _Session:
                 return
             if name in findings.differences:
                 continue
-            if found := self._first_mismatch(step.said, said):
+            if found := self._first_mismatch(step.outputs, said):
                 differ(step, *found)
             else:
                 findings.compared[name] += len(said)
@@ -190,29 +184,3 @@ class _Session:
 
 class _Versioned(msgspec.Struct):
     format_version: int
-
-
-def _value(step: Step) -> Any:
-    value = step.value
-    if step.kind:
-        try:
-            value = msgspec.convert(value, _kind(step.kind), dec_hook=_array, strict=False)
-        except msgspec.ValidationError as error:
-            raise InputError(f"a recorded {step.kind} does not fit today's: {error}") from error
-    return value if step.call_id is None else Call(step.call_id, value)
-
-
-def _array(_: type, numbers: Any) -> Any:
-    return np.asarray(numbers, float)
-
-
-@cache
-def _kind(name: str) -> Any:
-    module, _, kind = name.rpartition(".")
-    try:
-        found = getattr(import_module(module), kind) if name.startswith(_VALUE_MODULES) else None
-    except (ImportError, AttributeError):
-        found = None
-    if not is_dataclass(found):
-        raise InputError(f"{topics.JOURNAL.name}: {name!r} is none of Paddock's values")
-    return found

@@ -24,7 +24,7 @@ def result(
         "first_difference": differences[0] if differences else None,
         "differences": differences,
         "compared": findings.compared,
-        "method": findings.method,
+        "method": "journal",
         "changed_settings": dict(changed),
         "untested_settings": unread,
         "warnings": findings.warnings,

@@ -4,7 +4,6 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -14,8 +13,7 @@ from paddock_bags.store.run_folder import BAG, CONTINUED, DRAFT, FORMAT_VERSION,
 from paddock_core.errors import InputError
 from paddock_core.text_file import parse_yaml, read_text
 
-# A recorder on another machine, or of the first release, holds no lock here. It writes this often.
-_WRITES_WITHIN_S = 1.5
+# A recorder on another machine holds no lock here.
 _SPARED_FOR_S = 60.0
 # A simulated floor's robots, in `robots/SERIAL/RUN`, are a part of its run.
 _ROBOTS = "robots"
@@ -48,24 +46,10 @@ class Run:
 
     def state(self) -> State:
         try:
-            with self.held():
+            with Hold(self.folder):
                 return State.CLOSED if self.info.get("ended") else State.CUT_SHORT
         except BlockingIOError:
             return State.RECORDING
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        """Raises `BlockingIOError` if the run is being written."""
-        with closing(Hold(self.folder)):
-            # Only a recorder that names the run before also takes the lock.
-            if not self.info.get("ended") and "follows" not in self.info:
-                written_s = self.written_s()
-                time.sleep(
-                    min(max(written_s + _WRITES_WITHIN_S - time.time(), 0), _WRITES_WITHIN_S)
-                )
-                if self.written_s() != written_s:
-                    raise BlockingIOError
-            yield
 
     def written_s(self) -> float:
         return max((stat.st_mtime for stat in _stats(self.folder)), default=0.0)
@@ -140,7 +124,7 @@ def clean(runs: list[Run], keep: int, rehearse: bool = False) -> Iterator[tuple[
     """Remove all but the newest, and yield each of them with why it was spared, if it was."""
     for run in runs[: len(runs) - len(newest(runs, keep))]:
         try:
-            with run.held():
+            with Hold(run.folder):
                 spared = _why_spare(run)
                 if not (spared or rehearse):
                     _remove(run.folder)

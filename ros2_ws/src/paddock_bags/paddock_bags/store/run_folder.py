@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def make_run_folder(runs_dir: Path, prefix: str = "") -> Path:
         return folder
 
 
-class Hold:
+class Hold(AbstractContextManager["Hold"]):
     """Says that a run is in use, until it is released or its process dies."""
 
     def __init__(self, folder: Path, wait: bool = False) -> None:
@@ -58,6 +59,9 @@ class Hold:
 
     def close(self) -> None:
         os.close(self._descriptor)
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 def has_additions(folder: Path) -> bool:

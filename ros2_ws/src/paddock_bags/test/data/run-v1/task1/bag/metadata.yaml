@@ -4,8 +4,8 @@ rosbag2_bagfile_information:
   starting_time:
     nanoseconds_since_epoch: 0
   duration:
-    nanoseconds: 2580000000
-  message_count: 584
+    nanoseconds: 3280000000
+  message_count: 777
   topics_with_message_count:
     - topic_metadata:
         name: /cmd_vel
@@ -28,7 +28,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_9c45bf16fe0983d80e3cfe750d6835843d265a9a6c46bd2e609fcddde6fb8d2a
-      message_count: 24
+      message_count: 38
     - topic_metadata:
         name: /cmd_vel/teleop
         type: geometry_msgs/msg/Twist
@@ -138,7 +138,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_3cc97dc7fb7502f8714462c526d369e35b603cfc34d946e3f2eda2766dfec6e0
-      message_count: 103
+      message_count: 131
     - topic_metadata:
         name: /map_to_odom
         type: paddock_interfaces/msg/PlanarPose
@@ -160,7 +160,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_54a872cb92fddc3927dfa4c4f9a1b8eb80444cd5e98d7d44c0928b9c733a8c77
-      message_count: 6
+      message_count: 10
     - topic_metadata:
         name: /robot_pose
         type: geometry_msgs/msg/PoseStamped
@@ -182,7 +182,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_10f3786d7d40fd2b54367835614bff85d4ad3b5dab62bf8bca0cc232d73b4cd8
-      message_count: 103
+      message_count: 131
     - topic_metadata:
         name: /tf
         type: tf2_msgs/msg/TFMessage
@@ -204,7 +204,29 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087
-      message_count: 26
+      message_count: 33
+    - topic_metadata:
+        name: /robot_description
+        type: std_msgs/msg/String
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 1
+            reliability: reliable
+            durability: transient_local
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_df668c740482bbd48fb39d76a70dfd4bd59db1288021743503259e948f6b1a18
+      message_count: 1
     - topic_metadata:
         name: /range/front
         type: sensor_msgs/msg/Range
@@ -226,7 +248,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_b42b62562e93cbfe9d42b82fe5994dfa3d63d7d5c90a317981703f7388adff3a
-      message_count: 52
+      message_count: 66
     - topic_metadata:
         name: /range/front/filtered
         type: sensor_msgs/msg/Range
@@ -248,7 +270,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_b42b62562e93cbfe9d42b82fe5994dfa3d63d7d5c90a317981703f7388adff3a
-      message_count: 52
+      message_count: 66
     - topic_metadata:
         name: /range/left
         type: sensor_msgs/msg/Range
@@ -270,7 +292,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_b42b62562e93cbfe9d42b82fe5994dfa3d63d7d5c90a317981703f7388adff3a
-      message_count: 13
+      message_count: 17
     - topic_metadata:
         name: /range/right
         type: sensor_msgs/msg/Range
@@ -292,7 +314,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_b42b62562e93cbfe9d42b82fe5994dfa3d63d7d5c90a317981703f7388adff3a
-      message_count: 13
+      message_count: 17
     - topic_metadata:
         name: /edges
         type: paddock_interfaces/msg/Edge
@@ -336,7 +358,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_4bee5dfce981c98faa6828b868307a0a73f992ed0789f374ee96c8f840e69741
-      message_count: 3
+      message_count: 4
     - topic_metadata:
         name: /serial/link
         type: paddock_interfaces/msg/SerialLink
@@ -358,7 +380,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_22a330802fcdfb52ec89ebc51f8e77badcd255f7b4c403642d393cf41661291c
-      message_count: 28
+      message_count: 35
     - topic_metadata:
         name: /scan
         type: sensor_msgs/msg/LaserScan
@@ -402,6 +424,28 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_62223ab3fe210a15976021da7afddc9e200dc9ec75231c1b6a557fc598a65404
+      message_count: 0
+    - topic_metadata:
+        name: /map_pose
+        type: geometry_msgs/msg/PoseStamped
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 5
+            reliability: best_effort
+            durability: volatile
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_10f3786d7d40fd2b54367835614bff85d4ad3b5dab62bf8bca0cc232d73b4cd8
       message_count: 0
     - topic_metadata:
         name: /heading
@@ -468,7 +512,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_9847c984b1e295c0306eb2c4567a2898b4c3fc19a6cb958e0f359bee40b8d99b
-      message_count: 26
+      message_count: 33
     - topic_metadata:
         name: /motion/progress
         type: paddock_interfaces/msg/MotionProgress
@@ -490,7 +534,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_ffc3c30076683352e4277b1b1ed5ffa78475805ff5131b5496fe6fe979cf4748
-      message_count: 11
+      message_count: 18
     - topic_metadata:
         name: /motion/result
         type: paddock_interfaces/msg/MotionResult
@@ -644,7 +688,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_9847c984b1e295c0306eb2c4567a2898b4c3fc19a6cb958e0f359bee40b8d99b
-      message_count: 26
+      message_count: 33
     - topic_metadata:
         name: /perception/health
         type: paddock_interfaces/msg/Health
@@ -666,7 +710,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_9847c984b1e295c0306eb2c4567a2898b4c3fc19a6cb958e0f359bee40b8d99b
-      message_count: 26
+      message_count: 33
     - topic_metadata:
         name: /perception/sightings
         type: paddock_interfaces/msg/Sighting
@@ -688,7 +732,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_cb585d86d0a65397252867fbf0f37f20793920a664d59ee1af356b2ad473b1f9
-      message_count: 12
+      message_count: 19
     - topic_metadata:
         name: /planner/arena
         type: paddock_interfaces/msg/Arena
@@ -864,7 +908,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_2d3758ff256d734274960c352436d30fa5f579414c0747d05d77c38fd2bb84d4
-      message_count: 12
+      message_count: 15
     - topic_metadata:
         name: /task1/target
         type: paddock_interfaces/msg/Target
@@ -952,7 +996,7 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_925dfed3bf83fa79219e428458ff23876c725fd2510666ae57c8a8b7259084b5
-      message_count: 12
+      message_count: 19
     - topic_metadata:
         name: /task1/annotated
         type: sensor_msgs/msg/CompressedImage
@@ -1064,6 +1108,28 @@ rosbag2_bagfile_information:
         type_description_hash: RIHS01_083632cdbb027850e66f0b200ae66659bc4a43159f4095383f5b33e451f3718e
       message_count: 0
     - topic_metadata:
+        name: /route/tour
+        type: paddock_interfaces/msg/TourEvent
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 100
+            reliability: reliable
+            durability: volatile
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_e5d48d9859e991abc160954c1f5075f3f3ffe8e27a59b5ee0ac5eeb459ae80bd
+      message_count: 0
+    - topic_metadata:
         name: /fleet/link
         type: paddock_interfaces/msg/Health
         serialization_format: cdr
@@ -1086,6 +1152,28 @@ rosbag2_bagfile_information:
         type_description_hash: RIHS01_9847c984b1e295c0306eb2c4567a2898b4c3fc19a6cb958e0f359bee40b8d99b
       message_count: 0
     - topic_metadata:
+        name: /fleet/commands
+        type: std_msgs/msg/String
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 100
+            reliability: reliable
+            durability: volatile
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_df668c740482bbd48fb39d76a70dfd4bd59db1288021743503259e948f6b1a18
+      message_count: 0
+    - topic_metadata:
         name: /fleet/headway
         type: paddock_interfaces/msg/GapAhead
         serialization_format: cdr
@@ -1106,6 +1194,94 @@ rosbag2_bagfile_information:
               nsec: 854775807
             avoid_ros_namespace_conventions: false
         type_description_hash: RIHS01_e897125d6ac397d7e04752153e3ecf75ac483bb69973171fef2a7a62abf383e5
+      message_count: 0
+    - topic_metadata:
+        name: /floor/layout
+        type: paddock_interfaces/msg/FloorLayout
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 1
+            reliability: reliable
+            durability: transient_local
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_3539d02bcf722ddb4ee6dd0c529bb8fe76db6e62f99dfa94832bc2d46c28f8c6
+      message_count: 0
+    - topic_metadata:
+        name: /floor/wish
+        type: paddock_interfaces/msg/FloorWish
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 10
+            reliability: reliable
+            durability: volatile
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_b8daad896253b0f6ad03cbf46da4e9dabe75a4d9e602a928decec082ce3f863c
+      message_count: 0
+    - topic_metadata:
+        name: /floor/answer
+        type: paddock_interfaces/msg/FloorAnswer
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 1
+            reliability: reliable
+            durability: transient_local
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_d745c802dcdfc302c28a63506a9ec0585c1678a926d27b75ebc2d7bacfbc5382
+      message_count: 0
+    - topic_metadata:
+        name: /floor/status
+        type: paddock_interfaces/msg/FloorStatus
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 1
+            reliability: reliable
+            durability: transient_local
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_be6f4d0e0b35513fe444c5c08a540f950c13588d902bd0e04ff553170c317c8d
       message_count: 0
     - topic_metadata:
         name: /task2/state
@@ -1196,6 +1372,138 @@ rosbag2_bagfile_information:
         type_description_hash: RIHS01_0c7827e7f8e1ff1303534fd8af9775e5e26cfa7bd03a3dcf8ac4d52a10eed1db
       message_count: 0
     - topic_metadata:
+        name: /split/settings
+        type: std_msgs/msg/String
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 1
+            reliability: reliable
+            durability: transient_local
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_df668c740482bbd48fb39d76a70dfd4bd59db1288021743503259e948f6b1a18
+      message_count: 0
+    - topic_metadata:
+        name: /split/perception
+        type: paddock_interfaces/msg/Health
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 5
+            reliability: best_effort
+            durability: volatile
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_9847c984b1e295c0306eb2c4567a2898b4c3fc19a6cb958e0f359bee40b8d99b
+      message_count: 0
+    - topic_metadata:
+        name: /split/planner
+        type: paddock_interfaces/msg/Health
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 5
+            reliability: best_effort
+            durability: volatile
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_9847c984b1e295c0306eb2c4567a2898b4c3fc19a6cb958e0f359bee40b8d99b
+      message_count: 0
+    - topic_metadata:
+        name: /split/way_home/request
+        type: std_msgs/msg/String
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 100
+            reliability: reliable
+            durability: volatile
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_df668c740482bbd48fb39d76a70dfd4bd59db1288021743503259e948f6b1a18
+      message_count: 0
+    - topic_metadata:
+        name: /split/way_home
+        type: std_msgs/msg/String
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 100
+            reliability: reliable
+            durability: volatile
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_df668c740482bbd48fb39d76a70dfd4bd59db1288021743503259e948f6b1a18
+      message_count: 0
+    - topic_metadata:
+        name: /replay/journal
+        type: std_msgs/msg/UInt8MultiArray
+        serialization_format: cdr
+        offered_qos_profiles:
+          - history: keep_last
+            depth: 120
+            reliability: reliable
+            durability: transient_local
+            deadline:
+              sec: 9223372036
+              nsec: 854775807
+            lifespan:
+              sec: 9223372036
+              nsec: 854775807
+            liveliness: automatic
+            liveliness_lease_duration:
+              sec: 9223372036
+              nsec: 854775807
+            avoid_ros_namespace_conventions: false
+        type_description_hash: RIHS01_5687e861b8d307a5e48b7515467ae7a5fc2daf805bd0ce6d8e9e604bade9f385
+      message_count: 22
+    - topic_metadata:
         name: /rosout
         type: rcl_interfaces/msg/Log
         serialization_format: cdr
@@ -1226,7 +1534,7 @@ rosbag2_bagfile_information:
       starting_time:
         nanoseconds_since_epoch: 0
       duration:
-        nanoseconds: 2580000000
-      message_count: 584
+        nanoseconds: 3280000000
+      message_count: 777
   custom_data: ~
   ros_distro: jazzy

@@ -35,6 +35,13 @@
       settle_s: 0.1                   # START waits this long after a layout or RESET.
       answer_s: 1.0                   # The mission's time to answer START.
       move_timeout_s: 60.0            # Longest wait for a move's answer.
+      photos: true                    # Send each result's photograph.
+      photo_bytes_per_s: 8000.0       # Pace of photographs to an app that confirms no chunks.
+      resend_after_s: 2.0             # First wait for T1_ACK; it doubles.
+      page: true                      # Serve the tablet page.
+      page_host: "127.0.0.1"          # Its address; 0.0.0.0 opens it to the network.
+      page_port: 8780                 # Its port, or the next free one of ten.
+      pairing_file: "~/.config/paddock/pairing.json"  # Holds the page's pairing code.
     camera:
       device: "/dev/video0"           # A V4L2 device, a GStreamer pipeline or a video file.
       width: 640                      # Width of a frame.
@@ -72,6 +79,7 @@
       delay_s: 0.2                    # Delay of sensor, filter and link together.
       stale_after_s: 0.4              # A range older than this is unknown.
       give_up_s: 0.6                  # End a motion that is held for this long.
+      all_round: false                # The scanner sits in the middle of the body and sees all round; guard both gears.
     planner:
       vantages: 20                    # The most candidate views of one face.
       clearance_m: 0.04               # Margin to obstacles. A half, then a quarter, is used where needed.
@@ -138,6 +146,7 @@
       heading_jump_deg: 20.0          # Doubt a heading this far from it.
       silent_after_s: 1.0             # Halt once the fleet bridge or the controller is this long silent.
       retries: 3                      # Failed motions in one place before it gives up.
+      map_pose: false                 # The place comes from /map_pose, not from /fix and /heading.
     fleet:
       broker: ""                      # mqtt://HOST:PORT or mqtts://HOST:PORT; empty is no fleet.
       facility: ""                    # The facility's id.
@@ -153,7 +162,7 @@
       battery_empty_v: 10.5           # The voltage reported as 0%.
       battery_full_v: 12.6            # The voltage reported as 100%.
     recorder:
-      runs_dir: "runs"                # The folder in which each run gets a folder of its own.
+      runs_dir: "rel1"                # The folder in which each run gets a folder of its own.
       record_camera: false            # Also record the raw camera frames.
       tail_s: 3.0                     # Go on recording this long after a run's end.
       mode: "sim"                     # What was launched, for run_info.yaml.
@@ -168,6 +177,7 @@
       geometric: true                 # Report the cards in view, with no pixels and no detector.
       miss_rate: 0.1                  # Cards that geometric perception misses.
       misread_rate: 0.01              # Cards that it reads wrongly.
+      gui: false                      # With Gazebo, open its window.
     world:
       command_lag_s: 0.06             # From the firmware to motors and servo, in whole ticks.
       servo_response_s: 0.16          # The steering servo's time constant.
@@ -193,6 +203,9 @@
       fix_noise_m: 0.03               # Deviation of a fix, in each axis.
       scan_noise_m: 0.02              # Deviation of a laser range.
       heading_noise_deg: 0.5          # Deviation of a heading.
+      battery_pct: 100.0              # A `service` robot's charge at the start.
+      battery_min: 240.0              # How long its full battery lasts.
+      charge_min: 60.0                # How long a charger takes to fill it.
     faults:
       reboot_at_s: -1.0               # The board reboots, seconds after the car first moves; -1 is never.
       cut_uart_at_s: -1.0             # The UART goes dead, seconds after the car first moves; -1 is never.
@@ -205,3 +218,31 @@
       lost_bytes: 0.0                 # Share of the board's bytes that is lost.
       garbled_bytes: 0.0              # Share of them that is garbled.
       wrong_face: -1                  # The obstacle whose symbol is not on the face given; -1 is none.
+      drop_tablet_at_s: -1.0          # The tablet drops out for 3 s, seconds after START; -1 is never.
+    tour:
+      stops: ""                       # Stops to visit in turn, with commas between; * is all. Empty drives courses instead.
+      dwell_s: 5.0                    # How long it stands at each stop.
+      tolerance_m: 0.1                # This near, it stands on a stop.
+      margin_m: 0.18                  # Least planned room round the body; it prefers three times that.
+      sight_m: 4.0                    # Plan round what the scan shows within this.
+      patience_s: 60.0                # Fall back from a place after being blocked this long.
+      charge_below_pct: 20.0          # Go and charge below this; 0 is never.
+      charged_pct: 90.0               # Leave the charger at this.
+      charge_timeout_s: 600.0         # Give up on a charger that adds nothing for this long.
+    floor:
+      page_host: "127.0.0.1"          # The technician's page; 0.0.0.0 opens it to the network.
+      page_port: 8045                 # That page's port; 0 takes any free one.
+      state_dir: "~/.local/state/paddock"  # The folder that keeps the boot counter.
+    foxglove:
+      host: "127.0.0.1"               # The server's IP address; 0.0.0.0 opens it to the network.
+      port: 8765                      # Its port, or the next free one of ten.
+      control: "loopback"             # Where a viewer may do more than watch and stop. One of loopback, network, never.
+      image_rate_hz: 5.0              # Most camera frames for viewers.
+      jpeg_quality: 70                # Quality of those frames.
+    split:
+      role: "alone"                   # This machine's part; the launch files set it. One of alone, car, laptop.
+      frame_rate_hz: 15.0             # Most frames that go to the laptop.
+      jpeg_quality: 85                # Their JPEG quality.
+      silent_after_s: 0.5             # The laptop is gone after this silence.
+      answer_s: 2.0                   # The laptop's time for a tour or a leg.
+      way_home_s: 0.25                # Its time for Task 2's way home.

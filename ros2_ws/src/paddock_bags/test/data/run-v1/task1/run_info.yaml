@@ -13,6 +13,7 @@ topics:
 - /map_to_odom
 - /robot_pose
 - /tf
+- /robot_description
 - /range/front
 - /range/front/filtered
 - /range/left
@@ -22,6 +23,7 @@ topics:
 - /serial/link
 - /scan
 - /fix
+- /map_pose
 - /heading
 - /motion/speed_limit
 - /motion/health
@@ -52,14 +54,28 @@ topics:
 - /route/orders
 - /route/proceed
 - /route/state
+- /route/tour
 - /fleet/link
+- /fleet/commands
 - /fleet/headway
+- /floor/layout
+- /floor/wish
+- /floor/answer
+- /floor/status
 - /task2/state
 - /task2/arrow
 - /task2/cards
 - /task2/route
+- /split/settings
+- /split/perception
+- /split/planner
+- /split/way_home/request
+- /split/way_home
+- /replay/journal
 - /rosout
-started: '2026-12-26T10:33:04+00:00'
-ended: '2026-12-26T10:33:07+00:00'
+started: '2027-01-02T14:51:39+00:00'
+follows: null
+idle: false
+ended: '2027-01-02T14:51:40+00:00'
 end_reason: 'complete: 1 of 1 symbols read'
-duration_s: 2.58
+duration_s: 3.28

@@ -1,0 +1,248 @@
+/**:
+  ros__parameters:
+    format_version: 1
+    vehicle:
+      length_m: 0.21                  # Length of the body.
+      width_m: 0.2                    # Width of the body.
+      tail_m: 0.03                    # From the tail to the rear axle.
+      wheelbase_m: 0.143              # Between the axles.
+      track_m: 0.15                   # Between the rear wheels.
+      wheel_diameter_m: 0.065         # Diameter of a driven wheel.
+      encoder_counts: 1527            # Encoder counts in one wheel turn.
+      min_radius_m: 0.28              # Least turning radius, at the rear axle.
+      command_radius_m: 0.25          # The radius that the firmware takes for full lock.
+      top_speed_mps: 0.75             # Top speed on a straight.
+      lock_speed_mps: 0.35            # Top speed at full lock.
+      steer_time_s: 0.4               # Steering from centre to lock.
+      accel_mps2: 1.0                 # Speeding up.
+      brake_mps2: 1.5                 # Braking.
+      lateral_mps2: 1.0               # Most sideways acceleration.
+      camera_ahead_m: 0.18            # From the rear axle to the camera.
+      camera_height_m: 0.1            # From the floor to the camera.
+      ultrasonic_cone_deg: 15.0       # Whole width of the sound cone.
+      ir_ahead_m: 0.1                 # From the rear axle to the side IR sensors.
+    serial:
+      port: "/dev/ttyAMA0"            # The UART of the motor board.
+      baud: 115200                    # Its speed.
+      rate_hz: 20.0                   # How often a frame goes to the board.
+      command_timeout_s: 0.2          # Send zero once /cmd_vel is this old.
+      link_timeout_s: 0.4             # The link is down after this silence.
+      delay_s: 0.005                  # Age of a telemetry line on arrival.
+    tablet:
+      port: "/dev/rfcomm0"            # The Bluetooth serial port.
+      rate_hz: 4.0                    # How often pose and ranges go out.
+      stale_after_s: 1.0              # An older pose or range is not sent.
+      settle_s: 0.1                   # START waits this long after a layout or RESET.
+      answer_s: 1.0                   # The mission's time to answer START.
+      move_timeout_s: 60.0            # Longest wait for a move's answer.
+      photos: true                    # Send each result's photograph.
+      photo_bytes_per_s: 8000.0       # Pace of photographs to an app that confirms no chunks.
+      resend_after_s: 2.0             # First wait for T1_ACK; it doubles.
+      page: true                      # Serve the tablet page.
+      page_host: "127.0.0.1"          # Its address; 0.0.0.0 opens it to the network.
+      page_port: 8780                 # Its port, or the next free one of ten.
+      pairing_file: "~/.config/paddock/pairing.json"  # Holds the page's pairing code.
+    camera:
+      device: "/dev/video0"           # A V4L2 device, a GStreamer pipeline or a video file.
+      width: 640                      # Width of a frame.
+      height: 480                     # Height of a frame.
+      across_deg: 62.2                # Field of view, from side to side.
+      calibration: ""                 # A camera_info file, which then overrules across_deg.
+      frozen_after_s: 0.5             # Health fails without a newer frame.
+      reopen_every_s: 2.0             # Least time between two openings.
+    tracker:
+      rate_hz: 20.0                   # How often a command goes out.
+      lookahead_m: 0.22               # Pure pursuit's lookahead on a straight.
+      lock_lookahead_m: 0.18          # The lookahead at full lock.
+      creep_mps: 0.09                 # Speed on arrival at a cusp or the goal.
+      goal_tolerance_m: 0.01          # How far short a path may end.
+      brake_share: 0.8                # Planned share of the vehicle's braking.
+      steer_error: 0.35               # Crawl while the steering is this far from its aim.
+      crawl_mps: 0.01                 # Speed while the steering catches up.
+      swing_error_m: 0.004            # Slow down so that a swing of the steering strays this little.
+      command_delay_s: 0.07           # From a command to its first effect.
+      servo_response_s: 0.16          # The steering servo's time constant.
+      drive_response_s: 0.08          # The speed loop's time constant.
+      off_path_m: 0.08                # Give up this far from the path.
+      stalled_after_s: 1.5            # Give up after no progress for this long.
+      pose_jump_m: 0.03               # Doubt a pose that jumps this far.
+      pose_timeout_s: 0.4             # A pose older than this is unknown.
+      teleop_timeout_s: 0.5           # Teleop expires after this long.
+      limit_timeout_s: 1.0            # Halt once a speed limit is this old.
+      move_radius: 1.1                # Radius of the turns of ExecuteMoves.
+    obstacle_stop:
+      enabled: true                   # Slow down and stop for what the front sensor sees.
+      scan: false                     # The front sensor is a laser scanner on the nose, on /scan.
+      other_speed_mps: 0.0            # With a scan, the speed of others.
+      need_sensors: true              # Allow no motion while the front sensor is silent.
+      gap_m: 0.1                      # Stop this far short of an obstacle.
+      delay_s: 0.2                    # Delay of sensor, filter and link together.
+      stale_after_s: 0.4              # A range older than this is unknown.
+      give_up_s: 0.6                  # End a motion that is held for this long.
+      all_round: false                # The scanner sits in the middle of the body and sees all round; guard both gears.
+    planner:
+      vantages: 20                    # The most candidate views of one face.
+      clearance_m: 0.04               # Margin to obstacles. A half, then a quarter, is used where needed.
+      clear_ahead_m: 0.12             # Kept empty ahead of the bumper when driving forwards.
+      lane_width_m: 0.1               # The width of that empty strip.
+      overhang_m: 0.1                 # How far the body may cross the boundary.
+      radius_factor: 1.1              # Radius of planned arcs, over the least: the rest is the tracker's.
+      least_piece_m: 0.03             # The shortest drive beside a cusp.
+      search_budget: 1000             # Hybrid A* expansions after which detours are presumed 1 s slower.
+      reach_m: 0.015                  # The tracker can join a path that starts this far from the car.
+      reach_deg: 3.0                  # The same, for the heading.
+      start_s: 0.18                   # Time model: setting off on a leg.
+      cusp_s: 0.0                     # Time model: the pause at a cusp.
+      cusp_swing_s: 0.35              # Time model: steering that a cusp hides.
+      servo_lag_s: 0.19               # Time model: added to each swing of the servo.
+      turn_share: 0.93                # Time model: speed in a turn, of its limit.
+      seam_share: 0.5                 # Time model: share lost of a swing between legs.
+      look_s: 0.1                     # Time model: reading one card.
+    perception:
+      model: ""                       # A model's folder, or YOLOv8 weights; empty for the shipped one.
+      runtime: "onnx"                 # Runs Paddock's own models: onnx or ncnn.
+      class_names: ""                 # What a YOLO's unusual names stand for: 99=bullseye,L=left.
+      threads: 1                      # Threads that the detector may use.
+      confidence: 0.5                 # Least confidence of a vote.
+      votes: 2                        # Frames that must agree on a symbol.
+      face_gate_m: 0.06               # How far a card may lie from its face.
+      near_view_m: 0.15               # Vote only this near the view.
+      bearing_deg: 22.0               # Vote only with the face this near the axis.
+      slow_mps: 0.35                  # Vote only below this speed.
+      sighting_range_m: 0.9           # Farthest card that corrects drift.
+      pose_wait_s: 0.2                # How long a frame waits for its pose.
+    task1:
+      time_limit_s: 360.0             # The run ends as a timeout after this.
+      look_s: 2.0                     # Look this long before enlarging the face.
+      enlarged_look_s: 1.0            # Then this long, before another view.
+      views_per_face: 3               # Views tried before a face is given up.
+      replans: 4                      # Failed drives allowed for one obstacle.
+      planner_timeout_s: 20.0         # Longest wait for the planner.
+      silent_after_s: 0.5             # A node is dead after this silence.
+      correct_drift: true             # Correct odometry from sightings of obstacles.
+    task2:
+      mode: "planned"                 # The quickest route from anywhere, or fixed rails. One of planned, rails.
+      measure: "auto"                 # How obstacle 2 is measured. One of auto, bullseyes, sweep.
+      time_limit_s: 180.0             # The run ends as a timeout after this.
+      margin_m: 0.06                  # Planned gap beside an obstacle.
+      votes: 3                        # Frames that must agree on an arrow.
+      read_by_m: 0.3                  # Nearest that the camera goes to arrow 1.
+      look_s: 3.0                     # Look this long before each back-off.
+      back_off_m: 0.05                # Length of one back-off.
+      back_offs: 5                    # Back-offs for one card.
+      fallback_side: "none"           # The side to take if an arrow stays unread. One of none, left, right.
+      sweep_mps: 0.3                  # Speed of the IR sweep.
+      sweeps: 3                       # IR sweeps before giving up.
+      replans: 4                      # Failed drives allowed before the last approach.
+      park_retries: 3                 # Further tries at parking.
+      rails_straight_mps: 0.7         # Speed on straight rails.
+      rails_turn_mps: 0.35            # Speed in their turns.
+      silent_after_s: 0.5             # A node is dead after this silence.
+    route:
+      corridor_m: 0.25                # Plan no further than this from the course.
+      fix_timeout_s: 1.0              # An older fix or heading is unknown.
+      fix_response_s: 1.0             # Time constant of following the fix.
+      fix_jump_m: 0.5                 # Doubt a fix this far from the odometry.
+      heading_jump_deg: 20.0          # Doubt a heading this far from it.
+      silent_after_s: 1.0             # Halt once the fleet bridge or the controller is this long silent.
+      retries: 3                      # Failed motions in one place before it gives up.
+      map_pose: false                 # The place comes from /map_pose, not from /fix and /heading.
+    fleet:
+      broker: ""                      # mqtt://HOST:PORT or mqtts://HOST:PORT; empty is no fleet.
+      facility: ""                    # The facility's id.
+      cart: ""                        # This vehicle's id.
+      dialect: "v2.1"                 # v2.1 or v1.
+      credentials: ""                 # A file with the server's reply to this cart's registration.
+      ca_file: ""                     # The certificates to trust; empty is the system's.
+      map: ""                         # A map to carry from boot, which a v1 cart needs.
+      comms_loss_stop_s: 30.0         # On a course, stop after this long without the server; 0 is off.
+      position_period_s: 1.0          # How often a position goes out.
+      standstill_mps: 0.05            # Up to this speed the vehicle stands.
+      boundary_s: 5.0                 # How long a crossed hole boundary counts.
+      battery_empty_v: 10.5           # The voltage reported as 0%.
+      battery_full_v: 12.6            # The voltage reported as 100%.
+    recorder:
+      runs_dir: "rel2"                # The folder in which each run gets a folder of its own.
+      record_camera: false            # Also record the raw camera frames.
+      tail_s: 3.0                     # Go on recording this long after a run's end.
+      mode: "sim"                     # What was launched, for run_info.yaml.
+    sim:
+      task: "task2"                   # The task whose world is simulated. One of task1, task2.
+      arena: "course.json"            # Its arena file, or for Task 2 its course file.
+      seed: 1                         # Draws the symbols, the room and the car's errors.
+      frame_rate_hz: 10.0             # Frames that reach the detector.
+      frame_delay_s: 0.08             # Time to read a frame, in `fast`.
+      tour_delay_s: 0.2               # Time to plan a tour, in `fast`.
+      leg_delay_s: 0.02               # Time to plan a leg again, in `fast`.
+      geometric: true                 # Report the cards in view, with no pixels and no detector.
+      miss_rate: 0.1                  # Cards that geometric perception misses.
+      misread_rate: 0.01              # Cards that it reads wrongly.
+      gui: false                      # With Gazebo, open its window.
+    world:
+      command_lag_s: 0.06             # From the firmware to motors and servo, in whole ticks.
+      servo_response_s: 0.16          # The steering servo's time constant.
+      motor_response_s: 0.1           # The drive's time constant.
+      motor_gain_error: 0.05          # The motors are stronger or weaker by up to this share.
+      yaw_gain_error: 0.03            # The turn for a steering angle is off by up to this share.
+      wheel_size_error: 0.01          # The wheels' size is off by up to this share.
+      gyro_bias_deg_s: 1.0            # The gyro's bias is up to this.
+      gyro_drift_deg_s: 0.02          # On the move, the bias shifts by up to this.
+      gyro_noise_deg_s: 0.05          # Deviation of one gyro sample.
+      start_error_m: 0.01             # The start is off by up to this.
+      start_error_deg: 1.0            # The start heading is off by up to this.
+      ultrasonic_noise_m: 0.003       # Deviation of one echo.
+      ultrasonic_spikes: 0.01         # Share of echoes with a random range.
+      echo_limit_deg: 30.0            # A face further off square gives no echo; at 0 every face echoes.
+      ir_noise_counts: 8.0            # Deviation of one side IR sample.
+      battery_v: 12.0                 # The battery at rest; 0 reads as unknown.
+    site:
+      map: ""                         # The map of the simulated site.
+      course: ""                      # The course on which the vehicle starts; empty is the first.
+      station_m: 0.0                  # How far along it the vehicle starts.
+      fix_rate_hz: 5.0                # How often the receiver reports.
+      fix_noise_m: 0.03               # Deviation of a fix, in each axis.
+      scan_noise_m: 0.02              # Deviation of a laser range.
+      heading_noise_deg: 0.5          # Deviation of a heading.
+      battery_pct: 100.0              # A `service` robot's charge at the start.
+      battery_min: 240.0              # How long its full battery lasts.
+      charge_min: 60.0                # How long a charger takes to fill it.
+    faults:
+      reboot_at_s: -1.0               # The board reboots, seconds after the car first moves; -1 is never.
+      cut_uart_at_s: -1.0             # The UART goes dead, seconds after the car first moves; -1 is never.
+      freeze_camera_at_s: -1.0        # The camera freezes, seconds after the car first moves; -1 is never.
+      lose_fix_at_s: -1.0             # The satellite fix is lost, seconds after the car first moves; -1 is never.
+      push_at_s: -1.0                 # The car is pushed, seconds after the car first moves; -1 is never.
+      push_m: 0.1                     # How far to its left; odometry does not notice.
+      push_deg: 0.0                   # How far anticlockwise; the gyro notices.
+      covered_arrow: 0                # The Task 2 arrow that is covered; 0 is none.
+      lost_bytes: 0.0                 # Share of the board's bytes that is lost.
+      garbled_bytes: 0.0              # Share of them that is garbled.
+      wrong_face: -1                  # The obstacle whose symbol is not on the face given; -1 is none.
+      drop_tablet_at_s: -1.0          # The tablet drops out for 3 s, seconds after START; -1 is never.
+    tour:
+      stops: ""                       # Stops to visit in turn, with commas between; * is all. Empty drives courses instead.
+      dwell_s: 5.0                    # How long it stands at each stop.
+      tolerance_m: 0.1                # This near, it stands on a stop.
+      margin_m: 0.18                  # Least planned room round the body; it prefers three times that.
+      sight_m: 4.0                    # Plan round what the scan shows within this.
+      patience_s: 60.0                # Fall back from a place after being blocked this long.
+      charge_below_pct: 20.0          # Go and charge below this; 0 is never.
+      charged_pct: 90.0               # Leave the charger at this.
+      charge_timeout_s: 600.0         # Give up on a charger that adds nothing for this long.
+    floor:
+      page_host: "127.0.0.1"          # The technician's page; 0.0.0.0 opens it to the network.
+      page_port: 8045                 # That page's port; 0 takes any free one.
+      state_dir: "~/.local/state/paddock"  # The folder that keeps the boot counter.
+    foxglove:
+      host: "127.0.0.1"               # The server's IP address; 0.0.0.0 opens it to the network.
+      port: 8765                      # Its port, or the next free one of ten.
+      control: "loopback"             # Where a viewer may do more than watch and stop. One of loopback, network, never.
+      image_rate_hz: 5.0              # Most camera frames for viewers.
+      jpeg_quality: 70                # Quality of those frames.
+    split:
+      role: "alone"                   # This machine's part; the launch files set it. One of alone, car, laptop.
+      frame_rate_hz: 15.0             # Most frames that go to the laptop.
+      jpeg_quality: 85                # Their JPEG quality.
+      silent_after_s: 0.5             # The laptop is gone after this silence.
+      answer_s: 2.0                   # The laptop's time for a tour or a leg.
+      way_home_s: 0.25                # Its time for Task 2's way home.
