@@ -33,12 +33,3 @@ def load_plugin(kind: Kind, name: str) -> Any:
         return entry.load()
     except Exception as error:
         raise InputError(f"the {kind} {name!r} ({place}) cannot be loaded: {error!r}") from error
-
-
-def make_plugin(kind: Kind, name: str, *arguments: object) -> Any:
-    """An instance of the class that the entry point points to."""
-    factory = load_plugin(kind, name)
-    try:
-        return factory(*arguments)
-    except Exception as error:
-        raise InputError(f"the {kind} {name!r} cannot be started: {error!r}") from error
