@@ -82,7 +82,7 @@ def test_urdf_has_the_profiles_body_and_wheels_and_is_published_once():
     bus.subscribe(topics.DESCRIPTION, heard.append)
     bus.advance(0.0)
     bus.advance(1.0)
-    assert heard == [urdf(settings.vehicle)]
+    assert heard == [urdf(settings)]
     link = ElementTree.fromstring(heard[0]).find("link[@name='base_link']")
     assert link.find("visual[@name='body']/geometry/box").get("size").startswith("0.21 0.2 ")
     assert link.find("visual[@name='front_left']/origin").get("xyz") == "0.143 0.075 0.0325"

@@ -29,9 +29,17 @@ class Odometry:
 
 @dataclass(frozen=True, slots=True)
 class Transforms:
+    """One message on `/tf`. A transform that it does not hold is None."""
+
     stamp_s: float
-    map_to_odom: Pose
-    odom_to_base: Pose
+    map_to_odom: Pose | None
+    odom_to_base: Pose | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StampedPath:
+    stamp_s: float
+    poses: tuple[Pose, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +76,30 @@ class Battery:
 class Health:
     ok: bool
     reason: str = ""
+
+
+class Condition(Enum):
+    """The level of a diagnostic, numbered as in REP 107."""
+
+    OK = 0
+    WARN = 1
+    ERROR = 2
+    STALE = 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Diagnostic:
+    name: str
+    condition: Condition
+    text: str
+    hardware_id: str
+    values: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Diagnostics:
+    stamp_s: float
+    statuses: tuple[Diagnostic, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,25 +1,38 @@
-"""The vehicle's parts in space, from its profile: for Gazebo's model, and as URDF for viewers."""
+"""The vehicle's parts and sensors in space: for Gazebo's model, for TF, and as URDF."""
 
 import math
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
 
 Triple = tuple[float, float, float]
+MAP, ODOM, BASE = "map", "odom", "base_link"
+CAMERA, ULTRASONIC, LASER = "camera_optical", "ultrasonic", "laser"
 SIDES = {"left": 1, "right": -1}
 _BLUE, _BLACK, _AMBER = (0.15, 0.35, 0.7), (0.08, 0.08, 0.08), (0.95, 0.65, 0.1)
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """A box, or a wheel that fills one. `at` is its middle, from the floor under the rear axle."""
+    """A box, or a wheel that fills one. `at` is its middle, from the ground under the rear axle."""
 
     name: str
     at: Triple
     size: Triple
     colour: Triple
     wheel: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mount:
+    """A frame that is fixed to its parent. `rpy` is roll, pitch and yaw, as in URDF."""
+
+    frame: str
+    at: Triple
+    rpy: Triple = (0.0, 0.0, 0.0)
+    parent: str = BASE
 
 
 def parts(vehicle: Vehicle) -> dict[str, Part]:
@@ -40,11 +53,37 @@ def parts(vehicle: Vehicle) -> dict[str, Part]:
     return {part.name: part for part in found}
 
 
-def urdf(vehicle: Vehicle) -> str:
-    """One link, so that a viewer needs only the transform to `base_link`."""
+def mounts(settings: Settings) -> tuple[Mount, ...]:
+    """Where Paddock takes each sensor to be. Only the camera's height is measured.
+
+    The camera is level and upright, as the frames that its node publishes are. `laser` and `gps`
+    are the names that rplidar_ros and nmea_navsat_driver give by default.
+    """
+    vehicle, stop, quarter = settings.vehicle, settings.obstacle_stop, math.pi / 2
+    body = parts(vehicle)["body"].at
+    nose = vehicle.nose_m, 0.0, body[2]
+    found = [
+        Mount(frame="camera_link", at=(vehicle.camera_ahead_m, 0.0, vehicle.camera_height_m)),
+        Mount(
+            frame=CAMERA, at=(0.0, 0.0, 0.0), rpy=(-quarter, 0.0, -quarter), parent="camera_link"
+        ),
+        Mount(frame=ULTRASONIC, at=nose),
+    ]
+    for side, sign in SIDES.items():
+        at = vehicle.ir_ahead_m, sign * vehicle.width_m / 2, body[2]
+        found.append(Mount(frame=f"ir_{side}", at=at, rpy=(0.0, 0.0, sign * quarter)))
+    if stop.all_round or stop.scan:
+        found.append(Mount(frame=LASER, at=body if stop.all_round else nose))
+    if not settings.route.map_pose:
+        found.append(Mount(frame="gps", at=(0.0, 0.0, body[2])))
+    return tuple(found)
+
+
+def urdf(settings: Settings) -> str:
+    """All that shows is on `base_link`. Each mount is an empty link, on a fixed joint."""
     robot = Element("robot", name="paddock")
-    link = SubElement(robot, "link", name="base_link")
-    for part in parts(vehicle).values():
+    link = SubElement(robot, "link", name=BASE)
+    for part in parts(settings.vehicle).values():
         visual = SubElement(link, "visual", name=part.name)
         roll = math.pi / 2 if part.wheel else 0
         SubElement(visual, "origin", xyz=spaced(*part.at), rpy=spaced(roll, 0, 0))
@@ -56,6 +95,12 @@ def urdf(vehicle: Vehicle) -> str:
             SubElement(geometry, "box", size=spaced(*part.size))
         material = SubElement(visual, "material", name=part.name)
         SubElement(material, "color", rgba=spaced(*part.colour, 1))
+    for mount in mounts(settings):
+        SubElement(robot, "link", name=mount.frame)
+        joint = SubElement(robot, "joint", name=f"{mount.frame}_mount", type="fixed")
+        SubElement(joint, "parent", link=mount.parent)
+        SubElement(joint, "child", link=mount.frame)
+        SubElement(joint, "origin", xyz=spaced(*mount.at), rpy=spaced(*mount.rpy))
     indent(robot)
     return tostring(robot, "unicode")
 

@@ -7,7 +7,8 @@ from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
-from paddock_ros.channels import Channel, Message
+from paddock_core.errors import InputError
+from paddock_ros.channels import Channel, Message, Topic
 from paddock_ros.component import Component
 
 T = TypeVar("T")
@@ -27,10 +28,21 @@ class Bus:
         self._delayed: list[tuple[float, int, Message]] = []
         self._order = count()
         self._delivering = False
-        self._ticks_due_s: dict[Component, float] = dict.fromkeys(components, 0.0)
-        for component in self._ticks_due_s:
-            for channel in component.inputs:
-                self.subscribe(channel, partial(self._hand_to, component, channel))
+        self._ticks_due_s: dict[Component, float] = {}
+        self._topics: dict[str, Channel[Any]] = {}
+        for component in components:
+            self.add(component)
+
+    def add(self, component: Component) -> None:
+        for channel in (*component.inputs, *component.outputs):
+            # On ROS the two would be one topic, and here they would not hear each other.
+            if isinstance(channel, Topic) and (
+                self._topics.setdefault(channel.name, channel) is not channel
+            ):
+                raise InputError(f"{component.name}: {channel} is declared twice; share one Topic")
+        self._ticks_due_s[component] = 0.0
+        for channel in component.inputs:
+            self.subscribe(channel, partial(self._hand_to, component, channel))
 
     def subscribe(self, channel: Channel[T], handler: Callable[[T], None]) -> None:
         self._handlers[channel].append(handler)

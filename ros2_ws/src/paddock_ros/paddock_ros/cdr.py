@@ -1,4 +1,7 @@
-"""Turns message fields into the bytes that ROS sends and records, with no need of ROS."""
+"""Turns message fields into the bytes that ROS sends and records, with no need of ROS.
+
+`rosbags` does the encoding. It wants every field of a message given, so this fills in the zeros.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -24,7 +27,12 @@ _ZEROS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
 
 
 def encode(type_name: str, fields: Fields) -> bytes:
-    return bytes(_STORE.serialize_cdr(_builder(type_name)(fields), type_name))
+    return serialize(_builder(type_name)(fields))
+
+
+def serialize(message: Any) -> bytes:
+    """A message of `rosbags`, as `decode` returns one."""
+    return bytes(_STORE.serialize_cdr(message, message.__msgtype__))
 
 
 def decode(type_name: str, data: bytes) -> Any:

@@ -24,6 +24,14 @@ class Channel(Typed[T]):
         return self.name
 
 
+def relative(name: str) -> str:
+    """A name as a node gives it to ROS, which puts the node's namespace in front.
+
+    The table, the recordings and the journal have the names that result with no namespace.
+    """
+    return name if name == "/rosout" else name.removeprefix("/")
+
+
 class Message(NamedTuple):
     channel: Channel[Any]
     value: Any
@@ -32,7 +40,7 @@ class Message(NamedTuple):
 class Delivery(Enum):
     """A topic's quality of service. SENSOR is best effort, as many drivers offer no more.
 
-    So is GLIMPSE, which crosses a radio link: a lost message must not hold up the next.
+    NEWEST_BEST_EFFORT crosses a radio link, where a lost message must not hold up the next.
     """
 
     STREAM = (10, False)
@@ -42,7 +50,7 @@ class Delivery(Enum):
     LATCHED = (1, True)
     RECENT = (120, True)
     BACKLOG = (1000, True)
-    GLIMPSE = (1, False, False)
+    NEWEST_BEST_EFFORT = (1, False, False)
 
     def __init__(self, depth: int, latched: bool, reliable: bool = True) -> None:
         self.depth = depth
@@ -66,12 +74,12 @@ class Topic(Channel[T]):
         source: str = "",
         from_driver: bool = False,
     ) -> None:
-        super().__init__(name)
+        super().__init__(f"/{name.removeprefix('/')}")
         self.codec = codec
         self.value_type = codec.value_type
         self.delivery = delivery
         self.meaning = meaning
-        self.source = source or name
+        self.source = source or self.name
         self.from_driver = from_driver
 
 
@@ -81,6 +89,15 @@ class Call(Generic[T]):
 
     id: str
     value: T
+
+
+class Requests(Channel[Call[T]]):
+    """A service's requests. By this channel a host finds the services that a component uses."""
+
+    def __init__(self, service: "Service[T, Any]") -> None:
+        super().__init__(f"{service.name}:request")
+        self.service = service
+        self.value_type = GenericAlias(Call, service.request_codec.value_type)
 
 
 def _calls(name: str, codec: Codec[T]) -> Channel[Call[T]]:
@@ -103,7 +120,7 @@ class Service(Generic[RequestT, ReplyT]):
         self.meaning = meaning
         self.request_codec = request
         self.reply_codec = reply
-        self.request = _calls(f"{name}:request", request)
+        self.request = Requests(self)
         self.reply = _calls(f"{name}:reply", reply)
 
 

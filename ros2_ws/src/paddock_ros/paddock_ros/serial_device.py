@@ -42,8 +42,8 @@ class SerialDevice:
         self._backlog = bytearray()
         self._failure: OSError | None = None
 
-    def serve(self, stop: threading.Event, farewell: bytes = b"") -> None:
-        """Keep the port open until `stop` is set. `farewell` is the last thing written."""
+    def serve(self, stop: threading.Event, on_close: bytes = b"") -> None:
+        """Keep the port open until `stop` is set. `on_close` is the last thing written."""
         last_reason = ""
         while not stop.is_set():
             path = "the board's port"
@@ -51,7 +51,7 @@ class SerialDevice:
                 path = self._path() if callable(self._path) else self._path
                 with open_serial(path, self._baud) as port:
                     last_reason = ""
-                    self._pump(port.fileno(), stop, farewell)
+                    self._pump(port.fileno(), stop, on_close)
             except (OSError, termios.error) as error:
                 reason = f"{path}: {cause_of(error)}"
                 if reason != last_reason:
@@ -72,7 +72,7 @@ class SerialDevice:
             except (OSError, termios.error) as error:
                 self._failure = OSError(*error.args)
 
-    def _pump(self, descriptor: int, stop: threading.Event, farewell: bytes) -> None:
+    def _pump(self, descriptor: int, stop: threading.Event, on_close: bytes) -> None:
         self._descriptor, self._failure = descriptor, None
         try:
             self._on_state(Health(True))
@@ -90,8 +90,8 @@ class SerialDevice:
                     self._on_data(data)
             with self._lock:
                 self._descriptor = None
-                if farewell:
-                    self._write_urgently(descriptor, farewell)
+                if on_close:
+                    self._write_urgently(descriptor, on_close)
         finally:
             with self._lock:
                 self._descriptor = None

@@ -6,24 +6,27 @@ from typing import Any
 import numpy as np
 
 from paddock_core.arena.mission import Photo
-from paddock_core.geometry import Pose
+from paddock_core.geometry import Pose, clamp
 from paddock_core.scan import Scan
 from paddock_core.signals import (
     Battery,
+    Condition,
+    Diagnostic,
+    Diagnostics,
     Level,
     LogLine,
     Odometry,
     Range,
+    StampedPath,
     StampedPose,
     Transforms,
     Velocity,
 )
 from paddock_core.site.route import Fix, Heading
+from paddock_core.vehicle_model import BASE, CAMERA, LASER, MAP, ODOM, Mount
 from paddock_core.vision import Frame, Intrinsics
 from paddock_ros.cdr import Fields
 from paddock_ros.codec import Codec
-
-MAP, ODOM, BASE, CAMERA = "map", "odom", "base_link", "camera_optical"
 
 
 def _time(stamp_s: float) -> Fields:
@@ -54,12 +57,92 @@ def _read_pose(place: Any, turn: Any) -> Pose:
     return Pose(place.x, place.y, _yaw(turn))
 
 
-def _transform(stamp_s: float, parent: str, child: str, pose: Pose) -> Fields:
+def _transform(stamp_s: float, parent: str, child: str, transform: Fields) -> Fields:
+    return {"header": _header(stamp_s, parent), "child_frame_id": child, "transform": transform}
+
+
+def _transforms(value: Transforms) -> Fields:
+    links = (MAP, ODOM, value.map_to_odom), (ODOM, BASE, value.odom_to_base)
     return {
-        "header": _header(stamp_s, parent),
-        "child_frame_id": child,
-        "transform": _pose(pose, "translation", "rotation"),
+        "transforms": [
+            _transform(value.stamp_s, parent, child, _pose(pose, "translation", "rotation"))
+            for parent, child, pose in links
+            if pose
+        ]
     }
+
+
+def _read_transforms(message: Any) -> Transforms:
+    """Other nodes send their own frames on `/tf`. Like tf2, this ignores a leading slash."""
+    stamp_s, poses = 0.0, dict[tuple[str, str], Pose]()
+    for each in message.transforms:
+        link = each.header.frame_id.removeprefix("/"), each.child_frame_id.removeprefix("/")
+        place = each.transform.translation
+        poses[link] = Pose(place.x, place.y, _known_yaw(each.transform.rotation))
+        if link == (MAP, ODOM) or (MAP, ODOM) not in poses:
+            stamp_s = _seconds(each.header.stamp)
+    return Transforms(stamp_s, poses.get((MAP, ODOM)), poses.get((ODOM, BASE)))
+
+
+def _mount(mount: Mount) -> Fields:
+    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(a / 2), math.sin(a / 2)) for a in mount.rpy)
+    rotation = {
+        "x": sr * cp * cy - cr * sp * sy,
+        "y": cr * sp * cy + sr * cp * sy,
+        "z": cr * cp * sy - sr * sp * cy,
+        "w": cr * cp * cy + sr * sp * sy,
+    }
+    place = {"translation": dict(zip("xyz", mount.at, strict=True)), "rotation": rotation}
+    return _transform(0.0, mount.parent, mount.frame, place)
+
+
+def _read_mount(message: Any) -> Mount:
+    at, q = message.transform.translation, message.transform.rotation
+    rpy = (
+        math.atan2(2 * (q.w * q.x + q.y * q.z), 1 - 2 * (q.x**2 + q.y**2)),
+        math.asin(clamp(2 * (q.w * q.y - q.z * q.x), -1.0, 1.0)),
+        math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y**2 + q.z**2)),
+    )
+    frame, parent = message.child_frame_id, message.header.frame_id
+    return Mount(frame=frame, at=(at.x, at.y, at.z), rpy=rpy, parent=parent)
+
+
+def _path(path: StampedPath) -> Fields:
+    header = _header(path.stamp_s, MAP)
+    return {"header": header, "poses": [{"header": header, "pose": _pose(p)} for p in path.poses]}
+
+
+def _read_path(message: Any) -> StampedPath:
+    poses = tuple(_read_map_pose(each).pose for each in message.poses)
+    return StampedPath(stamp_s=_seconds(message.header.stamp), poses=poses)
+
+
+def _diagnostics(report: Diagnostics) -> Fields:
+    statuses = [
+        {
+            "level": each.condition.value,
+            "name": each.name,
+            "message": each.text,
+            "hardware_id": each.hardware_id,
+            "values": [{"key": key, "value": value} for key, value in each.values],
+        }
+        for each in report.statuses
+    ]
+    return {"header": _header(report.stamp_s, ""), "status": statuses}
+
+
+def _read_diagnostics(message: Any) -> Diagnostics:
+    statuses = tuple(
+        Diagnostic(
+            name=each.name,
+            condition=Condition(each.level),
+            text=each.message,
+            hardware_id=each.hardware_id,
+            values=tuple((pair.key, pair.value) for pair in each.values),
+        )
+        for each in message.status
+    )
+    return Diagnostics(stamp_s=_seconds(message.header.stamp), statuses=statuses)
 
 
 def _read_frame(message: Any) -> Frame:
@@ -130,7 +213,7 @@ def _read_heading(message: Any) -> Heading:
 
 def _laser_scan(scan: Scan) -> Fields:
     return {
-        "header": _header(scan.stamp_s, "laser"),
+        "header": _header(scan.stamp_s, LASER),
         "angle_min": scan.first_rad,
         "angle_max": scan.first_rad + scan.step_rad * (len(scan.ranges_m) - 1),
         "angle_increment": scan.step_rad,
@@ -210,18 +293,15 @@ ODOMETRY = Codec[Odometry](
         TWIST.from_message(m.twist.twist),
     ),
 )
-TF = Codec[Transforms](
-    "tf2_msgs/msg/TFMessage",
-    lambda v: {
-        "transforms": [
-            _transform(v.stamp_s, MAP, ODOM, v.map_to_odom),
-            _transform(v.stamp_s, ODOM, BASE, v.odom_to_base),
-        ]
-    },
-    lambda m: Transforms(
-        _seconds(m.transforms[0].header.stamp),
-        *(_read_pose(t.transform.translation, t.transform.rotation) for t in m.transforms),
-    ),
+TF = Codec[Transforms]("tf2_msgs/msg/TFMessage", _transforms, _read_transforms)
+MOUNTS = Codec[tuple[Mount, ...]](
+    TF.type_name,
+    lambda v: {"transforms": [_mount(mount) for mount in v]},
+    lambda m: tuple(map(_read_mount, m.transforms)),
+)
+PATH = Codec[StampedPath]("nav_msgs/msg/Path", _path, _read_path)
+DIAGNOSTICS = Codec[Diagnostics](
+    "diagnostic_msgs/msg/DiagnosticArray", _diagnostics, _read_diagnostics
 )
 BATTERY = Codec[Battery](
     "sensor_msgs/msg/BatteryState",

@@ -8,6 +8,7 @@ from paddock_core.arena.layout import Arena
 from paddock_core.geometry import Pose
 from paddock_core.path import DrivePath
 from paddock_core.site import floor, route, tour
+from paddock_core.vehicle_model import ULTRASONIC
 from paddock_ros import standard
 from paddock_ros.channels import Action, Call, Delivery, Service, Topic
 from paddock_ros.codec import as_json, mirror
@@ -26,8 +27,10 @@ ODOM = Topic("/odom", standard.ODOMETRY, _STREAM, "Odometry, at 40 Hz.")
 MAP_TO_ODOM = Topic("/map_to_odom", mirror(Pose, "PlanarPose"), _LATCHED, "Where the `odom` frame lies on the map.")
 ROBOT_POSE = Topic("/robot_pose", standard.MAP_POSE, _STREAM, "The rear axle on the map, at 40 Hz.")
 TF = Topic("/tf", standard.TF, _STREAM, "`map` to `odom` to `base_link`.")
+TF_STATIC = Topic("/tf_static", standard.MOUNTS, _LATCHED, "Where each sensor is mounted.")
+DIAGNOSTICS = Topic("/diagnostics", standard.DIAGNOSTICS, _STREAM, "The health of every part, once a second.")
 DESCRIPTION = Topic("/robot_description", standard.TEXT, _LATCHED, "The vehicle's shape, as URDF.")
-RANGE_FRONT = Topic("/range/front", standard.range_codec("ultrasonic", infrared=False), _STREAM, "Each ultrasonic measurement.")
+RANGE_FRONT = Topic("/range/front", standard.range_codec(ULTRASONIC, infrared=False), _STREAM, "Each ultrasonic measurement.")
 RANGE_FILTERED = Topic("/range/front/filtered", RANGE_FRONT.codec, _STREAM, "The range that the obstacle stop uses.")
 RANGE_LEFT = Topic("/range/left", standard.range_codec("ir_left", infrared=True), _STREAM, "The left IR sensor.")
 RANGE_RIGHT = Topic("/range/right", standard.range_codec("ir_right", infrared=True), _STREAM, "The right IR sensor.")
@@ -42,6 +45,7 @@ HEADING = Topic("/heading", standard.HEADING, Delivery.SENSOR, "The receiver's h
 SPEED_LIMIT = Topic("/motion/speed_limit", standard.NUMBER, _STREAM, "Caps the running motion, which ends unless it is repeated.")
 MOTION_HEALTH = Topic("/motion/health", _HEALTH, _STREAM, "Whether the controller can drive.")
 MOTION_PROGRESS = Topic("/motion/progress", mirror(motion.MotionProgress), _STREAM, "Distance to go, and from the path.")
+MOTION_PATH = Topic("/motion/path", standard.PATH, _LATCHED, "The newest goal of `/follow_path`, as poses.")
 MOTION_RESULT = Topic("/motion/result", mirror(motion.MotionResult, "MotionResult"), _EVENT, "How each motion ended.")
 
 TABLET_RX = Topic("/android/rx", standard.TEXT, _EVENT, "Each line from the tablet.")
@@ -57,13 +61,15 @@ SIGHTINGS = Topic("/perception/sightings", mirror(mission.Sighting), _STREAM, "C
 SURPRISES = Topic("/perception/surprises", mirror(mission.Sighting), _STREAM, "A card whose face is certain, far from where the pose puts it.")
 
 ARENA = Topic("/planner/arena", mirror(Arena), _LATCHED, "The layout.")
-PLAN = Topic("/planner/plan", mirror(plan.Plan), _LATCHED, "The newest tour of what is left to visit.")
+PLAN = Topic("/planner/plan", mirror(plan.Plan), _LATCHED, "The newest plan of what is left to visit.")
+PLAN_PATH = Topic("/planner/path", standard.PATH, _LATCHED, "That plan, as poses.")
 LEG = Topic("/planner/leg", mirror(plan.Leg), _LATCHED, "The leg that is being driven.")
 PLANNER_HEALTH = Topic("/planner/health", _HEALTH, _LATCHED, "The planner is compiled and ready.")
 
 START = Topic("/mission/start", standard.EMPTY, _EVENT, "Starts the launched task or tour.")
 RESET = Topic("/mission/reset", standard.EMPTY, _EVENT, "Back to idle; clears the local stops.")
 RESULT = Topic("/mission/result", mirror(mission.RunResult), _EVENT, "How a run ended, and why.")
+MISSION_STATE = Topic("/mission/state", as_json(mission.MissionState), _LATCHED, "The phase of a mission from another package.")
 TASK1_STATE = Topic("/task1/state", mirror(mission.Task1State), _LATCHED, "The mission's phase and leg.")
 TARGET = Topic("/task1/target", mirror(mission.Target), _EVENT, "A symbol, once its photographs are on disk.")
 MISS = Topic("/task1/miss", mirror(mission.Miss), _EVENT, "An obstacle that was given up, and why.")
@@ -93,7 +99,7 @@ CARDS = Topic("/task2/cards", mirror(task2.CardSeen), _EVENT, "Each card in each
 SPRINT_ROUTE = Topic("/task2/route", mirror(DrivePath), _LATCHED, "The path that is being driven.")
 
 SPLIT_SETTINGS = Topic("/split/settings", standard.TEXT, _LATCHED, "The car's settings that its laptop must have too.")
-SPLIT_FRAMES = Topic("/split/frames", standard.JPEG, Delivery.GLIMPSE, "Frames for the laptop; never recorded.")
+SPLIT_FRAMES = Topic("/split/frames", standard.JPEG, Delivery.NEWEST_BEST_EFFORT, "Frames for the laptop; never recorded.")
 LAPTOP_PERCEPTION = Topic("/split/perception", _HEALTH, Delivery.SENSOR, "Whether the laptop can read the frames.")
 LAPTOP_PLANNER = Topic("/split/planner", _HEALTH, Delivery.SENSOR, "Whether the laptop can plan.")
 WAY_HOME_REQUEST = Topic("/split/way_home/request", as_json(Call[WayHomeRequest]), _EVENT, "A sprint asks the laptop for its way home.")
@@ -129,9 +135,9 @@ LAPTOP_TOUR = Service("/split/plan_tour", PLAN_TOUR.type_name, PLAN_TOUR.request
 LAPTOP_LEG = Service("/split/plan_leg", PLAN_LEG.type_name, PLAN_LEG.request_codec, PLAN_LEG.reply_codec, "The laptop plans a leg.")
 # fmt: on
 
-CARRIED: tuple[Topic[Any], ...] = tuple(v for v in globals().values() if isinstance(v, Topic))
-"""All that a node may publish."""
-TOPICS = tuple(topic for topic in CARRIED if topic is not SPLIT_FRAMES)
+TOPICS: tuple[Topic[Any], ...] = tuple(
+    v for v in globals().values() if isinstance(v, Topic) and v is not SPLIT_FRAMES
+)
 """Those that are recorded and shown. The laptop's frames only repeat `IMAGE`."""
 SERVICES: tuple[Service[Any, Any], ...] = tuple(
     v for v in globals().values() if isinstance(v, Service)

@@ -18,7 +18,9 @@ MOVES, GOAL = Moves(()), PathGoal(DrivePath(Pose()))
 
 
 def _codec(write, read):
-    return SimpleNamespace(encode=lambda value: serialize_message(write(value)), from_message=read)
+    return SimpleNamespace(
+        encode=lambda value: serialize_message(write(value)), from_message=read, value_type=None
+    )
 
 
 def _in_test_msgs():

@@ -27,8 +27,7 @@ def context():
 
 
 @pytest.fixture
-def node(context, monkeypatch):
-    monkeypatch.setattr(topics, "SERVICES", (SERVICE, ACTION))
+def node(context):
     node, executor = Node("lean"), LeanExecutor()
     executor.add_node(node)
     yield node
@@ -90,18 +89,18 @@ def test_an_inbox_keeps_every_latched_value_with_its_time_until_it_is_emptied(no
     assert len(heard) == 2
 
 
-def test_an_unhurried_input_is_handed_over_just_before_the_next_other_one(node):
+def test_a_batched_input_is_handed_over_just_before_the_next_other_one(node):
     heard, component = [], Component("listener", 1000.0, ())
     for topic in (TABLET_RX, TABLET_TX):
         component.listen(topic, heard.append)
-    Host(node, component, unhurried=[TABLET_TX])
+    Host(node, component, batched=[TABLET_TX])
     spin_until(node, lambda: component.now_s)
-    publisher(node, TABLET_TX)("unhurried")
+    publisher(node, TABLET_TX)("batched")
     node.executor.spin_once(0.01)
     assert heard == []
     publisher(node, TABLET_RX)("urgent")
     spin_until(node, lambda: heard)
-    assert heard == ["unhurried", "urgent"]
+    assert heard == ["batched", "urgent"]
 
 
 def test_a_callback_may_be_a_coroutine_and_ask_for_the_message_s_info(node):

@@ -35,10 +35,10 @@ class Plug:
 
 
 @contextmanager
-def serving(path, farewell=b""):
+def serving(path, on_close=b""):
     states, received, stop = queue.Queue(), queue.Queue(), threading.Event()
     device = SerialDevice(str(path), 115_200, states.put, received.put)
-    thread = threading.Thread(target=device.serve, args=(stop, farewell))
+    thread = threading.Thread(target=device.serve, args=(stop, on_close))
     thread.start()
     try:
         yield device, lambda: states.get(timeout=WAIT_S), lambda: received.get(timeout=WAIT_S)
@@ -93,7 +93,7 @@ def test_a_reader_that_stops_never_blocks_the_writer(plug):
 
 
 def test_the_farewell_is_the_last_thing_written(plug):
-    with serving(plug.path, farewell=b"halt") as (device, state, _):
+    with serving(plug.path, on_close=b"halt") as (device, state, _):
         assert state().ok
         device.write(Write(b"go"))
     device.write(Write(b"late"))

@@ -4,8 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from paddock_core.arena.start import task1_start
-from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.signals import (
     Battery,
@@ -18,17 +16,17 @@ from paddock_core.signals import (
     StampedPose,
     Stop,
     Stops,
-    Transforms,
     Velocity,
 )
 from paddock_core.site.route import BOOTED
-from paddock_core.vehicle_model import urdf
+from paddock_core.vehicle_model import mounts, urdf
 from paddock_ros import topics
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component
 from paddock_ros.port import Port, Priority, Write
 from paddock_serial import protocol
 from paddock_serial.flashed import OLD_FIRMWARE, Flashed
+from paddock_serial.frames import map_frame
 from paddock_serial.latch import BOARD_STOP, SWITCH_STOP, StopLatch
 from paddock_serial.odometer import Odometer, Outcome
 from paddock_serial.protocol import EdgeReport, Event, Fault, Telemetry
@@ -53,7 +51,7 @@ _FLASHED_WITHIN_LINES = 200
 _OUTPUTS = (
     *(UART.send, topics.ODOM, topics.ROBOT_POSE, topics.TF, topics.EDGES, topics.BATTERY),
     *(topics.RANGE_FRONT, topics.RANGE_LEFT, topics.RANGE_RIGHT, topics.STOPS, topics.SERIAL_LINK),
-    *(topics.DESCRIPTION, KEEP_STOPS),
+    *(topics.DESCRIPTION, topics.TF_STATIC, KEEP_STOPS),
 )
 
 
@@ -71,7 +69,7 @@ class SerialBridge(Component):
         if settings.fleet.broker:
             # From the first frame: the fleet bridge may start later, or not at all.
             self._latch.add(BOOTED)
-        self._map_to_odom = task1_start(settings)
+        self._map = map_frame(self, settings)
         self._port = Health(True)
         self._flashed: Flashed | None = None
         self.misfit: Health | None = None
@@ -91,11 +89,11 @@ class SerialBridge(Component):
         self.listen(topics.ESTOP, self._on_stop)
         self.listen(topics.RESET, lambda _: self._clear_stops(local=True))
         self.listen(topics.RESUME, lambda _: self._clear_stops(local=False))
-        self.listen(topics.MAP_TO_ODOM, self._on_map_to_odom)
 
     def on_tick(self) -> None:
         if not self._ticks:
-            self.emit(topics.DESCRIPTION, urdf(self._vehicle))
+            self.emit(topics.DESCRIPTION, urdf(self._settings))
+            self.emit(topics.TF_STATIC, mounts(self._settings))
             self.emit(topics.STOPS, self._latch.stops)
             if held := self._latch.local_stops.describe():
                 self.log(Level.WARN, f"Stopped until RESET by {held}")
@@ -148,12 +146,6 @@ class SerialBridge(Component):
             self.emit(topics.STOPS, self._latch.stops)
         if self._latch.stopped:
             self.log(Level.WARN, f"Still stopped by {self._latch.stops.describe()}")
-
-    def _on_map_to_odom(self, pose: Pose) -> None:
-        if all(map(math.isfinite, (pose.x, pose.y, pose.yaw))):
-            self._map_to_odom = pose
-        else:
-            self.log(Level.ERROR, f"/map_to_odom is not finite, so it is ignored: {pose}")
 
     def _on_port(self, state: Health) -> None:
         self._port = state
@@ -229,11 +221,12 @@ class SerialBridge(Component):
         self._report_link(always=True)
 
     def _on_edge(self, edge: EdgeReport, stamp_s: float) -> None:
-        if point := self._odometer.locate(edge.point, stamp_s):
-            x, y = self._map_to_odom.to_parent(*point)
-            self.emit(topics.EDGES, Edge(stamp_s, edge.side, x, y, edge.met_face))
-        else:
+        point = self._odometer.locate(edge.point, stamp_s)
+        if point is None:
             self._bad_lines += 1
+        elif map_to_odom := self._map.map_to_odom:
+            x, y = map_to_odom.to_parent(*point)
+            self.emit(topics.EDGES, Edge(stamp_s, edge.side, x, y, edge.met_face))
 
     def _on_telemetry(self, line: Telemetry, stamp_s: float) -> None:
         self._stamp_s = stamp_s
@@ -252,7 +245,7 @@ class SerialBridge(Component):
     def _publish(self, odometry: Odometry, line: Telemetry) -> None:
         stamp_s = odometry.stamp_s
         self.emit(topics.ODOM, odometry)
-        self.emit(topics.ROBOT_POSE, StampedPose(stamp_s, self._map_to_odom.compose(odometry.pose)))
+        self._map.hear_odometry(odometry)
         fresh = line.front_fresh
         if fresh is None:
             changed = line.front_m != self._echo.distance_m
@@ -261,7 +254,7 @@ class SerialBridge(Component):
             self._echo = Range(stamp_s, line.front_m)
             self.emit(topics.RANGE_FRONT, self._echo)
         if self._lines % _TF_LINES == 0:
-            self.emit(topics.TF, Transforms(stamp_s, self._map_to_odom, odometry.pose))
+            self.emit(topics.TF, self._map.transforms(odometry))
         if self._lines % _SIDE_LINES == 0:
             self.emit(topics.RANGE_LEFT, Range(stamp_s, line.left_m))
             self.emit(topics.RANGE_RIGHT, Range(stamp_s, line.right_m))

@@ -15,11 +15,10 @@ def start(process: Process) -> None:
     serial = process.settings.serial
     file = stops_path(serial)
     host = Host(process.node, SerialBridge(process.settings, load_stops(file).latched))
-    if file:
-        host.on(KEEP_STOPS, partial(store_stops, file))
+    host.on(KEEP_STOPS, partial(store_stops, file) if file else lambda _: None)
     # So that Ctrl-C brakes at once, and not only when the board's watchdog runs out.
     halt = velocity_frame(Velocity(), process.settings.vehicle)
-    process.open_port(host, UART, PortFinder(serial).find, serial.baud, farewell=halt)
+    process.open_port(host, UART, PortFinder(serial).find, serial.baud, on_close=halt)
 
 
 def main() -> None:

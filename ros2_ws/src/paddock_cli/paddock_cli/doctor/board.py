@@ -16,7 +16,7 @@ SENSES = ("battery", "ultrasonic", "side IR")
 _LOW_CHARGE, _NO_BATTERY_V = 0.25, 5.0
 _BOARD_BAUD = 115200
 IN_THE_FIRMWARE = "in your robot.yaml, and flash the board again."
-_FLASH = "Flash it as docs/board.md says."
+_FLASH = "Flash it as docs/car/board.md says."
 _FLASH_AGAIN = "Run `scripts/firmware flash --config FILE`, with the robot.yaml that you launch."
 PRESS_RESET = "Press the board's RESET button"
 
@@ -57,7 +57,7 @@ def link_fault(hearing: Hearing, settings: Settings) -> Finding | None:
         return fail(
             "board",
             "; ".join(fault.describe() for fault in faults),
-            f"{PRESS_RESET}. If the fault stays, see docs/board.md.",
+            f"{PRESS_RESET}. If the fault stays, see docs/car/board.md.",
         )
     if hearing.rebooted or hearing.fell_silent:
         return fail(

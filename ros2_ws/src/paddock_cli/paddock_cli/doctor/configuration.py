@@ -11,7 +11,9 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import VERSION_KEY, read_parameters
 
-_BAD_VALUE = "Correct it; docs/settings.md lists the settings. The checks below leave it out."
+_BAD_VALUE = (
+    "Correct it; docs/reference/settings.md lists the settings. The checks below leave it out."
+)
 _BAD_FORM = "Correct it; `paddock settings` prints a good file. The checks below may use defaults."
 
 

@@ -10,7 +10,7 @@ from paddock_cli.doctor.finding import Finding, fail
 from paddock_ros.serial_device import holders
 
 _CONSOLES = Path("/sys/class/tty/console/active")
-_FREE_THE_UART = "Take the login console off the UART, as docs/pi.md says."
+_FREE_THE_UART = "Take the login console off the UART, as docs/car/pi.md says."
 
 
 def access_fault(check: str, path: str, if_missing: Finding) -> Finding | None:
@@ -32,7 +32,7 @@ def access_fault(check: str, path: str, if_missing: Finding) -> Finding | None:
     else:
         advice = (
             "No group of users may read and write it. A login console does that to a UART: see "
-            "docs/pi.md. Otherwise give it to a group of yours, such as dialout, with mode 660."
+            "docs/car/pi.md. Otherwise give it to a group of yours, such as dialout, with mode 660."
         )
     mode = stat.filemode(status.st_mode)
     return fail(check, f"no permission to open {path} ({mode}, group {group})", advice)

@@ -48,7 +48,9 @@ def check_ros(settings: Settings) -> Iterator[Finding]:
     except InputError:
         prefix = None
     if not find_spec("rclpy"):
-        advice = "To drive a car, run Paddock through scripts/run, or set the Pi up by docs/pi.md."
+        advice = (
+            "To drive a car, run Paddock through scripts/run, or set the Pi up by docs/car/pi.md."
+        )
         yield warn("ros", "ROS is not installed here, so `paddock launch` cannot run", advice)
     elif not (prefix and find_spec("paddock_interfaces")):
         advice = "Run Paddock through scripts/run, or source the workspace's install/setup.bash."
@@ -106,7 +108,7 @@ def check_tablet(settings: Settings) -> Iterator[Finding]:
     absent = warn(
         "tablet",
         f"{tablet.port} does not exist, as is usual until a tablet connects by Bluetooth",
-        "For Bluetooth, set the listener up by docs/pi.md. For Wi-Fi, set tablet.page_host to "
+        "For Bluetooth, set the listener up by docs/car/pi.md. For Wi-Fi, set tablet.page_host to "
         "0.0.0.0.",
     )
     # It is not opened: closing it again could hang the tablet up.

@@ -56,7 +56,7 @@ def _usable_port(settings: Settings) -> str | Finding:
         faults = map(_port_fault, candidates(settings.serial))
         advice = next(
             (fault.advice for fault in faults if fault),
-            f"{_PLUG_IN} A board answers only once it is flashed, as docs/board.md says.",
+            f"{_PLUG_IN} A board answers only once it is flashed, as docs/car/board.md says.",
         )
         return fail("port", f"the board is not found: {error}", advice)
     return _port_fault(port) or port

@@ -24,7 +24,7 @@ from paddock_perception.camera.libcamera import LIBCAMERA, source_of
 _FRAME_WITHIN_S = 25.0
 # A camera's first frames are dark or glaring.
 _SETTLING_FRAMES, _SETTLING_S = 20, 0.5
-_CONNECT = "Connect the camera, or set camera.device; docs/camera.md says how."
+_CONNECT = "Connect the camera, or set camera.device; docs/car/camera.md says how."
 
 
 def check_camera(settings: Settings, viewer: Viewer | None = None) -> Iterator[Finding]:

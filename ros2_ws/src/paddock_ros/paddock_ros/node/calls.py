@@ -6,18 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from threading import RLock
+from typing import Any, Protocol
 
 from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
 from rclpy.task import Future
 
 from paddock_core.signals import Level
-from paddock_ros.channels import Action, Call, Service
+from paddock_ros.channels import Action, Call, Channel, Service, relative
+from paddock_ros.component import Component
 from paddock_ros.node.ros_types import ros_message, ros_type
-
-if TYPE_CHECKING:
-    from paddock_ros.node.host import Host
 
 _RETRY_S = 0.05
 # Only a moment: a move asked of a dead controller must not run when it comes back.
@@ -26,7 +26,19 @@ _PATIENCE_S = 1.0
 _KEEP_RESULT_S = 10
 
 
-def join_service(host: "Host", service: Service[Any, Any]) -> None:
+class ServiceHost(Protocol):
+    """What a server or a client needs of the `Host`."""
+
+    node: Node
+    component: Component
+    lock: RLock
+
+    def on(self, channel: Channel[Any], sink: Callable[[Any], None]) -> None: ...
+    def feed(self, channel: Channel[Any], value: Any) -> None: ...
+    def log(self, level: Level, text: str) -> None: ...
+
+
+def join_service(host: ServiceHost, service: Service[Any, Any]) -> None:
     """Whoever listens to requests is the server; whoever sends them is a client."""
     if service.request in host.component.inputs:
         _ActionServer(host, service) if isinstance(service, Action) else _Server(host, service)
@@ -35,7 +47,7 @@ def join_service(host: "Host", service: Service[Any, Any]) -> None:
 
 
 class _Serving:
-    def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
+    def __init__(self, host: ServiceHost, service: Service[Any, Any]) -> None:
         self._host, self._service = host, service
         self._type = ros_type(service.type_name)
         self._replies: dict[str, Future] = {}
@@ -57,12 +69,11 @@ class _Serving:
 
 
 class _Server(_Serving):
-    def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
+    def __init__(self, host: ServiceHost, service: Service[Any, Any]) -> None:
         super().__init__(host, service)
         self._numbers = count(1)
-        host.node.create_service(
-            self._type, service.name, self._serve, callback_group=ReentrantCallbackGroup()
-        )
+        name, group = relative(service.name), ReentrantCallbackGroup()
+        host.node.create_service(self._type, name, self._serve, callback_group=group)
 
     async def _serve(self, request: Any, empty: Any) -> Any:
         try:
@@ -74,7 +85,7 @@ class _Server(_Serving):
 
 
 class _ActionServer(_Serving):
-    def __init__(self, host: "Host", action: Action[Any, Any, Any]) -> None:
+    def __init__(self, host: ServiceHost, action: Action[Any, Any, Any]) -> None:
         super().__init__(host, action)
         self._action = action
         self._goals: dict[str, Any] = {}
@@ -82,7 +93,7 @@ class _ActionServer(_Serving):
         ActionServer(
             host.node,
             self._type,
-            action.name,
+            relative(action.name),
             self._execute,
             cancel_callback=self._cancel,
             callback_group=ReentrantCallbackGroup(),
@@ -131,7 +142,7 @@ class _Calling(ABC):
 
     _ready: Callable[[], bool]
 
-    def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
+    def __init__(self, host: ServiceHost, service: Service[Any, Any]) -> None:
         self._host, self._service = host, service
         self._type = ros_type(service.type_name)
         self._waiting: dict[str, tuple[float, Call[Any]]] = {}
@@ -165,9 +176,9 @@ class _Calling(ABC):
 
 
 class _Client(_Calling):
-    def __init__(self, host: "Host", service: Service[Any, Any]) -> None:
+    def __init__(self, host: ServiceHost, service: Service[Any, Any]) -> None:
         super().__init__(host, service)
-        self._client = host.node.create_client(self._type, service.name)
+        self._client = host.node.create_client(self._type, relative(service.name))
         self._ready = self._client.service_is_ready
 
     def _send(self, call: Call[Any]) -> None:
@@ -184,10 +195,10 @@ class _Client(_Calling):
 
 
 class _ActionClient(_Calling):
-    def __init__(self, host: "Host", action: Action[Any, Any, Any]) -> None:
+    def __init__(self, host: ServiceHost, action: Action[Any, Any, Any]) -> None:
         super().__init__(host, action)
         self._action = action
-        self._client = ActionClient(host.node, self._type, action.name)
+        self._client = ActionClient(host.node, self._type, relative(action.name))
         self._ready = self._client.server_is_ready
         self._accepted: dict[str, Future] = {}
         host.on(action.cancel, self._cancel)

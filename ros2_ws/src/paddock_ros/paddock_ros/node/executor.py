@@ -19,10 +19,10 @@ from rclpy.node import Node
 from paddock_ros.node.wait_set import WaitSet, take_reply, take_request, take_tick
 
 # Only tools ask for parameters and type descriptions, and a QoS event is only logged.
-_CHORES_S = 0.5
+_HOUSEKEEPING_S = 0.5
 # A tool that has asked once soon asks again.
 _ATTENTIVE_S = 2.0
-_CHORE_TYPES = ("rcl_interfaces", "type_description_interfaces")
+_HOUSEKEEPING_TYPES = ("rcl_interfaces", "type_description_interfaces")
 _Call = tuple[Callable[..., Any], tuple[Any, ...]]
 _Task = Coroutine[Any, Any, Any]
 
@@ -36,7 +36,7 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         self._wake_up = GuardCondition(None, None, self.context)
         self._calls: deque[_Call] = deque()
         self._polled: list[_Task] = []
-        self._chores_due_s = self._attentive_until_s = 0.0
+        self._housekeeping_due_s = self._attentive_until_s = 0.0
 
     def wake(self) -> None:
         # A node calls this whenever it gains or loses an entity.
@@ -51,20 +51,22 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         if self._stale:
             self._gather(*self.get_nodes())
         self._serve(self._work, timeout_sec)
-        if (now_s := time.monotonic()) >= self._chores_due_s and not self._stale:
-            if self._serve(self._chores, 0.0):
+        if (now_s := time.monotonic()) >= self._housekeeping_due_s and not self._stale:
+            if self._serve(self._housekeeping, 0.0):
                 self._attentive_until_s = now_s + _ATTENTIVE_S
-            self._chores_due_s = now_s + (0.0 if now_s < self._attentive_until_s else _CHORES_S)
+            self._housekeeping_due_s = now_s + (
+                0.0 if now_s < self._attentive_until_s else _HOUSEKEEPING_S
+            )
         self._run_tasks()
 
     def _gather(self, node: Node) -> None:
         self._stale = False
-        chores, services = _split(node.services, _is_chore)
+        housekeeping, services = _split(node.services, _is_housekeeping)
         events, actions = _split(node.waitables, lambda each: isinstance(each, EventHandler))
         subscriptions = list(filter(self.can_execute, node.subscriptions))
         self._want_info = {each for each in subscriptions if _wants_info(each.callback)}
         self._has_guards = any(node.guards)
-        self._chores = WaitSet(node, services=chores, waitables=events)
+        self._housekeeping = WaitSet(node, services=housekeeping, waitables=events)
         self._work = WaitSet(
             node,
             subscriptions=subscriptions,
@@ -130,8 +132,8 @@ class LeanExecutor(Executor):  # type: ignore[misc]
             awaited.add_done_callback(lambda _: self.create_task(self._step, task))
 
 
-def _is_chore(service: Any) -> bool:
-    return bool(service.srv_type.__module__.startswith(_CHORE_TYPES))
+def _is_housekeeping(service: Any) -> bool:
+    return bool(service.srv_type.__module__.startswith(_HOUSEKEEPING_TYPES))
 
 
 def _wants_info(callback: Callable[..., Any]) -> bool:

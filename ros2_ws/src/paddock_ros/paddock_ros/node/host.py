@@ -12,22 +12,22 @@ from rosbags.serde import SerdeError
 
 from paddock_core.signals import Level
 from paddock_ros import topics
-from paddock_ros.channels import Channel, Message, Topic
+from paddock_ros.channels import Channel, Message, Requests, Topic, relative
 from paddock_ros.clock import now_s as now_s
 from paddock_ros.clock import wall_ahead_s
 from paddock_ros.component import Component
+from paddock_ros.derived import PATHS, as_path
 from paddock_ros.node.calls import join_service
 from paddock_ros.node.inbox import Inbox
-from paddock_ros.node.ros_types import quality as quality
-from paddock_ros.node.ros_types import ros_type
+from paddock_ros.node.ros_types import qos_profile, topic_type
 
 T = TypeVar("T")
 
 
 def publisher(node: Node, topic: Topic[T]) -> Callable[[T], None]:
-    kind = ros_type(topic.codec.type_name)
+    kind, qos = topic_type(topic), qos_profile(topic)
     names = dict.fromkeys((topic.source, topic.name))
-    handles = [node.create_publisher(kind, name, quality(topic)) for name in names]
+    handles = [node.create_publisher(kind, relative(name), qos) for name in names]
 
     def publish(value: T) -> None:
         data = topic.codec.encode(_later(value, wall_ahead_s()) if topic.from_driver else value)
@@ -38,8 +38,8 @@ def publisher(node: Node, topic: Topic[T]) -> Callable[[T], None]:
 
 
 def subscribe_raw(node: Node, topic: Topic[Any], handler: Callable[[bytes], None]) -> None:
-    kind = ros_type(topic.codec.type_name)
-    node.create_subscription(kind, topic.source, handler, quality(topic), raw=True)
+    name = relative(topic.source)
+    node.create_subscription(topic_type(topic), name, handler, qos_profile(topic), raw=True)
 
 
 def subscribe(node: Node, topic: Topic[T], handler: Callable[[T], None]) -> None:
@@ -64,30 +64,30 @@ def _later(stamped: Any, by_s: float) -> Any:
 class Host:
     """Any thread may `feed`. The component is only ever entered by one at a time.
 
-    An `unhurried` topic does not wake the node: it is handed over before the next input or tick.
+    Every topic, service and action that the component names is carried, be it in the table or not.
+    A `batched` topic does not wake the node: it is handed over before the next input or tick.
     """
 
     def __init__(
-        self, node: Node, component: Component, unhurried: Collection[Topic[Any]] = ()
+        self, node: Node, component: Component, batched: Collection[Channel[Any]] = ()
     ) -> None:
         self.node = node
         self.component = component
         self.lock = threading.RLock()
         self._outbox: deque[Message] = deque()
         self._sinks: dict[Channel[Any], list[Callable[[Any], None]]] = defaultdict(list)
-        self._inbox = Inbox(node, self._feed_unhurried)
+        self._inbox = Inbox(node, self._feed_batched)
         self._catching_up = False
-        self._unhurried = bool(unhurried)
+        self._batches = bool(batched)
         self.on(topics.ROSOUT, lambda line: self.log(line.level, line.text))
-        for topic in topics.CARRIED:
-            if topic in component.outputs and topic is not topics.ROSOUT:
-                self.on(topic, publisher(node, topic))
-            if topic in component.inputs and topic in unhurried:
-                self._inbox.add(topic)
-            elif topic in component.inputs:
-                subscribe(node, topic, partial(self.feed, topic))
-        for service in topics.SERVICES:
-            join_service(self, service)
+        for channel in sorted({*component.outputs, *component.inputs}, key=repr):
+            if isinstance(channel, Topic):
+                self._join_topic(channel, channel in batched)
+            elif isinstance(channel, Requests):
+                join_service(self, channel.service)
+            # After the sink above, so that a goal is on its way before it is drawn.
+            if channel in PATHS and channel in component.outputs:
+                self._show_path(channel)
         self._first_tick = node.create_timer(0.0, self._start)
 
     def on(self, channel: Channel[T], sink: Callable[[T], None]) -> None:
@@ -102,6 +102,18 @@ class Host:
     def log(self, level: Level, text: str) -> None:
         log(self.node, level.value, text)
 
+    def _join_topic(self, topic: Topic[Any], batched: bool) -> None:
+        if topic in self.component.outputs and topic is not topics.ROSOUT:
+            self.on(topic, publisher(self.node, topic))
+        if topic in self.component.inputs and batched:
+            self._inbox.add(topic)
+        elif topic in self.component.inputs:
+            subscribe(self.node, topic, partial(self.feed, topic))
+
+    def _show_path(self, source: Channel[Any]) -> None:
+        publish = publisher(self.node, PATHS[source])
+        self.on(source, lambda value: publish(as_path(source, value, now_s())))
+
     def _start(self) -> None:
         self._first_tick.cancel()
         self.node.create_timer(self.component.period_s, self._tick)
@@ -113,14 +125,14 @@ class Host:
             self._send(self.component.tick(now_s()))
 
     def _catch_up(self) -> None:
-        if self._unhurried and not self._catching_up:
+        if self._batches and not self._catching_up:
             self._catching_up = True
             try:
                 self._inbox.empty()
             finally:
                 self._catching_up = False
 
-    def _feed_unhurried(self, topic: Topic[Any], data: bytes, _arrived_s: float) -> None:
+    def _feed_batched(self, topic: Topic[Any], data: bytes, _arrived_s: float) -> None:
         _decode(self.node, topic, partial(self.feed, topic), data)
 
     def _send(self, messages: list[Message]) -> None:
@@ -128,6 +140,9 @@ class Host:
         self._outbox.extend(messages)
         while self._outbox:
             channel, value = self._outbox.popleft()
+            if channel not in self._sinks:
+                text = f"{self.component.name} speaks on {channel}, which nothing carries"
+                self.log(Level.WARN, f"{text}; to reach other nodes, make it a Topic")
             for sink in self._sinks[channel]:
                 sink(value)
 

@@ -2,22 +2,24 @@
 
 import time
 from collections.abc import Callable, Set
+from dataclasses import replace
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.subscription import Subscription
 
-from paddock_ros.channels import Delivery, Topic
+from paddock_ros import cdr, topics
+from paddock_ros.channels import Delivery, Topic, relative
 from paddock_ros.clock import now_s
-from paddock_ros.node.ros_types import quality, ros_type
+from paddock_ros.node.ros_types import qos_profile, topic_type
 from paddock_ros.node.wait_set import WaitSet
 
 # What may arrive between two batches. Frames are large, and few.
 _DEPTH, _FRAMES = 100, 8
 
 
-class _Unspun(ReentrantCallbackGroup):  # type: ignore[misc]
+class _NeverWaitedOn(ReentrantCallbackGroup):  # type: ignore[misc]
     """No executor waits on the subscriptions of this group."""
 
     def can_execute(self, entity: Any) -> bool:
@@ -29,17 +31,17 @@ class Inbox:
 
     def __init__(self, node: Node, handler: Callable[[Topic[Any], bytes, float], None]) -> None:
         self._node, self._handler = node, handler
-        self._group = _Unspun()
+        self._group = _NeverWaitedOn()
         self._topics: dict[Any, Topic[Any]] = {}
         self._waits: WaitSet | None = None
         self._newest_s, self._emptied_wall_s = now_s(), time.time()
 
     def add(self, topic: Topic[Any]) -> None:
-        profile = quality(topic)
+        profile = qos_profile(topic)
         profile.depth = _FRAMES if topic.delivery is Delivery.NEWEST else max(profile.depth, _DEPTH)
-        kind = ros_type(topic.codec.type_name)
+        kind, name = topic_type(topic), relative(topic.source)
         subscription = self._node.create_subscription(
-            kind, topic.source, lambda _: None, profile, callback_group=self._group, raw=True
+            kind, name, lambda _: None, profile, callback_group=self._group, raw=True
         )
         self._topics[subscription], self._waits = topic, None
 
@@ -68,6 +70,29 @@ class Inbox:
         for arrived_ns, subscription, (data, _) in batch:
             arrived_s = taken_s - pace * max(wall_s - arrived_ns / 1e9, 0.0)
             self._newest_s = max(arrived_s, self._newest_s)
-            self._handler(self._topics[subscription], data, self._newest_s)
+            topic = self._topics[subscription]
+            if topic is not topics.ROSOUT or (data := _own_log_line(self._node, data)):
+                self._handler(topic, data, self._newest_s)
         self._newest_s, self._emptied_wall_s = taken_s, wall_s
         return taken_s
+
+
+def _own_log_line(node: Node, data: bytes) -> bytes | None:
+    """`/rosout` is one for the whole graph, and a logger's name begins with its node's namespace.
+
+    Only this vehicle's lines are kept, and named as with no namespace. A namespace within ours is
+    another vehicle's if it has a node of this one's name.
+    """
+    line, own = cdr.decode(topics.ROSOUT.codec.type_name, data), _dotted(node.get_namespace())
+    if not line.name.startswith(own):
+        return None
+    if "." in line.name.removeprefix(own):
+        for name, namespace in node.get_node_names_and_namespaces():
+            other = _dotted(namespace)
+            if name == node.get_name() and len(other) > len(own) and line.name.startswith(other):
+                return None
+    return cdr.serialize(replace(line, name=line.name.removeprefix(own))) if own else data
+
+
+def _dotted(namespace: str) -> str:
+    return "".join(f"{part}." for part in namespace.split("/") if part)

@@ -12,24 +12,20 @@ from functools import cached_property, partial
 from typing import Any
 
 import rclpy
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from paddock_core.errors import InputError
-from paddock_core.settings import Settings
-from paddock_core.settings.change import DECLARATIONS, value_of
-from paddock_core.settings.robot_yaml import from_parameters
 from paddock_core.settings.split import other_machine, peers
 from paddock_ros.node.executor import LeanExecutor
 from paddock_ros.node.host import Host, log
-from paddock_ros.node.sim_clock import Follower
+from paddock_ros.node.parameters import Parameters
+from paddock_ros.node.sim_clock import ClockFollower
 from paddock_ros.peers import PeerFilter
 from paddock_ros.port import Port
 from paddock_ros.serial_device import SerialDevice
 
-_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _WAKE_S = 0.25
 
 
@@ -51,7 +47,8 @@ class Process:
 
     def __init__(self, node: Node, stop: threading.Event, cleanup: ExitStack) -> None:
         self.node = node
-        self.settings = _declare_settings(node)
+        self.parameters = Parameters(node)
+        self.settings = self.parameters.settings
         self.stop = stop
         self.cleanup = cleanup
         self.crashed = False
@@ -81,13 +78,13 @@ class Process:
         port: Port,
         path: str | Callable[[], str],
         baud: int,
-        farewell: bytes = b"",
+        on_close: bytes = b"",
     ) -> None:
         device = SerialDevice(
             path, baud, partial(host.feed, port.state), partial(host.feed, port.received)
         )
         host.on(port.send, device.write)
-        self.thread(partial(device.serve, farewell=farewell))
+        self.thread(partial(device.serve, on_close=on_close))
 
 
 def run(name: str, start: Callable[[Process], object]) -> None:
@@ -109,13 +106,14 @@ def run(name: str, start: Callable[[Process], object]) -> None:
             try:
                 process = Process(node, stop, cleanup)
                 _admit_peers(process, peer_filter)
-                follower = Follower(node) if node.get_parameter("use_sim_time").value else None
+                follower = ClockFollower(node) if node.get_parameter("use_sim_time").value else None
                 while follower and not follower.time_ns and not stop.is_set():
                     executor.spin_once(_WAKE_S)
                 start(process)
                 # Or a full collection would walk every imported object, on the move.
                 gc.freeze()
                 while not stop.is_set():
+                    process.parameters.declare_used()
                     executor.spin_once(_WAKE_S)
                     if follower:
                         follower.confirm(executor.spin_once)
@@ -138,21 +136,6 @@ def _admit_peers(process: Process, peer_filter: PeerFilter) -> None:
     if split.role != "alone" and not named:
         text = f"split.{other_machine(split)} is empty, so no other machine is heard"
         process.node.get_logger().warning(text)
-
-
-def _declare_settings(node: Node) -> Settings:
-    given = {
-        name: parameter.value
-        for name, parameter in node.get_parameters_by_prefix("").items()
-        if not name.startswith(_ROS_OWN)
-    }
-    settings = from_parameters(given)
-    for name, declaration in DECLARATIONS.items():
-        if name in given:
-            node.undeclare_parameter(name)
-        descriptor = ParameterDescriptor(description=declaration.help, read_only=True)
-        node.declare_parameter(name, value_of(settings, name), descriptor, ignore_override=True)
-    return settings
 
 
 class _ToRosout(logging.Handler):

@@ -3,9 +3,12 @@
 from importlib import import_module
 from typing import Any, TypeVar
 
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
+from rclpy.validate_full_topic_name import validate_full_topic_name
 
+from paddock_core.errors import InputError
 from paddock_ros.channels import Topic
 from paddock_ros.codec import Codec
 
@@ -17,7 +20,21 @@ def ros_type(type_name: str) -> Any:
     return getattr(import_module(f"{package}.{kind}"), name)
 
 
-def quality(topic: Topic[Any]) -> QoSProfile:
+def topic_type(topic: Topic[Any]) -> Any:
+    """A topic that ROS cannot carry is refused by its name."""
+    try:
+        validate_full_topic_name(topic.name)
+        return ros_type(topic.codec.type_name)
+    except InvalidTopicNameException as error:
+        raise InputError(f"the topic {topic.name} cannot be carried: {error}") from error
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"the topic {topic.name} cannot be carried: ROS has no type {topic.codec.type_name} "
+            "here; `as_json` carries a dataclass that has no message"
+        ) from error
+
+
+def qos_profile(topic: Topic[Any]) -> QoSProfile:
     latched = topic.delivery.latched
     durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
     reliable = topic.delivery.reliable

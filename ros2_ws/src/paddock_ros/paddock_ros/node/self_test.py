@@ -21,9 +21,8 @@ from paddock_core.motion import (
 )
 from paddock_core.path import DrivePath
 from paddock_ros import topics
-from paddock_ros.channels import Call, Service, Topic
+from paddock_ros.channels import Call, Requests, Service, Topic
 from paddock_ros.component import Component
-from paddock_ros.node.calls import join_service
 from paddock_ros.node.host import Host, publisher, subscribe
 from paddock_ros.node.main import Process, run
 
@@ -35,7 +34,7 @@ _ServiceT = TypeVar("_ServiceT", bound=Service[Any, Any])
 def _own(service: _ServiceT) -> _ServiceT:
     own = copy.copy(service)
     own.name = _NAMESPACE + service.name
-    own.request = copy.copy(service.request)
+    own.request = Requests(own)
     return own
 
 
@@ -91,9 +90,7 @@ def start(process: Process) -> None:
             process.stop.set()
 
     for component in (_Server(), _Client(report)):
-        host = Host(node, component)
-        join_service(host, _SERVICE)
-        join_service(host, _ACTION)
+        Host(node, component)
     subscribe(node, _TOPIC, lambda text: report("topic", text == "hello"))
     say = publisher(node, _TOPIC)
     node.create_timer(_PERIOD_S, lambda: say("hello"))

@@ -18,7 +18,7 @@ FOLLOWED = Topic("/clock/followed", standard.TEXT, Delivery.EVENT, "A process id
 _AGAIN_S = 0.2
 
 
-class Follower:
+class ClockFollower:
     """For a node with `use_sim_time`, whose timers rclpy already runs by /clock."""
 
     def __init__(self, node: Node) -> None:
@@ -38,7 +38,7 @@ class Follower:
             self._publish(f"{os.getpid()} {time_ns}")
 
 
-class Leader:
+class ClockLeader:
     """A node counts from its first answer until its process ends, so all are on this machine."""
 
     def __init__(self, node: Node) -> None:

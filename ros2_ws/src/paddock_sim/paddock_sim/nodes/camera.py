@@ -5,7 +5,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from paddock_core.signals import StampedPose
-from paddock_perception.camera.component import CAPTURED, Camera
+from paddock_perception.camera.component import CAPTURED, REOPEN, Camera
 from paddock_ros.node.host import Host, subscribe
 from paddock_ros.node.main import Process, run
 from paddock_sim.stage import load_either_stage
@@ -18,6 +18,7 @@ _WAKE_S = 0.1
 def start(process: Process) -> None:
     eye = Eye(process.settings, load_either_stage(process.settings).blocks)
     host = Host(process.node, Camera(process.settings))
+    host.on(REOPEN, lambda _: None)
     poses = SimpleQueue[StampedPose]()
 
     # On a thread, as a device is read, so that a slow frame does not hold up the heartbeat.

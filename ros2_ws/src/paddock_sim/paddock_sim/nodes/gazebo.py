@@ -5,13 +5,13 @@ import time
 from pathlib import Path
 
 from paddock_core.signals import Level, StampedPose
-from paddock_perception.camera.component import CAPTURED, Camera
+from paddock_perception.camera.component import CAPTURED, REOPEN, Camera
 from paddock_ros.node.host import Host
 from paddock_ros.node.main import Process, run
-from paddock_ros.node.sim_clock import Leader
+from paddock_ros.node.sim_clock import ClockLeader
 from paddock_sim.gazebo.clock_file import ClockFile
 from paddock_sim.gazebo.world import GazeboWorld
-from paddock_sim.nodes.world import Witness
+from paddock_sim.nodes.world import TruthReporter
 from paddock_sim.pty_link import PtyLink
 from paddock_sim.stage import load_either_stage
 from paddock_sim.truth import TruthLog
@@ -24,11 +24,12 @@ def start(process: Process) -> None:
     stage, filmed = load_either_stage(settings), not settings.sim.geometric
     world = GazeboWorld(settings, stage.blocks, stage.start, camera=filmed)
     world.open(cleanup)
-    log, leader = TruthLog(stage.symbols), Leader(process.node)
+    log, leader = TruthLog(stage.symbols), ClockLeader(process.node)
     cleanup.callback(log.close)
     link, clock = cleanup.enter_context(PtyLink(uart)), ClockFile(uart)
     cleanup.callback(clock.remove)
-    witness, host = Witness(process, world, log), Host(process.node, Camera(settings))
+    reporter, host = TruthReporter(process, world, log), Host(process.node, Camera(settings))
+    host.on(REOPEN, lambda _: None)
     host.log(Level.INFO, f"Gazebo runs with GZ_PARTITION={world.server.partition}")
     eye = Eye(settings, stage.blocks, rendered=False)
 
@@ -42,7 +43,7 @@ def start(process: Process) -> None:
             leader.announce(world.time_s)
             clock.write(world.time_s)
             link.write(sent)
-            witness.on_step()
+            reporter.on_step()
             filming, world.frame = world.frame, None
             truth = StampedPose(world.time_s, world.pose)
             if not world.paused and (frame := eye.pass_on(filming, truth)):

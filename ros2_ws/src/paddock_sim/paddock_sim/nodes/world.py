@@ -18,7 +18,7 @@ from paddock_sim.vehicle.emulator import run_in_real_time
 from paddock_sim.vehicle.faults import FaultyWorld
 
 
-class Witness:
+class TruthReporter:
     """Publishes and logs the truth. `on_step` comes on the world's thread, the rest on ROS's."""
 
     def __init__(self, process: Process, world: FaultyWorld, log: TruthLog) -> None:
@@ -48,8 +48,8 @@ def start(process: Process) -> None:
     world, log = FaultyWorld(process.settings, stage.blocks, stage.start), TruthLog(stage.symbols)
     process.cleanup.callback(log.close)
     link = process.cleanup.enter_context(PtyLink(Path(process.settings.serial.port)))
-    witness = Witness(process, world, log)
-    process.thread(lambda stop: run_in_real_time(world, link, stop, witness.on_step))
+    reporter = TruthReporter(process, world, log)
+    process.thread(lambda stop: run_in_real_time(world, link, stop, reporter.on_step))
 
 
 def main() -> None:
