@@ -1,23 +1,20 @@
 """One MQTT connection that keeps itself up, for the server and for the vehicle."""
 
 import asyncio
-import contextlib
-import logging
 import random
 import ssl
+import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
-from types import SimpleNamespace
+from typing import NoReturn
 from urllib.parse import urlsplit
 
-import gmqtt
-from gmqtt.mqtt.connection import MQTTConnection
-from gmqtt.mqtt.constants import MQTTv311
-from gmqtt.mqtt.handler import MQTTConnectError
-
 from paddock_core.errors import InputError
-from paddock_fleet_protocol.framing import Framing
+from paddock_fleet_protocol import framing as mqtt
+from paddock_fleet_protocol.framing import Framing, framed, prefixed
 from paddock_fleet_protocol.messages import Packet
 
 KEEPALIVE_S = 5
@@ -26,7 +23,18 @@ FIRST_PAUSE_S = 0.2
 LONGEST_PAUSE_S = 5.0
 MAX_UNSENT_BYTES = 8 * 2**20
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
+_LOST = "the connection was lost"
 _REFUSED = 0x80
+_REFUSALS = {
+    1: "unacceptable protocol version",
+    2: "identifier rejected",
+    3: "broker unavailable",
+    4: "bad user name or password",
+    5: "not authorised",
+}
+_MQTT_311 = prefixed(b"MQTT") + b"\x04"
+# The flags of a CONNECT. Between the will's and the password's lies the will's QoS.
+CLEAN_SESSION, HAS_WILL, HAS_PASSWORD, HAS_USER = 0x02, 0x04, 0x40, 0x80
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +85,6 @@ class Link:
     subscription is granted, and `on_down(reason)` after each lost connection or failed attempt.
     `will()` is called before each attempt. Sessions are clean, and nothing is sent later.
     What arrives may wait `gather_s`, which spares a busy receiver most of its system calls.
-    After every read it waits `rest_s`, which limits what it takes.
     """
 
     broker: Broker
@@ -90,137 +97,108 @@ class Link:
     on_down: Callable[[str], None] = lambda _: None
     will: Callable[[], Packet | None] = lambda: None
     gather_s: float = 0.0
-    _client: "_Client | None" = field(default=None, init=False)
-    rest_s: float = 0.0
+    _stream: Framing | None = field(default=None, init=False)
 
     @property
     def up(self) -> bool:
-        return self._client is not None and bool(self._client.is_connected)
+        return self._stream is not None and not self._stream.transport.is_closing()
 
     def publish(self, packet: Packet, retain: bool = False) -> bool:
         """False if it was not sent: the link is down, or the broker has stopped reading."""
-        client = self._client
-        if client is None or not client.is_connected or client.unsent_bytes > MAX_UNSENT_BYTES:
+        if (stream := self._stream) is None or not self.up:
             return False
-        if packet.qos == 0 and not retain:
-            client.framing.publish_soon(packet.topic, packet.payload)
-            return True
-        try:
-            client.publish(packet.topic, packet.payload, qos=packet.qos, retain=retain)
-        except OverflowError:  # every packet id still waits for its acknowledgement
-            return False
-        return True
+        has_room = stream.transport.get_write_buffer_size() <= MAX_UNSENT_BYTES
+        return has_room and stream.publish(packet.topic, packet.payload, packet.qos, retain)
 
     async def run(self) -> None:
         clock = asyncio.get_running_loop().time
         pause_s = FIRST_PAUSE_S
         while True:
             began_s = clock()
-            self.on_down(await self._connection())
+            try:
+                await self._connection()
+            except TimeoutError:
+                self.on_down(f"the broker did not answer within {HANDSHAKE_S:g} s")
+            except OSError as error:
+                self.on_down(str(error) or _LOST)
             # Only a connection that lasted counts: two clients of one id throw each other out.
             if clock() - began_s > 2 * HANDSHAKE_S:
                 pause_s = FIRST_PAUSE_S
             await asyncio.sleep(pause_s * random.uniform(0.5, 1.0))
             pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
 
-    async def _connection(self) -> str:
-        """Connect, stay until the connection ends, and say why it did."""
-        will = self.will()
-        client = _Client(self, will)
-        if self.username is not None:
-            client.set_auth_credentials(self.username, self.password)
-        try:
+    async def _connection(self) -> NoReturn:
+        """Connect, and stay until an OSError says why the connection has ended."""
+        will, broker, stream = self.will(), self.broker, Framing(self.on_message, self.gather_s)
+        with ExitStack() as stack:
             async with asyncio.timeout(HANDSHAKE_S):
-                await client.join(self.broker, self.subscriptions)
-            self._client = client
-            self.on_up()
-            await client.until_lost()
-        except asyncio.CancelledError:
-            if client.is_connected:
-                await client.leave(will)
-            raise
-        except TimeoutError:
-            return f"the broker did not answer within {HANDSHAKE_S:g} s"
-        except MQTTConnectError as error:
-            return str(error.message)
-        except OSError as error:
-            return str(error)
-        finally:
-            self._client = None
-            client.abort()
-        return "the connection was lost"
+                transport, _ = await asyncio.get_running_loop().create_connection(
+                    lambda: stream, broker.host, broker.port, ssl=broker.tls
+                )
+                stack.callback(transport.abort)
+                await self._log_in(stream, will)
+                await self._subscribe(stream)
+            self._stream = stream
+            try:
+                self.on_up()
+                await _keep_alive(stream)
+            except asyncio.CancelledError:
+                await _leave(stream, will)
+                raise
+            finally:
+                self._stream = None
 
+    async def _log_in(self, stream: Framing, will: Packet | None) -> None:
+        flags, fields = CLEAN_SESSION, [self.client_id.encode()]
+        if will is not None:
+            flags |= HAS_WILL | min(will.qos, 1) << 3
+            fields += [will.topic.encode(), will.payload]
+        if self.username is not None:
+            flags |= HAS_USER if self.password is None else HAS_USER | HAS_PASSWORD
+            fields += [each.encode() for each in (self.username, self.password) if each is not None]
+        head = _MQTT_311 + bytes([flags]) + KEEPALIVE_S.to_bytes(2)
+        stream.write(framed(mqtt.CONNECT, head + b"".join(map(prefixed, fields))))
+        if code := int.from_bytes((await _answer(stream, mqtt.CONNACK))[1:2]):
+            raise ConnectionRefusedError(f"Connection Refused: {_REFUSALS.get(code, code)}")
 
-# gmqtt warns of what `on_down` reports. Its errors stay: they carry a callback's exception.
-logging.getLogger("gmqtt").setLevel(logging.ERROR)
-logging.getLogger("gmqtt.client").addFilter(lambda record: "CONNACK" not in record.getMessage())
-
-
-class _Client(gmqtt.Client):  # type: ignore[misc]
-    """A gmqtt client for a single connection, so that nothing of an old one is replayed."""
-
-    def __init__(self, link: Link, will: Packet | None) -> None:
-        message = will and gmqtt.Message(will.topic, will.payload, qos=will.qos)
-        logger = logging.getLogger("gmqtt.client")
-        super().__init__(link.client_id, will_message=message, logger=logger)
-        self._link = link
-
-    def reconnect(self, delay: bool = False) -> asyncio.Future[None]:
-        """`Link.run` does that. No coroutine: gmqtt raises if the loop's end cancels its task."""
-        done: asyncio.Future[None] = asyncio.Future()
-        done.set_result(None)
-        return done
-
-    async def _create_connection(
-        self, host: str, port: int, ssl: ssl.SSLContext | bool, clean_session: bool, keepalive: int
-    ) -> MQTTConnection:
-        handler, loop = self._package_handler, asyncio.get_running_loop()
-        protocol = self.framing = Framing(
-            self._link.on_message,
-            self._link.gather_s,
-            self._link.rest_s,
-            connection_state=self._connection_state,
-            id_generator=handler.id_generator,
-        )
-        # gmqtt's own method leaves it with none meanwhile, and raises if the socket closes then.
-        protocol.set_connection(SimpleNamespace(put_package=lambda _: None))
-        # Nobody awaits this future, so asyncio would log a reset connection with a traceback.
-        protocol.closed.add_done_callback(lambda closed: closed.cancelled() or closed.exception())
-        transport, _ = await loop.create_connection(lambda: protocol, host, port, ssl=ssl)
-        return MQTTConnection(transport, protocol, clean_session, keepalive, handler, self._logger)
-
-    async def join(self, broker: Broker, topics: Sequence[str]) -> None:
-        # Under MQTT 5 gmqtt raises once 20 messages await Mosquitto's acknowledgement.
-        await self.connect(broker.host, broker.port, broker.tls or False, KEEPALIVE_S, MQTTv311)
-        if not topics:
+    async def _subscribe(self, stream: Framing) -> None:
+        if not self.subscriptions:
             return
-        # No future: the answer may come just after the wait for it is cancelled.
-        granted = asyncio.Queue[Sequence[int]]()
-        self.on_subscribe = lambda _, __, levels, ___: granted.put_nowait(levels)
-        self.subscribe([gmqtt.Subscription(topic, qos=1) for topic in topics])
-        for topic, level in zip(topics, await granted.get(), strict=False):
-            if level >= _REFUSED:
+        at_qos_1 = b"".join(prefixed(topic.encode()) + b"\x01" for topic in self.subscriptions)
+        stream.write(framed(mqtt.SUBSCRIBE, (1).to_bytes(2) + at_qos_1))
+        granted = (await _answer(stream, mqtt.SUBACK))[2:]
+        for topic, level in zip_longest(self.subscriptions, granted, fillvalue=_REFUSED):
+            if level == _REFUSED:
                 raise PermissionError(f"the broker refused the subscription to {topic}")
 
-    async def until_lost(self) -> None:
-        # gmqtt reports no loss while a dead socket still holds unsent bytes, so look as well.
-        while self.is_connected and not self._connection_lost.is_set():
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(1.0):
-                    await self._connection_lost.wait()
 
-    async def leave(self, will: Packet | None) -> None:
-        """A broker discards the will of a client that leaves in order, so say it first."""
-        with contextlib.suppress(OSError, OverflowError):
-            if will:
-                self.publish(will.topic, will.payload, qos=0)
-            async with asyncio.timeout(1.0):
-                await self.disconnect()
+async def _answer(stream: Framing, expected: int | None) -> bytes:
+    kind, body = await stream.answers.get()
+    if kind == mqtt.CLOSED:
+        raise ConnectionError(_LOST)
+    if kind != expected:
+        raise ConnectionError("what answers at the broker's address does not speak MQTT 3.1.1")
+    return body
 
-    @property
-    def unsent_bytes(self) -> int:
-        return int(self._connection._transport.get_write_buffer_size())
 
-    def abort(self) -> None:
-        if self._connection is not None:
-            self._connection._transport.abort()
+async def _keep_alive(stream: Framing) -> NoReturn:
+    while True:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(KEEPALIVE_S / 4):
+                await _answer(stream, None)
+        # A socket that is closed reports nothing for as long as it holds unsent bytes.
+        if time.monotonic() - stream.read_at_s >= 2 * KEEPALIVE_S or stream.transport.is_closing():
+            raise ConnectionError(_LOST)
+        if time.monotonic() - min(stream.read_at_s, stream.written_at_s) >= 0.75 * KEEPALIVE_S:
+            stream.write(framed(mqtt.PINGREQ))
+
+
+async def _leave(stream: Framing, will: Packet | None) -> None:
+    """A broker discards the will of a client that leaves in order, so say it first."""
+    if will is not None:
+        stream.publish(will.topic, will.payload, qos=0)
+    stream.write(framed(mqtt.DISCONNECT))
+    stream.transport.close()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(1.0):
+            await stream.answers.get()

@@ -15,13 +15,13 @@ from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_protocol.messages import Downlink
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_server import clock
-from paddock_fleet_server.broker.lanes import TO_ALL, Lanes
+from paddock_fleet_server.broker.lanes import TO_ALL, CommandLink
 from paddock_fleet_server.broker.rules import beacon_topics
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import Now, Saved
-from paddock_fleet_server.domain.servers.beacon_check import Echo
+from paddock_fleet_server.domain.servers.beacon_check import BeaconCheck
 from paddock_fleet_server.domain.servers.other_servers import OtherServers, SecondIngestError
 from paddock_fleet_server.vda5050.dialect import VehicleAdapter
 
@@ -33,7 +33,7 @@ _SLICE_S = 0.001
 
 
 class Ingest:
-    """Run `lanes.run()` and `run()` as tasks; the latter raises if a rival has the facility."""
+    """Run `sender.run()` and `run()` as tasks; the latter raises if another server has the facility."""
 
     def __init__(
         self,
@@ -42,9 +42,8 @@ class Ingest:
         saved: Mapping[str, Saved],
         broker: Broker,
         login: tuple[str | None, str | None],
-        alone: bool,
+        own_broker: bool,
         limits: Limits,
-        has_lanes: bool = False,
         last_ids: Iterable[str] = (),
     ) -> None:
         self._dialects, self._beacons = dialects, beacon_topics(dialects)
@@ -54,22 +53,22 @@ class Ingest:
         self.link = Link(broker, client, topics, self._receive, *login)
         self.link.gather_s = GATHER_S
         self.link.on_up, self.link.on_down = self._linked, self._unlinked
-        self.lanes = Lanes(self.link, has_lanes)
-        outbox = self._outbox = Outbox(instance, dialects, limits, self.lanes.publish)
+        self.sender = CommandLink(self.link) if own_broker else self.link
+        outbox = self._outbox = Outbox(instance, dialects, limits, self.sender.publish)
         for each in last_ids:
             outbox.follow(each)
         # The server's own broker has the server's own rules.
-        self._alone, self._echo = alone, Echo(() if alone else saved)
-        outbox.swallowed = self._echo.swallowed
+        self._own_broker, self._beacon_check = own_broker, BeaconCheck(() if own_broker else saved)
+        outbox.swallowed = self._beacon_check.swallowed
         self.fleet = Fleet(outbox, saved, clock.now())
         foreign = next((each for each in dialects if isinstance(each, Vda5050)), None)
         self.adapter = VehicleAdapter(foreign, self.fleet, outbox) if foreign else None
         self._take = (self.adapter or self.fleet).receive
-        self._other_servers = OtherServers(instance, tuple(saved), alone)
+        self._other_servers = OtherServers(instance, tuple(saved), own_broker)
         self.fleet.served_elsewhere = self._other_servers.served_elsewhere
         self._early: list[tuple[str, bytes, bool, Now]] = []
         self._early_bytes = 0
-        self._beaten: SecondIngestError | None = None
+        self._ousted_by: SecondIngestError | None = None
         self._link_trouble: str | None = None
         self._ingesting = False
         self.relay_up: Callable[[], bool] = lambda: True
@@ -77,7 +76,7 @@ class Ingest:
 
     @property
     def reaches_carts(self) -> bool:
-        return self.link.up and self.relay_up() and not self._echo.swallowed
+        return self.link.up and self.relay_up() and not self._beacon_check.swallowed
 
     @property
     def trouble(self) -> str | None:
@@ -85,7 +84,7 @@ class Ingest:
             return f"no link to the broker: {self._link_trouble or 'connecting'}"
         if not self.relay_up():
             return "the relay through which carts reach the broker is not running"
-        if swallowed := self._echo.swallowed:
+        if swallowed := self._beacon_check.swallowed:
             return (
                 f"the server's beacon for {', '.join(sorted(swallowed))} does not come back from "
                 "the broker, so commands may reach no cart. Check the broker's rules for its user"
@@ -93,7 +92,7 @@ class Ingest:
         return None if self.begun.is_set() else "listening for another server on the broker"
 
     async def run(self) -> None:
-        while self._beaten is None:
+        while self._ousted_by is None:
             now = clock.now()
             self._other_servers.tick(now.s)
             if not self._ingesting and self._other_servers.may_ingest and self.link.up:
@@ -103,12 +102,12 @@ class Ingest:
                     self._take(*message)
                 self._early = []
             if self._ingesting:
-                self._await_echo(now)
+                self._check_beacons(now)
                 await _paced(self.fleet.steps(now))
                 if self.adapter:
                     self.adapter.tick(now)
             await asyncio.sleep(TICK_S)
-        raise self._beaten
+        raise self._ousted_by
 
     def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
         if TO_ALL in topic and any(_covers(each, topic) for each in self._beacons):
@@ -121,18 +120,18 @@ class Ingest:
         else:
             self.fleet.shed(topic, payload)
 
-    def _await_echo(self, now: Now) -> None:
+    def _check_beacons(self, now: Now) -> None:
         if self.link.up:
-            before = len(self._echo.swallowed)
-            self._echo.tick(now.s)
-            if len(self._echo.swallowed) > before:
+            before = len(self._beacon_check.swallowed)
+            self._beacon_check.tick(now.s)
+            if len(self._beacon_check.swallowed) > before:
                 log.error("%s", self.trouble)
-        if not self._echo.untried and self.relay_up():
+        if not self._beacon_check.untried and self.relay_up():
             self.begun.set()
 
     def _leave_beacons(self) -> None:
         """For `OtherServers.find`. A cart takes no retained message for a sign of life."""
-        if self._alone or not self._ingesting:
+        if self._own_broker or not self._ingesting:
             return
         beacon = ServerAlive(self._outbox.instance)
         for name, dialect in product(self.fleet.facilities, self._dialects):
@@ -147,19 +146,19 @@ class Ingest:
         facility, instance, now = message.facility, message.data.instance, clock.now()
         if instance == self._outbox.instance:
             if not retained:
-                self._echo.hear(facility)
+                self._beacon_check.hear(facility)
             return
         try:
             if retained:
                 body = msgspec.json.decode(payload, type=Envelope[ServerAlive])
                 age_ms = now.wall_ms - round(body.ts if isinstance(body.ts, float) else 0)
-                is_rival = self._other_servers.find(facility, instance, body.seq, age_ms, now.s)
+                is_other = self._other_servers.find(facility, instance, body.seq, age_ms, now.s)
             else:
-                is_rival = self._other_servers.hear(facility, instance, now.s)
+                is_other = self._other_servers.hear(facility, instance, now.s)
         except SecondIngestError as error:
-            self._beaten = error
+            self._ousted_by = error
             return
-        if is_rival:
+        if is_other:
             log.error("a second server, %r, runs %s", instance, facility)
 
     def _linked(self) -> None:
@@ -167,7 +166,7 @@ class Ingest:
             log.info("the link to the broker is up")
         self._link_trouble = None
         self._other_servers.linked(clock.now().s)
-        self._echo.relinked()
+        self._beacon_check.relinked()
         self._leave_beacons()
         for facility in self.fleet.facilities.values():
             facility.relinked()
@@ -182,7 +181,7 @@ class Ingest:
 async def _paced(steps: Iterator[None]) -> None:
     """Pause as long as the steps take. A stop then waits neither here nor at the broker.
 
-    With an outside broker there are no lanes, so what is sent at once is a queue there.
+    With an outside broker there is one connection, so what is sent at once is a queue there.
     """
     began_s = clock.now().s
     for _ in steps:

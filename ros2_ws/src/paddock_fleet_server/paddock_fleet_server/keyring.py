@@ -46,7 +46,7 @@ class Secrets:
     token: str
 
 
-class Keyring:
+class AccountService:
     def __init__(self, store: AccountStore, data: Path) -> None:
         self._store, self._data = store, data
         self._changing = asyncio.Lock()
@@ -56,14 +56,14 @@ class Keyring:
         self._begun: dict[str, tuple[Token, User]] = {}
         self._ended = {path.name.removeprefix(_LOGOUT) for path in data.glob(f"{_LOGOUT}*")}
         self._storing: asyncio.Task[None] | None = None
-        self.accounts: Accounts
+        self.current: Accounts
         self._adopt(store.load())
         self._invitation: str | None = _secret()
 
     @property
     def invitation(self) -> str | None:
         """The secret that makes the first administrator, while these facilities have none."""
-        if self.accounts.has_administrator(self._store.facilities):
+        if self.current.has_administrator(self._store.facilities):
             self._invitation = None
         return self._invitation
 
@@ -89,7 +89,7 @@ class Keyring:
                 await self._change(lambda: None)
 
     async def log_in(self, name: str, password: str) -> tuple[str, Token] | None:
-        user = self.accounts.user_called(name)
+        user = self.current.user_called(name)
         # An unknown name takes as long as a wrong password.
         hashed = await self._hash(password, user.password_hash if user else _new_recipe())
         if user is None or not hmac.compare_digest(hashed, user.password_hash):
@@ -98,10 +98,10 @@ class Keyring:
         token = Token(digest_of(secret), user.name, None, clock.now().wall_ms + LOGIN_LASTS_MS)
         self._begun[token.digest] = token, user
         await self._store_logins()
-        return (secret, token) if token.digest in self.accounts.tokens else None
+        return (secret, token) if token.digest in self.current.tokens else None
 
     async def log_out(self, secret: str) -> None:
-        token = self.accounts.tokens.get(digest_of(secret))
+        token = self.current.tokens.get(digest_of(secret))
         if token is not None and token.roles is None:
             self._begun.pop(token.digest, None)
             self._ended.add(token.digest)
@@ -154,19 +154,19 @@ class Keyring:
     async def _change_screen(self, facility: str, cart: str, digest: str | None) -> None:
         async with self._changing:
             await asyncio.to_thread(self._store.set_screen, facility, cart, digest)
-            self.accounts = self.accounts.with_screen(facility, cart, digest)
+            self.current = self.current.with_screen(facility, cart, digest)
 
     async def _change_cart(
         self, facility: str, cart: str, new: Credentials | None, replace: bool
     ) -> None:
         async with self._changing:
             await asyncio.to_thread(self._store.set_credentials, facility, cart, new, replace)
-            self.accounts = self.accounts.with_cart(facility, cart, new)
+            self.current = self.current.with_cart(facility, cart, new)
 
     async def _change(self, change: Callable[[], None]) -> None:
         async with self._changing:
             await asyncio.to_thread(change)
-            self._adopt(await asyncio.to_thread(self._store.with_people, self.accounts))
+            self._adopt(await asyncio.to_thread(self._store.with_people, self.current))
 
     def _adopt(self, accounts: Accounts) -> None:
         """Those accounts, with the logins that the database does not know of yet."""
@@ -176,11 +176,11 @@ class Keyring:
             current = accounts.users.get(user.name)
             if current is not None and current.password_hash == user.password_hash:
                 tokens[token.digest] = token
-        self.accounts = replace(accounts, tokens=tokens)
+        self.current = replace(accounts, tokens=tokens)
 
     async def _store_logins(self) -> None:
         """They hold at once. If the database is away, `refresh` stores them later."""
-        self._adopt(self.accounts)
+        self._adopt(self.current)
         if self._storing is None or self._storing.done():
             self._storing = asyncio.create_task(self._catch_up())
         await asyncio.wait([self._storing], timeout=_STORE_PATIENCE_S)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paddock_core.settings import Settings
+from paddock_core.settings.profiles import profile_settings
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.tls import Certificate
-from paddock_maps.vehicles import CART
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,8 @@ class Options:
     broker_ca: Path | None = None  # whom to trust for an outside broker
     tiles: str | None = None  # a map behind the courses, as https://HOST/{z}/{x}/{y}.png
     tiles_credit: str = ""
-    vehicle: Settings = field(default=CART, repr=False)  # that maps are checked for
+    vehicle: Settings = field(
+        default=profile_settings("cart"), repr=False
+    )  # that maps are checked for
     insecure: bool = False  # logins may cross the network in plain text
     published_on: str | None = None  # in a container, the host's address that leads to `listen`

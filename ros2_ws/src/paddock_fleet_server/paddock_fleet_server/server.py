@@ -20,7 +20,7 @@ from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server import clock, data_folder, ports
 from paddock_fleet_server.api.http import serving
-from paddock_fleet_server.broker.acl_writer import Gatekeeper
+from paddock_fleet_server.broker.acl_writer import AclWriter
 from paddock_fleet_server.broker.child import RelayProcess
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.mosquitto import Mosquitto
@@ -31,15 +31,15 @@ from paddock_fleet_server.domain.records import Saved
 from paddock_fleet_server.domain.servers.other_servers import instance_id
 from paddock_fleet_server.exposure import check_exposure
 from paddock_fleet_server.ingest import Ingest
-from paddock_fleet_server.keyring import Keyring
-from paddock_fleet_server.maps.service import Atlas
+from paddock_fleet_server.keyring import AccountService
+from paddock_fleet_server.maps.service import MapService
 from paddock_fleet_server.options import Options
 from paddock_fleet_server.services import Addresses, Services
 from paddock_fleet_server.storage.accounts import AccountStore
 from paddock_fleet_server.storage.database import cause, open_database, without_password
 from paddock_fleet_server.storage.history import last_ids
 from paddock_fleet_server.storage.ingest_lock import lock_file
-from paddock_fleet_server.storage.journal import Journal
+from paddock_fleet_server.storage.journal import StopLog
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
 from paddock_fleet_server.tiles import tile_origin
 from paddock_fleet_server.vda5050.frames import note_origin_before_pins
@@ -105,55 +105,52 @@ class _Startup:
         listener = stack.enter_context(
             ports.listen(options.listen, options.http_port, "--http-port")
         )
-        journals = {name: Journal(options.data, name) for name in names}
-        for journal in journals.values():
-            # A server with another database has come this far, and must not empty the journal.
-            self._lock(journal.path)
-            journal.replay(engine)
+        stop_logs = {name: StopLog(options.data, name) for name in names}
+        for stop_log in stop_logs.values():
+            # A server with another database has come this far, and must not empty the stop log.
+            self._lock(stop_log.path)
+            stop_log.replay(engine)
         address = without_password(engine.url) if options.database else ""
         data_folder.note_database(options.data, address)
-        keyring = Keyring(AccountStore(engine, names, digest_of(admin_token)), options.data)
+        accounts = AccountService(AccountStore(engine, names, digest_of(admin_token)), options.data)
 
-        gatekeeper = self._gatekeeper(keyring, dialects, outside is None)
-        await gatekeeper.update()
-        broker, public = (outside, None) if outside else await self._own_broker(gatekeeper)
+        acl_writer = self._acl_writer(accounts, dialects, outside is None)
+        await acl_writer.update()
+        broker, public = (outside, None) if outside else await self._own_broker(acl_writer)
         user = options.broker_user if outside else SERVER_USER
         now_ms = clock.now().wall_ms
         stored = {name: store.load(name, now_ms) for name in names}
         saved = {name: _spoken(each, dialects) for name, each in stored.items()}
-        login, alone = (user, gatekeeper.server_password), outside is None
-        ingest = Ingest(
-            instance, dialects, saved, broker, login, alone, options.limits, gatekeeper.has_lanes,
-            last_ids(engine, names),
-        )  # fmt: skip
-        if gatekeeper.relay is not None:
-            ingest.relay_up = gatekeeper.relay.up.is_set
+        login, ids = (user, acl_writer.server_password), last_ids(engine, names)
+        ingest = Ingest(instance, dialects, saved, broker, login, not outside, options.limits, ids)
+        if acl_writer.relay is not None:
+            ingest.relay_up = acl_writer.relay.up.is_set
         writer = Writer(store, ingest.fleet.backlog)
         stack.push_async_callback(writer.close)
-        dispatcher = Dispatcher(writer, journals)
+        dispatcher = Dispatcher(writer, stop_logs)
         stack.callback(dispatcher.close)
         http_port = listener.getsockname()[1]
         addresses = self._addresses(http_port, broker, public)
         addresses = replace(addresses, tiles=options.tiles, tiles_credit=options.tiles_credit)
-        atlas = Atlas(engine, writer, addresses.api, options.vehicle)
+        maps = MapService(engine, writer, addresses.api, options.vehicle)
         for facility in ingest.fleet.facilities.values():
-            atlas.restore(facility)
+            maps.restore(facility)
             note_origin_before_pins(facility, stored[facility.name])
         if ingest.adapter:
             ingest.adapter.pin_frames()
 
-        for job in (writer.run(), keyring.refresh(), ingest.lanes.run(), ingest.run()):
+        for job in (writer.run(), accounts.refresh(), ingest.sender.run(), ingest.run()):
             self._run(job)
         denials = Denials(ingest.fleet, dialects)
-        if gatekeeper.mosquitto is not None:
-            self._run(gatekeeper.side(lambda: ingest.fleet.flooders(clock.now())))
-            self._run(gatekeeper.log_denials(gatekeeper.mosquitto, denials))
+        if acl_writer.mosquitto is not None:
+            self._run(acl_writer.block(lambda: ingest.fleet.flooders(clock.now())))
+            self._run(acl_writer.log_denials(acl_writer.mosquitto, denials))
         services = Services(
-            addresses, engine, ingest, writer, dispatcher, atlas, keyring, gatekeeper, denials
+            addresses, engine, ingest, writer, dispatcher, maps, accounts, acl_writer, denials
         )
         await stack.enter_async_context(serving(services, listener, options.certificate))
         # It ends before the API, which would else wait for a check and then cut it off.
-        stack.push_async_callback(atlas.close)
+        stack.callback(maps.close)
         # A certificate is for the public name.
         here = ports.url("http", ports.from_here(options.listen), http_port)
         url = addresses.api if options.certificate else here
@@ -166,7 +163,7 @@ class _Startup:
                 f"the lock on {path}. Stop that server first"
             )
 
-    def _gatekeeper(self, keyring: Keyring, dialects: Dialects, own: bool) -> Gatekeeper:
+    def _acl_writer(self, accounts: AccountService, dialects: Dialects, own: bool) -> AclWriter:
         options = self.options
         if own:
             folder, user, password = "broker", SERVER_USER, secrets.token_hex(20)
@@ -176,38 +173,38 @@ class _Startup:
             folder, user = f"broker-rules-{key}", options.broker_user or SERVER_USER
         (options.data / folder).mkdir(mode=0o700, exist_ok=True)
         self._lock(options.data / folder / "lock")
-        return Gatekeeper(
+        return AclWriter(
             options.data / folder,
             dialects,
             options.facilities,
             user,
             password if own else options.broker_password,
-            lambda: keyring.accounts.carts.values(),
-            has_lanes=own,
+            lambda: accounts.current.carts.values(),
+            own_broker=own,
             second_logins=bool(options.vda5050),
         )
 
-    async def _own_broker(self, gatekeeper: Gatekeeper) -> tuple[Broker, int]:
+    async def _own_broker(self, acl_writer: AclWriter) -> tuple[Broker, int]:
         """How the server reaches it, and the carts' port. TLS or the relay makes those two."""
-        options, folder, host = self.options, gatekeeper.folder, self.options.listen
+        options, folder, host = self.options, acl_writer.folder, self.options.listen
         certificate = options.certificate
         memo, usual = ("tls-port", ports.MQTTS_PORT) if certificate else ("port", ports.MQTT_PORT)
         public = port = ports.broker_port(host, options.mqtt_port, folder / memo, usual)
         relayed = None
-        if gatekeeper.second_logins:
+        if acl_writer.second_logins:
             relayed = self.stack.enter_context(ports.listen(host, public, "--mqtt-port"))
         if certificate or relayed:
             host = "127.0.0.1"
             with ports.listen(host, 0, "--mqtt-port") as probe:
                 port = probe.getsockname()[1]
-        mosquitto = gatekeeper.mosquitto = Mosquitto(folder, host, port)
+        mosquitto = acl_writer.mosquitto = Mosquitto(folder, host, port)
         if certificate and not relayed:
             mosquitto.add_tls_listener(options.listen, public, certificate)
         self.stack.push_async_callback(mosquitto.stop)
         await mosquitto.start()
         self._run(mosquitto.supervise())
         if relayed:
-            relay = gatekeeper.relay = RelayProcess(relayed, port, certificate)
+            relay = acl_writer.relay = RelayProcess(relayed, port, certificate)
             self._run(relay.run())
         return Broker(ports.from_here(host), port), public
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import Engine
 
-from paddock_fleet_server.broker.acl_writer import Gatekeeper
+from paddock_fleet_server.broker.acl_writer import AclWriter
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.ingest import Ingest
-from paddock_fleet_server.keyring import Keyring
-from paddock_fleet_server.maps.service import Atlas
+from paddock_fleet_server.keyring import AccountService
+from paddock_fleet_server.maps.service import MapService
 from paddock_fleet_server.writer import Writer
 
 
@@ -32,7 +32,7 @@ class Services:
     ingest: Ingest
     writer: Writer
     dispatcher: Dispatcher
-    atlas: Atlas
-    keyring: Keyring
-    gatekeeper: Gatekeeper
+    maps: MapService
+    accounts: AccountService
+    acl_writer: AclWriter
     denials: Denials

@@ -17,7 +17,7 @@ from paddock_core.errors import InputError
 from paddock_fleet_server.api import feed, http
 from paddock_fleet_server.api.export import as_text
 from paddock_fleet_server.domain.access import LoginLimit, Role
-from paddock_fleet_server.keyring import Keyring
+from paddock_fleet_server.keyring import AccountService
 from paddock_fleet_server.storage.accounts import AccountStore
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.tiles import tile_origin
@@ -125,11 +125,11 @@ def test_login_that_crosses_a_change_of_password_gets_no_token(tmp_path, cleanup
     cleanup.callback(engine.dispose)
 
     async def cross():
-        keyring = Keyring(AccountStore(engine, ["east"], "none"), tmp_path)
-        await keyring.add_user("pro", "old", {"east": Role.OPERATOR})
-        change = keyring.change_user("pro", password="new")
-        _, login = await asyncio.gather(change, keyring.log_in("pro", "old"))
-        return login, keyring.accounts.tokens
+        accounts = AccountService(AccountStore(engine, ["east"], "none"), tmp_path)
+        await accounts.add_user("pro", "old", {"east": Role.OPERATOR})
+        change = accounts.change_user("pro", password="new")
+        _, login = await asyncio.gather(change, accounts.log_in("pro", "old"))
+        return login, accounts.current.tokens
 
     assert asyncio.run(cross()) == (None, {})
 
@@ -169,7 +169,7 @@ def test_pages_need_no_token_and_give_away_no_other_file(api):
         reply = anybody.send("GET", path)
         assert reply.status_code == 200
         assert "default-src 'none'" in reply.headers["content-security-policy"]
-    for path in ("/web/%2e%2e/keyring.py", "/web/%00", "/web/" + "a" * 300):
+    for path in ("/web/%2e%2e/accounts.py", "/web/%00", "/web/" + "a" * 300):
         assert anybody.send("GET", path).status_code == 404
 
 
@@ -195,9 +195,11 @@ def test_first_administrators_link_works_once_and_logins_are_limited(serve, monk
     tries = [Api(url, each).send("POST", "/api/setup", USER) for each in ("other", "link", "link")]
     assert [reply.status_code for reply in tries] == [401, 200, 401]
     assert Api(url, "login").get("/api/me")["roles"] == {"*": "administrator"}
-    wrong, door = USER | {"password": "wrong"}, Api(url, None)
+    wrong, anonymous = USER | {"password": "wrong"}, Api(url, None)
     claims = [{"X-Forwarded-For": f"192.0.2.{last}"} for last in (1, 2)]
-    statuses = [door.send("POST", "/api/login", wrong, headers=each).status_code for each in claims]
+    statuses = [
+        anonymous.send("POST", "/api/login", wrong, headers=each).status_code for each in claims
+    ]
     assert statuses == [401, 429]
 
 

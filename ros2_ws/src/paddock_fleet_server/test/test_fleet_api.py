@@ -101,9 +101,9 @@ def test_nobody_gives_a_role_that_they_do_not_administer(api, own, asked):
 def test_user_logs_in_commands_under_their_name_and_is_removed(server, api):
     user = {"name": "김 민수", "password": PASSWORD}
     api.post("/api/users", user | {"roles": {"east": "operator"}})
-    door = Api(api.url, None)
-    assert door.send("POST", "/api/login", user | {"password": "wrong"}).status_code == 401
-    tokens = [door.post("/api/login", user)["token"] for _ in range(2)]
+    anonymous = Api(api.url, None)
+    assert anonymous.send("POST", "/api/login", user | {"password": "wrong"}).status_code == 401
+    tokens = [anonymous.post("/api/login", user)["token"] for _ in range(2)]
     first, second = (Api(api.url, token) for token in tokens)
     assert first.post("carts/c/commands", STOP)["issued_by"] == "김 민수"
     on_disk = b"".join(f.read_bytes() for f in server.options.data.rglob("*") if f.is_file())
@@ -123,8 +123,12 @@ def test_name_stands_for_one_account(api):
 
 def test_there_is_no_default_password_and_wrong_logins_are_limited(serve, monkeypatch):
     monkeypatch.setattr(LoginLimit, "ATTEMPTS", 2)
-    door, guess = Api(serve().api.url, None), {"name": "admin", "password": "admin"}
-    assert [door.send("POST", "/api/login", guess).status_code for _ in range(3)] == [401, 401, 429]
+    anonymous, guess = Api(serve().api.url, None), {"name": "admin", "password": "admin"}
+    assert [anonymous.send("POST", "/api/login", guess).status_code for _ in range(3)] == [
+        401,
+        401,
+        429,
+    ]
 
 
 def test_login_limit_is_by_address_and_ends_after_a_minute():

@@ -5,7 +5,7 @@ import threading
 import pytest
 from real_fleet import Api, until
 
-from paddock_fleet_server import keyring
+from paddock_fleet_server import accounts
 from paddock_fleet_server.storage.accounts import AccountStore
 
 PASSWORD = "a long password"
@@ -23,7 +23,7 @@ def logged_in(api, name):
 
 def test_first_person_may_be_called_admin_and_the_token_is_then_told_apart(serve):
     server = serve()
-    invited = Api(server.api.url, server.server.services.keyring.invitation)
+    invited = Api(server.api.url, server.server.services.accounts.invitation)
     invited.post("/api/setup", {"name": "admin", "password": PASSWORD})
     authors = [
         api.post("commands", STOP)["issued_by"] for api in (logged_in(invited, "admin"), server.api)
@@ -41,7 +41,7 @@ def test_name_is_one_account_however_it_is_typed(serve):
 
 
 def test_person_logs_in_stops_and_logs_out_while_the_database_is_away(serve, postgres, monkeypatch):
-    monkeypatch.setattr(keyring, "_REFRESH_S", 0.2)
+    monkeypatch.setattr(accounts, "_REFRESH_S", 0.2)
     server = serve(database=postgres.new_database())
     api = server.api
     api.post("/api/users", account("kim"))
@@ -52,7 +52,7 @@ def test_person_logs_in_stops_and_logs_out_while_the_database_is_away(serve, pos
     assert earlier.send("POST", "/api/logout").status_code == 204
     assert earlier.send("GET", "/api/me").status_code == 401
     postgres.start()
-    until(lambda: len(server.server.services.keyring._begun) == 0)
+    until(lambda: len(server.server.services.accounts._begun) == 0)
     server.stop()
     postgres.until_unlocked()
     earlier.url = later.url = server.start().api.url
@@ -67,7 +67,7 @@ def test_logout_while_the_database_is_away_outlasts_a_restart(serve, postgres, m
     assert gone.send("POST", "/api/logout").status_code == 204
     server.stop()
     postgres.start()
-    monkeypatch.setattr(keyring, "_REFRESH_S", 0.2)
+    monkeypatch.setattr(accounts, "_REFRESH_S", 0.2)
     gone.url = staying.url = server.start().api.url
     assert [each.send("GET", "/api/me").status_code for each in (gone, staying)] == [401, 200]
     until(lambda: not list(server.options.data.glob("logout-*")))
@@ -76,7 +76,7 @@ def test_logout_while_the_database_is_away_outlasts_a_restart(serve, postgres, m
 
 @pytest.mark.parametrize("query", ["change_logins", "with_people"])
 def test_login_does_not_wait_for_a_database_that_hangs(serve, monkeypatch, cleanup, query):
-    monkeypatch.setattr(keyring, "_STORE_PATIENCE_S", 0.05)
+    monkeypatch.setattr(accounts, "_STORE_PATIENCE_S", 0.05)
     api, back, real = serve().api, threading.Event(), getattr(AccountStore, query)
     cleanup.callback(back.set)
     api.post("/api/users", account("kim"))

@@ -8,7 +8,7 @@ from wire_cart import V2Cart
 
 from paddock_fleet_protocol.dialects import DIALECTS
 from paddock_fleet_server.broker import rules
-from paddock_fleet_server.domain.servers.beacon_check import Echo
+from paddock_fleet_server.domain.servers.beacon_check import BeaconCheck
 from paddock_fleet_server.domain.servers.other_servers import OtherServers, SecondIngestError
 
 STOP = "emergency_stop"
@@ -57,7 +57,7 @@ def test_while_its_beacon_does_not_return_a_stop_is_still_tried_and_a_resume_is_
 
 
 def test_stall_of_the_server_itself_is_not_held_against_the_broker():
-    echo = Echo(["east", "west"])
+    echo = BeaconCheck(["east", "west"])
     for now_s, swallowed in [(0, set()), (600, set()), (602, {"west"})]:
         echo.tick(now_s)
         assert echo.swallowed == swallowed

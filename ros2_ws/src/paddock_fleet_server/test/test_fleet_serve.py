@@ -153,15 +153,15 @@ def test_second_server_in_one_folder_disturbs_nothing(serve, join):
     until(lambda: first.api.online(cart))
 
 
-def test_second_server_with_another_database_leaves_the_journal_of_stops_alone(serve, tmp_path):
+def test_second_server_with_another_database_leaves_the_stop_log_alone(serve, tmp_path):
     first = serve()
     first.api.post("commands", {"name": STOP})
-    journal = first.options.data / "stops-east.jsonl"
-    before = journal.read_bytes()
+    stop_log = first.options.data / "stops-east.jsonl"
+    before = stop_log.read_bytes()
     with pytest.raises(InputError, match="another ingest is already running"):
         serve(database=f"sqlite:///{tmp_path}/other.db")
     assert STOP.encode() in before
-    assert journal.read_bytes() == before
+    assert stop_log.read_bytes() == before
 
 
 @pytest.mark.parametrize("option", ["http_port", "mqtt_port"])

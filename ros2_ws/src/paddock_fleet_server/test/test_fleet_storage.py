@@ -15,7 +15,7 @@ from paddock_fleet_server.domain.records import AlarmRecord, CartRecord, Command
 from paddock_fleet_server.domain.servers.other_servers import SecondIngestError
 from paddock_fleet_server.storage import pooling, sqlite, tables
 from paddock_fleet_server.storage.database import open_database
-from paddock_fleet_server.storage.journal import Journal
+from paddock_fleet_server.storage.journal import StopLog
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
 
 
@@ -162,17 +162,17 @@ def test_traffic_is_held_to_its_size_in_each_facility(open_store, engine):
     assert [int(each) for each in payloads[1:]] == list(range(81, 90))
 
 
-def test_journal_gives_the_next_start_the_stops_that_were_not_stored(
+def test_stop_log_gives_the_next_start_the_stops_that_were_not_stored(
     open_store, engine, sim, v1, v2, tmp_path, caplog
 ):
-    store, journal = open_store(), Journal(tmp_path, "east")
+    store, stop_log = open_store(), StopLog(tmp_path, "east")
     v1.at()
     write(store, sim)
     v2.at()
     with (tmp_path / "stops-east.jsonl").open("a") as file:
         file.write('{"version": 1, "comm')
-    journal.append([order.record for order in sim.stop_all()])
-    journal.replay(engine)
+    stop_log.append([order.record for order in sim.stop_all()])
+    stop_log.replay(engine)
     saved = store.load("east")
     assert [(cart.id, cart.stopped) for cart in saved.carts] == [("new", True), ("old", True)]
     assert sorted(command.cart for command in saved.commands) == ["all", "new", "old"]
@@ -180,39 +180,39 @@ def test_journal_gives_the_next_start_the_stops_that_were_not_stored(
 
 
 @pytest.mark.parametrize("deleted_since", [False, True])
-def test_stop_that_was_stored_and_resumed_does_not_come_back_from_the_journal(
+def test_stop_that_was_stored_and_resumed_does_not_come_back_from_the_stop_log(
     open_store, engine, sim, v2, tmp_path, deleted_since
 ):
-    store, journal = open_store(), Journal(tmp_path, "east")
+    store, stop_log = open_store(), StopLog(tmp_path, "east")
     v2.at()
-    journal.append([sim.give(v2, "emergency_stop").record])
+    stop_log.append([sim.give(v2, "emergency_stop").record])
     sim.give(v2, "resume")
     v2.answer()
     write(store, sim)
     with engine.begin() as connection:
         connection.execute(tables.commands.delete().where(literal(deleted_since)))
-    journal.replay(engine)
+    stop_log.replay(engine)
     assert not store.load("east").carts[0].stopped
 
 
-def test_journal_has_its_room_before_the_disk_is_full(engine, open_store, sim, v2, tmp_path):
-    store, journal = open_store(), Journal(tmp_path, "east")
-    journal.replay(engine)
-    room = journal.path.stat().st_size
+def test_stop_log_has_its_room_before_the_disk_is_full(engine, open_store, sim, v2, tmp_path):
+    store, stop_log = open_store(), StopLog(tmp_path, "east")
+    stop_log.replay(engine)
+    room = stop_log.path.stat().st_size
     v2.at()
-    journal.append([order.record for order in sim.stop_all()])
+    stop_log.append([order.record for order in sim.stop_all()])
     stops = [sim.give(v2, "emergency_stop").record for _ in range(2)]
-    journal.append(stops[:1], afresh=True)
-    journal.append(stops[1:])
-    assert (journal.path.stat().st_size, len(journal.path.read_bytes().split())) == (room, 2)
-    Journal(tmp_path, "east").replay(engine)
+    stop_log.append(stops[:1], afresh=True)
+    stop_log.append(stops[1:])
+    assert (stop_log.path.stat().st_size, len(stop_log.path.read_bytes().split())) == (room, 2)
+    StopLog(tmp_path, "east").replay(engine)
     assert store.load("east").commands == stops
 
 
-def test_journal_of_a_newer_server_is_refused(tmp_path):
+def test_stop_log_of_a_newer_server_is_refused(tmp_path):
     (tmp_path / "stops-east.jsonl").write_text('{"version": 2}')
     with pytest.raises(InputError, match="version 2"):
-        Journal(tmp_path, "east").replay(open_database(None, tmp_path))
+        StopLog(tmp_path, "east").replay(open_database(None, tmp_path))
 
 
 def test_log_is_copied_to_the_database_only_while_nobody_else_can_write(tmp_path, monkeypatch):

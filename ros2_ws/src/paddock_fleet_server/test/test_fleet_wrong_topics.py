@@ -47,7 +47,7 @@ def test_broker_follows_the_wish_for_its_debug_log(serve, join, monkeypatch):
     wish = [False]
     monkeypatch.setattr(denials.Denials, "wants_debug_log", lambda *_: wish[0])
     server = serve()
-    mosquitto = server.server.services.gatekeeper.mosquitto
+    mosquitto = server.server.services.acl_writer.mosquitto
     for number, wish[0] in enumerate([False, True]):
         until(lambda: mosquitto.debug_log is wish[0])
         join(server.api, V2Cart, f"c{number}").air.publish(f"wrong/{number}", b"")

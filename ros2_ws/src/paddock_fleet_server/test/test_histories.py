@@ -14,7 +14,7 @@ from paddock_fleet_server.domain.carts import cart_states, stop_states
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.carts.cart_states import CartState
 from paddock_fleet_server.domain.carts.stop_states import StopEvent, StopState
-from paddock_fleet_server.domain.commands import command_states, router, settings_sync, stops
+from paddock_fleet_server.domain.commands import router, sender, settings_sync, stops
 from paddock_fleet_server.domain.records import SERVER
 
 SEEDS = range(90)
@@ -79,7 +79,7 @@ def server_resumes_a_cart_that_is_back(patch):
 
 
 def every_unanswered_stop_is_critical(patch):
-    patch.setattr(command_states, "_alarm_for_silence", lambda *_: "critical")
+    patch.setattr(sender, "_alarm_for_silence", lambda *_: "critical")
 
 
 def restart_forgets_the_answer(patch):

@@ -212,7 +212,7 @@ async def _demo(folder: Path, count: int, http_port: int) -> None:
     import asyncio
 
     from paddock_cli.fleet import demo_setup
-    from paddock_cli.fleet.demo_carts import run_apart
+    from paddock_cli.fleet.demo_carts import run_in_process
     from paddock_fleet_server.server import running
 
     settings = settings_from(SHIPPED_CONFIG.with_name("cart.yaml"), None)
@@ -231,7 +231,7 @@ async def _demo(folder: Path, count: int, http_port: int) -> None:
         carts = await demo_setup.register_carts(parts, count)
         password = await demo_setup.add_visitor(parts)
         await parts.ingest.begun.wait()
-        server.run(run_apart(parts.ingest.link.broker, carts, maps, settings))
+        server.run(run_in_process(parts.ingest.link.broker, carts, maps, settings))
         server.run(demo_setup.send_off(parts, carts))
         shown = server.admin_token if token is None else "$PADDOCK_ADMIN_TOKEN"
         curl = (
@@ -265,15 +265,15 @@ def _announce(server: "Server", options: Options) -> None:
     from paddock_fleet_server.broker import rules
     from paddock_fleet_server.data_folder import ADMIN_TOKEN_FILE
 
-    keeper = server.services.gatekeeper
+    acl_writer = server.services.acl_writer
     if options.broker is not None:
         screen.print(
-            f"The broker should enforce these rules, given here for Mosquitto. {keeper.folder} "
+            f"The broker should enforce these rules, given here for Mosquitto. {acl_writer.folder} "
             f"holds both files, with every registered cart.\n\n{rules.SETTINGS}\n"
-            f"{rules.server_acl(keeper.dialects, keeper.server_user, options.facilities)}\n"
-            f"{rules.cart_acl(keeper.dialects, 'FACILITY', 'CART')}"
+            f"{rules.server_acl(acl_writer.dialects, acl_writer.server_user, options.facilities)}\n"
+            f"{rules.cart_acl(acl_writer.dialects, 'FACILITY', 'CART')}"
         )
-        if keeper.second_logins:
+        if acl_writer.second_logins:
             screen.print(
                 "A login has one connection. For a vehicle that opens two, the files also have "
                 f"FACILITY.CART{rules.SECOND_LOGIN}, with the same password and rules."
@@ -290,7 +290,7 @@ def _announce(server: "Server", options: Options) -> None:
     if options.admin_token is None:
         screen.print(f"The administrator's token is in {options.data / ADMIN_TOKEN_FILE}")
     screen.print(f"Console:    {server.url}/")
-    if invitation := server.services.keyring.invitation:
+    if invitation := server.services.accounts.invitation:
         screen.print(
             "There is no administrator yet. This link makes the first, and works once:\n"
             f"  {server.url}/#setup={invitation}"

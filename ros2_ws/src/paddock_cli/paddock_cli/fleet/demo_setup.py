@@ -28,7 +28,7 @@ _GOLDEN = 0.618_034  # steps of this part of a lap spread any number of carts ev
 async def add_visitor(parts: Services) -> str:
     """An administrator for the console, and their password, which is new each time."""
     password = secrets.token_hex(6)
-    await parts.keyring.add_user(VISITOR, password, {EVERYWHERE: Role.ADMINISTRATOR})
+    await parts.accounts.add_user(VISITOR, password, {EVERYWHERE: Role.ADMINISTRATOR})
     return password
 
 
@@ -36,7 +36,7 @@ async def publish_maps(parts: Services) -> Mapping[str, bytes]:
     maps = {name: demo_map(name, *origin) for name, origin in ORIGINS.items()}
     for name, body in maps.items():
         site = parts.ingest.fleet.facilities[name]
-        await parts.atlas.install(site, body, _OPERATOR)
+        await parts.maps.install(site, body, _OPERATOR)
     return maps
 
 
@@ -47,14 +47,14 @@ async def register_carts(parts: Services, count: int) -> list[DemoCart]:
         nth, which = divmod(number, len(facilities))
         facility, name = facilities[which], f"cart-{nth + 1}"
         parts.ingest.fleet.facilities[facility].admit(name)
-        made = await parts.keyring.issue(facility, name, replace=False)
+        made = await parts.accounts.issue(facility, name, replace=False)
         dialect = dialects[(nth + which) % len(dialects)]
         if nth % _FOREIGN_EVERY == _FOREIGN_EVERY - 1:
             dialect = Vda5050.name
         course = COURSES[nth // len(dialects) % len(COURSES)]
         login = Credentials(made.password, made.token, server=parts.addresses.api)
         carts.append(DemoCart(facility, name, dialect, login, course, nth * _GOLDEN % 1 * LAP_M))
-    await parts.gatekeeper.update()
+    await parts.acl_writer.update()
     return carts
 
 

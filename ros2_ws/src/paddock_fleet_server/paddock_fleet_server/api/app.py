@@ -25,7 +25,7 @@ from paddock_fleet_server.api import (
     people,
     warnings,
 )
-from paddock_fleet_server.api.authentication import Door
+from paddock_fleet_server.api.authentication import Authentication
 from paddock_fleet_server.api.strict import refuse_unknown
 from paddock_fleet_server.domain.access import LoginLimit
 from paddock_fleet_server.services import Services
@@ -52,13 +52,13 @@ def make_app(services: Services) -> FastAPI:
     )
     app.state.services, app.state.logins, app.state.closing = services, LoginLimit(), False
     app.state.overviews = feed.Overviews(services)
-    app.add_middleware(Door, keyring=services.keyring, tiles=services.addresses.tiles)
+    app.add_middleware(Authentication, accounts=services.accounts, tiles=services.addresses.tiles)
     pages.add_pages(app)
     app.include_router(feed.router)
     app.include_router(health.open_router)
     strict = Depends(refuse_unknown)
     app.include_router(login.open_router, dependencies=[strict])
-    # `Door` checks the token. This only says so in the OpenAPI document.
+    # `Authentication` checks the token. This only says so in the OpenAPI document.
     bearer = Depends(HTTPBearer(auto_error=False))
     for module in (health, login, people, carts, commands, history, export, maps, warnings):
         app.include_router(module.router, dependencies=[bearer, strict])

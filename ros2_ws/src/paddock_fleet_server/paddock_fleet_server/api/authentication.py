@@ -10,7 +10,7 @@ from starlette.websockets import WebSocketClose
 from paddock_core.site.site_map_file import MAX_MAP_BYTES
 from paddock_fleet_server import clock
 from paddock_fleet_server.api import cookie, pages
-from paddock_fleet_server.keyring import Keyring
+from paddock_fleet_server.keyring import AccountService
 from paddock_maps.track import MAX_TRACK_BYTES
 
 SETUP_PATH = "/api/setup"
@@ -20,11 +20,11 @@ MAX_BODY_BYTES = 64 * 1024
 BEARER_PROTOCOL = "bearer"
 
 
-class Door:
+class Authentication:
     """A new route is closed unless it is named in `OPEN_PATHS`."""
 
-    def __init__(self, app: ASGIApp, keyring: Keyring, tiles: str | None = None) -> None:
-        self._app, self._keyring, self._headers = app, keyring, pages.guard_headers(tiles)
+    def __init__(self, app: ASGIApp, accounts: AccountService, tiles: str | None = None) -> None:
+        self._app, self._accounts, self._headers = app, accounts, pages.guard_headers(tiles)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -43,7 +43,7 @@ class Door:
         if not token and not is_open and (token := cookie.token_in(request)):  # noqa: SIM102
             if objection := cookie.objection(request):
                 return _refusal(scope, 403, objection)
-        caller = self._keyring.accounts.caller(token, clock.now().wall_ms)
+        caller = self._accounts.current.caller(token, clock.now().wall_ms)
         if caller is None and not is_open:
             why = "the token is unknown or has expired" if token else "there is no token"
             return _refusal(scope, 401, f"{why}; send the header Authorization: Bearer TOKEN")

@@ -95,16 +95,16 @@ async def renew_credentials(site: Administered, parts: Parts, cart: str) -> Regi
 
 @router.delete("/carts/{cart}/credentials", status_code=204)
 async def revoke_credentials(site: Administered, parts: Parts, cart: str) -> None:
-    await parts.keyring.revoke(site.name, cart_of(site, cart).id)
-    await parts.gatekeeper.update()
+    await parts.accounts.revoke(site.name, cart_of(site, cart).id)
+    await parts.acl_writer.update()
 
 
 @router.delete("/carts/{cart}", status_code=204)
 async def retire_cart(site: Administered, parts: Parts, cart: str) -> None:
     """Revokes all that it holds, and takes it off the list. Its history stays."""
-    await parts.keyring.revoke_screen(site.name, cart_of(site, cart).id)
-    await parts.keyring.revoke(site.name, cart)
-    await parts.gatekeeper.update()
+    await parts.accounts.revoke_screen(site.name, cart_of(site, cart).id)
+    await parts.accounts.revoke(site.name, cart)
+    await parts.acl_writer.update()
     site.retire(cart_of(site, cart), clock.now())
     await parts.writer.flush("the cart is retired, but that is not stored")
 
@@ -112,19 +112,19 @@ async def retire_cart(site: Administered, parts: Parts, cart: str) -> None:
 @router.post("/carts/{cart}/screen")
 async def link_screen(site: Administered, parts: Parts, cart: str) -> ScreenLink:
     """The address for the cart's tablet, shown this once. The one before stops working."""
-    token = await parts.keyring.issue_screen(site.name, cart_of(site, cart).id)
+    token = await parts.accounts.issue_screen(site.name, cart_of(site, cart).id)
     return ScreenLink(token=token, url=f"{parts.addresses.api}/cart#{token}")
 
 
 @router.delete("/carts/{cart}/screen", status_code=204)
 async def unlink_screen(site: Administered, parts: Parts, cart: str) -> None:
-    await parts.keyring.revoke_screen(site.name, cart_of(site, cart).id)
+    await parts.accounts.revoke_screen(site.name, cart_of(site, cart).id)
 
 
 @router.get("/keys")
 async def list_keys(site: Administered, parts: Parts, paging: Paged) -> Page[Keys]:
     """Which carts have credentials, and a screen."""
-    accounts = parts.keyring.accounts
+    accounts = parts.accounts.current
     issued = {(each.facility, each.cart) for each in accounts.carts.values()}
     screens = set(accounts.screens.values())
     names, cursor = page_of(list(site.carts), paging)
@@ -150,7 +150,7 @@ async def stream_carts(site: Viewed, parts: Parts, request: Request) -> Streamin
     """Server-sent events: all carts, once a second. A slow reader gets fewer, never old ones."""
 
     def welcome() -> bool:
-        who = parts.keyring.accounts.caller(request.state.token, clock.now().wall_ms)
+        who = parts.accounts.current.caller(request.state.token, clock.now().wall_ms)
         return who is not None and who.may(Role.VIEWER, site.name) and not request.app.state.closing
 
     async def events() -> AsyncIterator[str]:
@@ -167,8 +167,8 @@ async def stream_carts(site: Viewed, parts: Parts, request: Request) -> Streamin
 
 
 async def _issue(parts: Services, facility: str, cart: str, replace: bool) -> Registration:
-    made = await parts.keyring.issue(facility, cart, replace)
-    await parts.gatekeeper.update()
+    made = await parts.accounts.issue(facility, cart, replace)
+    await parts.acl_writer.update()
     name = client_id(facility, cart)
     credentials = CartCredentials(
         client_id=name,
@@ -181,7 +181,7 @@ async def _issue(parts: Services, facility: str, cart: str, replace: bool) -> Re
 
 
 def _guide(parts: Services, facility: str, cart: str) -> dict[str, Any]:
-    dialects, addresses = parts.gatekeeper.dialects, parts.addresses
+    dialects, addresses = parts.acl_writer.dialects, parts.addresses
     return {
         "broker": addresses.broker,
         "host": addresses.broker_host,

@@ -70,7 +70,7 @@ async def feed_screen(socket: WebSocket, facility: str, cart: str) -> None:
         its_cart = site.carts[cart]
         version = carried_version(site, its_cart)
         carried = await _map(parts, site, version)
-        view = screen(site, its_cart, _server(parts), clock.now().s, carried, parts.atlas.vehicle)
+        view = screen(site, its_cart, _server(parts), clock.now().s, carried, parts.maps.vehicle)
         return msgspec.json.encode(view).decode()
 
     await _feed(socket, frame)
@@ -81,7 +81,7 @@ async def _feed(socket: WebSocket, frame_for: Callable[[Caller], Awaitable[str |
     parts: Services = socket.app.state.services
 
     def caller() -> Caller | None:
-        return parts.keyring.accounts.caller(socket.state.token, clock.now().wall_ms)
+        return parts.accounts.current.caller(socket.state.token, clock.now().wall_ms)
 
     admitted = caller()
 
@@ -112,7 +112,7 @@ async def _map(parts: Services, site: Facility, version: int | None) -> SiteMap 
         return site.site
     try:
         async with asyncio.timeout(_MAP_PATIENCE_S):
-            return await parts.atlas.site(site, version)
+            return await parts.maps.site(site, version)
     except (TimeoutError, *DATABASE_ERRORS):
         return None  # the screen says that the limit is unknown, and its Stop stays
 

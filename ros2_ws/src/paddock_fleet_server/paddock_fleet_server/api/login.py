@@ -52,12 +52,12 @@ class Me(BaseModel):
 
 
 async def _invited(parts: Parts, request: Request) -> None:
-    if not parts.keyring.invites(request.state.token):
+    if not parts.accounts.invites(request.state.token):
         raise HTTPException(401, "this link is wrong, was used, or is from an earlier start")
 
 
 async def _user(parts: Parts, who: Who) -> str:
-    if who.cart is not None or who.name not in parts.keyring.accounts.users:
+    if who.cart is not None or who.name not in parts.accounts.current.users:
         raise HTTPException(403, "only a person has a password")
     return who.name
 
@@ -70,13 +70,13 @@ async def log_in(parts: Parts, request: Request, response: Response, body: Login
 @open_router.post("/setup", dependencies=[Depends(_invited)])
 async def set_up(parts: Parts, request: Request, response: Response, body: FirstUser) -> Session:
     """Makes the first administrator. The bearer is the secret in the printed link."""
-    await parts.keyring.accept_invitation(body.name, body.password)
+    await parts.accounts.accept_invitation(body.name, body.password)
     return _hand_over(request, response, await _log_in(parts, request, body.name, body.password))
 
 
 @router.post("/logout", status_code=204)
 async def log_out(parts: Parts, request: Request, response: Response) -> None:
-    await parts.keyring.log_out(request.state.token)
+    await parts.accounts.log_out(request.state.token)
     cookie.take_back(request, response)
 
 
@@ -97,7 +97,7 @@ async def change_password(
 ) -> Session:
     """Every login of this user ends, and the reply is a new one."""
     await _log_in(parts, request, name, body.old, HTTPException(403, "the old password is wrong"))
-    await parts.keyring.change_user(name, password=body.new)
+    await parts.accounts.change_user(name, password=body.new)
     return _hand_over(request, response, await _log_in(parts, request, name, body.new))
 
 
@@ -109,7 +109,7 @@ async def _log_in(
     if not logins.take(address, clock.now().s):
         wait = {"Retry-After": f"{logins.WINDOW_S:g}"}
         raise HTTPException(429, "too many wrong logins; try again in a minute", wait)
-    if (login := await parts.keyring.log_in(name, password)) is None:
+    if (login := await parts.accounts.log_in(name, password)) is None:
         raise wrong or HTTPException(401, "the name or the password is wrong")
     logins.give_back(address)
     return Session(token=login[0], expires_ms=login[1].expires_ms)

@@ -100,12 +100,12 @@ async def import_map(
     """
     data = await request.body()
     if cart is None:
-        made = await parts.atlas.import_file(data, name, source or "")
+        made = await parts.maps.import_file(data, name, source or "")
     elif data:
         raise HTTPException(422, "send a file or name a cart, not both")
     else:
         span_ms = since_ms, until_ms
-        made = await parts.atlas.import_drive(site, known_cart(site, cart).id, name, span_ms)
+        made = await parts.maps.import_drive(site, known_cart(site, cart).id, name, span_ms)
     reply = {"map": msgspec.Raw(made.body), "courses": made.courses, "notes": made.notes}
     return Response(msgspec.json.encode(reply), media_type="application/json")
 
@@ -113,13 +113,13 @@ async def import_map(
 @router.post("/maps/check", dependencies=_QUEUED, openapi_extra={"requestBody": _GEOJSON_BODY})
 async def check_map(parts: Parts, request: Request) -> Findings:
     """All three layers, on a map that is not stored. Problems are no failure: `ok` is false."""
-    return await parts.atlas.check(await request.body())
+    return await parts.maps.check(await request.body())
 
 
 @router.post("/maps", dependencies=_QUEUED, openapi_extra={"requestBody": _GEOJSON_BODY})
 async def add_map(site: Administered, parts: Parts, who: Who, request: Request) -> MapVersion:
     """Stores a GeoJSON FeatureCollection as a draft. A 422 lists the `problems`."""
-    return MapVersion(version=await parts.atlas.add(site, await request.body(), who.name))
+    return MapVersion(version=await parts.maps.add(site, await request.body(), who.name))
 
 
 @router.post("/maps/{version}/publish")
@@ -148,7 +148,7 @@ async def publish_map(
             )
 
     await request.body()  # a hang-up is seen only after the body's end
-    in_use = await parts.atlas.publish(site, await _stored(parts, site, version), who.name, confirm)
+    in_use = await parts.maps.publish(site, await _stored(parts, site, version), who.name, confirm)
     return Published(version=version, warnings=map_warnings(site.carts.values(), in_use))
 
 
@@ -173,6 +173,6 @@ async def show_map(site: ViewedOrOwn, parts: Parts, version: Version) -> Respons
 
 
 async def _stored(parts: Services, site: Facility, version: int) -> StoredMap:
-    if (stored := await parts.atlas.read(site, version)) is None:
+    if (stored := await parts.maps.read(site, version)) is None:
         raise HTTPException(404, f"{site.name} has no map of version {version}")
     return stored

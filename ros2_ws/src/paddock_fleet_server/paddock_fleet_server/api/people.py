@@ -56,7 +56,7 @@ async def list_users(parts: Parts, who: Who, paging: Paged) -> Page[Account]:
 @router.post("/users")
 async def add_user(parts: Parts, who: Who, body: NewUser) -> Account:
     _check_grant(parts, who, body.roles)
-    await parts.keyring.add_user(body.name, body.password, body.roles)
+    await parts.accounts.add_user(body.name, body.password, body.roles)
     return Account(name=body.name, roles=body.roles)
 
 
@@ -66,7 +66,7 @@ async def change_user(parts: Parts, who: Who, name: str, body: UserChange) -> Ac
     roles = _roles_of(name, _users(parts, who))
     if body.roles is not None:
         _check_grant(parts, who, body.roles)
-    await parts.keyring.change_user(name, body.roles, body.password)
+    await parts.accounts.change_user(name, body.roles, body.password)
     return Account(name=name, roles=dict(body.roles or roles))
 
 
@@ -84,7 +84,7 @@ async def list_tokens(parts: Parts, who: Who, paging: Paged) -> Page[Account]:
 async def add_token(parts: Parts, who: Who, body: NewAccount) -> NewToken:
     """For a program. The token is shown this once."""
     _check_grant(parts, who, body.roles)
-    token = await parts.keyring.add_token(body.name, body.roles)
+    token = await parts.accounts.add_token(body.name, body.roles)
     return NewToken(name=body.name, roles=body.roles, token=token)
 
 
@@ -102,11 +102,11 @@ def _check_grant(parts: Services, who: Caller, roles: Roles) -> None:
 
 
 def _users(parts: Services, who: Caller) -> dict[str, Roles]:
-    return _theirs(who, {name: user.roles for name, user in parts.keyring.accounts.users.items()})
+    return _theirs(who, {name: user.roles for name, user in parts.accounts.current.users.items()})
 
 
 def _programs(parts: Services, who: Caller) -> dict[str, Roles]:
-    tokens = parts.keyring.accounts.tokens.values()
+    tokens = parts.accounts.current.tokens.values()
     return _theirs(who, {token.name: token.roles for token in tokens if token.roles})
 
 
@@ -127,4 +127,4 @@ def _roles_of(name: str, theirs: Mapping[str, Roles]) -> Roles:
 
 async def _remove(parts: Services, name: str, theirs: Mapping[str, Roles]) -> None:
     _roles_of(name, theirs)
-    await parts.keyring.remove(name)
+    await parts.accounts.remove(name)

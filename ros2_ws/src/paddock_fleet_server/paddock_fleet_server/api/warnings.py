@@ -31,7 +31,7 @@ class CourseChoices(BaseModel):
 @router.get("/maps/{version}/warnings", tags=["maps"])
 async def warn_of_map(site: Viewed, parts: Parts, version: Version) -> Warnings:
     """Which carts that version would strand, if it were published now."""
-    if (found := await parts.atlas.site(site, version)) is None:
+    if (found := await parts.maps.site(site, version)) is None:
         raise HTTPException(404, f"{site.name} has no map of version {version}")
     return Warnings(warnings=map_warnings(site.carts.values(), found))
 

@@ -22,7 +22,7 @@ _WATCH_S, _RETRY_S = 0.1, 10.0
 
 
 @dataclass(eq=False)
-class Gatekeeper:
+class AclWriter:
     """For an outside broker there is no `mosquitto`, and its owner takes the files."""
 
     folder: Path
@@ -35,7 +35,7 @@ class Gatekeeper:
     relay: RelayProcess | None = None
     _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     _stale: bool = False
-    has_lanes: bool = False
+    own_broker: bool = False
     second_logins: bool = False
     _flooders: frozenset[Sender] = frozenset()
 
@@ -70,15 +70,18 @@ class Gatekeeper:
                 log.error("the broker's settings cannot be written: %s", error)
                 await asyncio.sleep(_RETRY_S)
 
-    async def side(self, flooders: Callable[[], frozenset[Sender]]) -> None:
-        """Run it as a task. It keeps the carts that flood on the siding of `lanes.py`."""
+    async def block(self, flooders: Callable[[], frozenset[Sender]]) -> None:
+        """Run it as a task. The broker keeps from the server what those carts send.
+
+        Their own rules stay, so they keep their connection and their commands.
+        """
         while True:
             await asyncio.sleep(_WATCH_S)
             before, self._flooders = self._flooders, flooders()
             if self._flooders == before and not self._stale:
                 continue
             for facility, cart in self._flooders - before:
-                log.warning("%s of %s floods the broker; its messages may be late", cart, facility)
+                log.warning("%s of %s floods the broker, and is cut off", cart, facility)
             try:
                 await self.update()
             except OSError as error:
@@ -89,15 +92,14 @@ class Gatekeeper:
         suffixes = ("", rules.SECOND_LOGIN) if self.second_logins else ("",)
         logins = [(each, suffix) for each in carts for suffix in suffixes]
         hashes = {client_id(c.facility, c.cart) + suffix: c.broker_hash for c, suffix in logins}
-        users = self.server_user, *(rules.LANE_USERS if self.has_lanes else ())
+        users = [self.server_user, *[rules.COMMAND_USER] * self.own_broker]
         if self.server_password is not None:
             hashes |= {user: rules.password_hash(self.server_password) for user in users}
-        if self.has_lanes:
-            sided = [each for each in carts if (each.facility, each.cart) in self._flooders]
-            topics = [t for c in sided for t in self.dialects.uplink_topics(c.facility, c.cart)]
-            acls = rules.lane_acls(self.dialects, self.facilities, topics)
-        else:
-            acls = [rules.server_acl(self.dialects, self.server_user, self.facilities)]
+        acls = [rules.server_acl(self.dialects, user, self.facilities) for user in users]
+        for each in carts:
+            if (each.facility, each.cart) in self._flooders:
+                topics = self.dialects.uplink_topics(each.facility, each.cart)
+                acls[0] += "".join(f"topic deny {topic}\n" for topic in topics)
         acls += [rules.cart_acl(self.dialects, c.facility, c.cart, end) for c, end in logins]
         write_private(self.folder / "acl", "\n".join(acls))
         write_private(self.folder / "passwords", rules.password_file(hashes))

@@ -17,13 +17,15 @@ import sys
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from paddock_fleet_protocol.framing import CONNECT, framed, prefixed, read_length
+from paddock_fleet_protocol.link import HAS_USER, HAS_WILL
 from paddock_fleet_server.broker.rules import SECOND_LOGIN
 
 _HANDSHAKE_S = 10.0
 _BEAT_S = 0.5
 _LONGEST_CONNECT_BYTES = 2**17
 _CHUNK_BYTES = 2**16
-_CONNECT, _HAS_USER, _HAS_WILL, _MQTT_5 = 0x10, 0x80, 0x04, 5
+_MQTT_5 = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,17 +43,17 @@ class Connect:
         """IndexError or ValueError if it is none, or names no user."""
         _, at = _string(body, 0)
         level, flags, at = body[at] & 0x7F, body[at + 1], at + 4
-        if not flags & _HAS_USER:
+        if not flags & HAS_USER:
             raise ValueError("no user name")
         client_id, at = _string(body, _past_properties(body, at, level))
-        if flags & _HAS_WILL:
+        if flags & HAS_WILL:
             _, at = _string(body, _past_properties(body, at, level))
             _, at = _string(body, at)
         user, end = _string(body, at)
-        return Connect(body[:at], user, body[end:], client_id, bool(flags & _HAS_WILL))
+        return Connect(body[:at], user, body[end:], client_id, bool(flags & HAS_WILL))
 
     def as_user(self, user: bytes) -> bytes:
-        return self.before + len(user).to_bytes(2) + user + self.after
+        return self.before + prefixed(user) + self.after
 
 
 class Relay:
@@ -72,7 +74,7 @@ class Relay:
                 body = connect.as_user(login)
             sending = asyncio.create_task(_copy(reader, broker))
             try:
-                broker.write(bytes([_CONNECT]) + _encoded_length(len(body)) + body)
+                broker.write(framed(CONNECT, body))
                 writer.write(connack := await answers.readexactly(4))
                 if connect is not None and connack[3] == 0:
                     self._holders[login] = connect
@@ -108,9 +110,9 @@ async def _read_connect(reader: asyncio.StreamReader) -> bytes:
     head = await reader.readexactly(2)
     while head[-1] & 0x80 and len(head) < 5:
         head += await reader.readexactly(1)
-    if head[0] != _CONNECT or head[-1] & 0x80:
+    if head[0] != CONNECT or head[-1] & 0x80:
         raise ValueError("no CONNECT")
-    if (length := _length(head, 1)[0]) > _LONGEST_CONNECT_BYTES:
+    if (length := read_length(head, 1)[0]) > _LONGEST_CONNECT_BYTES:
         raise ValueError("too long")
     return await reader.readexactly(length)
 
@@ -123,22 +125,7 @@ def _string(data: bytes, at: int) -> tuple[bytes, int]:
 
 
 def _past_properties(data: bytes, at: int, level: int) -> int:
-    return sum(_length(data, at)) if level == _MQTT_5 else at
-
-
-def _length(data: bytes, at: int) -> tuple[int, int]:
-    """MQTT's integer of one to four bytes, and where it ends."""
-    length = 0
-    for place in range(4):
-        length |= (data[at + place] & 0x7F) << 7 * place
-        if data[at + place] < 0x80:
-            return length, at + place + 1
-    raise ValueError("no length")
-
-
-def _encoded_length(length: int) -> bytes:
-    rest, low = divmod(length, 0x80)
-    return bytes([low | 0x80]) + _encoded_length(rest) if rest else bytes([low])
+    return sum(read_length(data, at)) if level == _MQTT_5 else at
 
 
 async def _main(descriptor: str, broker_port: str, *certificate: str) -> None:

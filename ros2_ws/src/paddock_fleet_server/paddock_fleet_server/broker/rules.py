@@ -10,10 +10,8 @@ from paddock_fleet_protocol.ids import BROADCAST, client_id
 
 # Every cart's name has a dot, so none can have this one.
 SERVER_USER = "paddock-server"
-# A name has one connection. On its own broker the server has these too; see `lanes.py`.
-COMMAND_USER, SIDING_USER = f"{SERVER_USER}-commands", f"{SERVER_USER}-siding"
-HEADWAY_USERS = tuple(f"{SERVER_USER}-headway-{number}" for number in range(8))
-LANE_USERS = COMMAND_USER, SIDING_USER, *HEADWAY_USERS
+# A name has one connection. On its own broker the server has a second; see `command_link.py`.
+COMMAND_USER = f"{SERVER_USER}-commands"
 # After a cart's name, for a vehicle that opens two connections; see `relay.py`.
 SECOND_LOGIN = ".2"
 # Mosquitto's default. The passwords are random, and it checks every client's at each reload.
@@ -45,16 +43,6 @@ def beacon_topics(dialects: Dialects) -> list[str]:
 def server_acl(dialects: Dialects, user: str, facilities: Iterable[str]) -> str:
     writes = [topic for name in facilities for topic in dialects.downlink_topics(name)]
     return _acl(user, dialects.uplink_topics() + beacon_topics(dialects), writes)
-
-
-def lane_acls(dialects: Dialects, facilities: Iterable[str], sided: list[str]) -> list[str]:
-    """For the server on its own broker. Only the siding gets the topics in `sided`."""
-    writes = [topic for name in facilities for topic in dialects.downlink_topics(name)]
-    return [
-        server_acl(dialects, SERVER_USER, ()) + "".join(f"topic deny {each}\n" for each in sided),
-        _acl(SIDING_USER, sided, []),
-        *(_acl(user, [], writes) for user in (COMMAND_USER, *HEADWAY_USERS)),
-    ]
 
 
 def cart_acl(dialects: Dialects, facility: str, cart: str, suffix: str = "") -> str:

@@ -1,45 +1,73 @@
-"""The workshop's process: takes jobs from its input until that closes."""
+"""What the map worker's process does.
+
+The server imports this module to name a job. The checks drive a controller, and the readers are
+large, so each job imports them only when it runs.
+"""
 
 import hashlib
-import os
-import pickle
-import signal
-import sys
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING, TypeVar
 
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.site.centreline import Centreline
 from paddock_core.site.site_map_file import MAX_PROBLEMS
-from paddock_fleet_server.maps.pipe import HEADER_BYTES, framed
-from paddock_maps.checks.check import check_conflicts, check_map, read_for_check
-from paddock_maps.checks.drive import Stray, strays_on
 from paddock_maps.checks.findings import Findings
-from paddock_maps.importing.importer import import_tracks
-from paddock_maps.readers.read_track import read_tracks
-from paddock_maps.track import Imported
+from paddock_maps.track import Imported, TrackBook
 
-_NICENESS = 2
+if TYPE_CHECKING:
+    from paddock_maps.checks.drive import Stray
+
+Result = TypeVar("Result")
 _DRIVES_KEPT = 256
-_driven: OrderedDict[bytes, list[Stray]] = OrderedDict()
+_driven: OrderedDict[bytes, "list[Stray]"] = OrderedDict()
+
+
+def ask(
+    connection: Connection, job: Callable[..., Result], arguments: tuple[object, ...]
+) -> Result | InputError:
+    connection.send((job, arguments))
+    answer: Result | InputError = connection.recv()
+    return answer
+
+
+def serve(connection: Connection) -> None:
+    with suppress(EOFError, ConnectionError):  # the server has ended
+        while True:
+            job, arguments = connection.recv()
+            try:
+                connection.send(job(*arguments))
+            except InputError as error:
+                connection.send(error)
 
 
 def conflicts(body: bytes) -> Findings:
+    from paddock_maps.checks.check import check_conflicts, read_for_check
+
     return check_conflicts(read_for_check(body))
 
 
 def check(body: bytes, vehicle: Settings) -> Findings:
+    from paddock_maps.checks.check import check_map, read_for_check
+
     return check_map(read_for_check(body), vehicle, _drive_once)
 
 
-def import_file(data: bytes, name: str | None, source: str) -> Imported:
-    return import_tracks(read_tracks(data), name, source)
+def import_map(tracks: bytes | TrackBook, name: str | None, source: str) -> Imported:
+    from paddock_maps.importing.importer import import_tracks
+    from paddock_maps.readers.read_track import read_tracks
+
+    return import_tracks(read_tracks(tracks) if isinstance(tracks, bytes) else tracks, name, source)
 
 
-def _drive_once(line: Centreline, vehicle: Settings) -> list[Stray]:
+def _drive_once(line: Centreline, vehicle: Settings) -> "list[Stray]":
     """An edit leaves most lines as they were, and publishing follows a check of the same map."""
+    from paddock_maps.checks.drive import strays_on
+
     key = hashlib.sha256(repr((line.points, line.loop, vehicle)).encode()).digest()
     if key not in _driven:
         _driven[key] = list(islice(strays_on(line, vehicle), MAX_PROBLEMS))
@@ -47,26 +75,3 @@ def _drive_once(line: Centreline, vehicle: Settings) -> list[Stray]:
     if len(_driven) > _DRIVES_KEPT:
         _driven.popitem(last=False)
     return _driven[key]
-
-
-_JOBS: dict[str, Callable[..., object]] = {
-    job.__name__: job for job in (conflicts, check, import_file, import_tracks)
-}
-
-
-def _serve() -> None:
-    os.nice(_NICENESS)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a server that was killed needs no answer
-    questions, answers = sys.stdin.buffer, sys.stdout.buffer
-    while header := questions.read(HEADER_BYTES):
-        job, arguments = pickle.loads(questions.read(int.from_bytes(header)))
-        try:
-            answer = _JOBS[job](*arguments)
-        except InputError as error:
-            answer = error
-        answers.write(framed(answer))
-        answers.flush()
-
-
-if __name__ == "__main__":
-    _serve()

@@ -14,38 +14,35 @@ from paddock_core.site.site_map_file import MapError, parse_site_map
 from paddock_fleet_server import clock
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.records import Args
-from paddock_fleet_server.maps.worker import Workshop
+from paddock_fleet_server.maps import jobs
+from paddock_fleet_server.maps.worker import MapWorker
 from paddock_fleet_server.storage.maps import StoredMap, add_map, read_map, read_track
 from paddock_fleet_server.writer import Writer
 from paddock_maps.checks.findings import Findings
 from paddock_maps.track import Imported
-from paddock_maps.vehicles import CART
 
 _SITES_KEPT = 8
 
 
-class Atlas:
+class MapService:
     """`vehicle` is the profile that maps are checked for."""
 
-    def __init__(
-        self, engine: Engine, writer: Writer, public_url: str, vehicle: Settings = CART
-    ) -> None:
+    def __init__(self, engine: Engine, writer: Writer, public_url: str, vehicle: Settings) -> None:
         self._engine, self._writer, self._public_url = engine, writer, public_url
-        self.vehicle, self._workshop = vehicle, Workshop()
+        self.vehicle, self._worker = vehicle, MapWorker()
         self._sites: OrderedDict[tuple[str, int], SiteMap] = OrderedDict()
         self._numbering = asyncio.Lock()
         self._publishing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def close(self) -> None:
-        await self._workshop.close()
+    def close(self) -> None:
+        self._worker.close()
 
     def restore(self, facility: Facility) -> None:
         if stored := read_map(self._engine, facility.name, None):
             facility.use_map(_ready(stored.body), self._load_args(facility, stored))
 
     async def import_file(self, data: bytes, name: str | None, source: str) -> Imported:
-        imported: Imported = await self._workshop.run("import_file", data, name, source)
-        return imported
+        return await self._worker.run(jobs.import_map, data, name, source)
 
     async def import_drive(
         self,
@@ -58,18 +55,16 @@ class Atlas:
         await self._writer.flush("the newest positions are not stored yet")
         book = await asyncio.to_thread(read_track, self._engine, facility.name, cart, *span_ms)
         try:
-            imported: Imported = await self._workshop.run("import_tracks", book, name, cart)
+            return await self._worker.run(jobs.import_map, book, name, cart)
         except InputError as error:
             raise InputError(f"the track of {cart} in that time: {error}") from error
-        return imported
 
     async def check(self, body: bytes) -> Findings:
-        findings: Findings = await self._workshop.run("check", body, self.vehicle)
-        return findings
+        return await self._worker.run(jobs.check, body, self.vehicle)
 
     async def add(self, facility: Facility, body: bytes, by: str) -> int:
         """A draft need not pass the check, but it has no conflict."""
-        site = _passed(await self._workshop.run("conflicts", body))
+        site = _passed(await self._worker.run(jobs.conflicts, body))
         return await self._store(facility, site.name, body, by)
 
     async def install(self, facility: Facility, body: bytes, by: str) -> None:

@@ -88,7 +88,7 @@ def back_up(
         raise InputError(f"there is no fleet database at {address}")
     with _explained(f"cannot write {output}"), rotation.scratch(output.parent) as scratch:
         rotation.make_room(output.parent, round(_COPIES * _size(address)), rotating)
-        # Before the database: a stop leaves the journal only once the database has it.
+        # Before the database: a stop leaves the stop log only once the database has it.
         paths = (path.relative_to(data).as_posix() for path in data.glob("**/*"))
         files = {name: (data / name).read_bytes() for name in paths if _KEPT.fullmatch(name)}
         snapshot, draft = scratch / _DATABASE, scratch / "backup"

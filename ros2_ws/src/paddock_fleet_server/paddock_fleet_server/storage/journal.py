@@ -30,7 +30,7 @@ class _Line(_Version):
     commands: Sequence[CommandRecord]
 
 
-class Journal:
+class StopLog:
     """One line for each stop, in one file for each facility."""
 
     def __init__(self, folder: Path, facility: str) -> None:

@@ -7,7 +7,7 @@ from paddock_fleet_server.domain.servers.other_servers import BEACON_PERIOD_S
 _BEATS_TO_WAIT = 2
 
 
-class Echo:
+class BeaconCheck:
     """The server subscribes to its own beacons. It counts beats, as it may itself have stalled."""
 
     def __init__(self, facilities: Iterable[str]) -> None:
