@@ -11,7 +11,7 @@ from paddock_fleet_server.domain.carts.cart import Cart, Order
 from paddock_fleet_server.domain.commands.command_states import STOP
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.records import Args, CommandRecord
-from paddock_fleet_server.storage.journal import Journal
+from paddock_fleet_server.storage.stop_log import Journal
 from paddock_fleet_server.writer import Writer
 
 log = logging.getLogger(__name__)

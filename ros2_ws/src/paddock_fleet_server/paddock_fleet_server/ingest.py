@@ -15,7 +15,7 @@ from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_protocol.messages import Downlink
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_server import clock
-from paddock_fleet_server.broker.lanes import TO_ALL, CommandLink
+from paddock_fleet_server.broker.command_link import TO_ALL, CommandLink
 from paddock_fleet_server.broker.rules import beacon_topics
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits

@@ -19,6 +19,7 @@ from paddock_fleet_protocol.link import Broker
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server import clock, data_folder, ports
+from paddock_fleet_server.accounts import AccountService
 from paddock_fleet_server.api.http import serving
 from paddock_fleet_server.broker.acl_writer import AclWriter
 from paddock_fleet_server.broker.child import RelayProcess
@@ -31,7 +32,6 @@ from paddock_fleet_server.domain.records import Saved
 from paddock_fleet_server.domain.servers.other_servers import instance_id
 from paddock_fleet_server.exposure import check_exposure
 from paddock_fleet_server.ingest import Ingest
-from paddock_fleet_server.keyring import AccountService
 from paddock_fleet_server.maps.service import MapService
 from paddock_fleet_server.options import Options
 from paddock_fleet_server.services import Addresses, Services
@@ -39,7 +39,7 @@ from paddock_fleet_server.storage.accounts import AccountStore
 from paddock_fleet_server.storage.database import cause, open_database, without_password
 from paddock_fleet_server.storage.history import last_ids
 from paddock_fleet_server.storage.ingest_lock import lock_file
-from paddock_fleet_server.storage.journal import StopLog
+from paddock_fleet_server.storage.stop_log import StopLog
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
 from paddock_fleet_server.tiles import tile_origin
 from paddock_fleet_server.vda5050.frames import note_origin_before_pins

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Engine
 
+from paddock_fleet_server.accounts import AccountService
 from paddock_fleet_server.broker.acl_writer import AclWriter
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.ingest import Ingest
-from paddock_fleet_server.keyring import AccountService
 from paddock_fleet_server.maps.service import MapService
 from paddock_fleet_server.writer import Writer
 

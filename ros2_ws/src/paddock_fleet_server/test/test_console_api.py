@@ -14,10 +14,11 @@ from websockets.sync.client import connect
 from wire_cart import V2Cart
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.api import feed, http
-from paddock_fleet_server.api.export import as_text
+from paddock_fleet_server.accounts import AccountService
+from paddock_fleet_server.api import http
+from paddock_fleet_server.api.routes import feed
+from paddock_fleet_server.api.routes.export import as_text
 from paddock_fleet_server.domain.access import LoginLimit, Role
-from paddock_fleet_server.keyring import AccountService
 from paddock_fleet_server.storage.accounts import AccountStore
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.tiles import tile_origin
@@ -188,7 +189,7 @@ def test_new_password_ends_old_logins_and_a_new_role_holds_at_once(api):
 
 
 def test_first_administrators_link_works_once_and_logins_are_limited(serve, monkeypatch):
-    monkeypatch.setattr("paddock_fleet_server.keyring._secret", iter(["link", "login"]).__next__)
+    monkeypatch.setattr("paddock_fleet_server.accounts._secret", iter(["link", "login"]).__next__)
     monkeypatch.setattr(LoginLimit, "ATTEMPTS", 1)
     url = serve().api.url
     assert Api(url, "link").send("GET", "/api/me").status_code == 401

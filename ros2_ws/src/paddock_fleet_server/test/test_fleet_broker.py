@@ -172,7 +172,7 @@ def test_cart_that_floods_is_heard_on_the_siding_where_it_holds_up_no_other(
     serve, join, kind, monkeypatch, caplog
 ):
     # After each read the siding now rests for longer than the test lasts.
-    monkeypatch.setattr("paddock_fleet_server.broker.lanes._SIDING_REST_S", 3600)
+    monkeypatch.setattr("paddock_fleet_server.broker.command_link._SIDING_REST_S", 3600)
     server = serve(limits={"kept_kb_per_s": 1})
     api, rogue, calm = server.api, join(server.api, kind, "rogue"), join(server.api, kind, "calm")
     rogue.at()

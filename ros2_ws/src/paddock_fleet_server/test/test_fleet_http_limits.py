@@ -9,7 +9,8 @@ from real_fleet import PATIENCE_S, TOKEN, Api, until
 from test_fleet_tls import certify
 from wire_cart import V2Cart, site_map
 
-from paddock_fleet_server.api import connections, http, maps
+from paddock_fleet_server.api import connections, http
+from paddock_fleet_server.api.routes import maps
 
 STOP = "emergency_stop"
 HALF_A_HEAD = b"GET /healthz HTTP/1.1\r\nHost: he"

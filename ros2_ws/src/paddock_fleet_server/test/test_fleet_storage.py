@@ -15,7 +15,7 @@ from paddock_fleet_server.domain.records import AlarmRecord, CartRecord, Command
 from paddock_fleet_server.domain.servers.other_servers import SecondIngestError
 from paddock_fleet_server.storage import pooling, sqlite, tables
 from paddock_fleet_server.storage.database import open_database
-from paddock_fleet_server.storage.journal import StopLog
+from paddock_fleet_server.storage.stop_log import StopLog
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
 
 

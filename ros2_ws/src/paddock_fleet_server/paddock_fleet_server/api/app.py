@@ -12,7 +12,9 @@ from starlette.requests import ClientDisconnect
 
 from paddock_core.errors import InputError
 from paddock_core.site.site_map_file import MapError
-from paddock_fleet_server.api import (
+from paddock_fleet_server.api import pages
+from paddock_fleet_server.api.authentication import Authentication
+from paddock_fleet_server.api.routes import (
     carts,
     commands,
     export,
@@ -21,11 +23,9 @@ from paddock_fleet_server.api import (
     history,
     login,
     maps,
-    pages,
     people,
     warnings,
 )
-from paddock_fleet_server.api.authentication import Authentication
 from paddock_fleet_server.api.strict import refuse_unknown
 from paddock_fleet_server.domain.access import LoginLimit
 from paddock_fleet_server.services import Services

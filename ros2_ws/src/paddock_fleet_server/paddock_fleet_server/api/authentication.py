@@ -9,8 +9,8 @@ from starlette.websockets import WebSocketClose
 
 from paddock_core.site.site_map_file import MAX_MAP_BYTES
 from paddock_fleet_server import clock
+from paddock_fleet_server.accounts import AccountService
 from paddock_fleet_server.api import cookie, pages
-from paddock_fleet_server.keyring import AccountService
 from paddock_maps.track import MAX_TRACK_BYTES
 
 SETUP_PATH = "/api/setup"

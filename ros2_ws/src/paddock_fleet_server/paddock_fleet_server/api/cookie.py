@@ -3,7 +3,7 @@
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from paddock_fleet_server.keyring import LOGIN_LASTS_MS
+from paddock_fleet_server.accounts import LOGIN_LASTS_MS
 
 # No other origin can send a header of our own: the browser would ask first, and is never told yes.
 CONSOLE_HEADER = "X-Paddock-Console"

@@ -21,7 +21,7 @@ from paddock_fleet_server.api.context import (
     Word,
     known_cart,
 )
-from paddock_fleet_server.api.history import Moment
+from paddock_fleet_server.api.routes.history import Moment
 from paddock_fleet_server.domain.commands.courses import map_warnings
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.services import Services

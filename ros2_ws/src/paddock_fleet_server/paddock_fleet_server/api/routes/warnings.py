@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from paddock_fleet_server import clock
 from paddock_fleet_server.api.context import PER_FACILITY, Parts, Viewed, cart_of
-from paddock_fleet_server.api.maps import Version
+from paddock_fleet_server.api.routes.maps import Version
 from paddock_fleet_server.domain.commands.courses import (
     course_problem,
     course_warnings,

@@ -12,7 +12,7 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from paddock_fleet_server.api.context import PER_FACILITY, Parts, Viewed
-from paddock_fleet_server.api.history import TrafficFilters
+from paddock_fleet_server.api.routes.history import TrafficFilters
 from paddock_fleet_server.storage.history import Paging, Row, matching, read_page
 from paddock_fleet_server.storage.tables import traffic
 
