@@ -4,6 +4,7 @@ import os
 
 from paddock_bags.record.recorder import Recorder, recorded_topics
 from paddock_ros import topics
+from paddock_ros.node.diagnostics import publish_diagnostics
 from paddock_ros.node.host import now_s, publisher
 from paddock_ros.node.inbox import Inbox
 from paddock_ros.node.main import Process, run
@@ -22,6 +23,7 @@ def start(process: Process) -> None:
     }
     recorder = Recorder(settings, publisher(node, topics.RUN_FOLDER), arguments, capped=True)
 
+    publish_diagnostics(process)
     started_s = now_s()
     inbox = Inbox(node, recorder.record)
     for topic in recorded_topics(settings):
