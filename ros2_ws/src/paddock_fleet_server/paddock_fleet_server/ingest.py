@@ -33,7 +33,7 @@ _SLICE_S = 0.001
 
 
 class Ingest:
-    """Run `sender.run()` and `run()` as tasks; the latter raises if another server has the facility."""
+    """Run `sender.run()` and `run()` as tasks; the latter raises if it is a second server."""
 
     def __init__(
         self,

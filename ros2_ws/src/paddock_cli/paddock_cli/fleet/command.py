@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from paddock_cli.fleet.maps import VEHICLE_HELP, profile_of
-from paddock_cli.options import SHIPPED_CONFIG, Changes, screen, settings_from
+from paddock_cli.fleet.maps import VEHICLE_HELP, vehicle_settings
+from paddock_cli.options import Changes, screen
 from paddock_core.errors import InputError
 from paddock_core.processes import ending_signals
 from paddock_fleet_server.domain.limits import limits_from
@@ -119,7 +119,7 @@ def serve(
         vda5050=tuple(vda5050 or ()),
         certificate=Certificate(tls_cert, tls_key) if tls_cert and tls_key else None,
         broker_ca=broker_ca,
-        vehicle=settings_from(profile_of(vehicle), None),
+        vehicle=vehicle_settings(vehicle),
         insecure=insecure,
         published_on=published_on,
     )
@@ -215,7 +215,7 @@ async def _demo(folder: Path, count: int, http_port: int) -> None:
     from paddock_cli.fleet.demo_carts import run_in_process
     from paddock_fleet_server.server import running
 
-    settings = settings_from(SHIPPED_CONFIG.with_name("cart.yaml"), None)
+    settings = vehicle_settings("cart")
     token, facilities = os.environ.get("PADDOCK_ADMIN_TOKEN"), tuple(demo_setup.ORIGINS)
     options = Options(
         folder,

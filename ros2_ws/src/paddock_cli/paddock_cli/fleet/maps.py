@@ -11,33 +11,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from paddock_cli.options import (
-    SHIPPED_CONFIG,
-    AsJson,
-    Changes,
-    Config,
-    notices,
-    screen,
-    settings_from,
-)
+from paddock_cli.options import AsJson, Changes, Config, notices, screen, settings_from
 from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+from paddock_core.settings.profiles import PROFILES
 
 if TYPE_CHECKING:
     from paddock_maps.track import Logbook
 
 app = typer.Typer(help="Make a map from a driven track, and check it.", no_args_is_help=True)
-# Every other YAML file beside the shipped robot.yaml is a vehicle's profile.
-_PROFILES = {path.stem: path for path in sorted(SHIPPED_CONFIG.parent.glob("*.yaml"))}
-_PROFILES["mini"] = _PROFILES.pop(SHIPPED_CONFIG.stem)
-VEHICLE_HELP = f"The vehicle to check maps for: {', '.join(_PROFILES)}, or a robot.yaml."
+VEHICLE_HELP = f"The vehicle to check maps for: {', '.join(PROFILES)}, or a robot.yaml."
 
 
-def profile_of(vehicle: str) -> Path:
-    profile = _PROFILES.get(vehicle.lower(), Path(vehicle))
-    if not profile.is_file():
-        names = ", ".join(_PROFILES)
+def vehicle_settings(vehicle: str, changes: list[str] | None = None) -> Settings:
+    if vehicle.lower() in PROFILES:
+        return settings_from(None, changes, profile=vehicle)
+    if not Path(vehicle).is_file():
+        names = ", ".join(PROFILES)
         raise InputError(f"there is no vehicle {vehicle!r}; use {names}, or a robot.yaml")
-    return profile
+    return settings_from(Path(vehicle), changes)
 
 
 @app.command("import")
@@ -86,7 +78,9 @@ def import_track(
 @app.command()
 def check(
     map_file: Annotated[Path, typer.Argument(metavar="MAP", help="A map, in GeoJSON.")],
-    vehicle: Annotated[str | None, typer.Option(help=VEHICLE_HELP, show_default="cart")] = None,
+    vehicle: Annotated[
+        str | None, typer.Option("--vehicle", "--profile", help=VEHICLE_HELP, show_default="cart")
+    ] = None,
     config: Config = None,
     changes: Changes = None,
     as_json: AsJson = False,
@@ -98,7 +92,9 @@ def check(
 
     if vehicle and config:
         raise InputError("give --vehicle or --config, not both")
-    settings = settings_from(config or profile_of(vehicle or "cart"), changes)
+    settings = (
+        settings_from(config, changes) if config else vehicle_settings(vehicle or "cart", changes)
+    )
     with _about(map_file):
         reading = read_for_check(read_map_file(map_file))
     columns = TextColumn("driving"), BarColumn(), TaskProgressColumn()

@@ -63,9 +63,9 @@ def _findings(site: SiteMap, layers: list[Iterable[Problem]]) -> Findings:
 
 def _tour(reading: MapReading, settings: Settings) -> Iterator[Problem]:
     """An indoor robot's own verdict on the map, by the code that it runs when it gets one."""
-    indoors = settings.obstacle_stop.all_round and settings.route.map_pose
     has_area = any(feature.properties["kind"] == "area" for feature in reading.features)
-    if not (indoors and (settings.tour.stops or has_area or not reading.site.courses)):
+    tours = settings.site_mission == "tour" or has_area or not reading.site.courses
+    if not (settings.indoors and tours):
         return
     # The planner's kernels take seconds to load, which a map of courses need not wait for.
     from paddock_missions.tour.site import ALL_STOPS, TourSite
