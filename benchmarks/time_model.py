@@ -15,8 +15,8 @@ from paddock_core.arena.plan import Plan
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_planning.kernels.compiling import Floats
-from paddock_planning.task1.free_space import Floor, place_of, rows_of
-from paddock_planning.task1.transitions import seam_s
+from paddock_planning.task1.free_space import FreeSpace, place_of, rows_of
+from paddock_planning.task1.transitions import transition_s
 from paddock_planning.workspace import Workspace
 from paddock_ros import topics
 from paddock_sim.fast import Car, run_unrecorded
@@ -60,11 +60,11 @@ def errors_s(missions: list[Mission], values: Floats) -> list[Floats]:
     changes = {f"planner.{n}": value for n, value in zip(NAMES, values.tolist(), strict=True)}
     workspace, errors = Workspace(changed(Settings(), changes)), []
     for mission in missions:
-        floor = Floor(workspace, mission.arena, START)
+        space = FreeSpace(workspace, mission.arena, START)
         paths = [leg.path for leg in mission.plan.legs]
-        times_s = np.array([floor.time_s(place_of(p.start), rows_of(p.arcs)) for p in paths])
+        times_s = np.array([space.time_s(place_of(p.start), rows_of(p.arcs)) for p in paths])
         times_s[0] += workspace.settings.planner.begin_s
-        times_s[1:] += [seam_s(*pair, workspace.settings) for pair in pairwise(paths)]
+        times_s[1:] += [transition_s(*pair, workspace.settings) for pair in pairwise(paths)]
         errors.append(times_s + workspace.settings.planner.look_s - mission.legs_s)
     return errors
 

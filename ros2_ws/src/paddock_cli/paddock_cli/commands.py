@@ -7,9 +7,10 @@ from paddock_cli.car import calibrate, detect, foxglove, plan, tablet
 from paddock_cli.fleet import command as fleet_command
 from paddock_cli.fleet import maps
 from paddock_cli.launch import command
-from paddock_cli.sim import command as sim_command
 from paddock_cli.sim import floor
-from paddock_cli.sim import sweep as sweep_command
+from paddock_cli.sim.command import simulate
+from paddock_cli.sim.group import mission_group
+from paddock_cli.sim.sweep import sweep
 
 app = typer.Typer(
     help="Plan, simulate and launch small Ackermann vehicles.",
@@ -17,17 +18,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     no_args_is_help=True,
 )
-sim = typer.Typer(help="Run a mission in simulation, record it and score it.", no_args_is_help=True)
-sim.command()(sim_command.task1)
-sim.command()(sim_command.task2)
+sim = typer.Typer(
+    cls=mission_group(simulate),
+    help="Run a mission in simulation, record it and score it.",
+    no_args_is_help=True,
+)
 sim.command()(floor.floor)
-sweep = typer.Typer(help="Run a mission many times, and compare settings.", no_args_is_help=True)
-sweep.command()(sweep_command.task1)
-sweep.command()(sweep_command.task2)
+sweeps = typer.Typer(
+    cls=mission_group(sweep),
+    help="Run a mission many times, and compare settings.",
+    no_args_is_help=True,
+)
 app.command()(plan.plan)
 app.command()(detect.detect)
 app.add_typer(sim, name="sim")
-app.add_typer(sweep, name="sweep")
+app.add_typer(sweeps, name="sweep")
 app.add_typer(fleet_command.app, name="fleet")
 app.add_typer(maps.app, name="map")
 app.add_typer(floor_command.app, name="floor")

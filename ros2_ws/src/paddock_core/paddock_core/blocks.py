@@ -1,4 +1,4 @@
-"""The solid things on the floor, and the cards that they carry."""
+"""The solid things on the ground, and the cards that they carry."""
 
 from dataclasses import dataclass
 
@@ -17,11 +17,13 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """An upright box on the floor. `bounds` are its west, south, east and north edges in metres."""
+    """An upright box. `bounds` are its west, south, east and north edges in metres."""
 
     bounds: tuple[float, float, float, float]
     height_m: float
     cards: tuple[Card, ...] = ()
+    name: str = ""
+    """For a verdict that says what the car touched."""
 
     def face_pose(self, face: Face) -> Pose:
         """The middle of a face, looking outwards."""

@@ -8,6 +8,7 @@ from paddock_core.settings import Settings
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.channels import Topic
+from paddock_ros.derived import derive_on
 
 
 def record_bus(bus: Bus, settings: Settings) -> Recorder:
@@ -19,5 +20,6 @@ def record_bus(bus: Bus, settings: Settings) -> Recorder:
 
     for topic in recorded_topics(settings):
         bus.subscribe(topic, partial(record, topic))
+    derive_on(bus, settings)
     recorder.start(bus.now_s)
     return recorder

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def simulated_site(settings: Settings) -> "CourseSite | FloorSite":
-    if not settings.obstacle_stop.all_round:
+    if settings.site_world == "course":
         return CourseSite(settings)
     # Only a floor needs compiled kernels, which take seconds to load.
     from paddock_sim.tour.site import FloorSite

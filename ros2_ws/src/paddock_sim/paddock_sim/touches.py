@@ -2,27 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from shapely import Polygon, box
 
 from paddock_core.arena.task2 import Bounds
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
+from paddock_missions.score import Touch
 
 _CLEAR_M = 0.005
+# A block counts as pushed if the body goes this far into it, or moves this far while touching it.
 _SUNK_M, _SCRAPED_M = 0.01, 0.05
-
-
-@dataclass(frozen=True, slots=True)
-class Touch:
-    """Simulated blocks never move, so one counts as `pushed` if a real one would have had to.
-
-    That is when the body goes a centimetre into it, or moves five while touching it.
-    """
-
-    solid: str
-    pushed: bool = False
 
 
 def name_touches(

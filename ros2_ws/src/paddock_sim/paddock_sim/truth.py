@@ -2,15 +2,14 @@
 
 import logging
 from bisect import bisect_left
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import yaml
 
 from paddock_bags.store.run_folder import replace_text
-from paddock_core.arena.mission import Task1State
-from paddock_core.arena.task2 import Task2State
 from paddock_core.geometry import Pose
 from paddock_core.signals import StampedPose
 from paddock_ros import standard
@@ -28,8 +27,8 @@ _log = logging.getLogger(__name__)
 class TruthLog:
     """Writes as it goes, so that a run that is cut short keeps its truth."""
 
-    def __init__(self, symbols: dict[int, int]) -> None:
-        self._symbols = symbols
+    def __init__(self, symbols: Mapping[int, int]) -> None:
+        self._symbols = dict(symbols)
         self._folder = Path()
         self._track: TextIO | None = None
         self._origin_s: float | None = None
@@ -98,7 +97,8 @@ class RunTruth:
         self._unused_folder = folder
         self._log.close()
 
-    def hear_state(self, state: Task1State | Task2State) -> None:
+    def hear_state(self, state: Any) -> None:
+        """Any mission's, since each has a `phase`."""
         if state.phase.running and self._unused_folder:
             self._log.begin(Path(self._unused_folder))
             self._unused_folder = ""

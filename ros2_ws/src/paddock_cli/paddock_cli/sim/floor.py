@@ -11,15 +11,7 @@ from rich import box
 from rich.progress import Progress
 from rich.table import Table
 
-from paddock_cli.options import (
-    SHIPPED_CONFIG,
-    AsJson,
-    Changes,
-    Config,
-    notices,
-    screen,
-    settings_from,
-)
+from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
 from paddock_cli.sim.command import Out
 from paddock_core.errors import InputError
 from paddock_core.settings.change import changed
@@ -27,7 +19,6 @@ from paddock_core.settings.change import changed
 if TYPE_CHECKING:
     from paddock_sim.tour.score import FloorScore
 
-SERVICE_CONFIG = SHIPPED_CONFIG.with_name("service.yaml")
 _LIMITS = {"--robots": (1, 50), "--minutes": (0.01, 1440), "--loss": (0, 1)}
 
 
@@ -48,6 +39,7 @@ def floor(
     out: Out = None,
     as_json: AsJson = False,
     config: Config = None,
+    profile: Profile = None,
     changes: Changes = None,
 ) -> None:
     """Robots share a tour; by default three, on three close stops. Exits with 1 on a contact.
@@ -64,7 +56,7 @@ def floor(
         "recorder.mode": "sim-floor",
         "fleet.broker": "",
     }
-    settings = settings_from(config or SERVICE_CONFIG, changes, flags)
+    settings = settings_from(config, changes, flags, profile=profile or (None if config else "service"))
     settings = changed(settings, {"tour.stops": settings.tour.stops or "*"})
 
     with Progress(console=notices, transient=True, disable=not notices.is_terminal) as progress:

@@ -7,13 +7,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
 from paddock_cli.options import notices
 
-_STARTING = "starting (the planner compiles for about 30 s the first time)"
+_COMPILING = " (the planner compiles for about 30 s the first time)"
 
 
 class RunProgress:
     """A terminal gets a bar; a pipe gets only the lines that stay."""
 
-    def __init__(self, obstacles: int, starting: str = _STARTING) -> None:
+    def __init__(self, obstacles: int, plans: bool) -> None:
         text = TextColumn("{task.description}", markup=False)
         self._bar = Progress(
             *(SpinnerColumn(), BarColumn(20), MofNCompleteColumn(), text),
@@ -22,8 +22,8 @@ class RunProgress:
             disable=not notices.is_terminal,
             redirect_stdout=False,
         )
-        self._task = self._bar.add_task(starting, total=obstacles)
-        self._leg = ""
+        self._task = self._bar.add_task("starting" + _COMPILING * plans, total=obstacles or None)
+        self._step = ""
         self._results: set[str] = set()
         self._started_s = self._heard_s = time.perf_counter()
 
@@ -42,6 +42,12 @@ class RunProgress:
     def say(self, text: str) -> None:
         notices.print(text, style="dim")
 
+    def _show_step(self, text: str, detail: str = "") -> None:
+        if text != self._step and self._bar.disable:
+            self.say(text)
+        self._step = text
+        self._bar.update(self._task, description=text + detail)
+
     def _show_result(self, text: str) -> None:
         """The car repeats a result until its photograph is acknowledged."""
         if text not in self._results:
@@ -52,24 +58,20 @@ class RunProgress:
     def hear(self, line: str) -> None:
         self._heard_s = time.perf_counter()
         match line.split(","):
-            case ["T1_STATE" | "T2_STATE", "IDLE", *_]:
+            case ["T1_STATE" | "T2_STATE" | "MISSION_STATE", "IDLE", *_]:
                 self._started_s = self._heard_s
             case ["T1_STATE", "DRIVING", leg, legs, obstacle, face, remaining_cm]:
                 text = f"leg {leg} of {legs}: to obstacle {obstacle}, face {face}"
-                if text != self._leg and self._bar.disable:
-                    self.say(text)
-                self._leg = text
-                self._bar.update(self._task, description=f"{text}, {remaining_cm} cm to go")
+                self._show_step(text, f", {remaining_cm} cm to go")
+            case ["MISSION_STATE", "DRIVING", *_]:
+                self._show_step("driving")
             case ["T1_STATE", "PLANNING" | "LOOKING" | "DONE" | "FAILED" as phase, *_]:
                 self._bar.update(self._task, description=phase.lower())
             case ["T1_TARGET", obstacle, symbol, name, *_]:
                 self._show_result(f"obstacle {obstacle} shows {name} (id {symbol})")
             case ["T2_STATE", "DRIVING" | "LOOKING", _, text, seconds]:
-                if text != self._leg and self._bar.disable:
-                    self.say(text)
-                self._leg = text
-                self._bar.update(self._task, description=f"{text}, {seconds} s")
+                self._show_step(text, f", {seconds} s")
             case ["T2_ARROW", obstacle, side, *_]:
                 self._show_result(f"arrow {obstacle} points {side.lower()}")
-            case ["STATUS", text] if self._leg:
+            case ["STATUS", text] if self._step:
                 self.say(text)

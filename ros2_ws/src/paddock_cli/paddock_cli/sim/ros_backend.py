@@ -20,6 +20,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.paths import runs_path
 from paddock_core.settings.robot_yaml import dump_settings
+from paddock_missions.spec import Node, load_spec
 from paddock_sim.fast import COAST_S
 from paddock_sim.gazebo.clock_file import ClockFile
 from paddock_sim.gazebo.server import install
@@ -89,7 +90,11 @@ def _keep_log(log: Path, folder: Path, say: Callable[[str], None]) -> None:
 def _arguments(settings: Settings, scratch: Path, link: PtyLink) -> dict[str, str]:
     config = scratch / "robot.yaml"
     config.write_text(dump_settings(changed(settings, {"tablet.port": str(link.link)})), "utf-8")
+    spec = load_spec(settings.sim.task)
+    optional = {node.value: str(node in spec.components) for node in (Node.CAMERA, Node.PLANNER)}
     return {
+        **(optional if spec.launch == "mission" else {}),
+        "car": spec.launch,
         "config": str(config),
         "task": settings.sim.task,
         "arena": settings.sim.arena,

@@ -1,10 +1,16 @@
-"""Runs the cases of a sweep of either task, records its failures, and compares its settings."""
+"""Runs the cases of a sweep, records its failures, and compares its settings."""
 
 import json
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
-from typing import Any, NoReturn, TypeVar
+import shlex
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
 
 import typer
 from rich import box
@@ -12,105 +18,141 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
+from paddock_bags.store.run_folder import ROBOT_YAML
 from paddock_cli.options import notices, screen
-from paddock_cli.sim.command import Backend, Perception
-from paddock_cli.sim.graph_trials import repeat_command
-from paddock_sim import sweep
-from paddock_sim.sweep import Case, Tally, Trial
-from paddock_sim.task2.verdict import SprintCase, SprintTrial
-from paddock_sim.vehicle.geometric import describe_detector
+from paddock_cli.sim.command import Backend, setup_keys
+from paddock_cli.sim.ros_backend import run_on_ros
+from paddock_core.disk import write_whole
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
+from paddock_core.settings.paths import runs_path
+from paddock_missions.score import Trial
+from paddock_missions.spec import Node, load_spec, resolve
+from paddock_missions.stage import Stage
+from paddock_planning.task1.planner import Planner
+from paddock_sim.fast import Car
+from paddock_sim.judging import judge, read_log
+from paddock_sim.sweep import dask_workers, local_workers, tally, trial_of, try_stage
+from paddock_sim.tablet.script import ScriptedTablet
 
 MAX_RECORDED = 50
-_CaseT = TypeVar("_CaseT", Case, SprintCase)
-_TrialT = TypeVar("_TrialT", Trial, SprintTrial)
 
 
 def run_cases(
-    cases: list[_CaseT],
-    attempt: Callable[[_CaseT], _TrialT],
-    jobs: int | None,
-    scheduler: str | None,
-) -> list[_TrialT]:
-    cores = min(jobs or len(os.sched_getaffinity(0)), len(cases))
-    with sweep.dask_workers(scheduler) if scheduler else sweep.local_workers(cores) as workers:
-        trials = workers.map(attempt, cases)
-        return list(track(trials, "Running", len(cases), console=notices, transient=True))
+    cases: Sequence[tuple[str, Stage]], backend: Backend, jobs: int | None, scheduler: str | None
+) -> list[Trial[Stage]]:
+    """A case is the name of a set of settings, and a stage that has them."""
+    settings = cases[0][1].settings
+    spec = load_spec(settings.sim.task)
+    if spec.sweep_page:
+        runs_path(settings).mkdir(parents=True, exist_ok=True)
+    if Node.PLANNER in spec.components and not scheduler:
+        # Forked workers inherit the loaded kernels, so they are compiled once.
+        Planner(Settings()).warm_up()
+    attempt = try_stage if backend is Backend.FAST else partial(try_on_graph, backend)
+    # `ros` keeps to the wall clock, so runs that share cores would make each other late.
+    jobs = jobs or (1 if backend is Backend.ROS else len(os.sched_getaffinity(0)))
+    with dask_workers(scheduler) if scheduler else local_workers(min(jobs, len(cases))) as workers:
+        done = zip(cases, workers.map(attempt, [stage for _, stage in cases]), strict=True)
+        shown = track(done, "Running", len(cases), console=notices, transient=True)
+        # Our own stages share their settings, where each worker's copy has them all to itself.
+        return [replace(trial, params=params, stage=stage) for (params, stage), trial in shown]
 
 
-def results_of(
-    cases: list[_CaseT],
-    done: list[_TrialT],
-    record: Callable[[_CaseT], tuple[Any, str | None]],
-    backend: Backend = Backend.FAST,
-) -> list[dict[str, object]]:
-    results, recorded = [], 0
-    for case, trial in zip(cases, done, strict=True):
-        seed, repeat = case.settings.sim.seed, None
-        if not trial.verdict.clean:
-            notices.print(f"{case.name}, seed {seed}: {'; '.join(trial.verdict.blemishes)}")
-        if not trial.verdict.clean and backend is not Backend.FAST:
-            repeat = repeat_command(backend, case.settings, trial.verdict)
-            notices.print(f"  {repeat}", style="dim")
-        # One seed gives one run, so a failure can be recorded afterwards, and on this machine.
-        elif not trial.verdict.clean and (recorded := recorded + 1) <= MAX_RECORDED:
-            verdict, repeat = record(case)
-            trial = replace(trial, verdict=verdict)
-            notices.print(f"  {repeat or 'It could not be recorded.'}", style="dim")
-        perception = Perception.GEOMETRIC if case.settings.sim.geometric else Perception.CAMERA
-        names = {"params": case.params, "seed": seed, "perception": perception}
-        names["detector"] = describe_detector(case.settings)
-        results.append(
-            {**names, **asdict(trial.verdict), "off_path": trial.off_path, "repeat": repeat}
-        )
-    if recorded > MAX_RECORDED:
-        notices.print(f"Only the first {MAX_RECORDED} of {recorded} failed runs were recorded.")
-    return results
+def try_on_graph(backend: Backend, stage: Stage) -> Trial[Stage]:
+    """No run repeats exactly there, so each is recorded, and kept if it is not clean."""
+    tablet = ScriptedTablet(stage.arena, stage.settings.task1)
+    with tempfile.TemporaryDirectory(prefix="paddock-case-") as scratch:
+        placed = changed(stage.settings, {"sim.arena": _write_layout(stage, Path(scratch))})
+        folder = run_on_ros(placed, tablet, lambda _: None, backend is Backend.GAZEBO, True)
+    verdict = judge(stage, log := read_log(stage, folder), tablet)
+    if verdict.clean:
+        shutil.rmtree(folder)
+        verdict = replace(verdict, run_dir=None)
+    return trial_of(stage, log, verdict)
 
 
 def report(
-    head: dict[str, object],
-    results: list[dict[str, object]],
-    done: Sequence[Trial | SprintTrial],
-    as_json: bool,
+    head: dict[str, object], trials: list[Trial[Stage]], backend: Backend, as_json: bool
 ) -> NoReturn:
-    total = sweep.tally(done)
-    tallies = {
-        str(name): sweep.tally(
-            [t for r, t in zip(results, done, strict=True) if r["params"] == name]
-        )
-        for name in dict.fromkeys(result["params"] for result in results)
-    }
-    detectors = {result["params"]: str(result["detector"]) for result in results}
-    head = {**head, "detector": "; ".join(dict.fromkeys(detectors.values()))}
+    results = _results(trials, backend)
+    if page := load_spec(str(head["task"])).sweep_page:
+        head["page"] = _write_page(resolve(page)(trials), runs_path(trials[0].stage.settings))
+    detectors = {result["params"]: result["detector"] for result in results}
+    head["detector"], total = "; ".join(dict.fromkeys(detectors.values())), tally(trials)
+    compared = [
+        {"params": name, "detector": detector, **tally([t for t in trials if t.params == name])}
+        for name, detector in detectors.items()
+    ]
     if as_json:
-        compared = [
-            {"params": name, "detector": detectors[name], **asdict(tally)}
-            for name, tally in tallies.items()
-        ]
-        print(json.dumps({**head, **asdict(total), "comparison": compared, "results": results}))
+        print(json.dumps({**head, **total, "comparison": compared, "results": results}))
     else:
-        screen.print(_table(tallies))
-        screen.print(f"Detector: {head['detector']}")
+        screen.print(_table(compared))
+        if total["cards"]:
+            screen.print(f"Detector: {head['detector']}")
         if head.get("page"):
             screen.print(f"Paths: {head['page']}")
-    raise typer.Exit(0 if total.clean == total.runs else 1)
+    raise typer.Exit(0 if total["clean"] == total["runs"] else 1)
 
 
-def _table(tallies: dict[str, Tally]) -> Table:
+def _results(trials: list[Trial[Stage]], backend: Backend) -> list[dict[str, Any]]:
+    results, failed = [], 0
+    for trial in trials:
+        stage, verdict, repeat = trial.stage, trial.verdict, None
+        if not verdict.clean:
+            seed, failed = stage.settings.sim.seed, failed + (backend is Backend.FAST)
+            notices.print(f"{stage.name}, seed {seed}: {'; '.join(verdict.blemishes)}")
+        if not verdict.clean and failed <= MAX_RECORDED:
+            # One seed gives one run, so a failure can be recorded afterwards, and on this machine.
+            verdict = Car(stage).run(record=True) if backend is Backend.FAST else verdict
+            repeat = verdict.run_dir and _repeat_command(stage, Path(verdict.run_dir), backend)
+            notices.print(f"  {repeat or 'It could not be recorded.'}", style="dim")
+        run = {"params": trial.params, **setup_keys(stage.settings), **verdict.as_json()}
+        results.append({**run, "off_path": trial.off_path, "repeat": repeat, **trial.keys})
+    if failed > MAX_RECORDED:
+        notices.print(f"Only the first {MAX_RECORDED} of {failed} failed runs were recorded.")
+    return results
+
+
+def _repeat_command(stage: Stage, folder: Path, backend: Backend) -> str | None:
+    try:
+        file = _write_layout(stage, folder)
+    except OSError as error:
+        notices.print(f"{folder / stage.file_name} is not written: {error.strerror}")
+        return None
+    command = ["paddock", "sim", stage.settings.sim.task, *filter(None, [file])]
+    if backend is not Backend.FAST:
+        flags = "--backend {backend} --perception {perception} --seed {seed}"
+        command += flags.format(backend=backend, **setup_keys(stage.settings)).split()
+    return shlex.join([*command, "--config", str(folder / ROBOT_YAML)])
+
+
+def _write_layout(stage: Stage, folder: Path) -> str:
+    """The file's name, or nothing for a stage that follows from its seed alone."""
+    if stage.document is None:
+        return ""
+    (folder / stage.file_name).write_text(json.dumps(stage.document) + "\n")
+    return str(folder / stage.file_name)
+
+
+def _write_page(html: str, folder: Path) -> str | None:
+    file = folder.resolve() / f"sweep_{datetime.now(UTC):%Y-%m-%d_%H-%M-%S_%f}.html"
+    try:
+        write_whole(file, html, file.with_suffix(".new"))
+    except OSError as error:
+        notices.print(f"{file} is not written: {error.strerror}")
+        return None
+    return str(file)
+
+
+def _table(compared: list[dict[str, Any]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
     table.add_column("settings", overflow="fold")
     for heading in ("runs", "clean", "cards read", "complete", "mean time", "wrong", "OFF_PATH"):
         table.add_column(heading, justify="right")
-    for name, t in tallies.items():
-        mean = "" if t.mean_time_s is None else f"{t.mean_time_s:.1f} s"
-        cells = (
-            t.runs,
-            t.clean,
-            f"{t.cards_read} of {t.cards}",
-            t.complete,
-            mean,
-            t.wrong_reports,
-            t.off_path,
-        )
-        table.add_row(Text(name), *map(str, cells))
+    for t in compared:
+        mean = "" if t["mean_time_s"] is None else f"{t['mean_time_s']:.1f} s"
+        read = f"{t['cards_read']} of {t['cards']}"
+        cells = t["runs"], t["clean"], read, t["complete"], mean, t["wrong_reports"], t["off_path"]
+        table.add_row(Text(t["params"]), *map(str, cells))
     return table

@@ -8,7 +8,7 @@ from paddock_core.signals import StampedPose
 from paddock_perception.camera.component import CAPTURED, REOPEN, Camera
 from paddock_ros.node.host import Host, subscribe
 from paddock_ros.node.main import Process, run
-from paddock_sim.stage import load_either_stage
+from paddock_missions.spec import stage_of
 from paddock_sim.truth import TRUTH
 from paddock_sim.vehicle.camera import Eye
 
@@ -16,7 +16,7 @@ _WAKE_S = 0.1
 
 
 def start(process: Process) -> None:
-    eye = Eye(process.settings, load_either_stage(process.settings).blocks)
+    eye = Eye(process.settings, stage_of(process.settings).blocks)
     host = Host(process.node, Camera(process.settings))
     host.on(REOPEN, lambda _: None)
     poses = SimpleQueue[StampedPose]()

@@ -13,7 +13,7 @@ from paddock_sim.gazebo.clock_file import ClockFile
 from paddock_sim.gazebo.world import GazeboWorld
 from paddock_sim.nodes.world import TruthReporter
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.stage import load_either_stage
+from paddock_missions.spec import stage_of
 from paddock_sim.truth import TruthLog
 from paddock_sim.vehicle.camera import Eye
 from paddock_sim.vehicle.world import STEP_S
@@ -21,7 +21,7 @@ from paddock_sim.vehicle.world import STEP_S
 
 def start(process: Process) -> None:
     settings, cleanup, uart = process.settings, process.cleanup, Path(process.settings.serial.port)
-    stage, filmed = load_either_stage(settings), not settings.sim.geometric
+    stage, filmed = stage_of(settings), not settings.sim.geometric
     world = GazeboWorld(settings, stage.blocks, stage.start, camera=filmed)
     world.open(cleanup)
     log, leader = TruthLog(stage.symbols), ClockLeader(process.node)

@@ -12,7 +12,7 @@ from paddock_ros import topics
 from paddock_ros.node.host import now_s, publisher, subscribe
 from paddock_ros.node.main import Process, run
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.stage import load_either_stage
+from paddock_missions.spec import load_spec, stage_of
 from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, RunTruth, TruthLog
 from paddock_sim.vehicle.emulator import run_in_real_time
 from paddock_sim.vehicle.faults import FaultyWorld
@@ -28,8 +28,8 @@ class TruthReporter:
         self._steps = count()
         runs = RunTruth(log)
         subscribe(process.node, topics.RUN_FOLDER, partial(self._locked, runs.hear_folder))
-        subscribe(process.node, topics.TASK1_STATE, partial(self._locked, runs.hear_state))
-        subscribe(process.node, topics.TASK2_STATE, partial(self._locked, runs.hear_state))
+        state = load_spec(process.settings.sim.task).state
+        subscribe(process.node, state, partial(self._locked, runs.hear_state))
 
     def on_step(self) -> None:
         if next(self._steps) % TRUTH_EVERY_STEPS == 0:
@@ -44,7 +44,7 @@ class TruthReporter:
 
 
 def start(process: Process) -> None:
-    stage = load_either_stage(process.settings)
+    stage = stage_of(process.settings)
     world, log = FaultyWorld(process.settings, stage.blocks, stage.start), TruthLog(stage.symbols)
     process.cleanup.callback(log.close)
     link = process.cleanup.enter_context(PtyLink(Path(process.settings.serial.port)))

@@ -24,7 +24,7 @@ class ScriptedTablet:
         mission: Task1Settings,
         show: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """Task 2 has no `arena`."""
+        """It sends the `arena`, if there is one, before START."""
         self.reports: list[tuple[int, int]] = []
         self.time_s = self.last_report_s = 0.0
         self.done = False
@@ -63,7 +63,7 @@ class ScriptedTablet:
     def _on_line(self, line: str, now_s: float) -> str:
         self._show(line)
         match line.split(","):
-            case ["T1_STATE" | "T2_STATE", phase, *_]:
+            case ["T1_STATE" | "T2_STATE" | "MISSION_STATE", phase, *_]:
                 return self._on_phase(Phase(phase), now_s)
             case ["TARGET", obstacle, symbol] | ["T2_ARROW", obstacle, _, symbol, _]:
                 # The car repeats its results after a reconnection.

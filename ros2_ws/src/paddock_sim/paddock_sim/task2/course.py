@@ -28,7 +28,7 @@ _RANGES_M = {
 _WALLS_BEYOND_M = 1.0
 OBSTACLES = "obstacle 1", "obstacle 2"
 CARPARK_WALLS = tuple(f"the carpark's {wall} wall" for wall in ("left", "right", "back"))
-_SOLIDS = *OBSTACLES, "the left side wall", "the right side wall", *CARPARK_WALLS
+_WALLS = "the left side wall", "the right side wall", *CARPARK_WALLS
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +55,6 @@ class Course:
             *task2.CARPARK_WALLS,
         ]
 
-    @property
-    def solids(self) -> dict[str, Bounds]:
-        return dict(zip(_SOLIDS, (*self.obstacles, *self.walls), strict=True))
-
     def blocks(self, covered_arrow: int = 0) -> list[Block]:
         first, second = (
             () if number == covered_arrow else (Card(ARROW_SYMBOLS[side], Face.S),)
@@ -66,10 +62,11 @@ class Course:
         )
         offset_m = self.obstacle2_m / 2 - task2.BULLSEYE_INSET_M
         ends = tuple(Card(BULLSEYE, Face.S, side * offset_m) for side in (-1, 1))
+        walls = zip(_WALLS, self.walls, strict=True)
         return [
-            Block(self.obstacles[0], OBSTACLE_HEIGHT_M, first),
-            Block(self.obstacles[1], OBSTACLE_HEIGHT_M, second + ends),
-            *(Block(wall, OBSTACLE_HEIGHT_M) for wall in self.walls),
+            Block(self.obstacles[0], OBSTACLE_HEIGHT_M, first, OBSTACLES[0]),
+            Block(self.obstacles[1], OBSTACLE_HEIGHT_M, second + ends, OBSTACLES[1]),
+            *(Block(wall, OBSTACLE_HEIGHT_M, (), name) for name, wall in walls),
         ]
 
     def as_document(self) -> dict[str, object]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from html import escape
 
-from paddock_sim.task2.verdict import SprintCase, SprintTrial
+from paddock_missions.score import Trial
+from paddock_sim.task2.stage import Task2Stage
 from paddock_sim.vehicle.geometric import describe_detector
 
 MAX_SHOWN = 2000
@@ -20,19 +21,17 @@ polyline, polygon { fill: none; stroke: #0072b2; stroke-width: 0.025 }
 """
 
 
-def page(runs: Sequence[tuple[SprintCase, SprintTrial]]) -> str:
+def page(runs: Sequence[Trial[Task2Stage]]) -> str:
     """By set of settings, with the runs that are not clean first."""
     parts = []
-    for params in dict.fromkeys(case.params for case, _ in runs):
-        own = sorted(
-            (run for run in runs if run[0].params == params), key=lambda r: r[1].verdict.clean
-        )
-        clean = sum(trial.verdict.clean for _, trial in own)
-        arrows = [(trial.verdict.cards_read, trial.verdict.cards) for _, trial in own]
+    for params in dict.fromkeys(run.params for run in runs):
+        own = sorted((run for run in runs if run.params == params), key=lambda r: r.verdict.clean)
+        clean = sum(run.verdict.clean for run in own)
+        arrows = [(run.verdict.cards_read, run.verdict.cards) for run in own]
         read = "{} of {} arrows read by ".format(*map(sum, zip(*arrows, strict=True)))
-        read += describe_detector(own[0][0].settings)
+        read += describe_detector(own[0].stage.settings)
         cut = f"; the first {MAX_SHOWN} are shown" if len(own) > MAX_SHOWN else ""
-        figures = "\n".join(_figure(*run) for run in own[:MAX_SHOWN])
+        figures = "\n".join(_figure(run) for run in own[:MAX_SHOWN])
         heading = f"{escape(params)}: {clean} of {len(own)} clean, {read}{cut}"
         parts.append(f"<h2>{heading}</h2>\n<section>{figures}</section>")
     head = f'<meta charset="utf-8"><title>Task 2 sweep</title><style>{_STYLE}</style>'
@@ -40,17 +39,17 @@ def page(runs: Sequence[tuple[SprintCase, SprintTrial]]) -> str:
     return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>\n'
 
 
-def _figure(case: SprintCase, trial: SprintTrial) -> str:
-    verdict, course = trial.verdict, case.course
+def _figure(trial: Trial[Task2Stage]) -> str:
+    verdict, stage = trial.verdict, trial.stage
     blocks = "".join(
         f'<rect x="{w:.3f}" y="{-n:.3f}" width="{e - w:.3f}" height="{n - s:.3f}"/>'
-        for w, s, e, n in (*course.obstacles, *course.walls)
+        for w, s, e, n in stage.solids.values()
     )
     path, body = (
         " ".join(f"{x:.3f},{-y:.3f}" for x, y in points)
         for points in (
             [pose.point for pose in trial.track],
-            case.settings.vehicle.corners(trial.track[-1]),
+            stage.settings.vehicle.corners(trial.track[-1]),
         )
     )
     result = (
@@ -62,6 +61,6 @@ def _figure(case: SprintCase, trial: SprintTrial) -> str:
         f'<figure class="{"clean" if verdict.clean else "bad"}">'
         f'<svg viewBox="{_VIEW_M}" role="img" aria-label="the path">{blocks}'
         f'<polyline points="{path}"/><polygon points="{body}"/></svg>'
-        f"<figcaption><b>{escape(result)}</b><br>{escape(case.name)}, seed {case.settings.sim.seed}"
+        f"<figcaption><b>{escape(result)}</b><br>{escape(stage.name)}, seed {stage.settings.sim.seed}"
         "</figcaption></figure>"
     )

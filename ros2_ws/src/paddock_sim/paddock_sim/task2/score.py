@@ -1,17 +1,17 @@
-"""Judges a Task 2 run by the course's rules, from the true course and the true path."""
+"""Judges a Task 2 run by the competition's rules, from the true Task 2 course and the true path."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 from paddock_core.arena.mission import Outcome
 from paddock_core.arena.start import CARPARK, outside_m
-from paddock_core.arena.task2 import DEPTH_M, EASTWARD, Bounds, is_parked
+from paddock_core.arena.task2 import DEPTH_M, EASTWARD, Bounds, Measured, is_parked
 from paddock_core.geometry import Pose
-from paddock_core.settings.vehicle import Vehicle
-from paddock_sim.stage import SprintStage
-from paddock_sim.task1.score import Performance, breaches, mishaps
+from paddock_missions.score import Evidence, Score
+from paddock_ros import topics
+from paddock_sim.competition import breaches
 from paddock_sim.task2.course import CARPARK_WALLS, OBSTACLES
+from paddock_sim.task2.stage import Task2Stage
 from paddock_sim.touches import describe
 
 TIME_LIMIT_S = 180.0
@@ -19,23 +19,13 @@ PENALTY_S = 10.0
 """For each touch of an obstacle."""
 
 
-@dataclass(frozen=True, slots=True)
-class Score:
-    """`blemishes` is all that keeps a run from being clean, the disqualifications among it."""
-
-    parked: bool
-    wrong_side: bool
-    cards_read: int
-    penalty_s: float
-    disqualifications: list[str]
-    blemishes: list[str]
-
-
-def score(stage: SprintStage, vehicle: Vehicle, track: Sequence[Pose], run: Performance) -> Score:
-    course, touches = stage.course, run.touches or ()
+def score(stage: Task2Stage, run: Evidence) -> Score:
+    """The ranked time is the run's, with the penalties."""
+    course, vehicle = stage.course, stage.settings.vehicle
+    track, touches = run.track, run.touches or ()
     # A side that stands in for a covered arrow was not read.
-    read = {number: symbol for number, symbol in run.reports if number != stage.covered_arrow}
-    barred = breaches(run, "carpark", TIME_LIMIT_S, read)
+    read = {n: symbol for n, symbol in run.reports if n != stage.settings.faults.covered_arrow}
+    barred = breaches(stage, run, ("carpark", CARPARK), TIME_LIMIT_S, read)
     misread = [number for number, symbol in read.items() if symbol != stage.symbols.get(number)]
     barred += [f"it misread arrow {number}" for number in misread]
     barred += sorted(
@@ -49,7 +39,7 @@ def score(stage: SprintStage, vehicle: Vehicle, track: Sequence[Pose], run: Perf
     if not wrong and passes[1] != [sides[1], -sides[1]]:
         barred.append("it did not go round the back of obstacle 2")
     parked = bool(track and passes[0]) and is_parked(track[-1], vehicle)
-    found = mishaps(run) + barred
+    found = barred.copy()
     if not parked:
         found.append("it is not parked head first with all four corners in the carpark")
     # The rules ask only that the whole car stands inside, whichever way it faces.
@@ -59,9 +49,33 @@ def score(stage: SprintStage, vehicle: Vehicle, track: Sequence[Pose], run: Perf
         barred.append("it did not stop by itself")
     barred += describe(touch for touch in touches if touch.solid in CARPARK_WALLS)
     penalty_s = PENALTY_S * sum(touch.solid in OBSTACLES for touch in touches)
-    # A side that was guessed has no photograph, however lucky the guess.
-    cards_read = sum(number in run.photographed and number not in misread for number in read)
-    return Score(parked, bool(wrong), cards_read, penalty_s, barred, found)
+
+    states = run.heard.get(topics.TASK2_STATE)
+    seen = states[-1].measured if states else Measured()
+    length_m, remarks = None if seen.length_m is None else round(seen.length_m, 3), []
+    if length_m is not None:
+        measured = f"{length_m:.3f} m by {seen.length_by}"
+        remarks.append(f"Obstacle 2 is {course.obstacle2_m:g} m long; the car measured {measured}")
+    ranked_s = round(run.time_s + penalty_s, 2)
+    return Score(
+        blemishes=found,
+        disqualifications=barred,
+        cards=len(course.arrows),
+        # A side that was guessed has no photograph, however lucky the guess.
+        cards_read=sum(number in run.photographed and number not in misread for number in read),
+        wrong=int(bool(wrong)),
+        ranked_s=None if barred else ranked_s,
+        details={
+            "parked": parked,
+            "wrong_side": bool(wrong),
+            "obstacle2_measured_m": length_m,
+            "measured_by": seen.length_by or None,
+            "penalty_s": penalty_s,
+            "photos": [run.photos.get(obstacle) for obstacle in (1, 2)],
+        },
+        headline=f"{ranked_s:.1f} s" + f", of which {penalty_s:g} s are penalties" * (penalty_s > 0),
+        remarks=remarks,
+    )
 
 
 def _goes_out_by(side: int, track: Sequence[Pose], obstacle: Bounds) -> bool:
