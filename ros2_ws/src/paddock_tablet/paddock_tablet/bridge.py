@@ -2,50 +2,47 @@
 
 import math
 
-from paddock_core.arena.layout_edits import Edit, places_of, rounding_notes
+from paddock_core.arena.layout_edits import Draft, Edit, places_of, rounding_notes
 from paddock_core.arena.layout_rules import checked_arena
-from paddock_core.arena.mission import RunResult, Task1State
-from paddock_core.arena.start import start_warning, task1_start, task1_zone
-from paddock_core.arena.task2 import Task2State
+from paddock_core.arena.mission import RunResult
+from paddock_core.arena.start import task1_start
 from paddock_core.errors import InputError
 from paddock_core.lines import printable
 from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.settings import Settings
-from paddock_core.signals import Level, Stop, Stops, Velocity
+from paddock_core.signals import Health, Level, Stop, Stops, Velocity
 from paddock_ros import topics
 from paddock_ros.channels import Call
+from paddock_ros.component import Component
+from paddock_ros.port import Port
 from paddock_tablet import commands, reports
 from paddock_tablet.commands import Button
-from paddock_tablet.reporter import TABLET, Reporter
-from paddock_tablet.session import PAGE_RECEIVED, Session
+from paddock_tablet.links import Links
+from paddock_tablet.reporter import Reporter
+from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, Session
 
-__all__ = ["TABLET", "TabletBridge"]
-
+TABLET = Port("tablet")
 REFUSALS_PER_S = 10
 MAX_MOVES = 8
-_RESTORE_EVERY_S = 0.25
+_PERIOD_S = 0.05
 _STOP, _STOP_AGAIN_S = Stop("tablet", "the stop button"), 0.5
 _OUTPUTS = (
-    topics.TABLET_RX,
-    topics.ARENA,
-    topics.START,
-    topics.RESET,
-    topics.ESTOP,
-    topics.TELEOP,
-    topics.EXECUTE_MOVES.request,
+    *(TABLET.send, PAGE_SEND, topics.TABLET_TX, topics.TABLET_RX, topics.TABLET_LINK, topics.ARENA),
+    *(topics.START, topics.RESET, topics.ESTOP, topics.TELEOP, topics.EXECUTE_MOVES.request),
 )
 
 
-class TabletBridge(Reporter):
+class TabletBridge(Component):
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings.tablet, _OUTPUTS)
-        self._vehicle = settings.vehicle
+        super().__init__("tablet_bridge", _PERIOD_S, _OUTPUTS)
+        self._settings, self._vehicle = settings.tablet, settings.vehicle
         self._teleop_timeout_s = settings.tracker.teleop_timeout_s
-        self._start_pose, self._zone = task1_start(settings), task1_zone(settings)
-        self._start_warnings = {
-            Task1State: start_warning(settings, "task1"),
-            Task2State: start_warning(settings, "task2"),
-        }
+        self._start_pose = task1_start(settings)
+        self._links = Links(self, TABLET)
+        self._reporter = Reporter(self, self._links, settings)
+        self._serial = Session(settings.tablet, None)
+        self._serial_health: Health | None = None
+        self._layout = Draft()
         self._running = False
         self._start_held = False
         self._settled_s = self._answer_due_s = -math.inf
@@ -54,55 +51,71 @@ class TabletBridge(Reporter):
         self._driven_until_s = self._refusals_end_s = -math.inf
         self._refusals = 0
         self._stop_again_s = math.inf
-        self.listen(TABLET.received, lambda data: self._on_bytes(self._serial, data))
-        self.listen(PAGE_RECEIVED, lambda got: self._on_bytes(self._sessions[got.page], got.data))
+        self.listen(TABLET.received, lambda data: self._on_bytes(None, data))
+        self.listen(PAGE_RECEIVED, lambda got: self._on_bytes(got.page, got.data))
+        self.listen(TABLET.state, self._on_link)
+        self.listen(PAGE_JOINED, lambda page: self._open(Session(settings.tablet, page)))
+        self.listen(PAGE_LEFT, self._close)
+        self.listen(topics.TABLET_STATUS, self._links.say)
+        self.listen(topics.TASK1_STATE, self._on_state)
+        self.listen(topics.TASK2_STATE, self._on_state)
+        self.listen(topics.MISSION_STATE, self._on_state)
+        self.listen(topics.RESULT, self._on_result)
         self.listen(topics.START, self._on_start)
         self.listen(topics.RESET, self._on_reset)
         self.listen(topics.EXECUTE_MOVES.reply, self._on_moved)
 
     def on_tick(self) -> None:
-        super().on_tick()
+        if self._serial_health is None:
+            self._on_link(Health(False, "the port has not opened yet"))
+        self._reporter.on_tick()
         # A topic loses what is sent before two nodes have found each other.
-        if _STOP in self._stops.latched:
+        if _STOP in self._reporter.stops.latched:
             self._stop_again_s = math.inf
         elif self.now_s >= self._stop_again_s:
             self._stop()
         self._release_start()
-        for session in self._sessions.values():
+        for session in self._links.sessions.values():
             self._on_lines(session, session.reader.poll(self.now_s))
-            self._restore(session)
+            self._reporter.restore(session, self._layout)
         self._sum_up_refusals()
         for call_id, (sent_s, line) in list(self._moves.items()):
             if self.now_s - sent_s > self._settings.move_timeout_s:
                 del self._moves[call_id]
-                self._say(f"{line}: the motion controller did not answer")
+                self._links.say(f"{line}: the motion controller did not answer")
+
+    def _on_link(self, health: Health) -> None:
+        if health != self._serial_health:
+            self.emit(topics.TABLET_LINK, health)
+        self._serial_health = health
+        self._close(None)
+        if health.ok:
+            self._serial.begin()
+            self._open(self._serial)
 
     def _open(self, session: Session) -> None:
-        super()._open(session)
-        self._restore(session)
+        self._links.sessions[session.page] = session
+        self._reporter.restore(session, self._layout)
 
     def _close(self, page: int | None) -> None:
         # A stop that had no line's end yet must not go down with its link.
-        if session := self._sessions.get(page):
+        if session := self._links.sessions.get(page):
             self._on_lines(session, session.reader.poll(self.now_s))
-        super()._close(page)
+            del self._links.sessions[page]
         # The controller would let the command expire, but the hand is known to be gone.
         if self._driver and self._driver.page == page:
             self._driver = None
             if self.now_s < self._driven_until_s:
                 self.emit(topics.TELEOP, Velocity())
 
-    def _on_state(self, state: Task1State | Task2State) -> None:
-        is_new = type(state) is not type(self._state)
-        super()._on_state(state)
-        if is_new and (warning := self._start_warnings[type(state)]):
-            self._say(f"warning: {warning}")
+    def _on_state(self, state: reports.State) -> None:
+        self._reporter.on_state(state)
         self._running = state.phase.running
         if self._running:
             self._answer_due_s = -math.inf
 
     def _on_result(self, result: RunResult) -> None:
-        super()._on_result(result)
+        self._reporter.on_result(result, self._layout)
         self._answer_due_s = -math.inf
 
     def _on_start(self, _: None) -> None:
@@ -114,17 +127,20 @@ class TabletBridge(Reporter):
         self._stop_again_s = self.now_s + _STOP_AGAIN_S
 
     def _on_reset(self, _: None) -> None:
-        self._stop_again_s, self._reset_s = math.inf, self.now_s
+        self._stop_again_s = math.inf
         # Without waiting for the mission, so that one that died mid-run cannot lock the tablet.
         self._running, self._answer_due_s = False, -math.inf
-        self._record.forget()
+        self._reporter.on_reset()
 
     def _on_moved(self, reply: Call[MovesResult]) -> None:
         if reply.id in self._moves:
             _, line = self._moves.pop(reply.id)
-            self._say(f"{line} {'done' if reply.value.success else 'failed'}: {reply.value.status}")
+            self._links.say(
+                f"{line} {'done' if reply.value.success else 'failed'}: {reply.value.status}"
+            )
 
-    def _on_bytes(self, session: Session, data: bytes) -> None:
+    def _on_bytes(self, page: int | None, data: bytes) -> None:
+        session = self._serial if page is None else self._links.sessions[page]
         self._on_lines(session, session.reader.feed(data, self.now_s))
 
     def _on_lines(self, session: Session, lines: list[str | None]) -> None:
@@ -157,7 +173,8 @@ class TabletBridge(Reporter):
         elif isinstance(command, MoveCommand) and len(self._moves) >= MAX_MOVES:
             raise InputError(f"{MAX_MOVES} moves still wait for the motion controller's answer")
         elif isinstance(command, commands.Resend):
-            if not any(p.is_of(command.run, command.obstacle) for p in self._record.parcels):
+            held = self._reporter.record.parcels
+            if not any(result.is_of(command.run, command.obstacle) for result in held):
                 raise InputError("no such result is held; older ones are in their run's folder")
         elif isinstance(command, Velocity):
             top_mps = self._vehicle.top_speed_mps
@@ -174,8 +191,8 @@ class TabletBridge(Reporter):
                 self._stop()
                 self._drop_start()
                 # The page repeats its stop until it hears of one, and this one may change nothing.
-                if session.extended and self._stops.latched:
-                    self._write(session, [reports.latch(self._stops)])
+                if session.extended and self._reporter.stops.latched:
+                    self._links.write(session, [reports.latch(self._reporter.stops)])
             case Button.START:
                 self._start()
             case Button.RESET:
@@ -183,7 +200,7 @@ class TabletBridge(Reporter):
             case Button.HELLO | commands.ExtendedHello():
                 session.extended = command is not Button.HELLO
                 session.restore_asked = session.photos_asked = True
-                self._restore(session)
+                self._reporter.restore(session, self._layout)
             case Velocity():
                 self._driver = session if command.speed_mps else None
                 self._driven_until_s = self.now_s + self._teleop_timeout_s
@@ -194,7 +211,7 @@ class TabletBridge(Reporter):
                 session.courier.acknowledge(run, obstacle)
             case commands.Confirm(run, obstacle, chunks):
                 session.courier.confirm(run, obstacle, chunks, self.now_s)
-                self._deliver(session)
+                self._reporter.deliver(session)
             case commands.Resend(run, obstacle):
                 session.courier.resend(run, obstacle, self.now_s)
             case _:
@@ -203,20 +220,20 @@ class TabletBridge(Reporter):
     def _edit(self, edit: Edit) -> None:
         before, self._layout = self._layout, self._layout.edited(edit)
         gone = {block.id for block in {*before.blocks} - {*self._layout.blocks}}
-        for obstacle in self._record.drop(gone):
-            self._send_extended([reports.forget(obstacle)])
+        for obstacle in self._reporter.record.drop(gone):
+            self._links.send_extended([reports.forget(obstacle)])
         self._settled_s = self.now_s + self._settings.settle_s
         self.emit(topics.ARENA, self._layout.arena)
-        self._send_extended(self._layout.lines())
-        self._say(f"layout accepted: {self._layout.describe()}")
+        self._links.send_extended(self._layout.lines())
+        self._links.say(f"layout accepted: {self._layout.describe()}")
         for note in rounding_notes(places_of(edit)):
-            self._say(note)
+            self._links.say(note)
 
     def _start(self) -> None:
         if self._busy():
-            self._say("START refused: a run is under way")
+            self._links.say("START refused: a run is under way")
         elif self._layout.faceless:
-            self._say(f"START refused: {self._layout.lack()}")
+            self._links.say(f"START refused: {self._layout.lack()}")
         else:
             self._start_held = True
             self._release_start()
@@ -231,28 +248,16 @@ class TabletBridge(Reporter):
     def _drop_start(self) -> None:
         if self._start_held:
             self._start_held = False
-            self._say("START is withdrawn")
+            self._links.say("START is withdrawn")
 
     def _reset(self) -> None:
         self._drop_start()
         self._on_reset(None)
         self._settled_s = self.now_s + self._settings.settle_s
         self.emit(topics.RESET, None)
-        self._say("reset")
-        if remote := tuple(stop for stop in self._stops.latched if not stop.local):
-            self._send([reports.stops(Stops(remote))])
-
-    def _restore(self, session: Session) -> None:
-        if session.restore_asked and self.now_s >= session.restore_allowed_s:
-            session.restore_allowed_s = self.now_s + _RESTORE_EVERY_S
-            session.courier.start_over(session.photos_asked)
-            session.restore_asked = session.photos_asked = False
-            if session.extended:
-                car = [reports.car(self._vehicle), reports.zone(self._zone)]
-                self._write(session, [*car, *self._extended_state()])
-            self._send([*self._layout.lines(), *self._whole_state()], session)
-            if session.extended:
-                self._write(session, self._history.lines(self.now_s))
+        self._links.say("reset")
+        if remote := tuple(stop for stop in self._reporter.stops.latched if not stop.local):
+            self._links.send([reports.stops(Stops(remote))])
 
     def _refuse(self, cause: str, line: str | None = None) -> None:
         self._sum_up_refusals()
@@ -262,13 +267,13 @@ class TabletBridge(Reporter):
         if self._refusals <= REFUSALS_PER_S:
             if line is not None:
                 self.emit(topics.TABLET_RX, line)
-            self._say(f"refused: {cause}")
+            self._links.say(f"refused: {cause}")
             # The page has drawn its edit already.
-            self._send_extended(self._layout.lines())
+            self._links.send_extended(self._layout.lines())
 
     def _sum_up_refusals(self) -> None:
         if self.now_s >= self._refusals_end_s:
             if (unanswered := self._refusals - REFUSALS_PER_S) > 0:
-                self._say(f"refused: {unanswered} more lines in one second")
+                self._links.say(f"refused: {unanswered} more lines in one second")
                 self.log(Level.WARN, f"{unanswered} lines were refused without a reply each")
             self._refusals = 0

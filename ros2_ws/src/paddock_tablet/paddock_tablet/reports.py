@@ -7,13 +7,15 @@ import zlib
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.arena.layout import CELL_M, CELLS, Face
-from paddock_core.arena.mission import RunResult, Target, Task1State
+from paddock_core.arena.mission import MissionState, RunResult, Target, Task1State
 from paddock_core.arena.task2 import ARROW_SYMBOLS, Arrow, Bounds, Measured, Task2State
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.lines import printable
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Range, Stops
 from paddock_core.site.route import RouteState
+
+State = Task1State | Task2State | MissionState
 
 DONE = "DONE"
 ALIVE = "ALIVE"
@@ -55,7 +57,9 @@ def sensors(ranges: list[Range | None]) -> str:
     return "SENSORS," + ",".join("" if r is None else _cm(r.distance_m or 0.0) for r in ranges)
 
 
-def state(now: Task1State | Task2State) -> str:
+def state(now: State) -> str:
+    if isinstance(now, MissionState):
+        return f"MISSION_STATE,{now.phase.value},{_field(now.mission)},{_field(now.detail)}"
     if isinstance(now, Task2State):
         seconds = "" if now.time_s is None else f"{now.time_s:.1f}"
         return f"T2_STATE,{now.phase.value},{now.step.value},{_field(now.detail)},{seconds}"

@@ -13,7 +13,7 @@ function headline(state, stopOwed) {
   if (!connected) return ["No link", "What is shown may be out of date."];
   if (stoppedBy) return ["Stopped", `by ${stoppedBy}`, "bad"];
   if (state.onRoute) return [phase.toLowerCase(), detail, phase === "FAILED" ? "bad" : ""];
-  if (!task) return ["Manual", "No task is launched; drive by hand."];
+  if (!task && !state.mission) return ["Manual", "No task is launched; drive by hand."];
   if (phase === "IDLE" || (["DONE", "FAILED"].includes(phase) && !ending)) {
     return ["Ready", task === 1 ? "Lay out the obstacles, then START." : ""];
   }
@@ -26,13 +26,13 @@ function headline(state, stopOwed) {
 /** @param {import("./state.js").State} state @param {boolean} stopOwed */
 export function drawRunPanel(state, stopOwed) {
   const [phase, detail, tone = ""] = headline(state, stopOwed);
-  write("#task", state.task ? `Task ${state.task}` : state.onRoute ? "Route" : "Car");
+  const launched = state.task ? `Task ${state.task}` : state.onRoute ? "Route" : state.mission;
+  write("#task", launched || "Car");
   write("#phase", sentence(phase));
   write("#detail", sentence(detail));
   find("#run", HTMLElement).dataset.tone = tone;
   find("#stop", HTMLElement).classList.toggle("pending", stopOwed);
-  find("#start", HTMLButtonElement).disabled =
-    !state.editable || !(state.task || state.onRoute) || stopOwed;
+  find("#start", HTMLButtonElement).disabled = !state.editable || !launched || stopOwed;
   find("#reset", HTMLButtonElement).disabled = !state.connected;
 
   const { pose, ranges } = state;

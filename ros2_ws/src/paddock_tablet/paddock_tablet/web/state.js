@@ -32,6 +32,8 @@ export class State {
   /** @type {(number | null)[]} Task 2: x and near face of each obstacle, and the second's length */
   course = [];
   task = 0;
+  /** The name of a mission from another package, if one is launched in place of a task. */
+  mission = "";
   /** Whether a course or a tour is launched, in place of a task. */
   onRoute = false;
   phase = "";
@@ -72,7 +74,7 @@ export class State {
     if (keyword === "CAR" && numeric(a, b, c, d, e)) {
       this.car = { length: a, width: b, tail: c, radius: d, topMps: e };
       Object.assign(this, { task: 0, phase: "", detail: "", goal: null, ranges: [], course: [] });
-      this.onRoute = false;
+      Object.assign(this, { onRoute: false, mission: "" });
     } else if (keyword === "ROUTE_STATE" && fields.length === 2) {
       Object.assign(this, { task: 0, onRoute: true, phase: fields[0], detail: fields[1] });
     } else if (keyword === "CLEAR") {
@@ -104,6 +106,9 @@ export class State {
     } else if (keyword === "T2_STATE" && fields.length === 4) {
       const detail = [fields[2], fields[3] && `${fields[3]} s`].filter(Boolean).join(" · ");
       Object.assign(this, { task: 2, phase: fields[0], detail, goal: null });
+    } else if (keyword === "MISSION_STATE" && fields.length === 3) {
+      const [phase, mission, detail] = fields;
+      Object.assign(this, { task: 0, phase, mission, detail, goal: null });
     } else if (keyword === "T2_COURSE") {
       this.course = fields.map((field) => (field && numeric(+field) ? +field : null));
     } else if (keyword === "SENSORS") {
