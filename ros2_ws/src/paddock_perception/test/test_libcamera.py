@@ -82,7 +82,7 @@ def test_a_camera_that_ends_says_why_and_is_started_again_on_request(camera_is):
     camera_is("no_such_source")
     closer, wait = capture_of(sensor_mode="")
     with closer as capture:
-        assert wait() == 'libcamera has ended: no element "no_such_source"; see docs/camera.md'
+        assert wait() == 'libcamera has ended: no element "no_such_source"; see docs/car/camera.md'
         camera_is(BLUE_AND_RED)
         capture.reopen()
         assert wait().image.shape == (480, 640, 3)

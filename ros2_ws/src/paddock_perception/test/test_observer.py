@@ -10,7 +10,8 @@ from paddock_core.arena.layout import Arena, Face, Obstacle
 from paddock_core.arena.mission import ObservationRequest, Phase, Task1State
 from paddock_core.signals import Health
 from paddock_core.vision import Box, Detection, Frame
-from paddock_perception.detector.reading import enlargement, reader
+from paddock_perception.detector.loading import reader
+from paddock_perception.detector.reading import enlargement
 from paddock_perception.task1.ballot import Ballot
 from paddock_ros import topics
 

@@ -108,7 +108,7 @@ def _start(camera: CameraSettings, log: IO[bytes]) -> subprocess.Popen[bytes]:
             start_new_session=True,
         )
     except OSError as error:
-        cause = f"libcamera needs gst-launch-1.0 ({error.strerror}); see docs/camera.md"
+        cause = f"libcamera needs gst-launch-1.0 ({error.strerror}); see docs/car/camera.md"
         raise InputError(cause) from error
 
 
@@ -117,4 +117,4 @@ def _complaint(log: IO[bytes]) -> str:
     log.seek(0)
     text = log.read(_LOG_BYTES).decode(errors="replace")
     found = re.search(r"(?:ERROR|FATAL|WARNING: erroneous pipeline):? *(.+)", text)
-    return f"{found[1].rstrip('.')}; see docs/camera.md" if found else "it gave no reason"
+    return f"{found[1].rstrip('.')}; see docs/car/camera.md" if found else "it gave no reason"

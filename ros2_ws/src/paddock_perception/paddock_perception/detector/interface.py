@@ -18,7 +18,6 @@ AS_NEAR = 0.6
 class Detector(Protocol):
     def detect(self, image: Image) -> list[Detection]:
         """The cards in a picture of any size, surest first, down to a confidence of 0.25."""
-        ...
 
 
 def load_detector(

@@ -1,33 +1,14 @@
-"""Runs a detector on a whole frame or on a crop of it."""
+"""Which part of a frame to read again, and which of the cards in it are whole."""
 
-import math
 from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from paddock_core.geometry import clamp
 from paddock_core.vision import Box, Detection, Frame, Intrinsics
-
-if TYPE_CHECKING:
-    from paddock_perception.detector.interface import Detector
 
 Detect = Callable[[Frame, Box | None], list[Detection]]
 """Reads the crop, or the whole frame if there is none. Boxes are in the whole frame's pixels."""
 _WHOLE_MARGIN_PX = 2
 _SAME_CARD_OVERLAP = 0.3
-
-
-def reader(detector: "Detector") -> Detect:
-    def detect(frame: Frame, crop: Box | None) -> list[Detection]:
-        if crop is None:
-            return detector.detect(frame.image)
-        left, top = max(math.ceil(crop.left), 0), max(math.ceil(crop.top), 0)
-        right, bottom = max(math.ceil(crop.right), 0), max(math.ceil(crop.bottom), 0)
-        part = frame.image[top:bottom, left:right]
-        found = detector.detect(part) if part.size else []
-        return [replace(card, box=_shifted(card.box, left, top)) for card in found]
-
-    return detect
 
 
 def enlargement(card: Box, lens: Intrinsics) -> Box:
@@ -54,7 +35,3 @@ def is_whole(box: Box, picture: Box) -> bool:
     across = min(box.left - picture.left, picture.right - 1 - box.right)
     down = min(box.top - picture.top, picture.bottom - 1 - box.bottom)
     return min(across, down) >= _WHOLE_MARGIN_PX
-
-
-def _shifted(box: Box, across: int, down: int) -> Box:
-    return Box(box.left + across, box.top + down, box.right + across, box.bottom + down)
