@@ -63,7 +63,7 @@ def random_arena(seed: int, count: int) -> Arena:
 
 
 def tour(planner: Planner, arena: Arena) -> Plan:
-    return planner.tour(PlanRequest.of_all(arena, START))
+    return planner.plan(PlanRequest.of_all(arena, START))
 
 
 def tours(name: str, planner: Planner, arenas: Sequence[Arena]) -> list[Plan]:

@@ -163,7 +163,7 @@ def plan_tours(files: list[Path], settings: Settings) -> list[tuple[Arena, Plan]
     for file in files:
         arena = load_arena(file, settings.vehicle).arena
         visits = tuple(Visit(obstacle.id, (obstacle.face,)) for obstacle in arena.obstacles)
-        tours.append((arena, planner.tour(PlanRequest(arena, START, visits))))
+        tours.append((arena, planner.plan(PlanRequest(arena, START, visits))))
     return tours
 
 

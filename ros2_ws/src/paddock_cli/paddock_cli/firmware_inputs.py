@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import typer
 
-from paddock_cli.options import Changes, Config, notices, settings_from
+from paddock_cli.options import Changes, Config, Profile, notices, settings_from
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.board import NONE, PINS
@@ -51,8 +51,8 @@ def flashing_port(serial: SerialSettings) -> str:
 
 
 @app.command()
-def header(config: Config = None, changes: Changes = None) -> None:
-    print(header_text(settings_from(config, changes)), end="")
+def header(config: Config = None, profile: Profile = None, changes: Changes = None) -> None:
+    print(header_text(settings_from(config, changes, profile=profile)), end="")
 
 
 @app.command()

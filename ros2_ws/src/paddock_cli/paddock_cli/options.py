@@ -9,6 +9,7 @@ import typer
 from paddock_bags.terminal import TextConsole
 from paddock_bringup import CONFIG
 from paddock_core.errors import InputError
+from paddock_core.plugins import load_plugin
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed, parse_changes
 from paddock_core.settings.profiles import PROFILES, profile_settings
@@ -51,4 +52,13 @@ def settings_from(
     settings = (
         load_settings(config or SHIPPED_CONFIG) if profile is None else profile_settings(profile)
     )
-    return changed(load_settings(params, settings) if params else settings, values)
+    settings = changed(load_settings(params, settings) if params else settings, values)
+    check_plugins(settings)
+    return settings
+
+
+def check_plugins(settings: Settings) -> None:
+    """Before any node or worker starts. The built-in ones are left to load when they are needed."""
+    for kind in "tracker", "planner":
+        if (name := getattr(settings, kind).plugin) != getattr(Settings(), kind).plugin:
+            load_plugin(kind, name)

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from paddock_control.actuators import Actuators
-from paddock_control.drive import Drive, Guard
+from paddock_control.drive import Drive
 from paddock_control.filters import PoseFilter
 from paddock_control.hand_driving import by_hand
 from paddock_control.obstacle_stops.all_round import AllRoundStop
+from paddock_control.obstacle_stops.base import ObstacleStop
 from paddock_control.obstacle_stops.front_scan import FrontScanStop
 from paddock_control.obstacle_stops.ultrasonic import UltrasonicStop
 from paddock_control.requests import check_path, path_of
+from paddock_control.tracker import Tracker
 from paddock_core.arena.mission import Phase, Task1State
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
@@ -48,7 +50,7 @@ class _Client:
     follows_path: bool
 
 
-def _guard_for(settings: Settings) -> Guard:
+def _guard_for(settings: Settings) -> ObstacleStop:
     if settings.obstacle_stop.all_round:
         return AllRoundStop(settings)
     return FrontScanStop(settings) if settings.obstacle_stop.scan else UltrasonicStop(settings)
@@ -60,7 +62,7 @@ class Controller(Component):
         self._settings = settings
         self._poses = PoseFilter(settings)
         self._actuators = Actuators(settings)
-        self._guard = _guard_for(settings)
+        self._tracker, self._guard = Tracker(settings), _guard_for(settings)
         self._stops = Stops()
         self._motion: tuple[_Client, Drive] | None = None
         self._teleop = self._sent = Velocity()
@@ -110,9 +112,7 @@ class Controller(Component):
         if fix is None or self.now_s - fix.stamp_s > self._settings.tracker.pose_timeout_s:
             return MotionResult(MotionStatus.STALE_POSE, "no fresh pose")
         if self._guard.blind(self.now_s):
-            guard = self._guard
-            lack = "no fresh front range" if isinstance(guard, UltrasonicStop) else guard.lack
-            return MotionResult(MotionStatus.STALE_SENSORS, lack)
+            return MotionResult(MotionStatus.STALE_SENSORS, self._guard.lack)
         return None
 
     def _on_pose(self, sample: StampedPose) -> None:
@@ -126,13 +126,13 @@ class Controller(Component):
                 self._finish(result)
 
     def _on_range(self, echo: Range) -> None:
-        if isinstance(self._guard, UltrasonicStop) and (echo.distance_m or 0.0) >= 0:
-            fix = self._poses.latest
-            self.emit(topics.RANGE_FILTERED, self._guard.hear(echo, fix.pose if fix else None))
+        pose = self._poses.latest.pose if self._poses.latest else None
+        if (echo.distance_m or 0.0) >= 0 and (filtered := self._guard.hear_range(echo, pose)):
+            self.emit(topics.RANGE_FILTERED, filtered)
 
     def _on_scan(self, scan: Scan) -> None:
-        if not isinstance(self._guard, UltrasonicStop) and self._poses.latest:
-            self._guard.hear(scan, self._poses.nearest(scan.stamp_s).pose)
+        if self._poses.latest:
+            self._guard.hear_scan(scan, self._poses.nearest(scan.stamp_s).pose)
 
     def _on_link(self, link: SerialLink) -> None:
         if self._reboots is not None and link.reboots > self._reboots:
@@ -221,7 +221,7 @@ class Controller(Component):
             self._speed_limit = None
         if self._leg_until_s < self.now_s:
             self._leg_until_s = math.inf
-        drive = Drive(path, self._settings, self._guard, self.now_s)
+        drive = Drive(path, self._tracker, self._guard, self._settings, self.now_s)
         self._motion = client, drive
         self._drive(drive)
 

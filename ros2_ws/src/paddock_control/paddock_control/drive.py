@@ -3,18 +3,15 @@
 import math
 
 from paddock_control.actuators import CarState
+from paddock_control.follower import PathFollower
 from paddock_control.handover import hand_over
-from paddock_control.obstacle_stops.all_round import AllRoundStop
-from paddock_control.obstacle_stops.front_scan import FrontScanStop
-from paddock_control.obstacle_stops.ultrasonic import UltrasonicStop
-from paddock_control.tracker import Tracker
+from paddock_control.obstacle_stops.base import ObstacleStop
+from paddock_control.tracker import Tracker, TrackerError
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
-
-Guard = UltrasonicStop | FrontScanStop | AllRoundStop
 
 _STALL_SHARE = 0.5
 
@@ -22,9 +19,16 @@ _STALL_SHARE = 0.5
 class Drive:
     """`verdict` is set as soon as the end is decided; `braked_s` once the brake is on for good."""
 
-    def __init__(self, path: DrivePath, settings: Settings, guard: Guard, now_s: float) -> None:
+    def __init__(
+        self,
+        path: DrivePath,
+        tracker: Tracker,
+        guard: ObstacleStop,
+        settings: Settings,
+        now_s: float,
+    ) -> None:
         self._settings, self._guard = settings, guard
-        self._tracker = Tracker(path, settings)
+        self._follower = PathFollower(path, tracker, settings)
         self.progress = MotionProgress(path.length_m, 0.0)
         self.verdict: MotionResult | None = None
         self.braked_s: float | None = None
@@ -38,17 +42,17 @@ class Drive:
 
     def distance_m(self, pose: Pose) -> float:
         """From `pose` to the stretch of the path that the car is on."""
-        course = self._tracker.course
-        return course.pose_at(course.locate(pose, self._tracker.place_m)).distance_to(pose)
+        segment = self._follower.segment
+        return segment.pose_at(segment.locate(pose, self._follower.place_m)).distance_to(pose)
 
     def lead_into(self, path: DrivePath, car: CarState) -> DrivePath:
         """What to drive so as to leave this motion for `path`."""
-        tracker = self._tracker
-        place_m = tracker.course.locate(car.pose, tracker.place_m)
-        return hand_over(tracker.course, place_m, car, path, self._settings)
+        follower = self._follower
+        place_m = follower.segment.locate(car.pose, follower.place_m)
+        return hand_over(follower.segment, place_m, car, path, self._settings)
 
     def command(self, car: CarState, now_s: float) -> Velocity:
-        self.progress = self._tracker.observe(car)
+        self.progress = self._follower.observe(car)
         if self.braked_s is not None:
             return Velocity()
         tracker = self._settings.tracker
@@ -62,14 +66,19 @@ class Drive:
             self._halting_mps = min(self._halting_mps, abs(car.speed_mps))
             self._halting_mps -= self._settings.vehicle.brake_mps2 / tracker.rate_hz
             limit_mps = min(limit_mps, self._halting_mps)
-        if self._tracker.arriving(car) or (self.verdict and limit_mps < tracker.creep_mps):
+        if self._follower.arriving(car) or (self.verdict and limit_mps < tracker.creep_mps):
             self.braked_s = now_s
             return Velocity()
-        return self._tracker.command(car, limit_mps) if limit_mps else Velocity()
+        try:
+            return self._follower.command(car, limit_mps) if limit_mps else Velocity()
+        except TrackerError as error:
+            self.halt(MotionStatus.ABORTED, str(error))
+            self.braked_s = now_s
+            return Velocity()
 
     def result_at_rest(self, car: CarState) -> MotionResult | None:
         """How the motion ended, or None if the car stopped short and has to drive on."""
-        self.progress = self._tracker.observe(car)
+        self.progress = self._follower.observe(car)
         if self.verdict:
             return self.verdict
         if self.progress.remaining_m > self._settings.tracker.goal_tolerance_m:
@@ -78,17 +87,13 @@ class Drive:
         return MotionResult(MotionStatus.SUCCEEDED)
 
     def _obstacle_limit_mps(self, car: CarState, now_s: float) -> float:
-        tracker, settings = self._tracker, self._settings
-        limit_mps = math.inf
-        gear, left_m = tracker.course.gear, max(tracker.left_m, 0.0)
+        follower, settings = self._follower, self._settings
+        gear, left_m = follower.segment.gear, max(follower.left_m, 0.0)
 
         def way(ahead_m: float) -> Pose:
-            return tracker.course.pose_at(tracker.place_m + ahead_m)
+            return follower.segment.pose_at(follower.place_m + ahead_m)
 
-        if isinstance(self._guard, AllRoundStop):
-            limit_mps = self._guard.limit_mps(gear * car.speed_mps, way, left_m, car.pose)
-        elif gear > 0:
-            limit_mps = self._guard.limit_mps(car.speed_mps, way, left_m)
+        limit_mps = self._guard.limit_mps(gear * car.speed_mps, way, left_m, gear, car.pose)
         # Inching up to the gap counts as held, or the echo's noise would put off the end for ever.
         if limit_mps >= settings.tracker.creep_mps:
             self._free_s = now_s

@@ -1,7 +1,7 @@
 """Joins a new path to the one on which the car is rolling."""
 
 from paddock_control.actuators import CarState, curvature_of
-from paddock_control.segment import Course
+from paddock_control.segment import Segment
 from paddock_core.geometry import wrap_angle
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
@@ -12,11 +12,11 @@ _ASKEW_RAD = 0.15
 
 
 def hand_over(
-    old: Course, place_m: float, car: CarState, path: DrivePath, settings: Settings
+    old: Segment, place_m: float, car: CarState, path: DrivePath, settings: Settings
 ) -> DrivePath:
     """`path` itself if the car can roll onto it. Otherwise a way to its start comes first.
 
-    That way brakes along the old path and returns along it, for no other floor is known to be free.
+    That way brakes along the old path and returns along it, for no other way is known to be free.
     """
     vehicle, tracker = settings.vehicle, settings.tracker
     speed_mps = max(old.gear * car.speed_mps, 0.0)
@@ -38,12 +38,12 @@ def _can_roll_onto(path: DrivePath, car: CarState, settings: Settings) -> bool:
     pieces, vehicle = path.pieces(), settings.vehicle
     if not pieces or pieces[0].arcs[0].gear * car.speed_mps < 0:
         return False
-    course = Course(pieces[0], settings)
-    place_m = course.locate(car.pose, 0.0)
-    surplus = curvature_of(vehicle, car.steering) - course.curvature_at(place_m)
+    segment = Segment(pieces[0], settings)
+    place_m = segment.locate(car.pose, 0.0)
+    surplus = curvature_of(vehicle, car.steering) - segment.curvature_at(place_m)
     swing_s = abs(surplus) * vehicle.min_radius_m * vehicle.steer_time_s
-    askew_rad = wrap_angle(car.pose.yaw - course.pose_at(place_m).yaw) - course.skew_at(place_m)
+    askew_rad = wrap_angle(car.pose.yaw - segment.pose_at(place_m).yaw) - segment.skew_at(place_m)
     askew_rad += surplus * car.speed_mps * swing_s / 2
-    fast_mps = _TOO_FAST * course.speed_at(place_m) + settings.tracker.creep_mps
-    abreast = -settings.tracker.off_path_m / 2 < place_m < course.length_m
+    fast_mps = _TOO_FAST * segment.speed_at(place_m) + settings.tracker.creep_mps
+    abreast = -settings.tracker.off_path_m / 2 < place_m < segment.length_m
     return abreast and abs(car.speed_mps) <= fast_mps and abs(askew_rad) <= _ASKEW_RAD

@@ -17,7 +17,7 @@ _CELLS_A_WHEELBASE = 30
 _SERVO_TAIL = 0.15
 
 
-class Course:
+class Segment:
     """Places are distances from the piece's start, positive in either gear."""
 
     def __init__(self, piece: DrivePath, settings: Settings) -> None:

@@ -35,7 +35,7 @@ def scan_of(*points, stamp_s=0.0, rays=720):
 
 def limit(point, gear=1, curvature=0.0, length_m=math.inf, speed_mps=0.0, **rules):
     guard = AllRoundStop(changed(SERVICE, {f"obstacle_stop.{k}": v for k, v in rules.items()}))
-    guard.hear(scan_of(point), Pose())
+    guard.hear_scan(scan_of(point), Pose())
     return guard.limit_mps(speed_mps, lambda m: Pose().advance(gear * m, curvature), length_m)
 
 
@@ -89,14 +89,14 @@ def test_a_scan_that_does_not_show_all_round_now_is_no_scan(fault):
     guard, scan = AllRoundStop(SERVICE), scan_of(stamp_s=-1.0 if fault == "old" else 0.0)
     scan.ranges_m[-40:] = scan.ranges_m[:40] = {"failed": math.nan, "covered": 0}.get(fault, 5)
     rays = {"half a circle": 360, "empty": 0}.get(fault)
-    guard.hear(Scan(scan.stamp_s, 0.0, scan.step_rad, 12.0, scan.ranges_m[:rays]), Pose())
+    guard.hear_scan(Scan(scan.stamp_s, 0.0, scan.step_rad, 12.0, scan.ranges_m[:rays]), Pose())
     assert guard.blind(0.0)
 
 
 def test_a_mast_in_the_scan_neither_blinds_nor_halts():
     guard, scan = AllRoundStop(SERVICE), scan_of()
     scan.ranges_m[:20] = 0.1
-    guard.hear(scan, Pose())
+    guard.hear_scan(scan, Pose())
     assert not guard.blind(0.0)
     assert guard.limit_mps(0.0, Pose().advance, math.inf) == math.inf
 
@@ -128,7 +128,7 @@ def test_the_controller_moves_only_away_and_only_with_a_scan(by_hand, gear, scan
 def limit_by(ranges_m, gear=1, reach_m=12.0, **rules):
     """For 360 rays from straight behind; None if the guard is blind."""
     guard = AllRoundStop(changed(SERVICE, {f"obstacle_stop.{k}": v for k, v in rules.items()}))
-    guard.hear(Scan(0.0, -math.pi, math.tau / 360, reach_m, ranges_m), Pose())
+    guard.hear_scan(Scan(0.0, -math.pi, math.tau / 360, reach_m, ranges_m), Pose())
     way = Pose().advance
     return None if guard.blind(0.0) else guard.limit_mps(0.0, lambda m: way(gear * m), math.inf)
 

@@ -29,7 +29,7 @@ def ahead_only(ranges_m):
 
 def limit_mps(scan, changes=None):
     guard = FrontScanStop(changed(CART, changes) if changes else CART)
-    guard.hear(scan, Pose())
+    guard.hear_scan(scan, Pose())
     return min(guard.limit_mps(0.0, Pose().advance, math.inf), VEHICLE.top_speed_mps)
 
 
@@ -90,5 +90,7 @@ def test_a_scanner_that_looks_only_ahead_needs_an_echo_only_indoors():
 def test_someone_who_brushes_past_the_bumper_does_not_make_open_ground_blind():
     guard, in_view = FrontScanStop(CART), abs(DEGREES) <= 135
     for ranges_m in (np.where(abs(DEGREES - 100) < 5, 0.7, math.inf), NOTHING):
-        guard.hear(Scan(0.0, math.radians(-135), math.tau / 360, 25.0, ranges_m[in_view]), Pose())
+        guard.hear_scan(
+            Scan(0.0, math.radians(-135), math.tau / 360, 25.0, ranges_m[in_view]), Pose()
+        )
         assert guard.lack == "no fresh scan"

@@ -1,4 +1,4 @@
-"""The planner as a component: it answers requests for tours and legs."""
+"""The planner as a component: it answers requests for plans and legs."""
 
 from paddock_core.arena.plan import LegReply, LegRequest, Plan, PlanRequest, Unreachable
 from paddock_core.errors import InputError
@@ -14,15 +14,15 @@ class PlannerService(Component):
     def __init__(
         self,
         settings: Settings,
-        tours: Service[PlanRequest, Plan] = topics.PLAN_TOUR,
+        plans: Service[PlanRequest, Plan] = topics.PLAN_TOUR,
         legs: Service[LegRequest, LegReply] = topics.PLAN_LEG,
     ) -> None:
-        super().__init__("planner", 1.0, (tours.reply, legs.reply, topics.PLANNER_HEALTH))
+        super().__init__("planner", 1.0, (plans.reply, legs.reply, topics.PLANNER_HEALTH))
         self._planner = Planner(settings)
         self._clearance_m = settings.planner.clearance_m
         self._warm = False
         self.listen(
-            tours.request, lambda c: self.emit(tours.reply, Call(c.id, self._tour(c.value)))
+            plans.request, lambda c: self.emit(plans.reply, Call(c.id, self._plan(c.value)))
         )
         self.listen(legs.request, lambda c: self.emit(legs.reply, Call(c.id, self._leg(c.value))))
 
@@ -36,12 +36,12 @@ class PlannerService(Component):
             self._planner.warm_up()
             self._warm = True
 
-    def _tour(self, request: PlanRequest) -> Plan:
+    def _plan(self, request: PlanRequest) -> Plan:
         try:
-            plan = self._planner.tour(request)
+            plan = self._planner.plan(request)
         except InputError as error:
             reason = f"the request was refused: {error}"
-            self.log(Level.ERROR, f"no tour: {error}")
+            self.log(Level.ERROR, f"no plan: {error}")
             plan = Plan((), tuple(Unreachable(v.obstacle, reason) for v in request.visits))
         for leg in plan.legs:
             if leg.clearance_m < self._clearance_m:

@@ -33,7 +33,7 @@ class StandbyPlanner(PlannerService):
         self.period_s, self._answer_s = _PERIOD_S, settings.split.answer_s
         self._laptop = LaptopNode(self, "planner", topics.LAPTOP_PLANNER, settings)
         self._open: dict[str, _Question] = {}
-        self._pass_on(topics.PLAN_TOUR, topics.LAPTOP_TOUR, self._tour)
+        self._pass_on(topics.PLAN_TOUR, topics.LAPTOP_TOUR, self._plan)
         self._pass_on(topics.PLAN_LEG, topics.LAPTOP_LEG, self._leg)
 
     def on_tick(self) -> None:

@@ -63,7 +63,7 @@ planner = Planner(Settings())
 planner.warm_up()
 # The lock is also taken to load a kernel from the cache.
 with event.install_recorder("numba:compiler_lock") as record:
-    planner.tour(PlanRequest.of_all(random_arena(1, 6, 10), START))
+    planner.plan(PlanRequest.of_all(random_arena(1, 6, 10), START))
 assert not record.buffer
 """
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
@@ -111,7 +111,7 @@ def test_a_refused_leg_is_answered_and_logged():
 )
 def test_a_senseless_tour_request_is_refused_with_its_cause(changes, cause):
     with pytest.raises(InputError, match=cause):
-        Planner(Settings()).tour(replace(TOUR, **changes))
+        Planner(Settings()).plan(replace(TOUR, **changes))
 
 
 @pytest.mark.parametrize(

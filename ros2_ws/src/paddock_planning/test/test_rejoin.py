@@ -20,7 +20,7 @@ def planner():
 
 @pytest.fixture(scope="module")
 def planned(planner):
-    return planner.tour(PlanRequest.of_all(ARENA, START)).legs[0]
+    return planner.plan(PlanRequest.of_all(ARENA, START)).legs[0]
 
 
 def test_a_car_on_the_start_keeps_the_planned_leg(planner, planned):
@@ -63,7 +63,7 @@ def test_a_leg_from_a_displaced_car_starts_at_it_and_keeps_every_rule(
     planner, seed, off_m, off_deg
 ):
     arena, rng, rules = random_arena(seed, 6), random.Random(seed), Settings().planner
-    legs = planner.tour(PlanRequest.of_all(arena, START)).legs
+    legs = planner.plan(PlanRequest.of_all(arena, START)).legs
     assert legs
     for planned in legs:
         bearing, turn = rng.uniform(0, math.tau), math.radians(rng.uniform(-off_deg, off_deg))

@@ -9,16 +9,16 @@ from plan_audit import leg_faults, plan_faults, random_arena, room, view_faults
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
 from paddock_core.arena.layout_file import load_arena
-from paddock_core.arena.plan import Leg, Plan, TourRequest, View, Visit
+from paddock_core.arena.plan import Leg, Plan, PlanRequest, View, Visit
 from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_planning.task1.edges import EDGE_EXPANSIONS, Edges
-from paddock_planning.task1.free_space import FORWARDS, Floor, place_of
+from paddock_planning.task1.free_space import FORWARDS, FreeSpace, place_of
 from paddock_planning.task1.planner import Planner
 from paddock_planning.task1.roadmap import Roadmap
-from paddock_planning.task1.transitions import seam_s
+from paddock_planning.task1.transitions import transition_s
 from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
 from paddock_sim.task1.reach import unreadable
@@ -42,7 +42,7 @@ def inward_arena(seed, count):
 
 
 def audited(request, settings=None):
-    plan = Planner(settings or Settings()).tour(request)
+    plan = Planner(settings or Settings()).plan(request)
     assert plan_faults(request, plan) == []
     return plan
 
@@ -57,14 +57,14 @@ def test_every_teams_layout_is_visited_whole(reference_data):
     assert files
     for file in files:
         arena = load_arena(file, Settings().vehicle).arena
-        assert audited(TourRequest.of_all(arena, START)).unreachable == (), file.name
+        assert audited(PlanRequest.of_all(arena, START)).unreachable == (), file.name
 
 
 @pytest.mark.parametrize(("count", "spread"), [(1, 20), (5, 20), (8, 20), (6, 10), (12, 20)])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_tour_of_a_random_arena_keeps_every_rule(seed, count, spread):
     arena = random_arena(seed, count, spread)
-    lost = audited(TourRequest.of_all(arena, START)).unreachable
+    lost = audited(PlanRequest.of_all(arena, START)).unreachable
     assert {entry.obstacle for entry in lost} <= set(unreadable(arena, START, Settings()))
 
 
@@ -86,10 +86,10 @@ def test_the_audit_finds_a_broken_rule(start, arcs, fault):
 
 
 def edges_of(request, settings):
-    floor = Floor(Workspace(settings), request.arena, START)
-    roadmap = Roadmap(floor)
-    groups, _ = choose_vantages(floor, roadmap, request)
-    return floor, Edges(floor, roadmap.start, [[v.station for v in group] for group in groups])
+    space = FreeSpace(Workspace(settings), request.arena, START)
+    roadmap = Roadmap(space)
+    groups, _ = choose_vantages(space, roadmap, request)
+    return space, Edges(space, roadmap.start, [[v.station for v in group] for group in groups])
 
 
 def groups_of(edges):
@@ -113,13 +113,13 @@ def brute_force_s(edges, times_s):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vantages):
     settings = settings_with(vantages=vantages, search_budget=10**9, seam_share=0.0, begin_s=0.0)
-    request = TourRequest.of_all(inward_arena(seed, count), START)
-    floor, edges = edges_of(request, settings)
+    request = PlanRequest.of_all(inward_arena(seed, count), START)
+    space, edges = edges_of(request, settings)
     edges.shoot(np.ones((len(edges.stations),) * 2, bool))
     times_s = {}
     for edge in drivable_pairs(edges):
         edges.search(*edge)
-        times_s[edge] = floor.time_s(edges.stations[edge[0]].place, edges.path(*edge))
+        times_s[edge] = space.time_s(edges.stations[edge[0]].place, edges.path(*edge))
 
     plan = audited(request, settings)
     assert len(plan.legs) == len(groups_of(edges)) >= count - 1
@@ -130,7 +130,7 @@ def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vant
 @pytest.mark.parametrize("seed", range(4))
 def test_with_the_least_search_no_tour_of_direct_paths_is_quicker(seed):
     settings = settings_with(vantages=6, search_budget=1, seam_share=0.0, begin_s=0.0)
-    request = TourRequest.of_all(inward_arena(seed, 3), START)
+    request = PlanRequest.of_all(inward_arena(seed, 3), START)
     _, edges = edges_of(request, settings)
     edges.search(0, 1)
     edges.shoot(np.ones((len(edges.stations),) * 2, bool))
@@ -143,7 +143,7 @@ def test_with_the_least_search_no_tour_of_direct_paths_is_quicker(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_direct_path_beats_its_lower_bound(seed):
-    request = TourRequest.of_all(random_arena(seed, 8, spread=14), START)
+    request = PlanRequest.of_all(random_arena(seed, 8, spread=14), START)
     _, edges = edges_of(request, settings_with(vantages=6))
     bounds_ms, _ = edges.costs_ms()
     edges.shoot(np.ones(bounds_ms.shape, bool))
@@ -160,30 +160,32 @@ def test_no_direct_path_beats_its_lower_bound(seed):
 def test_a_seam_costs_the_swing_from_one_leg_to_the_next(arcs, swing_s):
     before = DrivePath(START, (Arc(0.3), Arc(0.2, 2.5)))
     after = DrivePath(before.end, tuple(arcs))
-    assert seam_s(before, after, settings_with(seam_share=1.0)) == pytest.approx(swing_s, abs=1e-9)
+    assert transition_s(before, after, settings_with(seam_share=1.0)) == pytest.approx(
+        swing_s, abs=1e-9
+    )
 
 
 def test_hybrid_astar_finds_a_way_where_every_reeds_shepp_path_is_blocked():
     wall = blocks(*((x, 9, "N") for x in range(12)))
-    floor = Floor(Workspace(Settings()), wall, START)
+    space = FreeSpace(Workspace(Settings()), wall, START)
     goal = Pose(0.35, 1.38, -math.pi / 2)
-    ends = floor.start, place_of(goal)
-    assert floor.search(0, *ends, FORWARDS, most_expansions=0).path is None
+    ends = space.start, place_of(goal)
+    assert space.search(0, *ends, FORWARDS, most_expansions=0).path is None
 
-    found = floor.search(0, *ends, FORWARDS, 10 * EDGE_EXPANSIONS)
+    found = space.search(0, *ends, FORWARDS, 10 * EDGE_EXPANSIONS)
     assert found.expansions > 0
-    assert leg_faults(wall, floor.leg(View(4, Face.N, goal), floor.start, found.path, 0)) == []
+    assert leg_faults(wall, space.leg(View(4, Face.N, goal), space.start, found.path, 0)) == []
 
 
 def test_a_car_that_starts_in_a_pen_finds_the_gate():
     # The only way out is between the first block and the boundary, after a shuffle sideways.
     arena = blocks((2, 5, "N"), (2, 7, "N"), (5, 4, "E"), (5, 1, "E"), (12, 14, "S"))
-    assert visited(audited(TourRequest(arena, START, (Visit(5, (Face.S,)),)))) == [5]
+    assert visited(audited(PlanRequest(arena, START, (Visit(5, (Face.S,)),)))) == [5]
 
 
 def test_a_tour_goes_round_a_wall():
     wall = blocks(*((x, 9, "N") for x in range(12)))
-    (leg,) = audited(TourRequest(wall, START, (Visit(4, (Face.N,)),))).legs
+    (leg,) = audited(PlanRequest(wall, START, (Visit(4, (Face.N,)),))).legs
     assert max(point.pose.x for point in leg.path.waypoints(0.02)) > 1.2
 
 
@@ -194,9 +196,9 @@ def test_the_margin_gives_way_only_where_needed_and_the_leg_says_so(clearance_m)
     visits = (Visit(1, (Face.S,)), Visit(7, (Face.W,)))
     arena, settings = blocks(*pen, (16, 3, "W")), settings_with(clearance_m=clearance_m)
     for visit, margin_m in zip(visits, (0.04, clearance_m), strict=True):
-        (leg,) = audited(TourRequest(arena, START, (visit,)), settings).legs
+        (leg,) = audited(PlanRequest(arena, START, (visit,)), settings).legs
         assert leg.clearance_m == margin_m
-    assert visited(audited(TourRequest(arena, START, visits), settings)) == [1, 7]
+    assert visited(audited(PlanRequest(arena, START, visits), settings)) == [1, 7]
 
 
 @pytest.mark.parametrize(
@@ -218,29 +220,29 @@ def test_an_unreachable_obstacle_is_named_and_the_rest_are_visited(spots, reason
     arena = blocks(*spots, (15, 4, "W"), (17, 13, "S"))
     others = [obstacle.id for obstacle in arena.obstacles[-2:]]
     visits = tuple(Visit(i, (arena.obstacle(i).face,)) for i in (1, *others))
-    plan = audited(TourRequest(arena, START, visits))
+    plan = audited(PlanRequest(arena, START, visits))
     assert [(lost.obstacle, lost.reason) for lost in plan.unreachable] == [(1, reason)]
     assert visited(plan) == others
 
 
 def test_the_same_request_gives_the_same_plan_whatever_came_before():
-    request, used = TourRequest.of_all(random_arena(1, 6), START), Planner(Settings())
-    used.tour(TourRequest.of_all(random_arena(2, 6), START))
-    assert used.tour(request) == Planner(Settings()).tour(request)
-    assert used.tour(request).legs
+    request, used = PlanRequest.of_all(random_arena(1, 6), START), Planner(Settings())
+    used.plan(PlanRequest.of_all(random_arena(2, 6), START))
+    assert used.plan(request) == Planner(Settings()).plan(request)
+    assert used.plan(request).legs
 
 
 def test_the_order_of_the_layout_does_not_matter():
     arena, planner = random_arena(1, 6), Planner(Settings())
     turned = Arena(arena.obstacles[::-1])
-    plans = [planner.tour(TourRequest.of_all(each, START)) for each in (arena, turned)]
+    plans = [planner.plan(PlanRequest.of_all(each, START)) for each in (arena, turned)]
     assert plans[0] == plans[1]
     assert plans[0].legs
 
 
 def test_one_vantage_is_head_on_and_more_are_quicker():
     arena = blocks((5, 9, "S"), (15, 4, "W"), (17, 13, "S"), (8, 17, "E"))
-    request = TourRequest.of_all(arena, START)
+    request = PlanRequest.of_all(arena, START)
     head_on = audited(request, settings_with(vantages=1))
     assert visited(head_on) == [1, 2, 3, 4]
     for leg in head_on.legs:
@@ -249,7 +251,7 @@ def test_one_vantage_is_head_on_and_more_are_quicker():
 
 
 def test_a_spent_view_is_not_used_again_until_none_is_left():
-    request = TourRequest.of_all(ONE_BLOCK, START)
+    request = PlanRequest.of_all(ONE_BLOCK, START)
     while (plan := audited(request)).legs:
         pose = plan.legs[0].view.pose
         for spent in request.spent:
@@ -260,16 +262,16 @@ def test_a_spent_view_is_not_used_again_until_none_is_left():
 
 
 def test_of_several_faces_the_quickest_is_visited():
-    plan = audited(TourRequest(ONE_BLOCK, START, (Visit(1, (Face.N, Face.E, Face.W)),)))
+    plan = audited(PlanRequest(ONE_BLOCK, START, (Visit(1, (Face.N, Face.E, Face.W)),)))
     assert [leg.view.face for leg in plan.legs] == [Face.W]
 
 
 def test_a_car_that_starts_inside_the_margin_gets_out():
     start = Pose(0.885, 1.0, math.pi / 2)
     assert room(ONE_BLOCK, start) == pytest.approx(0.015)
-    (leg,) = audited(TourRequest.of_all(ONE_BLOCK, start)).legs
+    (leg,) = audited(PlanRequest.of_all(ONE_BLOCK, start)).legs
     assert 0.01 <= leg.clearance_m <= 0.015
 
 
 def test_an_empty_arena_has_an_empty_plan():
-    assert audited(TourRequest.of_all(Arena(), START)) == Plan()
+    assert audited(PlanRequest.of_all(Arena(), START)) == Plan()

@@ -51,15 +51,15 @@ def test_every_candidate_shows_the_whole_card(limits, across_deg):
 @pytest.mark.parametrize(("cells", "tier"), [([(11, 11), (14, 9)], FAIR), ([(12, 10)], NARROW)])
 def test_a_face_with_no_roomy_view_gets_the_best_tier_that_it_has(cells, tier):
     arena = Arena((BLOCK, *(Obstacle(i, *cell, Face.N) for i, cell in enumerate(cells, 2))))
-    (leg,) = Planner(Settings()).tour(PlanRequest(arena, START, (Visit(1, (Face.E,)),))).legs
+    (leg,) = Planner(Settings()).plan(PlanRequest(arena, START, (Visit(1, (Face.E,)),))).legs
     assert next(each for each in TIERS if is_view(arena, leg.view, Settings(), each)) == tier
 
 
 def test_after_a_miss_just_past_a_block_the_next_view_is_wider():
     arena, planner = Arena((BLOCK, Obstacle(2, 12, 10, Face.N))), Planner(Settings())
     request = PlanRequest(arena, START, (Visit(1, (Face.E,)),))
-    missed = planner.tour(request).legs[0].view
-    (leg,) = planner.tour(replace(request, start=missed.pose, spent=(missed,))).legs
+    missed = planner.plan(request).legs[0].view
+    (leg,) = planner.plan(replace(request, start=missed.pose, spent=(missed,))).legs
     assert leg_faults(arena, leg) == ["off the normal"]
     for left_m in (-0.01, 0.01):
         beside = leg.view.pose.compose(Pose(0, left_m, 0))

@@ -191,6 +191,7 @@
       silent_after_s: 1.0             # Halt once the fleet bridge or the controller is this long silent.
       retries: 3                      # Failed motions in one place before it gives up.
       map_pose: false                 # The place comes from /map_pose, not from /fix and /heading.
+      map_from_tf: false              # Follow another node's map to odom on /tf, such as AMCL's, and publish none.
     fleet:
       broker: ""                      # mqtt://HOST:PORT or mqtts://HOST:PORT; empty is no fleet.
       facility: ""                    # The facility's id.
@@ -213,7 +214,7 @@
       mode: "task1"                   # What was launched, for run_info.yaml.
       max_gb: 4.0                     # Most that recordings with no task take; the oldest go first.
     sim:
-      task: "task1"                   # The task whose world is simulated. One of task1, task2.
+      task: "task1"                   # The mission whose world is simulated.
       arena: ""                       # Its arena file, or for Task 2 its course file.
       seed: 1                         # Draws the symbols, the room and the car's errors.
       frame_rate_hz: 10.0             # Frames that reach the detector.

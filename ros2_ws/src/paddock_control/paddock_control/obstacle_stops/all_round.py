@@ -2,11 +2,10 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
 
 import numpy as np
 
-from paddock_control.obstacle_stops.base import must_brake, stoppable_mps
+from paddock_control.obstacle_stops.base import ObstacleStop, Way
 from paddock_control.obstacle_stops.sight import HIDDEN_M, Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
@@ -29,7 +28,7 @@ _DOUBT_SHARE = 0.3
 _NO_SCAN = "no fresh scan all round"
 
 
-class AllRoundStop:
+class AllRoundStop(ObstacleStop):
     """Guards the swept body in both gears. It never holds a move that nears nothing.
 
     Two rules bound the speed. The way to standstill may take only the nearer half of the room
@@ -38,13 +37,14 @@ class AllRoundStop:
     Where the scan's cover ends, the second rule takes that for a return.
     """
 
+    guards_reverse = True
+
     def __init__(self, settings: Settings) -> None:
-        self._vehicle, self._rules = vehicle, rules = settings.vehicle, settings.obstacle_stop
-        self._crawl_mps = settings.tracker.crawl_mps
+        vehicle, rules = settings.vehicle, settings.obstacle_stop
+        super().__init__(settings, rules.other_speed_mps)
         top_mps, brake_mps2 = vehicle.top_speed_mps, vehicle.brake_mps2
-        self._lag_mps = brake_mps2 * rules.delay_s + rules.other_speed_mps
         self._standoff_m = rules.other_speed_mps * rules.delay_s
-        horizon_m = self._standoff_m + top_mps * (top_mps / 2 + self._lag_mps) / brake_mps2
+        horizon_m = self._standoff_m + self._stopping_m(top_mps)
         speeds_mps = np.linspace(settings.tracker.creep_mps, top_mps, _SPEED_LEVELS).tolist()
         self._speeds_mps: list[float] = [0.0, *speeds_mps]
         stops_m = [v * rules.delay_s + v**2 / (2 * brake_mps2) for v in self._speeds_mps]
@@ -64,36 +64,22 @@ class AllRoundStop:
         self._bumpers = {True: vehicle.nose_m + across, False: across - vehicle.tail_m}
         self.lack = _NO_SCAN
 
-    def hear(self, scan: Scan, pose: Pose) -> None:
-        """Take a scan that was made with the rear axle at `pose`."""
+    def hear_scan(self, scan: Scan, pose: Pose) -> None:
         vehicle, rules = self._vehicle, self._rules
         if not covers_all_round(scan, vehicle):
             self.lack = f"{_NO_SCAN}: a sector of over 30° is missing, or has failed"
         elif not (rules.open_space or has_echoes(scan, vehicle)):
             self.lack = f"{_NO_SCAN}: it has next to no echo, as from a covered scanner"
         else:
-            self._heard, self.lack = (scan, pose), _NO_SCAN
+            self._heard, self._heard_s, self.lack = (scan, pose), scan.stamp_s, _NO_SCAN
             sight = Sight(scan, scan.ranges_m >= own_m(vehicle))
             self._sight = sight if sight.least_m < self._far_m else None
             if not rules.open_space:
                 self._silent = silent_rays(scan, vehicle, self._hiding_rad)
 
-    def blind(self, now_s: float) -> bool:
-        heard_s = self._heard[0].stamp_s if self._heard else -math.inf
-        return self._rules.need_sensors and not abs(now_s - heard_s) <= self._rules.stale_after_s
-
-    def limit_mps(
-        self,
-        speed_mps: float,
-        pose_after: Callable[[float], Pose],
-        length_m: float,
-        car: Pose | None = None,
-    ) -> float:
-        """The most speed on a way in either gear, given as the pose after each distance along it.
-
-        `speed_mps` is positive along the way, which is moved to begin at `car`.
-        """
-        if not self._rules.enabled or self._heard is None:
+    def _limit_mps(self, speed_mps: float, way: Way, length_m: float, car: Pose | None) -> float:
+        """The way is moved to begin at `car`."""
+        if self._heard is None:
             return math.inf
         points = scan_points(*self._heard, self._vehicle, self._reach_m)
         doubtful = self._sight is not None or len(self._silent) > 0
@@ -101,7 +87,7 @@ class AllRoundStop:
             return math.inf
         count = bisect_left(self._places_m, length_m)
         places_m = [*self._places_m[:count], length_m][: len(self._places_m)]
-        poses = [pose_after(place_m) for place_m in places_m]
+        poses = [way(place_m) for place_m in places_m]
         here, start = car or poses[0], poses[0]
         askew = complex(math.cos(start.yaw - here.yaw), math.sin(start.yaw - here.yaw))
         points = (points - complex(here.x, here.y)) * askew + complex(start.x, start.y)
@@ -134,14 +120,14 @@ class AllRoundStop:
             unseen = (np.abs(points) + self._rules.gap_m > self._sight.ranges_m(points)).any(1)
             if unseen.any():
                 free_m = max(places_m[max(int(unseen.argmax()) - 1, 0)] - self._standoff_m, 0.0)
-                limit_mps = min(limit_mps, stoppable_mps(free_m, vehicle.brake_mps2, self._lag_mps))
-        return limit_mps if limit_mps >= self._crawl_mps else 0.0
+                limit_mps = min(limit_mps, self._stoppable_mps(free_m))
+        return limit_mps
 
     def _judge(
         self, speed_mps: float, places_m: list[float], poses: list[Pose], rooms_m: list[float]
     ) -> float:
         """`rooms_m` is the least room at each place, to the returns that have come nearer."""
-        gap_m, brake_mps2, corner = self._rules.gap_m, self._vehicle.brake_mps2, self._corner
+        gap_m, corner = self._rules.gap_m, self._corner
         limit_mps, travel_m = math.inf, 0.0
         for step in range(1, len(places_m)):
             # The outer front corner travels furthest.
@@ -150,10 +136,10 @@ class AllRoundStop:
             travel_m += math.hypot(step_m + turn * corner.imag, turn * corner.real)
             if step <= _SPEED_LEVELS and rooms_m[step] < gap_m + travel_m:
                 limit_mps = min(limit_mps, self._speeds_mps[step - 1])
-                if must_brake(speed_mps, places_m[step - 1], brake_mps2):
+                if self._must_brake(speed_mps, places_m[step - 1]):
                     return 0.0
             if rooms_m[step] < gap_m:
                 free_m = max(places_m[step - 1] - self._standoff_m, 0.0)
-                limit_mps = min(limit_mps, stoppable_mps(free_m, brake_mps2, self._lag_mps))
+                limit_mps = min(limit_mps, self._stoppable_mps(free_m))
                 break
-        return limit_mps if limit_mps >= self._crawl_mps else 0.0
+        return limit_mps

@@ -1,12 +1,11 @@
 """The obstacle stop of a vehicle with a laser scanner on its nose."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paddock_control.obstacle_stops.base import must_brake, stoppable_mps
+from paddock_control.obstacle_stops.base import ObstacleStop, Way
 from paddock_control.obstacle_stops.sight import Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
@@ -27,35 +26,28 @@ _NO_ECHO = (
 )
 
 
-class FrontScanStop:
+class FrontScanStop(ObstacleStop):
     """Guards the swept body in forward gear, against something that may come towards it.
 
     The way ends at the first return in it, or where the scan no longer covers it.
     """
 
     def __init__(self, settings: Settings) -> None:
-        self._vehicle, self._rules = settings.vehicle, settings.obstacle_stop
-        self._crawl_mps = settings.tracker.crawl_mps
+        super().__init__(settings, settings.obstacle_stop.other_speed_mps)
         self._step_m = _SWEEP_STEP * self._vehicle.width_m
-        top_mps, brake_mps2 = self._vehicle.top_speed_mps, self._vehicle.brake_mps2
         self._gap_m = self._rules.gap_m + self._rules.other_speed_mps * self._rules.delay_s
-        self._lag_mps = brake_mps2 * self._rules.delay_s + self._rules.other_speed_mps
-        self._horizon_m = self._gap_m + top_mps * (top_mps / 2 + self._lag_mps) / brake_mps2
-        self._heard_s = -math.inf
+        self._horizon_m = self._gap_m + self._stopping_m(self._vehicle.top_speed_mps)
         self._points = np.zeros(0, complex)
         self._bumper: Points = np.asarray(
             self._vehicle.nose_m + 1j * self._vehicle.width_m * _ACROSS, complex
         )
         # With less than this in sight, it could not even creep.
-        crawl_mps = self._crawl_mps
-        self._least_m = self._gap_m + crawl_mps * (crawl_mps / 2 + self._lag_mps) / brake_mps2
-        self._least_m += self._step_m
+        self._least_m = self._gap_m + self._stopping_m(self._crawl_mps) + self._step_m
         self._sight: tuple[Sight, Pose] | None = None  # None while it covers every way
         self._indoors = settings.route.map_pose
         self.lack = _NO_SCAN
 
-    def hear(self, scan: Scan, pose: Pose) -> None:
-        """Take a scan that was made with the rear axle at `pose`."""
+    def hear_scan(self, scan: Scan, pose: Pose) -> None:
         ranges_m, vehicle = scan.ranges_m, self._vehicle
         near = np.flatnonzero(ranges_m < self._horizon_m + vehicle.length_m)
         rays = np.exp(1j * (scan.first_rad + scan.step_rad * near))
@@ -84,28 +76,18 @@ class FrontScanStop:
         must_show = (self._indoors or is_all_round(scan)) and not self._rules.open_space
         return must_show and not shows_a_surface(scan)
 
-    def blind(self, now_s: float) -> bool:
-        return self._rules.need_sensors and abs(now_s - self._heard_s) > self._rules.stale_after_s
-
-    def limit_mps(
-        self, speed_mps: float, pose_after: Callable[[float], Pose], length_m: float
-    ) -> float:
-        """The most speed on a forward way, given as the pose after each distance along it."""
-        if not self._rules.enabled or not (len(self._points) or self._sight):
+    def _limit_mps(self, speed_mps: float, way: Way, length_m: float, car: Pose | None) -> float:
+        if not (len(self._points) or self._sight):
             return math.inf
         # Past the end as well: the way may not end with the bumper inside the gap.
         swept_m = min(length_m + self._gap_m, self._horizon_m)
         places_m = np.linspace(0.0, swept_m, math.ceil(swept_m / self._step_m) + 1)
-        poses = [pose_after(place_m) for place_m in places_m.tolist()]
+        poses = [way(place_m) for place_m in places_m.tolist()]
         origins = np.array([complex(pose.x, pose.y) for pose in poses])[:, None]
         turns = np.exp(1j * np.array([pose.yaw for pose in poses]))[:, None]
         hit_m = self._hit_m(places_m, (self._points - origins) / turns)
         unseen_m = self._unseen_m(places_m, origins + turns * self._bumper)
-        free_m = max(min(hit_m, unseen_m) - self._gap_m, 0.0)
-        if must_brake(speed_mps, free_m, self._vehicle.brake_mps2):
-            return 0.0
-        limit_mps = stoppable_mps(free_m, self._vehicle.brake_mps2, self._lag_mps)
-        return limit_mps if limit_mps >= self._crawl_mps else 0.0
+        return self._stoppable_mps(max(min(hit_m, unseen_m) - self._gap_m, 0.0), speed_mps)
 
     def _hit_m(self, places_m: NDArray[np.float64], seen: Points) -> float:
         """`seen` holds the returns as the vehicle has them at each place."""

@@ -1,10 +1,9 @@
 """Holds the speed to what can still stop short of an echo that lies in the car's way."""
 
 import math
-from collections.abc import Callable
 
 from paddock_control.filters import RangeFilter
-from paddock_control.obstacle_stops.base import must_brake, stoppable_mps
+from paddock_control.obstacle_stops.base import ObstacleStop, Way
 from paddock_control.obstacle_stops.echoes import Echo, EchoMemory
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.settings import Settings
@@ -19,12 +18,10 @@ _SWEEP_STEP = 0.1
 _SPARE = 1.05
 
 
-class _Way:
+class _Steps:
     """Poses at even steps along a forward way, each worked out when it is first needed."""
 
-    def __init__(
-        self, pose_after: Callable[[float], Pose], length_m: float, most_step_m: float
-    ) -> None:
+    def __init__(self, pose_after: Way, length_m: float, most_step_m: float) -> None:
         self.most_step_m = most_step_m
         self.steps = max(math.ceil(length_m / most_step_m), 1)
         self.step_m = length_m / self.steps
@@ -37,21 +34,20 @@ class _Way:
         return self._poses[step]
 
 
-class UltrasonicStop:
+class UltrasonicStop(ObstacleStop):
+    lack = "no fresh front range"
+
     def __init__(self, settings: Settings) -> None:
-        self._vehicle, self._rules = settings.vehicle, settings.obstacle_stop
-        self._crawl_mps = settings.tracker.crawl_mps
+        super().__init__(settings, other_speed_mps=0.0)
         self._gap_m = self._rules.gap_m * _SPARE
         top_mps = settings.vehicle.top_speed_mps
         stopping_m = top_mps * self._rules.delay_s + top_mps**2 / settings.vehicle.brake_mps2
         self._horizon_m = stopping_m + self._gap_m
         self._filter, self._memory = RangeFilter(), EchoMemory(self._horizon_m)
-        self._heard_s = -math.inf
         self._heard_from: Pose | None = None
         self._live: Echo | None = None
 
-    def hear(self, echo: Range, pose: Pose | None) -> Range:
-        """Take a measurement that came with `pose`, and return it filtered."""
+    def hear_range(self, echo: Range, pose: Pose | None) -> Range:
         driven_m = 0.0
         if pose and self._heard_from:
             reach_m = self._vehicle.top_speed_mps * self._rules.stale_after_s
@@ -66,27 +62,17 @@ class UltrasonicStop:
         self._heard_s, self._heard_from = echo.stamp_s, pose
         return Range(echo.stamp_s, distance_m)
 
-    def blind(self, now_s: float) -> bool:
-        return self._rules.need_sensors and now_s - self._heard_s > self._rules.stale_after_s
+    def _limit_mps(self, speed_mps: float, way: Way, length_m: float, car: Pose | None) -> float:
+        return self._stoppable_mps(self._free_m(way, length_m), speed_mps)
 
-    def limit_mps(
-        self, speed_mps: float, pose_after: Callable[[float], Pose], length_m: float
-    ) -> float:
-        """The most speed on a forward way, given as the pose after each distance along it."""
-        free_m, brake_mps2 = self._free_m(pose_after, length_m), self._vehicle.brake_mps2
-        if must_brake(speed_mps, free_m, brake_mps2):
-            return 0.0
-        limit_mps = stoppable_mps(free_m, brake_mps2, brake_mps2 * self._rules.delay_s)
-        return limit_mps if limit_mps >= self._crawl_mps else 0.0
-
-    def _free_m(self, pose_after: Callable[[float], Pose], length_m: float) -> float:
+    def _free_m(self, pose_after: Way, length_m: float) -> float:
         """How far the car may go along a forward way. It is infinite if all of the way is free."""
         live = self._live if self._live and self._live.distance_m <= self._horizon_m else None
         echoes = self._memory.echoes + ([live] if live else [])
-        if not self._rules.enabled or not echoes:
+        if not echoes:
             return math.inf
         swept_m = min(length_m, self._horizon_m)
-        way = _Way(pose_after, swept_m, _SWEEP_STEP * self._vehicle.width_m)
+        way = _Steps(pose_after, swept_m, _SWEEP_STEP * self._vehicle.width_m)
         hit_m = min(self._arc_hit_m(way, echo) for echo in echoes)
         if live and swept_m == length_m:
             # Nor may the way end with the bumper inside the gap.
@@ -97,7 +83,7 @@ class UltrasonicStop:
                 hit_m = min(hit_m, length_m + beyond_m)
         return hit_m - self._gap_m
 
-    def _arc_hit_m(self, way: _Way, echo: Echo) -> float:
+    def _arc_hit_m(self, way: _Steps, echo: Echo) -> float:
         """An echo may come from anywhere across the cone, so all of that arc must be hit."""
         half_rad = math.radians(self._vehicle.ultrasonic_cone_deg / 2)
         hit_m = self._hit_m(way, self._point(echo, 0.0))
@@ -108,7 +94,7 @@ class UltrasonicStop:
         ahead_m = self._vehicle.nose_m + echo.distance_m * math.cos(bearing_rad)
         return echo.pose.to_parent(ahead_m, echo.distance_m * math.sin(bearing_rad))
 
-    def _hit_m(self, way: _Way, point: Point) -> float:
+    def _hit_m(self, way: _Steps, point: Point) -> float:
         vehicle, step = self._vehicle, 0
         nose_m, half_m = vehicle.nose_m, _GUARDED_HALF_WIDTH * vehicle.width_m
         body_m = math.hypot(max(nose_m, vehicle.tail_m), half_m)

@@ -48,6 +48,9 @@ class RouteSettings:
     )
     retries: int = setting(3, "Failed motions in one place before it gives up.", "", (0, 100))
     map_pose: bool = setting(False, "The place comes from /map_pose, not from /fix and /heading.")
+    map_from_tf: bool = setting(
+        False, "Follow another node's map to odom on /tf, such as AMCL's, and publish none."
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from paddock_core.settings.declare import choice, setting
+from paddock_core.settings.declare import setting
 
 _WHEN = "seconds after the car first moves; -1 is never."
 _TIMES = (-1, 3600)
@@ -10,7 +10,7 @@ _TIMES = (-1, 3600)
 
 @dataclass(frozen=True, slots=True)
 class SimSettings:
-    task: str = choice("task1 task2", "The task whose world is simulated.")
+    task: str = setting("task1", "The mission whose world is simulated.")
     arena: str = setting("", "Its arena file, or for Task 2 its course file.")
     seed: int = setting(1, "Draws the symbols, the room and the car's errors.", "", (0, 2**31 - 1))
     frame_rate_hz: float = setting(10.0, "Frames that reach the detector.", "Hz", (4, 30))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from paddock_control.actuators import Actuators, CarState
+from paddock_control.follower import PathFollower
 from paddock_control.tracker import Tracker
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
@@ -93,7 +94,7 @@ class _Trial:
         self._line, self._settings = line, settings
         self._car = CarState(line.pose_at(station_m), 0.0, 0.0)
         self._trail = Trail(line, self._car.pose, station_m, settings)
-        self._actuators = Actuators(settings)
+        self._actuators, self._tracker = Actuators(settings), Tracker(settings)
         self._now_s = 0.0
         self._arrived = False
         self.station_m = self._laid_m = station_m
@@ -110,7 +111,8 @@ class _Trial:
         fits = self._lay(goal_m)
         last = not fits or goal_m == end_m
         if trail.length_m:
-            yield from self._follow(Tracker(trail.path, self._settings), 0 if last else braking_m)
+            follower = PathFollower(trail.path, self._tracker, self._settings)
+            yield from self._follow(follower, 0 if last else braking_m)
         if not fits and self.lost_at_m is None:
             self.lost_at_m = self._laid_m
         self._arrived = last
@@ -127,16 +129,16 @@ class _Trial:
                 return fits and left_m < most_m / 4
         return True
 
-    def _follow(self, tracker: Tracker, spare_m: float) -> Iterator[tuple[float, float]]:
+    def _follow(self, follower: PathFollower, spare_m: float) -> Iterator[tuple[float, float]]:
         limits, actuators = self._settings.tracker, self._actuators
         look_m = min(STRAY_M, self._settings.vehicle.min_radius_m / 8)
-        tracker.observe(self._car)
-        looked_m, looked_s = tracker.place_m, self._now_s
+        follower.observe(self._car)
+        looked_m, looked_s = follower.place_m, self._now_s
         while True:
             car = self._car
-            off_path_m = tracker.observe(car).off_path_m
-            if tracker.place_m - looked_m >= look_m and self._now_s - looked_s >= _LOOK_S:
-                looked_m, looked_s = tracker.place_m, self._now_s
+            off_path_m = follower.observe(car).off_path_m
+            if follower.place_m - looked_m >= look_m and self._now_s - looked_s >= _LOOK_S:
+                looked_m, looked_s = follower.place_m, self._now_s
                 self._trail.take_up(car.pose)
                 yield self._look(car.pose)
             stalled = self._now_s - looked_s > 2 * look_m / limits.crawl_mps
@@ -144,9 +146,9 @@ class _Trial:
                 self.lost_at_m = self.station_m
                 return
             # At least one look in each leg, or a short trail would be laid again for ever.
-            if tracker.arriving(car) or (tracker.left_m < spare_m and looked_s == self._now_s):
+            if follower.arriving(car) or (follower.left_m < spare_m and looked_s == self._now_s):
                 return
-            actuators.command(tracker.command(car, math.inf), self._now_s)
+            actuators.command(follower.command(car, math.inf), self._now_s)
             known = StampedPose(self._now_s + limits.command_delay_s, car.pose)
             self._now_s += 1 / limits.rate_hz
             self._car = actuators.predict(known, self._now_s)

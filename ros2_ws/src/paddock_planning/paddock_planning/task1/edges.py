@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from paddock_planning.kernels.compiling import Flags, Floats, Ints
 from paddock_planning.kernels.held_karp import NEVER
-from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, Floor
+from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, FreeSpace
 from paddock_planning.task1.roadmap import Station, way_through_tree
 
 EDGE_EXPANSIONS = 300
@@ -26,19 +26,21 @@ class Edges:
     has been searched, the more each detour not yet found is presumed to cost.
     """
 
-    def __init__(self, floor: Floor, start: Station, groups: Sequence[Sequence[Station]]) -> None:
-        self._floor = floor
+    def __init__(
+        self, space: FreeSpace, start: Station, groups: Sequence[Sequence[Station]]
+    ) -> None:
+        self._space = space
         self.stations = [start, *(station for group in groups for station in group)]
         self.firsts = np.cumsum([1, *map(len, groups)], dtype=np.int32)
         self._places = np.array([station.place for station in self.stations])
         self._levels = np.array([station.level for station in self.stations])
-        self._slacks_m = floor.slacks_m(0, self._places)
-        self._walls_m = floor.walls_m(int(self._levels.max()), self._places)
+        self._slacks_m = space.slacks_m(0, self._places)
+        self._walls_m = space.walls_m(int(self._levels.max()), self._places)
         self._expansions = 0
         self._given_up: set[tuple[int, int]] = set()
         self._detours: dict[tuple[int, int], Floats] = {}
 
-        bounds_s = floor.bounds_s(self._places, self.firsts, self._walls_m)
+        bounds_s = space.bounds_s(self._places, self.firsts, self._walls_m)
         # Where every word has a stub, the words say nothing of what a detour costs.
         bounds_s[0, np.isinf(bounds_s[0])] = 0.0
         self._open_ms, self._direct_ms = _whole_ms(bounds_s)
@@ -48,8 +50,8 @@ class Edges:
 
     @property
     def presumed_ms(self) -> int:
-        """What a detour not yet found is taken to cost beyond the way on an empty floor."""
-        share = self._expansions / self._floor.settings.planner.search_budget
+        """What a detour not yet found is taken to cost beyond the way on empty ground."""
+        share = self._expansions / self._space.settings.planner.search_budget
         return int(min(1000 * share**2, _LONGEST_MS / 2))
 
     def costs_ms(self) -> tuple[Ints, Flags]:
@@ -70,7 +72,7 @@ class Edges:
         if edge in self._detours and self._detour_ms[edge] <= self._direct_ms[edge]:
             return self._detours[edge]
         pairs = np.array([edge], np.int32)
-        return self._floor.shoot(self.level(*edge), not start, self._places, self._walls_m, pairs)[
+        return self._space.shoot(self.level(*edge), not start, self._places, self._walls_m, pairs)[
             1
         ]
 
@@ -81,7 +83,7 @@ class Edges:
         for kind in np.unique(kinds).tolist():
             chosen = np.ascontiguousarray(pairs[kinds == kind], np.int32)
             level, leaving = kind // 2, bool(kind % 2)
-            times_s, _ = self._floor.shoot(level, leaving, self._places, self._walls_m, chosen)
+            times_s, _ = self._space.shoot(level, leaving, self._places, self._walls_m, chosen)
             self._direct_ms[chosen[:, 0], chosen[:, 1]] = _whole_ms(times_s)
         self._shot |= wanted
         plain = wanted & ~self._searched
@@ -95,7 +97,7 @@ class Edges:
             return
         # A search gets out of a tight spot more easily than into one.
         way = BACKWARDS if self._slacks_m[goal] < self._slacks_m[start] else FORWARDS
-        search = self._floor.search(
+        search = self._space.search(
             self.level(*edge), source.place, target.place, way, EDGE_EXPANSIONS, enough_ms / 1000
         )
         self._expansions += search.expansions + _SEARCH_EXPANSIONS
@@ -103,7 +105,7 @@ class Edges:
         if search.ended:
             path = way_through_tree(source, target) if search.path is None else search.path
             self._detours[edge], self._searched[edge] = path, True
-            time_s = self._floor.time_s(source.place, path)
+            time_s = self._space.time_s(source.place, path)
             if search.path is None:
                 self._given_up.add(edge)
         self._detour_ms[edge] = math.ceil(min(time_s * 1000, _LONGEST_MS))
@@ -112,9 +114,9 @@ class Edges:
         """Search longer, from either end, for an edge that has only the roadmap's slow way."""
         edge, ends = (start, goal), (self.stations[start].place, self.stations[goal].place)
         for way in (FORWARDS, BACKWARDS) if edge in self._given_up else ():
-            path = self._floor.search(self.level(*edge), *ends, way, _DEEP_EXPANSIONS).path
+            path = self._space.search(self.level(*edge), *ends, way, _DEEP_EXPANSIONS).path
             if path is not None:
-                time_ms = math.ceil(self._floor.time_s(ends[0], path) * 1000)
+                time_ms = math.ceil(self._space.time_s(ends[0], path) * 1000)
                 if time_ms < self._detour_ms[edge]:
                     self._detours[edge], self._detour_ms[edge] = path, time_ms
                 return

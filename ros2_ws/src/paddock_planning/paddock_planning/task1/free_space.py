@@ -49,7 +49,7 @@ def retraced(path: Floats) -> Floats:
     return np.multiply(path[::-1], (-1.0, 1.0))
 
 
-class Floor:
+class FreeSpace:
     """A path that leaves `start` may keep as little room near there as the car has already."""
 
     def __init__(self, workspace: Workspace, arena: Arena, start: Pose) -> None:
@@ -89,8 +89,8 @@ class Floor:
             for leaving in (False, True)
         }
 
-    def starting_at(self, start: Pose) -> "Floor":
-        return Floor(self._work, self._arena, start)
+    def starting_at(self, start: Pose) -> "FreeSpace":
+        return FreeSpace(self._work, self._arena, start)
 
     def margin_m(self, level: int) -> float:
         return self.settings.planner.clearance_m / (1 << level)
@@ -103,6 +103,21 @@ class Floor:
 
     def is_free(self, level: int, start: Place, path: Floats, leaving: bool = False) -> bool:
         return sweep.is_free(self._fields[level, FORWARDS, leaving], start, path)
+
+    def touches(self, start: Place, path: Floats) -> bool:
+        """Whether the body comes within half the narrowest margin of a block, or leaves the arena.
+
+        It is a little laxer than any search, so a path that one has found passes however it is cut.
+        """
+        field = self._fields[LEVELS[-1], FORWARDS, True]
+        field = field._replace(
+            margin_m=field.margin_m / 2,
+            low_m=field.low_m - 2 * sweep.SKIN_M,
+            high_m=field.high_m + 2 * sweep.SKIN_M,
+            lane_m=0.0,
+            half_lane_m=0.0,
+        )
+        return not sweep.is_free(field, start, path)
 
     def time_s(self, start: Place, path: Floats) -> float:
         field = self._fields[0, FORWARDS, False]

@@ -13,7 +13,7 @@ _SEARCH_WINDOW_MS = 200
 _OVERSHOOT_MS = 600
 
 
-def quickest_tour(edges: Edges) -> list[int]:
+def quickest_order(edges: Edges) -> list[int]:
     """The start, then one station of each group.
 
     Unsettled costs are lower bounds, so a best tour whose own edges are settled is the best of all.

@@ -9,7 +9,14 @@ from paddock_core.arena.plan import Leg, LegRequest
 from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.path import Arc, DrivePath
 from paddock_planning.task1.edges import EDGE_EXPANSIONS
-from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, LEVELS, Floor, place_of, rows_of
+from paddock_planning.task1.free_space import (
+    BACKWARDS,
+    FORWARDS,
+    LEVELS,
+    FreeSpace,
+    place_of,
+    rows_of,
+)
 from paddock_planning.task1.roadmap import Roadmap, way_through_tree
 from paddock_planning.task1.views import LEGAL, ROOMY, is_view
 
@@ -19,28 +26,28 @@ _MOVED_VIEW_S = 0.5
 """What it costs to end beside the planned view: the next leg was planned from there."""
 
 
-def rejoin(floor: Floor, request: LegRequest) -> Leg | None:
+def rejoin(space: FreeSpace, request: LegRequest) -> Leg | None:
     view, planned = request.leg.view, request.leg.path
-    wide = (level for level in LEVELS if floor.margin_m(level) <= request.leg.clearance_m)
-    if (rest := _rest_of(floor, planned, request.start)) is not None:
+    wide = (level for level in LEVELS if space.margin_m(level) <= request.leg.clearance_m)
+    if (rest := _rest_of(space, planned, request.start)) is not None:
         start, path = place_of(rest.start), rows_of(rest.arcs)
         # The planned path may itself have begun inside the margins.
-        own = floor.starting_at(rest.start)
+        own = space.starting_at(rest.start)
         for level in range(next(wide, LEVELS[-1]) + 1):
             if own.is_free(level, start, path, leaving=True):
                 return own.leg(view, start, path, level)
 
     for level in LEVELS:
-        options = [(leg.time_s, leg) for leg in _searched(floor, request, level)]
-        options += [(leg.time_s + _MOVED_VIEW_S, leg) for leg in _shifted(floor, request, level)]
+        options = [(leg.time_s, leg) for leg in _searched(space, request, level)]
+        options += [(leg.time_s + _MOVED_VIEW_S, leg) for leg in _shifted(space, request, level)]
         if options:
             return min(options, key=lambda option: option[0])[1]
-    return _through_roadmap(floor, request)
+    return _through_roadmap(space, request)
 
 
-def _rest_of(floor: Floor, path: DrivePath, pose: Pose) -> DrivePath | None:
+def _rest_of(space: FreeSpace, path: DrivePath, pose: Pose) -> DrivePath | None:
     """The path from its first point that the tracker can join. It may begin a little early."""
-    planner, origin = floor.settings.planner, path.start
+    planner, origin = space.settings.planner, path.start
     for index, arc in enumerate(path.arcs):
         ahead_m, left_m = origin.to_local(*pose.point)
         bend, length_m = arc.curvature, abs(arc.length_m)
@@ -61,19 +68,19 @@ def _rest_of(floor: Floor, path: DrivePath, pose: Pose) -> DrivePath | None:
     return None
 
 
-def _searched(floor: Floor, request: LegRequest, level: int) -> list[Leg]:
+def _searched(space: FreeSpace, request: LegRequest, level: int) -> list[Leg]:
     view = request.leg.view
     goal = place_of(view.pose)
-    start_slack_m, goal_slack_m = floor.slacks_m(level, np.array([floor.start, goal]))
+    start_slack_m, goal_slack_m = space.slacks_m(level, np.array([space.start, goal]))
     ways = (BACKWARDS, FORWARDS) if goal_slack_m < start_slack_m else (FORWARDS, BACKWARDS)
     for way in ways if goal_slack_m >= 0 else ():
-        path = floor.search(level, floor.start, goal, way, EDGE_EXPANSIONS).path
+        path = space.search(level, space.start, goal, way, EDGE_EXPANSIONS).path
         if path is not None:
-            return [floor.leg(view, floor.start, path, level)]
+            return [space.leg(view, space.start, path, level)]
     return []
 
 
-def _shifted(floor: Floor, request: LegRequest, level: int) -> list[Leg]:
+def _shifted(space: FreeSpace, request: LegRequest, level: int) -> list[Leg]:
     """No drive at all, or the planned arcs from the live pose, if that ends at a view too."""
     legs, view = [], request.leg.view
     # A car that does not move needs no room for the tracker's error.
@@ -81,20 +88,20 @@ def _shifted(floor: Floor, request: LegRequest, level: int) -> list[Leg]:
         moved = replace(view, pose=DrivePath(request.start, arcs).end)
         if (
             moved.pose.distance_to(view.pose) <= _NEAR_VIEW_M
-            and is_view(request.arena, moved, floor.settings, limits)
-            and floor.is_free(level, floor.start, rows_of(arcs), leaving=True)
+            and is_view(request.arena, moved, space.settings, limits)
+            and space.is_free(level, space.start, rows_of(arcs), leaving=True)
         ):
-            legs.append(floor.leg(moved, floor.start, rows_of(arcs), level))
+            legs.append(space.leg(moved, space.start, rows_of(arcs), level))
     return legs
 
 
-def _through_roadmap(floor: Floor, request: LegRequest) -> Leg | None:
-    roadmap, view = Roadmap(floor), request.leg.view
+def _through_roadmap(space: FreeSpace, request: LegRequest) -> Leg | None:
+    roadmap, view = Roadmap(space), request.leg.view
     goal = place_of(view.pose)
     for level in LEVELS:
-        if floor.slacks_m(level, np.array([goal]))[0] >= 0 and (
+        if space.slacks_m(level, np.array([goal]))[0] >= 0 and (
             station := roadmap.link(goal, level, thorough=True)
         ):
             path = way_through_tree(roadmap.start, station)
-            return floor.leg(view, floor.start, path, max(level, roadmap.start.level))
+            return space.leg(view, space.start, path, max(level, roadmap.start.level))
     return None

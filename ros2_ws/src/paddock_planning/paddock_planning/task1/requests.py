@@ -3,7 +3,7 @@
 import math
 
 from paddock_core.arena.layout import CELLS, MAX_OBSTACLES, SIDE_M, Arena
-from paddock_core.arena.plan import LegRequest, PlanRequest
+from paddock_core.arena.plan import Leg, LegRequest, PlanRequest
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 
@@ -12,7 +12,7 @@ _MOST_ARCS = 200
 _LONGEST_ARC_M = 10.0
 
 
-def check_tour(request: PlanRequest) -> None:
+def check_request(request: PlanRequest) -> None:
     _check_arena(request.arena)
     _check_pose(request.start, "the start")
     visited = [visit.obstacle for visit in request.visits]
@@ -25,10 +25,13 @@ def check_tour(request: PlanRequest) -> None:
 
 
 def check_leg(request: LegRequest) -> None:
-    leg = request.leg
     _check_arena(request.arena)
-    _check_id(request.arena, leg.view.obstacle)
+    _check_id(request.arena, request.leg.view.obstacle)
     _check_pose(request.start, "the start")
+    check_numbers(request.leg)
+
+
+def check_numbers(leg: Leg) -> None:
     _check_pose(leg.view.pose, "the view")
     _check_pose(leg.path.start, "the planned start")
     if len(leg.path.arcs) > _MOST_ARCS:

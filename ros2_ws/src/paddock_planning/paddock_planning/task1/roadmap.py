@@ -1,7 +1,7 @@
 """Which poses the car can reach, at what margin, and a way between any two of them.
 
 Every pose that is known to be reachable hangs in one tree, by a path that can be driven both ways.
-The root stands on open floor, so a start in a tight spot narrows only the leg that leaves it.
+The root stands on open space, so a start in a tight spot narrows only the leg that leaves it.
 """
 
 import math
@@ -12,7 +12,14 @@ import numpy as np
 
 from paddock_core.arena.layout import SIDE_M
 from paddock_planning.kernels.compiling import Floats, Place
-from paddock_planning.task1.free_space import BOTH_WAYS, FORWARDS, LEVELS, Escape, Floor, retraced
+from paddock_planning.task1.free_space import (
+    BOTH_WAYS,
+    FORWARDS,
+    LEVELS,
+    Escape,
+    FreeSpace,
+    retraced,
+)
 
 _GLANCE = ((0.04, 40),)
 _THOROUGH = ((0.04, 60_000), (0.015, 4000))
@@ -40,9 +47,9 @@ class Station:
 
 
 class Roadmap:
-    def __init__(self, floor: Floor) -> None:
-        self._floor = floor
-        self._open_floor = _GRID[floor.slacks_m(0, _GRID) > _OPEN_SLACK_M]
+    def __init__(self, space: FreeSpace) -> None:
+        self._space = space
+        self._open_ground = _GRID[space.slacks_m(0, _GRID) > _OPEN_SLACK_M]
         self.start = self._leave_start()
         self._stations = [self.start.parent or self.start]
         self._places = np.array([self._stations[0].place])
@@ -68,21 +75,21 @@ class Roadmap:
         return station
 
     def _leave_start(self) -> Station:
-        floor, open_floor = self._floor, self._open_floor
-        for level in LEVELS if len(open_floor) else ():
-            escape = self._escape(level, floor.start, open_floor, FORWARDS, _THOROUGH)
+        space, open_ground = self._space, self._open_ground
+        for level in LEVELS if len(open_ground) else ():
+            escape = self._escape(level, space.start, open_ground, FORWARDS, _THOROUGH)
             if escape.goal >= 0:
-                root = Station(tuple(open_floor[escape.goal].tolist()), 0, None, np.empty((0, 2)))
-                return Station(floor.start, level, root, escape.path)
-        return Station(floor.start, 0, None, np.empty((0, 2)))
+                root = Station(tuple(open_ground[escape.goal].tolist()), 0, None, np.empty((0, 2)))
+                return Station(space.start, level, root, escape.path)
+        return Station(space.start, 0, None, np.empty((0, 2)))
 
     def _leave_pen(self, level: int) -> None:
         """Blocks may pen the root in. A flood from outside seldom finds the gate."""
         self._penned_at.remove(level)
         root = self._stations[0]
-        far = self._open_floor[np.hypot(*(self._open_floor - root.place).T[:2]) > _FAR_M]
+        far = self._open_ground[np.hypot(*(self._open_ground - root.place).T[:2]) > _FAR_M]
         for cell_m, most_nodes in _OUT_OF_A_PEN if len(far) else ():
-            escape = self._floor.escape(level, root.place, far, BOTH_WAYS, cell_m, most_nodes)
+            escape = self._space.escape(level, root.place, far, BOTH_WAYS, cell_m, most_nodes)
             if escape.goal >= 0:
                 place = tuple(far[escape.goal].tolist())
                 self._hang(Station(place, level, root, retraced(escape.path)))
@@ -99,7 +106,7 @@ class Roadmap:
         floods: tuple[tuple[float, int], ...],
     ) -> Escape:
         for cell_m, most_nodes in floods:
-            escape = self._floor.escape(level, root, goals, way, cell_m, most_nodes)
+            escape = self._space.escape(level, root, goals, way, cell_m, most_nodes)
             if escape.goal >= 0 or escape.nodes > _ISLAND_NODES:
                 break
         return escape

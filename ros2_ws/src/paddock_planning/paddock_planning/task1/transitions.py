@@ -8,7 +8,7 @@ _SPAN_M = 0.05
 """The tracker does not steer fully for a shorter arc."""
 
 
-def seam_s(before: DrivePath, after: DrivePath, settings: Settings) -> float:
+def transition_s(before: DrivePath, after: DrivePath, settings: Settings) -> float:
     endings, beginnings = before.pieces(), after.pieces()
     if not endings or not beginnings:
         return 0.0

@@ -6,9 +6,9 @@ from itertools import islice, product
 import numpy as np
 
 from paddock_core.arena.layout import Face
-from paddock_core.arena.plan import TourRequest, Unreachable, View, Visit
+from paddock_core.arena.plan import PlanRequest, Unreachable, View, Visit
 from paddock_core.geometry import Pose
-from paddock_planning.task1.free_space import LEVELS, Floor, place_of
+from paddock_planning.task1.free_space import LEVELS, FreeSpace, place_of
 from paddock_planning.task1.roadmap import Roadmap, Station
 from paddock_planning.task1.views import (
     ASLANT,
@@ -34,10 +34,10 @@ class Vantage:
 
 
 def choose_vantages(
-    floor: Floor, roadmap: Roadmap, request: TourRequest
+    space: FreeSpace, roadmap: Roadmap, request: PlanRequest
 ) -> tuple[list[list[Vantage]], list[Unreachable]]:
     """The vantages of each visit that has any, and the reason for each that has none."""
-    chooser = _Chooser(floor, roadmap, request)
+    chooser = _Chooser(space, roadmap, request)
     # Nearest first, so that the roadmap grows outwards in short steps.
     waiting = sorted(
         request.visits,
@@ -56,9 +56,9 @@ def choose_vantages(
 
 
 class _Chooser:
-    def __init__(self, floor: Floor, roadmap: Roadmap, request: TourRequest) -> None:
-        self._floor, self._roadmap, self._request = floor, roadmap, request
-        self._vehicle, self._most = floor.settings.vehicle, floor.settings.planner.vantages
+    def __init__(self, space: FreeSpace, roadmap: Roadmap, request: PlanRequest) -> None:
+        self._space, self._roadmap, self._request = space, roadmap, request
+        self._vehicle, self._most = space.settings.vehicle, space.settings.planner.vantages
         self.limits = TIERS if self._most > 1 else (LEGAL,)
 
     def reachable(self, visit: Visit, level: int, limits: ViewLimits) -> list[Vantage]:
@@ -79,12 +79,12 @@ class _Chooser:
         places = np.vstack([self._in_sight(obstacle, face, limits) for face, limits in cases])
         if not len(places):
             return f"another obstacle hides face {faces}"
-        if (self._floor.slacks_m(level, places) > _LEAST_SLACK_M).any():
+        if (self._space.slacks_m(level, places) > _LEAST_SLACK_M).any():
             return f"every view of face {faces} has been tried"
         return f"the car has no room to stand in front of face {faces}"
 
     def _in_sight(self, obstacle: int, face: Face, limits: ViewLimits) -> np.ndarray:
-        return candidate_places(self._request.arena, obstacle, face, self._floor.settings, limits)
+        return candidate_places(self._request.arena, obstacle, face, self._space.settings, limits)
 
     def _standing(self, obstacle: int, face: Face, level: int, limits: ViewLimits) -> list[View]:
         """The first unspent views at which the car has room."""
@@ -99,7 +99,7 @@ class _Chooser:
         ):
             return []
         places = self._in_sight(obstacle, face, limits)
-        places = places[self._floor.slacks_m(level, places) > _LEAST_SLACK_M]
+        places = places[self._space.slacks_m(level, places) > _LEAST_SLACK_M]
         views = (View(obstacle, face, Pose(*place)) for place in places.tolist())
         fresh = (v for v in views if not any(nearly_same(v, s, self._vehicle) for s in spent))
         return list(islice(fresh, max(_GLANCES, self._most)))
@@ -118,7 +118,7 @@ class _Chooser:
         if not found:
             attempt(views[self._most :], False, 1)
         if views and not found:
-            slacks_m = self._floor.slacks_m(level, np.array([place_of(v.pose) for v in views]))
+            slacks_m = self._space.slacks_m(level, np.array([place_of(v.pose) for v in views]))
             roomiest = [views[row] for row in np.argsort(-slacks_m, kind="stable")]
             attempt(roomiest[:: -(-len(views) // _THOROUGH_TRIES)], True, 1)
         if found:

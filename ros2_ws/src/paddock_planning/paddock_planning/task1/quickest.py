@@ -1,0 +1,58 @@
+"""The built-in planner: the order, the views and the paths that take the least time."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from paddock_core.arena.plan import Leg, LegRequest, Plan, PlanRequest, View
+from paddock_core.settings import Settings
+from paddock_planning.task1.edges import EDGE_EXPANSIONS, Edges
+from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, FreeSpace
+from paddock_planning.task1.ordering import quickest_order
+from paddock_planning.task1.rejoin import rejoin
+from paddock_planning.task1.roadmap import Roadmap
+from paddock_planning.task1.transitions import transition_s
+from paddock_planning.task1.vantages import choose_vantages
+from paddock_planning.workspace import Workspace
+
+
+class QuickestPlanner:
+    """The same request always gets the same answer."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._workspace = Workspace(settings)
+
+    def plan(self, request: PlanRequest) -> Plan:
+        """Visit every obstacle that can be reached, in the least time."""
+        space = FreeSpace(self._workspace, request.arena, request.start)
+        roadmap = Roadmap(space)
+        groups, unreachable = choose_vantages(space, roadmap, request)
+        edges = Edges(space, roadmap.start, [[v.station for v in group] for group in groups])
+        views = [vantage.view for group in groups for vantage in group]
+        legs = tuple(
+            _widest_leg(space, edges, start, goal, views[goal - 1])
+            for start, goal in pairwise(quickest_order(edges))
+        )
+        waits_s = [space.settings.planner.begin_s]
+        waits_s += [
+            transition_s(before.path, leg.path, space.settings) for before, leg in pairwise(legs)
+        ]
+        legs = tuple(
+            replace(leg, time_s=leg.time_s + wait_s)
+            for leg, wait_s in zip(legs, waits_s, strict=False)
+        )
+        return Plan(legs, tuple(sorted(unreachable, key=lambda entry: entry.obstacle)))
+
+    def leg(self, request: LegRequest) -> Leg | None:
+        """The way to the leg's view from the live pose, or None if no way is free."""
+        return rejoin(FreeSpace(self._workspace, request.arena, request.start), request)
+
+
+def _widest_leg(space: FreeSpace, edges: Edges, start: int, goal: int, view: View) -> Leg:
+    """Two stations behind one narrow gap may have a wider way between them."""
+    ends = edges.stations[start].place, edges.stations[goal].place
+    for level in range(edges.level(start, goal)):
+        for way in (FORWARDS, BACKWARDS):
+            path = space.search(level, *ends, way, EDGE_EXPANSIONS).path
+            if path is not None:
+                return space.leg(view, ends[0], path, level)
+    return space.leg(view, ends[0], edges.path(start, goal), edges.level(start, goal))
