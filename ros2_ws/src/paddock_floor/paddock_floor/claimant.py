@@ -6,8 +6,8 @@ from paddock_core.geometry import Pose
 from paddock_core.site.floor import Access, Advice, ClaimPhase, FloorAnswer, FloorDevice, FloorWish
 from paddock_floor.chargers import by_distance, nearest_free
 from paddock_floor.config import FloorConfig
+from paddock_floor.deadlock import must_give_way
 from paddock_floor.heartbeat import MAX_NUMBER, VERSION, as_sent
-from paddock_floor.rings import must_give_way
 from paddock_floor.rules import Rules
 
 _WAITING = (Advice.WAIT, Advice.STEP_ASIDE, Advice.GIVE_WAY)

@@ -26,10 +26,10 @@ from paddock_perception.detector.reading import Detect, enlargement, second_look
 from paddock_perception.photographs import annotated, jpeg
 from paddock_perception.task1.alignment import Picture, Reading, Spot, read
 from paddock_perception.task1.association import Match, associate
-from paddock_perception.task1.ballot import Ballot
+from paddock_perception.task1.dead_reckoning import Reckoning
 from paddock_perception.task1.identity import Identities, surprise_of
 from paddock_perception.task1.projection import Expected, Projection
-from paddock_perception.task1.reckoning import Reckoning
+from paddock_perception.task1.votes import Ballot
 from paddock_perception.task2.arrow_photos import ArrowPhotos, Shot
 from paddock_perception.task2.spotting import spot
 from paddock_ros import topics

@@ -12,7 +12,7 @@ from paddock_core.signals import Health
 from paddock_core.vision import Box, Detection, Frame
 from paddock_perception.detector.loading import reader
 from paddock_perception.detector.reading import enlargement
-from paddock_perception.task1.ballot import Ballot
+from paddock_perception.task1.votes import Ballot
 from paddock_ros import topics
 
 

@@ -18,7 +18,7 @@ from paddock_ros.component import Component
 from paddock_ros.port import Priority
 from paddock_tablet import reports
 from paddock_tablet.links import Links
-from paddock_tablet.parcel import Packer
+from paddock_tablet.photo_results import Packer
 from paddock_tablet.reports import State
 from paddock_tablet.run_record import RunRecord
 from paddock_tablet.session import Session

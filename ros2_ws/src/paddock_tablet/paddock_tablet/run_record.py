@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from paddock_tablet.parcel import Parcel
+from paddock_tablet.photo_results import Parcel
 
 
 class RunRecord:

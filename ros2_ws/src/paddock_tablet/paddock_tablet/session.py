@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from paddock_core.settings.tablet import TabletSettings
 from paddock_ros.channels import Channel
-from paddock_tablet.courier import Courier
 from paddock_tablet.line_reader import LineReader
+from paddock_tablet.photo_sender import Courier
 
 SERIAL_CHUNK_BYTES = 384
 """As a line, this takes 46 ms at 115,200 bit/s."""

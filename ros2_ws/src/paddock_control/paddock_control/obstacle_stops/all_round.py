@@ -6,7 +6,7 @@ from bisect import bisect_left
 import numpy as np
 
 from paddock_control.obstacle_stops.base import ObstacleStop, Way
-from paddock_control.obstacle_stops.sight import HIDDEN_M, Sight
+from paddock_control.obstacle_stops.coverage import HIDDEN_M, Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.scan_points import (

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock_control.obstacle_stops.base import ObstacleStop, Way
-from paddock_control.obstacle_stops.sight import Sight
+from paddock_control.obstacle_stops.coverage import Sight
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.scan_points import Points, is_all_round, shows_a_surface

@@ -18,8 +18,8 @@ from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Detection
 from paddock_perception.detector.reading import is_whole
 from paddock_perception.task1.association import hangs_at_card_height
+from paddock_perception.task1.dead_reckoning import Reckoning
 from paddock_perception.task1.projection import Expected, Projection, faces_of, in_plain_sight
-from paddock_perception.task1.reckoning import Reckoning
 
 STRAY = 3.0
 """A card where there is no face, or on another block than the one that it is known to be on."""

@@ -15,8 +15,8 @@ from paddock_core.arena.mission import Sighting
 from paddock_core.geometry import Point, Pose
 from paddock_core.vision import Detection
 from paddock_perception.task1.alignment import STRAY, Picture, Reading, Spot, Weight, weigh
+from paddock_perception.task1.dead_reckoning import Reckoning
 from paddock_perception.task1.projection import Projection
-from paddock_perception.task1.reckoning import Reckoning
 
 _SURE = 6.0
 """A million to one. No frame counts for more than `STRAY`, so it takes two at least."""

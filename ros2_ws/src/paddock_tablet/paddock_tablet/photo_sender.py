@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from paddock_core.settings.tablet import TabletSettings
 from paddock_tablet import reports
-from paddock_tablet.parcel import Parcel
+from paddock_tablet.photo_results import Parcel
 
 WINDOW_CHUNKS = 3
 _BURST_S = 0.05
