@@ -8,7 +8,7 @@ from paddock_core.arena.plan import Plan
 from paddock_core.geometry import Point, Pose
 from paddock_core.path import DrivePath
 from paddock_core.settings.vehicle import Vehicle
-from paddock_ros.standard import BASE
+from paddock_core.vehicle_model import BASE
 from paddock_telemetry.shapes import Colour, Drawing, Kind, Shape
 
 _GREY, _WHITE, _RED = (0.5, 0.5, 0.55), (1.0, 1.0, 1.0), (0.9, 0.2, 0.2)
@@ -53,7 +53,7 @@ def views(plan: Plan) -> Drawing:
     )
 
 
-def tour(plan: Plan) -> Drawing:
+def legs(plan: Plan) -> Drawing:
     return tuple(line for leg in plan.legs for line in _line(_trace(leg.path), _BLUE, 0.008, 0.002))
 
 

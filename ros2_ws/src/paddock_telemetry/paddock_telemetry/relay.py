@@ -11,9 +11,8 @@ from rosbags.serde import SerdeError
 from paddock_core.arena.mission import Photo
 from paddock_core.settings import Settings
 from paddock_core.vision import Frame
-from paddock_ros import cdr, topics
+from paddock_ros import topics
 from paddock_ros.channels import Delivery, Message, Topic
-from paddock_ros.standard import BASE, ODOM
 from paddock_telemetry.scene import Scene
 from paddock_telemetry.view_topics import CAMERA, DERIVED, SERVED
 
@@ -69,8 +68,7 @@ class Relay:
             self._outbox.append(Outgoing(topic, data, time_s))
         if topic in self._scene.inputs:
             try:
-                if topic is not topics.TF or _places_the_car(data):
-                    self._keep(self._scene.receive(topic, topic.codec.decode(data), time_s))
+                self._keep(self._scene.receive(topic, topic.codec.decode(data), time_s))
             except (ValueError, OverflowError, SerdeError) as error:
                 self._warn(f"Cannot draw a message on {topic.name}: {error}")
 
@@ -107,12 +105,6 @@ class Relay:
             self._warn(f"Cannot show a frame of {topics.IMAGE.name}: {error}")
         else:
             self._outbox.append(Outgoing(CAMERA, CAMERA.codec.encode(photo), now_s))
-
-
-def _places_the_car(data: bytes) -> bool:
-    """A driver may send its own frames on `/tf`."""
-    transforms = cdr.decode(topics.TF.codec.type_name, data).transforms
-    return [each.child_frame_id for each in transforms] == [ODOM, BASE]
 
 
 def _compress(frame: Frame, quality: int) -> Photo:

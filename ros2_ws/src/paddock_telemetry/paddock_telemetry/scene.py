@@ -6,7 +6,7 @@ from collections import Counter, deque
 from paddock_core.arena.mission import FrameVerdict, ObservationRequest
 from paddock_core.arena.plan import Plan, View
 from paddock_core.arena.task2 import Measured, Task2State
-from paddock_core.geometry import Point
+from paddock_core.geometry import Point, Pose
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Health, Stops, Transforms
 from paddock_ros import topics
@@ -25,6 +25,7 @@ class Scene(Component):
         self._trail = deque[Point](maxlen=TRAIL_POINTS)
         self._trail_changed = self._car_drawn = False
         self._measured: Measured | None = None
+        self._map_to_odom: Pose | None = None
         self._run = 0
         self._looks = deque[tuple[View, Counter[int]]](maxlen=_MOST_LOOKS)
         self.listen(topics.ARENA, lambda arena: self.emit(view_topics.ARENA, drawings.arena(arena)))
@@ -47,7 +48,7 @@ class Scene(Component):
 
     def _on_plan(self, plan: Plan) -> None:
         self.emit(view_topics.VIEWS, drawings.views(plan))
-        self.emit(view_topics.PLAN, drawings.tour(plan))
+        self.emit(view_topics.PLAN, drawings.legs(plan))
 
     def _on_sprint(self, state: Task2State) -> None:
         if state.measured != self._measured:
@@ -55,7 +56,10 @@ class Scene(Component):
             self.emit(view_topics.ARENA, drawings.course(state.measured))
 
     def _on_transforms(self, frames: Transforms) -> None:
-        here = frames.map_to_odom.compose(frames.odom_to_base).point
+        self._map_to_odom = frames.map_to_odom or self._map_to_odom
+        if not (self._map_to_odom and frames.odom_to_base):
+            return
+        here = self._map_to_odom.compose(frames.odom_to_base).point
         step_m = math.dist(here, self._trail[-1]) if self._trail else math.inf
         # No step is that long: the car has been told that it stands elsewhere.
         if step_m > self._vehicle.length_m + self._vehicle.top_speed_mps / 2:

@@ -6,9 +6,9 @@ from enum import Enum
 from typing import Any
 
 from paddock_core.geometry import Point, Pose
+from paddock_core.vehicle_model import MAP
 from paddock_ros.cdr import Fields
 from paddock_ros.codec import Codec
-from paddock_ros.standard import MAP
 
 Colour = tuple[float, float, float]
 _ORIGIN = Pose()

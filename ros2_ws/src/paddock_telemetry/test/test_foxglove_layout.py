@@ -19,7 +19,8 @@ TYPES = {topic.name: topic.codec.type_name for topic in SERVED}
 NUMBER = "float32|float64|u?int[0-9]+"
 # What each kind of panel can show.
 SHOWS = {
-    "3D": "visualization_msgs/msg/MarkerArray",
+    "3D": "visualization_msgs/msg/MarkerArray|nav_msgs/msg/Path",
+    "DiagnosticSummary": "diagnostic_msgs/msg/DiagnosticArray",
     "Gauge": NUMBER,
     "Image": "sensor_msgs/msg/CompressedImage",
     "Indicator": "bool",
@@ -94,3 +95,13 @@ def test_each_button_sends_what_the_server_takes():
             assert panel["datatype"] == TYPES[name]
             sent[panel["buttonText"]] = Gate().admit(Access.CONTROL, name, "json", data, 0).channel
     assert sent == {"START": topics.START, "RESET": topics.RESET, "STOP": topics.ESTOP}
+
+
+def test_each_panel_has_its_title_under_the_keys_of_both_viewers():
+    titled = [panel for key, panel in PANELS.items() if key != LAYOUT["layout"]]
+    assert all(each["foxglovePanelTitle"] == each["lichtblickPanelTitle"] for each in titled)
+
+
+def test_panels_that_share_their_axis_of_time_span_the_same_seconds():
+    synced = [panel for panel in PANELS.values() if panel.get("isSynced")]
+    assert len({each.get("xAxisRange") or each["followingViewWidth"] for each in synced}) == 1
