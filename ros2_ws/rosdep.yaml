@@ -1,6 +1,5 @@
 # The keys in the package.xml files that ROS's own rosdep list lacks.
 python3-foxglove-sdk-pip: {"*": {pip: {packages: [foxglove-sdk]}}}
-python3-gmqtt-pip: {"*": {pip: {packages: [gmqtt]}}}
 python3-lz4-pip: {"*": {pip: {packages: [lz4]}}}
 python3-mcap-pip: {"*": {pip: {packages: [mcap]}}}
 python3-msgspec-pip: {"*": {pip: {packages: [msgspec]}}}

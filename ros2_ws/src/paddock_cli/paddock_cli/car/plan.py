@@ -18,7 +18,6 @@ from paddock_cli.options import (
     screen,
     settings_from,
 )
-from paddock_cli.sim.command import read_layout
 from paddock_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,6 +40,8 @@ def plan(
     """Plan the quickest tour of an arena's obstacles."""
     settings = settings_from(config, changes, {"planner.vantages": vantages})
     notes: list[str] = []
+    from paddock_missions.task1.layout import read_layout
+
     layout, settings = read_layout(arena_file, settings, notes.append)
     arena = layout.arena
     for note in notes:
