@@ -117,7 +117,7 @@ class FloorComponent(Component):
             if outcome.before is None:
                 self.log(Level.INFO, f"{outcome.after.serial} has joined the floor")
             self._news = True
-            # News of other places can only close or open a ring, which can wait for the tick.
+            # PeerChange of other places can only close or open a ring, which can wait for the tick.
             self._undecided |= self._claimant.waits
             if any(device and self._in_play(device) for device in outcome):
                 self._decide()

@@ -44,7 +44,7 @@ class Heartbeat:
     spelling: str = ""
 
 
-class _Whereabouts(msgspec.Struct):
+class _Position(msgspec.Struct):
     map: str = msgspec.field(name="karte")
     x: _Coordinate
     y: _Coordinate
@@ -56,7 +56,7 @@ class _Body(msgspec.Struct, kw_only=True):
     serial: str = msgspec.field(name="kennung")
     boot: _Count
     number: _Count = msgspec.field(name="nr")
-    whereabouts: _Whereabouts | None = msgspec.field(name="ort", default=None)
+    whereabouts: _Position | None = msgspec.field(name="ort", default=None)
     resource: str | None = msgspec.field(name="mittel", default=None)
     phase: ClaimPhase | None = None
     since_ms: _Moment | None = msgspec.field(name="seit", default=None)
@@ -77,7 +77,7 @@ def encode(heartbeat: Heartbeat, key: bytes, group: str) -> bytes:
             serial=device.serial,
             boot=heartbeat.boot,
             number=heartbeat.number,
-            whereabouts=None if device.lost else _Whereabouts(device.map, *pose.point, pose.yaw),
+            whereabouts=None if device.lost else _Position(device.map, *pose.point, pose.yaw),
             resource=device.resource or None,
             phase=None if device.phase is ClaimPhase.NONE else device.phase,
             since_ms=device.since_ms,

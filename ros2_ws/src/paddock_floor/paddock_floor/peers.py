@@ -18,7 +18,7 @@ class Peer(NamedTuple):
     heard_s: float
 
 
-class News(NamedTuple):
+class PeerChange(NamedTuple):
     """A peer has changed, or with no `before`, has joined."""
 
     before: FloorDevice | None
@@ -51,10 +51,10 @@ class PeerTable:
             del self._sent_s[next(iter(self._sent_s))]
         return datagram
 
-    def hear(self, datagram: bytes, now_s: float) -> Drop | News | None:
+    def hear(self, datagram: bytes, now_s: float) -> Drop | PeerChange | None:
         heard = decode(datagram, self._config.key, self._config.group)
         if isinstance(heard, Drop):
-            outcome: Drop | News | None = heard
+            outcome: Drop | PeerChange | None = heard
         elif heard.device.serial == self._config.serial:
             outcome = self._hear_own_serial(heard, datagram, now_s)
         else:
@@ -83,7 +83,7 @@ class PeerTable:
             for serial in self._counters.twins(now_s)[:_MAX_ALARMS]
         )
 
-    def _hear_peer(self, heard: Heartbeat, now_s: float) -> Drop | News | None:
+    def _hear_peer(self, heard: Heartbeat, now_s: float) -> Drop | PeerChange | None:
         device = heard.device
         known = self.peers.get(device.serial)
         # Strangers are turned away: they must not push out a peer whose claim counts.
@@ -94,7 +94,7 @@ class PeerTable:
         self.peers[device.serial] = Peer(heard, now_s)
         self.latest_claim_ms = max(self.latest_claim_ms, device.since_ms)
         before = known.heartbeat.device if known else None
-        return None if device == before else News(before, device)
+        return None if device == before else PeerChange(before, device)
 
     def _hear_own_serial(self, heard: Heartbeat, datagram: bytes, now_s: float) -> Drop | None:
         """A broadcast comes back at once. Anything else is a recording, or a twin."""

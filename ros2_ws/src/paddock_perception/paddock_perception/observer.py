@@ -24,12 +24,12 @@ from paddock_core.signals import Health, Odometry, StampedPose
 from paddock_core.vision import Detection, Frame, Intrinsics
 from paddock_perception.detector.reading import Detect, enlargement, second_look
 from paddock_perception.photographs import annotated, jpeg
-from paddock_perception.task1.alignment import Picture, Reading, Spot, read
+from paddock_perception.task1.alignment import BlockFace, Picture, Reading, read
 from paddock_perception.task1.association import Match, associate
-from paddock_perception.task1.dead_reckoning import Reckoning
+from paddock_perception.task1.dead_reckoning import DeadReckoning
 from paddock_perception.task1.identity import Identities, surprise_of
 from paddock_perception.task1.projection import Expected, Projection
-from paddock_perception.task1.votes import Ballot
+from paddock_perception.task1.votes import VoteCounter
 from paddock_perception.task2.arrow_photos import ArrowPhotos, Shot
 from paddock_perception.task2.spotting import spot
 from paddock_ros import topics
@@ -70,7 +70,7 @@ class Observer(Component):
         self._near1_m: float | None = None
         self._running = self._sprinting = False
         self._request = ObservationRequest(0, 0, None)
-        self._ballot, self._doubts = Ballot(self._settings.votes), 0
+        self._ballot, self._doubts = VoteCounter(self._settings.votes), 0
         self._confirmed = False
         self._waiting: deque[tuple[float, Frame]] = deque()
         self._newest: Frame | None = None
@@ -125,7 +125,7 @@ class Observer(Component):
 
     def _on_request(self, request: ObservationRequest) -> None:
         if replace(self._request, enlarge=request.enlarge) != request:
-            self._ballot, self._doubts = Ballot(self._settings.votes), 0
+            self._ballot, self._doubts = VoteCounter(self._settings.votes), 0
         if (request.run, request.look) != (self._request.run, self._request.look) or (
             request.view is None
         ):
@@ -141,7 +141,7 @@ class Observer(Component):
         if self._identities:
             self._identities.reckoning.drive(before.pose.distance_to(sample.pose))
         elif self._running and not self._sprinting:
-            self._identities = Identities(Reckoning(self._settings, self._start, sample.pose))
+            self._identities = Identities(DeadReckoning(self._settings, self._start, sample.pose))
         self._odometry.add(StampedPose(sample.stamp_s, sample.pose))
         self._serve()
 
@@ -219,7 +219,7 @@ class Observer(Component):
         found: list[Detection],
         matches: list[Match],
         target: Expected | None,
-    ) -> dict[Reading, Spot]:
+    ) -> dict[Reading, BlockFace]:
         velocity = self._odometry.velocity_at(frame.stamp_s)
         if self._identities is None or velocity is None:
             return {}
@@ -350,5 +350,5 @@ class Observer(Component):
             self.emit(topics.OBSERVATION_DEBUG, verdict)
 
 
-def _spot(card: Expected) -> Spot:
-    return Spot(card.obstacle, card.face)
+def _spot(card: Expected) -> BlockFace:
+    return BlockFace(card.obstacle, card.face)

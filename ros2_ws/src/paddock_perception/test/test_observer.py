@@ -12,7 +12,7 @@ from paddock_core.signals import Health
 from paddock_core.vision import Box, Detection, Frame
 from paddock_perception.detector.loading import reader
 from paddock_perception.detector.reading import enlargement
-from paddock_perception.task1.votes import Ballot
+from paddock_perception.task1.votes import VoteCounter
 from paddock_ros import topics
 
 
@@ -71,13 +71,13 @@ def test_each_dissenting_frame_asks_for_two_more_votes(scene):
 
 
 def test_votes_need_overlapping_boxes():
-    ballot = Ballot(2)
+    ballot = VoteCounter(2)
     cast = [ballot.cast(Detection(11, 0.9, Box(x, 0, x + 50, 50))) for x in (0, 60, 70)]
     assert cast == [(1, 2), (1, 2), (2, 2)]
 
 
 def test_early_misreadings_do_not_block_a_symbol_for_ever():
-    ballot, box = Ballot(2), Box(0, 0, 50, 50)
+    ballot, box = VoteCounter(2), Box(0, 0, 50, 50)
     for symbol in [11, 12] * 20 + [13] * 11:
         ballot.cast(Detection(symbol, 0.9, box))
     assert ballot.cast(Detection(13, 0.9, box)) == (12, 10)

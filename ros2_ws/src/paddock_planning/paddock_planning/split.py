@@ -8,7 +8,7 @@ from typing import Any
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_planning.service import PlannerService
-from paddock_planning.task2.routes import SprintRouter
+from paddock_planning.task2.routes import Task2Router
 from paddock_ros import topics
 from paddock_ros.channels import Call, Service
 from paddock_ros.split import LaptopNode, Terms
@@ -18,7 +18,7 @@ _PERIOD_S = 0.1
 
 
 @dataclass(frozen=True, slots=True)
-class _Question:
+class _ForwardedCall:
     service: Service[Any, Any]
     call: Call[Any]
     plan_here: Callable[[Any], object]
@@ -32,7 +32,7 @@ class StandbyPlanner(PlannerService):
         super().__init__(settings)
         self.period_s, self._answer_s = _PERIOD_S, settings.split.answer_s
         self._laptop = LaptopNode(self, "planner", topics.LAPTOP_PLANNER, settings)
-        self._open: dict[str, _Question] = {}
+        self._open: dict[str, _ForwardedCall] = {}
         self._pass_on(topics.PLAN_TOUR, topics.LAPTOP_TOUR, self._plan)
         self._pass_on(topics.PLAN_LEG, topics.LAPTOP_LEG, self._leg)
 
@@ -58,7 +58,7 @@ class StandbyPlanner(PlannerService):
         plan: Callable[[Any], object],
         call: Call[Any],
     ) -> None:
-        question = _Question(own, call, plan, self.now_s + self._answer_s)
+        question = _ForwardedCall(own, call, plan, self.now_s + self._answer_s)
         if objection := self._laptop.objection:
             self._plan_alone(question, objection)
         else:
@@ -71,7 +71,7 @@ class StandbyPlanner(PlannerService):
         else:
             self.log(Level.INFO, f"discarded a late answer of {self._laptop.name}")
 
-    def _plan_alone(self, question: _Question, why: str) -> None:
+    def _plan_alone(self, question: _ForwardedCall, why: str) -> None:
         self._laptop.tell_alone("plans", why)
         call = question.call
         self.emit(question.service.reply, Call(call.id, question.plan_here(call.value)))
@@ -85,7 +85,7 @@ class LaptopPlanner(PlannerService):
         self.period_s = _PERIOD_S
         self.outputs -= {topics.PLANNER_HEALTH}
         self.outputs |= {topics.LAPTOP_PLANNER, topics.WAY_HOME}
-        self._terms, self._router = Terms(settings), SprintRouter(settings)
+        self._terms, self._router = Terms(settings), Task2Router(settings)
         self.listen(topics.SPLIT_SETTINGS, self._terms.hear)
         self.listen(topics.WAY_HOME_REQUEST, self._on_way_home)
 

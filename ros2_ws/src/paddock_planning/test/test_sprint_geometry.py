@@ -10,7 +10,7 @@ from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
 from paddock_planning.task2.clearance import is_clear
-from paddock_planning.task2.routes import SprintRouter
+from paddock_planning.task2.routes import Task2Router
 from paddock_planning.task2.tangent_path import Circle, rope
 
 PLACES = st.floats(-2, 2)
@@ -67,6 +67,6 @@ def test_a_clear_path_keeps_every_point_of_the_body_off_the_block(length_m, bend
 )
 def test_the_way_home_gives_up_the_assumed_walls_before_the_measured_obstacles(start, model):
     seen = Measured(0.0, 1.0, 0.0, 2.1, 0.3, "sweep")
-    route, checked = SprintRouter(Settings()).home([DrivePath(start)], seen, 1)
+    route, checked = Task2Router(Settings()).home([DrivePath(start)], seen, 1)
     assert checked == model
     assert is_parked(route.end, Vehicle(), 0.05)

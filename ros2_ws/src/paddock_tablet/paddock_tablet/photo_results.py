@@ -11,7 +11,7 @@ _KEPT_OBSERVATIONS = 4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Parcel:
+class PhotoResult:
     """`lines` report the result. `jpeg` is empty with no photograph. It waits for `ready_s`."""
 
     target: Target
@@ -23,30 +23,30 @@ class Parcel:
         return (self.target.run, self.target.obstacle) == (run, obstacle)
 
 
-class Packer:
+class PhotoMatcher:
     """Topics keep no order among themselves, so either half may come first."""
 
     def __init__(self) -> None:
         self._spare: deque[Observation] = deque(maxlen=_KEPT_OBSERVATIONS)
-        self._bare: deque[tuple[Parcel, int | None]] = deque(maxlen=_KEPT_OBSERVATIONS)
+        self._bare: deque[tuple[PhotoResult, int | None]] = deque(maxlen=_KEPT_OBSERVATIONS)
 
     def add_target(
         self, target: Target, lines: list[str], now_s: float, look: int | None = None
-    ) -> Parcel:
+    ) -> PhotoResult:
         """`look` is that of its observation, if it is known."""
         seen = next((seen for seen in reversed(self._spare) if _shows(seen, target, look)), None)
         if seen is None:
-            self._bare.append((Parcel(target, lines, b"", now_s + PHOTO_WAIT_S), look))
+            self._bare.append((PhotoResult(target, lines, b"", now_s + PHOTO_WAIT_S), look))
             return self._bare[-1][0]
         self._spare.remove(seen)
-        return Parcel(target, lines, seen.annotated_jpeg, now_s)
+        return PhotoResult(target, lines, seen.annotated_jpeg, now_s)
 
-    def add_observation(self, seen: Observation, now_s: float) -> Parcel | None:
+    def add_observation(self, seen: Observation, now_s: float) -> PhotoResult | None:
         """The parcel that this completes, if its result came first."""
         for bare, look in reversed(self._bare):
             if _shows(seen, bare.target, look):
                 self._bare.remove((bare, look))
-                return Parcel(bare.target, bare.lines, seen.annotated_jpeg, now_s)
+                return PhotoResult(bare.target, bare.lines, seen.annotated_jpeg, now_s)
         self._spare.append(seen)
         return None
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from paddock_core.settings.tablet import TabletSettings
 from paddock_tablet import reports
-from paddock_tablet.photo_results import Parcel
+from paddock_tablet.photo_results import PhotoResult
 
 WINDOW_CHUNKS = 3
 _BURST_S = 0.05
@@ -23,7 +23,7 @@ _MOST_DOUBLINGS = 7
 
 
 @dataclass(slots=True)
-class _Account:
+class _Delivery:
     due_s: float = -math.inf
     tries: int = 0
     acknowledged: bool = False
@@ -31,18 +31,18 @@ class _Account:
 
 @dataclass(slots=True)
 class _Transfer:
-    parcel: Parcel
-    account: _Account
+    parcel: PhotoResult
+    account: _Delivery
     chunks: int
     heard_s: float
     sent: int = 0
     allowed: int = 0
 
 
-class Courier:
+class PhotoSender:
     def __init__(self, settings: TabletSettings, chunk_bytes: int) -> None:
         self._settings, self._chunk_bytes = settings, chunk_bytes
-        self._accounts: dict[Parcel, _Account] = {}
+        self._accounts: dict[PhotoResult, _Delivery] = {}
         self._transfer: _Transfer | None = None
         self._free_s = -math.inf
 
@@ -51,7 +51,7 @@ class Courier:
         self._transfer = None
         for parcel, account in self._accounts.items():
             if everything or not account.acknowledged:
-                self._accounts[parcel] = _Account()
+                self._accounts[parcel] = _Delivery()
 
     def acknowledge(self, run: int, obstacle: int) -> None:
         if account := self._withdraw(run, obstacle):
@@ -68,7 +68,7 @@ class Courier:
         if transfer and transfer.parcel.is_of(run, obstacle) and 0 <= chunks <= transfer.sent:
             transfer.allowed, transfer.heard_s = chunks + WINDOW_CHUNKS, now_s
 
-    def lines(self, parcels: Collection[Parcel], confirming: bool, now_s: float) -> list[str]:
+    def lines(self, parcels: Collection[PhotoResult], confirming: bool, now_s: float) -> list[str]:
         """What may go out now. `parcels` are all those of the run."""
         self._accounts = {p: account for p, account in self._accounts.items() if p in parcels}
         fresh = [p for p in parcels if p not in self._accounts and p.ready_s <= now_s]
@@ -88,12 +88,12 @@ class Courier:
                 self._add_paced_chunks(transfer, lines, now_s)
         return lines
 
-    def _announce(self, fresh: list[Parcel], now_s: float) -> list[str]:
+    def _announce(self, fresh: list[PhotoResult], now_s: float) -> list[str]:
         due = [p for p, a in self._accounts.items() if not a.acknowledged and a.due_s <= now_s]
         if not fresh and not due:
             return []
         parcel = fresh[0] if fresh else min(due, key=lambda parcel: self._accounts[parcel].tries)
-        account = self._accounts.setdefault(parcel, _Account())
+        account = self._accounts.setdefault(parcel, _Delivery())
         account.tries += 1
         chunks = math.ceil(len(parcel.jpeg) / self._chunk_bytes)
         self._transfer = _Transfer(parcel, account, chunks, now_s)
@@ -118,10 +118,10 @@ class Courier:
         data = transfer.parcel.jpeg[index * size : (index + 1) * size]
         return reports.chunk(transfer.parcel.target, index, data)
 
-    def _patience_s(self, account: _Account) -> float:
+    def _patience_s(self, account: _Delivery) -> float:
         return self._settings.resend_after_s * (1 << min(account.tries - 1, _MOST_DOUBLINGS))
 
-    def _withdraw(self, run: int, obstacle: int) -> _Account | None:
+    def _withdraw(self, run: int, obstacle: int) -> _Delivery | None:
         if self._transfer and self._transfer.parcel.is_of(run, obstacle):
             self._transfer = None
         return next((a for p, a in self._accounts.items() if p.is_of(run, obstacle)), None)

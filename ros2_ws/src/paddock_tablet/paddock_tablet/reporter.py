@@ -18,7 +18,7 @@ from paddock_ros.component import Component
 from paddock_ros.port import Priority
 from paddock_tablet import reports
 from paddock_tablet.links import Links
-from paddock_tablet.photo_results import Packer
+from paddock_tablet.photo_results import PhotoMatcher
 from paddock_tablet.reports import State
 from paddock_tablet.run_record import RunRecord
 from paddock_tablet.session import Session
@@ -44,7 +44,7 @@ class Reporter:
         self._state: State | None = None
         self._route_lines: list[str] = []
         self._wait_untold = False
-        self._packer = Packer()
+        self._packer = PhotoMatcher()
         self._pose = (-math.inf, Pose())
         self._ranges = dict.fromkeys(_RANGES, (-math.inf, Range(0.0, None)))
         self._reset_s = self._telemetry_due_s = self._alive_due_s = -math.inf

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from paddock_tablet.photo_results import Parcel
+from paddock_tablet.photo_results import PhotoResult
 
 
 class RunRecord:
     def __init__(self, on_cleared: Callable[[], None] = lambda: None) -> None:
         self._on_cleared = on_cleared
-        self._parcels: dict[int, Parcel] = {}
+        self._parcels: dict[int, PhotoResult] = {}
         self._run: int | None = None
         self._by_obstacle: dict[int, list[str]] = {}
         self._misses: dict[int, str] = {}
@@ -22,7 +22,7 @@ class RunRecord:
         return [line for lines in self._by_obstacle.values() for line in lines] + self._ending
 
     @property
-    def parcels(self) -> Collection[Parcel]:
+    def parcels(self) -> Collection[PhotoResult]:
         return () if self._forgotten else self._parcels.values()
 
     @property
@@ -30,7 +30,7 @@ class RunRecord:
         """Why each obstacle with no result has none."""
         return {} if self._forgotten else self._misses
 
-    def keep(self, parcel: Parcel) -> None:
+    def keep(self, parcel: PhotoResult) -> None:
         if parcel.target.run == self._run:
             self._parcels[parcel.target.obstacle] = parcel
 

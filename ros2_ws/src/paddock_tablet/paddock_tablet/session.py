@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from paddock_core.settings.tablet import TabletSettings
 from paddock_ros.channels import Channel
 from paddock_tablet.line_reader import LineReader
-from paddock_tablet.photo_sender import Courier
+from paddock_tablet.photo_sender import PhotoSender
 
 SERIAL_CHUNK_BYTES = 384
 """As a line, this takes 46 ms at 115,200 bit/s."""
@@ -30,7 +30,9 @@ class Session:
 
     def __init__(self, settings: TabletSettings, page: int | None) -> None:
         self.page = page
-        self.courier = Courier(settings, SERIAL_CHUNK_BYTES if page is None else PAGE_CHUNK_BYTES)
+        self.courier = PhotoSender(
+            settings, SERIAL_CHUNK_BYTES if page is None else PAGE_CHUNK_BYTES
+        )
         self.restore_allowed_s = -math.inf
         self.begin()
 

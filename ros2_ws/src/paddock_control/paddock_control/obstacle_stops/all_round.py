@@ -6,7 +6,7 @@ from bisect import bisect_left
 import numpy as np
 
 from paddock_control.obstacle_stops.base import ObstacleStop, Way
-from paddock_control.obstacle_stops.coverage import HIDDEN_M, Sight
+from paddock_control.obstacle_stops.coverage import HIDDEN_M, ScanCoverage
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.scan_points import (
@@ -56,7 +56,7 @@ class AllRoundStop(ObstacleStop):
         body_m = math.hypot(vehicle.length_m, vehicle.width_m) / 2
         self._reach_m = body_m + rules.gap_m + max(horizon_m, 3 * stops_m[-1])
         self._heard: tuple[Scan, Pose] | None = None
-        self._sight: Sight | None = None  # None while it covers every way
+        self._sight: ScanCoverage | None = None  # None while it covers every way
         self._silent = np.zeros(0, np.intp)
         self._far_m = body_m + rules.gap_m + horizon_m
         self._hiding_rad = HIDDEN_M / self._far_m
@@ -72,7 +72,7 @@ class AllRoundStop(ObstacleStop):
             self.lack = f"{_NO_SCAN}: it has next to no echo, as from a covered scanner"
         else:
             self._heard, self._heard_s, self.lack = (scan, pose), scan.stamp_s, _NO_SCAN
-            sight = Sight(scan, scan.ranges_m >= own_m(vehicle))
+            sight = ScanCoverage(scan, scan.ranges_m >= own_m(vehicle))
             self._sight = sight if sight.least_m < self._far_m else None
             if not rules.open_space:
                 self._silent = silent_rays(scan, vehicle, self._hiding_rad)

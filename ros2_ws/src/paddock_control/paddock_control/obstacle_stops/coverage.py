@@ -15,7 +15,7 @@ HIDDEN_M = 0.4
 _SECTORS = 360
 
 
-class Sight:
+class ScanCoverage:
     """By bearing, the distance up to which `good` rays would have met anything of that width.
 
     Only bearings within `half_view_rad` of straight ahead are judged.

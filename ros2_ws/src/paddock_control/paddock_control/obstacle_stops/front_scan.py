@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock_control.obstacle_stops.base import ObstacleStop, Way
-from paddock_control.obstacle_stops.coverage import Sight
+from paddock_control.obstacle_stops.coverage import ScanCoverage
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.scan_points import Points, is_all_round, shows_a_surface
@@ -43,7 +43,7 @@ class FrontScanStop(ObstacleStop):
         )
         # With less than this in sight, it could not even creep.
         self._least_m = self._gap_m + self._stopping_m(self._crawl_mps) + self._step_m
-        self._sight: tuple[Sight, Pose] | None = None  # None while it covers every way
+        self._sight: tuple[ScanCoverage, Pose] | None = None  # None while it covers every way
         self._indoors = settings.route.map_pose
         self.lack = _NO_SCAN
 
@@ -57,7 +57,7 @@ class FrontScanStop(ObstacleStop):
         scanner = Pose(*pose.to_parent(vehicle.nose_m), pose.yaw)
         self._points = complex(*scanner.point) + points[~own] * np.exp(1j * pose.yaw)
         failing = self._is_failing(scan)
-        sight = Sight(
+        sight = ScanCoverage(
             scan, np.isfinite(ranges_m) if failing else ~np.isnan(ranges_m), _HALF_VIEW_RAD
         )
         short = self._rules.need_sensors and sight.least_m < self._horizon_m

@@ -25,7 +25,7 @@ from paddock_missions.task2.states import TEXTS, TRANSITIONS, Event
 from paddock_missions.task2.survey import Survey
 from paddock_missions.task2.way_home import WayHomeDesk
 from paddock_missions.timed_mission import SETTLE_S, Mission
-from paddock_planning.task2.routes import SprintRouter
+from paddock_planning.task2.routes import Task2Router
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_ros.way_home import WayHomeRequest
@@ -50,7 +50,7 @@ class Task2(Mission):
     ) -> None:
         own = self._settings = settings.task2
         super().__init__("task2", _OUTPUTS, own.silent_after_s, own.time_limit_s)
-        self._vehicle, self._router = settings.vehicle, SprintRouter(settings)
+        self._vehicle, self._router = settings.vehicle, Task2Router(settings)
         self._new_survey = partial(new_survey, settings)
         self._home, self._start_warning = task2_start(settings), start_warning(settings, "task2")
         self._odometry = DriftFilter(settings.vehicle.camera_ahead_m, self._home)

@@ -18,7 +18,7 @@ from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Detection
 from paddock_perception.detector.reading import is_whole
 from paddock_perception.task1.association import hangs_at_card_height
-from paddock_perception.task1.dead_reckoning import Reckoning
+from paddock_perception.task1.dead_reckoning import DeadReckoning
 from paddock_perception.task1.projection import Expected, Projection, faces_of, in_plain_sight
 
 STRAY = 3.0
@@ -41,7 +41,7 @@ _PLAIN_RANGE_M = 1.0
 _PLAIN_OFF_NORMAL_RAD = math.radians(50)
 
 
-class Spot(NamedTuple):
+class BlockFace(NamedTuple):
     obstacle: int
     face: Face
 
@@ -92,8 +92,8 @@ def read(found: Detection, projection: Projection, turning_rps: float) -> Readin
 
 
 def weigh(
-    anchor: Reading, picture: Picture, reckoning: Reckoning, known: dict[Reading, int]
-) -> dict[Spot, Weight]:
+    anchor: Reading, picture: Picture, reckoning: DeadReckoning, known: dict[Reading, int]
+) -> dict[BlockFace, Weight]:
     """The faces that a card can be on. `known` gives the obstacles of the other cards."""
     placings = list(_placings(anchor, picture, reckoning))
     if len({spot.obstacle for spot, _ in placings}) == 1:
@@ -103,7 +103,7 @@ def weigh(
         for other in picture.readings
         if other is not anchor and other.seen.distance_to(anchor.seen) <= _CONTEXT_M
     ]
-    weights: dict[Spot, Weight] = {}
+    weights: dict[BlockFace, Weight] = {}
     for spot, camera in placings:
         if weights.get(spot) == (0, 0):
             continue
@@ -120,8 +120,8 @@ def weigh(
 
 
 def _placings(
-    anchor: Reading, picture: Picture, reckoning: Reckoning
-) -> Iterator[tuple[Spot, Pose]]:
+    anchor: Reading, picture: Picture, reckoning: DeadReckoning
+) -> Iterator[tuple[BlockFace, Pose]]:
     """Each face within reach that would give the box its shape, and where the camera then is."""
     box, projection, eye = anchor.detection.box, picture.projection, picture.eye
     reckoned = eye.to_parent(*anchor.seen.point)
@@ -134,7 +134,7 @@ def _placings(
                 if near and math.cos(yaw - anchor.seen.yaw) > 0:
                     seen = projection.locate(box, yaw)
                     if _widening(box, projection.box(seen)) <= _WIDER:
-                        yield Spot(obstacle.id, face), middle.compose(seen.inverse())
+                        yield BlockFace(obstacle.id, face), middle.compose(seen.inverse())
 
 
 def _misfits(

@@ -14,7 +14,7 @@ _GYRO_RAD = math.radians(2)
 _SLIP_SHARE = 0.02
 
 
-class Reckoning:
+class DeadReckoning:
     """The reckoned frame is the map, turned and shifted by errors that are unknown but bounded."""
 
     def __init__(self, settings: PerceptionSettings, start: Pose, odometry: Pose) -> None:

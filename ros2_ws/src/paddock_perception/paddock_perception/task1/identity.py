@@ -14,8 +14,8 @@ from paddock_core.arena.layout import Arena
 from paddock_core.arena.mission import Sighting
 from paddock_core.geometry import Point, Pose
 from paddock_core.vision import Detection
-from paddock_perception.task1.alignment import STRAY, Picture, Reading, Spot, Weight, weigh
-from paddock_perception.task1.dead_reckoning import Reckoning
+from paddock_perception.task1.alignment import STRAY, BlockFace, Picture, Reading, Weight, weigh
+from paddock_perception.task1.dead_reckoning import DeadReckoning
 from paddock_perception.task1.projection import Projection
 
 _SURE = 6.0
@@ -39,11 +39,11 @@ class _Card:
     seen_s: float = -math.inf
     weighed_s: float = -math.inf
     readings: int = 0
-    against: dict[Spot, Weight] = field(default_factory=dict)
+    against: dict[BlockFace, Weight] = field(default_factory=dict)
     elsewhere: Weight = field(default=Weight(0.0, 0.0))
-    spot: Spot | None = None
+    spot: BlockFace | None = None
 
-    def add(self, frame: Mapping[Spot, Weight]) -> None:
+    def add(self, frame: Mapping[BlockFace, Weight]) -> None:
         best = Weight(*map(min, zip(*frame.values(), strict=True)))
 
         def added(old: Weight, new: Weight | None) -> Weight:
@@ -62,7 +62,7 @@ class _Card:
 
 
 class Identities:
-    def __init__(self, reckoning: Reckoning) -> None:
+    def __init__(self, reckoning: DeadReckoning) -> None:
         self.reckoning = reckoning
         self._cards: list[_Card] = []
         self._in_frame: dict[Detection, _Card] = {}
@@ -72,9 +72,9 @@ class Identities:
         self,
         stamp_s: float,
         picture: Picture,
-        likely: Mapping[Detection, Spot],
-        voting: Spot | None,
-    ) -> dict[Reading, Spot]:
+        likely: Mapping[Detection, BlockFace],
+        voting: BlockFace | None,
+    ) -> dict[Reading, BlockFace]:
         """The cards whose faces are certain. `likely` is where the car's own pose puts each."""
         self._arena = picture.arena
         cards = self._recognise(picture)
@@ -112,7 +112,7 @@ class Identities:
             self.reckoning.fix(cards[nearest].reckoned, true, nearest.slack_m)
         return certain
 
-    def doubt(self, detection: Detection, spot: Spot) -> str:
+    def doubt(self, detection: Detection, spot: BlockFace) -> str:
         """Why a symbol of the last frame must not be reported for a face, if there is a reason."""
         if (card := self._in_frame.get(detection)) is None or spot not in card.against:
             return "nothing shows which block it is on"
@@ -142,14 +142,14 @@ class Identities:
             cards[reading].readings += 1
         return cards
 
-    def _settle(self, card: _Card, likely: Spot | None) -> Spot | None:
+    def _settle(self, card: _Card, likely: BlockFace | None) -> BlockFace | None:
         for spot in (likely, card.spot):
             if spot and spot in card.against and not self._objection(card, spot, likely=True):
                 return spot
         best = min(card.against, key=lambda s: (card.against[s].seen, not self._is_given(s)))
         return None if self._objection(card, best, likely=False) else best
 
-    def _objection(self, card: _Card, spot: Spot, likely: bool) -> str:
+    def _objection(self, card: _Card, spot: BlockFace, likely: bool) -> str:
         """Only cards that were seen can overrule the car's pose.
 
         To bear it out, absent cards count too, and so does the layout. A wrong id then takes both a
@@ -171,12 +171,16 @@ class Identities:
         lead = max(card.elsewhere.seen - own.seen, likely * (card.elsewhere.total - own.total))
         return "" if lead >= _SURE else "too few frames show which block it is on"
 
-    def _is_given(self, spot: Spot) -> bool:
+    def _is_given(self, spot: BlockFace) -> bool:
         return self._arena.obstacle(spot.obstacle).face is spot.face
 
 
 def surprise_of(
-    stamp_s: float, certain: Mapping[Reading, Spot], eye: Pose, arena: Arena, projection: Projection
+    stamp_s: float,
+    certain: Mapping[Reading, BlockFace],
+    eye: Pose,
+    arena: Arena,
+    projection: Projection,
 ) -> Sighting | None:
     """The nearest card whose face is certain, if a camera at `eye` would see that elsewhere."""
     if not certain:

@@ -10,7 +10,7 @@ _MEMORY = 8
 """In multiples of the votes needed. Misreadings from afar must not block close ones for ever."""
 
 
-class Ballot:
+class VoteCounter:
     def __init__(self, votes: int) -> None:
         self._needed = votes
         self._votes: deque[Detection] = deque(maxlen=_MEMORY * votes)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from paddock_planning.kernels.compiling import Flags, Floats, Ints
 from paddock_planning.kernels.held_karp import NEVER
 from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, FreeSpace
-from paddock_planning.task1.roadmap import Station, way_through_tree
+from paddock_planning.task1.roadmap import RoadmapNode, way_through_tree
 
 EDGE_EXPANSIONS = 300
 _DEEP_EXPANSIONS = 1500
@@ -22,12 +22,12 @@ _NOT_WORTH_A_SEARCH_MS = 300
 class Edges:
     """An edge is its direct Reeds-Shepp path, or a detour by Hybrid A* if that is quicker.
 
-    Station 0 is the start. Most detours gain nothing, and it takes long to show that. So the more
+    RoadmapNode 0 is the start. Most detours gain nothing, and it takes long to show that. So the more
     has been searched, the more each detour not yet found is presumed to cost.
     """
 
     def __init__(
-        self, space: FreeSpace, start: Station, groups: Sequence[Sequence[Station]]
+        self, space: FreeSpace, start: RoadmapNode, groups: Sequence[Sequence[RoadmapNode]]
     ) -> None:
         self._space = space
         self.stations = [start, *(station for group in groups for station in group)]

@@ -34,15 +34,15 @@ _GRID = np.array(list(product(_GRID_M, _GRID_M, np.arange(-1, 3) * math.pi / 2))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Station:
+class RoadmapNode:
     """A reachable pose. `path` leads to its parent; `level` holds all the way to the root."""
 
     place: Place
     level: int
-    parent: "Station | None"
+    parent: "RoadmapNode | None"
     path: Floats
 
-    def lineage(self) -> list["Station"]:
+    def lineage(self) -> list["RoadmapNode"]:
         return [self, *self.parent.lineage()] if self.parent else [self]
 
 
@@ -56,7 +56,7 @@ class Roadmap:
         self._islands = {level: np.empty((0, 3)) for level in LEVELS}
         self._penned_at = list(LEVELS)
 
-    def link(self, place: Place, level: int, thorough: bool) -> Station | None:
+    def link(self, place: Place, level: int, thorough: bool) -> RoadmapNode | None:
         """Hang a place in the tree, if a way is found. Levels must be asked for in rising order."""
         if level in self._penned_at:
             self._leave_pen(level)
@@ -64,24 +64,26 @@ class Roadmap:
         goals = np.concatenate([self._places, self._islands[level]])
         escape = self._escape(level, place, goals, BOTH_WAYS, _THOROUGH if thorough else _GLANCE)
         if 0 <= escape.goal < len(self._stations):
-            return self._hang(Station(place, level, self._stations[escape.goal], escape.path))
+            return self._hang(RoadmapNode(place, level, self._stations[escape.goal], escape.path))
         if escape.goal >= 0 or escape.nodes > _ISLAND_NODES:
             self._islands[level] = np.concatenate([self._islands[level], [place]])
         return None
 
-    def _hang(self, station: Station) -> Station:
+    def _hang(self, station: RoadmapNode) -> RoadmapNode:
         self._stations.append(station)
         self._places = np.concatenate([self._places, [station.place]])
         return station
 
-    def _leave_start(self) -> Station:
+    def _leave_start(self) -> RoadmapNode:
         space, open_ground = self._space, self._open_ground
         for level in LEVELS if len(open_ground) else ():
             escape = self._escape(level, space.start, open_ground, FORWARDS, _THOROUGH)
             if escape.goal >= 0:
-                root = Station(tuple(open_ground[escape.goal].tolist()), 0, None, np.empty((0, 2)))
-                return Station(space.start, level, root, escape.path)
-        return Station(space.start, 0, None, np.empty((0, 2)))
+                root = RoadmapNode(
+                    tuple(open_ground[escape.goal].tolist()), 0, None, np.empty((0, 2))
+                )
+                return RoadmapNode(space.start, level, root, escape.path)
+        return RoadmapNode(space.start, 0, None, np.empty((0, 2)))
 
     def _leave_pen(self, level: int) -> None:
         """Blocks may pen the root in. A flood from outside seldom finds the gate."""
@@ -92,7 +94,7 @@ class Roadmap:
             escape = self._space.escape(level, root.place, far, BOTH_WAYS, cell_m, most_nodes)
             if escape.goal >= 0:
                 place = tuple(far[escape.goal].tolist())
-                self._hang(Station(place, level, root, retraced(escape.path)))
+                self._hang(RoadmapNode(place, level, root, retraced(escape.path)))
                 self._penned_at.clear()
                 return
         self._islands[level] = far
@@ -112,7 +114,7 @@ class Roadmap:
         return escape
 
 
-def way_through_tree(start: Station, goal: Station) -> Floats:
+def way_through_tree(start: RoadmapNode, goal: RoadmapNode) -> Floats:
     """A free path between two stations. It is seldom quick."""
     up, down = start.lineage(), goal.lineage()
     shared = set(up) & set(down)

@@ -9,7 +9,7 @@ from paddock_core.arena.layout import Face
 from paddock_core.arena.plan import PlanRequest, Unreachable, View, Visit
 from paddock_core.geometry import Pose
 from paddock_planning.task1.free_space import LEVELS, FreeSpace, place_of
-from paddock_planning.task1.roadmap import Roadmap, Station
+from paddock_planning.task1.roadmap import Roadmap, RoadmapNode
 from paddock_planning.task1.views import (
     ASLANT,
     LEGAL,
@@ -30,7 +30,7 @@ _THOROUGH_TRIES = 6
 @dataclass(frozen=True, slots=True)
 class Vantage:
     view: View
-    station: Station
+    station: RoadmapNode
 
 
 def choose_vantages(
@@ -105,7 +105,7 @@ class _Chooser:
         return list(islice(fresh, max(_GLANCES, self._most)))
 
     def _link(self, views: list[View], level: int) -> list[Vantage]:
-        found: dict[View, Station] = {}
+        found: dict[View, RoadmapNode] = {}
 
         def attempt(chosen: list[View], thorough: bool, enough: int) -> None:
             for view in chosen:

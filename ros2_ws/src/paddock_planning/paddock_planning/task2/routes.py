@@ -29,7 +29,7 @@ _Ropes = Iterable[tuple[DrivePath, Sequence[Circle], Pose, float]]
 """A stem, the circles after its first, the pose on the last of them, and a straight from there."""
 
 
-class SprintRouter:
+class Task2Router:
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._margin_m = settings.vehicle, settings.task2.margin_m
         self._rails = settings.task2.mode == "rails"
