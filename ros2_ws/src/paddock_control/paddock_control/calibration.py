@@ -68,7 +68,7 @@ class Calibration:
 
 
 class Calibrator(Component):
-    """A sprint, then full lock left, right and left. `finished` tells when to ask for `result`."""
+    """A dash, then full lock left, right and left. `finished` tells when to ask for `result`."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__("calibrator", 1 / settings.serial.rate_hz, [topics.CMD_VEL])

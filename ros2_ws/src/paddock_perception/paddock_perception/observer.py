@@ -68,9 +68,9 @@ class Observer(Component):
         self._identities: Identities | None = None
         self._arrow_photos = ArrowPhotos()
         self._near1_m: float | None = None
-        self._running = self._sprinting = False
+        self._running = self._in_task2 = False
         self._request = ObservationRequest(0, 0, None)
-        self._ballot, self._doubts = VoteCounter(self._settings.votes), 0
+        self._votes, self._doubts = VoteCounter(self._settings.votes), 0
         self._confirmed = False
         self._waiting: deque[tuple[float, Frame]] = deque()
         self._newest: Frame | None = None
@@ -82,7 +82,7 @@ class Observer(Component):
         self.listen(topics.ARENA, self._on_arena)
         self.listen(topics.OBSERVE, self._on_request)
         self.listen(topics.TASK1_STATE, self._on_state)
-        self.listen(topics.TASK2_STATE, self._on_sprint)
+        self.listen(topics.TASK2_STATE, self._on_task2)
         self.listen(topics.ARROW, self._on_arrow)
 
     def on_tick(self) -> None:
@@ -109,14 +109,14 @@ class Observer(Component):
         self._arena = arena
 
     def _on_state(self, state: Task1State) -> None:
-        self._running, self._sprinting = state.phase.running, False
+        self._running, self._in_task2 = state.phase.running, False
         if not self._running:
             self._identities = None
 
-    def _on_sprint(self, state: Task2State) -> None:
-        if state.phase.running and not self._sprinting:
+    def _on_task2(self, state: Task2State) -> None:
+        if state.phase.running and not self._in_task2:
             self._arrow_photos = ArrowPhotos()
-        self._running = self._sprinting = state.phase.running
+        self._running = self._in_task2 = state.phase.running
         self._near1_m = state.measured.near1_m
 
     def _on_arrow(self, arrow: Arrow) -> None:
@@ -125,7 +125,7 @@ class Observer(Component):
 
     def _on_request(self, request: ObservationRequest) -> None:
         if replace(self._request, enlarge=request.enlarge) != request:
-            self._ballot, self._doubts = VoteCounter(self._settings.votes), 0
+            self._votes, self._doubts = VoteCounter(self._settings.votes), 0
         if (request.run, request.look) != (self._request.run, self._request.look) or (
             request.view is None
         ):
@@ -140,7 +140,7 @@ class Observer(Component):
         before = self._odometry.latest or sample
         if self._identities:
             self._identities.reckoning.drive(before.pose.distance_to(sample.pose))
-        elif self._running and not self._sprinting:
+        elif self._running and not self._in_task2:
             self._identities = Identities(DeadReckoning(self._settings, self._start, sample.pose))
         self._odometry.add(StampedPose(sample.stamp_s, sample.pose))
         self._serve()
@@ -189,7 +189,7 @@ class Observer(Component):
             self._verdict(frame, fault or "there is no pose at its stamp")
             return
         pose = self._map_to_odom.compose(odometry)
-        if self._sprinting:
+        if self._in_task2:
             self._spot_cards(frame, pose, projection)
             return
         eye = self._vehicle.camera_pose(pose)
@@ -227,8 +227,8 @@ class Observer(Component):
         readings = [r for card in sure if (r := read(card, projection, velocity.yaw_rate_rps))]
         eye = self._vehicle.camera_pose(self._identities.reckoning.pose(odometry))
         picture = Picture(self._arena, projection, eye, readings, [card.box for card in found])
-        likely = {match.detection: _spot(match.card) for match in matches}
-        voting = _spot(target) if target else None
+        likely = {match.detection: _face_of(match.card) for match in matches}
+        voting = _face_of(target) if target else None
         return self._identities.see(frame.stamp_s, picture, likely, voting)
 
     def _spot_cards(self, frame: Frame, pose: Pose, projection: Projection) -> None:
@@ -306,7 +306,7 @@ class Observer(Component):
         elif card.confidence < least:
             self._verdict(frame, f"the confidence is below {least:.2f}", card)
         else:
-            support, needed = self._ballot.cast(card)
+            support, needed = self._votes.cast(card)
             if support >= needed and (doubt := self._doubt(card, target)):
                 self._verdict(frame, f"a card lies on the face, but {doubt}", card)
                 self._count_doubt(frame)
@@ -324,7 +324,7 @@ class Observer(Component):
             return ""
         if self._identities is None:
             return "the run's start is unknown"
-        return self._identities.doubt(card, _spot(target))
+        return self._identities.doubt(card, _face_of(target))
 
     def _count_doubt(self, frame: Frame) -> None:
         velocity = self._odometry.velocity_at(frame.stamp_s)
@@ -350,5 +350,5 @@ class Observer(Component):
             self.emit(topics.OBSERVATION_DEBUG, verdict)
 
 
-def _spot(card: Expected) -> BlockFace:
+def _face_of(card: Expected) -> BlockFace:
     return BlockFace(card.obstacle, card.face)

@@ -16,7 +16,7 @@ def jpeg(image: Image, quality: int = _QUALITY) -> bytes:
 
 
 def annotated(image: Image, card: Detection, obstacle: int) -> Image:
-    """A copy with the box, and a caption at the bottom, which is floor: cards are at eye level."""
+    """A copy with the box, and a caption at the bottom, which is ground: cards are at eye level."""
     picture = image.copy()
     rows, columns = picture.shape[:2]
     scale = min(columns / 640, rows / 480)

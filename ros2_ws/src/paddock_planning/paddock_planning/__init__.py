@@ -1,1 +1,1 @@
-"""Paths and tours for Task 1."""
+"""Paths for Task 1, Task 2 and the robots of a floor."""

@@ -58,23 +58,23 @@ class StandbyPlanner(PlannerService):
         plan: Callable[[Any], object],
         call: Call[Any],
     ) -> None:
-        question = _ForwardedCall(own, call, plan, self.now_s + self._answer_s)
+        forwarded = _ForwardedCall(own, call, plan, self.now_s + self._answer_s)
         if objection := self._laptop.objection:
-            self._plan_alone(question, objection)
+            self._plan_alone(forwarded, objection)
         else:
-            self._open[self.call(laptop, call.value)] = question
+            self._open[self.call(laptop, call.value)] = forwarded
 
     def _on_answer(self, answer: Call[Any]) -> None:
         self._laptop.hear_answer()
-        if question := self._open.pop(answer.id, None):
-            self.emit(question.service.reply, Call(question.call.id, answer.value))
+        if forwarded := self._open.pop(answer.id, None):
+            self.emit(forwarded.service.reply, Call(forwarded.call.id, answer.value))
         else:
             self.log(Level.INFO, f"discarded a late answer of {self._laptop.name}")
 
-    def _plan_alone(self, question: _ForwardedCall, why: str) -> None:
+    def _plan_alone(self, forwarded: _ForwardedCall, why: str) -> None:
         self._laptop.tell_alone("plans", why)
-        call = question.call
-        self.emit(question.service.reply, Call(call.id, question.plan_here(call.value)))
+        call = forwarded.call
+        self.emit(forwarded.service.reply, Call(call.id, forwarded.plan_here(call.value)))
 
 
 class LaptopPlanner(PlannerService):

@@ -11,7 +11,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
 from paddock_planning.task2.clearance import is_clear
 from paddock_planning.task2.routes import Task2Router
-from paddock_planning.task2.tangent_path import Circle, rope
+from paddock_planning.task2.tangent_path import Circle, tangent_path
 
 PLACES = st.floats(-2, 2)
 POSES = st.builds(Pose, PLACES, PLACES, st.floats(-3, 3))
@@ -20,7 +20,7 @@ RADII = st.sampled_from([-0.7, -0.3, 0.3, 0.7])
 
 @settings(max_examples=100)
 @given(POSES, RADII, st.floats(0, 3), st.floats(0.01, 2), RADII, st.floats(0, 3))
-def test_a_rope_finds_the_turns_that_join_two_poses(
+def test_a_tangent_path_finds_the_turns_that_join_two_poses(
     start, first_m, turn, straight_m, last_m, final
 ):
     arcs = (
@@ -29,7 +29,7 @@ def test_a_rope_finds_the_turns_that_join_two_poses(
         Arc(final * abs(last_m), 1 / last_m),
     )
     driven = DrivePath(start, arcs)
-    found = rope(
+    found = tangent_path(
         start.yaw, [Circle.at(start, first_m), Circle.at(driven.end, last_m)], driven.end.yaw
     )
     miss = DrivePath(start, found).end.relative_to(driven.end)
@@ -37,9 +37,9 @@ def test_a_rope_finds_the_turns_that_join_two_poses(
     assert DrivePath(start, found).length_m == pytest.approx(driven.length_m, abs=1e-4)
 
 
-def test_there_is_no_rope_between_crossing_circles_or_round_a_loop():
-    assert rope(0, [Circle(0, 0.3, 0.3), Circle(0.2, 0, -0.3)], 0) is None
-    assert rope(0, [Circle(0, 0.3, 0.3)], -0.1) is None
+def test_there_is_no_tangent_path_between_crossing_circles_or_round_a_loop():
+    assert tangent_path(0, [Circle(0, 0.3, 0.3), Circle(0.2, 0, -0.3)], 0) is None
+    assert tangent_path(0, [Circle(0, 0.3, 0.3)], -0.1) is None
 
 
 @settings(max_examples=100)

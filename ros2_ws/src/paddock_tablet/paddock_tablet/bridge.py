@@ -173,7 +173,7 @@ class TabletBridge(Component):
         elif isinstance(command, MoveCommand) and len(self._moves) >= MAX_MOVES:
             raise InputError(f"{MAX_MOVES} moves still wait for the motion controller's answer")
         elif isinstance(command, commands.Resend):
-            held = self._reporter.record.parcels
+            held = self._reporter.record.results
             if not any(result.is_of(command.run, command.obstacle) for result in held):
                 raise InputError("no such result is held; older ones are in their run's folder")
         elif isinstance(command, Velocity):
@@ -208,12 +208,12 @@ class TabletBridge(Component):
             case MoveCommand():
                 self._moves[self.call(topics.EXECUTE_MOVES, Moves((command,)))] = (self.now_s, line)
             case commands.Acknowledge(run, obstacle):
-                session.courier.acknowledge(run, obstacle)
+                session.photo_sender.acknowledge(run, obstacle)
             case commands.Confirm(run, obstacle, chunks):
-                session.courier.confirm(run, obstacle, chunks, self.now_s)
+                session.photo_sender.confirm(run, obstacle, chunks, self.now_s)
                 self._reporter.deliver(session)
             case commands.Resend(run, obstacle):
-                session.courier.resend(run, obstacle, self.now_s)
+                session.photo_sender.resend(run, obstacle, self.now_s)
             case _:
                 self._edit(command)
 

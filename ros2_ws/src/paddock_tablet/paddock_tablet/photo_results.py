@@ -42,7 +42,7 @@ class PhotoMatcher:
         return PhotoResult(target, lines, seen.annotated_jpeg, now_s)
 
     def add_observation(self, seen: Observation, now_s: float) -> PhotoResult | None:
-        """The parcel that this completes, if its result came first."""
+        """The result that this completes, if its target came first."""
         for bare, look in reversed(self._bare):
             if _shows(seen, bare.target, look):
                 self._bare.remove((bare, look))

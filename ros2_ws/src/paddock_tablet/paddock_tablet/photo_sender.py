@@ -31,8 +31,8 @@ class _Delivery:
 
 @dataclass(slots=True)
 class _Transfer:
-    parcel: PhotoResult
-    account: _Delivery
+    result: PhotoResult
+    delivery: _Delivery
     chunks: int
     heard_s: float
     sent: int = 0
@@ -42,40 +42,40 @@ class _Transfer:
 class PhotoSender:
     def __init__(self, settings: TabletSettings, chunk_bytes: int) -> None:
         self._settings, self._chunk_bytes = settings, chunk_bytes
-        self._accounts: dict[PhotoResult, _Delivery] = {}
+        self._deliveries: dict[PhotoResult, _Delivery] = {}
         self._transfer: _Transfer | None = None
         self._free_s = -math.inf
 
     def start_over(self, everything: bool) -> None:
         """Send again what is unacknowledged, or everything."""
         self._transfer = None
-        for parcel, account in self._accounts.items():
-            if everything or not account.acknowledged:
-                self._accounts[parcel] = _Delivery()
+        for result, delivery in self._deliveries.items():
+            if everything or not delivery.acknowledged:
+                self._deliveries[result] = _Delivery()
 
     def acknowledge(self, run: int, obstacle: int) -> None:
-        if account := self._withdraw(run, obstacle):
-            account.acknowledged = True
+        if delivery := self._withdraw(run, obstacle):
+            delivery.acknowledged = True
 
     def resend(self, run: int, obstacle: int, now_s: float) -> None:
-        if account := self._withdraw(run, obstacle):
-            account.acknowledged = False
-            if not now_s <= account.due_s <= now_s + _RESEND_PAUSE_S:
-                account.due_s = now_s + _RESEND_PAUSE_S
+        if delivery := self._withdraw(run, obstacle):
+            delivery.acknowledged = False
+            if not now_s <= delivery.due_s <= now_s + _RESEND_PAUSE_S:
+                delivery.due_s = now_s + _RESEND_PAUSE_S
 
     def confirm(self, run: int, obstacle: int, chunks: int, now_s: float) -> None:
         transfer = self._transfer
-        if transfer and transfer.parcel.is_of(run, obstacle) and 0 <= chunks <= transfer.sent:
+        if transfer and transfer.result.is_of(run, obstacle) and 0 <= chunks <= transfer.sent:
             transfer.allowed, transfer.heard_s = chunks + WINDOW_CHUNKS, now_s
 
-    def lines(self, parcels: Collection[PhotoResult], confirming: bool, now_s: float) -> list[str]:
-        """What may go out now. `parcels` are all those of the run."""
-        self._accounts = {p: account for p, account in self._accounts.items() if p in parcels}
-        fresh = [p for p in parcels if p not in self._accounts and p.ready_s <= now_s]
+    def lines(self, results: Collection[PhotoResult], confirming: bool, now_s: float) -> list[str]:
+        """What may go out now. `results` are all those of the run."""
+        self._deliveries = {r: delivery for r, delivery in self._deliveries.items() if r in results}
+        fresh = [r for r in results if r not in self._deliveries and r.ready_s <= now_s]
         if transfer := self._transfer:
-            stalled = confirming and now_s > transfer.heard_s + self._patience_s(transfer.account)
-            in_the_way = bool(fresh) and transfer.account.tries > _FULL_SPEED_TRIES
-            if stalled or in_the_way or transfer.parcel not in parcels:
+            stalled = confirming and now_s > transfer.heard_s + self._patience_s(transfer.delivery)
+            in_the_way = bool(fresh) and transfer.delivery.tries > _FULL_SPEED_TRIES
+            if stalled or in_the_way or transfer.result not in results:
                 self._transfer = None
         if not confirming and now_s < self._free_s:
             return []
@@ -89,39 +89,39 @@ class PhotoSender:
         return lines
 
     def _announce(self, fresh: list[PhotoResult], now_s: float) -> list[str]:
-        due = [p for p, a in self._accounts.items() if not a.acknowledged and a.due_s <= now_s]
+        due = [r for r, d in self._deliveries.items() if not d.acknowledged and d.due_s <= now_s]
         if not fresh and not due:
             return []
-        parcel = fresh[0] if fresh else min(due, key=lambda parcel: self._accounts[parcel].tries)
-        account = self._accounts.setdefault(parcel, _Delivery())
-        account.tries += 1
-        chunks = math.ceil(len(parcel.jpeg) / self._chunk_bytes)
-        self._transfer = _Transfer(parcel, account, chunks, now_s)
-        again = parcel.lines if account.tries > 1 else []
-        return [*again, reports.announcement(parcel.target, parcel.jpeg, chunks)]
+        result = fresh[0] if fresh else min(due, key=lambda result: self._deliveries[result].tries)
+        delivery = self._deliveries.setdefault(result, _Delivery())
+        delivery.tries += 1
+        chunks = math.ceil(len(result.jpeg) / self._chunk_bytes)
+        self._transfer = _Transfer(result, delivery, chunks, now_s)
+        again = result.lines if delivery.tries > 1 else []
+        return [*again, reports.announcement(result.target, result.jpeg, chunks)]
 
     def _add_paced_chunks(self, transfer: _Transfer, lines: list[str], now_s: float) -> None:
         # Repeats slow down: the link may be slower than we think, or the app take no photographs.
-        halvings = min(max(transfer.account.tries - _FULL_SPEED_TRIES, 0), _MOST_HALVINGS)
+        halvings = min(max(transfer.delivery.tries - _FULL_SPEED_TRIES, 0), _MOST_HALVINGS)
         byte_s = (1 << halvings) / self._settings.photo_bytes_per_s
         self._free_s = max(self._free_s, now_s - _BURST_S) + sum(map(len, lines)) * byte_s
         while transfer.sent < transfer.chunks and self._free_s <= now_s:
             lines.append(self._chunk(transfer))
             self._free_s += (len(lines[-1]) + 1) * byte_s
         if transfer.sent == transfer.chunks:
-            transfer.account.due_s = now_s + self._patience_s(transfer.account)
+            transfer.delivery.due_s = now_s + self._patience_s(transfer.delivery)
             self._transfer = None
 
     def _chunk(self, transfer: _Transfer) -> str:
         index, size = transfer.sent, self._chunk_bytes
         transfer.sent += 1
-        data = transfer.parcel.jpeg[index * size : (index + 1) * size]
-        return reports.chunk(transfer.parcel.target, index, data)
+        data = transfer.result.jpeg[index * size : (index + 1) * size]
+        return reports.chunk(transfer.result.target, index, data)
 
-    def _patience_s(self, account: _Delivery) -> float:
-        return self._settings.resend_after_s * (1 << min(account.tries - 1, _MOST_DOUBLINGS))
+    def _patience_s(self, delivery: _Delivery) -> float:
+        return self._settings.resend_after_s * (1 << min(delivery.tries - 1, _MOST_DOUBLINGS))
 
     def _withdraw(self, run: int, obstacle: int) -> _Delivery | None:
-        if self._transfer and self._transfer.parcel.is_of(run, obstacle):
+        if self._transfer and self._transfer.result.is_of(run, obstacle):
             self._transfer = None
-        return next((a for p, a in self._accounts.items() if p.is_of(run, obstacle)), None)
+        return next((d for r, d in self._deliveries.items() if r.is_of(run, obstacle)), None)

@@ -44,7 +44,7 @@ class Reporter:
         self._state: State | None = None
         self._route_lines: list[str] = []
         self._wait_untold = False
-        self._packer = PhotoMatcher()
+        self._matcher = PhotoMatcher()
         self._pose = (-math.inf, Pose())
         self._ranges = dict.fromkeys(_RANGES, (-math.inf, Range(0.0, None)))
         self._reset_s = self._telemetry_due_s = self._alive_due_s = -math.inf
@@ -73,7 +73,7 @@ class Reporter:
         if self._wait_untold and self._state and now_s >= self._reset_s + _RESET_TAKES_S:
             self._wait_untold = False
             self._links.send(_wait_lines(self._state))
-        if self.record.parcels:
+        if self.record.results:
             for session in self._links.sessions.values():
                 self.deliver(session)
 
@@ -82,7 +82,7 @@ class Reporter:
         links, now_s = self._links, self._bridge.now_s
         if session.restore_asked and now_s >= session.restore_allowed_s:
             session.restore_allowed_s = now_s + _RESTORE_EVERY_S
-            session.courier.start_over(session.photos_asked)
+            session.photo_sender.start_over(session.photos_asked)
             session.restore_asked = session.photos_asked = False
             if session.extended:
                 links.write(session, [*self._car_lines, *self._extended_state()])
@@ -100,7 +100,9 @@ class Reporter:
 
     def deliver(self, session: Session) -> None:
         if not session.restore_asked:
-            lines = session.courier.lines(self.record.parcels, session.extended, self._bridge.now_s)
+            lines = session.photo_sender.lines(
+                self.record.results, session.extended, self._bridge.now_s
+            )
             # Unconfirmed chunks must not pile up in front of other lines; they will be sent again.
             self._links.write(
                 session, lines, Priority.NORMAL if session.extended else Priority.PERISHABLE
@@ -157,8 +159,8 @@ class Reporter:
         self._report(target, reports.target(target))
 
     def _on_observation(self, seen: Observation) -> None:
-        if parcel := self._packer.add_observation(seen, self._bridge.now_s):
-            self.record.keep(parcel)
+        if result := self._matcher.add_observation(seen, self._bridge.now_s):
+            self.record.keep(result)
 
     def _on_arrow(self, arrow: Arrow) -> None:
         symbol, lines = ARROW_SYMBOLS[arrow.side], [reports.arrow(arrow)]
@@ -174,7 +176,7 @@ class Reporter:
     def _report(self, result: Target, lines: list[str], look: int | None = None) -> None:
         self.record.add(result.run, result.obstacle, lines)
         self._links.send(lines)
-        self.record.keep(self._packer.add_target(result, lines, self._bridge.now_s, look))
+        self.record.keep(self._matcher.add_target(result, lines, self._bridge.now_s, look))
 
     def on_result(self, result: RunResult, layout: Draft) -> None:
         lines = reports.ending(result)

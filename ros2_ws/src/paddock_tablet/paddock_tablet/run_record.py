@@ -8,7 +8,7 @@ from paddock_tablet.photo_results import PhotoResult
 class RunRecord:
     def __init__(self, on_cleared: Callable[[], None] = lambda: None) -> None:
         self._on_cleared = on_cleared
-        self._parcels: dict[int, PhotoResult] = {}
+        self._results: dict[int, PhotoResult] = {}
         self._run: int | None = None
         self._by_obstacle: dict[int, list[str]] = {}
         self._misses: dict[int, str] = {}
@@ -22,17 +22,17 @@ class RunRecord:
         return [line for lines in self._by_obstacle.values() for line in lines] + self._ending
 
     @property
-    def parcels(self) -> Collection[PhotoResult]:
-        return () if self._forgotten else self._parcels.values()
+    def results(self) -> Collection[PhotoResult]:
+        return () if self._forgotten else self._results.values()
 
     @property
     def misses(self) -> Mapping[int, str]:
         """Why each obstacle with no result has none."""
         return {} if self._forgotten else self._misses
 
-    def keep(self, parcel: PhotoResult) -> None:
-        if parcel.target.run == self._run:
-            self._parcels[parcel.target.obstacle] = parcel
+    def keep(self, result: PhotoResult) -> None:
+        if result.target.run == self._run:
+            self._results[result.target.obstacle] = result
 
     def begin(self, run: int) -> None:
         # A mission that was restarted counts its runs from the beginning again.
@@ -50,7 +50,7 @@ class RunRecord:
         known = set() if self._forgotten else self._by_obstacle.keys() | self._misses.keys()
         dropped = sorted(known.intersection(obstacles))
         for obstacle in dropped:
-            for findings in self._by_obstacle, self._misses, self._parcels:
+            for findings in self._by_obstacle, self._misses, self._results:
                 findings.pop(obstacle, None)
         if dropped and len(dropped) == len(known):
             self.forget()
@@ -72,5 +72,5 @@ class RunRecord:
     def _enter(self, run: int) -> None:
         if run != self._run:
             self._run, self._by_obstacle, self._ending, self._forgotten = run, {}, [], False
-            self._parcels, self._misses = {}, {}
+            self._results, self._misses = {}, {}
             self._on_cleared()

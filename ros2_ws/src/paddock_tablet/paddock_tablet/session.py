@@ -30,7 +30,7 @@ class Session:
 
     def __init__(self, settings: TabletSettings, page: int | None) -> None:
         self.page = page
-        self.courier = PhotoSender(
+        self.photo_sender = PhotoSender(
             settings, SERIAL_CHUNK_BYTES if page is None else PAGE_CHUNK_BYTES
         )
         self.restore_allowed_s = -math.inf

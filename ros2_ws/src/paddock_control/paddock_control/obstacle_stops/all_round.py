@@ -56,7 +56,7 @@ class AllRoundStop(ObstacleStop):
         body_m = math.hypot(vehicle.length_m, vehicle.width_m) / 2
         self._reach_m = body_m + rules.gap_m + max(horizon_m, 3 * stops_m[-1])
         self._heard: tuple[Scan, Pose] | None = None
-        self._sight: ScanCoverage | None = None  # None while it covers every way
+        self._coverage: ScanCoverage | None = None  # None while it covers every way
         self._silent = np.zeros(0, np.intp)
         self._far_m = body_m + rules.gap_m + horizon_m
         self._hiding_rad = HIDDEN_M / self._far_m
@@ -72,8 +72,8 @@ class AllRoundStop(ObstacleStop):
             self.lack = f"{_NO_SCAN}: it has next to no echo, as from a covered scanner"
         else:
             self._heard, self._heard_s, self.lack = (scan, pose), scan.stamp_s, _NO_SCAN
-            sight = ScanCoverage(scan, scan.ranges_m >= own_m(vehicle))
-            self._sight = sight if sight.least_m < self._far_m else None
+            coverage = ScanCoverage(scan, scan.ranges_m >= own_m(vehicle))
+            self._coverage = coverage if coverage.least_m < self._far_m else None
             if not rules.open_space:
                 self._silent = silent_rays(scan, vehicle, self._hiding_rad)
 
@@ -82,7 +82,7 @@ class AllRoundStop(ObstacleStop):
         if self._heard is None:
             return math.inf
         points = scan_points(*self._heard, self._vehicle, self._reach_m)
-        doubtful = self._sight is not None or len(self._silent) > 0
+        doubtful = self._coverage is not None or len(self._silent) > 0
         if not (len(points) or doubtful):
             return math.inf
         count = bisect_left(self._places_m, length_m)
@@ -116,8 +116,8 @@ class AllRoundStop(ObstacleStop):
         rays = np.rint(np.angle(points * np.exp(-1j * scan.first_rad)) / scan.step_rad)
         if np.isin(rays % round(math.tau / abs(scan.step_rad)), self._silent).any():
             limit_mps = max(_DOUBT_SHARE * vehicle.top_speed_mps, self._speeds_mps[1])
-        if self._sight:
-            unseen = (np.abs(points) + self._rules.gap_m > self._sight.ranges_m(points)).any(1)
+        if self._coverage:
+            unseen = (np.abs(points) + self._rules.gap_m > self._coverage.ranges_m(points)).any(1)
             if unseen.any():
                 free_m = max(places_m[max(int(unseen.argmax()) - 1, 0)] - self._standoff_m, 0.0)
                 limit_mps = min(limit_mps, self._stoppable_mps(free_m))

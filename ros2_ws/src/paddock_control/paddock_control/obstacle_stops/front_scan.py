@@ -43,7 +43,7 @@ class FrontScanStop(ObstacleStop):
         )
         # With less than this in sight, it could not even creep.
         self._least_m = self._gap_m + self._stopping_m(self._crawl_mps) + self._step_m
-        self._sight: tuple[ScanCoverage, Pose] | None = None  # None while it covers every way
+        self._coverage: tuple[ScanCoverage, Pose] | None = None  # None while it covers every way
         self._indoors = settings.route.map_pose
         self.lack = _NO_SCAN
 
@@ -57,13 +57,13 @@ class FrontScanStop(ObstacleStop):
         scanner = Pose(*pose.to_parent(vehicle.nose_m), pose.yaw)
         self._points = complex(*scanner.point) + points[~own] * np.exp(1j * pose.yaw)
         failing = self._is_failing(scan)
-        sight = ScanCoverage(
+        coverage = ScanCoverage(
             scan, np.isfinite(ranges_m) if failing else ~np.isnan(ranges_m), _HALF_VIEW_RAD
         )
-        short = self._rules.need_sensors and sight.least_m < self._horizon_m
-        self._sight = (sight, scanner) if short else None
+        short = self._rules.need_sensors and coverage.least_m < self._horizon_m
+        self._coverage = (coverage, scanner) if short else None
         ahead = self._bumper - vehicle.nose_m + self._least_m
-        if short and (sight.ranges_m(ahead) < np.abs(ahead)).any():
+        if short and (coverage.ranges_m(ahead) < np.abs(ahead)).any():
             self.lack = _NO_ECHO if failing else _NO_COVER
         else:
             self._heard_s, self.lack = scan.stamp_s, _NO_SCAN
@@ -77,7 +77,7 @@ class FrontScanStop(ObstacleStop):
         return must_show and not shows_a_surface(scan)
 
     def _limit_mps(self, speed_mps: float, way: Way, length_m: float, car: Pose | None) -> float:
-        if not (len(self._points) or self._sight):
+        if not (len(self._points) or self._coverage):
             return math.inf
         # Past the end as well: the way may not end with the bumper inside the gap.
         swept_m = min(length_m + self._gap_m, self._horizon_m)
@@ -100,10 +100,10 @@ class FrontScanStop(ObstacleStop):
 
     def _unseen_m(self, places_m: NDArray[np.float64], bumpers: Points) -> float:
         """The last place before the bumper leaves what the scan covers."""
-        if self._sight is None:
+        if self._coverage is None:
             return math.inf
-        sight, scanner = self._sight
+        coverage, scanner = self._coverage
         points = (bumpers - complex(*scanner.point)) * np.exp(-1j * scanner.yaw)
         # A narrow view misses the ground just before the bumper's corners, but has passed over it.
-        unseen = (np.abs(points) > sight.ranges_m(points)).any(1) & (places_m >= self._gap_m)
+        unseen = (np.abs(points) > coverage.ranges_m(points)).any(1) & (places_m >= self._gap_m)
         return float(places_m[unseen].min(initial=math.inf)) - self._step_m

@@ -55,7 +55,7 @@ def finder_input(pictures: Image) -> Planes:
 
 
 def reader_input(crops: Image) -> Planes:
-    """Level and contrast come from the middle, so a bright floor does not drown a dark card."""
+    """Level and contrast come from the middle, so a bright ground does not drown a dark card."""
     light = _log_light(crops)
     for picture in light:
         middle = picture[CROP_PX // 4 : -CROP_PX // 4, CROP_PX // 4 : -CROP_PX // 4]

@@ -131,7 +131,7 @@ def _pairings(
 
 
 def hangs_at_card_height(box: Box, seen: Pose, projection: Projection) -> bool:
-    """This rules out a card's reflection in the deck or the floor."""
+    """This rules out a card's reflection in the deck or the ground."""
     row_error_m = abs(box.centre[1] - projection.box(seen).centre[1]) / projection.lens.fy * seen.x
     return row_error_m <= _ROW_GATE_M + _TILT_GATE_RAD * seen.x
 

@@ -39,7 +39,7 @@ class Expected:
 
 @dataclass(frozen=True, slots=True)
 class Projection:
-    """A level camera, `height_m` above the floor."""
+    """A level camera, `height_m` above the ground."""
 
     lens: Intrinsics
     height_m: float

@@ -1,4 +1,4 @@
-"""Keeps a frame of each arrow of a sprint, until the mission says which arrows it has confirmed."""
+"""Keeps a frame of each arrow of Task 2, until the mission says which arrows it has confirmed."""
 
 from dataclasses import dataclass
 

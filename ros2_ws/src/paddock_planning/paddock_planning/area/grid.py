@@ -32,7 +32,7 @@ def outline_of(polygons: Sequence[Rings]) -> BaseGeometry:
 class Area:
     """`walkable_m` is the least room at which a point counts as part of a way.
 
-    `toll` says, by the room there, how many metres of open floor one metre of a way is worth.
+    `toll` says, by the room there, how many metres of open ground one metre of a way is worth.
     """
 
     def __init__(

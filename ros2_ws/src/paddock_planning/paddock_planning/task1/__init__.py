@@ -1,1 +1,1 @@
-"""The quickest tour of an arena's obstacles."""
+"""The quickest way round an arena's obstacles."""

@@ -16,7 +16,7 @@ _OVERSHOOT_MS = 600
 def quickest_order(edges: Edges) -> list[int]:
     """The start, then one station of each group.
 
-    Unsettled costs are lower bounds, so a best tour whose own edges are settled is the best of all.
+    Unsettled costs are lower bounds, so a best order whose own edges are settled beats any other.
     """
     firsts, stations = edges.firsts, len(edges.stations)
     to_go = np.empty((1 << len(firsts) - 1, stations), np.int32)
@@ -24,12 +24,12 @@ def quickest_order(edges: Edges) -> list[int]:
     while True:
         costs, settled = edges.costs_ms()
         fill_to_go(np.ascontiguousarray(costs.T), firsts, to_go)
-        tour = _follow(costs, firsts, to_go)
-        if all(settled[edge] for edge in pairwise(tour)):
-            for edge in pairwise(tour):
+        order = _follow(costs, firsts, to_go)
+        if all(settled[edge] for edge in pairwise(order)):
+            for edge in pairwise(order):
                 edges.insist(*edge)
-            return tour
-        # Work on nearly as good tours too, since one round costs as much as many edges.
+            return order
+        # Work on nearly as good orders too, since one round costs as much as many edges.
         limit_ms = int(to_go[0, 0]) + _WINDOW_MS
         so_far.fill(NEVER)
         through.fill(NEVER)
@@ -53,10 +53,12 @@ def _refine(edges: Edges, costs: Ints, spare_ms: Ints) -> None:
 def _follow(costs: Ints, firsts: Ints, to_go: Ints) -> list[int]:
     nodes = np.arange(1, len(costs))
     bits = np.repeat(1 << np.arange(len(firsts) - 1), np.diff(firsts))
-    tour, visited = [0], 0
+    order, visited = [0], 0
     for _ in range(len(firsts) - 1):
-        totals = np.where(bits & visited, NEVER, costs[tour[-1], 1:] + to_go[bits | visited, nodes])
+        totals = np.where(
+            bits & visited, NEVER, costs[order[-1], 1:] + to_go[bits | visited, nodes]
+        )
         best = int(totals.argmin())
-        tour.append(best + 1)
+        order.append(best + 1)
         visited |= int(bits[best])
-    return tour
+    return order

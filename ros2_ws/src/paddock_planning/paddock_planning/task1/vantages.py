@@ -1,4 +1,4 @@
-"""Chooses the views that a tour may use, giving up margin only for a face that needs it."""
+"""Chooses the views that a plan may use, giving up margin only for a face that needs it."""
 
 from dataclasses import dataclass
 from itertools import islice, product

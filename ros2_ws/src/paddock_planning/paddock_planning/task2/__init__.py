@@ -1,1 +1,1 @@
-"""The routes of the sprint."""
+"""The routes of Task 2."""

@@ -1,4 +1,4 @@
-"""The routes of Task 2, each the quickest free one of a family of taut ropes.
+"""The routes of Task 2, each the quickest free one of a family of tangent paths.
 
 A route goes on from one of several `stems`: stretches of the path that the car is on, or ways back
 from where it stands. A side is 1 for the east and -1 for the west.
@@ -14,7 +14,7 @@ from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_planning.task2.clearance import is_clear
-from paddock_planning.task2.tangent_path import Circle, rope
+from paddock_planning.task2.tangent_path import Circle, tangent_path
 
 NORTH = math.pi / 2
 _FAR_M = 9.0
@@ -25,16 +25,18 @@ _END_CIRCLES = ((1.0, 0.0), (1.0, 0.05), (1.0, -0.05), (1.25, -0.11), (1.55, -0.
 _IN_LANE_BY_M, _LATE_S_PER_M = 0.25, 3.0
 _PARKED_TAIL_M, _STRAIGHT_IN_M, _PARKED_ASIDE_M = 0.08, 0.1, 0.05
 
-_Ropes = Iterable[tuple[DrivePath, Sequence[Circle], Pose, float]]
+_Candidates = Iterable[tuple[DrivePath, Sequence[Circle], Pose, float]]
 """A stem, the circles after its first, the pose on the last of them, and a straight from there."""
 
 
 class Task2Router:
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._margin_m = settings.vehicle, settings.task2.margin_m
-        self._rails = settings.task2.mode == "rails"
+        self._fixed_routes = settings.task2.mode == "rails"
         self.radius_m = settings.planner.radius_factor * settings.vehicle.min_radius_m
-        self._radii_m = (self.radius_m,) if self._rails else (self.radius_m, 2.2 * self.radius_m)
+        self._radii_m = (
+            (self.radius_m,) if self._fixed_routes else (self.radius_m, 2.2 * self.radius_m)
+        )
         self._pass_m = settings.vehicle.width_m / 2 + self._margin_m
         self._lane_m = DEPTH_M / 2 + self._pass_m
         # From here a quarter turn still ends clear of both obstacles, after the shortest gap.
@@ -99,8 +101,10 @@ class Task2Router:
         for end in self._end_circles(seen, second):
             behind = Pose(seen.x2, end.y + abs(end.radius_m), NORTH + second * NORTH)
             apex = Pose(end.x, behind.y, behind.yaw)
-            ropes = [(s, (*via, end), apex, abs(end.x - seen.x2)) for s in stems for via in vias]
-            if out := self._quickest(ropes, blocks + barriers):
+            candidates = [
+                (s, (*via, end), apex, abs(end.x - seen.x2)) for s in stems for via in vias
+            ]
+            if out := self._quickest(candidates, blocks + barriers):
                 other = Circle(2 * seen.x2 - end.x, end.y, end.radius_m)
                 across = DrivePath(behind, (Arc(abs(end.x - seen.x2)),))
                 home = self._to_carpark([across], seen, [()], [-second])
@@ -119,14 +123,14 @@ class Task2Router:
                 (Circle(2 * seen.x2 - c.x, c.y, c.radius_m),)
                 for c in self._end_circles(seen, second)
             ]
-        ropes = list(self._to_carpark(stems, seen, ends, [1, -1]))
+        candidates = list(self._to_carpark(stems, seen, ends, [1, -1]))
         barrier = _barrier(seen.x2, seen.near2_m, second)
         for blocks, model in (
             ([*_blocks(seen), barrier], "the full model"),
             ([*_obstacles(seen), barrier], "the measured obstacles only"),
             ([barrier], "nothing: straight at the goal"),
         ):
-            if route := self._quickest(ropes, blocks):
+            if route := self._quickest(candidates, blocks):
                 return route, model
         return None
 
@@ -142,7 +146,7 @@ class Task2Router:
     def _end_circles(self, seen: Measured, side: int) -> Iterator[Circle]:
         assert seen.near2_m is not None
         assert seen.length_m is not None
-        for radii, behind_m in _END_CIRCLES[:2] if self._rails else _END_CIRCLES:
+        for radii, behind_m in _END_CIRCLES[:2] if self._fixed_routes else _END_CIRCLES:
             radius_m = radii * self.radius_m
             inside_m2 = (radius_m - self._pass_m) ** 2 - (abs(behind_m) + DEPTH_M / 2) ** 2
             if inside_m2 >= 0:
@@ -160,7 +164,7 @@ class Task2Router:
         seen: Measured,
         ends: Sequence[tuple[Circle, ...]],
         sides: Sequence[int],
-    ) -> _Ropes:
+    ) -> _Candidates:
         y = _STRAIGHT_IN_M - _PARKED_TAIL_M - self._vehicle.tail_m
         vias = [(), *(via for side in sides for via in self._round_first(seen, side, -side))]
         for side, end, via in product(sides, ends, vias):
@@ -168,38 +172,40 @@ class Task2Router:
             for stem, last, _, _ in self._to(stems, goal, 0.0):
                 yield stem, (*end, *via, *last), goal, _STRAIGHT_IN_M
 
-    def _to(self, stems: Sequence[DrivePath], goal: Pose, straight_m: float) -> _Ropes:
+    def _to(self, stems: Sequence[DrivePath], goal: Pose, straight_m: float) -> _Candidates:
         for stem, radius_m, way in product(stems, self._radii_m, (1, -1)):
             yield stem, (Circle.at(goal, way * radius_m),), goal, straight_m
 
-    def _paths(self, ropes: _Ropes, first_radius_m: float | None = None) -> Iterator[DrivePath]:
+    def _paths(
+        self, candidates: _Candidates, first_radius_m: float | None = None
+    ) -> Iterator[DrivePath]:
         radii_m = (
             [first_radius_m] if first_radius_m else [*self._radii_m, *(-r for r in self._radii_m)]
         )
-        for stem, circles, goal, straight_m in ropes:
+        for stem, circles, goal, straight_m in candidates:
             fork = stem.end
             for radius_m in radii_m:
-                arcs = rope(fork.yaw, (Circle.at(fork, radius_m), *circles), goal.yaw)
+                arcs = tangent_path(fork.yaw, (Circle.at(fork, radius_m), *circles), goal.yaw)
                 if arcs is not None:
                     whole = (*stem.arcs, *arcs, Arc(straight_m))
                     yield DrivePath(stem.start, tuple(a for a in whole if abs(a.length_m) > 1e-6))
 
     def _quickest(
-        self, ropes: _Ropes, blocks: Sequence[Bounds], first_radius_m: float | None = None
+        self, candidates: _Candidates, blocks: Sequence[Bounds], first_radius_m: float | None = None
     ) -> DrivePath | None:
         return self._first_clear(
-            sorted(self._paths(ropes, first_radius_m), key=self._time_s), blocks
+            sorted(self._paths(candidates, first_radius_m), key=self._time_s), blocks
         )
 
     def _first_clear(
         self, paths: Iterable[DrivePath], blocks: Sequence[Bounds]
     ) -> DrivePath | None:
-        # Ropes are laid at the whole margin, but the front corner swings wider than the axle.
+        # Paths are laid at the whole margin, but the front corner swings wider than the axle.
         margin_m = self._margin_m * 2 / 3
         return next((p for p in paths if is_clear(p, blocks, self._vehicle, margin_m)), None)
 
     def _time_s(self, path: DrivePath) -> float:
-        """Only good enough to rank the ropes."""
+        """Only good enough to rank the candidates."""
         vehicle = self._vehicle
         time_s = sum(
             abs(arc.length_m) / vehicle.speed_limit_mps(arc.curvature) for arc in path.arcs

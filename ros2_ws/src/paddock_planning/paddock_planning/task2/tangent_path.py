@@ -1,4 +1,4 @@
-"""Forward paths like a taut rope: arcs on given circles, joined by their tangents."""
+"""Forward paths of arcs on given circles, joined by their tangents."""
 
 import math
 from collections.abc import Sequence
@@ -24,10 +24,12 @@ class Circle(NamedTuple):
         return Circle(*pose.to_parent(0.0, radius_m), radius_m)
 
 
-def rope(from_rad: float, circles: Sequence[Circle], to_rad: float) -> tuple[Arc, ...] | None:
+def tangent_path(
+    from_rad: float, circles: Sequence[Circle], to_rad: float
+) -> tuple[Arc, ...] | None:
     """From a heading on the first circle to one on the last.
 
-    None where two circles have no such tangent, or where the rope would have to loop round one.
+    None where two circles have no such tangent, or where the path would have to loop round one.
     """
     arcs, heading_rad = [], from_rad
     for circle, following in pairwise([*circles, None]):
