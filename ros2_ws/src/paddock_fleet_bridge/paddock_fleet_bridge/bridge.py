@@ -1,19 +1,24 @@
-"""The component that carries out the fleet's commands on the vehicle."""
+"""The component that joins the vehicle to its fleet, and carries out the fleet's commands."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_core.signals import Level, Stop, Stops
-from paddock_core.site.route import PLACE, GapAhead, RouteOrders
+from paddock_core.signals import Health, Level, Stop, Stops
+from paddock_core.site.route import PLACE, GapAhead, RouteOrders, RouteState
 from paddock_fleet_bridge import channels
-from paddock_fleet_bridge.assignment import Change
+from paddock_fleet_bridge.assignment import Assignment, Change
 from paddock_fleet_bridge.carried_map import CarriedMap
 from paddock_fleet_bridge.channels import Arrival, Fetched
 from paddock_fleet_bridge.command_history import CommandHistory, misaddressed
-from paddock_fleet_bridge.reporter import Reporter
+from paddock_fleet_bridge.identity import Identity
+from paddock_fleet_bridge.remote_stop import RemoteStop
+from paddock_fleet_bridge.reporter import PERIOD_S, Reporter
+from paddock_fleet_bridge.uplink_queue import UplinkQueue
+from paddock_fleet_bridge.vehicle_state import VehicleState
 from paddock_fleet_protocol.definition import (
     Ack,
     Body,
@@ -28,23 +33,45 @@ from paddock_fleet_protocol.definition import (
     Severity,
 )
 from paddock_fleet_protocol.ids import BROADCAST
-from paddock_fleet_protocol.messages import Dropped
+from paddock_fleet_protocol.messages import Dropped, Packet
 from paddock_ros import topics
+from paddock_ros.component import Component
 
 HEADWAY_PERIODS = 3
+_OUTPUTS = (
+    *(channels.SEND, channels.FETCH, topics.ESTOP, topics.RESUME, topics.PROCEED),
+    *(topics.ROUTE_MAP, topics.ROUTE_ORDERS, topics.HEADWAY, topics.FLEET_LINK),
+    topics.FLEET_COMMANDS,
+)
 
 
-class FleetBridge(Reporter):
+class FleetBridge(Component):
     """`boot_id` must be new with each start. `dropped` counts unusable messages by reason."""
 
     def __init__(self, settings: Settings, boot_id: str, carried: CarriedMap | None = None) -> None:
-        super().__init__(settings, boot_id, carried)
-        self.dropped = Counter[str]()
-        self._history = CommandHistory(boot_id)
-        self._tours = bool(settings.tour.stops)
+        super().__init__("fleet_bridge", PERIOD_S, _OUTPUTS)
+        self.identity, self.dropped = Identity.of(settings.fleet), Counter[str]()
+        self._fleet, self._tours = settings.fleet, settings.site_mission == "tour"
+        self._vehicle = vehicle = VehicleState(settings)
+        self._stop, self._history = RemoteStop(), CommandHistory(boot_id)
+        self._assignment = Assignment(carried, partial(self.emit, channels.FETCH))
+        self._uplink = UplinkQueue(self.identity, boot_id, self._send, self._wall_ms)
+        self._reporter = Reporter(settings, vehicle, self._stop, self._assignment, self._uplink)
+        self.will = self._uplink.will
+        self._link: Health | None = None
+        self._wall_ahead_s = 0.0
         self._server_heard_s = self._headway_until_s = -math.inf
         self._shown_map: CarriedMap | None = None
         self._shown_gap: GapAhead | None = None
+        self.listen(channels.LINK, self._on_link)
+        self.listen(channels.WALL_CLOCK, self._on_wall_clock)
+        self.listen(topics.STOPS, self._on_stops)
+        self.listen(topics.ROUTE_STATE, self._on_route)
+        self.listen(topics.MOTION_RESULT, lambda end: self._reporter.on_motion(end, self.now_s))
+        self.listen(topics.FIX, vehicle.hear_fix)
+        self.listen(topics.HEADING, partial(setattr, vehicle, "heading"))
+        self.listen(topics.ODOM, partial(setattr, vehicle, "odometry"))
+        self.listen(topics.BATTERY, partial(setattr, vehicle, "battery"))
         self.listen(channels.RECEIVED, self._on_arrival)
         self.listen(channels.FETCHED, self._on_fetched)
 
@@ -58,7 +85,7 @@ class FleetBridge(Reporter):
         if self.now_s > self._headway_until_s:
             self._show(GapAhead())
         self._settle()
-        self._report()
+        self._reporter.report(self.now_s)
 
     def _watch_comms(self) -> None:
         if self._uplink.linked and not self.identity.dialect.traits.server_alive:
@@ -68,11 +95,11 @@ class FleetBridge(Reporter):
         if driving and 0 < limit_s <= self.now_s - self._server_heard_s:
             reason = f"no word from the server for {limit_s:g} s"
             self._answer(self._stop.stop(Stop("comms", reason)))
-            self._say(Event("COMMS_LOSS", Severity.CRITICAL, reason))
+            self._uplink.say(Event("COMMS_LOSS", Severity.CRITICAL, reason))
 
     def _hear_server(self) -> None:
         self._server_heard_s = self.now_s
-        self._uplink.server_heard(self._wall_ms())
+        self._uplink.server_heard()
 
     def _watch_mission(self) -> None:
         """A new mission would take the end of a round for its start, and drive it again."""
@@ -92,8 +119,35 @@ class FleetBridge(Reporter):
         course, reduction_pct = assignment.course or "", assignment.speed_reduction_pct
         self.emit(topics.ROUTE_ORDERS, RouteOrders(course, reduction_pct, self._stop.released))
 
+    def _send(self, packet: Packet) -> None:
+        self.emit(channels.SEND, packet)
+
+    def _wall_ms(self) -> int:
+        return round((self.now_s + self._wall_ahead_s) * 1000)
+
+    def _on_wall_clock(self, wall_s: float) -> None:
+        self._wall_ahead_s = wall_s - self.now_s
+
+    def _on_link(self, link: Health) -> None:
+        if link != self._link:
+            self._link = link
+            self.emit(topics.FLEET_LINK, link)
+            if link.ok:
+                self.log(Level.INFO, "Connected to the broker")
+            else:
+                self.log(Level.WARN, f"No link to the broker: {link.reason}")
+        self._uplink.linked = False
+        if link.ok:
+            self._uplink.link_up()
+            self._reporter.report(self.now_s, at_once=True)
+
+    def _on_route(self, state: RouteState) -> None:
+        self._reporter.on_route(state, self.now_s)
+        self._vehicle.hear_route(state, self.now_s)
+
     def _on_stops(self, stops: Stops) -> None:
-        super()._on_stops(stops)
+        self._reporter.on_stops(stops)
+        self._stop.latch = stops
         # A resume on its way may have overtaken a later stop: topics keep no order among them.
         for stop in self._stop.missing():
             self.emit(topics.ESTOP, stop)
@@ -127,10 +181,10 @@ class FleetBridge(Reporter):
         command_id = command.command_id
         if command_id in self._history:
             if answer := self._history.answer(command_id):
-                self._say(answer)
+                self._uplink.say(answer)
         elif objection:
             self._drop("refused", f"{command.name}: {objection}")
-            self._say(Ack(command_id, Result.REFUSED, objection))
+            self._uplink.say(Ack(command_id, Result.REFUSED, objection))
             self.emit(topics.FLEET_COMMANDS, f"{command_id}: {command.name} refused: {objection}")
         else:
             self.emit(topics.FLEET_COMMANDS, f"{command_id}: {command.name}")
@@ -165,7 +219,7 @@ class FleetBridge(Reporter):
             command_id = answer.command_id
             if command_id not in self._history or self._history.answer(command_id) != answer:
                 self._history.note(command_id, answer)
-                self._say(answer)
+                self._uplink.say(answer)
                 words = command_id, answer.result.value, answer.reason
                 self.emit(topics.FLEET_COMMANDS, ": ".join(filter(None, words)))
                 if answer.result is Result.REFUSED:

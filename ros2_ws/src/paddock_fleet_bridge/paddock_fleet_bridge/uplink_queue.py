@@ -6,7 +6,7 @@ from collections.abc import Callable
 import msgspec
 
 from paddock_fleet_bridge.identity import Identity
-from paddock_fleet_protocol.definition import Ack, Body, Event, Presence, Status
+from paddock_fleet_protocol.definition import Ack, Body, Event, Presence, Severity, Status
 from paddock_fleet_protocol.messages import Packet, Stamper
 
 MAX_HELD = 200
@@ -16,30 +16,40 @@ _UNSURE_MS, _SILENCE_MS = 15_000, 5_000
 
 
 class UplinkQueue:
-    """`lost` counts the events and answers that did not fit while the link was down."""
+    """`wall_ms` gives the time of day."""
 
-    def __init__(self, identity: Identity, boot_id: str, send: Callable[[Packet], None]) -> None:
-        self._identity, self._stamper, self._send = identity, Stamper(boot_id), send
+    def __init__(
+        self,
+        who: Identity,
+        boot_id: str,
+        send: Callable[[Packet], None],
+        wall_ms: Callable[[], int],
+    ) -> None:
+        self._who, self._stamper, self._send, self._wall_ms = who, Stamper(boot_id), send, wall_ms
         self._held: deque[tuple[Body, int]] = deque(maxlen=MAX_HELD)
         self._unsure: deque[tuple[Packet, int]] = deque(maxlen=MAX_HELD)
         self._heard_ms: int | None = None  # None after a new connection
-        self._connections = 0
+        self._connections = self._lost = 0
         self.linked = False
-        self.lost = 0
 
-    def will(self, wall_ms: int) -> Packet | None:
-        """For a new connection, which the next `link_up` announces."""
+    def will(self) -> Packet | None:
+        """What to leave with the broker. Ask before each attempt to connect."""
         self._connections += 1
-        return self._encode(self._presence(online=False), wall_ms)
+        return self._encode(self._presence(online=False), self._wall_ms())
 
-    def link_up(self, wall_ms: int) -> None:
+    def link_up(self) -> None:
         self.linked, self._heard_ms = True, None
-        self.say(self._presence(online=True), wall_ms)
+        self.say(self._presence(online=True))
         while self._held:
-            self.say(*self._held.popleft())
+            self._publish(*self._held.popleft())
+        if self._lost:
+            text = f"{self._lost} events and answers were lost while the link was down"
+            self._lost = 0
+            self.say(Event("REPORTS_LOST", Severity.WARNING, text))
 
-    def server_heard(self, wall_ms: int) -> None:
+    def server_heard(self) -> None:
         """After a gap, repeat the events that may have gone unheard. They keep their ids."""
+        wall_ms = self._wall_ms()
         if self._heard_ms is None or wall_ms - self._heard_ms > _SILENCE_MS:
             for packet, _ in self._unsure:
                 self._send(packet)
@@ -47,12 +57,15 @@ class UplinkQueue:
         while self._unsure and abs(wall_ms - self._unsure[0][1]) > _UNSURE_MS:
             self._unsure.popleft()
 
-    def say(self, data: Body, wall_ms: int, status: Status | None = None) -> None:
-        if not self.linked:
-            if isinstance(data, Ack | Event):
-                self.lost += len(self._held) == MAX_HELD
-                self._held.append((data, wall_ms))
-        elif packet := self._encode(_fitted(data), wall_ms, status):
+    def say(self, data: Body, status: Status | None = None) -> None:
+        if self.linked:
+            self._publish(data, self._wall_ms(), status)
+        elif isinstance(data, Ack | Event):
+            self._lost += len(self._held) == MAX_HELD
+            self._held.append((data, self._wall_ms()))
+
+    def _publish(self, data: Body, wall_ms: int, status: Status | None = None) -> None:
+        if packet := self._encode(_fitted(data), wall_ms, status):
             self._send(packet)
             if isinstance(data, Event):
                 self._unsure.append((packet, wall_ms))
@@ -61,8 +74,7 @@ class UplinkQueue:
         return Presence(online, f"{self._stamper.boot_id}-c{self._connections}")
 
     def _encode(self, data: Body, wall_ms: int, status: Status | None = None) -> Packet | None:
-        who = self._identity
-        stamp = self._stamper.next(wall_ms)
+        who, stamp = self._who, self._stamper.next(wall_ms)
         return who.dialect.encode_up(who.facility, who.cart, data, stamp, status)
 
 

@@ -28,20 +28,16 @@ from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Packet, Stamp
 from paddock_fleet_protocol.v1 import V1
 from paddock_fleet_protocol.v2 import topic_of
 
-PAGE, SCHEMAS = "fleet-protocol.md", "fleet-protocol"
+PAGE, SCHEMAS = "reference/fleet-protocol.md", "fleet-protocol"
 _Schema = dict[str, Any]
 
 _HEAD = f"""\
 # Fleet protocol
 
-v2.1 and v1 are Paddock's own MQTT dialects; neither is a public standard. This page and the JSON
-Schemas in [{SCHEMAS}/]({SCHEMAS}) are written from `paddock_fleet_protocol/definition.py`,
-which also drives the codec. Edit that file, then run:
+Generated from `paddock_fleet_protocol/definition.py`, which also drives the codec, as are the JSON
+Schemas in [{SCHEMAS}/](../{SCHEMAS}).
 
-```sh
-scripts/run python -m paddock_fleet_protocol.reference docs
-```
-
+v2.1 and v1 are Paddock's own MQTT dialects; neither is a public standard.
 In both dialects a body is UTF-8 JSON of at most {MAX_PAYLOAD_BYTES // 1024} KiB, and unknown keys \
 are ignored. Facility and
 cart ids are 1 to 64 letters, digits, `-` and `_`; `all` is reserved. A cart connects as
@@ -169,6 +165,7 @@ def main() -> None:
     docs = parser.parse_args().docs
     try:
         (docs / SCHEMAS).mkdir(exist_ok=True)
+        (docs / PAGE).parent.mkdir(exist_ok=True)
         for stale in (docs / SCHEMAS).glob("*.schema.json"):
             stale.unlink()
         for name, text in documents().items():

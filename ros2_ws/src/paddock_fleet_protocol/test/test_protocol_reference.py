@@ -51,5 +51,5 @@ def test_an_added_field_reaches_codec_schema_and_page(tmp_path):
     schema = json.loads((tmp_path / "fleet-protocol/up-position.schema.json").read_bytes())
     assert schema["$defs"]["Position"]["properties"]["slope_pct"]["x-unit"] == "%"
     row = "| `slope_pct` |  | number, 0 to 100 or null | % | cart | How steep it is |"
-    assert row in (tmp_path / "fleet-protocol.md").read_text("utf-8")
-    assert stale(tmp_path) == ["fleet-protocol.md", "fleet-protocol/up-position.schema.json"]
+    assert row in (tmp_path / reference.PAGE).read_text("utf-8")
+    assert stale(tmp_path) == ["fleet-protocol/up-position.schema.json", reference.PAGE]

@@ -11,18 +11,18 @@ from paddock_fleet_server.domain.carts.cart import Cart, Order
 from paddock_fleet_server.domain.commands.command_states import STOP
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.records import Args, CommandRecord
-from paddock_fleet_server.storage.stop_log import Journal
+from paddock_fleet_server.storage.stop_log import StopLog
 from paddock_fleet_server.writer import Writer
 
 log = logging.getLogger(__name__)
-# A stop is safe in the journal, so its answer waits no longer than this for the database.
+# A stop is safe in the stop log, so its answer waits no longer than this for the database.
 _STOP_PATIENCE_S = 0.5
 
 
 class Dispatcher:
-    def __init__(self, writer: Writer, journals: Mapping[str, Journal]) -> None:
-        self._writer, self._journals = writer, journals
-        self._thread = ThreadPoolExecutor(1, "journal")
+    def __init__(self, writer: Writer, stop_logs: Mapping[str, StopLog]) -> None:
+        self._writer, self._stop_logs = writer, stop_logs
+        self._thread = ThreadPoolExecutor(1, "stop log")
         self._last_stored: dict[str, asyncio.Event] = {}
 
     def close(self) -> None:
@@ -55,14 +55,14 @@ class Dispatcher:
         return [order.record for order in orders]
 
     async def _keep_stop(self, facility: str, orders: list[Order]) -> None:
-        journal, records = self._journals[facility], [order.record for order in orders]
+        stop_log, records = self._stop_logs[facility], [order.record for order in orders]
         before = self._last_stored.get(facility)
         stored = self._last_stored[facility] = self._writer.stored()
         afresh = before is not None and before.is_set()
         try:
-            await asyncio.wrap_future(self._thread.submit(journal.append, records, afresh))
+            await asyncio.wrap_future(self._thread.submit(stop_log.append, records, afresh))
         except OSError as error:
-            log.error("cannot write a stop to the journal: %s", error)
+            log.error("cannot write a stop to the stop log: %s", error)
             await self._writer.flush(f"the stop is {records[0].state}, but it is not stored")
         with suppress(TimeoutError):
             await asyncio.wait_for(stored.wait(), _STOP_PATIENCE_S)

@@ -23,9 +23,9 @@ from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.carts.headway import judge_headway, place_carts
 from paddock_fleet_server.domain.carts.session import CURRENT, Verdict
 from paddock_fleet_server.domain.carts.stop_states import StopState
-from paddock_fleet_server.domain.commands.command_states import CommandSender
 from paddock_fleet_server.domain.commands.courses import course_problem
 from paddock_fleet_server.domain.commands.router import Commands
+from paddock_fleet_server.domain.commands.sender import CommandSender
 from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
 from paddock_fleet_server.domain.commands.stops import Stops
 from paddock_fleet_server.domain.liveness import Liveness

@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import Struct
 
 from paddock_fleet_protocol.definition import Position
-from paddock_fleet_server.domain.carts.stop_states import StopState
 
 Args = dict[str, Any]
 
@@ -70,7 +69,7 @@ class CartRecord:
     stopped: bool = False
     wanted: dict[str, Args] = field(default_factory=dict)
     retired: bool = False
-    stop_state: str = StopState.NONE  # with `stopped`, that stands for `unconfirmed`
+    stop_state: str = "none"  # a `StopState`; with `stopped`, none stands for `unconfirmed`
     last_report: dict[str, Any] | None = None
     memory: dict[str, Any] = field(default_factory=dict)
 

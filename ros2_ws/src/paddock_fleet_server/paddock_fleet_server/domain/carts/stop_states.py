@@ -2,6 +2,8 @@
 
 from enum import StrEnum, auto
 
+from paddock_core.state_machine import transitions
+
 
 class StopState(StrEnum):
     NONE = auto()  # in every other state, a stop is in force
@@ -42,4 +44,4 @@ ROWS: tuple[tuple[tuple[StopState, ...], StopEvent, StopState], ...] = (
     (_HELD, _E.RESUME_SENT, _S.RESUMING),
     ((*_ASKED, _S.RESUMING, _S.MOVING), _E.RESUME_DONE, _S.NONE),
 )
-TRANSITIONS = {(state, event): to for states, event, to in ROWS for state in states}
+TRANSITIONS = transitions(*ROWS)

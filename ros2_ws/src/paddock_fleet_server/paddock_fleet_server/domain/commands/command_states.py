@@ -1,170 +1,59 @@
-"""Carries one facility's commands: numbers them, repeats them, and records what became of each."""
+"""The table of a command's life. Nothing but the cart's own answer leads to `done`.
 
-from dataclasses import replace
+A command is drafted as `publish_failed`, which is what it stays if the server dies on the spot.
+"""
 
-from paddock_fleet_protocol.definition import Ack, Command, CommandName, Severity
-from paddock_fleet_protocol.ids import BROADCAST
-from paddock_fleet_server.domain.carts.cart import Cart, Order
-from paddock_fleet_server.domain.carts.stop_states import StopState
-from paddock_fleet_server.domain.commands.gates import SETTINGS
-from paddock_fleet_server.domain.output.alarms import Alarms
-from paddock_fleet_server.domain.output.outbox import Outbox
-from paddock_fleet_server.domain.records import (
-    KEPT_OF_TEXT,
-    SERVER,
-    AlarmKind,
-    Args,
-    CommandRecord,
-    Now,
-    Numbering,
-    State,
-)
+from enum import StrEnum, auto
+
+from paddock_core.state_machine import transitions
+from paddock_fleet_protocol.definition import CommandName
+from paddock_fleet_server.domain.records import CommandRecord, State
 
 STOP = CommandName.EMERGENCY_STOP
 UNSENT = (State.WITHHELD, State.PUBLISH_FAILED)
 OPEN = (*UNSENT, State.SENT, State.DEFERRED)
 ANSWERABLE = (State.SENT, State.DEFERRED, State.TIMEOUT)
-DRAFTED = "not sent"
-_NO_BROKER = "the server cannot reach the carts through the broker"
 
 
-class CommandSender:
-    def __init__(self, facility: str, outbox: Outbox, alarms: Alarms, last_seq: int) -> None:
-        self._facility, self._outbox, self._alarms = facility, outbox, alarms
-        self._last_seq = last_seq
-        self._unanswered: dict[Order, Cart] = {}
-
-    def draft(self, cart: str, name: str, args: Args, by: str, now: Now) -> Order:
-        """A command that has not gone out, and is recorded as such in case it never does."""
-        order = Order(self._record(cart, name, args, by, now))
-        self._keep(order)
-        return order
-
-    def repeat(self, cart: str, name: str, args: Args, now: Now) -> Order:
-        return Order(self._record(cart, name, args, SERVER, now), repeat=True)
-
-    def take_place(self, cart: Cart, order: Order, now: Now) -> None:
-        """Make it the cart's latest command of its name."""
-        name = order.record.name
-        if cart.orders.get(name) is not order:
-            self.supersede(cart, name, f"replaced by {order.record.id}", now)
-            cart.orders[name] = order
-            if not order.repeat:
-                cart.given[name] = order
-
-    def mark(self, order: Order, state: State, reason: str | None, now: Now) -> None:
-        if state not in (State.SENT, State.PUBLISH_FAILED) and not _puts_off_stop(order, state):
-            self._unanswered.pop(order, None)
-        if (state, reason) != (order.record.state, order.record.reason):
-            order.record = replace(order.record, state=state, reason=reason, updated_ms=now.wall_ms)
-            self._keep(order)
-
-    def supersede(self, cart: Cart, name: str, reason: str, now: Now) -> None:
-        """Stop repeating the cart's latest command of that name, and ignore its answer."""
-        if (order := cart.orders.pop(name, None)) and order.record.state in OPEN:
-            self.mark(order, State.SUPERSEDED, reason, now)
-
-    def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
-        """Publish, unless a broadcast has, and start the time for an answer."""
-        self._number(order, now)
-        if already_out or self._publish(cart, order, now):
-            order.sent_at_s, order.retries, order.session = now.s, 0, cart.session.number
-            order.place = cart.position
-            if order.record.name == CommandName.RESUME or order.record.args.get("course"):
-                cart.let_go_at_s = now.s
-            self.mark(order, State.SENT, None, now)
-            self._unanswered[order] = cart
-            return
-        self.mark(order, State.PUBLISH_FAILED, _NO_BROKER, now)
-        if order.record.name == STOP:
-            self._unanswered[order] = cart
-        elif order.record.name in SETTINGS:
-            cart.waiting = True
-
-    def broadcast(self, order: Order, now: Now) -> set[str]:
-        """Publish to `all`, and name the dialects in which that went out."""
-        self._number(order, now)
-        reached = {
-            dialect.name
-            for dialect in self._outbox.dialects
-            if dialect.traits.broadcast
-            and self._outbox.send(dialect, self._facility, BROADCAST, _wire(order), now)
-        }
-        state, reason = (State.SENT, None) if reached else (State.PUBLISH_FAILED, _NO_BROKER)
-        self.mark(order, state, reason, now)
-        return reached
-
-    def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> Order | None:
-        """The command that this answer changed, if any."""
-        order = next((o for o in cart.orders.values() if o.record.id == ack.command_id), None)
-        if order is None:
-            return None
-        this_session = order.session == cart.session.number
-        # A setting that waits to go out again after a reconnection may have arrived before it.
-        held_again = this_session and order.record.state in UNSENT
-        if not (held_again or order.record.state in ANSWERABLE):
-            return None
-        # What the boot before did with it is no answer to sending it to this one.
-        if late and this_session:
-            return None
-        self.mark(order, State(ack.result), ack.reason and ack.reason[:KEPT_OF_TEXT], now)
-        if not _puts_off_stop(order, order.record.state):
-            self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, order.record.name)
-        return order
-
-    def tick(self, now: Now) -> None:
-        for order, cart in list(self._unanswered.items()):
-            waited_s, name = now.s - order.sent_at_s, order.record.name
-            if order.record.state is State.PUBLISH_FAILED:
-                if name == STOP:
-                    self.send(cart, order, now)
-            elif waited_s >= cart.limits.command_timeout_s:
-                self.mark(order, State.TIMEOUT, None, now)
-                if severity := _alarm_for_silence(cart, name, now):
-                    text = f"no answer to {name} within {cart.limits.command_timeout_s:g} s"
-                    self._alarms.open(cart.id, AlarmKind.COMMAND_TIMEOUT, text, now, name, severity)
-            elif (due := int(waited_s / cart.limits.retry_every_s)) > order.retries:
-                order.retries = due
-                if cart.online or name == STOP:
-                    self._publish(cart, order, now)
-
-    def _record(self, cart: str, name: str, args: Args, by: str, now: Now) -> CommandRecord:
-        return CommandRecord(
-            self._facility, self._outbox.new_id(now), cart, name, args, 0,
-            State.PUBLISH_FAILED, DRAFTED, by, now.wall_ms, now.wall_ms,
-        )  # fmt: skip
-
-    def _keep(self, order: Order) -> None:
-        if not order.repeat:
-            self._outbox.backlog.keep(order.record)
-
-    def _number(self, order: Order, now: Now) -> None:
-        if not order.record.seq:
-            self._last_seq = max(self._last_seq + 1, self._outbox.steady_ms(now))
-            order.record = replace(order.record, seq=self._last_seq)
-            numbering = Numbering(self._facility, self._last_seq)
-            self._outbox.backlog.keep(numbering if order.repeat else order.record)
-
-    def _publish(self, cart: Cart, order: Order, now: Now) -> bool:
-        dialects = [cart.dialect] if cart.dialect else self._outbox.dialects
-        wire = _wire(order)
-        sent = [self._outbox.send(each, self._facility, cart.id, wire, now) for each in dialects]
-        return all(sent)
+class CommandEvent(StrEnum):
+    PUBLISHED = auto()
+    PUBLISH_FAILED = auto()
+    WITHHELD = auto()
+    UNSUPPORTED = auto()
+    REJECTED = auto()  # by the server, in the cart's stead
+    SUPERSEDED = auto()
+    DONE = auto()  # this and the next two are the cart's answers
+    DEFERRED = auto()
+    REFUSED = auto()
+    REPEAT_DUE = auto()
+    EXPIRED = auto()
+    SERVER_RESTARTED = auto()  # and it may have gone out
 
 
-def _puts_off_stop(order: Order, state: State) -> bool:
-    """That holds no cart, so it counts as no answer."""
-    return order.record.name == STOP and state is State.DEFERRED
+_S, _E = State, CommandEvent
+# An event that has no row for the state changes nothing.
+ROWS: tuple[tuple[tuple[State, ...], CommandEvent, State], ...] = (
+    (OPEN, _E.PUBLISHED, _S.SENT),
+    (OPEN, _E.PUBLISH_FAILED, _S.PUBLISH_FAILED),
+    (OPEN, _E.WITHHELD, _S.WITHHELD),
+    (OPEN, _E.UNSUPPORTED, _S.UNSUPPORTED),
+    (OPEN, _E.REJECTED, _S.REFUSED),
+    (OPEN, _E.SUPERSEDED, _S.SUPERSEDED),
+    ((*OPEN, _S.TIMEOUT), _E.DONE, _S.DONE),
+    ((*OPEN, _S.TIMEOUT), _E.DEFERRED, _S.DEFERRED),
+    ((*OPEN, _S.TIMEOUT), _E.REFUSED, _S.REFUSED),
+    ((_S.SENT,), _E.REPEAT_DUE, _S.SENT),
+    ((_S.SENT,), _E.EXPIRED, _S.TIMEOUT),
+    ((_S.SENT, _S.PUBLISH_FAILED), _E.SERVER_RESTARTED, _S.TIMEOUT),
+)
+# A stop is also tried until it leaves. To defer it holds no cart, so that counts as no answer.
+STOP_ROWS: tuple[tuple[tuple[State, ...], CommandEvent, State], ...] = (
+    ((_S.PUBLISH_FAILED,), _E.REPEAT_DUE, _S.PUBLISH_FAILED),
+    ((_S.DEFERRED,), _E.REPEAT_DUE, _S.DEFERRED),
+    ((_S.DEFERRED,), _E.EXPIRED, _S.TIMEOUT),
+)
+_OF_OTHERS, _OF_A_STOP = transitions(*ROWS), transitions(*ROWS, *STOP_ROWS)
 
 
-def _alarm_for_silence(cart: Cart, name: str, now: Now) -> Severity | None:
-    if name != STOP:
-        return Severity.WARNING
-    if cart.stop_state is StopState.CONFIRMED and not cart.online:
-        return None
-    return Severity.WARNING if cart.parked(now.s) else Severity.CRITICAL
-
-
-def _wire(order: Order) -> Command:
-    record = order.record
-    return Command(record.id, record.seq, record.name, record.args)
+def state_after(command: CommandRecord, event: CommandEvent) -> State | None:
+    return (_OF_A_STOP if command.name == STOP else _OF_OTHERS).get((command.state, event))

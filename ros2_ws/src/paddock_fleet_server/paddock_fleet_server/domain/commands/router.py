@@ -7,8 +7,9 @@ from paddock_fleet_protocol.definition import Ack, CommandName
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_server.domain.carts.cart import Cart, Order
 from paddock_fleet_server.domain.carts.stop_states import StopEvent
-from paddock_fleet_server.domain.commands.command_states import DRAFTED, STOP, CommandSender
+from paddock_fleet_server.domain.commands.command_states import STOP, CommandEvent
 from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
+from paddock_fleet_server.domain.commands.sender import DRAFTED, CommandSender
 from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
 from paddock_fleet_server.domain.commands.stops import RESUME, Stops
 from paddock_fleet_server.domain.output.outbox import Outbox
@@ -81,26 +82,26 @@ class Commands:
         order = self._sender.draft(cart.id, name, args, by, now)
         if name == RESUME and (reason := gate(cart, name, now.s)):
             # Stored as a draft, it would count after a crash as one that may have gone out.
-            self._sender.mark(order, State.WITHHELD, reason, now)
+            self._sender.fire(order, CommandEvent.WITHHELD, reason, now)
         return Draft(cart, order, cart.stops_sent, outdated)
 
     def issue(self, draft: Draft, now: Now) -> None:
         cart, order, name = draft.cart, draft.order, draft.order.record.name
         if cart.retired:
-            self._sender.mark(order, State.SUPERSEDED, "the cart was retired", now)
+            self._sender.fire(order, CommandEvent.SUPERSEDED, "the cart was retired", now)
         elif not supports(cart, name):
-            self._sender.mark(order, State.UNSUPPORTED, None, now)
+            self._sender.fire(order, CommandEvent.UNSUPPORTED, None, now)
         elif name == RESUME and (draft.outdated or cart.stops_sent != draft.stops_sent):
-            self._sender.mark(order, State.SUPERSEDED, "a stop overtook it", now)
+            self._sender.fire(order, CommandEvent.SUPERSEDED, "a stop overtook it", now)
         elif reason := bar(cart, name, order.record.args):
-            self._sender.mark(order, State.WITHHELD, reason, now)
+            self._sender.fire(order, CommandEvent.WITHHELD, reason, now)
         elif name in SETTINGS:
             self._wanted.give(cart, order, now)
         elif order.record.state is State.WITHHELD:
             return
         elif reason := gate(cart, name, now.s):
             # It is not kept: a cart must never move off on an old word.
-            self._sender.mark(order, State.WITHHELD, reason, now)
+            self._sender.fire(order, CommandEvent.WITHHELD, reason, now)
         else:
             self._sender.send(cart, order, now)
             if order.record.state is State.SENT:
@@ -153,7 +154,7 @@ class Commands:
                 cart.waiting = True
             # A draft is stored before it goes out, and what became of it only afterwards.
             if record.state is State.SENT or (record.name, record.reason) == (RESUME, DRAFTED):
-                self._sender.mark(order, State.TIMEOUT, "the server restarted", now)
+                self._sender.fire(order, CommandEvent.SERVER_RESTARTED, "the server restarted", now)
                 if cart is not None and record.name == RESUME:
                     # An answer to a stop from before that resume would confirm nothing.
                     self._stops.resume_sent(cart, now)
@@ -165,7 +166,7 @@ class Commands:
             states = {part.record.state for part in parts}
             state = next(each for each in _PROGRESS if each in states)
             if state is not whole.record.state:
-                self._sender.mark(whole, state, None, now)
+                self._sender.record(whole, state, None, now)
             if state not in (State.PUBLISH_FAILED, State.SENT):
                 del self._broadcasts[whole]
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.domain.carts.cart import Cart, Order
-from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT, CommandSender
+from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT, CommandEvent
 from paddock_fleet_server.domain.commands.courses import course_problem, has_finished
 from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
+from paddock_fleet_server.domain.commands.sender import CommandSender
 from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import SERVER, Args, Now, State
 
@@ -60,7 +61,7 @@ class SettingsSync:
             cart.applied[record.name] = record.args
         elif (record.name, record.state) == (COURSE, State.REFUSED):
             given = cart.orders.get(COURSE, order)
-            self._sender.mark(given, State.REFUSED, record.reason, now)
+            self._sender.fire(given, CommandEvent.REJECTED, record.reason, now)
             # A round that is to end stays so, or a repeat would start it again after a reboot.
             if given.record.args["course"] is not None:
                 self._give_up_course(cart, now)
@@ -73,8 +74,8 @@ class SettingsSync:
             if args is None:
                 continue
             if not supports(cart, name):
-                if order and is_open:
-                    self._sender.mark(order, State.UNSUPPORTED, None, now)
+                if order:
+                    self._sender.fire(order, CommandEvent.UNSUPPORTED, None, now)
             elif order is None or not is_open or order.record.args != args:
                 if name != COURSE or not _follows(cart, args):
                     self._place(cart, self._sender.repeat(cart.id, name, args, now), now)
@@ -113,14 +114,14 @@ class SettingsSync:
             return _follows(cart, args)
         if barred := bar(cart, COURSE, args):
             # It is not kept, or the vehicle would set off when its key is turned.
-            self._sender.mark(order, State.WITHHELD, barred, now)
+            self._sender.fire(order, CommandEvent.WITHHELD, barred, now)
             del cart.orders[COURSE]
             self._give_up_course(cart, now)
             return True
         if reason or order.record.seq:
             return False
         if problem := course_problem(site, cart, args["course"], now.s, here=True):
-            self._sender.mark(order, State.REFUSED, problem, now)
+            self._sender.fire(order, CommandEvent.REJECTED, problem, now)
             self._give_up_course(cart, now)
             return True
         steered = cart.dialect is not None and cart.dialect.traits.driven_by_server
@@ -140,7 +141,7 @@ class SettingsSync:
             self._sender.send(cart, ending, now)
 
     def _withhold(self, cart: Cart, order: Order, reason: str, now: Now) -> None:
-        self._sender.mark(order, State.WITHHELD, reason, now)
+        self._sender.fire(order, CommandEvent.WITHHELD, reason, now)
         cart.waiting = True
 
     def _give_up_course(self, cart: Cart, now: Now) -> None:

@@ -3,7 +3,8 @@
 from paddock_fleet_protocol.definition import CommandName, Position, Severity
 from paddock_fleet_server.domain.carts.cart import Cart, Order, apart_m
 from paddock_fleet_server.domain.carts.stop_states import TRANSITIONS, StopEvent, StopState
-from paddock_fleet_server.domain.commands.command_states import STOP, UNSENT, CommandSender
+from paddock_fleet_server.domain.commands.command_states import STOP, UNSENT
+from paddock_fleet_server.domain.commands.sender import CommandSender
 from paddock_fleet_server.domain.output.alarms import Alarms
 from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import AlarmKind, Now, State

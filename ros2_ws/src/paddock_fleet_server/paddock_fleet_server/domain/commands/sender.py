@@ -1,0 +1,176 @@
+"""Runs one facility's commands through their table: numbers, sends, repeats and records them."""
+
+from dataclasses import replace
+
+from paddock_fleet_protocol.definition import Ack, Command, CommandName, Severity
+from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.stop_states import StopState
+from paddock_fleet_server.domain.commands.command_states import (
+    STOP,
+    UNSENT,
+    CommandEvent,
+    state_after,
+)
+from paddock_fleet_server.domain.commands.gates import SETTINGS
+from paddock_fleet_server.domain.output.alarms import Alarms
+from paddock_fleet_server.domain.output.outbox import Outbox
+from paddock_fleet_server.domain.records import (
+    KEPT_OF_TEXT,
+    SERVER,
+    AlarmKind,
+    Args,
+    CommandRecord,
+    Now,
+    Numbering,
+    State,
+)
+
+DRAFTED = "not sent"
+_NO_BROKER = "the server cannot reach the carts through the broker"
+
+
+class CommandSender:
+    def __init__(self, facility: str, outbox: Outbox, alarms: Alarms, last_seq: int) -> None:
+        self._facility, self._outbox, self._alarms = facility, outbox, alarms
+        self._last_seq = last_seq
+        self._timed: dict[Order, Cart] = {}  # those for which the table has a repeat
+
+    def draft(self, cart: str, name: str, args: Args, by: str, now: Now) -> Order:
+        """A command that has not gone out, and is recorded as such in case it never does."""
+        order = Order(self._record(cart, name, args, by, now))
+        self._keep(order)
+        return order
+
+    def repeat(self, cart: str, name: str, args: Args, now: Now) -> Order:
+        return Order(self._record(cart, name, args, SERVER, now), repeat=True)
+
+    def take_place(self, cart: Cart, order: Order, now: Now) -> None:
+        """Make it the cart's latest command of its name."""
+        name = order.record.name
+        if cart.orders.get(name) is not order:
+            self.supersede(cart, name, f"replaced by {order.record.id}", now)
+            cart.orders[name] = order
+            if not order.repeat:
+                cart.given[name] = order
+
+    def fire(self, order: Order, event: CommandEvent, reason: str | None, now: Now) -> bool:
+        """Whether the table has a row for it."""
+        if (state := state_after(order.record, event)) is None:
+            return False
+        self.record(order, state, reason, now)
+        if not _is_repeated(order):
+            self._timed.pop(order, None)
+        return True
+
+    def record(self, order: Order, state: State, reason: str | None, now: Now) -> None:
+        """Only a broadcast's state is set outside the table: it sums up those of its parts."""
+        if (state, reason) != (order.record.state, order.record.reason):
+            order.record = replace(order.record, state=state, reason=reason, updated_ms=now.wall_ms)
+            self._keep(order)
+
+    def supersede(self, cart: Cart, name: str, reason: str, now: Now) -> None:
+        """Stop repeating the cart's latest command of that name, and ignore its answer."""
+        if order := cart.orders.pop(name, None):
+            self.fire(order, CommandEvent.SUPERSEDED, reason, now)
+
+    def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
+        """Publish, unless a broadcast has, and start the time for an answer."""
+        self._number(order, now)
+        if already_out or self._publish(cart, order, now):
+            order.sent_at_s, order.retries, order.session = now.s, 0, cart.session.number
+            order.place = cart.position
+            if order.record.name == CommandName.RESUME or order.record.args.get("course"):
+                cart.let_go_at_s = now.s
+            self.fire(order, CommandEvent.PUBLISHED, None, now)
+        else:
+            self.fire(order, CommandEvent.PUBLISH_FAILED, _NO_BROKER, now)
+            cart.waiting |= order.record.name in SETTINGS
+        if _is_repeated(order):
+            self._timed[order] = cart
+
+    def broadcast(self, order: Order, now: Now) -> set[str]:
+        """Publish to `all`, and name the dialects in which that went out."""
+        self._number(order, now)
+        reached = {
+            dialect.name
+            for dialect in self._outbox.dialects
+            if dialect.traits.broadcast
+            and self._outbox.send(dialect, self._facility, BROADCAST, _wire(order), now)
+        }
+        event = CommandEvent.PUBLISHED if reached else CommandEvent.PUBLISH_FAILED
+        self.fire(order, event, None if reached else _NO_BROKER, now)
+        return reached
+
+    def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> Order | None:
+        """The command that this answer changed, if any."""
+        order = next((o for o in cart.orders.values() if o.record.id == ack.command_id), None)
+        if order is None:
+            return None
+        this_session = order.session == cart.session.number
+        # A setting that waits to go out again after a reconnection may have arrived before it.
+        never_had_it = order.record.state in UNSENT and not this_session
+        # What the boot before did with it is no answer to sending it to this one.
+        if never_had_it or (late and this_session):
+            return None
+        reason = ack.reason and ack.reason[:KEPT_OF_TEXT]
+        if not self.fire(order, CommandEvent(ack.result), reason, now):
+            return None
+        if not _is_repeated(order):
+            self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, order.record.name)
+        return order
+
+    def tick(self, now: Now) -> None:
+        for order, cart in list(self._timed.items()):
+            waited_s, limit_s = now.s - order.sent_at_s, cart.limits.command_timeout_s
+            name = order.record.name
+            if order.record.state in UNSENT:
+                self.send(cart, order, now)
+            elif waited_s >= limit_s and self.fire(order, CommandEvent.EXPIRED, None, now):
+                if severity := _alarm_for_silence(cart, name, now):
+                    text = f"no answer to {name} within {limit_s:g} s"
+                    self._alarms.open(cart.id, AlarmKind.COMMAND_TIMEOUT, text, now, name, severity)
+            elif (due := int(waited_s / cart.limits.retry_every_s)) > order.retries:
+                order.retries = due
+                if cart.online or name == STOP:
+                    self._publish(cart, order, now)
+
+    def _record(self, cart: str, name: str, args: Args, by: str, now: Now) -> CommandRecord:
+        return CommandRecord(
+            self._facility, self._outbox.new_id(now), cart, name, args, 0,
+            State.PUBLISH_FAILED, DRAFTED, by, now.wall_ms, now.wall_ms,
+        )  # fmt: skip
+
+    def _keep(self, order: Order) -> None:
+        if not order.repeat:
+            self._outbox.backlog.keep(order.record)
+
+    def _number(self, order: Order, now: Now) -> None:
+        if not order.record.seq:
+            self._last_seq = max(self._last_seq + 1, self._outbox.steady_ms(now))
+            order.record = replace(order.record, seq=self._last_seq)
+            numbering = Numbering(self._facility, self._last_seq)
+            self._outbox.backlog.keep(numbering if order.repeat else order.record)
+
+    def _publish(self, cart: Cart, order: Order, now: Now) -> bool:
+        dialects = [cart.dialect] if cart.dialect else self._outbox.dialects
+        wire = _wire(order)
+        sent = [self._outbox.send(each, self._facility, cart.id, wire, now) for each in dialects]
+        return all(sent)
+
+
+def _is_repeated(order: Order) -> bool:
+    return state_after(order.record, CommandEvent.REPEAT_DUE) is not None
+
+
+def _alarm_for_silence(cart: Cart, name: str, now: Now) -> Severity | None:
+    if name != STOP:
+        return Severity.WARNING
+    if cart.stop_state is StopState.CONFIRMED and not cart.online:
+        return None
+    return Severity.WARNING if cart.parked(now.s) else Severity.CRITICAL
+
+
+def _wire(order: Order) -> Command:
+    record = order.record
+    return Command(record.id, record.seq, record.name, record.args)
