@@ -23,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.fleet_carts import HOST, RATE_HZ, Carts
 from benchmarks.fleet_rig import add_options, free_port, serving, until
 
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_server.broker.mosquitto import find_mosquitto
 from paddock_fleet_server.ingest import GATHER_S
@@ -32,7 +32,7 @@ WARM_UP_S, BARE_S, REPORT_S = 2, 12, 60
 
 
 async def count(port: int, own_link: bool) -> float:
-    received, topics = 0, DIALECTS.uplink_topics()
+    received, topics = 0, OWN_DIALECTS.uplink_topics()
 
     def receive(*_: object) -> None:
         nonlocal received

@@ -11,7 +11,7 @@ from paddock_core.site.route import RoutePhase as Phase
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_protocol.definition import Command, Event, ServerAlive, Status
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.messages import Stamper
 from paddock_ros import topics
 from paddock_sim.route.fleet_demo import Credentials, DemoCart, SimulatedCart
@@ -67,11 +67,11 @@ class Cart(SimulatedCart):
         return self
 
     def said(self, kind):
-        bodies = (DIALECTS.ingest(packet.topic, packet.payload).data for packet in self.sent)
+        bodies = (OWN_DIALECTS.ingest(packet.topic, packet.payload).data for packet in self.sent)
         return [body for body in bodies if isinstance(body, kind)]
 
     def _hear(self, body):
-        packet = DIALECTS["v2.1"].encode_down("f", "c", body, self._stamper.next(0))
+        packet = OWN_DIALECTS["v2.1"].encode_down("f", "c", body, self._stamper.next(0))
         self.bus.publish(channels.RECEIVED, channels.Arrival(packet.topic, packet.payload))
 
 

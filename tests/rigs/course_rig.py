@@ -17,7 +17,7 @@ from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.bridge import FleetBridge
 from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_protocol.definition import Ack, Command
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.messages import Stamper
 from paddock_missions.route.mission import Route
 from paddock_ros import topics
@@ -89,14 +89,14 @@ class Vehicle:
     def command(self, name, **args):
         seq = next(self._seqs)
         command = Command(f"c{seq}", seq, name, args)
-        packet = DIALECTS["v2.1"].encode_down("f", "c", command, self._stamper.next(0))
+        packet = OWN_DIALECTS["v2.1"].encode_down("f", "c", command, self._stamper.next(0))
         self.bus.publish(channels.RECEIVED, channels.Arrival(packet.topic, packet.payload))
         return command.command_id
 
     def said(self, kind):
         """As a server has it, which takes each message once."""
         packets = dict.fromkeys((p.topic, p.payload) for p in self.heard[channels.SEND])
-        bodies = (DIALECTS.ingest(*packet).data for packet in packets)
+        bodies = (OWN_DIALECTS.ingest(*packet).data for packet in packets)
         return [body for body in bodies if isinstance(body, kind)]
 
     def result(self, command_id):

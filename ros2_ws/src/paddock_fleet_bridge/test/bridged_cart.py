@@ -20,7 +20,7 @@ from paddock_fleet_protocol.definition import (
     Ack,
     Command,
 )
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.messages import Stamp
 from paddock_ros import topics
 from paddock_ros.bus import Bus
@@ -47,7 +47,7 @@ class Cart:
         fleet |= {"facility": "f", "cart": "c", "dialect": dialect}
         settings = changed(Settings(), {f"fleet.{key}": value for key, value in fleet.items()})
         settings = changed(settings, changes or {})
-        self.dialect, self._seqs = DIALECTS[dialect], count(100)
+        self.dialect, self._seqs = OWN_DIALECTS[dialect], count(100)
         self.bridge = FleetBridge(settings, "boot", carried and check_map(carried))
         self.serial = SerialBridge(settings)
         self.bus, self.heard = Bus([self.serial, self.bridge]), defaultdict(list)
@@ -99,7 +99,7 @@ class Cart:
 
     @property
     def uplinks(self):
-        return [DIALECTS.ingest(each.topic, each.payload) for each in self.heard[channels.SEND]]
+        return [OWN_DIALECTS.ingest(each.topic, each.payload) for each in self.heard[channels.SEND]]
 
     def said(self, kind):
         """As a server has it, which takes each message id once."""

@@ -16,7 +16,7 @@ from paddock_fleet_protocol.definition import (
     ServerAlive,
     Status,
 )
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_ros import topics
 
 
@@ -106,7 +106,9 @@ def test_it_announces_each_connection_and_then_says_what_it_held_back():
     cart.connect()
     assert [each.stream for each in cart.uplinks] == ["presence", "ack", "position", "status"]
     assert cart.results(change) == ["done"]
-    old, new = (DIALECTS.ingest(will.topic, will.payload).data for will in (old_will, cart.will))
+    old, new = (
+        OWN_DIALECTS.ingest(will.topic, will.payload).data for will in (old_will, cart.will)
+    )
     assert cart.said(Presence) == [Presence(True, new.connection_id)]
     assert (new.online, old.connection_id != new.connection_id) == (False, True)
 

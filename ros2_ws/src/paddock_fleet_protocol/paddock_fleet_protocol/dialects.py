@@ -1,7 +1,7 @@
 """The one ingest point, and the addresses of all dialects together.
 
-message = DIALECTS.ingest(topic, payload)   # an Uplink, or Dropped with its reason
-dialect = DIALECTS[message.dialect]         # its traits and its codec
+message = OWN_DIALECTS.ingest(topic, payload)   # an Uplink, or Dropped with its reason
+dialect = OWN_DIALECTS[message.dialect]         # its traits and its codec
 packet = dialect.encode_down(facility, cart, Command(...), stamper.next(now_ms))
 """
 
@@ -86,4 +86,4 @@ def _shown(packet: Packet | None) -> dict[str, str] | None:
     return None if packet is None else {"topic": packet.topic, "payload": packet.payload.decode()}
 
 
-DIALECTS = Dialects(V2(), V1())
+OWN_DIALECTS = Dialects(V2(), V1())

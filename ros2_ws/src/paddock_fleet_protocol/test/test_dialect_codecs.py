@@ -22,7 +22,7 @@ from paddock_fleet_protocol.definition import (
     Severity,
     Status,
 )
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.ids import check_id
 from paddock_fleet_protocol.link import Broker
 from paddock_fleet_protocol.messages import (
@@ -36,7 +36,7 @@ from paddock_fleet_protocol.messages import (
 )
 from paddock_fleet_protocol.reference import schema_of
 
-V1, V2 = DIALECTS["v1"], DIALECTS["v2.1"]
+V1, V2 = OWN_DIALECTS["v1"], OWN_DIALECTS["v2.1"]
 POSITION, V1_UP, V1_DOWN = "fleet/v2/f/c/up/position", "cart/f/c/up", "cart/f/c/down"
 STAMP = Stamp("m1", "b", 7, 1_798_200_000_000)
 SCHEMAS = {b: jsonschema.Draft202012Validator(schema_of(b)) for b in (*UP.values(), *DOWN.values())}
@@ -112,7 +112,7 @@ def test_a_v2_uplink_comes_back_whole_and_fits_its_schema(facility, cart, body, 
     packet = V2.encode_up(facility, cart, body, stamp)
     stream = packet.topic.rpartition("/")[2]
     assert UP[stream] is type(body)
-    assert DIALECTS.ingest(packet.topic, packet.payload) == Uplink(
+    assert OWN_DIALECTS.ingest(packet.topic, packet.payload) == Uplink(
         "v2.1", facility, cart, stream, body, *msgspec.structs.astuple(stamp)
     )
     SCHEMAS[type(body)].validate(json.loads(packet.payload))
@@ -128,7 +128,7 @@ def test_a_v2_downlink_comes_back_whole_and_fits_its_schema(cart, body, stamp):
 @given(positions, stamps)
 def test_a_v1_position_loses_only_precision(position, stamp):
     packet = V1.encode_up("f", "c", position, stamp)
-    back = DIALECTS.ingest(packet.topic, packet.payload)
+    back = OWN_DIALECTS.ingest(packet.topic, packet.payload)
     assert (back.seq, back.ts_ms) == (stamp.seq % 65536, stamp.ts_ms // 1000 * 1000)
     assert (back.data.lat, back.data.lon) == (position.lat, position.lon)
     fields = msgspec.structs.asdict
@@ -145,7 +145,7 @@ def test_a_v1_command_comes_back_whole(command):
 @given(st.sampled_from([*Position.__struct_fields__, "seq", "v", "msg_id", "data"]), json_values)
 def test_the_codec_and_the_schema_agree_on_any_value(key, value):
     payload = v2({key: value}) if key in Position.__struct_fields__ else v2(**{key: value})
-    taken = isinstance(DIALECTS.ingest(POSITION, payload), Uplink)
+    taken = isinstance(OWN_DIALECTS.ingest(POSITION, payload), Uplink)
     # JSON has no NaN, and to a schema 1.0 is an integer.
     plain = b"NaN" not in payload and not (isinstance(value, float) and value.is_integer())
     valid = SCHEMAS[Position].is_valid(json.loads(payload))
@@ -156,15 +156,15 @@ def test_the_codec_and_the_schema_agree_on_any_value(key, value):
 @given(st.data())
 def test_no_damage_makes_a_decoder_raise(data):
     command = Command("c1", 1, "set_speed_reduction", {"percent": 20})
-    packets = [each.encode_up("f", "c", Position(1, 2, 3, 4), STAMP) for each in DIALECTS]
-    packets += [each.encode_down("f", "c", command, STAMP) for each in DIALECTS]
+    packets = [each.encode_up("f", "c", Position(1, 2, 3, 4), STAMP) for each in OWN_DIALECTS]
+    packets += [each.encode_down("f", "c", command, STAMP) for each in OWN_DIALECTS]
     packet = data.draw(st.sampled_from(packets))
     start = data.draw(st.integers(0, len(packet.payload)))
     junk = data.draw(st.binary(max_size=4) | st.sampled_from([b"e999", b"9" * 5000, b"[" * 5000]))
     payload = packet.payload[:start] + junk + packet.payload[start + data.draw(st.integers(0, 3)) :]
     topic = data.draw(st.just(packet.topic) | names.map(lambda tail: packet.topic[:-3] + tail))
-    assert isinstance(DIALECTS.ingest(topic, payload), Uplink | Dropped)
-    assert all(isinstance(d.decode_down(topic, payload), Downlink | Dropped) for d in DIALECTS)
+    assert isinstance(OWN_DIALECTS.ingest(topic, payload), Uplink | Dropped)
+    assert all(isinstance(d.decode_down(topic, payload), Downlink | Dropped) for d in OWN_DIALECTS)
 
 
 @pytest.mark.parametrize(
@@ -193,7 +193,7 @@ def test_no_damage_makes_a_decoder_raise(data):
 def test_v1_uplinks_are_frozen(wire, body, n):
     packet = V1.encode_up("f", "c", body, STAMP, Status(battery_pct=81))
     assert (packet.topic, packet.payload.decode()) == (V1_UP, wire)
-    message = DIALECTS.ingest(V1_UP, wire.encode())
+    message = OWN_DIALECTS.ingest(V1_UP, wire.encode())
     assert (message.dialect, message.data, message.seq) == ("v1", body, n)
     assert message.status == (Status(battery_pct=81) if "bt" in wire else None)
 
@@ -236,7 +236,7 @@ def test_v1_says_nothing_that_it_has_no_word_for():
 
 @pytest.mark.parametrize(("topic", "body"), [(POSITION, v2({"x": [1]}, y=2)), (V1_UP, v1(x=[1]))])
 def test_unknown_keys_are_ignored_and_a_missing_speed_is_unknown(topic, body):
-    assert DIALECTS.ingest(topic, body).data == Position(1, 2, speed_mps=None)
+    assert OWN_DIALECTS.ingest(topic, body).data == Position(1, 2, speed_mps=None)
 
 
 @pytest.mark.parametrize(
@@ -244,7 +244,7 @@ def test_unknown_keys_are_ignored_and_a_missing_speed_is_unknown(topic, body):
     [1798200000123, 1798200000123.2, "2026-12-25T12:00:00.123Z", "2026-12-25T21:00:00.123+09:00"],
 )
 def test_ts_is_milliseconds_or_iso_8601_with_an_offset(ts):
-    assert DIALECTS.ingest(POSITION, v2(ts=ts)).ts_ms == 1798200000123
+    assert OWN_DIALECTS.ingest(POSITION, v2(ts=ts)).ts_ms == 1798200000123
 
 
 @pytest.mark.parametrize(
@@ -276,7 +276,7 @@ def test_ts_is_milliseconds_or_iso_8601_with_an_offset(ts):
     ids=lambda value: str(value)[-24:],
 )
 def test_what_is_dropped_has_its_reason(topic, payload, reason, named):
-    dropped = DIALECTS.ingest(topic, payload)
+    dropped = OWN_DIALECTS.ingest(topic, payload)
     assert dropped.reason == reason
     assert named in dropped.detail
 
@@ -306,8 +306,8 @@ def test_bad_arguments_are_named_and_fail_the_schema(name, args, cause):
 
 
 def test_the_guide_s_samples_are_accepted_as_that_cart_s():
-    for name, entry in DIALECTS.connection_guide("f", "c", 0)["dialects"].items():
-        message = DIALECTS.ingest(entry["sample"]["topic"], entry["sample"]["payload"].encode())
+    for name, entry in OWN_DIALECTS.connection_guide("f", "c", 0)["dialects"].items():
+        message = OWN_DIALECTS.ingest(entry["sample"]["topic"], entry["sample"]["payload"].encode())
         assert (message.dialect, message.facility, message.cart) == (name, "f", "c")
 
 
@@ -331,5 +331,7 @@ def test_a_bad_broker_address_is_refused(url):
 
 
 def test_an_empty_v1_course_is_none():
-    assert DIALECTS.ingest(V1_UP, v1(cs="")).data == Position(1, 2)
-    assert {DIALECTS.ingest(V1_UP, v1(cs=cs)).reason for cs in ("a\0", "a" * 129)} == {"invalid"}
+    assert OWN_DIALECTS.ingest(V1_UP, v1(cs="")).data == Position(1, 2)
+    assert {OWN_DIALECTS.ingest(V1_UP, v1(cs=cs)).reason for cs in ("a\0", "a" * 129)} == {
+        "invalid"
+    }

@@ -11,16 +11,16 @@ DOCS = Path(__file__).parents[4] / "docs"
 NEW_FIELD = '    slope_pct: Annotated[Percent | None, about("How steep it is", "%")] = None\n'
 USE_IT = """
 from paddock_fleet_protocol.definition import Position
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.messages import Stamp
 
 position = Position(1, 2, speed_mps=5, slope_pct=7)
-for dialect in DIALECTS:
+for dialect in OWN_DIALECTS:
     packet = dialect.encode_up("f", "c", position, Stamp("m", "b", 1, 0))
-    back = DIALECTS.ingest(packet.topic, packet.payload).data
+    back = OWN_DIALECTS.ingest(packet.topic, packet.payload).data
     print(dialect.name, back.speed_mps, back.slope_pct)
     if dialect.name == "v2.1":
-        print(DIALECTS.ingest(packet.topic, packet.payload.replace(b":7", b":101")).reason)
+        print(OWN_DIALECTS.ingest(packet.topic, packet.payload.replace(b":7", b":101")).reason)
 """
 
 

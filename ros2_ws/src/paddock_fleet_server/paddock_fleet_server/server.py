@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from paddock_core.errors import InputError
-from paddock_fleet_protocol.dialects import DIALECTS, Dialects
+from paddock_fleet_protocol.dialects import OWN_DIALECTS, Dialects
 from paddock_fleet_protocol.ids import check_id
 from paddock_fleet_protocol.link import Broker
 from paddock_fleet_protocol.vda5050.codec import Vda5050
@@ -229,8 +229,8 @@ class _Startup:
 
 def _dialects(options: Options) -> Dialects:
     if not options.vda5050:
-        return DIALECTS
-    return Dialects(*DIALECTS, Vda5050(parse_prefixes(options.vda5050, options.facilities)))
+        return OWN_DIALECTS
+    return Dialects(*OWN_DIALECTS, Vda5050(parse_prefixes(options.vda5050, options.facilities)))
 
 
 def _spoken(saved: Saved, dialects: Dialects) -> Saved:

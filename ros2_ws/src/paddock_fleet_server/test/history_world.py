@@ -12,7 +12,7 @@ from history_judge import Judge
 from virtual_fleet import FACILITIES, VirtualFleet
 
 from paddock_core.errors import InputError
-from paddock_fleet_protocol.dialects import DIALECTS, Dialects
+from paddock_fleet_protocol.dialects import OWN_DIALECTS, Dialects
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server.domain.fleet import Fleet
@@ -38,7 +38,7 @@ class Server(VirtualFleet):
     def start(self, saved):
         foreign = Vda5050(parse_prefixes(["uagv/v2/acme=east"], FACILITIES))
         outbox = Outbox(
-            f"run{self.ms:08}", Dialects(*DIALECTS, foreign), self.limits, self._deliver
+            f"run{self.ms:08}", Dialects(*OWN_DIALECTS, foreign), self.limits, self._deliver
         )
         self.fleet = Fleet(outbox, {"east": saved["east"]}, self.now)
         self.site = self.fleet.facilities["east"]

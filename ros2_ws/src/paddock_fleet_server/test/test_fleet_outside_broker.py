@@ -6,14 +6,14 @@ import pytest
 from real_fleet import OpenBroker, until
 from wire_cart import V2Cart
 
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_server.broker import rules
 from paddock_fleet_server.domain.servers.beacon_check import BeaconCheck
 from paddock_fleet_server.domain.servers.other_servers import OtherServers, SecondIngestError
 
 STOP = "emergency_stop"
 LOGIN = {"broker_user": "server", "broker_password": "hush"}
-PRINTED_ACL = rules.server_acl(DIALECTS, "server", ["east", "west"])
+PRINTED_ACL = rules.server_acl(OWN_DIALECTS, "server", ["east", "west"])
 
 
 @pytest.fixture

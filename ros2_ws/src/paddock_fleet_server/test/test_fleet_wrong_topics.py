@@ -4,7 +4,7 @@ import pytest
 from real_fleet import until
 from wire_cart import V2Cart
 
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_server.broker import denials
 
 CONNECTED = "New client connected from 127.0.0.1:5 as east.mute (p2, c1, k5, u'east.mute')."
@@ -57,7 +57,7 @@ def test_broker_follows_the_wish_for_its_debug_log(serve, join, monkeypatch):
 
 class Watched:
     def __init__(self, sim):
-        self.sim, self.denials = sim, denials.Denials(sim.fleet, DIALECTS)
+        self.sim, self.denials = sim, denials.Denials(sim.fleet, OWN_DIALECTS)
         sim.site.admit("mute")
 
     def seconds_on(self, seconds, received=0, denied=0):

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from paddock_core.site.site_map_file import parse_site_map
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_server.api.overview import glance
 from paddock_fleet_server.api.views import cart_view
 from paddock_fleet_server.domain.commands.command_states import OPEN
@@ -35,7 +35,7 @@ class VirtualFleet:
         self.start({name: Saved() for name in FACILITIES})
 
     def start(self, saved):
-        outbox = Outbox(f"run{self.ms:08}", DIALECTS, self.limits, self._deliver)
+        outbox = Outbox(f"run{self.ms:08}", OWN_DIALECTS, self.limits, self._deliver)
         self.fleet = Fleet(outbox, saved, self.now)
         self.site = self.fleet.facilities["east"]
 

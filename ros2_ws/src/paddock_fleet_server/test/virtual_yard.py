@@ -6,7 +6,7 @@ from virtual_fleet import FACILITIES, STEP_MS, VirtualFleet
 from wire_cart import FRAME, site_map
 
 from paddock_core.geometry import Pose
-from paddock_fleet_protocol.dialects import DIALECTS, Dialects
+from paddock_fleet_protocol.dialects import OWN_DIALECTS, Dialects
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server.domain.fleet import Fleet
@@ -52,7 +52,7 @@ class Yard(VirtualFleet):
 
     def start(self, saved):
         self.dialect = Vda5050(parse_prefixes(self.prefixes, FACILITIES))
-        dialects = Dialects(*DIALECTS, self.dialect)
+        dialects = Dialects(*OWN_DIALECTS, self.dialect)
         outbox = Outbox(f"run{self.ms:08}", dialects, self.limits, self._deliver)
         self.fleet = Fleet(outbox, saved, self.now)
         self.site = self.fleet.facilities["east"]

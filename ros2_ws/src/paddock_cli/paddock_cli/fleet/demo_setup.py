@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import Prefix
 from paddock_fleet_server.domain.access import EVERYWHERE, Role
@@ -42,7 +42,7 @@ async def publish_maps(parts: Services) -> Mapping[str, bytes]:
 
 async def register_carts(parts: Services, count: int) -> list[DemoCart]:
     """The facilities take turns, and so do the dialects and the courses within each."""
-    facilities, dialects, carts = list(ORIGINS), [dialect.name for dialect in DIALECTS], []
+    facilities, dialects, carts = list(ORIGINS), [dialect.name for dialect in OWN_DIALECTS], []
     for number in range(count):
         nth, which = divmod(number, len(facilities))
         facility, name = facilities[which], f"cart-{nth + 1}"
