@@ -14,11 +14,12 @@ from unittest.mock import patch
 
 import psutil
 
-from paddock_cli.launch.launch_file import NodeCommand, read_launch_file
+from paddock_cli.launch.launch_file import read_launch_file
+from paddock_cli.launch.node_command import NodeCommand
 from paddock_cli.sim import ros_backend
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_sim.stage import load_stage
+from paddock_missions.spec import stage_of
 from paddock_sim.tablet.script import ScriptedTablet
 
 DEMO = Path(__file__).parents[1] / "sim/arenas/demo.json"
@@ -48,7 +49,7 @@ class Meter(ScriptedTablet):
     """Reads every node's CPU time when the run begins, and when it is done."""
 
     def __init__(self, settings: Settings, on_running: Callable[[], None]) -> None:
-        super().__init__(load_stage(settings).given, settings.task1)
+        super().__init__(stage_of(settings).arena, settings.task1)
         self.usage: dict[str, Usage] = {}
         self._on_running = on_running
         self._nodes: dict[str, psutil.Process] = {}
@@ -86,7 +87,7 @@ def measure(
 
     with patch.object(ros_backend, "read_launch_file", read):
         folder = ros_backend.run_on_ros(settings, meter, lambda text: print(text, file=sys.stderr))
-    if len(meter.reports) != len(load_stage(settings).symbols):
+    if len(meter.reports) != len(stage_of(settings).symbols):
         raise SystemExit(f"the run did not read every card: {meter.complaint or meter.reports}")
     print(f"START to DONE took {meter.time_s:.1f} s", file=sys.stderr)
     return meter.usage, folder

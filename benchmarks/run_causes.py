@@ -17,14 +17,11 @@ from paddock_bags.explain.analysis import Analysis
 from paddock_bags.explain.timeline import Selection
 from paddock_bags.read.locate import locate
 from paddock_bags.replay.engine import replay
-from paddock_core.arena.layout_file import Layout
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_sim.fast import Car, run_recorded
-from paddock_sim.stage import SprintStage, Stage, set_stage
+from paddock_missions.spec import stage_of
+from paddock_sim.fast import Car
 from paddock_sim.tablet.script import ScriptedTablet
-from paddock_sim.task1.arenas import generate_arena
-from paddock_sim.task2.course import generate_course
 
 AT = "a time"
 NONE = "no fault"
@@ -44,14 +41,11 @@ def record(task: str, seed: int, faults: dict[str, object], folder: Path) -> tup
     at_s = 1 + seed % 7
     changes = {f"faults.{name}": at_s if value == AT else value for name, value in faults.items()}
     common = {"sim.geometric": True, "sim.seed": seed, "recorder.runs_dir": str(folder)}
-    settings = changed(Settings(), common | changes)
-    stage: Stage | SprintStage
-    if task == "task1":
-        stage = set_stage(Layout(generate_arena(seed), {}), settings)
-    else:
-        stage = SprintStage(generate_course(seed))
-    tablet = ScriptedTablet(stage.given if isinstance(stage, Stage) else None, settings.task1)
-    return run_recorded(Car(settings, stage), settings, stage, tablet), settings
+    stage = stage_of(changed(Settings(), {"sim.task": task, **common, **changes}))
+    car = Car(stage)
+    car.play(ScriptedTablet(stage.arena, stage.settings.task1), record=True)
+    assert car.log.folder
+    return car.log.folder, stage.settings
 
 
 def main() -> None:

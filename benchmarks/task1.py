@@ -8,23 +8,26 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import fmean
+from typing import cast
 
 from paddock_core.arena.layout_file import Layout, load_arena
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_sim.fast import Car, run_recorded
-from paddock_sim.stage import set_stage
-from paddock_sim.sweep import Case, Trial, try_case
+from paddock_missions.score import Trial
+from paddock_missions.stage import Stage
+from paddock_sim.fast import Car
+from paddock_sim.sweep import try_stage
 from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.vehicle.geometric import describe_detector
 
 OBSTACLES = 8
 
 
-def trials(layouts: list[Layout], settings: Settings) -> tuple[list[Trial], float]:
+def trials(layouts: list[Layout], settings: Settings) -> tuple[list[Trial[Stage]], float]:
     """The results, and the simulated seconds in one CPU-second, planning included."""
     began_s = time.process_time()
-    done = [try_case(Case("", "", layout, settings)) for layout in layouts]
+    done = [try_stage(Task1Stage(settings, layout)) for layout in layouts]
     return done, sum(t.verdict.time_s for t in done) / (time.process_time() - began_s)
 
 
@@ -33,17 +36,17 @@ def recorded_pace(layouts: list[Layout], settings: Settings) -> float:
     with tempfile.TemporaryDirectory() as folder:
         settings = changed(settings, {"recorder.runs_dir": folder})
         for layout in layouts:
-            stage = set_stage(layout, settings)
-            tablet = ScriptedTablet(stage.given, settings.task1)
-            run_recorded(Car(settings, stage), settings, stage, tablet)
+            stage = Task1Stage(settings, layout)
+            tablet = ScriptedTablet(stage.arena, settings.task1)
+            Car(stage).play(tablet, record=True)
             simulated_s += tablet.time_s
     return simulated_s / (time.process_time() - began_s)
 
 
-def describe(name: str, done: list[Trial]) -> float:
+def describe(name: str, done: list[Trial[Stage]]) -> float:
     mean_s = fmean(trial.verdict.time_s for trial in done)
-    errors = [trial.planned_s / trial.verdict.time_s - 1 for trial in done]
-    read = sum(t.reported == t.truth for trial in done for t in trial.verdict.targets)
+    errors = [cast(float, trial.keys["planned_s"]) / trial.verdict.time_s - 1 for trial in done]
+    read = sum(trial.verdict.cards_read for trial in done)
     print(
         f"{name:<14}{mean_s:5.1f} s on average, {read} of {OBSTACLES * len(done)} read; "
         f"planned against driven {min(errors):+.1%} to {max(errors):+.1%}"

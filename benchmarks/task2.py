@@ -13,8 +13,9 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_missions.task2.mission import Task2
 from paddock_missions.task2.survey import Survey
+from paddock_sim.fast import Car
 from paddock_sim.task2.course import Course, standard_courses
-from paddock_sim.task2.verdict import SprintCase, try_sprint
+from paddock_sim.task2.stage import Task2Stage
 
 # With no survey to correct it, a crooked start would put the handed course in the wrong place.
 STRAIGHT_START = {"world.start_error_m": 0, "world.start_error_deg": 0}
@@ -34,11 +35,11 @@ class Handed(Survey):
 def row(name: str, changes: dict[str, object], handed: bool = False) -> float:
     began_s, verdicts, errors_m = time.process_time(), [], []
     for seed, course in enumerate(standard_courses(), 1):
-        settings = changed(Settings(), {"sim.seed": seed, **changes})
+        settings = changed(Settings(), {"sim.task": "task2", "sim.seed": seed, **changes})
         mission = Task2(settings, partial(Handed, course)) if handed else None
-        verdict = try_sprint(SprintCase("", course, settings), mission).verdict
+        verdict = Car(Task2Stage(settings, course), mission).run()
         verdicts.append(verdict)
-        errors_m.append(abs((verdict.obstacle2_measured_m or 0.0) - course.obstacle2_m))
+        errors_m.append(abs((verdict.details["obstacle2_measured_m"] or 0.0) - course.obstacle2_m))
     mean_s = fmean(verdict.time_s for verdict in verdicts)
     clean = sum(verdict.clean for verdict in verdicts)
     error = "" if handed else f"{max(errors_m) * 1000:.0f}"
@@ -53,13 +54,13 @@ def row(name: str, changes: dict[str, object], handed: bool = False) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--camera", action="store_true", help="the real detector; far slower")
-    eye: dict[str, object] = {"sim.geometric": not parser.parse_args().camera}
+    camera: dict[str, object] = {"sim.geometric": not parser.parse_args().camera}
     print("| run | clean | mean s | worst error of the length, mm | CPU s |")
     print("| --- " * 5 + "|")
     handed_s = row("handed the true course", {"sim.geometric": True, **STRAIGHT_START}, handed=True)
-    planned_s = row("planned, by bullseyes", {**eye, "task2.measure": "bullseyes"})
-    row("rails", {**eye, "task2.mode": "rails"})
-    row("planned, by the IR sweep", {**eye, "task2.measure": "sweep"})
+    planned_s = row("planned, by bullscameras", {**camera, "task2.measure": "bullscameras"})
+    row("rails", {**camera, "task2.mode": "rails"})
+    row("planned, by the IR sweep", {**camera, "task2.measure": "sweep"})
     print(f"\nMeasuring on the run costs {planned_s / handed_s - 1:.1%} more time.")
 
 

@@ -10,7 +10,6 @@ from itertools import pairwise
 import numpy as np
 
 from paddock_core.arena.layout import START, Arena
-from paddock_core.arena.layout_file import Layout
 from paddock_core.arena.plan import Plan
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
@@ -19,10 +18,8 @@ from paddock_planning.task1.free_space import FreeSpace, place_of, rows_of
 from paddock_planning.task1.transitions import transition_s
 from paddock_planning.workspace import Workspace
 from paddock_ros import topics
-from paddock_sim.fast import Car, run_unrecorded
-from paddock_sim.stage import set_stage
-from paddock_sim.tablet.script import ScriptedTablet
-from paddock_sim.task1.arenas import generate_arena
+from paddock_sim.fast import Car
+from paddock_sim.task1.stage import Task1Stage
 
 NAMES = ("begin_s", "start_s", "cusp_s", "cusp_swing_s", "servo_lag_s", "turn_share", "seam_share")
 LOW, HIGH = np.array([0, 0, 0, 0, 0, 0.1, 0]), np.array([5, 5, 5, 5, 5, 1, 2])
@@ -41,18 +38,17 @@ class Mission:
 def drive(seed: int) -> Mission | None:
     """None if the mission did not keep to its first plan."""
     settings = changed(Settings(), {"sim.geometric": True, "sim.seed": seed})
-    stage = set_stage(Layout(generate_arena(seed), {}), settings)
-    car, tablet = Car(settings, stage), ScriptedTablet(stage.given, settings.task1)
+    car = Car(stage := Task1Stage(settings))
     plans: list[Plan] = []
     reports_s: list[float] = []
     car.bus.subscribe(topics.PLAN, plans.append)
     car.bus.subscribe(topics.TARGET, lambda _: reports_s.append(car.bus.now_s))
-    run_unrecorded(car, tablet)
+    time_s = car.run().time_s
     if len(plans) != 1 or not 0 < len(reports_s) == len(plans[0].legs):
         return None
     # The first leg takes what is left of the time from START to DONE.
-    legs_s = np.diff(reports_s, prepend=reports_s[-1] - tablet.time_s)
-    return Mission(stage.given, plans[0], legs_s)
+    legs_s = np.diff(reports_s, prepend=reports_s[-1] - time_s)
+    return Mission(stage.arena, plans[0], legs_s)
 
 
 def errors_s(missions: list[Mission], values: Floats) -> list[Floats]:

@@ -15,22 +15,23 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_perception.task1.identity import Identities
 from paddock_planning.task1.planner import Planner
-from paddock_sim.sweep import Case, local_workers, try_case
+from paddock_sim.sweep import local_workers, try_stage
 from paddock_sim.task1.arenas import generate_rows
+from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.vehicle.geometric import describe_detector
 
 KINDS = "bad start", "push", "bad start and push", "neither"
 _LATEST_PUSH_S = 12.0
 
 
-def case_of(kind: str, seed: int, settings: Settings) -> Case:
+def case_of(kind: str, seed: int, settings: Settings) -> Task1Stage:
     rng, changes = random.Random(seed), dict[str, object]({"sim.seed": seed})
     if "bad start" in kind:
         changes |= {"world.start_error_m": 0.03, "world.start_error_deg": 6}
     if "push" in kind:
         changes["faults.push_at_s"] = round(rng.uniform(0, _LATEST_PUSH_S), 2)
         changes["faults.push_m"] = rng.choice([-0.1, 0.1])
-    return Case(f"seed {seed}", kind, Layout(generate_rows(seed), {}), changed(settings, changes))
+    return Task1Stage(changed(settings, changes), Layout(generate_rows(seed), {}), kind)
 
 
 def main() -> None:
@@ -52,21 +53,24 @@ def main() -> None:
         if given.baseline:
             stack.enter_context(patch.object(Identities, "see", lambda *_: {}))
             stack.enter_context(patch.object(Identities, "doubt", lambda *_: ""))
-        trials = stack.enter_context(local_workers(given.jobs)).map(try_case, cases)
+        trials = stack.enter_context(local_workers(given.jobs)).map(try_stage, cases)
         for number, (case, trial) in enumerate(zip(cases, trials, strict=True), 1):
             run = trial.verdict
-            totals[case.params].update(
+            totals[case.name].update(
                 runs=1,
                 clean=run.clean,
                 wrong=run.wrong,
                 read=run.cards_read,
                 cards=run.cards,
-                unreadable=sum(target.excused for target in run.targets),
+                unreadable=sum(target["excused"] for target in run.details["targets"]),
                 touching=bool(run.contacts),
                 ms=round(1000 * run.time_s),
             )
-            if run.wrong or (case.params == "neither" and not run.clean):
-                print(f"{case.params}, {case.name}: {'; '.join(run.blemishes)}", flush=True)
+            if run.wrong or (case.name == "neither" and not run.clean):
+                print(
+                    f"{case.name}, seed {case.settings.sim.seed}: {'; '.join(run.blemishes)}",
+                    flush=True,
+                )
             if number % 100 == 0:
                 so_far = sum(totals.values(), Counter[str]())
                 read = f"{so_far['read']} of {so_far['cards']} cards read"

@@ -5,14 +5,15 @@ import pytest
 from paddock_core.arena.layout_file import Layout, load_arena
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_sim.sweep import Case, try_case
+from paddock_sim.sweep import try_stage
 from paddock_sim.task1.arenas import generate_arena
+from paddock_sim.task1.stage import Task1Stage
 
 SLOW_CAR = {"vehicle.top_speed_mps": 0.4, "vehicle.lock_speed_mps": 0.22}
 
 
 def trial_of(layout, changes):
-    trial = try_case(Case("", "", layout, changed(Settings(), {"sim.geometric": True, **changes})))
+    trial = try_stage(Task1Stage(changed(Settings(), {"sim.geometric": True, **changes}), layout))
     assert trial.verdict.outcome == "complete"
     return trial
 
@@ -24,7 +25,7 @@ def trial_of(layout, changes):
 )
 def test_the_planned_time_is_within_a_tenth_of_the_driven(seed, changes):
     trial = trial_of(Layout(generate_arena(seed), {}), {"sim.seed": seed, **changes})
-    assert trial.planned_s == pytest.approx(trial.verdict.time_s, rel=0.1)
+    assert trial.keys["planned_s"] == pytest.approx(trial.verdict.time_s, rel=0.1)
 
 
 @pytest.mark.reference
@@ -35,4 +36,4 @@ def test_so_it_is_on_every_teams_layout_of_eight(reference_data):
     assert full
     for name, layout in full.items():
         trial = trial_of(layout, {})
-        assert trial.planned_s == pytest.approx(trial.verdict.time_s, rel=0.1), name
+        assert trial.keys["planned_s"] == pytest.approx(trial.verdict.time_s, rel=0.1), name

@@ -16,11 +16,13 @@ from paddock_core.arena.layout_file import parse_arena
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Side
+from paddock_missions.spec import stage_of
 from paddock_sim import fast
-from paddock_sim.evidence import ending, read_evidence
-from paddock_sim.stage import SprintStage, set_stage
+from paddock_sim.judging import judge, read_log
 from paddock_sim.tablet.script import ScriptedTablet
+from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.task2.course import Course
+from paddock_sim.task2.stage import Task2Stage
 from paddock_sim.truth import TRUTH
 from paddock_tablet.bridge import TABLET
 
@@ -43,19 +45,19 @@ class TwoRuns(ScriptedTablet):
 def record(folder, task, faults=(), line=b"", tablet=ScriptedTablet):
     changes = {f"faults.{name}": value for name, value in dict(faults).items()}
     changes |= {"sim.geometric": True, "recorder.runs_dir": str(folder), "task2.back_offs": 1}
-    settings = changed(Settings(), changes)
+    settings = changed(Settings(), changes | {"sim.task": task})
     if task == "task1":
         layout = parse_arena("ALG|1,55,125,S|2,155,155,W", settings.vehicle)
-        stage = set_stage(layout, settings)
+        stage = Task1Stage(settings, layout)
     else:
-        stage = SprintStage(Course(0.8, 0.8, 0.5, 0.5, tuple(Side)), settings.faults.covered_arrow)
-    car = fast.Car(settings, stage)
+        stage = Task2Stage(settings, Course(0.8, 0.8, 0.5, 0.5, tuple(Side)))
+    car = fast.Car(stage)
     if line:
         car.bus.subscribe(
             TRUTH, lambda it: 2 < it.stamp_s < 2.03 and car.bus.publish(TABLET.received, line)
         )
-    person = tablet(getattr(stage, "given", None), settings.task1)
-    return fast.run_recorded(car, settings, stage, person)
+    car.play(tablet(stage.arena, settings.task1), record=True)
+    return car.log.folder
 
 
 def run(program, *arguments):
@@ -116,7 +118,8 @@ def test_a_disk_that_fills_in_mid_run_ends_the_recording_and_not_the_run(tmp_pat
 
     monkeypatch.setattr(SealedFile, "_write_at_end", write_while_there_is_room)
     folder = record(tmp_path, "task2", tablet=lambda *_: person)
-    assert ending(read_evidence(folder), person)[0].value == "complete"
+    stage = stage_of(changed(Settings(), {"sim.task": "task2"}))
+    assert judge(stage, read_log(stage, folder), person).outcome == "complete"
     assert "the recording stopped: No space left" in first_problem(folder)
 
 
@@ -125,15 +128,12 @@ def test_a_stop_from_the_tablet_is_the_first_thing_that_went_wrong(tmp_path):
     assert problem.startswith("At 2.0 s an emergency stop from tablet came")
 
 
-@pytest.mark.parametrize("method", ["journal", "topics"])
 @pytest.mark.parametrize("task", ["task1", "task2"])
-def test_a_replay_differs_only_with_a_changed_setting(tmp_path, monkeypatch, task, method):
-    if method == "topics":
-        monkeypatch.setattr(fast, "journalled", lambda component: component)
+def test_a_replay_differs_only_with_a_changed_setting(tmp_path, task):
     folder = record(tmp_path, task)
     assert first_problem(folder) is None
     same = replay(folder)
-    assert (same["method"], same["differences"], same["warnings"]) == (method, [], [])
+    assert (same["method"], same["differences"], same["warnings"]) == ("journal", [], [])
     assert min(same["compared"][task], same["compared"]["motion_controller"]) > 30
     first = replay(folder, "--set", "tracker.lookahead_m=0.3")["first_difference"]
     assert (first["component"], first["channel"]) == ("motion_controller", "/cmd_vel")

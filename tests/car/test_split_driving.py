@@ -12,6 +12,7 @@ from paddock_core.arena.mission import Photo
 from paddock_core.arena.task2 import Measured, Step
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
+from paddock_missions.spec import stage_of
 from paddock_perception.split import LaptopObserver, StandbyObserver
 from paddock_planning.split import LaptopPlanner, StandbyPlanner
 from paddock_ros import topics
@@ -20,11 +21,7 @@ from paddock_ros.channels import Call, Topic
 from paddock_ros.split import shared_settings
 from paddock_ros.way_home import WayHomeRequest
 from paddock_sim import fast
-from paddock_sim.stage import load_stage
 from paddock_sim.tablet.script import ScriptedTablet
-from paddock_sim.task1.verdict import judge
-from paddock_sim.task2 import verdict as sprint_verdict
-from paddock_sim.task2.course import load_course
 from paddock_sim.truth import TRUTH
 from paddock_sim.vehicle.geometric import GeometricDetector
 
@@ -58,11 +55,10 @@ class Pair:
         monkeypatch.setattr(
             fast, "Observer", lambda own, detect: StandbyObserver(own, self._counted("car", detect))
         )
-        monkeypatch.setattr(sprint_verdict, "Car", self.build)
-        monkeypatch.setattr(sprint_verdict, "ScriptedTablet", WaitingTablet)
 
-    def build(self, settings, stage, mission=None):
-        car, own = fast.Car(settings, stage, mission), changed(settings, self._laptop_changes)
+    def build(self, settings):
+        stage = stage_of(settings)
+        car, own = fast.Car(stage), changed(settings, self._laptop_changes)
         eye = GeometricDetector(own, stage.blocks)
         nodes = LaptopObserver(own, self._counted("laptop", eye.detect)), LaptopPlanner(own)
         self._car, self._laptop = car.bus, Bus(nodes)
@@ -82,17 +78,14 @@ class Pair:
         return [text for text in self.said[topics.TABLET_STATUS] if "by itself" in text]
 
     def sprint(self, record=False, **changes):
-        course = load_course(SIM / "courses/demo.json")
-        case = sprint_verdict.SprintCase("", course, changed(SETTINGS, changes))
-        if record:
-            return sprint_verdict.record_sprint(case)[0], case.settings
-        return sprint_verdict.try_sprint(case).verdict
+        changes |= {"sim.task": "task2", "sim.arena": str(SIM / "courses/demo.json")}
+        car = self.build(changed(SETTINGS, changes))
+        verdict = car.run(WaitingTablet(None, SETTINGS.task1), record)
+        return (verdict, car.stage.settings) if record else verdict
 
     def visit(self):
-        stage = load_stage(SETTINGS)
-        tablet = WaitingTablet(stage.given, SETTINGS.task1)
-        evidence = fast.run_unrecorded(self.build(SETTINGS, stage), tablet)
-        return judge(evidence, stage, tablet, SETTINGS)
+        car = self.build(SETTINGS)
+        return car.run(WaitingTablet(car.stage.arena, SETTINGS.task1))
 
     def _counted(self, machine, detect):
         return lambda *frame: self.reads.update([machine]) or detect(*frame)

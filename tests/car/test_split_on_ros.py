@@ -14,14 +14,11 @@ from paddock_bags.read.locate import locate
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import dump_settings
+from paddock_missions.spec import stage_of
 from paddock_ros import topics
-from paddock_sim.evidence import read_evidence
+from paddock_sim.judging import judge, read_log
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.stage import load_stage
 from paddock_sim.tablet.script import ScriptedTablet
-from paddock_sim.task1.verdict import judge
-from paddock_sim.task2.course import load_course
-from paddock_sim.task2.verdict import SprintCase, judge_run
 
 pytestmark = [pytest.mark.slow, pytest.mark.realtime]
 
@@ -92,10 +89,10 @@ class Machines:
         self._until(lambda: "duration_s" in (run / "run_info.yaml").read_text())
         return run
 
-    def sprint(self, cut_when=lambda _: False):
-        tablet = ScriptedTablet(None, self.settings.task1)
-        case = SprintCase("", load_course(WORLDS["task2"]), self.settings)
-        return judge_run(case, self.play(tablet, lambda: cut_when(tablet)), tablet)
+    def run(self, cut_when=lambda _: False):
+        stage = stage_of(self.settings)
+        tablet = ScriptedTablet(stage.arena, self.settings.task1)
+        return judge(stage, read_log(stage, self.play(tablet, lambda: cut_when(tablet))), tablet)
 
     def sent_bytes(self):
         [cable] = json.loads(self.ip(self.car, "-json -statistics link show wlan0"))
@@ -136,11 +133,9 @@ def done_alone(verdict):
 
 def test_task_1_is_clean_with_the_laptop_s_work_and_its_photographs_are_on_the_car(machines):
     machines.switch_on("task1", PATIENT)
-    stage = load_stage(machines.settings)
-    tablet = ScriptedTablet(stage.given, machines.settings.task1)
-    verdict = judge(read_evidence(machines.play(tablet)), stage, tablet, machines.settings)
+    verdict = machines.run()
     assert (verdict.blemishes, done_alone(verdict)) == ([], set())
-    assert [Path(target.photo).is_file() for target in verdict.targets] == [True] * 6
+    assert [Path(target["photo"]).is_file() for target in verdict.details["targets"]] == [True] * 6
     assert {file.name for file in (machines.folder / "laptop").iterdir()} == {"log", "robot.yaml"}
     # The frames took the cable, but none of them raw.
     frames = len(recorded(verdict, topics.CAMERA_HEALTH))
@@ -149,15 +144,15 @@ def test_task_1_is_clean_with_the_laptop_s_work_and_its_photographs_are_on_the_c
 
 def test_task_2_is_clean_on_the_laptop_s_way_home(machines):
     machines.switch_on("task2", PATIENT)
-    verdict = machines.sprint()
+    verdict = machines.run()
     assert (verdict.blemishes, done_alone(verdict)) == ([], set())
     assert any(answer.value for answer in recorded(verdict, topics.WAY_HOME))
 
 
 def test_with_the_link_cut_at_the_first_arrow_the_car_plans_its_way_home_and_parks(machines):
     machines.switch_on("task2", {})
-    verdict = machines.sprint(cut_when=lambda tablet: tablet.reports)
-    assert (verdict.blemishes, verdict.parked) == ([], True)
+    verdict = machines.run(cut_when=lambda tablet: tablet.reports)
+    assert (verdict.blemishes, verdict.details["parked"]) == ([], True)
     assert recorded(verdict, topics.WAY_HOME) == []
     assert done_alone(verdict) == {
         "the car reads the frames by itself",

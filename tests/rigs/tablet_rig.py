@@ -10,11 +10,11 @@ from functools import partial
 
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
+from paddock_missions.spec import stage_of
 from paddock_ros import topics
 from paddock_ros.serial_device import SerialDevice
-from paddock_sim.fast import Car, run_unrecorded
+from paddock_sim.fast import Car
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.stage import load_either_stage
 from paddock_tablet.bridge import TABLET
 from paddock_tablet.page_server import PageServer, address, listen
 from paddock_tablet.pairing_file import write_new_pairing
@@ -38,8 +38,8 @@ class LiveCar:
         changes = {"tablet.pairing_file": str(file), "tablet.page_port": free_port(), **changes}
         settings = changed(Settings(), changes)
         self.code, self.speed = write_new_pairing(file).code, speed
-        self.stage = load_either_stage(settings)
-        self.car = Car(settings, self.stage)
+        self.stage = stage_of(settings)
+        self.car = Car(self.stage)
         self.pty = PtyLink(folder / "tablet")
         self.heard, self.teleop = [], []
         self._inbox, self._stop, self._due_s = queue.SimpleQueue(), threading.Event(), 0.0
@@ -53,7 +53,7 @@ class LiveCar:
         bus.subscribe(topics.TELEOP, self.teleop.append)
         self._threads = [
             threading.Thread(target=device.serve, args=[self._stop]),
-            threading.Thread(target=run_unrecorded, args=[self.car, self]),
+            threading.Thread(target=self.car.play, args=[self]),
         ]
 
     def _start_page_server(self):

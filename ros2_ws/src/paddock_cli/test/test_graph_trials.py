@@ -2,11 +2,13 @@
 
 import pytest
 
-from paddock_cli.sim import graph_trials, ros_backend
+from paddock_cli.sim import ros_backend
+from paddock_cli.sim.command import Backend
+from paddock_cli.sim.sweeping import try_on_graph
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_sim.task2.course import standard_courses
-from paddock_sim.task2.verdict import SprintCase
+from paddock_sim.task2.stage import Task2Stage
 
 
 def test_cases_do_not_share_the_partition_that_the_user_has_set(monkeypatch, tmp_path):
@@ -22,6 +24,6 @@ def test_cases_do_not_share_the_partition_that_the_user_has_set(monkeypatch, tmp
     settings = changed(Settings(), {"sim.task": "task2", "recorder.runs_dir": str(tmp_path)})
     for course in standard_courses()[:2]:
         with pytest.raises(InterruptedError):
-            graph_trials.try_sprint(True, SprintCase("default", course, settings))
+            try_on_graph(Backend.GAZEBO, Task2Stage(settings, course))
     (first,), (second,) = partitions
     assert len({first, second, "mine"}) == 3

@@ -6,8 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from paddock_core.arena.mission import Outcome
 from paddock_core.geometry import Pose
-from paddock_missions.stage import Stage
-from paddock_ros.channels import Topic
+from paddock_missions.stage import Heard, Stage
 
 StageT = TypeVar("StageT", bound=Stage, covariant=True)
 
@@ -38,7 +37,7 @@ class Evidence:
     photographed: Collection[int] = ()
     """Also those that a full disk lost, since they still went to the tablet."""
     photos: Mapping[int, str] = field(default_factory=dict)
-    heard: Mapping[Topic[Any], Sequence[Any]] = field(default_factory=dict)
+    heard: Heard = field(default_factory=dict)
     run_dir: str | None = None
 
 

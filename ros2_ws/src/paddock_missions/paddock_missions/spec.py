@@ -114,7 +114,7 @@ def stage_type(name: str) -> type[Stage]:
 def open_stage(settings: Settings, file: Path | None, note: Note) -> Stage:
     """Of the mission `sim.task`. With no file, it is generated from the seed."""
     kind, once = stage_type(settings.sim.task), cache(note)
-    stage = kind.load(file, settings, once) if file else kind.generate(settings)
+    stage = kind.load(file, settings, once) if file else kind(settings)
     if stage.warning:
         once(f"Warning: {stage.warning}")
     return stage

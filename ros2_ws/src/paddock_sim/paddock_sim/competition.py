@@ -11,7 +11,7 @@ from paddock_missions.stage import Stage
 def breaches(
     stage: Stage, run: Evidence, zone: tuple[str, Bounds], limit_s: float, read: Collection[int]
 ) -> list[str]:
-    """What disqualifies a run that must start in the named `zone`, and reported the cards `read`."""
+    """What disqualifies a run that must start in the named `zone`, and reports `read`."""
     found, (name, bounds) = [], zone
     if run.track and (over_m := outside_m(run.track[0], stage.settings.vehicle, bounds)):
         found.append(f"the car started {over_m * 100:.1f} cm outside the {name}")

@@ -64,7 +64,7 @@ def judge(stage: Stage, log: RunLog, tablet: ScriptedTablet) -> Verdict:
     outcome, reason = _ending(log, tablet)
     touches = None
     if log.touched_at is not None:
-        touches = name_touches(log.track, log.touched_at, stage.solids, stage.settings.vehicle)
+        touches = name_touches(log.track, log.touched_at, stage.blocks, stage.settings.vehicle)
     run = Evidence(
         outcome=outcome,
         reason=reason,

@@ -1,11 +1,11 @@
 """Names what the car touched, from its true path."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from shapely import Polygon, box
 
-from paddock_core.arena.task2 import Bounds
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
 from paddock_missions.score import Touch
@@ -16,10 +16,10 @@ _SUNK_M, _SCRAPED_M = 0.01, 0.05
 
 
 def name_touches(
-    track: Sequence[Pose], moments: Iterable[int], solids: Mapping[str, Bounds], vehicle: Vehicle
+    track: Sequence[Pose], moments: Iterable[int], blocks: Sequence[Block], vehicle: Vehicle
 ) -> list[Touch]:
     """`moments` are the places in the track at which the world counted a touch."""
-    shapes = {name: box(*bounds) for name, bounds in solids.items()}
+    shapes = {b.name or f"block {number}": box(*b.bounds) for number, b in enumerate(blocks, 1)}
     until: dict[str, int] = {}
     touches = []
     for first in moments:

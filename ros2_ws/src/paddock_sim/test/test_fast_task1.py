@@ -9,13 +9,13 @@ from paddock_core.arena.layout_file import parse_arena
 from paddock_core.arena.plan import Plan, Unreachable
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
+from paddock_missions.spec import Node
 from paddock_planning.task1.planner import Planner
 from paddock_ros import topics
-from paddock_sim.evidence import read_evidence
-from paddock_sim.fast import Car, run_recorded, run_unrecorded
-from paddock_sim.stage import set_stage
+from paddock_sim.fast import Car
+from paddock_sim.judging import judge, read_log
 from paddock_sim.tablet.script import ScriptedTablet
-from paddock_sim.task1.verdict import judge
+from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.truth import TRUTH
 from paddock_tablet.bridge import TABLET
 
@@ -26,16 +26,17 @@ FAR = "ALG|1,25,195,S"
 class Run:
     def __init__(self, layout, changes=()):
         self.settings = changed(Settings(), {"sim.geometric": True, **dict(changes)})
-        self.stage = set_stage(parse_arena(layout, self.settings.vehicle), self.settings)
-        self.car = Car(self.settings, self.stage)
-        self.tablet = ScriptedTablet(self.stage.given, self.settings.task1)
+        self.stage = Task1Stage(self.settings, parse_arena(layout, self.settings.vehicle))
+        self.car = Car(self.stage)
+        self.tablet = ScriptedTablet(self.stage.arena, self.settings.task1)
 
     def verdict(self):
-        return judge(run_unrecorded(self.car, self.tablet), self.stage, self.tablet, self.settings)
+        return self.car.run(self.tablet)
 
     def recorded(self):
-        folder = run_recorded(self.car, self.settings, self.stage, self.tablet)
-        return judge(read_evidence(folder), self.stage, self.tablet, self.settings)
+        """Judged from its files alone, as the other backends are."""
+        self.car.play(self.tablet, record=True)
+        return judge(self.stage, read_log(self.stage, self.car.log.folder), self.tablet)
 
     def in_mid_leg(self, action):
         """Do this as the car passes y = 0.4 m, and return the speeds from then on, by time."""
@@ -78,7 +79,7 @@ def test_recording_does_not_change_a_run_but_the_seed_does(tmp_path):
 )
 def test_a_killed_node_starts_the_braking_within_0_8_s(part, reason):
     run = Run(FAR, {"vehicle.top_speed_mps": 0.35})
-    speeds_mps = run.in_mid_leg(lambda: run.car.bus.kill(getattr(run.car, part)))
+    speeds_mps = run.in_mid_leg(lambda: run.car.bus.kill(run.car.parts[Node(part)]))
     verdict = run.verdict()
     assert (verdict.outcome, verdict.contacts) == ("failed", 0)
     assert verdict.reason.startswith(reason)
@@ -124,7 +125,8 @@ def test_an_unreachable_obstacle_is_named_and_the_rest_are_read():
     run.car.bus.subscribe(topics.MISS, misses.append)
     verdict = run.verdict()
     assert verdict.clean
-    assert [target.reported is None for target in verdict.targets] == [False, False, False, True]
+    targets = verdict.details["targets"]
+    assert [target["reported"] is None for target in targets] == [False, False, False, True]
     assert [(miss.obstacle, "no room" in miss.reason) for miss in misses] == [(4, True)]
 
 
@@ -138,7 +140,7 @@ def test_a_planner_that_visits_nothing_is_not_clean(monkeypatch):
         return Plan((), tuple(Unreachable(visit.obstacle, "no room") for visit in request.visits))
 
     run = Run(THREE)
-    monkeypatch.setattr(Planner, "tour", nothing)
+    monkeypatch.setattr(Planner, "plan", nothing)
     monkeypatch.setattr(Planner, "warm_up", lambda _: None)
     verdict = run.verdict()
     assert (verdict.outcome, verdict.cards_read, verdict.cards) == ("complete", 0, 3)
@@ -153,7 +155,7 @@ def test_a_real_contact_reaches_the_score(tmp_path):
     assert verdict.contacts == run.car.world.contacts > 0
     assert len(verdict.touched) == verdict.contacts
     assert any(f"touched {verdict.touched[0]} " in blemish for blemish in verdict.blemishes)
-    assert judge(run.car.evidence, run.stage, run.tablet, run.settings).touched == verdict.touched
+    assert judge(run.stage, run.car.log, run.tablet).touched == verdict.touched
 
 
 def test_sightings_keep_the_pose_nearer_the_truth():

@@ -12,10 +12,11 @@ from paddock_core.signals import Edge, Side, Stop
 from paddock_missions.task2.mission import Task2
 from paddock_ros import topics
 from paddock_ros.channels import Call
-from paddock_sim.fast import Car, run_unrecorded
+from paddock_sim.fast import Car
+from paddock_sim.sweep import try_stage
 from paddock_sim.tablet.script import ScriptedTablet
 from paddock_sim.task2.course import Course, generate_course
-from paddock_sim.task2.verdict import SprintCase, try_sprint
+from paddock_sim.task2.stage import Task2Stage
 
 LEFT, RIGHT = Side
 TIGHT = Course(0.6, 0.6, 0.5, 0.5, (LEFT, RIGHT))
@@ -29,23 +30,24 @@ CORNERS = [
 
 def case(course, **changes):
     changes = {name.replace("__", "."): value for name, value in changes.items()}
-    return SprintCase("", course, changed(Settings(), {"sim.geometric": True, **changes}))
+    changes = {"sim.task": "task2", "sim.geometric": True, **changes}
+    return Task2Stage(changed(Settings(), changes), course)
 
 
 def verdict(course, **changes):
-    return try_sprint(case(course, **changes)).verdict
+    return Car(case(course, **changes)).run()
 
 
 class Watched:
     """A run whose tablet lines are kept, and whose car can be meddled with on the way."""
 
     def __init__(self, sprint, mission=None):
-        self.car, self.lines = Car(sprint.settings, sprint.stage, mission), []
+        self.car, self.lines = Car(sprint, mission), []
         self._tablet = ScriptedTablet(None, sprint.settings.task1, self.lines.append)
 
     def run(self):
-        self.evidence = run_unrecorded(self.car, self._tablet)
-        return self.evidence.result
+        self.verdict = self.car.run(self._tablet)
+        return self.car.log.heard[topics.RESULT][0]
 
     def said(self, start):
         return [line for line in self.lines if line.startswith(start)]
@@ -58,14 +60,14 @@ class Watched:
 def test_the_corners_of_the_range_are_clean_and_measured(course, mode, measure):
     run = verdict(course, task2__mode=mode, task2__measure=measure)
     assert run.blemishes == []
-    assert run.measured_by == ("sweep" if measure == "sweep" else "bullseyes")
-    assert run.obstacle2_measured_m == pytest.approx(course.obstacle2_m, abs=0.03)
+    assert run.details["measured_by"] == ("sweep" if measure == "sweep" else "bullseyes")
+    assert run.details["obstacle2_measured_m"] == pytest.approx(course.obstacle2_m, abs=0.03)
 
 
 def test_a_run_with_the_camera_is_clean_and_one_seed_gives_one_run():
-    first, second = (try_sprint(case(TIGHT, sim__geometric=False)) for _ in range(2))
+    first, second = (try_stage(case(TIGHT, sim__geometric=False)) for _ in range(2))
     assert first.verdict.blemishes == []
-    assert first == second
+    assert (first.verdict, first.track) == (second.verdict, second.track)
 
 
 def test_a_sweep_waits_for_the_echoes_to_place_a_face_that_looked_nearer():
@@ -79,7 +81,7 @@ def test_with_no_bullseye_the_car_sweeps_by_itself():
             return [replace(b, cards=b.cards[:1]) for b in Course.blocks(self, covered_arrow)]
 
     run = verdict(Bare(0.8, 0.8, 0.7, 0.5, (LEFT, LEFT)))
-    assert (run.blemishes, run.measured_by) == ([], "sweep")
+    assert (run.blemishes, run.details["measured_by"]) == ([], "sweep")
 
 
 @pytest.mark.parametrize(("lost", "reason"), [(1, "parked"), (99, "3 sweeps failed")])
@@ -98,7 +100,7 @@ def test_a_sweep_whose_edge_is_lost_is_repeated(lost, reason):
     watched = Watched(sprint, mission)
     assert watched.run().reason.startswith(reason)
     assert watched.said("STATUS,sweeping again: the board reported no edge")
-    assert watched.evidence.contacts == 0
+    assert watched.verdict.contacts == 0
 
 
 @pytest.mark.parametrize("yaw_rad", [1.4, 0.7])
@@ -113,7 +115,7 @@ def test_a_drive_that_fails_in_the_turn_before_a_sweep_finishes_the_turn(yaw_rad
 
     bus.subscribe(topics.FOLLOW_PATH.request, goals.append)
     bus.subscribe(topics.TASK2_STATE, cancel)
-    assert (watched.run().reason, watched.evidence.contacts) == ("parked", 0)
+    assert (watched.run().reason, watched.verdict.contacts) == ("parked", 0)
     assert watched.said("STATUS,planning again after: CANCELLED")
 
 
@@ -123,7 +125,7 @@ def test_with_an_arrow_covered_the_car_backs_off_five_times_and_does_not_guess(a
     watched.car.bus.subscribe(topics.TABLET_STATUS, lambda _: places.append(watched.car.world.pose))
     result = watched.run()
     assert result.reason == f"arrow {arrow} was not read, after 5 back-offs"
-    assert (len({*watched.said("T2_ARROW")}), watched.evidence.contacts) == (arrow - 1, 0)
+    assert (len({*watched.said("T2_ARROW")}), watched.verdict.contacts) == (arrow - 1, 0)
     assert len(places) == 5
     end = watched.car.world.pose
     assert places[0].distance_to(end) == pytest.approx(0.25, abs=0.04)
@@ -135,7 +137,7 @@ def test_with_an_arrow_covered_the_car_backs_off_five_times_and_does_not_guess(a
 def test_a_fallback_side_is_taken_only_when_set():
     changes = {"faults__covered_arrow": 2, "task2__back_offs": 1}
     assert verdict(TIGHT, task2__fallback_side="right", **changes).clean
-    assert verdict(TIGHT, task2__fallback_side="left", **changes).wrong_side
+    assert verdict(TIGHT, task2__fallback_side="left", **changes).details["wrong_side"]
 
 
 def test_a_lucky_guess_is_no_card_read_and_does_not_qualify():
@@ -167,7 +169,7 @@ def pushed_on_the_last_approach(left_m, turn_deg):
 def test_a_car_that_is_turned_off_its_last_approach_parks_on_a_retry(turn_deg):
     watched, result = pushed_on_the_last_approach(0.0, turn_deg)
     assert watched.said("STATUS,planning again after: OFF_PATH")
-    assert (result.reason, watched.evidence.contacts) == ("parked", 0)
+    assert (result.reason, watched.verdict.contacts) == ("parked", 0)
     assert abs(watched.car.world.pose.x) < 0.2 < 0.17 - watched.car.world.pose.y
 
 
@@ -206,10 +208,10 @@ def test_each_arrow_has_a_photograph_of_its_own_obstacle_which_the_tablet_is_off
 
 def test_a_sprint_that_fails_keeps_the_photograph_that_it_has():
     watched = Watched(case(TIGHT, faults__covered_arrow=2, task2__back_offs=0))
-    assert (watched.run().outcome.value, watched.evidence.photographed) == ("failed", {1})
+    assert (watched.run().outcome.value, watched.car.log.photographed) == ("failed", {1})
 
 
-def test_rails_keep_to_their_two_speeds():
+def test_the_fixed_moves_keep_to_their_two_speeds():
     watched, commands = Watched(case(CORNERS[0], task2__mode="rails")), []
     watched.car.bus.subscribe(topics.CMD_VEL, commands.append)
     watched.run()

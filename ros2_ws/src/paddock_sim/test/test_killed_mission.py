@@ -8,9 +8,9 @@ import pytest
 from paddock_core.motion import MotionStatus
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
+from paddock_missions.spec import stage_of
 from paddock_ros import topics
-from paddock_sim.fast import Car, run_unrecorded
-from paddock_sim.stage import load_either_stage
+from paddock_sim.fast import Car
 
 
 class Killer:
@@ -49,7 +49,7 @@ def test_the_car_halts_on_its_path_when_its_mission_is_killed(tmp_path, task, ar
         (file := tmp_path / "arena.json").write_text(json.dumps(arena))
     changes = {"sim.task": task, "sim.arena": str(file), "sim.geometric": True}
     settings = changed(Settings(), changes)
-    car = Car(settings, load_either_stage(settings))
-    run_unrecorded(car, killer := Killer(car, [lines]))
+    car = Car(stage_of(settings))
+    car.play(killer := Killer(car, [lines]))
     assert [result.status for result in killer.results] == [MotionStatus.CANCELLED]
     assert killer.moved_s[-1] - killer.killed_s < 2

@@ -45,7 +45,7 @@ def test_the_planner_visits_every_card_that_is_not_excused(seed):
     layout = generate_arena(seed)
     visited = {
         leg.view.obstacle
-        for leg in Planner(Settings()).tour(PlanRequest.of_all(layout, START)).legs
+        for leg in Planner(Settings()).plan(PlanRequest.of_all(layout, START)).legs
     }
     excused = set(unreadable(layout, START, Settings()))
     assert visited | excused == {obstacle.id for obstacle in layout.obstacles}

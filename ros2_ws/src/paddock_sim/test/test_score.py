@@ -2,20 +2,31 @@ from dataclasses import replace
 
 import pytest
 
+from paddock_core.arena.layout_file import Layout, parse_arena
 from paddock_core.arena.mission import Outcome
-from paddock_sim.task1.score import Performance, Score, score
-from paddock_sim.touches import Touch
+from paddock_core.geometry import Pose
+from paddock_core.settings import Settings
+from paddock_missions.score import Evidence, Touch
+from paddock_sim.judging import verdict_on
+from paddock_sim.task1.stage import Task1Stage
 
-SYMBOLS = {1: 17, 2: 30}
-GOOD = Performance(Outcome.COMPLETE, 30.0, [(2, 30), (1, 17)], {1, 2, 3}, [], 0.0)
+OPEN, FACING_THE_EDGE = "ALG|1,55,125,S|2,155,155,W", "ALG|1,55,125,S|2,195,105,E"
+GOOD = Evidence(
+    outcome=Outcome.COMPLETE, time_s=30.0, reports=[(2, 30), (1, 17)], photographed={1, 2, 3}
+)
 
 
-def marks(unreadable=(), **changes):
-    return score(replace(GOOD, **changes), SYMBOLS, unreadable)
+def marks(line=OPEN, **changes):
+    layout = Layout(parse_arena(line, Settings().vehicle).arena, {1: 17, 2: 30})
+    return verdict_on(Task1Stage(Settings(), layout), replace(GOOD, **changes))
+
+
+def totals(run):
+    return run.details["points"], run.cards_read, run.disqualifications, run.blemishes
 
 
 def test_a_good_run_is_clean_and_has_10_points_a_card():
-    assert marks() == Score(20, 2, [], [])
+    assert totals(marks()) == (20, 2, [], [])
 
 
 @pytest.mark.parametrize(
@@ -36,7 +47,7 @@ def test_a_good_run_is_clean_and_has_10_points_a_card():
 )
 def test_each_fault_alone_spoils_the_run_but_does_not_disqualify(change, points, blemish):
     run = marks(**change)
-    assert (run.points, run.blemishes, run.disqualifications) == (points, [blemish], [])
+    assert (run.details["points"], run.blemishes, run.disqualifications) == (points, [blemish], [])
 
 
 @pytest.mark.parametrize(
@@ -44,7 +55,10 @@ def test_each_fault_alone_spoils_the_run_but_does_not_disqualify(change, points,
     [
         ({"time_s": 360.1}, "it took over 360 s"),
         ({"outcome": Outcome.ESTOP}, "it did not stop by itself"),
-        ({"outside_m": 0.07}, "the car started 7.0 cm outside the start zone"),
+        (
+            {"track": [Pose(Settings().vehicle.tail_m - 0.07, 0.2)]},
+            "the car started 7.0 cm outside the start zone",
+        ),
         ({"photographed": {2}}, "there is no photograph of obstacle 1"),
     ],
 )
@@ -54,5 +68,5 @@ def test_each_breach_of_the_rules_alone_disqualifies(change, cause):
 
 
 def test_an_unreadable_card_may_be_missed_but_not_misread():
-    assert marks([2], reports=[(1, 17)]) == Score(10, 1, [], [])
-    assert marks([2], reports=[(1, 17), (2, 31)]).blemishes != []
+    assert totals(marks(FACING_THE_EDGE, reports=[(1, 17)])) == (10, 1, [], [])
+    assert marks(FACING_THE_EDGE, reports=[(1, 17), (2, 31)]).blemishes != []

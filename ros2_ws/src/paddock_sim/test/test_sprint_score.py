@@ -9,27 +9,30 @@ from hypothesis import strategies as st
 from paddock_core.arena.mission import Outcome
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Side
-from paddock_sim.stage import SprintStage
-from paddock_sim.task1.score import Performance
+from paddock_missions.score import Evidence, Touch
+from paddock_sim.judging import verdict_on
 from paddock_sim.task2.course import Course, generate_course, parse_course, standard_courses
-from paddock_sim.task2.score import score
-from paddock_sim.touches import Touch, name_touches
+from paddock_sim.task2.stage import Task2Stage
+from paddock_sim.touches import name_touches
 
 COURSE = Course(1.0, 1.0, 0.6, 0.5, (Side.LEFT, Side.RIGHT))
 OUT = [(0, -0.25), (-0.2, 0.9), (-0.2, 1.2)]
 ROUND = [(0.5, 2.0), (0.5, 2.4), (-0.5, 2.4), (-0.5, 2.0)]
 BACK = [(-0.25, 1.2), (-0.25, 0.9)]
 PARKED = Pose(0.0, -0.15, -math.pi / 2)
-
-
-GOOD = Performance(Outcome.COMPLETE, 20.0, [(1, 39), (2, 38)], {1, 2}, [], 0.0)
+STAGE = Task2Stage(changed(Settings(), {"sim.task": "task2"}), COURSE)
+GOOD = Evidence(
+    outcome=Outcome.COMPLETE, time_s=20.0, reports=[(1, 39), (2, 38)], photographed={1, 2}
+)
 
 
 def marks(points=(*OUT, *ROUND, *BACK), end=PARKED, **changes):
     track = [*(Pose(*point) for point in points), end]
-    return score(SprintStage(COURSE), Vehicle(), track, replace(GOOD, **changes))
+    return verdict_on(STAGE, replace(GOOD, track=track, **changes))
 
 
 def mirrored(points):
@@ -55,7 +58,7 @@ def test_backing_out_and_passing_on_the_same_side_again_is_clean():
 )
 def test_a_wrong_side_fails(points, number):
     run = marks(points)
-    assert (run.wrong_side, run.blemishes) == (
+    assert (run.details["wrong_side"], run.blemishes) == (
         True,
         [f"it passed obstacle {number} on the wrong side"],
     )
@@ -72,7 +75,7 @@ def test_a_short_cut_in_front_of_obstacle_2_fails(instead):
 
 def test_each_touch_of_an_obstacle_adds_10_s_and_does_not_disqualify():
     run = marks(touches=[Touch("obstacle 1"), Touch("obstacle 2"), Touch("obstacle 2")])
-    assert (run.penalty_s, run.disqualifications) == (30, [])
+    assert (run.details["penalty_s"], run.disqualifications) == (30, [])
     assert run.blemishes == ["the car touched obstacle 1 1×", "the car touched obstacle 2 2×"]
 
 
@@ -87,7 +90,10 @@ def test_each_touch_of_an_obstacle_adds_10_s_and_does_not_disqualify():
         ({"points": [*mirrored(OUT), *ROUND, *BACK]}, "it passed obstacle 1 on the wrong side"),
         ({"reports": [(1, 39), (2, 39)]}, "it misread arrow 2"),
         ({"photographed": {1}}, "there is no photograph of obstacle 2"),
-        ({"outside_m": 0.02}, "the car started 2.0 cm outside the carpark"),
+        (
+            {"points": [(0, 0.02 - Vehicle().width_m / 2), *OUT, *ROUND, *BACK]},
+            "the car started 2.0 cm outside the carpark",
+        ),
         ({"time_s": 181}, "it took over 180 s"),
         (
             {"end": Pose(0.0, -0.02, -math.pi / 2)},
@@ -104,7 +110,7 @@ def test_each_breach_of_the_rules_alone_disqualifies(change, cause):
 @pytest.mark.parametrize("touches", [None, [Touch("the left side wall")]])
 def test_what_the_rules_do_not_punish_may_still_not_be_clean(touches):
     run = marks(touches=touches)
-    assert (run.penalty_s, run.disqualifications, len(run.blemishes)) == (0, [], 1)
+    assert (run.details["penalty_s"], run.disqualifications, len(run.blemishes)) == (0, [], 1)
 
 
 @pytest.mark.parametrize(
@@ -120,11 +126,11 @@ def test_what_the_rules_do_not_punish_may_still_not_be_clean(touches):
     ],
 )
 def test_a_touch_is_named_from_the_true_path(track, touch):
-    assert name_touches(track, [0], COURSE.solids, Vehicle()) == [touch]
+    assert name_touches(track, [0], STAGE.blocks, Vehicle()) == [touch]
 
 
 def test_two_walls_that_are_touched_at_once_are_both_named():
-    touches = name_touches([Pose(-0.2, -0.32, -math.pi / 2)], [0, 0], COURSE.solids, Vehicle())
+    touches = name_touches([Pose(-0.2, -0.32, -math.pi / 2)], [0, 0], STAGE.blocks, Vehicle())
     assert {t.solid for t in touches} == {f"the carpark's {w} wall" for w in ("left", "back")}
 
 
@@ -139,7 +145,7 @@ def test_two_walls_that_are_touched_at_once_are_both_named():
 )
 def test_a_corner_outside_the_carpark_or_tail_first_is_not_parked(end):
     run = marks(end=end)
-    assert (run.parked, len(run.blemishes)) == (False, 1)
+    assert (run.details["parked"], len(run.blemishes)) == (False, 1)
 
 
 def test_the_standard_courses_cover_each_pair_and_the_lengths():

@@ -13,8 +13,8 @@ from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
 from paddock_sim.render import sightings
-from paddock_sim.stage import set_stage
 from paddock_sim.task1.arenas import Kind, generate_arena, kind_of
+from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.vehicle.camera import lens_of
 from paddock_sim.vehicle.geometric import GeometricDetector
 
@@ -23,7 +23,7 @@ ARENA = Arena(tuple(Obstacle(number, number + 5, 9, Face.S) for number in range(
 
 def test_given_symbols_are_kept_and_the_seed_picks_distinct_others():
     stages = [
-        set_stage(Layout(ARENA, {3: 17}), changed(Settings(), {"sim.seed": seed}))
+        Task1Stage(changed(Settings(), {"sim.seed": seed}), Layout(ARENA, {3: 17}))
         for seed in range(20)
     ]
     assert all(len({*stage.symbols.values()}) == 12 and stage.symbols[3] == 17 for stage in stages)
@@ -31,11 +31,11 @@ def test_given_symbols_are_kept_and_the_seed_picks_distinct_others():
 
 
 def test_a_wrong_face_shows_a_bullseye_where_the_tablet_says_the_symbol_is():
-    stage = set_stage(Layout(ARENA, {1: 17}), changed(Settings(), {"faults.wrong_face": 1}))
+    stage = Task1Stage(changed(Settings(), {"faults.wrong_face": 1}), Layout(ARENA, {1: 17}))
     cards = {card.face: card.symbol for card in stage.blocks[0].cards}
-    assert (stage.given, cards[Face.S], cards[stage.true.obstacle(1).face]) == (ARENA, BULLSEYE, 17)
+    assert (stage.arena, cards[Face.S], cards[stage.true.obstacle(1).face]) == (ARENA, BULLSEYE, 17)
     with pytest.raises(InputError, match="no obstacle has that id"):
-        set_stage(Layout(ARENA, {}), changed(Settings(), {"faults.wrong_face": 13}))
+        Task1Stage(changed(Settings(), {"faults.wrong_face": 13}), Layout(ARENA, {}))
 
 
 def test_generated_arenas_are_legal_and_the_crowded_ones_have_neighbours():
@@ -52,7 +52,7 @@ def test_generated_arenas_are_legal_and_the_crowded_ones_have_neighbours():
 
 def test_the_geometric_detector_reports_what_the_renderer_shows_whole():
     settings = changed(Settings(), {"sim.miss_rate": 0, "sim.misread_rate": 0})
-    blocks = set_stage(Layout(generate_arena(1), {}), settings).blocks
+    blocks = Task1Stage(settings, Layout(generate_arena(1), {})).blocks
     detector, reported = GeometricDetector(settings, blocks), 0
     for step in range(200):
         pose = Pose(0.1 * (step % 20), 0.2 * (step // 20), step)

@@ -56,7 +56,9 @@ def floor(
         "recorder.mode": "sim-floor",
         "fleet.broker": "",
     }
-    settings = settings_from(config, changes, flags, profile=profile or (None if config else "service"))
+    settings = settings_from(
+        config, changes, flags, profile=profile or (None if config else "service")
+    )
     settings = changed(settings, {"tour.stops": settings.tour.stops or "*"})
 
     with Progress(console=notices, transient=True, disable=not notices.is_terminal) as progress:

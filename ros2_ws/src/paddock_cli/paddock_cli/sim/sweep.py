@@ -60,7 +60,9 @@ def sweep(
     name = context.command.name or ""
     flags = run_flags(name, perception, out) | {"recorder.mode": "sweep"}
     compared: list[Path | None] = [*(params or []), *(more_params or [])] or [None]
-    sets = {str(f or _DEFAULTS): settings_from(config, changes, flags, f, profile) for f in compared}
+    sets = {
+        str(f or _DEFAULTS): settings_from(config, changes, flags, f, profile) for f in compared
+    }
     files: list[Path | None] = [*_files(layouts or [])] or [None]
     count = seeds or (1 if layouts else _GENERATED)
     if (runs := len(sets) * len(files) * count) > MAX_RUNS:

@@ -5,10 +5,10 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from paddock_core.signals import StampedPose
+from paddock_missions.spec import stage_of
 from paddock_perception.camera.component import CAPTURED, REOPEN, Camera
 from paddock_ros.node.host import Host, subscribe
 from paddock_ros.node.main import Process, run
-from paddock_missions.spec import stage_of
 from paddock_sim.truth import TRUTH
 from paddock_sim.vehicle.camera import Eye
 

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from paddock_core.signals import Level, StampedPose
+from paddock_missions.spec import stage_of
 from paddock_perception.camera.component import CAPTURED, REOPEN, Camera
 from paddock_ros.node.host import Host
 from paddock_ros.node.main import Process, run
@@ -13,7 +14,6 @@ from paddock_sim.gazebo.clock_file import ClockFile
 from paddock_sim.gazebo.world import GazeboWorld
 from paddock_sim.nodes.world import TruthReporter
 from paddock_sim.pty_link import PtyLink
-from paddock_missions.spec import stage_of
 from paddock_sim.truth import TruthLog
 from paddock_sim.vehicle.camera import Eye
 from paddock_sim.vehicle.world import STEP_S

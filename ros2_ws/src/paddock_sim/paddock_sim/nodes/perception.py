@@ -1,9 +1,9 @@
 """The perception node with the geometric stand-in for its detector."""
 
+from paddock_missions.spec import stage_of
 from paddock_perception.observer import Observer
 from paddock_ros.node.host import Host, subscribe
 from paddock_ros.node.main import Process, run
-from paddock_missions.spec import stage_of
 from paddock_sim.truth import TRUTH
 from paddock_sim.vehicle.geometric import GeometricDetector
 

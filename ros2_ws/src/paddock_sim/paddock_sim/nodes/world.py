@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from paddock_core.signals import StampedPose
+from paddock_missions.spec import load_spec, stage_of
 from paddock_ros import topics
 from paddock_ros.node.host import now_s, publisher, subscribe
 from paddock_ros.node.main import Process, run
 from paddock_sim.pty_link import PtyLink
-from paddock_missions.spec import load_spec, stage_of
 from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, RunTruth, TruthLog
 from paddock_sim.vehicle.emulator import run_in_real_time
 from paddock_sim.vehicle.faults import FaultyWorld

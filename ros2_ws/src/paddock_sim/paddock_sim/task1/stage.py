@@ -1,10 +1,10 @@
 """Sets an arena up for Task 1: its blocks, and which card hangs where."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,45 +14,39 @@ from paddock_core.arena.layout_file import Layout
 from paddock_core.arena.start import start_warning, task1_start
 from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
-from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_missions.stage import Note, Stage
+from paddock_missions.stage import Heard, Note, Stage
 from paddock_missions.task1.layout import read_layout
 from paddock_ros import topics
-from paddock_ros.channels import Topic
 from paddock_sim.chance import Purpose, chance
 from paddock_sim.task1.arenas import generate_arena, kind_of
 
 _SAME_START = 0.001
 
 
-@dataclass(frozen=True, kw_only=True)
 class Task1Stage(Stage):
-    """The tablet sends the `layout`. The `true` arena differs where a face is given wrongly."""
+    """The tablet sends the `arena`. The `true` one differs where a face is given wrongly."""
 
-    file_name = "arena.json"
     watched = (topics.PLAN,)
+    file_name = "arena.json"
 
-    layout: Layout
-    true: Arena
-    cards: dict[int, int]
-
-    @classmethod
-    def of(cls, layout: Layout, settings: Settings, origin: str = "") -> Self:
-        rng = chance(settings.sim.seed, Purpose.STAGE)
-        spare = (int(s) for s in rng.permutation(SYMBOLS) if s not in layout.symbols.values())
-        cards = {o.id: layout.symbols.get(o.id) or next(spare) for o in layout.arena.obstacles}
-        true = _turned(layout.arena, settings.faults.wrong_face, rng)
-        return cls(settings=settings, name=origin, layout=layout, true=true, cards=cards)
+    def __init__(self, settings: Settings, layout: Layout | None = None, name: str = "") -> None:
+        super().__init__(settings)
+        seed, self.start = settings.sim.seed, task1_start(settings)
+        layout = layout or Layout(generate_arena(seed, settings.vehicle.corners(self.start)), {})
+        self.name = name or f"generated ({kind_of(seed)})"
+        self.arena: Arena = layout.arena
+        self.warning = start_warning(settings, "task1")
+        self._given = given = layout.symbols
+        rng = chance(seed, Purpose.STAGE)
+        spare = (int(s) for s in rng.permutation(SYMBOLS) if s not in given.values())
+        self.symbols = {o.id: given.get(o.id) or next(spare) for o in self.arena.obstacles}
+        self.true = _turned(self.arena, settings.faults.wrong_face, rng)
 
     @classmethod
     def load(cls, file: Path, settings: Settings, note: Note) -> Self:
-        return cls.of(*read_layout(file, settings, note), str(file))
-
-    @classmethod
-    def generate(cls, settings: Settings) -> Self:
-        arena = generate_arena(settings.sim.seed, settings.vehicle.corners(task1_start(settings)))
-        return cls.of(Layout(arena, {}), settings, f"generated ({kind_of(settings.sim.seed)})")
+        layout, settings = read_layout(file, settings, note)
+        return cls(settings, layout, str(file))
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
@@ -66,45 +60,29 @@ class Task1Stage(Stage):
             )
         return stage
 
-    @property
-    def start(self) -> Pose:
-        return task1_start(self.settings)
-
-    @property
+    # Made when they are needed, since a sweep holds all its stages at once.
+    @cached_property
     def blocks(self) -> list[Block]:
         return [
             Block(
                 o.bounds,
                 OBSTACLE_HEIGHT_M,
-                tuple(Card(self.cards[o.id] if f is o.face else BULLSEYE, f) for f in Face),
+                tuple(Card(self.symbols[o.id] if f is o.face else BULLSEYE, f) for f in Face),
                 f"obstacle {o.id}",
             )
             for o in self.true.obstacles
         ]
 
-    @property
-    def symbols(self) -> dict[int, int]:
-        return self.cards
-
-    @property
-    def arena(self) -> Arena:
-        return self.layout.arena
-
-    @property
+    @cached_property
     def document(self) -> object:
-        given = self.layout.symbols
         obstacles = [
             {"id": o.id, "x": o.x, "y": o.y, "face": o.face.value}
-            | ({"symbol": given[o.id]} if o.id in given else {})
+            | ({"symbol": self._given[o.id]} if o.id in self._given else {})
             for o in self.arena.obstacles
         ]
         return {"obstacles": obstacles}
 
-    @property
-    def warning(self) -> str:
-        return start_warning(self.settings, "task1")
-
-    def sweep_keys(self, heard: Mapping[Topic[Any], Sequence[Any]]) -> dict[str, object]:
+    def sweep_keys(self, heard: Heard) -> dict[str, object]:
         planned_s = next((plan.time_s for plan in heard[topics.PLAN] if plan.legs), 0.0)
         return {"arena": self.name, "planned_s": round(planned_s, 2)}
 

@@ -43,7 +43,7 @@ def _figure(trial: Trial[Task2Stage]) -> str:
     verdict, stage = trial.verdict, trial.stage
     blocks = "".join(
         f'<rect x="{w:.3f}" y="{-n:.3f}" width="{e - w:.3f}" height="{n - s:.3f}"/>'
-        for w, s, e, n in stage.solids.values()
+        for w, s, e, n in (block.bounds for block in stage.blocks)
     )
     path, body = (
         " ".join(f"{x:.3f},{-y:.3f}" for x, y in points)
@@ -61,6 +61,6 @@ def _figure(trial: Trial[Task2Stage]) -> str:
         f'<figure class="{"clean" if verdict.clean else "bad"}">'
         f'<svg viewBox="{_VIEW_M}" role="img" aria-label="the path">{blocks}'
         f'<polyline points="{path}"/><polygon points="{body}"/></svg>'
-        f"<figcaption><b>{escape(result)}</b><br>{escape(stage.name)}, seed {stage.settings.sim.seed}"
-        "</figcaption></figure>"
+        f"<figcaption><b>{escape(result)}</b><br>{escape(stage.name)}, "
+        f"seed {stage.settings.sim.seed}</figcaption></figure>"
     )

@@ -73,7 +73,8 @@ def score(stage: Task2Stage, run: Evidence) -> Score:
             "penalty_s": penalty_s,
             "photos": [run.photos.get(obstacle) for obstacle in (1, 2)],
         },
-        headline=f"{ranked_s:.1f} s" + f", of which {penalty_s:g} s are penalties" * (penalty_s > 0),
+        headline=f"{ranked_s:.1f} s"
+        + f", of which {penalty_s:g} s are penalties" * (penalty_s > 0),
         remarks=remarks,
     )
 

@@ -4,15 +4,18 @@ import json
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from paddock_bags.record.recorder import Recorder
 from paddock_bags.store.run_folder import replace_text
 from paddock_core.geometry import Point
 from paddock_core.settings.change import changed
-from paddock_core.signals import StampedPose
+from paddock_core.signals import Odometry, StampedPose, Transforms
+from paddock_core.vehicle_model import mounts
+from paddock_ros import topics
 from paddock_sim.recording import record_bus
-from paddock_sim.tour.fleet import FloorFleet
+from paddock_sim.tour.fleet import FloorFleet, Robot
 from paddock_sim.tour.score import FloorScore, Umpire
 from paddock_sim.truth import TruthLog
 
@@ -53,6 +56,9 @@ def run_recorded(
                 settings = changed(settings, {"recorder.runs_dir": str(runs_dir)})
             recorders.append(recorder := record_bus(robot.bus, settings))
             cleanup.callback(close, recorder)
+            # These robots have no serial bridge, which publishes the frames of a real one.
+            robot.bus.publish(topics.TF_STATIC, mounts(settings))
+            robot.bus.subscribe(topics.ODOM, partial(_publish_tf, robot))
             logs.append(cleanup.enter_context(closing(TruthLog({}))))
             logs[-1].begin(recorder.folder)
         folder = recorders[0].folder
@@ -66,3 +72,7 @@ def run_recorded(
     replace_text(folder / RESULT, json.dumps({"format_version": FORMAT_VERSION, **asdict(score)}))
     draw_floor(folder / PICTURE, fleet, tracks, umpire.moments, score)
     return score, folder
+
+
+def _publish_tf(robot: Robot, odometry: Odometry) -> None:
+    robot.bus.publish(topics.TF, Transforms(odometry.stamp_s, robot.map_to_odom, odometry.pose))
