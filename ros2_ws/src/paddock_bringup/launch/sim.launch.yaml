@@ -4,25 +4,27 @@ launch:
       name: config
       default: $(find-pkg-share paddock_bringup)/config/robot.yaml
       description: the settings of all nodes
-  - arg:
-      name: task
-      default: task1
-      description: the mission and its world
-      choice: [{value: task1}, {value: task2}]
-  - arg: {name: arena, description: "the arena file, or for Task 2 the course file"}
+  - arg: {name: namespace, default: "", description: "for all nodes, so that vehicles share a graph"}
+  - arg: {name: task, default: task1, description: the mission and its world}
+  - arg: {name: arena, default: "", description: "the layout's file; empty is one from the seed"}
   - arg: {name: seed, default: "1", description: "draws the symbols, the room and the errors"}
-  - arg: {name: uart, default: /tmp/paddock-uart, description: where the board's pty is linked}
+  - arg:
+      name: uart
+      default: /tmp/$(var namespace)/paddock-uart
+      description: where the board's pty is linked
   - arg:
       name: perception
       default: camera
       description: the detector on rendered frames, or a stand-in
       choice: [{value: camera}, {value: geometric}]
   - arg: {name: record_camera, default: "false", description: true also records the raw frames}
+  - arg: {name: camera, default: "false", description: "for car:=mission, true adds perception"}
+  - arg: {name: planner, default: "false", description: "for car:=mission, true adds the planner"}
   - arg: {name: world, default: "true", description: false leaves board and camera to Gazebo}
   - arg:
       name: car
       default: $(var task)
-      description: the car's launch, such as task1-split or vehicle
+      description: the car's launch, such as task1-split, vehicle or mission
   - set_env: {name: PADDOCK_ARG_car, value: $(var car)}
   - set_env: {name: PADDOCK_ARG_task, value: $(var task)}
   - set_env: {name: PADDOCK_ARG_arena, value: $(var arena)}
@@ -32,6 +34,7 @@ launch:
   - include:
       file: $(dirname)/$(var car).launch.yaml
       arg:
+        - {name: task, value: $(var task)}
         - {name: mode, value: sim}
         - {name: devices, value: "false"}
         - {name: detector, value: $(equals $(var perception) camera)}
@@ -39,6 +42,7 @@ launch:
       pkg: paddock_serial
       exec: serial_bridge
       name: serial_bridge
+      namespace: $(var namespace)
       output: screen
       param:
         - from: $(var config)
@@ -48,6 +52,7 @@ launch:
       pkg: paddock_sim
       exec: world
       name: world
+      namespace: $(var namespace)
       output: screen
       if: $(var world)
       param:
@@ -60,6 +65,7 @@ launch:
       pkg: paddock_sim
       exec: sim_camera
       name: camera
+      namespace: $(var namespace)
       output: screen
       if: $(var world)
       param:
@@ -72,6 +78,7 @@ launch:
       pkg: paddock_sim
       exec: sim_perception
       name: perception
+      namespace: $(var namespace)
       output: screen
       unless: $(var detector)
       param:

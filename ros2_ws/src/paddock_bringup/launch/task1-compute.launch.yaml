@@ -4,6 +4,7 @@ launch:
       name: config
       default: $(find-pkg-share paddock_bringup)/config/robot.yaml
       description: the settings of all nodes
+  - arg: {name: namespace, default: "", description: "for all nodes, so that vehicles share a graph"}
   - arg:
       name: dds_profile
       default: $(find-pkg-share paddock_bringup)/config/fastdds-split.xml
@@ -15,6 +16,7 @@ launch:
       pkg: paddock_perception
       exec: perception
       name: laptop_perception
+      namespace: $(var namespace)
       output: screen
       param:
         - from: $(var config)
@@ -23,6 +25,7 @@ launch:
       pkg: paddock_planning
       exec: planner
       name: laptop_planner
+      namespace: $(var namespace)
       output: screen
       param:
         - from: $(var config)

@@ -4,6 +4,7 @@ launch:
       name: config
       default: $(find-pkg-share paddock_bringup)/config/robot.yaml
       description: the settings of all nodes
+  - arg: {name: namespace, default: "", description: "for all nodes, so that vehicles share a graph"}
   - arg:
       name: dds_profile
       default: $(find-pkg-share paddock_bringup)/config/fastdds-split.xml

@@ -4,6 +4,7 @@ launch:
       name: config
       default: $(find-pkg-share paddock_bringup)/config/robot.yaml
       description: the settings of all nodes
+  - arg: {name: namespace, default: "", description: "for all nodes, so that vehicles share a graph"}
   - arg: {name: mode, default: task2-split, description: what run_info.yaml says was launched}
   - arg: {name: devices, default: "true", description: false leaves out the UART and the camera}
   - arg: {name: detector, default: "true", description: false leaves out perception}

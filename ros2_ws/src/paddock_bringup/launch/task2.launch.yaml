@@ -4,6 +4,7 @@ launch:
       name: config
       default: $(find-pkg-share paddock_bringup)/config/robot.yaml
       description: the settings of all nodes
+  - arg: {name: namespace, default: "", description: "for all nodes, so that vehicles share a graph"}
   - arg: {name: mode, default: task2, description: what run_info.yaml says was launched}
   - arg: {name: devices, default: "true", description: false leaves out the UART and the camera}
   - arg: {name: detector, default: "true", description: false leaves out perception}
@@ -14,26 +15,9 @@ launch:
       description: car asks a laptop first, as the split launches do
       choice: [{value: alone}, {value: car}]
 
-  - include: {file: $(dirname)/teleop.launch.yaml}
-  - node:
-      pkg: paddock_perception
-      exec: camera
-      name: camera
-      output: screen
-      if: $(var devices)
-      param: [{from: $(var config)}]
-  - node:
-      pkg: paddock_perception
-      exec: perception
-      name: perception
-      output: screen
-      if: $(var detector)
-      param:
-        - from: $(var config)
-        - {name: split.role, value: $(var role), type: str}
-  - node:
-      pkg: paddock_missions
-      exec: task2
-      name: task2
-      output: screen
-      param: [{from: $(var config)}]
+  - include:
+      file: $(dirname)/mission.launch.yaml
+      arg:
+        - {name: task, value: task2}
+        - {name: camera, value: "true"}
+        - {name: planner, value: "false"}

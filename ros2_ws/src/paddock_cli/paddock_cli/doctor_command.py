@@ -14,7 +14,7 @@ from rich.text import Text
 
 from paddock_cli.doctor.configuration import check_settings, check_start
 from paddock_cli.doctor.finding import Finding, Verdict, fail, skipped
-from paddock_cli.options import AsJson, Changes, Config, notices, screen
+from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 
@@ -59,10 +59,11 @@ def doctor(
     ] = None,
     as_json: AsJson = False,
     config: Config = None,
+    profile: Profile = None,
     changes: Changes = None,
 ) -> None:
     """Say what is missing or wrong here, and what to do. Exits with 1 if a check fails."""
-    settings, about_settings = check_settings(config, changes or [])
+    settings, about_settings = check_settings(config, changes or [], profile)
     wanted = {*(only or ()), Check.BOARD} if wheels_up else set(only or Check)
     findings: list[Finding] = []
     if ask is None:

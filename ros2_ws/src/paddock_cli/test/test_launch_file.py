@@ -1,8 +1,10 @@
+import json
 import sys
 
 import pytest
 
 from paddock_cli.launch.launch_file import find_launch_file, read_launch_file
+from paddock_cli.launch.nodes import Nodes
 from paddock_cli.launch.substitutions import expand
 from paddock_cli.options import SHIPPED_CONFIG
 from paddock_core.errors import InputError
@@ -54,6 +56,75 @@ def test_the_simulation_replaces_only_the_devices(perception, package):
     assert graph["task1"].command == nodes("task1")["task1"].command
 
 
+@pytest.mark.parametrize(
+    "file", find_launch_file("sim").parent.glob("*.yaml"), ids=lambda f: f.name
+)
+def test_every_node_of_every_launch_goes_under_the_namespace(file):
+    required = {"task": "lap"} if file.name.startswith("mission") else {}
+    graph = nodes(str(file), namespace="fleet/car1", config=str(SHIPPED_CONFIG), **required)
+    assert graph
+    assert all("__ns:=/fleet/car1" in node.command for node in graph.values())
+
+
+OTHERS_NODE = """
+import json, sys, rclpy
+rclpy.init()
+node = rclpy.create_node("default", automatically_declare_parameters_from_overrides=True)
+values = {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
+said = [node.get_fully_qualified_name(), node.resolve_topic_name("/tf"), sys.argv[1], values]
+print(json.dumps([*said, node.resolve_topic_name("scan")]))
+sys.exit(2)
+"""
+OTHERS_LAUNCH = """
+launch:
+  - arg: {name: rate, default: "10"}
+  - let: {name: place, value: a b}
+  - group:
+      - push_ros_namespace: {namespace: car1}
+      - set_remap: {from: /tf, to: tf}
+      - set_parameter: {name: shared, value: "7"}
+      - node:
+          exec: PYTHON
+          name: amcl
+          namespace: front
+          args: $(dirname)/node.py $(var place)
+          env: [{name: ROS_DOMAIN_ID, value: "55"}]
+          remap: [{from: scan, to: /lidar}]
+          param:
+            - {from: $(dirname)/amcl.yaml, allow_substs: true}
+            - {name: overruled, value: 2.5}
+            - {name: rate, value: $(var rate)}
+            - {name: gain, value: $(var rate), type: float}
+            - {name: serial, value: "1e3"}
+            - {name: frames, value: [map, "y"]}
+            - {name: initial_pose, param: [{name: known, value: true}]}
+  - node: {exec: "true"}
+  - node: {exec: "true"}
+"""
+
+
+def test_another_package_s_node_gets_its_parameters_remaps_namespace_and_arguments(tmp_path):
+    (tmp_path / "node.py").write_text(OTHERS_NODE)
+    (tmp_path / "amcl.yaml").write_text(
+        "/car1/front/amcl: {ros__parameters: {overruled: 1.0, map: $(var place)}}"
+    )
+    (file := tmp_path / "own.launch.yaml").write_text(
+        OTHERS_LAUNCH.replace("PYTHON", sys.executable)
+    )
+    with (tmp_path / "log").open("wb") as log, Nodes(read_launch_file(file, {}), log) as launched:
+        assert list(launched.running) == ["car1/front/amcl", "true", "true-3"]
+        launched.running["car1/front/amcl"].wait()
+        # Only Paddock's own nodes mean by this status that the launch should end.
+        assert "the node car1/front/amcl ended with status 2" in launched.deaths()
+    *names, values, scan = json.loads((tmp_path / "log").read_text().splitlines()[-1])
+    assert (*names, scan) == ("/car1/front/amcl", "/car1/front/tf", "a b", "/lidar")
+    expected = {"overruled": 2.5, "map": "a b", "shared": 7, "rate": 10, "gain": 10.0}
+    expected |= {"serial": "1e3", "frames": ["map", "y"], "initial_pose.known": True}
+    assert {name: repr(values[name]) for name in expected} == {
+        name: repr(value) for name, value in expected.items()
+    }
+
+
 def test_an_argument_stays_text():
     odd = 'my "arenas"/$(var seed): 1.json'
     assert (
@@ -76,9 +147,10 @@ def test_the_raw_camera_is_recorded_only_on_request():
         ("task1", {"confg": "x"}, "it has no argument confg; it has config"),
         ("task1", {"config": "none.yaml"}, "none.yaml: cannot be read"),
         ("task1", {"record_camera": "maybe"}, "not true or false"),
-        ("sim", {}, "give arena:="),
+        ("mission", {}, "give task:="),
+        ("task1", {"namespace": "car-1"}, "the namespace 'car-1' is not a ROS name"),
         ("sim", {"arena": "a", "perception": "lidar"}, "use camera or geometric"),
-        ("sim", {"arena": "a", "seed": "x"}, "sim.seed is 'x', but must be a whole number"),
+        ("sim", {"arena": "a", "seed": "x"}, "sim.seed is 'x', but must be of the type int"),
     ],
 )
 def test_a_bad_launch_is_refused_with_the_cause(name, arguments, cause):
@@ -101,9 +173,17 @@ def test_a_bad_launch_is_refused_with_the_cause(name, arguments, cause):
             "takes no plain text",
         ),
         (
-            "launch: [{arg: {name: arena, default: a}}, {include: {file:"
-            " $(find-pkg-share paddock_bringup)/launch/sim.launch.yaml}}]",
-            "sim.launch.yaml: give arena:=",
+            "launch: [{arg: {name: task, default: a}}, {include: {file:"
+            " $(find-pkg-share paddock_bringup)/launch/mission.launch.yaml}}]",
+            "mission.launch.yaml: give task:=",
+        ),
+        ("launch: [{node: {exec: ls, param: [{from: none.yaml}]}}]", "no parameter file none"),
+        ("launch: [{node: {exec: ls, param: [{name: a, value: {b: 1}}]}}]", "must be text, a"),
+        ('launch: [{node: {exec: ls, args: "\'a"}}]', "No closing quotation"),
+        ("launch: [{node: {exec: no-such-program}}]", "PATH has no program"),
+        (
+            "launch: [{node: {pkg: paddock_sim, exec: world, param: [{name: sim.sed, value: 2}]}}]",
+            "did you mean sim.seed",
         ),
         ("- node", "must be a mapping"),
     ],

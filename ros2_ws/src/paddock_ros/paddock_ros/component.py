@@ -8,7 +8,7 @@ from paddock_ros import topics
 from paddock_ros.channels import Call, Channel, Message, Service
 
 T = TypeVar("T")
-Witness = Callable[[Channel[Any] | None, Any, float, list[Message]], None]
+StepHook = Callable[[Channel[Any] | None, Any, float, list[Message]], None]
 """Is told each input, or None for a tick, with the time and the answers, to which it may add."""
 
 
@@ -24,22 +24,22 @@ class Component:
         self.outputs = frozenset({*outputs, topics.ROSOUT})
         self.inputs: dict[Channel[Any], Callable[[Any], None]] = {}
         self.now_s = 0.0
-        self.witness: Witness | None = None
+        self.step_hook: StepHook | None = None
         self._outbox: list[Message] = []
         self._calls = 0
 
     def receive(self, channel: Channel[T], value: T, now_s: float) -> list[Message]:
         self.now_s = now_s
         self.inputs[channel](value)
-        if self.witness:
-            self.witness(channel, value, now_s, self._outbox)
+        if self.step_hook:
+            self.step_hook(channel, value, now_s, self._outbox)
         return self._drain() if self._outbox else []
 
     def tick(self, now_s: float) -> list[Message]:
         self.now_s = now_s
         self.on_tick()
-        if self.witness:
-            self.witness(None, None, now_s, self._outbox)
+        if self.step_hook:
+            self.step_hook(None, None, now_s, self._outbox)
         return self._drain()
 
     def on_tick(self) -> None:

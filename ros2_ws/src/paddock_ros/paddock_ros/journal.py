@@ -123,5 +123,5 @@ class _Journal:
 def journalled(component: _ComponentT) -> _ComponentT:
     """Have a component, which has not yet run, publish its journal."""
     component.outputs |= {topics.JOURNAL}
-    component.witness = _Journal(component).note
+    component.step_hook = _Journal(component).note
     return component

@@ -17,12 +17,17 @@ _BAD_VALUE = (
 _BAD_FORM = "Correct it; `paddock settings` prints a good file. The checks below may use defaults."
 
 
-def check_settings(config: Path | None, changes: list[str]) -> tuple[Settings, list[Finding]]:
+def check_settings(
+    config: Path | None, changes: list[str], profile: str | None = None
+) -> tuple[Settings, list[Finding]]:
+    # A wrong --profile is a wrong command, and no finding.
+    base = Settings() if profile is None else settings_from(config, [], profile=profile)
     try:
-        settings = settings_from(config, changes)
+        settings = settings_from(config, changes, profile=profile)
     except InputError as error:
-        return _salvage(config or SHIPPED_CONFIG, changes, str(error))
-    source = str(config or "the shipped robot.yaml") + (" and --set" if changes else "")
+        return _salvage(None if profile else config or SHIPPED_CONFIG, base, changes, str(error))
+    shipped = f"the profile {profile}" if profile else "the shipped robot.yaml"
+    source = str(config or shipped) + (" and --set" if changes else "")
     return settings, [ok("settings", source)]
 
 
@@ -35,15 +40,16 @@ def check_start(settings: Settings) -> list[Finding]:
     return [warn("start", text, advice) for text in texts if text]
 
 
-def _salvage(file: Path, changes: list[str], refusal: str) -> tuple[Settings, list[Finding]]:
+def _salvage(
+    file: Path | None, settings: Settings, changes: list[str], refusal: str
+) -> tuple[Settings, list[Finding]]:
     """`refusal` is what a launch would say, which stops at the first mistake."""
     entries: list[tuple[str, str, object]] = []
     with suppress(InputError):
-        given = read_parameters(file).items()
+        given = read_parameters(file).items() if file else ()
         entries += [(str(file), name, value) for name, value in given if name != VERSION_KEY]
     pairs = (change.split("=", 1) for change in changes if "=" in change)
     entries += [("--set", name.strip(), value) for name, value in pairs]
-    settings = Settings()
     # Twice, since a value may be right only beside a later one.
     for _ in range(2):
         problems = []

@@ -12,7 +12,7 @@ import typer
 
 from paddock_cli.launch.launch_file import find_launch_file, read_launch_file
 from paddock_cli.launch.nodes import Nodes
-from paddock_cli.options import Changes, Config, notices, settings_from
+from paddock_cli.options import Changes, Config, Profile, notices, settings_from
 from paddock_core.errors import InputError
 
 _POLL_S = 0.1
@@ -48,14 +48,15 @@ def launch(
 def emulator(
     link: Annotated[Path, typer.Option(metavar="PATH", help="Where to link the pty.")],
     config: Config = None,
+    profile: Profile = None,
     changes: Changes = None,
 ) -> None:
-    """Run the firmware in real time on an empty floor, behind a pty."""
+    """Run the firmware in real time on open ground, behind a pty."""
     from paddock_sim.pty_link import PtyLink
     from paddock_sim.vehicle.emulator import run_in_real_time
     from paddock_sim.vehicle.faults import FaultyWorld
 
-    world = FaultyWorld(settings_from(config, changes), [])
+    world = FaultyWorld(settings_from(config, changes, profile=profile), [])
     with suppress(KeyboardInterrupt), PtyLink(link) as pty:
         notices.print(f"The firmware is on {link}. Ctrl-C ends it.")
         run_in_real_time(world, pty, threading.Event())

@@ -3,12 +3,14 @@
 import os
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Self
 
-from paddock_cli.launch.launch_file import NodeCommand
+from paddock_cli.launch.node_command import FileText, NodeCommand
 from paddock_core.errors import InputError
 from paddock_core.processes import ended_with_parent
 
@@ -22,16 +24,22 @@ class Nodes:
 
     def __init__(self, commands: Sequence[NodeCommand], log: IO[bytes] | None = None) -> None:
         self.running: dict[str, subprocess.Popen[bytes]] = {}
-        self._commands, self._log = commands, log
+        self._log = log
+        self._commands: dict[str, NodeCommand] = {}
+        for number, node in enumerate(commands, 1):
+            self._commands[
+                f"{node.name}-{number}" if node.name in self._commands else node.name
+            ] = node
 
     def __enter__(self) -> Self:
         end_with_us = ended_with_parent(signal.SIGTERM)
+        self._files = tempfile.TemporaryDirectory(prefix="paddock-launch-")
         try:
-            for node in self._commands:
+            for name, node in self._commands.items():
                 # In a session of its own, Ctrl-C cannot hit a node that is still importing.
                 with _interrupts_deferred():
-                    self.running[node.name] = subprocess.Popen(
-                        node.command,
+                    self.running[name] = subprocess.Popen(
+                        [self._written(word) for word in node.command],
                         env={**os.environ, **node.environment},
                         stdin=subprocess.DEVNULL,
                         stdout=self._log,
@@ -46,17 +54,27 @@ class Nodes:
 
     def __exit__(self, *_: object) -> None:
         # The recorder goes last, so that it has the others' last words.
-        _end(process for name, process in self.running.items() if name != "recorder")
+        _end(process for name, process in self.running.items() if Path(name).name != "recorder")
         _end(self.running.values())
+        self._files.cleanup()
 
     def deaths(self) -> list[str]:
-        """What has ended since the last call. A node that refuses its input ends the launch."""
+        """What has ended since the last call. Ours end the launch if they refuse their input."""
         ended = {name: p.returncode for name, p in self.running.items() if p.poll() is not None}
         for name, status in ended.items():
             del self.running[name]
-            if status == _BAD_INPUT:
+            if status == _BAD_INPUT and self._commands[name].own:
                 raise InputError(f"the node {name} refused to start")
         return [f"the node {name} {_fate(status)}" for name, status in ended.items()]
+
+    def _written(self, word: str) -> str:
+        if not isinstance(word, FileText):
+            return word
+        with tempfile.NamedTemporaryFile(
+            suffix=".yaml", dir=self._files.name, delete=False
+        ) as file:
+            file.write(word.encode())
+        return file.name
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from paddock_core.errors import InputError
@@ -20,10 +20,12 @@ def install_prefix(package: str) -> Path:
     )
 
 
-def expand(text: str, variables: Mapping[str, str], folder: Path) -> str:
+def expand(
+    text: str, variables: Mapping[str, str], folder: Path, quote: Callable[[str], str] = str
+) -> str:
     """A variable's value stays text: it is never expanded again."""
     tokens = iter(_TOKEN.findall(text))
-    return "".join(_call(tokens, variables, folder, 1) if t == "$(" else t for t in tokens)
+    return "".join(quote(_call(tokens, variables, folder, 1)) if t == "$(" else t for t in tokens)
 
 
 def _call(tokens: Iterator[str], variables: Mapping[str, str], folder: Path, depth: int) -> str:
@@ -48,6 +50,10 @@ def _apply(words: list[str], variables: Mapping[str, str], folder: Path) -> str:
             return variables[name]
         case ["var", name]:
             raise InputError(f"$(var {name}) is not declared")
+        case ["env", name, *default] if len(default) <= 1:
+            if name not in os.environ and not default:
+                raise InputError(f"$(env {name}): that variable is not set")
+            return os.environ.get(name, "".join(default))
         case ["dirname"]:
             return str(folder)
         case ["find-pkg-share", package]:
@@ -55,5 +61,5 @@ def _apply(words: list[str], variables: Mapping[str, str], folder: Path) -> str:
         case ["equals", left, right]:
             return str(left == right).lower()
     raise InputError(
-        f"$({' '.join(words)}) is not supported; use var, dirname, find-pkg-share or equals"
+        f"$({' '.join(words)}) is not supported; use var, env, dirname, find-pkg-share or equals"
     )
