@@ -4,22 +4,21 @@ import math
 
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
-from paddock_core.motion import MotionResult, MotionStatus, PathFeedback, PathGoal
+from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.settings import Settings
-from paddock_core.signals import Health, Level, StampedPose
+from paddock_core.signals import Level
 from paddock_core.site.round import Round
-from paddock_core.site.route import Fix, RouteOrders, RoutePhase, RouteState
+from paddock_core.site.route import RoutePhase, RouteState
 from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import parse_site_map
-from paddock_missions.locating.localization import LostStop
-from paddock_missions.locating.locator import Locator
+from paddock_core.state_machine import Machine
+from paddock_missions.locating.localization import Localization
+from paddock_missions.path_follower import LOST, PathFollower
 from paddock_missions.permit import Permit
 from paddock_missions.route.states import TRANSITIONS, UNDER_WAY, Event
 from paddock_missions.route.trail import Trail
 from paddock_ros import topics
-from paddock_ros.channels import Call
 from paddock_ros.component import Component
-from paddock_ros.topics import FOLLOW_PATH
 
 PERIOD_S = 0.1
 PAUSE_S = 1.0
@@ -28,73 +27,60 @@ _SPARE_S = 2.0
 # Of the top speed, until the vehicle has travelled the way that its heading says.
 _CREEP_SHARE = 0.1
 _FAULTS = (MotionStatus.OFF_PATH, MotionStatus.STALLED, MotionStatus.INVALID, MotionStatus.ABORTED)
-_OUTPUTS = (
-    *(topics.MAP_TO_ODOM, topics.SPEED_LIMIT, topics.ROUTE_STATE, topics.ESTOP),
-    *(FOLLOW_PATH.request, FOLLOW_PATH.cancel),
-)
 
 
 class Route(Component):
     def __init__(self, settings: Settings) -> None:
-        super().__init__("route", PERIOD_S, _OUTPUTS)
+        super().__init__("route", PERIOD_S, (topics.SPEED_LIMIT, topics.ROUTE_STATE))
         self._settings, vehicle = settings, settings.vehicle
         top_mps = vehicle.top_speed_mps
         self._least_trail_m = top_mps**2 / vehicle.brake_mps2 + top_mps * _SPARE_S
-        self._locator = locator = Locator(settings)
-        self._lost = LostStop(self, locator, settings)
+        self._locator = Localization(self, settings)
         self._creep_mps = max(_CREEP_SHARE * top_mps, settings.tracker.creep_mps)
-        self._phase, self._detail = RoutePhase.IDLE, ""
+        self._machine, self._detail = Machine(TRANSITIONS, RoutePhase.IDLE), ""
         self._site: SiteMap | None = None
         self._map_text, self._no_map = "", "the vehicle carries no map"
-        self._permit = Permit(settings.route.silent_after_s)
-        self._progress_s = -math.inf
+        silent_s = settings.route.silent_after_s
+        self._permit = Permit(self, silent_s, self._on_course)
+        self._follower = PathFollower(self, self._on_drive_end, patience_s=2 * silent_s)
         self._round: Round | None = None
         self._had_course = self._driven = self._leads_in = False
         self._trail: Trail | None = None
-        self._goals: list[str] = []  # the newest last; one that it replaces may still run
-        self._pause = ""
-        self._pause_until_s = -math.inf
+        # A timer and no phase, since it outlasts a new course or a resume.
+        self._pause, self._pause_until_s = "", -math.inf
         self._faults: list[float] = []
         self.listen(topics.ROUTE_MAP, self._on_map)
-        self.listen(topics.ROUTE_ORDERS, self._on_orders)
         self.listen(topics.PROCEED, lambda _: self._round.proceed() if self._round else None)
         self.listen(topics.RESET, self._try_again)
         self.listen(topics.RESUME, self._try_again)
-        self.listen(topics.ODOM, locator.hear_odometry)
-        if settings.route.map_pose:
-            self.listen(topics.MAP_POSE, self._on_map_pose)
-        else:
-            self.listen(topics.HEADING, lambda heading: locator.hear_heading(heading, self.now_s))
-            self.listen(topics.FIX, self._on_fix)
-        self.listen(topics.MOTION_HEALTH, self._on_controller)
-        self.listen(FOLLOW_PATH.feedback, self._on_progress)
-        self.listen(FOLLOW_PATH.reply, self._on_result)
+
+    @property
+    def _under_way(self) -> bool:
+        return self._machine.state in UNDER_WAY
 
     def on_tick(self) -> None:
         released = self._permit.orders.released
         # A parked vehicle raises no alarm: its fault waits for its next course.
-        if (self._phase in UNDER_WAY or not released) and (fault := self._lost.check(released)):
-            self._fire(Event.GIVE_UP, fault)
+        if (self._under_way or not released) and (fault := self._locator.stop_if_lost(released)):
+            self._fire(Event.LOST_PLACE, fault)
         pose = self._locator.pose(self.now_s)
         if self._round:
             self._round.follow(pose if isinstance(pose, Pose) else None)
-        if self._phase in UNDER_WAY:
+        if self._under_way:
             if reason := self._hindrance() or (isinstance(pose, str) and pose):
                 self._fire(Event.HINDERED, reason)
-            elif self._round and isinstance(pose, Pose):
+            elif not self._follower.watch() and self._round and isinstance(pose, Pose):
                 self._drive(self._round, pose)
         self.emit(topics.ROUTE_STATE, self._state())
 
     def _hindrance(self) -> str | None:
-        silent_s, permit = self._settings.route.silent_after_s, self._permit
-        if reason := permit.bridge_objection(self.now_s):
+        permit = self._permit
+        if reason := permit.bridge_objection():
             return reason
         if self._round is None:
             return f"the map has no course {permit.orders.course!r}" if self._site else self._no_map
-        if reason := permit.fleet_objection() or permit.controller_objection(self.now_s):
+        if reason := permit.fleet_objection() or permit.controller_objection():
             return reason
-        if self._trail and self.now_s - self._progress_s > 2 * silent_s:
-            return "the controller has lost the path"
         return self._pause if self.now_s < self._pause_until_s else None
 
     def _drive(self, round_: Round, pose: Pose) -> None:
@@ -141,10 +127,8 @@ class Route(Component):
         more_m = min(reach_m, to_halt_m) - laid_m
         if not starting and (laid_m > reach_m / 2 or more_m < round_.slack_m):
             return
-        if starting:
-            self._progress_s = self.now_s
         if trail.lay(more_m):
-            self._goals.append(self.call(FOLLOW_PATH, PathGoal(trail.path)))
+            self._follower.drive(trail.path)
         else:
             self._fire(
                 Event.GIVE_UP,
@@ -152,21 +136,14 @@ class Route(Component):
                 f"{round_.course.name!r} at {trail.tip_m:.0f} m{round_.heading_hint(pose)}",
             )
 
-    def _on_progress(self, call: Call[PathFeedback]) -> None:
-        if [call.id] == self._goals[-1:]:
-            self._progress_s = self.now_s
-
-    def _on_result(self, call: Call[MotionResult]) -> None:
-        newest = [call.id] == self._goals[-1:]
-        self._goals = [goal for goal in self._goals if goal != call.id]
-        if not newest:
-            return
-        status, self._trail = call.value.status, None
-        if status is MotionStatus.SUCCEEDED:
-            return
-        reason = ": ".join(filter(None, (status.value, call.value.detail)))
-        self._pause, self._pause_until_s = reason, self.now_s + PAUSE_S
-        self._fire(Event.HINDERED, reason)
+    def _on_drive_end(self, result: MotionResult) -> None:
+        status, self._trail = result.status, None
+        reason = ": ".join(filter(None, (status.value, result.detail)))
+        if result is LOST:
+            self._fire(Event.DRIVE_FAILED, "the controller has lost the path")
+        elif status is not MotionStatus.SUCCEEDED:
+            self._pause, self._pause_until_s = reason, self.now_s + PAUSE_S
+            self._fire(Event.DRIVE_FAILED, reason)
         if status in _FAULTS and self._round:
             line, here_m = self._round.course.line, self._round.station_m or 0.0
             near = [m for m in self._faults if abs(line.shift_m(m, here_m)) < self._least_trail_m]
@@ -183,56 +160,42 @@ class Route(Component):
             self._locator.use_frame(self._site.frame)
         except InputError as error:
             self._site, self._no_map = None, f"the map cannot be used: {error}"
-        # A new map is no word to drive: the round goes on from where it is, or stays finished.
         self._take_course(self._round.near_m if self._round else None)
-        if self._phase is not RoutePhase.FINISHED:
-            self._fire(Event.NEW_COURSE if self._permit.orders.course else Event.NO_COURSE)
+        self._fire(Event.NEW_MAP)
 
-    def _on_orders(self, orders: RouteOrders) -> None:
-        changed = orders.course != self._permit.orders.course
-        self._permit.hear_orders(orders, self.now_s)
-        if changed:
-            self._had_course |= self._round is not None
-            self._driven = False
-            self._take_course(None)
-            self._fire(Event.NEW_COURSE if orders.course else Event.NO_COURSE)
+    def _on_course(self) -> None:
+        self._had_course |= self._round is not None
+        self._driven = False
+        self._take_course(None)
+        self._fire(Event.NEW_COURSE if self._permit.orders.course else Event.NO_COURSE)
 
     def _take_course(self, near_m: float | None) -> None:
         course = self._site.courses.get(self._permit.orders.course) if self._site else None
         self._round, self._faults = Round(course, self._settings, near_m) if course else None, []
 
-    def _on_fix(self, fix: Fix) -> None:
-        if self._locator.hear_fix(fix, self.now_s):
-            self.emit(topics.MAP_TO_ODOM, self._locator.map_to_odom)
-
-    def _on_map_pose(self, fix: StampedPose) -> None:
-        if self._locator.hear_map_pose(fix, self.now_s):
-            self.emit(topics.MAP_TO_ODOM, self._locator.map_to_odom)
-
-    def _on_controller(self, health: Health) -> None:
-        self._permit.hear_controller(health, self.now_s)
-
     def _try_again(self, _: None) -> None:
         self._faults = []
-        self._lost.clear()
+        self._locator.clear_stop()
         self._fire(Event.TRY_AGAIN)
 
     def _fire(self, event: Event, detail: str = "") -> None:
-        phase = TRANSITIONS.get((self._phase, event))
-        if phase is None or (phase, detail) == (self._phase, self._detail):
+        machine, before = self._machine, (self._machine.state, self._detail)
+        if not machine.allows(event):
             return
-        self._phase, self._detail = phase, detail
+        machine.fire(event, self.now_s)
+        phase, self._detail = machine.state, detail
+        if (phase, detail) == before:
+            return
         level = Level.ERROR if phase is RoutePhase.FAILED else Level.INFO
         self.log(level, ": ".join(filter(None, (phase.value, detail))))
         if phase is not RoutePhase.DRIVING:
-            for goal in self._goals:
-                self.emit(FOLLOW_PATH.cancel, Call(goal, None))
-            self._trail, self._goals = None, []
+            self._follower.abandon()
+            self._trail = None
 
     def _state(self) -> RouteState:
-        round_, head = self._round, (self._phase, self._detail, self._permit.orders.course)
+        round_, head = self._round, (self._machine.state, self._detail, self._permit.orders.course)
         if round_ is None or round_.station_m is None:
             return RouteState(*head)
         # A vehicle that can go no further meets no boundary, so a new course waits for none.
-        hole = round_.course.hole_at(round_.station_m) if self._phase in UNDER_WAY else None
+        hole = round_.course.hole_at(round_.station_m) if self._under_way else None
         return RouteState(*head, round_.station_m, hole, bool(round_.waiting_zones))

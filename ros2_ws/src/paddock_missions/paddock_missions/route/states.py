@@ -3,28 +3,37 @@
 from enum import Enum, auto
 
 from paddock_core.site.route import RoutePhase as Phase
+from paddock_core.state_machine import transitions
 
 
 class Event(Enum):
     NO_COURSE = auto()
     NEW_COURSE = auto()
-    HINDERED = auto()
+    NEW_MAP = auto()
     FREE = auto()
     AT_GATE = auto()
     AT_END = auto()
+    HINDERED = auto()
+    DRIVE_FAILED = auto()
+    LOST_PLACE = auto()
     GIVE_UP = auto()
     TRY_AGAIN = auto()
 
 
 UNDER_WAY = (Phase.HELD, Phase.DRIVING, Phase.WAITING)
-TRANSITIONS: dict[tuple[Phase, Event], Phase] = {
-    **{(phase, Event.NO_COURSE): Phase.IDLE for phase in Phase},
-    **{(phase, Event.NEW_COURSE): Phase.HELD for phase in Phase},
-    **{(phase, Event.HINDERED): Phase.HELD for phase in UNDER_WAY},
-    **{(phase, Event.FREE): Phase.DRIVING for phase in UNDER_WAY},
-    **{(phase, Event.AT_GATE): Phase.WAITING for phase in UNDER_WAY},
-    **{(phase, Event.AT_END): Phase.FINISHED for phase in UNDER_WAY},
-    **{(phase, Event.GIVE_UP): Phase.FAILED for phase in UNDER_WAY},
-    (Phase.FAILED, Event.TRY_AGAIN): Phase.HELD,
-    (Phase.FINISHED, Event.TRY_AGAIN): Phase.HELD,
-}
+# Leaving DRIVING cancels the drive. An event that has no row for the phase changes nothing.
+TRANSITIONS = transitions(
+    (Phase, Event.NO_COURSE, Phase.IDLE),
+    (Phase, Event.NEW_COURSE, Phase.HELD),
+    # A new map is no word to drive: the round goes on from where it is, or stays finished.
+    ([*UNDER_WAY, Phase.FAILED], Event.NEW_MAP, Phase.HELD),
+    (UNDER_WAY, Event.FREE, Phase.DRIVING),
+    (UNDER_WAY, Event.AT_GATE, Phase.WAITING),
+    (UNDER_WAY, Event.AT_END, Phase.FINISHED),
+    # Failure and recovery. HELD ends by itself, and FAILED only on a person's word.
+    (UNDER_WAY, Event.HINDERED, Phase.HELD),
+    ([Phase.DRIVING], Event.DRIVE_FAILED, Phase.HELD),
+    (UNDER_WAY, Event.LOST_PLACE, Phase.FAILED),
+    (UNDER_WAY, Event.GIVE_UP, Phase.FAILED),
+    ([Phase.FAILED, Phase.FINISHED], Event.TRY_AGAIN, Phase.HELD),
+)

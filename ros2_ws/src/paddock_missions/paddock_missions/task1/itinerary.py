@@ -11,7 +11,7 @@ _DOUBTS_BEFORE_PUTTING_OFF = 2
 
 
 class Itinerary:
-    """After each setback it drops its legs, so that the next one comes from a new tour."""
+    """After each setback it drops its legs, so that the next one comes from a new plan."""
 
     def __init__(self, arena: Arena, settings: Task1Settings) -> None:
         self.arena = arena
@@ -34,7 +34,7 @@ class Itinerary:
         left = len(self._faces) + len(self._put_off)
         return min(len(self.arena.obstacles) - left + 1, len(self.arena.obstacles))
 
-    def tour_request(self, start: Pose) -> PlanRequest:
+    def plan_request(self, start: Pose) -> PlanRequest:
         if not self._faces:
             self._faces, self._put_off = self._put_off, {}
         visits = tuple(Visit(obstacle, faces) for obstacle, faces in self._faces.items())
@@ -105,7 +105,7 @@ class Itinerary:
             self._give_up(view.obstacle, reason)
 
     def _give_up_unreachable(self) -> None:
-        # Not before the last leg: until then a new tour, from elsewhere, may yet reach them.
+        # Not before the last leg: until then a new plan, from elsewhere, may yet reach them.
         if not self.legs:
             for obstacle in list(self._faces):
                 self._give_up(obstacle, self._unreachable[obstacle])

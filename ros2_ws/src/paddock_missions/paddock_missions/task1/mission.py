@@ -18,15 +18,15 @@ from paddock_core.arena.mission import (
 )
 from paddock_core.arena.plan import Leg, LegReply, LegRequest, Plan, View
 from paddock_core.arena.start import start_warning, task1_start
-from paddock_core.motion import MotionResult, MotionStatus, PathFeedback, PathGoal
+from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
+from paddock_core.state_machine import Machine
 from paddock_missions import photos
-from paddock_missions.drift import DriftFilter
 from paddock_missions.task1.itinerary import Itinerary
 from paddock_missions.task1.splice import splice
-from paddock_missions.task1.states import TRANSITIONS, Event
-from paddock_missions.timed_mission import SETTLE_S, Mission
+from paddock_missions.task1.states import PHASES, TRANSITIONS, Event, State
+from paddock_missions.timed_mission import SETTLE_S, TimedMission
 from paddock_ros import topics
 from paddock_ros.channels import Call
 
@@ -36,40 +36,29 @@ _OFF_VIEW_M = 0.04
 _ON_THE_WAY = (MotionStatus.OFF_PATH, MotionStatus.OBSTACLE, MotionStatus.STALLED)
 _OUTPUTS = (
     *(topics.TASK1_STATE, topics.TARGET, topics.MISS, topics.PLAN, topics.LEG, topics.OBSERVE),
-    *(topics.MAP_TO_ODOM, topics.PLAN_TOUR.request, topics.PLAN_LEG.request),
-    *(topics.FOLLOW_PATH.request, topics.FOLLOW_PATH.cancel, photos.SAVE, photos.TILE),
+    *(topics.PLAN_TOUR.request, topics.PLAN_LEG.request, photos.SAVE, photos.TILE),
 )
 
 
-class Task1(Mission):
+class Task1(TimedMission):
     def __init__(self, settings: Settings) -> None:
-        own = self._settings = settings.task1
-        super().__init__("task1", _OUTPUTS, own.silent_after_s, own.time_limit_s)
-        self._start_pose, self._start_warning = (
-            task1_start(settings),
-            start_warning(settings, "task1"),
-        )
-        self._drift = DriftFilter(settings.vehicle.camera_ahead_m, self._start_pose)
-        self._arena = Arena()
-        self._planner = Health(False, "it is warming up")
-
-        self._state = Task1State(Phase.WAITING)
-        self._itinerary = Itinerary(self._arena, settings.task1)
+        own, start = settings.task1, task1_start(settings)
+        super().__init__("task1", settings, start, _OUTPUTS, own.time_limit_s, own.silent_after_s)
+        self._settings, self._start_warning = own, start_warning(settings, "task1")
+        self._arena, self._planner = Arena(), Health(False, "it is warming up")
+        self._machine, self._shown = Machine(TRANSITIONS, State.OFF), Task1State(Phase.WAITING)
+        self._itinerary = Itinerary(self._arena, own)
         self._targets: list[Target] = []
         self._look = ObservationRequest(0, 0, None)
         self._confirmed: Observation | None = None
-        self._plan_call: str | None = None
-        self._deadline_s = self._settled_s = self._progress_s = 0.0
-        self._remaining_m = 0.0
+        self._plan_call = ""
+        self._settled_s = self._shown_s = 0.0
         self.listen(topics.PLANNER_HEALTH, self._on_planner)
         self.listen(topics.ARENA, self._on_arena)
-        self.listen(topics.ODOM, self._drift.move)
         self.listen(topics.SIGHTINGS, self._on_sighting)
         self.listen(topics.SURPRISES, self._on_surprise)
-        self.listen(topics.PLAN_TOUR.reply, self._on_tour)
+        self.listen(topics.PLAN_TOUR.reply, self._on_plan)
         self.listen(topics.PLAN_LEG.reply, self._on_leg)
-        self.listen(topics.FOLLOW_PATH.feedback, self._on_progress)
-        self.listen(topics.FOLLOW_PATH.reply, self._on_motion_end)
         self.listen(topics.OBSERVATION, self._on_observation)
         self.listen(topics.DOUBT, self._on_doubt)
         self.listen(photos.SAVED, self._on_saved)
@@ -84,99 +73,88 @@ class Task1(Mission):
 
     def _on_sighting(self, sighting: Sighting, certain: bool = False) -> None:
         known = {obstacle.id: obstacle for obstacle in self._itinerary.arena.obstacles}
-        if (
-            self._settings.correct_drift
-            and self._state.phase.running
-            and sighting.obstacle in known
-        ):
+        if self._settings.correct_drift and self.phase.running and sighting.obstacle in known:
             card = known[sighting.obstacle].face_pose(sighting.face)
-            if self._drift.correct(sighting, card, certain):
-                self.emit(topics.MAP_TO_ODOM, self._drift.map_to_odom)
+            if self.drift.correct(sighting, card, certain):
+                self.emit(topics.MAP_TO_ODOM, self.drift.map_to_odom)
 
     def _on_surprise(self, sighting: Sighting) -> None:
-        before = self._drift.pose
+        before = self.pose
         self._on_sighting(sighting, certain=True)
-        if (moved_m := before.distance_to(self._drift.pose)) > _OFF_VIEW_M:
+        if (moved_m := before.distance_to(self.pose)) > _OFF_VIEW_M:
             self.log(
                 Level.WARN,
                 f"the card of obstacle {sighting.obstacle} puts the car {moved_m * 100:.0f} cm "
                 "from its odometry",
             )
             # The rest of the leg was planned for a car that is somewhere else.
-            if self._state.phase in (Phase.DRIVING, Phase.LOOKING):
+            if self._machine.allows(Event.PUSHED):
                 self._settled_s = self.now_s + SETTLE_S
-                self._halt()
-                self._move_on()
+                self.follower.cancel()
+                self._move_on(Event.PUSHED)
 
-    # Before and after a run.
+    # A run's beginning and end.
 
-    @property
-    def _phase(self) -> Phase:
-        return self._state.phase
-
-    def _return_to_idle(self) -> None:
-        self._state = Task1State(self._state.phase, self._state.run)
-        self._go(Event.RESET)
-
-    def _unready(self) -> str | None:
-        if not (self._planner.ok or self._stops.latched):
+    def unready(self) -> str | None:
+        if not (self._planner.ok or self.stops.latched):
             return f"the planner is not ready: {self._planner.reason}"
-        return super()._unready()
+        return super().unready()
 
-    def _wait_for(self, reason: str | None) -> None:
-        if self._phase is Phase.IDLE and reason:
-            self._go(Event.NOT_READY, reason)
-        elif reason:
-            self._show(replace(self._state, detail=reason))
-        elif self._phase is Phase.WAITING:
-            self._go(Event.READY)
+    def refusal(self) -> str | None:
+        empty = "there are no obstacles; send the layout first"
+        return super().refusal() or (None if self._arena.obstacles else empty)
 
-    def _start(self) -> None:
-        if not self._arena.obstacles:
-            self._tell(Level.WARN, "START refused: there are no obstacles; send the layout first")
-        else:
-            if self._start_warning:
-                self.log(Level.WARN, self._start_warning)
-            before = self._drift.map_to_odom
-            self._drift.anchor(self._start_pose)
-            self.emit(topics.MAP_TO_ODOM, self._drift.map_to_odom)
-            step = self._drift.map_to_odom.relative_to(before)
-            moved = math.hypot(step.x, step.y, step.yaw) > _ANCHOR_STEP_M
-            self._settled_s = self.now_s + SETTLE_S * moved
-            self._itinerary = Itinerary(self._arena, self._settings)
-            self._targets, self._motion_call = [], None
-            self._state = Task1State(Phase.IDLE, self._state.run + 1, 1, len(self._arena.obstacles))
-            self._go(Event.START)
+    def on_wait(self, reason: str) -> None:
+        if (state := Task1State(self.phase, self.run, detail=reason)) != self._shown:
+            self._show(state)
+
+    def on_reset(self) -> None:
+        self._show(Task1State(self.phase, self.run))
+
+    def on_start(self) -> None:
+        if self._start_warning:
+            self.log(Level.WARN, self._start_warning)
+        before = self.drift.map_to_odom
+        self.anchor(self.start)
+        step = self.drift.map_to_odom.relative_to(before)
+        moved = math.hypot(step.x, step.y, step.yaw) > _ANCHOR_STEP_M
+        self._settled_s = self.now_s + SETTLE_S * moved
+        self._itinerary, self._targets = Itinerary(self._arena, self._settings), []
+        self._shown = Task1State(Phase.IDLE, self.run, 1, len(self._arena.obstacles))
+        self._move_on(Event.START)
+
+    def on_run_tick(self) -> None:
+        own, state, since_s = self._settings, self._machine.state, self._machine.entered_s
+        if state is State.SETTLING:
             self._plan()
+        elif state is State.PLANNING and self.now_s > since_s + own.planner_timeout_s:
+            reason = f"the planner did not answer within {own.planner_timeout_s:g} s"
+            self.finish(Outcome.FAILED, reason)
+        elif state is State.LOOKING and self.now_s >= since_s + own.look_s:
+            self._fire(Event.SAW_NOTHING)
+            self._look = replace(self._look, enlarge=True)
+            self.emit(topics.OBSERVE, self._look)
+        elif state is State.LOOKING_ENLARGED and self.now_s >= since_s + own.enlarged_look_s:
+            self.tell(Level.WARN, f"nothing confirmed on obstacle {self._view.obstacle} from here")
+            self._itinerary.saw_nothing()
+            self._move_on(Event.SAW_NOTHING)
 
-    def _advance(self) -> None:
-        phase = self._state.phase
-        if self._plan_call and self.now_s > self._deadline_s:
-            waited_s = self._settings.planner_timeout_s
-            self._end(Outcome.FAILED, f"the planner did not answer within {waited_s:g} s")
-        elif phase is Phase.PLANNING:
-            self._plan()
-        elif phase is Phase.LOOKING and self.now_s >= self._deadline_s:
-            self._look_again()
-
-    def _end(self, outcome: Outcome, reason: str) -> None:
-        self._halt()
-        self._plan_call = None
-        self._observe(None)
-        complete = outcome is Outcome.COMPLETE
-        self.log(Level.INFO if complete else Level.ERROR, f"{outcome.value}: {reason}")
-        self._state = replace(self._state, view=None, remaining_m=0.0)
-        self._go(Event.FINISHED if complete else Event.FAULT, reason)
-        time_s = self.now_s - self._started_s
-        self.emit(topics.RESULT, RunResult(self._state.run, outcome, reason, time_s))
+    def finish(self, outcome: Outcome, reason: str) -> None:
+        super().finish(outcome, reason)
         # Last, since the clock runs until DONE and tiling takes a slow computer half a second.
-        self.emit(photos.TILE, photos.Sheet(self._run_folder or "", tuple(self._targets)))
+        self.emit(photos.TILE, photos.Sheet(self.run_folder or "", tuple(self._targets)))
+
+    def on_finish(self, result: RunResult) -> None:
+        self._machine.fire(Event.END, self.now_s)
+        self._observe(None)
+        state = replace(self._shown, view=None, remaining_m=0.0)
+        self._show(replace(state, phase=self.phase, detail=result.reason))
 
     # Planning and driving.
 
-    def _move_on(self) -> None:
+    def _move_on(self, event: Event) -> None:
         self._observe(None)
-        self._go(Event.MOVE_ON)
+        self._fire(event)
         self._plan()
 
     def _plan(self) -> None:
@@ -184,82 +162,70 @@ class Task1(Mission):
         itinerary = self._itinerary
         for obstacle, reason in itinerary.take_misses():
             self.log(Level.WARN, f"obstacle {obstacle} is given up: {reason}")
-            self.emit(topics.MISS, Miss(self._state.run, obstacle, reason))
+            self.emit(topics.MISS, Miss(self.run, obstacle, reason))
         if itinerary.finished:
-            self._end(Outcome.COMPLETE, f"{len(self._targets)} of {self._state.legs} symbols read")
-        if itinerary.finished or self._plan_call or self._motion_call:
-            return
-        if self.now_s < self._settled_s:
-            return
-        self._deadline_s = self.now_s + self._settings.planner_timeout_s
-        if itinerary.legs:
-            request = LegRequest(itinerary.arena, self._drift.pose, itinerary.legs[0])
-            self._plan_call = self.call(topics.PLAN_LEG, request)
-        else:
-            self._plan_call = self.call(topics.PLAN_TOUR, itinerary.tour_request(self._drift.pose))
+            read = f"{len(self._targets)} of {self._shown.legs} symbols read"
+            self.finish(Outcome.COMPLETE, read)
+        elif not self.follower.driving and self.now_s >= self._settled_s:
+            self._fire(Event.SETTLED)
+            if itinerary.legs:
+                request = LegRequest(itinerary.arena, self.pose, itinerary.legs[0])
+                self._plan_call = self.call(topics.PLAN_LEG, request)
+            else:
+                self._plan_call = self.call(topics.PLAN_TOUR, itinerary.plan_request(self.pose))
 
-    def _on_tour(self, reply: Call[Plan]) -> None:
-        if reply.id != self._plan_call:
+    def _awaits(self, call_id: str) -> bool:
+        return self._machine.state is State.PLANNING and call_id == self._plan_call
+
+    def _on_plan(self, reply: Call[Plan]) -> None:
+        if not self._awaits(reply.id):
             return
-        self._plan_call = None
         self.emit(topics.PLAN, reply.value)
         self._itinerary.adopt(reply.value)
         if self._itinerary.legs:
             self._drive(self._itinerary.legs[0])
         else:
-            self._plan()
+            self._move_on(Event.NO_WAY)
 
     def _on_leg(self, reply: Call[LegReply]) -> None:
-        if reply.id != self._plan_call:
+        if not self._awaits(reply.id):
             return
-        self._plan_call = None
         if reply.value.leg:
             self._drive(reply.value.leg)
         else:
-            self.log(Level.INFO, "the next leg has no free way from here; planning a new tour")
+            self.log(Level.INFO, "the next leg has no free way from here; making a new plan")
             self._itinerary.legs.clear()
-            self._plan()
+            self._move_on(Event.NO_WAY)
 
     def _drive(self, leg: Leg) -> None:
         self._itinerary.legs[0] = leg
         self.emit(topics.LEG, leg)
         self._observe(leg.view)
-        number, self._remaining_m = self._itinerary.leg_number, leg.path.length_m
-        self._state = replace(self._state, leg=number, view=leg.view, remaining_m=self._remaining_m)
-        self._go(Event.LEG_PLANNED)
-        self._motion_call = self.call(topics.FOLLOW_PATH, PathGoal(leg.path))
+        number, length_m = self._itinerary.leg_number, leg.path.length_m
+        self._shown = replace(self._shown, leg=number, view=leg.view, remaining_m=length_m)
+        self._fire(Event.LEG_READY)
+        self.follower.drive(leg.path)
 
-    def _halt(self) -> None:
-        if self._motion_call:
-            self.emit(topics.FOLLOW_PATH.cancel, Call(self._motion_call, None))
+    def on_drive_progress(self) -> None:
+        due = self.now_s - self._shown_s >= _PROGRESS_EVERY_S
+        if due and self._machine.state is State.DRIVING:
+            self._show(replace(self._shown, remaining_m=self.follower.remaining_m))
 
-    def _on_progress(self, feedback: Call[PathFeedback]) -> None:
-        if feedback.id != self._motion_call:
-            return
-        self._motion_watch.hear_progress(feedback.id)
-        self._remaining_m = feedback.value.progress.remaining_m
-        due = self.now_s - self._progress_s >= _PROGRESS_EVERY_S
-        if due and self._state.phase is Phase.DRIVING:
-            self._show(replace(self._state, remaining_m=self._remaining_m))
-
-    def _on_motion_end(self, reply: Call[MotionResult]) -> None:
-        if reply.id != self._motion_call:
-            return
-        self._motion_call, status = None, reply.value.status
-        if self._state.phase is Phase.PLANNING:
+    def on_drive_end(self, result: MotionResult) -> None:
+        state = self._machine.state
+        if state is State.SETTLING:
             self._plan()
-        elif self._state.phase is Phase.DRIVING and status is MotionStatus.SUCCEEDED:
-            self._deadline_s = self.now_s + self._settings.look_s
-            self._state = replace(self._state, remaining_m=0.0)
-            self._go(Event.ARRIVED)
-        elif self._state.phase is Phase.DRIVING:
-            reason = f"{status.value} ({reply.value.detail})"
+        elif state is State.DRIVING and result.status is MotionStatus.SUCCEEDED:
+            self._shown = replace(self._shown, remaining_m=0.0)
+            self._fire(Event.ARRIVED)
+        elif state is State.DRIVING:
+            reason = f"{result.status.value} ({result.detail})"
             self.log(Level.WARN, f"the drive to obstacle {self._view.obstacle} ended: {reason}")
             self._itinerary.drive_failed(reason)
             # Any other cause is a stop or a dead node, whose own report will end the run.
-            if status not in _ON_THE_WAY:
+            if result.status not in _ON_THE_WAY:
                 self._settled_s = self.now_s + SETTLE_S
-            self._move_on()
+            self._move_on(Event.DRIVE_FAILED)
 
     # Looking.
 
@@ -269,72 +235,59 @@ class Task1(Mission):
 
     def _observe(self, view: View | None) -> None:
         if view or self._look.view:
-            self._look = ObservationRequest(self._state.run, self._look.look + 1, view)
+            self._look = ObservationRequest(self.run, self._look.look + 1, view)
             self.emit(topics.OBSERVE, self._look)
 
-    def _look_again(self) -> None:
-        if self._look.enlarge:
-            self._tell(Level.WARN, f"nothing confirmed on obstacle {self._view.obstacle} from here")
-            self._itinerary.saw_nothing()
-            self._move_on()
-        else:
-            self._look = replace(self._look, enlarge=True)
-            self._deadline_s = self.now_s + self._settings.enlarged_look_s
-            self.emit(topics.OBSERVE, self._look)
+    def _is_current(self, answer: Observation | ObservationRequest) -> bool:
+        return (answer.run, answer.look) == (self._look.run, self._look.look)
 
     def _on_doubt(self, look: ObservationRequest) -> None:
-        awaited = (look.run, look.look) == (self._look.run, self._look.look)
-        if awaited and self._state.phase is Phase.LOOKING:
+        if self._is_current(look) and self._machine.allows(Event.LOOKALIKE):
             obstacle = self._view.obstacle
             self.log(Level.INFO, f"from here, obstacle {obstacle}'s card could be a neighbour's")
             self._itinerary.saw_lookalike()
-            self._move_on()
+            self._move_on(Event.LOOKALIKE)
 
     def _on_observation(self, seen: Observation) -> None:
-        awaited = self._state.phase in (Phase.DRIVING, Phase.LOOKING)
-        if not awaited or (seen.run, seen.look) != (self._look.run, self._look.look):
+        if not (self._is_current(seen) and self._machine.allows(Event.CONFIRMED)):
             self.log(Level.INFO, f"discarded a late observation of symbol {seen.symbol}")
         elif seen.symbol == BULLSEYE:
             place = f"face {self._view.face.value} of obstacle {self._view.obstacle}"
-            self._tell(Level.WARN, f"{place} has a bullseye; going round for the symbol")
+            self.tell(Level.WARN, f"{place} has a bullseye; going round for the symbol")
             self._itinerary.saw_bullseye()
-            self._halt()
-            self._move_on()
+            self.follower.cancel()
+            self._move_on(Event.BULLSEYE)
         else:
             self._confirmed = seen
-            self._go(Event.CONFIRMED)
-            self.emit(
-                photos.SAVE, photos.Snapshot(self._run_folder or "", self._view.obstacle, seen)
-            )
+            self._fire(Event.CONFIRMED)
+            snapshot = photos.Snapshot(self.run_folder or "", self._view.obstacle, seen)
+            self.emit(photos.SAVE, snapshot)
 
     def _on_saved(self, saved: photos.Saved) -> None:
-        seen, self._confirmed = self._confirmed, None
-        if seen is None or self._state.phase is not Phase.SAVING:
+        if not (seen := self._confirmed) or not self._machine.allows(Event.SAVED):
             return
-        view = self._view
+        obstacle, face = self._view.obstacle, self._view.face
         if saved.error:
-            self._tell(Level.ERROR, f"no photograph of obstacle {view.obstacle}: {saved.error}")
-        target = Target(
-            seen.run, view.obstacle, seen.symbol, seen.confidence, view.face, saved.file
-        )
+            self.tell(Level.ERROR, f"no photograph of obstacle {obstacle}: {saved.error}")
+        target = Target(seen.run, obstacle, seen.symbol, seen.confidence, face, saved.file)
         self._targets.append(target)
         self.emit(topics.TARGET, target)
-        driven = self._itinerary.confirmed()
-        onward = None
-        if self._motion_call and self._itinerary.legs:
-            onward = splice(driven, self._remaining_m, self._drift.pose, self._itinerary.legs[0])
+        driven, legs, onward = self._itinerary.confirmed(), self._itinerary.legs, None
+        if self.follower.driving and legs:
+            onward = splice(driven, self.follower.remaining_m, self.pose, legs[0])
         if onward:
-            self._go(Event.MOVE_ON)
+            self._fire(Event.SAVED)
             self._drive(onward)
         else:
-            self._move_on()
+            self._move_on(Event.SAVED)
 
     # Reporting.
 
-    def _go(self, event: Event, detail: str = "") -> None:
-        phase = TRANSITIONS[self._state.phase, event]
-        self._show(replace(self._state, phase=phase, detail=detail))
+    def _fire(self, event: Event) -> None:
+        self._machine.fire(event, self.now_s)
+        if (phase := PHASES[self._machine.state]) is not self._shown.phase:
+            self._show(replace(self._shown, phase=phase))
 
     def _show(self, state: Task1State) -> None:
-        self._state, self._progress_s = state, self.now_s
+        self._shown, self._shown_s = state, self.now_s
         self.emit(topics.TASK1_STATE, state)

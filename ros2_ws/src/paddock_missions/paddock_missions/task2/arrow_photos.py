@@ -6,32 +6,32 @@ from paddock_core.arena.layout import Face
 from paddock_core.arena.mission import Observation, Target
 from paddock_core.signals import Level
 from paddock_missions import photos
+from paddock_missions.timed_mission import TimedMission
 from paddock_ros import topics
-from paddock_ros.component import Component
 
 
-class ArrowAlbum:
+class ArrowPhotos:
     """An observation's `look` is its obstacle."""
 
-    def __init__(self, mission: Component) -> None:
+    def __init__(self, mission: TimedMission) -> None:
         self._mission = mission
         self._saving: deque[Observation] = deque()
-        self.begin(0)
+        self.begin()
         mission.listen(topics.OBSERVATION, self._on_observation)
         mission.listen(photos.SAVED, self._on_saved)
 
-    def begin(self, run: int) -> None:
-        self._run, self._folder, self._ended = run, "", False
+    def begin(self) -> None:
+        self._folder, self._ended = "", False
         self._taken: dict[int, Observation] = {}
         self._targets: list[Target] = []
 
-    def end(self, folder: str) -> None:
-        self._folder, self._ended = folder, True
+    def end(self) -> None:
+        self._folder, self._ended = self._mission.run_folder or "", True
         for seen in self._taken.values():
             self._save(seen)
 
     def _on_observation(self, seen: Observation) -> None:
-        if seen.run == self._run and seen.look not in self._taken:
+        if seen.run == self._mission.run and seen.look not in self._taken:
             self._taken[seen.look] = seen
             if self._ended:
                 self._save(seen)
@@ -43,9 +43,7 @@ class ArrowAlbum:
     def _on_saved(self, saved: photos.Saved) -> None:
         seen = self._saving.popleft()
         if saved.error:
-            text = f"no photograph of obstacle {seen.look}: {saved.error}"
-            self._mission.log(Level.ERROR, text)
-            self._mission.emit(topics.TABLET_STATUS, text)
+            self._mission.tell(Level.ERROR, f"no photograph of obstacle {seen.look}: {saved.error}")
         self._targets.append(
             Target(seen.run, seen.look, seen.symbol, seen.confidence, Face.S, saved.file)
         )

@@ -1,9 +1,12 @@
-"""The path that a sprint is on: how far along it the car is, and where it can branch off."""
+"""Drives a sprint's path at the speed that its mode allows, and finds where it can branch off."""
 
 import math
-from dataclasses import dataclass
 
 from paddock_core.path import DrivePath
+from paddock_core.settings import Settings
+from paddock_missions.timed_mission import TimedMission
+from paddock_planning.task2.routes import Task2Router
+from paddock_ros import topics
 
 _LEAD_M, _LEAD_S = 0.05, 0.4
 _FORK_EVERY_M, _FORKS = 0.15, 4
@@ -11,36 +14,53 @@ _STATION_M, _SEARCH_M = 0.25, 0.005
 _TURN_AHEAD_M = 0.25
 
 
-@dataclass(slots=True)
-class Track:
-    """`remaining_m` is the controller's last report, so the car is a little further on."""
+class Driver:
+    """`blocked` says that something stopped the last drive, and `stood_s` when that drive ended."""
 
-    path: DrivePath
-    remaining_m: float
+    def __init__(self, mission: TimedMission, settings: Settings, router: Task2Router) -> None:
+        self.speed_mps, self.stood_s, self.blocked = 0.0, 0.0, False
+        self._mission, self._follower = mission, mission.follower
+        self._settings, self._router = settings, router
 
-    @property
-    def ahead(self) -> DrivePath:
-        return self.path.after(self.path.length_m - self.remaining_m)
+    def drive(self, path: DrivePath) -> None:
+        self._mission.emit(topics.SPRINT_ROUTE, path)
+        self._follower.drive(path)
 
-    def stems(self, speed_mps: float, late_s: float = 0.0) -> list[DrivePath]:
+    def has_stood(self, for_s: float = 0.0) -> bool:
+        return not self._follower.driving and self._mission.now_s - self.stood_s >= for_s
+
+    def limit_speed(self, sweeping: bool) -> None:
+        own, limit_mps = self._settings.task2, self._settings.vehicle.top_speed_mps
+        if sweeping:
+            limit_mps = own.sweep_mps
+        elif own.mode == "rails":
+            # In a turn, or near enough to one that the car must slow down now.
+            turning = any(arc.curvature for arc in self._follower.ahead.until(_TURN_AHEAD_M).arcs)
+            limit_mps = own.rails_turn_mps if turning else own.rails_straight_mps
+        self._mission.emit(topics.SPEED_LIMIT, limit_mps)
+
+    def stems(self, late_s: float = 0.0) -> list[DrivePath]:
         """Stretches ahead, each long enough to wait `late_s` in, and then slow down for a turn."""
-        ahead, lead_m = self.ahead, _LEAD_M + (_LEAD_S + late_s) * speed_mps
+        ahead = self._follower.ahead
+        if self.has_stood():
+            # A car that something has stopped must first back away from it.
+            return ([] if self.blocked else [ahead]) + self._router.ways_back(self._mission.pose)
+        if any(arc.gear < 0 for arc in ahead.arcs):
+            return []
+        lead_m = _LEAD_M + (_LEAD_S + late_s) * self.speed_mps
+        if self._settings.task2.mode == "rails":
+            return [*_stems_to_stations(ahead, lead_m), ahead]
         forks_m = (lead_m + _FORK_EVERY_M * fork for fork in range(_FORKS))
         return [*(ahead.until(m) for m in forks_m if m < ahead.length_m), ahead]
 
-    def stations(self, speed_mps: float, late_s: float = 0.0) -> list[DrivePath]:
-        """The same, but only up to lines that are fixed in the home frame."""
-        ahead, stems = self.ahead, list[DrivePath]()
-        at_m = _LEAD_M + (_LEAD_S + late_s) * speed_mps
-        while at_m < ahead.length_m and len(stems) < _FORKS:
-            y = ahead.until(at_m).end.y
-            short_m = math.ceil(y / _STATION_M - 1e-3) * _STATION_M - y
-            if short_m < _SEARCH_M / 10:
-                stems.append(ahead.until(at_m))
-            at_m += short_m if short_m >= _SEARCH_M / 10 else _SEARCH_M
-        return [*stems, ahead]
 
-    @property
-    def turning(self) -> bool:
-        """In a turn, or near enough to one that the car must slow down now."""
-        return any(arc.curvature for arc in self.ahead.until(_TURN_AHEAD_M).arcs)
+def _stems_to_stations(ahead: DrivePath, at_m: float) -> list[DrivePath]:
+    """Stations are lines that are fixed in the home frame."""
+    stems: list[DrivePath] = []
+    while at_m < ahead.length_m and len(stems) < _FORKS:
+        y = ahead.until(at_m).end.y
+        short_m = math.ceil(y / _STATION_M - 1e-3) * _STATION_M - y
+        if short_m < _SEARCH_M / 10:
+            stems.append(ahead.until(at_m))
+        at_m += short_m if short_m >= _SEARCH_M / 10 else _SEARCH_M
+    return stems

@@ -5,7 +5,6 @@ from itertools import count
 
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
-from paddock_missions.task2.driver import Track
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
@@ -15,9 +14,9 @@ from paddock_ros.way_home import WayHomeRequest
 _WORK = "plans the way home"
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
-    """`remaining_m` is what the car had left of its track when it asked."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PendingRequest:
+    """`remaining_m` is what the car had left of its path when it asked."""
 
     call: Call[WayHomeRequest]
     due_s: float
@@ -26,12 +25,12 @@ class Question:
     retraces: tuple[DrivePath, ...]
 
 
-class WayHomeDesk:
+class WayHomeClient:
     """A laptop that has failed once is not asked again in that run."""
 
     def __init__(self, mission: Component, settings: Settings) -> None:
         self.answer_s = settings.split.way_home_s
-        self.question: Question | None = None
+        self.pending: PendingRequest | None = None
         self._mission = mission
         self._laptop = LaptopNode(mission, "planner", topics.LAPTOP_PLANNER, settings)
         self._split = self._alone = False
@@ -44,8 +43,8 @@ class WayHomeDesk:
         if self._split:
             self._laptop.tell_change()
 
-    def forget_run(self) -> None:
-        self.question, self._alone = None, False
+    def begin(self) -> None:
+        self.pending, self._alone = None, False
 
     def can_ask(self) -> bool:
         if self._split and not self._alone and (objection := self._laptop.objection):
@@ -53,29 +52,35 @@ class WayHomeDesk:
         return self._split and not self._alone
 
     def ask(
-        self, request: WayHomeRequest, track: Track, standing: bool, retraces: tuple[DrivePath, ...]
+        self,
+        request: WayHomeRequest,
+        remaining_m: float,
+        standing: bool,
+        retraces: tuple[DrivePath, ...],
     ) -> None:
         call = Call(f"{self._mission.name}/way_home/{next(self._numbers)}", request)
         due_s = self._mission.now_s + self.answer_s
-        self.question = Question(call, due_s, track.remaining_m, standing, retraces)
+        self.pending = PendingRequest(
+            call=call, due_s=due_s, remaining_m=remaining_m, standing=standing, retraces=retraces
+        )
         self._mission.emit(topics.WAY_HOME_REQUEST, call)
 
-    def answered(self, call_id: str) -> Question | None:
-        """The open question, if this is its answer and that is in time."""
+    def answered(self, call_id: str) -> PendingRequest | None:
+        """The pending request, if this is its answer and that is in time."""
         self._laptop.hear_answer()
-        question = self.question
-        if not question or question.call.id != call_id or self._mission.now_s > question.due_s:
+        pending = self.pending
+        if not pending or pending.call.id != call_id or self._mission.now_s > pending.due_s:
             return None
-        self.question = None
-        return question
+        self.pending = None
+        return pending
 
-    def overdue(self) -> Question | None:
-        question = self.question
-        if not question or self._mission.now_s <= question.due_s:
+    def overdue(self) -> PendingRequest | None:
+        pending = self.pending
+        if not pending or self._mission.now_s <= pending.due_s:
             return None
-        self.question = None
+        self.pending = None
         self._go_alone(f"{self._laptop.name} did not answer within {self.answer_s:g} s")
-        return question
+        return pending
 
     def _on_split(self, _settings: str) -> None:
         self._split = True

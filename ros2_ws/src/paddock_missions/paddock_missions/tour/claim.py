@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from paddock_core.geometry import Point, Pose
 from paddock_core.site.floor import Advice, FloorAnswer, FloorDevice, FloorStatus, FloorWish
-from paddock_missions.tour.site import Target
+from paddock_missions.tour.site import Place
 
 _STATUS_FRESH_S = 3.0
 _NEWS_M = 0.03
@@ -15,21 +15,21 @@ class Claim:
     """With no peer in earshot every answer is GO, so no radio and no key are exactly alike."""
 
     def __init__(self) -> None:
-        self.targets: Sequence[Target] = ()
+        self.targets: Sequence[Place] = ()
         self.early = False
-        self._errand, self._told = 0, Pose()
+        self._number, self._told = 0, Pose()
         self._answer = FloorAnswer()
         self._status: FloorStatus | None = None
         self._status_s = -math.inf
-        self._nearest: Target | None = None
+        self._nearest: Place | None = None
 
-    def make(self, targets: Sequence[Target], here: Point, early: bool = False) -> None:
+    def make(self, targets: Sequence[Place], here: Point, early: bool = False) -> None:
         """Claim one stop, any one of several chargers, or nothing.
 
         An `early` claim is made while it still serves the last stop, and keeps its rank afterwards.
         """
         if not (self.early and targets == self.targets):
-            self.targets, self._errand = targets, self._errand + 1
+            self.targets, self._number = targets, self._number + 1
         self.early = early
         self._nearest = min(targets, key=lambda t: math.dist(t.point, here), default=None)
 
@@ -54,14 +54,14 @@ class Claim:
             self._told = pose
         targets = self.targets if standing or able else ()
         resources = tuple(target.resource for target in targets)
-        return FloorWish(self._errand, resources, standing, self._told, pose is None)
+        return FloorWish(self._number, resources, standing, self._told, pose is None)
 
-    def advice(self, now_s: float) -> tuple[Advice, Target | None]:
+    def advice(self, now_s: float) -> tuple[Advice, Place | None]:
         """IDLE while an answer is still to come."""
         answer = self._answer
         if not self.peers(now_s):
             return Advice.GO, self._nearest
-        if answer.errand != self._errand:
+        if answer.errand != self._number:
             return Advice.IDLE, self._nearest
         self._nearest = next(
             (t for t in self.targets if t.resource == answer.resource), self._nearest
@@ -70,6 +70,6 @@ class Claim:
 
     def cause(self) -> str:
         answer = self._answer
-        if answer.errand != self._errand or not answer.blocker:
+        if answer.errand != self._number or not answer.blocker:
             return "no answer yet"
         return f"{answer.cause.value}, because of {answer.blocker}"

@@ -28,7 +28,7 @@ _YIELDING = complex(math.cos(1.0), math.sin(1.0))
 
 
 @dataclass(frozen=True)
-class Ways:
+class Scene:
     """One moment's view. `scanned_from` is the rear axle's pose when `scan` was made."""
 
     site: TourSite
@@ -77,7 +77,7 @@ class Ways:
     def taken(self, target: Point) -> bool:
         return not self.site.planner.has_room(target, self.solid)
 
-    def to(self, target: Point, onward: Point | None, hard: bool) -> DrivePath | None:
+    def path_to(self, target: Point, onward: Point | None, hard: bool) -> DrivePath | None:
         """`hard` searches longer, as a tight corner needs."""
         effort = _FULL_EFFORT if hard else 1
         return self.site.planner.plan(self.pose, target, self.solid, onward, effort)
@@ -87,7 +87,7 @@ class Ways:
         route = self.site.planner.plan(self.pose, target, NOTHING)
         return self.site.planner.free_m(route, self.solid) if route else 0.0
 
-    def to_queue(self, target: Point, onward: Point | None) -> DrivePath | None:
+    def path_to_queue(self, target: Point, onward: Point | None) -> DrivePath | None:
         """Towards a target that is taken, as far as leaves its holder room to drive off."""
         vehicle = self.settings.vehicle
         queue_m = 2 * vehicle.length_m + vehicle.min_radius_m
@@ -101,7 +101,7 @@ class Ways:
         path = path.until(min(path.length_m - queue_m, free_m))
         return path if path.length_m > vehicle.length_m / 2 else None
 
-    def to_fallback(
+    def path_to_fallback(
         self, target: Point, onward: Point, peers: Sequence[FloorDevice], clearance_m: float = 0.0
     ) -> tuple[Point, DrivePath] | None:
         """To a spot beside the target that is `clearance_m` from every other place."""
@@ -116,7 +116,7 @@ class Ways:
         )
         return self._first([*spots[:-1][: _TRIES - 1], *filter(fit, spots[-1:])], onward)
 
-    def to_refuge(
+    def path_to_refuge(
         self, target: Point, trail: Iterable[Point], clearance_m: float, rng: Random
     ) -> tuple[Point, DrivePath] | None:
         """Away from the blocker, off every place, and off the way that it has come and would go."""
@@ -135,6 +135,6 @@ class Ways:
 
     def _first(self, spots: list[Point], onward: Point | None) -> tuple[Point, DrivePath] | None:
         for spot in spots:
-            if path := self.to(spot, onward, hard=False):
+            if path := self.path_to(spot, onward, hard=False):
                 return spot, path
         return None

@@ -17,7 +17,7 @@ ALL_STOPS = "*"
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class Place:
     name: str
     resource: str
     point: Point
@@ -29,9 +29,9 @@ class TourSite:
     def __init__(self, floor: FloorMap, settings: Settings) -> None:
         named = [(s, stop_resource(floor.name, s.name)) for s in floor.stops]
         named += [(c, charger_resource(floor.name, c.name)) for c in floor.chargers]
-        targets = [Target(place.name, canonical(sent), place.point) for place, sent in named]
+        targets = [Place(place.name, canonical(sent), place.point) for place, sent in named]
         stops, self.chargers = targets[: len(floor.stops)], targets[len(floor.stops) :]
-        self.places: dict[str, Target] = {}
+        self.places: dict[str, Place] = {}
         for place in targets:
             if self.places.setdefault(place.resource, place) is not place:
                 raise InputError(f"two places of one kind are called {place.name!r}")
@@ -70,10 +70,10 @@ def carried_map(settings: Settings) -> str | None:
         raise InputError(f"{name}: {error}") from error
 
 
-def _order(stops: list[Target], names: str) -> list[Target]:
+def _order(stops: list[Place], names: str) -> list[Place]:
     if not stops:
         raise InputError("the map has no stop")
-    if names.strip() == ALL_STOPS:
+    if names.strip() in ("", ALL_STOPS):
         return stops
     by_name = {fold(stop.name): stop for stop in stops}
     for name in names.split(","):

@@ -12,7 +12,7 @@ _HOLD_GROUND_S = (0.0, 12.0, 16.0, 20.0)
 
 
 @dataclass(slots=True)
-class Errand:
+class Trip:
     """`lost_s` is the time since it last came nearer than ever, less that of driving on."""
 
     ready_s: float
