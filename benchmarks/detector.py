@@ -25,7 +25,7 @@ from paddock_core.vision import Detection, Image, Intrinsics
 from paddock_perception.detector.interface import Detector, load_detector
 from paddock_perception.detector.nearest_card import read_photograph
 from paddock_perception.image_file import read_image
-from paddock_sim.render import Block, Card, Renderer, Sighting, sightings
+from paddock_sim.render import Block, Card, Renderer, VisibleCard, sightings
 
 INTRINSICS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
 CAMERA_HEIGHT_M = 0.1
@@ -62,7 +62,7 @@ def block(x: float, y: float, symbol: int) -> Block:
 
 def views(
     band: Band, count: int, seed: int, per_world: int = 1
-) -> Iterator[tuple[Image, Sighting]]:
+) -> Iterator[tuple[Image, VisibleCard]]:
     """Each world has its own room and cards, with three more blocks behind the target."""
     rng = np.random.default_rng([seed, BANDS.index(band)])
     for world, first in enumerate(range(0, count, per_world)):
@@ -76,7 +76,7 @@ def views(
             yield renderer.render(camera), truth
 
 
-def _stance(band: Band, target: Block, rng: np.random.Generator) -> tuple[Pose, Sighting]:
+def _stance(band: Band, target: Block, rng: np.random.Generator) -> tuple[Pose, VisibleCard]:
     while True:
         off_normal, bearing = (
             math.radians(rng.uniform(*limits) * rng.choice([-1, 1]))

@@ -30,7 +30,7 @@ from paddock_ros import topics
 from paddock_ros.node.host import publisher
 from paddock_sim.pty_link import PtyLink
 from paddock_sim.tablet.photo_receiver import PhotoReceiver
-from paddock_sim.tablet.radio import Radio
+from paddock_sim.tablet.radio import LossyLink
 
 PHOTO_BYTES = 55_000
 """As the simulated camera's annotated photographs are."""
@@ -74,7 +74,7 @@ class Board(threading.Thread):
 
 
 class Trial:
-    def __init__(self, ros: Node, radio: Radio, board: Board, confirming: bool) -> None:
+    def __init__(self, ros: Node, radio: LossyLink, board: Board, confirming: bool) -> None:
         self.radio, self.board, self.app = radio, board, PhotoReceiver(confirming)
         self.stops_s: list[float] = []
         self.statuses_s: list[float] = []
@@ -138,7 +138,7 @@ class Trial:
 def measure(name: str, confirming: bool, pace: float, photos: int) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        radio = stack.enter_context(closing(Radio(folder / "tablet")))
+        radio = stack.enter_context(closing(LossyLink(folder / "tablet")))
         board = Board(stack.enter_context(PtyLink(folder / "uart")))
         board.start()
         stack.callback(board.join)

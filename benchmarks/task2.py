@@ -14,7 +14,7 @@ from paddock_core.settings.change import changed
 from paddock_missions.task2.mission import Task2
 from paddock_missions.task2.survey import Survey
 from paddock_sim.fast import Car
-from paddock_sim.task2.course import Course, standard_courses
+from paddock_sim.task2.course import Task2Course, standard_courses
 from paddock_sim.task2.stage import Task2Stage
 
 # With no survey to correct it, a crooked start would put the handed course in the wrong place.
@@ -22,7 +22,7 @@ STRAIGHT_START = {"world.start_error_m": 0, "world.start_error_deg": 0}
 
 
 class Handed(Survey):
-    def __init__(self, course: Course, settings: Settings) -> None:
+    def __init__(self, course: Task2Course, settings: Settings) -> None:
         super().__init__(settings)
         first, second = course.obstacles
         self._truth = Measured(0.0, first[1], 0.0, second[1], course.obstacle2_m, "handed")

@@ -21,7 +21,7 @@ from paddock_sim import fast
 from paddock_sim.judging import judge, read_log
 from paddock_sim.tablet.script import ScriptedTablet
 from paddock_sim.task1.stage import Task1Stage
-from paddock_sim.task2.course import Course
+from paddock_sim.task2.course import Task2Course
 from paddock_sim.task2.stage import Task2Stage
 from paddock_sim.truth import TRUTH
 from paddock_tablet.bridge import TABLET
@@ -50,7 +50,7 @@ def record(folder, task, faults=(), line=b"", tablet=ScriptedTablet):
         layout = parse_arena("ALG|1,55,125,S|2,155,155,W", settings.vehicle)
         stage = Task1Stage(settings, layout)
     else:
-        stage = Task2Stage(settings, Course(0.8, 0.8, 0.5, 0.5, tuple(Side)))
+        stage = Task2Stage(settings, Task2Course(0.8, 0.8, 0.5, 0.5, tuple(Side)))
     car = fast.Car(stage)
     if line:
         car.bus.subscribe(

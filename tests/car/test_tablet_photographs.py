@@ -22,7 +22,7 @@ from paddock_ros.bus import Bus
 from paddock_ros.port import Priority
 from paddock_ros.serial_device import SerialDevice
 from paddock_sim.tablet.photo_receiver import PhotoReceiver
-from paddock_sim.tablet.radio import BLUETOOTH_BYTES_PER_S, Radio
+from paddock_sim.tablet.radio import BLUETOOTH_BYTES_PER_S, LossyLink
 from paddock_tablet.bridge import TABLET, TabletBridge
 from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, PageBytes
 
@@ -293,7 +293,7 @@ def test_over_a_slow_pty_that_drops_out_and_spoils_a_chunk_all_arrives(tmp_path,
             bus.advance(time.monotonic())
             radio.write(app.hear(radio.read()))
 
-    with closing(Radio(tmp_path / "rfcomm")) as radio:
+    with closing(LossyLink(tmp_path / "rfcomm")) as radio:
         bus.subscribe(TABLET.state, lambda link: link.ok and radio.write(app.connect()))
         thread = threading.Thread(target=device.serve, args=[done])
         thread.start()

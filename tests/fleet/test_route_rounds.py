@@ -80,8 +80,8 @@ def test_at_the_end_of_a_round_it_drives_the_next_course_from_its_start(courses,
     cart = Cart(170).finish()
     for name in courses:
         cart.command("set_course", course=name)
-    cart.until(lambda: side * cart.rails.pose.x > 50)
-    assert math.dist(cart.finish().rails.pose.point, (0, 0)) < 1
+    cart.until(lambda: side * cart.body.pose.x > 50)
+    assert math.dist(cart.finish().body.pose.point, (0, 0)) < 1
     assert cart.said(Event) == []
 
 
@@ -96,13 +96,13 @@ def test_on_a_club_of_three_nines_it_goes_from_one_to_the_next(name):
 def test_a_course_that_is_given_in_the_last_hole_is_driven_whole():
     cart = Cart(150)
     cart.command("set_course", course="B")
-    cart.until(lambda: cart.rails.pose.x > 50)
-    assert math.dist(cart.finish().rails.pose.point, (0, 0)) < 1
+    cart.until(lambda: cart.body.pose.x > 50)
+    assert math.dist(cart.finish().body.pose.point, (0, 0)) < 1
 
 
 def test_nothing_but_a_new_course_sets_a_finished_cart_off():
     cart = Cart(170).finish()
-    parked, new = cart.rails.pose, check_map(site(*FEATURES, origin=(127.101, 37.101)))
+    parked, new = cart.body.pose, check_map(site(*FEATURES, origin=(127.101, 37.101)))
     cart.command("set_course", course="A")
     cart.command("load_map", version=2, sha256=new.sha256, url="http://server/2")
     cart.bus.publish(channels.FETCHED, channels.Fetched(cart.fetches[0], new))
@@ -111,7 +111,7 @@ def test_nothing_but_a_new_course_sets_a_finished_cart_off():
     cart.command("resume")
     cart.bus.publish(topics.RESET, None)
     cart.run(5)
-    assert (cart.rails.pose, cart.states[-1].phase) == (parked, Phase.FINISHED)
+    assert (cart.body.pose, cart.states[-1].phase) == (parked, Phase.FINISHED)
     assert cart.said(Status)[-1].map_version == 2
 
 

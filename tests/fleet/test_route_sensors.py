@@ -236,14 +236,14 @@ def touring():
 @pytest.mark.parametrize("half_deg", [180, 60])
 def test_indoors_a_scan_with_no_echo_from_the_walls_is_blind(half_deg):
     floor, states = touring()
-    scan = floor.world.sights.scan
+    scan = floor.world.sensors.scan
 
     def failing(*how):
         whole = scan(*how)
         whole.ranges_m[abs(DEGREES) <= half_deg] = math.inf
         return whole
 
-    floor.world.sights.scan, start = failing, floor.world.pose(0)
+    floor.world.sensors.scan, start = failing, floor.world.pose(0)
     floor.run(4)
     assert floor.world.speed_mps(0) == 0
     assert floor.world.pose(0).distance_to(start) < 0.7
@@ -253,10 +253,10 @@ def test_indoors_a_scan_with_no_echo_from_the_walls_is_blind(half_deg):
 @pytest.mark.parametrize("jump", [Pose(0, 0.8), Pose(yaw=0.7)])
 def test_a_jump_of_the_map_pose_stops_a_tour_until_a_reset(jump):
     floor, states = touring()
-    stops, sights = floor.listen(0, topics.ESTOP), floor.world.sights
-    true, sights.map_pose = sights.map_pose, lambda truth: true(truth).compose(jump)
+    stops, sensors = floor.listen(0, topics.ESTOP), floor.world.sensors
+    true, sensors.map_pose = sensors.map_pose, lambda truth: true(truth).compose(jump)
     floor.run(3)
-    sights.map_pose, halted = true, floor.world.pose(0)
+    sensors.map_pose, halted = true, floor.world.pose(0)
     floor.run(3)
     assert (floor.world.pose(0), states[-1].phase) == (halted, Phase.FAILED)
     assert [(stop.local, "map pose" in stop.reason) for stop in stops] == [(True, True)]

@@ -89,7 +89,7 @@ def test_three_flat_robots_share_two_chargers_and_go_on_with_their_tour(config):
     floor.until(lambda: len(floor.told(Milestone.SERVED)) == 3, 120)
     assert len(floor.told(Milestone.CHARGED)) == 3
     assert {at for (at,) in floor.told(Milestone.CHARGED).values()} == {"1", "2"}
-    assert min(robot.cell.charge_pct for robot in floor.robots) > 85
+    assert min(robot.battery.charge_pct for robot in floor.robots) > 85
 
 
 def test_a_charger_that_gives_nothing_is_left_for_another():
@@ -163,7 +163,7 @@ def test_scans_and_gaps_agree_with_shapely():
         assert floor.world.closest_m == pytest.approx(gap_m, abs=1e-4)
         assert len(floor.world.contacts) == (gap_m == 0)
         touched += gap_m == 0
-        ranges_m = floor.world.sights.scan(0, starts[0].yaw, 0.0).ranges_m
+        ranges_m = floor.world.sensors.scan(0, starts[0].yaw, 0.0).ranges_m
         for ray in range(0, 360, 17):
             aim = Pose(*own.centroid.coords[0], starts[0].yaw + math.radians(ray - 179))
             beam = shapely.LineString([aim.point, aim.to_parent(20)])

@@ -16,5 +16,5 @@ class Purpose(IntEnum):
     RADIO = 21
 
 
-def chance(seed: int, purpose: Purpose) -> np.random.Generator:
+def random_stream(seed: int, purpose: Purpose) -> np.random.Generator:
     return np.random.default_rng([seed, purpose])

@@ -15,16 +15,16 @@ from paddock_ros.channels import Call
 from paddock_sim.fast import Car
 from paddock_sim.sweep import try_stage
 from paddock_sim.tablet.script import ScriptedTablet
-from paddock_sim.task2.course import Course, generate_course
+from paddock_sim.task2.course import Task2Course, generate_course
 from paddock_sim.task2.stage import Task2Stage
 
 LEFT, RIGHT = Side
-TIGHT = Course(0.6, 0.6, 0.5, 0.5, (LEFT, RIGHT))
+TIGHT = Task2Course(0.6, 0.6, 0.5, 0.5, (LEFT, RIGHT))
 CORNERS = [
-    Course(0.6, 0.6, 1.2, 0.5, (LEFT, RIGHT)),
-    Course(0.6, 0.6, 0.3, 0.5, (RIGHT, RIGHT)),
-    Course(1.5, 0.6, 1.2, 0.5, (LEFT, LEFT)),
-    Course(0.6, 1.5, 0.3, 0.5, (RIGHT, LEFT)),
+    Task2Course(0.6, 0.6, 1.2, 0.5, (LEFT, RIGHT)),
+    Task2Course(0.6, 0.6, 0.3, 0.5, (RIGHT, RIGHT)),
+    Task2Course(1.5, 0.6, 1.2, 0.5, (LEFT, LEFT)),
+    Task2Course(0.6, 1.5, 0.3, 0.5, (RIGHT, LEFT)),
 ]
 
 
@@ -53,7 +53,7 @@ class Watched:
         return [line for line in self.lines if line.startswith(start)]
 
 
-@pytest.mark.parametrize("course", CORNERS, ids=Course.describe)
+@pytest.mark.parametrize("course", CORNERS, ids=Task2Course.describe)
 @pytest.mark.parametrize(
     ("mode", "measure"), [("planned", "bullseyes"), ("rails", "auto"), ("planned", "sweep")]
 )
@@ -71,14 +71,14 @@ def test_a_run_with_the_camera_is_clean_and_one_seed_gives_one_run():
 
 
 def test_a_sweep_waits_for_the_echoes_to_place_a_face_that_looked_nearer():
-    course = Course(1.05, 0.6, 0.471, 0.5, (LEFT, LEFT))
+    course = Task2Course(1.05, 0.6, 0.471, 0.5, (LEFT, LEFT))
     assert verdict(course, sim__seed=13, task2__measure="sweep").blemishes == []
 
 
 def test_with_no_bullseye_the_car_sweeps_by_itself():
-    class Bare(Course):
+    class Bare(Task2Course):
         def blocks(self, covered_arrow=0):
-            return [replace(b, cards=b.cards[:1]) for b in Course.blocks(self, covered_arrow)]
+            return [replace(b, cards=b.cards[:1]) for b in Task2Course.blocks(self, covered_arrow)]
 
     run = verdict(Bare(0.8, 0.8, 0.7, 0.5, (LEFT, LEFT)))
     assert (run.blemishes, run.details["measured_by"]) == ([], "sweep")

@@ -30,16 +30,16 @@ def test_the_truth_is_logged_only_from_a_runs_start_until_the_recorder_moves_on(
 
 
 def test_gazebos_frames_are_passed_on_at_the_frame_rate_and_none_is_made_up():
-    eye, now = Eye(Settings(), [], rendered=False), StampedPose(5.0, Pose())
+    camera, now = Eye(Settings(), [], rendered=False), StampedPose(5.0, Pose())
     first, early, due = (Frame(at_s, np.zeros((1, 1, 3), np.uint8)) for at_s in (1.0, 1.05, 1.1))
-    passed = [eye.pass_on(frame, now) for frame in (first, early, None, due)]
+    passed = [camera.pass_on(frame, now) for frame in (first, early, None, due)]
     assert [frame and frame.stamp_s for frame in passed] == [first.stamp_s, None, None, due.stamp_s]
     assert passed[0].image is first.image
 
 
 def test_a_geometric_run_in_gazebo_gets_frames_though_none_is_filmed():
-    eye = Eye(changed(Settings(), {"sim.geometric": True}), [], rendered=False)
-    assert eye.pass_on(None, StampedPose(5.0, Pose())).stamp_s == 5.0
+    camera = Eye(changed(Settings(), {"sim.geometric": True}), [], rendered=False)
+    assert camera.pass_on(None, StampedPose(5.0, Pose())).stamp_s == 5.0
 
 
 @pytest.mark.parametrize("indoors", [False, True])

@@ -10,7 +10,7 @@ from paddock_core.signals import Side
 from paddock_ros import topics
 from paddock_sim.fast import Car
 from paddock_sim.task1.stage import Task1Stage
-from paddock_sim.task2.course import Course
+from paddock_sim.task2.course import Task2Course
 from paddock_sim.task2.stage import Task2Stage
 
 SETTINGS = changed(Settings(), {"sim.geometric": True})
@@ -26,7 +26,7 @@ def lose_first(component, channel, chosen=lambda _: True):
 
 
 def test_task2_parks_though_the_reply_to_its_last_drive_is_lost():
-    car = Car(Task2Stage(TASK2, Course(0.6, 0.6, 0.5, 0.5, tuple(Side))))
+    car = Car(Task2Stage(TASK2, Task2Course(0.6, 0.6, 0.5, 0.5, tuple(Side))))
     lost = lose_first(
         car.mission,
         topics.FOLLOW_PATH.reply,
@@ -42,7 +42,7 @@ def test_a_drive_that_never_reached_the_controller_is_asked_for_again(task):
     if task == "task1":
         stage = Task1Stage(SETTINGS, parse_arena("ALG|1,25,125,S", SETTINGS.vehicle))
     else:
-        stage = Task2Stage(TASK2, Course(1.5, 0.6, 0.5, 0.5, tuple(Side)))
+        stage = Task2Stage(TASK2, Task2Course(1.5, 0.6, 0.5, 0.5, tuple(Side)))
     car = Car(stage)
     lost, handler = [], car.controller.inputs[topics.FOLLOW_PATH.request]
     car.controller.inputs[topics.FOLLOW_PATH.request] = lambda call: (

@@ -50,7 +50,7 @@ def car_model(settings: Settings, pose: Pose, wheel_gain: float, camera: bool) -
 
 
 def _wheel(part: Part, radius_m: float, rim_kg: float) -> Element:
-    # A sphere touches the floor at one point, as the kinematics assume; a cylinder's edges scrub.
+    # A sphere touches the ground at one point, as the kinematics assume; a cylinder's edges scrub.
     grip = tag("friction", tag("ode", mu=_GRIP, mu2=_GRIP))
     return tag(
         "link",

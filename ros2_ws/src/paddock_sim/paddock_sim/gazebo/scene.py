@@ -1,4 +1,4 @@
-"""Gazebo's world, from the blocks of an arena or a course."""
+"""Gazebo's world, from the blocks of a stage."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from paddock_sim.render.artwork import Design, artwork
 
 NAME = "paddock"
 STEP_S = 0.0025
-_FLOOR, _BLOCK, _SKY = (0.62, 0.6, 0.55), (0.1, 0.1, 0.1), (0.8, 0.82, 0.85, 1)
+_GROUND, _BLOCK, _SKY = (0.62, 0.6, 0.55), (0.1, 0.1, 0.1), (0.8, 0.82, 0.85, 1)
 _PROUD_M = 0.0005
 # A square of side 1 that looks along x, with the picture upright on it.
 _SQUARE = """\
@@ -30,8 +30,8 @@ def write_world(folder: Path, car: Element, blocks: Sequence[Block], seed: int, 
     plane = tag("plane", normal=(0, 0, 1), size=(40, 40))
     fixed = tag(
         "link",
-        tag("collision", name="floor", geometry=plane),
-        tag("visual", paint(_FLOOR), name="floor", geometry=plane),
+        tag("collision", name="ground", geometry=plane),
+        tag("visual", paint(_GROUND), name="ground", geometry=plane),
         *_cards(folder, blocks, seed),
         name="fixed",
     )
@@ -58,7 +58,7 @@ def write_world(folder: Path, car: Element, blocks: Sequence[Block], seed: int, 
         *([system("scene-broadcaster", "SceneBroadcaster")] if gui else []),
         tag("scene", ambient=(0.9, 0.9, 0.9, 1), background=_SKY, shadows="false", grid="false"),
         sun,
-        tag("model", fixed, name="floor", static="true"),
+        tag("model", fixed, name="ground", static="true"),
         car,
         name=NAME,
     )

@@ -16,7 +16,7 @@ _WAKE_S = 0.1
 
 
 def start(process: Process) -> None:
-    eye = Eye(process.settings, stage_of(process.settings).blocks)
+    camera = Eye(process.settings, stage_of(process.settings).blocks)
     host = Host(process.node, Camera(process.settings))
     host.on(REOPEN, lambda _: None)
     poses = SimpleQueue[StampedPose]()
@@ -27,7 +27,7 @@ def start(process: Process) -> None:
             with suppress(Empty):
                 truth = poses.get(timeout=_WAKE_S)
                 # Poses that came during the last frame are past.
-                if poses.empty() and (frame := eye.look(truth)):
+                if poses.empty() and (frame := camera.look(truth)):
                     host.feed(CAPTURED, frame)
 
     subscribe(process.node, TRUTH, poses.put)

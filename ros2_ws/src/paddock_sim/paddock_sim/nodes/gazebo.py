@@ -31,7 +31,7 @@ def start(process: Process) -> None:
     reporter, host = TruthReporter(process, world, log), Host(process.node, Camera(settings))
     host.on(REOPEN, lambda _: None)
     host.log(Level.INFO, f"Gazebo runs with GZ_PARTITION={world.server.partition}")
-    eye = Eye(settings, stage.blocks, rendered=False)
+    camera = Eye(settings, stage.blocks, rendered=False)
 
     def simulate(stop: threading.Event) -> None:
         while not stop.is_set():
@@ -46,7 +46,7 @@ def start(process: Process) -> None:
             reporter.on_step()
             filming, world.frame = world.frame, None
             truth = StampedPose(world.time_s, world.pose)
-            if not world.paused and (frame := eye.pass_on(filming, truth)):
+            if not world.paused and (frame := camera.pass_on(filming, truth)):
                 host.feed(CAPTURED, frame)
             stop.wait(began_s + STEP_S - time.monotonic())
 

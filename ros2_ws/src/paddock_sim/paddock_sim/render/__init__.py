@@ -2,6 +2,6 @@
 
 from paddock_core.blocks import Block, Card
 from paddock_sim.render.renderer import Renderer
-from paddock_sim.render.sightings import Sighting, sightings
+from paddock_sim.render.sightings import VisibleCard, sightings
 
-__all__ = ["Block", "Card", "Renderer", "Sighting", "sightings"]
+__all__ = ["Block", "Card", "Renderer", "VisibleCard", "sightings"]

@@ -1,4 +1,4 @@
-"""The patterned grounds of the new card design, which also serve as floors and walls."""
+"""The patterned backgrounds of the new card design, which also cover the ground and the walls."""
 
 import math
 from collections.abc import Callable

@@ -29,7 +29,7 @@ class Renderer:
         self, blocks: Sequence[Block], intrinsics: Intrinsics, camera_height_m: float, seed: int
     ) -> None:
         if camera_height_m <= 0:
-            raise InputError(f"the camera must be above the floor, not at {camera_height_m} m")
+            raise InputError(f"the camera must be above the ground, not at {camera_height_m} m")
         self._intrinsics = intrinsics
         self._camera_height_m = camera_height_m
         rng, room_rng, optics_rng = np.random.default_rng(seed).spawn(3)

@@ -1,4 +1,4 @@
-"""The room round the blocks: its floor, the arena's boundary line, walls and furniture."""
+"""The room round the blocks: its ground, the arena's boundary line, walls and furniture."""
 
 import math
 from collections.abc import Sequence
@@ -18,11 +18,11 @@ from paddock_sim.render.solids import Side, fill, side_of
 from paddock_sim.render.viewpoint import Viewpoint, level, upright
 
 _CLEAR_M = 1.0
-"""Floor left free of furniture, round the arena and the blocks."""
+"""Ground left free of furniture, round the arena and the blocks."""
 _FURNISHED_M = 0.8
 _WALL_HEIGHT_M = 2.5
 _WALL_SHAPE_PX = (256, 640)
-_FLOOR_TILE_M = 0.6
+_GROUND_TILE_M = 0.6
 _LINE_M = 0.02
 _BOUNDARY = [
     level(bounds, 0)
@@ -44,7 +44,7 @@ class Room:
         shell = Block((west, south, east, north), _WALL_HEIGHT_M)
         paint = tint(rng, 0.2) * rng.uniform(130, 235)
         self._ceiling_level = int(paint.mean())
-        self._floor = _floor_tile(rng)
+        self._ground = _ground_tile(rng)
         self._line_colour = _colour(rng)
         self._walls = []
         self.furniture: list[Side] = []
@@ -60,12 +60,12 @@ class Room:
 
     def backdrop(self, intrinsics: Intrinsics, viewpoint: Viewpoint) -> Image:
         """Everything but the furniture, which is drawn in turn with the blocks."""
-        # Floor and walls are out of focus anyway, and warping them is most of a frame's cost.
+        # Ground and walls are out of focus anyway, and warping them is most of a frame's cost.
         columns, rows = math.ceil(intrinsics.width / 2), math.ceil(intrinsics.height / 2)
         half = np.full((rows, columns, 3), self._ceiling_level, np.uint8)
         below_horizon = np.array([(0, intrinsics.cy + 6), (intrinsics.width, intrinsics.height)])
-        tile = viewpoint.homography(level((0, 0, _FLOOR_TILE_M, _FLOOR_TILE_M), 0))
-        _warp_halved(half, self._floor, tile, below_horizon, cv2.BORDER_WRAP)
+        tile = viewpoint.homography(level((0, 0, _GROUND_TILE_M, _GROUND_TILE_M), 0))
+        _warp_halved(half, self._ground, tile, below_horizon, cv2.BORDER_WRAP)
         for corners, picture in self._walls:
             if len(outline := viewpoint.outline(corners)):
                 to_pixels = viewpoint.homography(corners)
@@ -90,7 +90,7 @@ def _colour(rng: Generator) -> Colour:
     return blue, green, red
 
 
-def _floor_tile(rng: Generator) -> Image:
+def _ground_tile(rng: Generator) -> Image:
     light = tint(rng, 0.3) * rng.uniform(130, 240)
     tile = coloured(0.6 + 0.15 * clouds(rng, (256, 256), 90, 90), light * 0.7, light)
     tile[:2] = tile[:, :2] = light * rng.uniform(0.6, 1.0)

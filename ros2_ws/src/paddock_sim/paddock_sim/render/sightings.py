@@ -17,7 +17,7 @@ _ACROSS, _DOWN = (axis.reshape(-1, 1) for axis in np.meshgrid(*[(np.arange(16) +
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class VisibleCard:
     """`box` bounds the card as if it hung straight; `visible` is the share of it in sight."""
 
     symbol: int
@@ -29,7 +29,7 @@ class Sighting:
 
 def sightings(
     blocks: Sequence[Block], intrinsics: Intrinsics, camera_height_m: float, camera: Pose
-) -> list[Sighting]:
+) -> list[VisibleCard]:
     """Every card that lies wholly ahead of the lens and shows at least in part."""
     viewpoint = Viewpoint(intrinsics, camera, camera_height_m)
     eye = np.array([camera.x, camera.y, camera_height_m])
@@ -56,7 +56,7 @@ def sightings(
                 off_normal_rad = math.atan2(abs(aside_m), out_m)
                 visible = len(samples) / len(_ACROSS)
                 found.append(
-                    Sighting(card.symbol, box, visible, pose.distance_to(camera), off_normal_rad)
+                    VisibleCard(card.symbol, box, visible, pose.distance_to(camera), off_normal_rad)
                 )
     return found
 

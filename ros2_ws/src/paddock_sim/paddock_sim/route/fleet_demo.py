@@ -55,11 +55,11 @@ class SimulatedCart:
         who = replace(settings.fleet, facility=cart.facility, cart=cart.cart, dialect=cart.dialect)
         site = parse_site_map(map_file)
         start = start_pose(site, cart.course, cart.station_m)
-        self.rails = Rails(settings.vehicle, site.frame, start, settings.site.heading == "compass")
+        self.body = Rails(settings.vehicle, site.frame, start, settings.site.heading == "compass")
         boot_id = secrets.token_hex(8)
         self.bridge = FleetBridge(replace(settings, fleet=who), boot_id, check_map(map_file))
         self.route = Route(settings)
-        self.bus = Bus([self.rails, self.bridge, self.route])
+        self.bus = Bus([self.body, self.bridge, self.route])
 
 
 async def run_carts(

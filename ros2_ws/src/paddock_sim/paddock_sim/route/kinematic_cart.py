@@ -30,7 +30,7 @@ class Rails(Component):
     def __init__(
         self, vehicle: Vehicle, frame: LocalFrame, start: Pose, compass: bool = False
     ) -> None:
-        super().__init__("rails", PERIOD_S, _OUTPUTS)
+        super().__init__("kinematic_cart", PERIOD_S, _OUTPUTS)
         self.pose, self.speed_mps = start, 0.0
         self._vehicle, self._frame, self._compass = vehicle, frame, compass
         self._latch = StopLatch()

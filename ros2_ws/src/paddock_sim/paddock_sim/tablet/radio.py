@@ -14,7 +14,7 @@ _PACKET_S = 0.005
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]{20}")
 
 
-class Radio:
+class LossyLink:
     """What it has not carried yet waits in the kernel's buffer, as it does on a real port."""
 
     def __init__(self, link: Path, bytes_per_s: float = BLUETOOTH_BYTES_PER_S) -> None:

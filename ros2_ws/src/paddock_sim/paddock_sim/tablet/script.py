@@ -86,3 +86,24 @@ class ScriptedTablet:
             self._started_s, self._deadline_s = now_s, now_s + self._patience_s
             return f"{layout_line(self._arena)}\nSTART\n" if self._arena else "START\n"
         return ""
+
+
+class Steward(ScriptedTablet):
+    """Sends the layout once the car is ready, and leaves START to a person with the page."""
+
+    def __init__(
+        self, arena: Arena | None, mission: Task1Settings, on_ready: Callable[[], None]
+    ) -> None:
+        super().__init__(arena, mission)
+        self._on_ready = on_ready
+        self._ready = False
+
+    def hear(self, data: bytes, now_s: float) -> bytes:
+        return b"" if self._ready else super().hear(data, now_s)
+
+    def _on_phase(self, phase: Phase, now_s: float) -> str:
+        if self._ready or phase is not Phase.IDLE:
+            return ""
+        self._ready = True
+        self._on_ready()
+        return f"{layout_line(self._arena)}\n" if self._arena else ""

@@ -8,7 +8,7 @@ from shapely import Polygon, box
 
 from paddock_core.arena.layout import CELLS, Arena, Face, Obstacle
 from paddock_core.geometry import Point
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 
 _START_BOX_CELLS = 4
 _SAME_WAY = 0.85
@@ -33,7 +33,7 @@ def kind_of(seed: int) -> Kind:
 
 def generate_arena(seed: int, car: Sequence[Point] = ()) -> Arena:
     """A block that would stand among the corners of the `car` is left out."""
-    rng, kind = chance(seed, Purpose.ARENA), kind_of(seed)
+    rng, kind = random_stream(seed, Purpose.ARENA), kind_of(seed)
     count = 8 if kind is Kind.CROWDED else int(rng.integers(5, 9))
     spots: list[_Spot] = []
     for spot, apart in _proposals(kind, spots, rng):
@@ -50,7 +50,7 @@ def generate_rows(seed: int) -> Arena:
 
     One row in four has gaps of a cell, and one in four runs aslant.
     """
-    rng = chance(seed, Purpose.ARENA)
+    rng = random_stream(seed, Purpose.ARENA)
     count = int(rng.integers(4, 9))
     spots: list[_Spot] = []
     while len(spots) < count:

@@ -18,7 +18,7 @@ from paddock_core.settings import Settings
 from paddock_missions.stage import Heard, Note, Stage
 from paddock_missions.task1.layout import read_layout
 from paddock_ros import topics
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.task1.arenas import generate_arena, kind_of
 
 _SAME_START = 0.001
@@ -38,7 +38,7 @@ class Task1Stage(Stage):
         self.arena: Arena = layout.arena
         self.warning = start_warning(settings, "task1")
         self._given = given = layout.symbols
-        rng = chance(seed, Purpose.STAGE)
+        rng = random_stream(seed, Purpose.STAGE)
         spare = (int(s) for s in rng.permutation(SYMBOLS) if s not in given.values())
         self.symbols = {o.id: given.get(o.id) or next(spare) for o in self.arena.obstacles}
         self.true = _turned(self.arena, settings.faults.wrong_face, rng)

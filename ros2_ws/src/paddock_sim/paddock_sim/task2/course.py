@@ -16,7 +16,7 @@ from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.signals import Side
 from paddock_core.text_file import read_text
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 
 FORMAT_VERSION = 1
 _RANGES_M = {
@@ -32,7 +32,7 @@ _WALLS = "the left side wall", "the right side wall", *CARPARK_WALLS
 
 
 @dataclass(frozen=True, slots=True)
-class Course:
+class Task2Course:
     gap1_m: float
     gap2_m: float
     obstacle2_m: float
@@ -80,14 +80,14 @@ class Course:
         )
 
 
-def load_course(path: Path, note: Callable[[str], None] = lambda _: None) -> Course:
+def load_course(path: Path, note: Callable[[str], None] = lambda _: None) -> Task2Course:
     try:
         return parse_course(read_text(path), lambda text: note(f"{path}: {text}"))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def parse_course(text: str, note: Callable[[str], None] = lambda _: None) -> Course:
+def parse_course(text: str, note: Callable[[str], None] = lambda _: None) -> Task2Course:
     """`note` is told of the keys that are not used."""
     document = parse_document(text)
     if not isinstance(document, dict):
@@ -105,7 +105,7 @@ def parse_course(text: str, note: Callable[[str], None] = lambda _: None) -> Cou
             )
     if unused := [key for key in fields if key not in (*_RANGES_M, "arrows", "paddock_course")]:
         note(f"these keys are not used: {reprlib.repr(unused)[1:-1]}")
-    return Course(**lengths_m, arrows=_arrows(fields["arrows"]))
+    return Task2Course(**lengths_m, arrows=_arrows(fields["arrows"]))
 
 
 def _arrows(given: object) -> tuple[Side, Side]:
@@ -119,20 +119,22 @@ def _arrows(given: object) -> tuple[Side, Side]:
     raise InputError(f'arrows is {reprlib.repr(given)}; expected two, such as ["left", "right"]')
 
 
-def standard_courses() -> list[Course]:
+def standard_courses() -> list[Task2Course]:
     """Each pair of gaps with each pair of arrows. Lengths are spread over all of those."""
     gaps_m = (0.6, 1.05, 1.5)
     cases = list(product(gaps_m, gaps_m, product(Side, Side)))
     last = len(cases) - 1
     return [
-        Course(gap1_m, gap2_m, round(0.3 + 0.5 * (number * 13 % len(cases)) / last, 3), 0.5, arrows)
+        Task2Course(
+            gap1_m, gap2_m, round(0.3 + 0.5 * (number * 13 % len(cases)) / last, 3), 0.5, arrows
+        )
         for number, (gap1_m, gap2_m, arrows) in enumerate(cases)
     ]
 
 
-def generate_course(seed: int) -> Course:
+def generate_course(seed: int) -> Task2Course:
     """Over the whole of each range, with one value in five at an end of it."""
-    rng = chance(seed, Purpose.ARENA)
+    rng = random_stream(seed, Purpose.ARENA)
 
     def draw(low: float, high: float) -> float:
         spare = (high - low) / 8
@@ -140,4 +142,4 @@ def generate_course(seed: int) -> Course:
 
     first, second = (list(Side)[index] for index in rng.integers(2, size=2))
     gaps_m = draw(*task2.GAPS_M), draw(*task2.GAPS_M)
-    return Course(*gaps_m, draw(*task2.LENGTHS_M), max(draw(0.2, 0.8), 0.5), (first, second))
+    return Task2Course(*gaps_m, draw(*task2.LENGTHS_M), max(draw(0.2, 0.8), 0.5), (first, second))

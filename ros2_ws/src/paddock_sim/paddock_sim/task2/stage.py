@@ -9,14 +9,14 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_missions.stage import Heard, Note, Stage
 from paddock_ros import topics
-from paddock_sim.task2.course import Course, generate_course, load_course, standard_courses
+from paddock_sim.task2.course import Task2Course, generate_course, load_course, standard_courses
 
 
 class Task2Stage(Stage):
     watched = (topics.TASK2_STATE,)
     file_name = "course.json"
 
-    def __init__(self, settings: Settings, course: Course | None = None) -> None:
+    def __init__(self, settings: Settings, course: Task2Course | None = None) -> None:
         super().__init__(settings)
         self.course = course = course or generate_course(settings.sim.seed)
         self.name, self.document = course.describe(), course.as_document()

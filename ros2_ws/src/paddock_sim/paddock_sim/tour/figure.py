@@ -12,7 +12,7 @@ from matplotlib.patches import Patch, Polygon
 from paddock_core.geometry import Point
 from paddock_core.site.tour import Milestone
 from paddock_sim.tour.fleet import FloorFleet
-from paddock_sim.tour.score import FloorScore, Moment
+from paddock_sim.tour.score import FloorScore, LoggedEvent
 
 _SPANS = {
     "waiting": "#e69f00",
@@ -28,7 +28,7 @@ def draw_floor(
     file: Path,
     fleet: FloorFleet,
     tracks: Sequence[Sequence[Point]],
-    moments: Sequence[Moment],
+    events: Sequence[LoggedEvent],
     score: FloorScore,
 ) -> None:
     rows_in = min(0.9 + 0.3 * len(tracks), 9.0)
@@ -47,7 +47,7 @@ def draw_floor(
         plan.add_patch(Polygon(body, facecolor=colour, edgecolor="black", alpha=0.6, zorder=3))
         middle = (body[0][0] + body[2][0]) / 2, (body[0][1] + body[2][1]) / 2
         plan.text(*middle, robot.serial, ha="center", va="center", fontsize=7, zorder=6)
-        own = [moment for moment in moments if moment.serial == robot.serial]
+        own = [logged for logged in events if logged.serial == robot.serial]
         _draw_row(timeline, number, own, fleet)
     for time_s, number in fleet.world.contacts:
         timeline.plot(time_s / 60, number, "X", color="red", markersize=10)
@@ -88,14 +88,14 @@ def _draw_map(axes: Axes, fleet: FloorFleet) -> None:
             )
 
 
-def _draw_row(axes: Axes, row: int, moments: Sequence[Moment], fleet: FloorFleet) -> None:
+def _draw_row(axes: Axes, row: int, events: Sequence[LoggedEvent], fleet: FloorFleet) -> None:
     changes = [(0.0, "waiting")]
-    for moment in moments:
-        milestone, time_s = moment.event.milestone, moment.time_s
+    for logged in events:
+        milestone, time_s = logged.event.milestone, logged.time_s
         if milestone in _MARKS:
             axes.plot(time_s / 60, row, _MARKS[milestone][0], color="black", markersize=4)
         elif milestone is Milestone.SET_OFF:
-            changes += [(time_s - moment.event.after_s, "waiting"), (time_s, "on the way")]
+            changes += [(time_s - logged.event.after_s, "waiting"), (time_s, "on the way")]
         elif milestone is Milestone.SERVED:
             changes += [(time_s - fleet.settings.tour.dwell_s, "serving"), (time_s, "waiting")]
         else:

@@ -18,7 +18,7 @@ from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.component import Component
 from paddock_ros.topics import FOLLOW_PATH
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.tour.stage import HARD_CLEARANCE_M, start_poses
 from paddock_sim.tour.world import STEP_S, Cell, FloorWorld
 
@@ -33,7 +33,7 @@ _STEPS_A_SCAN, _STEPS_AT_REST, _STEPS_A_SECOND = 2, 4, round(1 / STEP_S)
 class Robot:
     serial: str
     bus: Bus
-    cell: Cell
+    battery: Cell
     map_to_odom: Pose
     scan: Scan | None = None  # on its way
     driven: bool = False  # its controller has a path
@@ -59,7 +59,7 @@ class FloorFleet:
         self.site = TourSite(floor, settings)
         starts = start_poses(self.site, settings, robots) if isinstance(robots, int) else robots
         self.world = FloorWorld(settings, floor, starts)
-        self._rng = chance(settings.sim.seed, Purpose.RADIO)
+        self._rng = random_stream(settings.sim.seed, Purpose.RADIO)
         self._in_the_air: list[tuple[int, bytes]] = []
         self._steps, self._start = 0, start
         self._steps_a_tick = _STEPS_A_SCAN if settings.tracker.rate_hz <= 10 else 1
@@ -83,7 +83,7 @@ class FloorFleet:
         robot = Robot(serial, Bus(parts), Cell(settings, self.floor), Pose())
 
         def obey(velocity: Velocity) -> None:
-            self.world.command(number, velocity if robot.cell.charge_pct else Velocity())
+            self.world.command(number, velocity if robot.battery.charge_pct else Velocity())
 
         robot.bus.subscribe(topics.CMD_VEL, obey)
         robot.bus.subscribe(topics.MAP_TO_ODOM, partial(setattr, robot, "map_to_odom"))
@@ -110,19 +110,19 @@ class FloorFleet:
                 bus.advance(now_s)
             awake = steps % _STEPS_AT_REST or robot.driven or world.speed_mps(number)
             if awake and steps % _STEPS_A_SCAN == 0:
-                robot.scan = world.sights.scan(number, world.rows[number][2], now_s)
+                robot.scan = world.sensors.scan(number, world.rows[number][2], now_s)
 
     def _sense(self, number: int, robot: Robot) -> None:
         world, bus, now_s = self.world, robot.bus, self.world.time_s
         odometry = world.odometry(number)
         bus.publish(topics.ODOM, odometry)
         if self._steps % self._steps_a_fix == 0:
-            fix = world.sights.map_pose(world.pose(number))
+            fix = world.sensors.map_pose(world.pose(number))
             bus.publish(topics.MAP_POSE, StampedPose(now_s, fix))
         bus.publish(topics.ROBOT_POSE, StampedPose(now_s, robot.map_to_odom.compose(odometry.pose)))
         if robot.scan and self._steps % _STEPS_A_SCAN == 0:
             bus.publish(topics.SCAN, robot.scan)
             robot.scan = None
         if self._steps % _STEPS_A_SECOND == 0:
-            voltage_v = robot.cell.pass_time(1.0, world.pose(number), world.speed_mps(number))
+            voltage_v = robot.battery.pass_time(1.0, world.pose(number), world.speed_mps(number))
             bus.publish(topics.BATTERY, Battery(now_s, voltage_v))

@@ -22,7 +22,7 @@ class Build(NamedTuple):
 
 
 @kernel
-def drive(build: Build, bodies: Floats, orders: Floats, ticks: int) -> None:
+def drive(model: Build, bodies: Floats, orders: Floats, ticks: int) -> None:
     """`orders` is each body's delay line of speed and curvature, the newest last."""
     for robot in range(len(bodies)):
         body, line = bodies[robot], orders[robot]
@@ -31,16 +31,16 @@ def drive(build: Build, bodies: Floats, orders: Floats, ticks: int) -> None:
             for slot in range(len(line) - 1):
                 line[slot, 0], line[slot, 1] = line[slot + 1, 0], line[slot + 1, 1]
             aim = min(
-                max(math.atan(build.wheelbase_m * curvature), -build.lock_rad), build.lock_rad
+                max(math.atan(model.wheelbase_m * curvature), -model.lock_rad), model.lock_rad
             )
-            most = build.steer_rps * TICK_S
-            body[STEERING] += min(max((aim - body[STEERING]) * build.servo_share, -most), most)
-            change = (speed_mps - body[SPEED]) * (build.motor_share if speed_mps else 1.0)
-            most = TICK_S * (build.brake_mps2 if change * body[SPEED] < 0 else build.accel_mps2)
+            most = model.steer_rps * TICK_S
+            body[STEERING] += min(max((aim - body[STEERING]) * model.servo_share, -most), most)
+            change = (speed_mps - body[SPEED]) * (model.motor_share if speed_mps else 1.0)
+            most = TICK_S * (model.brake_mps2 if change * body[SPEED] < 0 else model.accel_mps2)
             body[SPEED] += min(max(change, -most), most)
             if body[SPEED]:
                 step_m = body[SPEED] * TICK_S
-                bend = body[YAW_GAIN] * math.tan(body[STEERING]) / build.wheelbase_m
+                bend = body[YAW_GAIN] * math.tan(body[STEERING]) / model.wheelbase_m
                 body[0], body[1], body[2] = advance(place_at(bodies, robot), step_m, bend)
                 odom, felt_m = (
                     (body[ODOM], body[ODOM + 1], body[ODOM + 2]),

@@ -28,15 +28,15 @@ def run_recorded(
     fleet: FloorFleet, map_file: bytes, time_s: float, on_step: Callable[[], None] = lambda: None
 ) -> tuple[FloorScore, Path]:
     """The folder is the first robot's run. The others' are in it, under `robots/SERIAL`."""
-    umpire, world, settings = Umpire(fleet), fleet.world, fleet.settings
+    scorer, world, settings = Umpire(fleet), fleet.world, fleet.settings
     tracks: list[list[Point]] = [[] for _ in fleet.robots]
     recorders: list[Recorder] = []
     logs: list[TruthLog] = []
     reason, steps = "interrupted", 0
 
-    def witness() -> None:
+    def record_step() -> None:
         nonlocal steps
-        umpire.look()
+        scorer.look()
         for number, (recorder, log) in enumerate(zip(recorders, logs, strict=True)):
             pose = world.pose(number)
             log.add(StampedPose(world.time_s, pose), sum(n == number for _, n in world.contacts))
@@ -63,14 +63,14 @@ def run_recorded(
             logs[-1].begin(recorder.folder)
         folder = recorders[0].folder
         (folder / MAP).write_bytes(map_file)
-        fleet.run(time_s, witness)
+        fleet.run(time_s, record_step)
         reason = "the simulated time was up"
 
     from paddock_sim.tour.figure import draw_floor
 
-    score = umpire.score()
+    score = scorer.score()
     replace_text(folder / RESULT, json.dumps({"format_version": FORMAT_VERSION, **asdict(score)}))
-    draw_floor(folder / PICTURE, fleet, tracks, umpire.moments, score)
+    draw_floor(folder / PICTURE, fleet, tracks, scorer.events, score)
     return score, folder
 
 

@@ -16,7 +16,7 @@ _LOOK_EVERY_S = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class LoggedEvent:
     time_s: float
     serial: str
     event: TourEvent
@@ -45,7 +45,7 @@ class Umpire:
 
     def __init__(self, fleet: FloorFleet) -> None:
         self._fleet = fleet
-        self.moments: list[Moment] = []
+        self.events: list[LoggedEvent] = []
         self._doubles, self._doubled = 0, set[str]()
         self._look_s = 0.0
         for number, robot in enumerate(fleet.robots):
@@ -77,14 +77,14 @@ class Umpire:
         points = {stop.name: stop.point for stop in fleet.site.order}
         reach_m = 2 * fleet.settings.tour.tolerance_m
         served_s: dict[str, list[float]] = {robot.serial: [] for robot in fleet.robots}
-        for moment in self._all(Milestone.SERVED):
-            if math.dist(moment.truth.point, points[moment.event.place]) <= reach_m:
-                served_s[moment.serial].append(moment.time_s)
-        waits_s = [moment.event.after_s for moment in self._all(Milestone.SET_OFF)]
-        for last in {moment.serial: moment for moment in self.moments}.values():
+        for logged in self._all(Milestone.SERVED):
+            if math.dist(logged.truth.point, points[logged.event.place]) <= reach_m:
+                served_s[logged.serial].append(logged.time_s)
+        waits_s = [logged.event.after_s for logged in self._all(Milestone.SET_OFF)]
+        for last in {logged.serial: logged for logged in self.events}.values():
             if last.event.milestone in (Milestone.SERVED, Milestone.CHARGED):
                 waits_s.append(world.time_s - last.time_s)
-        fallbacks = Counter(moment.serial for moment in self._all(Milestone.FELL_BACK))
+        fallbacks = Counter(logged.serial for logged in self._all(Milestone.FELL_BACK))
         gaps_s = [
             b - a for at_s in served_s.values() for a, b in pairwise([0, *at_s, world.time_s])
         ]
@@ -98,19 +98,19 @@ class Umpire:
             longest_gap_s=round(max(gaps_s), 1),
             back_offs=len(self._all(Milestone.BACKED_OFF)),
             charges=len(self._all(Milestone.CHARGED)),
-            flat_batteries=sum(not robot.cell.charge_pct for robot in fleet.robots),
+            flat_batteries=sum(not robot.battery.charge_pct for robot in fleet.robots),
             closest_m=round(world.closest_m, 3),
         )
 
-    def _all(self, milestone: Milestone) -> list[Moment]:
-        return [moment for moment in self.moments if moment.event.milestone is milestone]
+    def _all(self, milestone: Milestone) -> list[LoggedEvent]:
+        return [logged for logged in self.events if logged.event.milestone is milestone]
 
     def _hear(self, number: int, event: TourEvent) -> None:
         world, serial = self._fleet.world, self._fleet.robots[number].serial
-        self.moments.append(Moment(world.time_s, serial, event, world.pose(number)))
+        self.events.append(LoggedEvent(world.time_s, serial, event, world.pose(number)))
 
 
 def run_unrecorded(fleet: FloorFleet, time_s: float) -> FloorScore:
-    umpire = Umpire(fleet)
-    fleet.run(time_s, umpire.look)
-    return umpire.score()
+    scorer = Umpire(fleet)
+    fleet.run(time_s, scorer.look)
+    return scorer.score()

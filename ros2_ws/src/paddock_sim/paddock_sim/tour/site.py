@@ -31,10 +31,10 @@ class FloorSite:
         except InputError as error:
             raise InputError(f"{settings.site.map}: {error}") from error
         self.world = FaultyWorld(settings, [], start_poses(site, settings, 1)[0])
-        self._sights, self.cell = Sights(settings, floor, 1), Cell(settings, floor)
+        self._sensors, self.battery = Sights(settings, floor, 1), Cell(settings, floor)
         self._steps_a_scan = round(_SCAN_PERIOD_S / self.world.STEP_S)
         self._steps_a_fix = round(1 / settings.site.fix_rate_hz / self.world.STEP_S)
-        self._lost_at_s, self._cue = settings.faults.lose_fix_at_s, Cue()
+        self._lost_at_s, self._timer = settings.faults.lose_fix_at_s, Cue()
         self._steps = 0
         self._sweep: Scan | None = None
         # The first call loads the kernels, for which the real-time loop has no time.
@@ -42,17 +42,19 @@ class FloorSite:
 
     def look(self, stamp_s: float) -> list[Message]:
         """Call it after each step of the world."""
-        world, sights, said = self.world, self._sights, []
+        world, sensors, said = self.world, self._sensors, []
         if self._steps % self._steps_a_scan == 0:
             pose = world.pose
-            sights.place(np.array([(pose.x, pose.y, pose.yaw)]))
+            sensors.place(np.array([(pose.x, pose.y, pose.yaw)]))
             if self._sweep:
                 said.append(Message(topics.SCAN, self._sweep))
-            self._sweep = sights.scan(0, pose.yaw, stamp_s)
+            self._sweep = sensors.scan(0, pose.yaw, stamp_s)
             said.append(Message(TRUTH, StampedPose(stamp_s, pose)))
-            world.set_battery(self.cell.pass_time(_SCAN_PERIOD_S, pose, world.speed_mps))
-            self._cue.watch(pose, stamp_s)
-        if self._steps % self._steps_a_fix == 0 and not self._cue.has_come(self._lost_at_s):
-            said.append(Message(topics.MAP_POSE, StampedPose(stamp_s, sights.map_pose(world.pose))))
+            world.set_battery(self.battery.pass_time(_SCAN_PERIOD_S, pose, world.speed_mps))
+            self._timer.watch(pose, stamp_s)
+        if self._steps % self._steps_a_fix == 0 and not self._timer.has_come(self._lost_at_s):
+            said.append(
+                Message(topics.MAP_POSE, StampedPose(stamp_s, sensors.map_pose(world.pose)))
+            )
         self._steps += 1
         return said

@@ -12,7 +12,7 @@ from paddock_core.settings.paths import optional_path
 from paddock_core.site.geodesy import LocalFrame
 from paddock_core.site.site_map_file import read_map_file
 from paddock_missions.tour.site import TourSite
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.geojson import collection, feature
 
 HARD_SIDES_M = (2.52, 2.82, 3.47)
@@ -59,7 +59,7 @@ def read_floor(settings: Settings) -> bytes:
 def start_poses(site: TourSite, settings: Settings, robots: int) -> list[Pose]:
     """Anywhere with room, and a way to the stops, drawn from the seed."""
     area, vehicle = site.planner.area, settings.vehicle
-    rng = chance(settings.sim.seed, Purpose.STAGE)
+    rng = random_stream(settings.sim.seed, Purpose.STAGE)
     radius_m = math.hypot(vehicle.length_m, vehicle.width_m) / 2 + settings.tour.margin_m
     spots = area.places[
         (area.place_rooms_m > radius_m) & (area.walk_m(site.order[0].point) < np.inf)

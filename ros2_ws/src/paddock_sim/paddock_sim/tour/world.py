@@ -13,7 +13,7 @@ from paddock_core.signals import Odometry, Velocity
 from paddock_core.site.floor_map import FloorMap
 from paddock_planning.area.grid import outline_of
 from paddock_planning.kernels.compiling import Floats
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.tour import physics
 from paddock_sim.vehicle.receiver import with_noise
 from paddock_sim.vehicle.scanner import FIRST_RAY, RAYS, STEP_RAD, as_published
@@ -35,8 +35,8 @@ class Sights:
         self._corners = np.array(settings.vehicle.corners(Pose()))
         self._rays = np.exp(1j * np.arange(RAYS) * math.tau / RAYS).view(float).reshape(-1, 2)
         self._clear_m = np.zeros(RAYS)
-        self._scan_rng = chance(settings.sim.seed, Purpose.SCANNER)
-        self._pose_rng = chance(settings.sim.seed, Purpose.RECEIVER)
+        self._scan_rng = random_stream(settings.sim.seed, Purpose.SCANNER)
+        self._pose_rng = random_stream(settings.sim.seed, Purpose.RECEIVER)
 
     def place(self, poses: Floats) -> None:
         physics.outline(poses, self._corners, self.edges)
@@ -83,20 +83,20 @@ class FloorWorld:
             -math.expm1(-physics.TICK_S / response_s) if response_s else 1.0
             for response_s in (flaws.servo_response_s, flaws.motor_response_s)
         )
-        self._build = physics.Build(
+        self._model = physics.Build(
             *(vehicle.wheelbase_m, lock_rad, lock_rad / vehicle.steer_time_s, servo, motor),
             *(vehicle.accel_mps2, vehicle.brake_mps2),
         )
         self._bodies = bodies = np.zeros((len(starts), physics.COLUMNS))
         bodies[:, :3] = [(pose.x, pose.y, pose.yaw) for pose in starts]
         errors = flaws.yaw_gain_error, flaws.wheel_size_error, math.radians(flaws.gyro_drift_deg_s)
-        draws = chance(settings.sim.seed, Purpose.BODIES).uniform(-1, 1, (len(starts), 3))
+        draws = random_stream(settings.sim.seed, Purpose.BODIES).uniform(-1, 1, (len(starts), 3))
         bodies[:, physics.YAW_GAIN :] = draws * errors + (1, 1, 0)
         self._orders = np.zeros((len(starts), round(flaws.command_lag_s / physics.TICK_S) + 2, 2))
         self._gaps_m, self._touching = np.zeros(len(starts)), [False] * len(starts)
         self._within_m = 2 * math.hypot(vehicle.length_m, vehicle.width_m)
-        self.sights = Sights(settings, floor, len(starts))
-        self.sights.place(bodies)
+        self.sensors = Sights(settings, floor, len(starts))
+        self.sensors.place(bodies)
         self.rows: list[list[float]] = bodies.tolist()
         self.contacts: list[tuple[float, int]] = []  # when, and which robot
         self.closest_m = self._within_m / 2
@@ -124,10 +124,10 @@ class FloorWorld:
     def step(self) -> None:
         self._steps += 1
         self.time_s = self._steps * STEP_S
-        physics.drive(self._build, self._bodies, self._orders, round(STEP_S / physics.TICK_S))
+        physics.drive(self._model, self._bodies, self._orders, round(STEP_S / physics.TICK_S))
         self.rows = self._bodies.tolist()
-        self.sights.place(self._bodies)
-        physics.measure_gaps(self.sights.edges, self._within_m, self._gaps_m)
+        self.sensors.place(self._bodies)
+        physics.measure_gaps(self.sensors.edges, self._within_m, self._gaps_m)
         for robot, gap_m in enumerate(self._gaps_m.tolist()):
             self.closest_m = min(self.closest_m, gap_m)
             if gap_m <= 0 and not self._touching[robot]:

@@ -36,14 +36,14 @@ class Eye:
             if sim.geometric or not rendered
             else Renderer(blocks, lens, settings.vehicle.camera_height_m, sim.seed)
         )
-        self._cue = Cue()
+        self._timer = Cue()
         self._slot = -1
 
     def look(self, truth: StampedPose) -> Frame | None:
         """A frame, if one is due."""
-        self._cue.watch(truth.pose, truth.stamp_s)
+        self._timer.watch(truth.pose, truth.stamp_s)
         slot = math.floor(round(truth.stamp_s * self._settings.sim.frame_rate_hz, 4))
-        if slot <= self._slot or self._cue.has_come(self._settings.faults.freeze_camera_at_s):
+        if slot <= self._slot or self._timer.has_come(self._settings.faults.freeze_camera_at_s):
             return None
         self._slot = slot
         camera = self._settings.vehicle.camera_pose(truth.pose)

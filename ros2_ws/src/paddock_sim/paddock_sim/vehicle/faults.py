@@ -9,7 +9,7 @@ from paddock_core.arena.layout import START
 from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.vehicle.world import World
 
 _MOVED_M = 0.001
@@ -43,28 +43,28 @@ class FaultyWorld(World):
     def __init__(self, settings: Settings, blocks: Sequence[Block], start: Pose = START) -> None:
         super().__init__(settings.vehicle, settings.world, blocks, start, settings.sim.seed)
         self._faults = settings.faults
-        self._rng = chance(settings.sim.seed, Purpose.UART)
-        self._cue = Cue()
+        self._rng = random_stream(settings.sim.seed, Purpose.UART)
+        self._timer = Cue()
         self._rebooted = self._pushed = False
         faults = settings.faults
         self._timed = max(faults.reboot_at_s, faults.cut_uart_at_s, faults.push_at_s) >= 0
 
     def write(self, data: bytes, at_s: float | None = None) -> None:
-        if not self._cue.has_come(self._faults.cut_uart_at_s):
+        if not self._timer.has_come(self._faults.cut_uart_at_s):
             super().write(data, at_s)
 
     def step(self) -> bytes:
         if not self._timed:
             return self._damaged(super().step())
-        self._cue.watch(self.pose, self.time_s)
-        if not self._rebooted and self._cue.has_come(self._faults.reboot_at_s):
+        self._timer.watch(self.pose, self.time_s)
+        if not self._rebooted and self._timer.has_come(self._faults.reboot_at_s):
             self._rebooted = True
             self.reboot()
-        if not self._pushed and self._cue.has_come(self._faults.push_at_s):
+        if not self._pushed and self._timer.has_come(self._faults.push_at_s):
             self._pushed = True
             self.push(self._faults.push_m, math.radians(self._faults.push_deg))
         sent = super().step()
-        return b"" if self._cue.has_come(self._faults.cut_uart_at_s) else self._damaged(sent)
+        return b"" if self._timer.has_come(self._faults.cut_uart_at_s) else self._damaged(sent)
 
     def _damaged(self, sent: bytes) -> bytes:
         if not (sent and (self._faults.lost_bytes or self._faults.garbled_bytes)):

@@ -9,7 +9,7 @@ from paddock_core.geometry import Point, Pose
 from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
 from paddock_core.vision import Box, Detection, Frame
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.vehicle.camera import lens_of
 
 _NEAREST_M = 0.03
@@ -33,7 +33,7 @@ class GeometricDetector:
         self.truth = PoseHistory()
         self._settings, self._blocks, self._lens = settings, blocks, lens_of(settings)
         self._cards = [(b, card.symbol, b.card_pose(card)) for b in blocks for card in b.cards]
-        self._rng = chance(settings.sim.seed, Purpose.DETECTOR)
+        self._rng = random_stream(settings.sim.seed, Purpose.DETECTOR)
 
     def detect(self, frame: Frame, crop: Box | None) -> list[Detection]:
         if (pose := self.truth.at(frame.stamp_s)) is None:

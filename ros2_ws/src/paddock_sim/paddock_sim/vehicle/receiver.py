@@ -18,7 +18,7 @@ from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import parse_site_map, read_map_file
 from paddock_ros import topics
 from paddock_ros.channels import Message
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.vehicle.faults import Cue
 
 _HDOP, _RTK_FIXED_M = 0.9, 0.02
@@ -39,8 +39,8 @@ class Receiver:
     def __init__(self, settings: Settings, frame: LocalFrame) -> None:
         self._site, self._frame = settings.site, frame
         self._lost_at_s = settings.faults.lose_fix_at_s
-        self._rng = chance(settings.sim.seed, Purpose.RECEIVER)
-        self._cue = Cue()
+        self._rng = random_stream(settings.sim.seed, Purpose.RECEIVER)
+        self._timer = Cue()
         self._due_s = -math.inf
         self._past = deque[StampedPose]()
         self.offset, self.kind_m = (0.0, 0.0), _RTK_FIXED_M
@@ -54,8 +54,8 @@ class Receiver:
         if stamp_s < self._due_s:
             return []
         self._due_s = max(self._due_s, stamp_s - 0.5 / site.fix_rate_hz) + 1 / site.fix_rate_hz
-        self._cue.watch(truth.pose, stamp_s)
-        if self._cue.has_come(self._lost_at_s):
+        self._timer.watch(truth.pose, stamp_s)
+        if self._timer.has_come(self._lost_at_s):
             return [
                 Message(topics.FIX, Fix(stamp_s, None)),
                 Message(topics.HEADING, Heading(stamp_s, None)),

@@ -16,7 +16,7 @@ from paddock_core.blocks import Block
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
-from paddock_sim.chance import Purpose, chance
+from paddock_sim.chance import Purpose, random_stream
 
 PERIOD_S, REACH_M, RAYS = 0.1, 25.0, 360
 FIRST_RAY, STEP_RAD, NEAREST_M = -179, math.tau / RAYS, 0.15
@@ -40,7 +40,7 @@ class Scanner:
     def __init__(self, settings: Settings, blocks: Sequence[Block]) -> None:
         self._nose_m, self._site = settings.vehicle.nose_m, settings.site
         self._corners = np.array([block.bounds for block in blocks]).reshape(-1, 2, 2, 1)
-        self._rng = chance(settings.sim.seed, Purpose.SCANNER)
+        self._rng = random_stream(settings.sim.seed, Purpose.SCANNER)
         front_m = -_PROUD_M / np.cos(_BEARINGS)
         own = (front_m > 0) & (np.abs(front_m * np.sin(_BEARINGS)) < settings.vehicle.width_m / 2)
         self._own_m = np.where(own, front_m, math.inf)
