@@ -8,7 +8,7 @@ from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import load_settings
 from paddock_core.site.floor_map import parse_floor_map
 from paddock_sim.tour.fleet import HARD_CONFIG, FloorFleet
-from paddock_sim.tour.score import Umpire
+from paddock_sim.tour.score import FloorScorer
 from paddock_sim.tour.stage import hard_case
 
 SERVICE = load_settings(SHIPPED_CONFIG.with_name("service.yaml"))
@@ -25,7 +25,7 @@ class Floor(FloorFleet):
         super().__init__(
             settings, parse_floor_map(map_file or hard_case()), robots, loss, config, **how
         )
-        self.umpire = Umpire(self)
+        self.umpire = FloorScorer(self)
 
     def listen(self, robot, channel):
         heard = []

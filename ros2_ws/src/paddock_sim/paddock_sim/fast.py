@@ -27,7 +27,7 @@ from paddock_sim.recording import record_bus
 from paddock_sim.tablet.script import ScriptedTablet
 from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, TruthLog
 from paddock_sim.vehicle import uart
-from paddock_sim.vehicle.camera import Eye
+from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.faults import FaultyWorld, tablet_is_away
 from paddock_sim.vehicle.geometric import GeometricDetector
 from paddock_tablet.bridge import TABLET, TabletBridge
@@ -61,7 +61,7 @@ class Car:
         wanted = load_spec(sim.task).components
         self.parts = {node: build(settings) for node, build in builders.items() if node in wanted}
         self.controller, self.mission = self.parts[Node.CONTROLLER], self.parts[Node.MISSION]
-        self._camera = Eye(settings, blocks) if Node.CAMERA in wanted else None
+        self._camera = SimulatedCamera(settings, blocks) if Node.CAMERA in wanted else None
         delays_s: dict[Channel[Any], float] = {
             topics.IMAGE: sim.frame_delay_s,
             topics.PLAN_TOUR.reply: sim.tour_delay_s,

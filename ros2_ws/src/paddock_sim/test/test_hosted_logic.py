@@ -12,7 +12,7 @@ from paddock_core.vision import Frame
 from paddock_sim.route.demo_site import demo_map
 from paddock_sim.site_choice import simulated_site
 from paddock_sim.truth import RunTruth, TruthLog, read_track
-from paddock_sim.vehicle.camera import Eye
+from paddock_sim.vehicle.camera import SimulatedCamera
 
 
 def test_the_truth_is_logged_only_from_a_runs_start_until_the_recorder_moves_on(tmp_path):
@@ -30,7 +30,7 @@ def test_the_truth_is_logged_only_from_a_runs_start_until_the_recorder_moves_on(
 
 
 def test_gazebos_frames_are_passed_on_at_the_frame_rate_and_none_is_made_up():
-    camera, now = Eye(Settings(), [], rendered=False), StampedPose(5.0, Pose())
+    camera, now = SimulatedCamera(Settings(), [], rendered=False), StampedPose(5.0, Pose())
     first, early, due = (Frame(at_s, np.zeros((1, 1, 3), np.uint8)) for at_s in (1.0, 1.05, 1.1))
     passed = [camera.pass_on(frame, now) for frame in (first, early, None, due)]
     assert [frame and frame.stamp_s for frame in passed] == [first.stamp_s, None, None, due.stamp_s]
@@ -38,7 +38,7 @@ def test_gazebos_frames_are_passed_on_at_the_frame_rate_and_none_is_made_up():
 
 
 def test_a_geometric_run_in_gazebo_gets_frames_though_none_is_filmed():
-    camera = Eye(changed(Settings(), {"sim.geometric": True}), [], rendered=False)
+    camera = SimulatedCamera(changed(Settings(), {"sim.geometric": True}), [], rendered=False)
     assert camera.pass_on(None, StampedPose(5.0, Pose())).stamp_s == 5.0
 
 

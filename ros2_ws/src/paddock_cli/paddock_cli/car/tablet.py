@@ -50,7 +50,7 @@ def try_page(
     """Run the simulated car on the ROS graph, for you to drive from the page, until Ctrl-C."""
     from paddock_cli.sim.ros_backend import run_on_ros
     from paddock_missions.spec import open_stage
-    from paddock_sim.tablet.script import Steward
+    from paddock_sim.tablet.script import LayoutSender
     from paddock_tablet.page_server import address, listen
     from paddock_tablet.pairing_file import ensure_pairing
 
@@ -61,7 +61,7 @@ def try_page(
     with listen(settings.tablet) as listener:
         link = f"{address(listener)}#{ensure_pairing(settings.tablet).code}"
         settings = changed(settings, {"tablet.page_port": listener.getsockname()[1]})
-    sender = Steward(
+    sender = LayoutSender(
         stage.arena,
         settings.task1,
         lambda: screen.print(f"Open {link} and tap START. Ctrl-C ends the simulation."),

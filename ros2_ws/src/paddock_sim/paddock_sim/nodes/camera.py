@@ -10,13 +10,13 @@ from paddock_perception.camera.component import CAPTURED, REOPEN, Camera
 from paddock_ros.node.host import Host, subscribe
 from paddock_ros.node.main import Process, run
 from paddock_sim.truth import TRUTH
-from paddock_sim.vehicle.camera import Eye
+from paddock_sim.vehicle.camera import SimulatedCamera
 
 _WAKE_S = 0.1
 
 
 def start(process: Process) -> None:
-    camera = Eye(process.settings, stage_of(process.settings).blocks)
+    camera = SimulatedCamera(process.settings, stage_of(process.settings).blocks)
     host = Host(process.node, Camera(process.settings))
     host.on(REOPEN, lambda _: None)
     poses = SimpleQueue[StampedPose]()

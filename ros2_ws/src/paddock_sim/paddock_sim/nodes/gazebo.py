@@ -15,7 +15,7 @@ from paddock_sim.gazebo.world import GazeboWorld
 from paddock_sim.nodes.world import TruthReporter
 from paddock_sim.pty_link import PtyLink
 from paddock_sim.truth import TruthLog
-from paddock_sim.vehicle.camera import Eye
+from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.world import STEP_S
 
 
@@ -31,7 +31,7 @@ def start(process: Process) -> None:
     reporter, host = TruthReporter(process, world, log), Host(process.node, Camera(settings))
     host.on(REOPEN, lambda _: None)
     host.log(Level.INFO, f"Gazebo runs with GZ_PARTITION={world.server.partition}")
-    camera = Eye(settings, stage.blocks, rendered=False)
+    camera = SimulatedCamera(settings, stage.blocks, rendered=False)
 
     def simulate(stop: threading.Event) -> None:
         while not stop.is_set():

@@ -29,7 +29,7 @@ from paddock_fleet_protocol.vda5050.wire import DOWN
 from paddock_missions.route.mission import Route
 from paddock_ros.bus import Bus
 from paddock_sim.route.demo_site import COURSES, LAP_M, demo_map
-from paddock_sim.route.kinematic_cart import PERIOD_S, Rails
+from paddock_sim.route.kinematic_cart import PERIOD_S, KinematicCart
 from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 from paddock_sim.vehicle.receiver import start_pose
 
@@ -55,7 +55,9 @@ class SimulatedCart:
         who = replace(settings.fleet, facility=cart.facility, cart=cart.cart, dialect=cart.dialect)
         site = parse_site_map(map_file)
         start = start_pose(site, cart.course, cart.station_m)
-        self.body = Rails(settings.vehicle, site.frame, start, settings.site.heading == "compass")
+        self.body = KinematicCart(
+            settings.vehicle, site.frame, start, settings.site.heading == "compass"
+        )
         boot_id = secrets.token_hex(8)
         self.bridge = FleetBridge(replace(settings, fleet=who), boot_id, check_map(map_file))
         self.route = Route(settings)

@@ -24,7 +24,7 @@ _OUTPUTS = (
 )
 
 
-class Rails(Component):
+class KinematicCart(Component):
     """Runs exactly along each forward path, within the vehicle's speeds and accelerations."""
 
     def __init__(

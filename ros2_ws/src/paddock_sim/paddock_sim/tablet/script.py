@@ -88,7 +88,7 @@ class ScriptedTablet:
         return ""
 
 
-class Steward(ScriptedTablet):
+class LayoutSender(ScriptedTablet):
     """Sends the layout once the car is ready, and leaves START to a person with the page."""
 
     def __init__(

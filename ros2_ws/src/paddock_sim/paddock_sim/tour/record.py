@@ -16,7 +16,7 @@ from paddock_core.vehicle_model import mounts
 from paddock_ros import topics
 from paddock_sim.recording import record_bus
 from paddock_sim.tour.fleet import FloorFleet, Robot
-from paddock_sim.tour.score import FloorScore, Umpire
+from paddock_sim.tour.score import FloorScore, FloorScorer
 from paddock_sim.truth import TruthLog
 
 FORMAT_VERSION = 1
@@ -28,7 +28,7 @@ def run_recorded(
     fleet: FloorFleet, map_file: bytes, time_s: float, on_step: Callable[[], None] = lambda: None
 ) -> tuple[FloorScore, Path]:
     """The folder is the first robot's run. The others' are in it, under `robots/SERIAL`."""
-    scorer, world, settings = Umpire(fleet), fleet.world, fleet.settings
+    scorer, world, settings = FloorScorer(fleet), fleet.world, fleet.settings
     tracks: list[list[Point]] = [[] for _ in fleet.robots]
     recorders: list[Recorder] = []
     logs: list[TruthLog] = []

@@ -40,7 +40,7 @@ class FloorScore:
     closest_m: float
 
 
-class Umpire:
+class FloorScorer:
     """Call `look` after each step."""
 
     def __init__(self, fleet: FloorFleet) -> None:
@@ -111,6 +111,6 @@ class Umpire:
 
 
 def run_unrecorded(fleet: FloorFleet, time_s: float) -> FloorScore:
-    scorer = Umpire(fleet)
+    scorer = FloorScorer(fleet)
     fleet.run(time_s, scorer.look)
     return scorer.score()

@@ -23,7 +23,7 @@ REACH_M = 12.0
 _TOUCH_ENDS_M = 0.005
 
 
-class Sights:
+class FloorSensors:
     """What scanners and localisation make of bodies whose true poses are given."""
 
     def __init__(self, settings: Settings, floor: FloorMap, robots: int) -> None:
@@ -95,7 +95,7 @@ class FloorWorld:
         self._orders = np.zeros((len(starts), round(flaws.command_lag_s / physics.TICK_S) + 2, 2))
         self._gaps_m, self._touching = np.zeros(len(starts)), [False] * len(starts)
         self._within_m = 2 * math.hypot(vehicle.length_m, vehicle.width_m)
-        self.sensors = Sights(settings, floor, len(starts))
+        self.sensors = FloorSensors(settings, floor, len(starts))
         self.sensors.place(bodies)
         self.rows: list[list[float]] = bodies.tolist()
         self.contacts: list[tuple[float, int]] = []  # when, and which robot

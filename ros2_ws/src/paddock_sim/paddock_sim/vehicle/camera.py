@@ -11,7 +11,7 @@ from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame, Image, Intrinsics, rotated
 from paddock_perception.camera.tilt import levelled
 from paddock_sim.render import Renderer
-from paddock_sim.vehicle.faults import Cue
+from paddock_sim.vehicle.faults import FaultTimer
 
 _GREY = 96
 
@@ -24,7 +24,7 @@ def lens_of(settings: Settings) -> Intrinsics:
     return sensor.rotated(camera.rotate_deg)
 
 
-class Eye:
+class SimulatedCamera:
     """Turns true poses into frames. Geometric or not `rendered`, they are plain grey."""
 
     def __init__(self, settings: Settings, blocks: Sequence[Block], rendered: bool = True) -> None:
@@ -36,7 +36,7 @@ class Eye:
             if sim.geometric or not rendered
             else Renderer(blocks, lens, settings.vehicle.camera_height_m, sim.seed)
         )
-        self._timer = Cue()
+        self._timer = FaultTimer()
         self._slot = -1
 
     def look(self, truth: StampedPose) -> Frame | None:

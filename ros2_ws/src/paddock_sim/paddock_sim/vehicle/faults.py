@@ -16,7 +16,7 @@ _MOVED_M = 0.001
 _TABLET_AWAY_S = 3.0
 
 
-class Cue:
+class FaultTimer:
     """Counts from the car's first motion, the one moment that every backend shares."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class FaultyWorld(World):
         super().__init__(settings.vehicle, settings.world, blocks, start, settings.sim.seed)
         self._faults = settings.faults
         self._rng = random_stream(settings.sim.seed, Purpose.UART)
-        self._timer = Cue()
+        self._timer = FaultTimer()
         self._rebooted = self._pushed = False
         faults = settings.faults
         self._timed = max(faults.reboot_at_s, faults.cut_uart_at_s, faults.push_at_s) >= 0

@@ -19,7 +19,7 @@ from paddock_core.site.site_map_file import parse_site_map, read_map_file
 from paddock_ros import topics
 from paddock_ros.channels import Message
 from paddock_sim.chance import Purpose, random_stream
-from paddock_sim.vehicle.faults import Cue
+from paddock_sim.vehicle.faults import FaultTimer
 
 _HDOP, _RTK_FIXED_M = 0.9, 0.02
 
@@ -40,7 +40,7 @@ class Receiver:
         self._site, self._frame = settings.site, frame
         self._lost_at_s = settings.faults.lose_fix_at_s
         self._rng = random_stream(settings.sim.seed, Purpose.RECEIVER)
-        self._timer = Cue()
+        self._timer = FaultTimer()
         self._due_s = -math.inf
         self._past = deque[StampedPose]()
         self.offset, self.kind_m = (0.0, 0.0), _RTK_FIXED_M
