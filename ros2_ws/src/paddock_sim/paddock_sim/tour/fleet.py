@@ -20,7 +20,7 @@ from paddock_ros.component import Component
 from paddock_ros.topics import FOLLOW_PATH
 from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.tour.stage import HARD_CLEARANCE_M, start_poses
-from paddock_sim.tour.world import STEP_S, Cell, FloorWorld
+from paddock_sim.tour.world import STEP_S, FloorWorld, SimulatedBattery
 
 FIRST_SERIAL = 1001
 HARD_CONFIG = FloorConfig(key=b"a simulated floor", clearance_m=HARD_CLEARANCE_M)
@@ -33,7 +33,7 @@ _STEPS_A_SCAN, _STEPS_AT_REST, _STEPS_A_SECOND = 2, 4, round(1 / STEP_S)
 class Robot:
     serial: str
     bus: Bus
-    battery: Cell
+    battery: SimulatedBattery
     map_to_odom: Pose
     scan: Scan | None = None  # on its way
     driven: bool = False  # its controller has a path
@@ -80,7 +80,7 @@ class FloorFleet:
         if config.key:
             epoch_ms = _EPOCH_MS + int(self._rng.integers(-_CLOCK_ERROR_MS, _CLOCK_ERROR_MS))
             parts.append(FloorComponent(replace(config, serial=serial), 1, epoch_ms))
-        robot = Robot(serial, Bus(parts), Cell(settings, self.floor), Pose())
+        robot = Robot(serial, Bus(parts), SimulatedBattery(settings, self.floor), Pose())
 
         def obey(velocity: Velocity) -> None:
             self.world.command(number, velocity if robot.battery.charge_pct else Velocity())

@@ -11,7 +11,7 @@ SPEED, STEERING, ODOM, YAW_GAIN, WHEEL_SIZE, GYRO_RPS, COLUMNS = 3, 4, 5, 8, 9, 
 """A body's row is its pose, speed and steering angle, its pose by odometry, and its flaws."""
 
 
-class Build(NamedTuple):
+class BodyModel(NamedTuple):
     wheelbase_m: float
     lock_rad: float
     steer_rps: float
@@ -22,7 +22,7 @@ class Build(NamedTuple):
 
 
 @kernel
-def drive(model: Build, bodies: Floats, orders: Floats, ticks: int) -> None:
+def drive(model: BodyModel, bodies: Floats, orders: Floats, ticks: int) -> None:
     """`orders` is each body's delay line of speed and curvature, the newest last."""
     for robot in range(len(bodies)):
         body, line = bodies[robot], orders[robot]

@@ -12,7 +12,7 @@ from paddock_missions.tour.site import ALL_STOPS, TourSite
 from paddock_ros import topics
 from paddock_ros.channels import Message
 from paddock_sim.tour.stage import read_floor, start_poses
-from paddock_sim.tour.world import Cell, FloorSensors
+from paddock_sim.tour.world import FloorSensors, SimulatedBattery
 from paddock_sim.truth import TRUTH
 from paddock_sim.vehicle.faults import FaultTimer, FaultyWorld
 
@@ -31,7 +31,10 @@ class FloorSite:
         except InputError as error:
             raise InputError(f"{settings.site.map}: {error}") from error
         self.world = FaultyWorld(settings, [], start_poses(site, settings, 1)[0])
-        self._sensors, self.battery = FloorSensors(settings, floor, 1), Cell(settings, floor)
+        self._sensors, self.battery = (
+            FloorSensors(settings, floor, 1),
+            SimulatedBattery(settings, floor),
+        )
         self._steps_a_scan = round(_SCAN_PERIOD_S / self.world.STEP_S)
         self._steps_a_fix = round(1 / settings.site.fix_rate_hz / self.world.STEP_S)
         self._lost_at_s, self._timer = settings.faults.lose_fix_at_s, FaultTimer()

@@ -52,7 +52,7 @@ class FloorSensors:
         return with_noise(truth, self._site, self._pose_rng)
 
 
-class Cell:
+class SimulatedBattery:
     """A battery that runs down with time, and fills while its robot stands on a charger."""
 
     def __init__(self, settings: Settings, floor: FloorMap) -> None:
@@ -83,7 +83,7 @@ class FloorWorld:
             -math.expm1(-physics.TICK_S / response_s) if response_s else 1.0
             for response_s in (flaws.servo_response_s, flaws.motor_response_s)
         )
-        self._model = physics.Build(
+        self._model = physics.BodyModel(
             *(vehicle.wheelbase_m, lock_rad, lock_rad / vehicle.steer_time_s, servo, motor),
             *(vehicle.accel_mps2, vehicle.brake_mps2),
         )
