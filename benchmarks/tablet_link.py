@@ -29,8 +29,8 @@ from paddock_core.arena.mission import Observation, Target
 from paddock_ros import topics
 from paddock_ros.node.host import publisher
 from paddock_sim.pty_link import PtyLink
+from paddock_sim.tablet.lossy_link import LossyLink
 from paddock_sim.tablet.photo_receiver import PhotoReceiver
-from paddock_sim.tablet.radio import LossyLink
 
 PHOTO_BYTES = 55_000
 """As the simulated camera's annotated photographs are."""

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from paddock_core.vision import Image
 from paddock_sim.render.artwork import Colour, printed
-from paddock_sim.render.grounds import Field, clouds, coloured, ground, tint
+from paddock_sim.render.backgrounds import Field, clouds, coloured, ground, tint
 from training.inks import FONTS, lettering
 
 SHEET_PX = 400

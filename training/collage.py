@@ -10,8 +10,8 @@ from paddock_core.arena.cards import BULLSEYE, NAMES
 from paddock_core.vision import Box, Image
 from paddock_perception.detector.coding import resized
 from paddock_sim.render.artwork import OLD_COLOURS, WHITE, Colour, printed
+from paddock_sim.render.backgrounds import clouds, ground, tint
 from paddock_sim.render.decal import UNIT_SQUARE, Decal, Matrix, Points
-from paddock_sim.render.grounds import clouds, ground, tint
 from paddock_sim.render.shapes import Mask
 from paddock_sim.render.solids import fill
 from training.clutter import SHEET_PX, any_colour, glint, log_uniform, sheet

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from paddock_core.vision import Image
-from paddock_sim.render.grounds import clouds, tint
+from paddock_sim.render.backgrounds import clouds, tint
 
 
 def glared(card: Image, rng: Generator) -> Image:

@@ -13,7 +13,7 @@ from PIL import ImageDraw, ImageFont
 from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
 from paddock_sim.render import shapes
-from paddock_sim.render.grounds import clouds
+from paddock_sim.render.backgrounds import clouds
 from paddock_sim.render.shapes import SIDE_PX, Mask
 from paddock_sim.render.strokes import HANDWRITTEN, PLAIN
 

@@ -21,8 +21,8 @@ from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.port import Priority
 from paddock_ros.serial_device import SerialDevice
+from paddock_sim.tablet.lossy_link import BLUETOOTH_BYTES_PER_S, LossyLink
 from paddock_sim.tablet.photo_receiver import PhotoReceiver
-from paddock_sim.tablet.radio import BLUETOOTH_BYTES_PER_S, LossyLink
 from paddock_tablet.bridge import TABLET, TabletBridge
 from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, PageBytes
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from paddock_core.arena.cards import BULLSEYE, NAMES
 from paddock_core.vision import Image
-from paddock_sim.render.grounds import ground
+from paddock_sim.render.backgrounds import ground
 from paddock_sim.render.shapes import SIDE_PX, Mask, ink
 
 Colour = tuple[float, float, float]

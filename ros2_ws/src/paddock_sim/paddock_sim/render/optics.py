@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from paddock_core.vision import Image, Intrinsics
-from paddock_sim.render.grounds import clouds, tint
+from paddock_sim.render.backgrounds import clouds, tint
 
 _UNIT_GAIN = 128
 _SPARE_ROWS = 64

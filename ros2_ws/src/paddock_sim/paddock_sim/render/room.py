@@ -12,8 +12,8 @@ from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.vision import Image, Intrinsics
 from paddock_sim.render.artwork import Colour
+from paddock_sim.render.backgrounds import clouds, coloured, ground, tint
 from paddock_sim.render.decal import Matrix, Points, from_texels, window
-from paddock_sim.render.grounds import clouds, coloured, ground, tint
 from paddock_sim.render.solids import Side, fill, side_of
 from paddock_sim.render.viewpoint import Viewpoint, level, upright
 

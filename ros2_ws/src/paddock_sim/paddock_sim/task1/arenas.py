@@ -8,7 +8,7 @@ from shapely import Polygon, box
 
 from paddock_core.arena.layout import CELLS, Arena, Face, Obstacle
 from paddock_core.geometry import Point
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 
 _START_BOX_CELLS = 4
 _SAME_WAY = 0.85

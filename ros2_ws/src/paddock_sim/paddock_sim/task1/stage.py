@@ -18,7 +18,7 @@ from paddock_core.settings import Settings
 from paddock_missions.stage import Heard, Note, Stage
 from paddock_missions.task1.layout import read_layout
 from paddock_ros import topics
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.task1.arenas import generate_arena, kind_of
 
 _SAME_START = 0.001

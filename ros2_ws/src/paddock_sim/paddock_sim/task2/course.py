@@ -16,7 +16,7 @@ from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.signals import Side
 from paddock_core.text_file import read_text
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 
 FORMAT_VERSION = 1
 _RANGES_M = {

@@ -18,7 +18,7 @@ from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.component import Component
 from paddock_ros.topics import FOLLOW_PATH
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.tour.stage import HARD_CLEARANCE_M, start_poses
 from paddock_sim.tour.world import STEP_S, FloorWorld, SimulatedBattery
 

@@ -12,8 +12,8 @@ from paddock_core.settings.paths import optional_path
 from paddock_core.site.geodesy import LocalFrame
 from paddock_core.site.site_map_file import read_map_file
 from paddock_missions.tour.site import TourSite
-from paddock_sim.chance import Purpose, random_stream
 from paddock_sim.geojson import collection, feature
+from paddock_sim.seeds import Purpose, random_stream
 
 HARD_SIDES_M = (2.52, 2.82, 3.47)
 HARD_CLEARANCE_M = 0.9

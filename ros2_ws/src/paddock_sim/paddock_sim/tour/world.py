@@ -13,7 +13,7 @@ from paddock_core.signals import Odometry, Velocity
 from paddock_core.site.floor_map import FloorMap
 from paddock_planning.area.grid import outline_of
 from paddock_planning.kernels.compiling import Floats
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.tour import physics
 from paddock_sim.vehicle.receiver import with_noise
 from paddock_sim.vehicle.scanner import FIRST_RAY, RAYS, STEP_RAD, as_published

@@ -9,7 +9,7 @@ from paddock_core.arena.layout import START
 from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.vehicle.world import World
 
 _MOVED_M = 0.001

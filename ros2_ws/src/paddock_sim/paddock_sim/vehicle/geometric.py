@@ -9,7 +9,7 @@ from paddock_core.geometry import Point, Pose
 from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
 from paddock_core.vision import Box, Detection, Frame
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.vehicle.camera import lens_of
 
 _NEAREST_M = 0.03

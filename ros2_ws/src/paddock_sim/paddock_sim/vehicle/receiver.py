@@ -18,7 +18,7 @@ from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import parse_site_map, read_map_file
 from paddock_ros import topics
 from paddock_ros.channels import Message
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.vehicle.faults import FaultTimer
 
 _HDOP, _RTK_FIXED_M = 0.9, 0.02

@@ -16,7 +16,7 @@ from paddock_core.blocks import Block
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
-from paddock_sim.chance import Purpose, random_stream
+from paddock_sim.seeds import Purpose, random_stream
 
 PERIOD_S, REACH_M, RAYS = 0.1, 25.0, 360
 FIRST_RAY, STEP_RAD, NEAREST_M = -179, math.tau / RAYS, 0.15
