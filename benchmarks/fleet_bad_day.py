@@ -1,9 +1,9 @@
 """Breaks one part after another under a driving fleet, and then checks what was stored.
 
-The broker is killed; the database goes away; the server gets SIGKILL while it writes. With SQLite
-the database goes away on a full disk, a tmpfs in a mount namespace of this script's own. With
-`--database postgresql` it is stopped. All the while, commands are given. The baseline is the same
-time without a fault. The exit status is 1 if a check fails.
+The broker is killed; the database goes away; a cart floods; the server gets SIGKILL while it
+writes. With SQLite the database goes away on a full disk, a tmpfs in a mount namespace of this
+script's own. With `--database postgresql` it is stopped. All the while, commands are given. The
+baseline is the same time without a fault. The exit status is 1 if a check fails.
 """
 
 import argparse
@@ -22,13 +22,15 @@ from sqlalchemy import func, select
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.fleet_carts import Carts
-from benchmarks.fleet_rig import STOP, Served, add_options, serving, until
+from benchmarks.fleet_rig import ROGUES, STOP, Served, add_options, serving, until
+from benchmarks.fleet_stops import FLOODS, flooding, stop_rogue
 
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.storage.tables import carts as cart_rows
 from paddock_fleet_server.storage.tables import commands, positions, traffic
 
 SLOW, DISK_MB, CALM_S = "set_speed_reduction", 1000, 3
+FLOOD_MBIT_PER_S = 100
 
 
 class Day:
@@ -117,6 +119,14 @@ class Day:
         sent, received = after[1] - before[1], after[0] - before[0]
         self.check(f"of {sent} messages sent meanwhile, {received} were counted", sent == received)
 
+    def flood(self) -> None:
+        server, rogue = self.server, ROGUES[0]
+        with flooding(server.mqtt_port, rogue, FLOODS["small bodies"], FLOOD_MBIT_PER_S) as link:
+            print(f"a cart floods, and is cut off; {stop_rogue(server, rogue, link)}")
+            self.recover("it floods on")
+        offline = [cart["id"] for cart in server.carts() if not cart["online"]]
+        self.check("only that cart is offline", offline == [rogue])
+
     def settle(self) -> Any:
         self.carts.driving = False
         until(lambda: not self.server.stats()["pending"], "the last rows", 1.0)
@@ -188,6 +198,7 @@ def main(given: argparse.Namespace) -> bool:
             day.recover("no fault")
             day.kill_broker()
             day.lose_database()
+            day.flood()
             for _ in range(given.kills):
                 day.kill_server()
         day.stored += day.settle()["stored"]

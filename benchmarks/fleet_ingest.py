@@ -3,6 +3,7 @@
 All get the same positions through a real Mosquitto, at QoS 0, from carts of both dialects with a
 connection each. The server also judges headway, sends it, and keeps the raw traffic. Only the
 receiving process's CPU time counts: not the broker's, the carts' or PostgreSQL's own.
+With `--gmqtt` the same server runs on that library's public API, in place of its own packets.
 The exit status is 1 if a message was dropped or lost.
 """
 
@@ -21,7 +22,7 @@ from gmqtt.mqtt.constants import MQTTv311
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.fleet_carts import HOST, RATE_HZ, Carts
-from benchmarks.fleet_rig import add_options, free_port, serving, until
+from benchmarks.fleet_rig import Served, add_options, free_port, serving, until
 
 from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.link import Broker, Link
@@ -80,7 +81,13 @@ def bare_rates(number: int) -> list[float]:
 
 def measure(given: argparse.Namespace, number: int) -> bool:
     print(f"{number} carts at {RATE_HZ} Hz for {given.seconds} s", flush=True)
-    with serving(given, number) as server, Carts(server.mqtt_port, number).running() as carts:
+
+    def prepare(server: Served) -> None:
+        if given.gmqtt:
+            server.program = [str(Path(__file__).with_name("fleet_on_gmqtt.py"))]
+
+    served = serving(given, number, prepare=prepare)
+    with served as server, Carts(server.mqtt_port, number).running() as carts:
         until(lambda: carts.connected == number, "the carts")
         time.sleep(WARM_UP_S)
         marks = [(server.stats()["received"], server.cpu_s())]
@@ -113,6 +120,7 @@ if __name__ == "__main__":
     parser.add_argument("--carts", type=int, nargs="+", default=[100, 300, 1000])
     parser.add_argument("--seconds", type=int, default=20)
     parser.add_argument("--no-bare", action="store_true", help="leave out the bare subscribers")
+    parser.add_argument("--gmqtt", action="store_true", help="run the server on gmqtt")
     add_options(parser)
     given = parser.parse_args()
     whole = [measure(given, number) for number in given.carts]

@@ -29,7 +29,8 @@ from paddock_fleet_server.storage.maps import add_map
 from paddock_fleet_server.storage.store import Store, write_records
 from paddock_fleet_server.storage.tables import credentials
 
-TOKEN, ROGUE = "the-benchmark", "rogue"
+TOKEN = "the-benchmark"
+ROGUES = tuple(f"rogue{number}" for number in range(4))  # carts that may flood
 STOP = {"name": "emergency_stop"}
 _PATIENCE_S = 180.0
 
@@ -81,9 +82,10 @@ class Served:
         self.folder, self.database, self._changes = folder, database, changes
         self.mqtt_port, self._http_port = free_port(), free_port()
         self.postgres: Any = None
+        self.program = ["-m", "paddock_cli.main"]
 
     def start(self) -> None:
-        line = [sys.executable, "-m", "paddock_cli.main", "fleet", "serve"]
+        line = [sys.executable, *self.program, "fleet", "serve"]
         line += ["--data", str(self.folder), "--facility", FACILITY]
         line += ["--http-port", str(self._http_port), "--mqtt-port", str(self.mqtt_port)]
         line += ["--database", self.database] if self.database else []
@@ -167,7 +169,7 @@ def serving(
             server.postgres = stack.enter_context(scratch_postgres())
             server.database = server.postgres.url()
         prepare(server)
-        server.furnish([*(f"c{number}" for number in range(carts)), ROGUE])
+        server.furnish([*(f"c{number}" for number in range(carts)), *ROGUES])
         server.start()
         stack.callback(server.stop)
         yield server

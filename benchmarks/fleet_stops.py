@@ -2,11 +2,13 @@
 
 The baseline is the same fleet standing silent. Then it drives, one cart misbehaves in each of
 several ways, the whole facility is stopped, and all carts connect again at the same moment.
+Each cart that floods must be cut off, and still get its own stop.
 Stops come at random times, whether or not the one before is answered. It needs a quiet machine.
 """
 
 import argparse
 import random
+import select
 import socket
 import sys
 import threading
@@ -19,7 +21,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.fleet_carts import FACILITY, HOST, Carts, connect_packet, packet, text
-from benchmarks.fleet_rig import ROGUE, STOP, Served, add_options, serving, spread, until
+from benchmarks.fleet_rig import ROGUES, STOP, Served, add_options, serving, spread, until
 
 STOPS_PER_S = 10
 _HEAD = b'{"v":"2.1","msg_id":"m","boot_id":"b","seq":1,"ts":1,"data":{"lat":1,"lon":1},"x":'
@@ -60,12 +62,15 @@ def position_delays(server: Served, since_ms: int) -> str:
 
 
 @contextmanager
-def flooding(port: int, body: bytes, mbit_per_s: float) -> Iterator[None]:
-    one = packet(0x30, text(f"fleet/v2/{FACILITY}/{ROGUE}/up/position".encode()) + body)
+def flooding(port: int, rogue: str, body: bytes, mbit_per_s: float) -> Iterator[socket.socket]:
+    home = f"fleet/v2/{FACILITY}/{rogue}".encode()
+    one = packet(0x30, text(home + b"/up/position") + body)
     burst, enough = one * (1 + 65_536 // len(one)), threading.Event()
     with socket.create_connection((HOST, port)) as link:
-        link.sendall(connect_packet(ROGUE))
+        link.sendall(connect_packet(rogue))
         link.recv(4)
+        link.sendall(packet(0x82, b"\0\1" + text(home + b"/down/#") + b"\0"))
+        link.sendall(packet(0x30, text(home + b"/up/position") + FLOODS["small bodies"]))
 
         def flood() -> None:
             due_s = time.monotonic()
@@ -76,10 +81,29 @@ def flooding(port: int, body: bytes, mbit_per_s: float) -> Iterator[None]:
         thread = threading.Thread(target=flood, daemon=True)
         thread.start()
         try:
-            yield
+            yield link
         finally:
             enough.set()
             thread.join()
+
+
+def stop_rogue(server: Served, rogue: str, link: socket.socket) -> str:
+    """It ends the script unless the cart is cut off, and gets its stop all the same."""
+    alarms = f"alarms?kind=flooding&open=true&cart={rogue}"
+    until(lambda: server.call("GET", alarms)["items"], f"{rogue} to be cut off")
+    name, _, began_s = stop_one(server, rogue)
+    heard = bytearray()
+
+    def has_it() -> bool:
+        if select.select([link], [], [], 0.1)[0]:
+            heard.extend(link.recv(2**16))
+        return name.encode() in heard
+
+    until(has_it, f"the stop to reach {rogue}", 0)
+    took_ms = 1000 * (time.monotonic() - began_s)
+    return (
+        f"its own stop took {took_ms:.0f} ms; it is {server.call('GET', f'carts/{rogue}')['state']}"
+    )
 
 
 def settled_drops(server: Served) -> Counter[str]:
@@ -133,11 +157,16 @@ def main(given: argparse.Namespace) -> None:
         print("facility stop reaches all in", *(f"{each:.2f}" for each in times_s), "s")
         reconnect(server, carts, given.carts)
         print(f"dropped so far: {server.stats()['dropped']}", flush=True)
-        for name, body in FLOODS.items():
+        for rogue, (name, body) in zip(ROGUES, FLOODS.items(), strict=True):
             before, since_ms = Counter(server.stats()["dropped"]), time.time_ns() // 1_000_000
-            with flooding(server.mqtt_port, body, given.flood_mbit):
+            headways, began_s = carts.headways, time.monotonic()
+            with flooding(server.mqtt_port, rogue, body, given.flood_mbit) as link:
                 print(f"flood of {name}: stop {stops(server, carts, given, given.flood_seconds)}")
-            print(f"    positions {position_delays(server, since_ms)}")
+                print(f"    cut off; {stop_rogue(server, rogue, link)}")
+            each_s = (carts.headways - headways) / (time.monotonic() - began_s)
+            print(
+                f"    positions {position_delays(server, since_ms)}; {each_s:.0f} headways a second"
+            )
             print(f"    dropped {dict(settled_drops(server) - before)}", flush=True)
         print(f"peak {server.peak_mb():.0f} MB")
 

@@ -20,12 +20,13 @@ from statistics import median
 import httpx
 import numpy as np
 
+from paddock_core.settings.profiles import profile_settings
 from paddock_core.site.geodesy import LocalFrame
 from paddock_fleet_server.options import Options
 from paddock_fleet_server.server import running
 from paddock_maps.polyline import Floats, points_at, stations_of
-from paddock_maps.vehicles import CART
 
+CART = profile_settings("cart")
 FRAME = LocalFrame(37.1, 127.1)
 LENGTH_M = 6000.0
 # A ring with this many waves of this share of its radius.

@@ -19,7 +19,7 @@ from course_rig import CART
 from paddock_core.site.site_map_file import MAX_MAP_BYTES
 from paddock_fleet_bridge.download import MapServer
 from paddock_fleet_protocol.definition import LoadMap
-from paddock_fleet_protocol.link import Broker, Link
+from paddock_fleet_protocol.link import KEEPALIVE_S, Broker, Link
 from paddock_fleet_protocol.messages import Packet
 from paddock_sim.route.fleet_demo import Credentials, DemoCart, demo_map, run_carts
 
@@ -183,6 +183,16 @@ def test_a_refused_login_is_named_and_nothing_counts_as_sent(broker):
         wait_for(lambda: len(reasons) > 1)
         assert not link.publish(Packet("t", b"{}", 1))
     assert "not authorised" in reasons[0]
+
+
+@pytest.mark.slow
+def test_an_idle_link_outlasts_its_keepalive(broker):
+    reasons = []
+    link = Link(broker.address, "f.new", [], print, "f.new", "pw", on_down=reasons.append)
+    with running(link.run()):
+        wait_for(lambda: link.up)
+        time.sleep(2.5 * KEEPALIVE_S)
+        assert (link.up, reasons) == (True, [])
 
 
 @pytest.mark.parametrize(

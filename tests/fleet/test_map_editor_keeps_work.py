@@ -139,7 +139,9 @@ def test_cancel_during_the_check_publishes_nothing(fleet_demo, editor):
     press(editor, "Publish")
     expect(dialog).not_to_contain_text("Published since")
     children = psutil.Process(fleet_demo.process.pid).children()
-    (checker,) = (each for each in children if "maps.jobs" in " ".join(each.cmdline()))
+    # The demo's carts are in the other such process, which gives way to this one.
+    spawned = (each for each in children if "spawn_main" in " ".join(each.cmdline()))
+    checker = min(spawned, key=psutil.Process.nice)
     checker.suspend()
     try:
         with editor.expect_request("**/publish*"):

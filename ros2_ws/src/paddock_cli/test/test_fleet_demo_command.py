@@ -10,7 +10,7 @@ import pytest
 
 
 def test_command_line_starts_without_the_servers_libraries():
-    heavy = {"alembic", "fastapi", "gmqtt", "psycopg", "sqlalchemy", "uvicorn"}
+    heavy = {"alembic", "fastapi", "psycopg", "sqlalchemy", "uvicorn"}
     code = "import sys, paddock_cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert heavy.isdisjoint(loaded)

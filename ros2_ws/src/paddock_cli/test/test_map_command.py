@@ -5,19 +5,16 @@ from pathlib import Path
 import pytest
 
 from paddock_bags.record.recorder import Recorder
-from paddock_cli.fleet.maps import profile_of
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_core.settings.robot_yaml import load_settings
+from paddock_core.settings.profiles import profile_settings
 from paddock_core.site.geodesy import LocalFrame
 from paddock_core.site.route import Fix
-from paddock_core.site.site_map_file import read_map_file
 from paddock_maps.checks.check import check_map, read_for_check
-from paddock_maps.checks.drive import strays_on
-from paddock_maps.vehicles import CART
 from paddock_ros.topics import FIX
 from paddock_sim.route.fleet_demo import demo_map
 
+CART = profile_settings("cart")
 FRAME = LocalFrame(48.1, 11.5)
 
 
@@ -64,14 +61,6 @@ def test_bad_input_exits_with_two(paddock, arguments, words):
     import_turn(paddock, 6)
     answer = paddock("map", *arguments.split())
     assert (answer.status, answer.out, words in answer.err) == (2, "", True), answer.err
-
-
-def test_the_servers_cart_drives_exactly_as_the_shipped_profile(paddock):
-    import_turn(paddock, 3)
-    line = read_for_check(read_map_file(Path("new/map.json"))).site.courses["turn"].line
-    shipped = list(strays_on(line, load_settings(profile_of("cart"))))
-    assert shipped
-    assert list(strays_on(line, CART)) == shipped
 
 
 def test_the_demos_map_passes():

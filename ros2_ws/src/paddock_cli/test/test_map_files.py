@@ -10,11 +10,10 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
 from paddock_bags.record.recorder import Recorder
-from paddock_cli.fleet.maps import profile_of
+from paddock_cli.fleet.maps import vehicle_settings
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_core.settings.robot_yaml import load_settings
 from paddock_missions.tour.site import carried_map
 from paddock_ros.topics import FIX
 
@@ -102,9 +101,7 @@ WARDS = {
 @pytest.mark.parametrize("fault", WARDS)
 def test_the_check_refuses_what_the_robot_refuses_in_its_words(paddock, fault):
     ward = FILES / "ward-large.geojson" if fault == "too large" else changed_ward(WARDS[fault])
-    robot = changed(
-        load_settings(profile_of("service")), {"tour.stops": "*", "fleet.map": str(ward)}
-    )
+    robot = changed(vehicle_settings("service"), {"tour.stops": "*", "fleet.map": str(ward)})
     with pytest.raises(InputError) as refusal:
         carried_map(robot)
     answer = paddock("map", "check", ward, "--vehicle", "service", "--json")

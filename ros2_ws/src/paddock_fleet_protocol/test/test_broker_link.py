@@ -1,4 +1,4 @@
-"""A link that is ended at an awkward moment. `tests/` runs it against Mosquitto."""
+"""A link to a broker that misbehaves. `tests/` runs it against Mosquitto."""
 
 import asyncio
 import gc
@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from paddock_fleet_protocol.link import Broker, Link
+from paddock_fleet_protocol.link import MAX_UNSENT_BYTES, Broker, Link
+from paddock_fleet_protocol.messages import Packet
 
 CONNACK, SUBACK = b"\x20\x02\x00\x00", b"\x90\x03\x00\x01\x01"
 TURNS = 40  # of the event loop; a whole handshake takes fewer
@@ -46,3 +47,49 @@ def test_link_that_is_cancelled_at_any_step_of_connecting_ends_quietly(caplog, a
     gc.collect()
     assert (came_up[0], came_up[-1]) == (False, SUBACK in answers)
     assert [each.getMessage() for each in caplog.records if each.exc_info] == []
+
+
+async def with_deaf_broker(answers, scenario):
+    """It gives those answers, and then neither reads nor hangs up."""
+    events, writers = asyncio.Queue(), []
+
+    async def broker(reader, writer):
+        writers.append(writer)
+        for answer in answers:
+            await reader.read(1024)
+            writer.write(answer)
+
+    async with await asyncio.start_server(broker, "127.0.0.1", 0) as server:
+        link = Link(Broker("127.0.0.1", server.sockets[0].getsockname()[1]), "c", ["t"], print)
+        link.on_up, link.on_down = lambda: events.put_nowait("up"), events.put_nowait
+        task = asyncio.create_task(link.run())
+        try:
+            return await scenario(link, events)
+        finally:
+            task.cancel()
+            for writer in writers:
+                writer.transport.abort()
+            await asyncio.wait([task])
+
+
+@pytest.mark.parametrize(
+    ("answers", "reason"),
+    [
+        ([b"\x20\x02\x00\x04"], "bad user name or password"),
+        ([CONNACK, b"\x90\x03\x00\x01\x80"], "refused the subscription to t"),
+        ([b"HTTP/1.1 400 Bad Request" + bytes(100)], "does not speak MQTT"),
+    ],
+)
+def test_refusal_is_named(answers, reason):
+    assert reason in asyncio.run(with_deaf_broker(answers, lambda _, events: events.get()))
+
+
+def test_broker_that_stops_reading_is_sent_no_more_and_is_given_up(monkeypatch):
+    async def scenario(link, events):
+        assert await events.get() == "up"
+        sent = [link.publish(Packet("t", bytes(2**20), 1)) for _ in range(64)]
+        assert MAX_UNSENT_BYTES <= sent.count(True) * 2**20 < 3 * MAX_UNSENT_BYTES
+        assert [await events.get(), await events.get()] == ["the connection was lost", "up"]
+
+    monkeypatch.setattr("paddock_fleet_protocol.link.KEEPALIVE_S", 1)
+    asyncio.run(with_deaf_broker([CONNACK, SUBACK], scenario))

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from paddock_fleet_protocol.framing import READ_BYTES, Framing
 from paddock_fleet_protocol.messages import LONGEST_PACKET_BYTES
 
-PINGRESP = b"\xd0\x00"
+PINGRESP, SUBACK = b"\xd0\x00", b"\x90\x03\x00\x01\x01"
 
 
 def publish(topic, payload, retained=False, packet_id=b""):
@@ -22,16 +21,12 @@ def publish(topic, payload, retained=False, packet_id=b""):
 
 class Wire:
     def __init__(self, on_message=None, gather_s=0.0):
-        self.heard, self.others, self.written = [], [], []
+        self.heard, self.written = [], []
         self.framing = Framing(
-            on_message or (lambda *message: self.heard.append(message)),
-            gather_s,
-            connection_state=None,
-            id_generator=None,
+            on_message or (lambda *message: self.heard.append(message)), gather_s
         )
         self.transport = Mock(write=self.written.append, is_closing=lambda: False)
-        self.framing._transport = self.transport
-        self.framing.set_connection(SimpleNamespace(put_package=self.others.append))
+        self.framing.connection_made(self.transport)
 
     def feed(self, stream, piece=lambda: READ_BYTES):
         at = 0
@@ -58,14 +53,15 @@ def test_messages_come_whole_and_in_order_however_the_stream_is_cut(seed):
         size = chance.choice([0, 1, 118, 119, 120, 200, 16_374, 16_375, 16_376, 40_000])
         sent.append((f"충/{number:02}", chance.randbytes(size), chance.random() < 0.5))
         packet_id = chance.choice([b"", chance.randbytes(2)])
-        stream += publish(*sent[-1], packet_id) + PINGRESP
+        stream += publish(*sent[-1], packet_id) + PINGRESP + SUBACK
         acks += packet_id and b"\x40\x02" + packet_id
 
     def scenario():
         wire = Wire()
         wire.feed(stream, lambda: chance.choice([1, 1, 2, 3, 500, 50_000][: 5 + seed % 2]))
         assert (wire.heard, b"".join(wire.written)) == (sent, acks)
-        assert [(each.cmd, each.data) for each in wire.others] == [(0xD0, b"")] * 60
+        answers = [wire.framing.answers.get_nowait() for _ in range(wire.framing.answers.qsize())]
+        assert answers == [(0x90, SUBACK[2:])] * 60
 
     run(scenario)
 
@@ -102,15 +98,29 @@ def test_error_in_handling_one_message_is_logged_and_loses_no_other(caplog):
 def test_periodic_messages_share_a_write_and_a_command_does_not_wait_or_overtake():
     async def scenario():
         wire = Wire()
-        wire.framing.publish_soon("a", b"1" * 300)
-        wire.framing.write_data(b"command")
-        assert wire.written == [publish("a", b"1" * 300) + b"command"]
-        wire.framing.publish_soon("b", b"2")
-        wire.framing.publish_soon("c", b"")
+        wire.framing.publish("a", b"1" * 300, qos=0)
+        wire.framing.publish("stop", b"now", qos=1)
+        assert wire.written == [
+            publish("a", b"1" * 300) + publish("stop", b"now", packet_id=b"\0\1")
+        ]
+        wire.framing.publish("b", b"2", qos=0)
+        wire.framing.publish("c", b"", qos=0, retain=True)
         await asyncio.sleep(0)
-        assert wire.written[1:] == [publish("b", b"2") + publish("c", b"")]
+        assert wire.written[1:] == [publish("b", b"2") + publish("c", b"", retained=True)]
 
     asyncio.run(scenario())
+
+
+def test_no_packet_id_is_used_again_before_it_is_acknowledged():
+    def scenario():
+        wire = Wire()
+        sent = [wire.framing.publish("t", b"", qos=1) for _ in range(65_536)]
+        assert (sent.count(True), len(set(map(bytes, wire.written)))) == (65_535, 65_535)
+        wire.feed(b"\x40\x02\x00\x01")
+        assert wire.framing.publish("t", b"", qos=1)
+        assert wire.written[-1] == wire.written[0]
+
+    run(scenario)
 
 
 def test_reading_pauses_only_when_little_has_come():

@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+import psutil
 import pytest
 from real_fleet import Api, until
 from wire_cart import V1Cart, V2Cart, site_map
@@ -168,45 +169,10 @@ def test_nobody_connects_without_credentials(serve, radio, login):
     assert radio().connect(guide["port"], "east.c", *login) == "Not authorized"
 
 
-def test_cart_that_floods_is_heard_on_the_siding_where_it_holds_up_no_other(
-    serve, join, kind, monkeypatch, caplog
-):
-    # After each read the siding now rests for longer than the test lasts.
-    monkeypatch.setattr("paddock_fleet_server.broker.command_link._SIDING_REST_S", 3600)
-    server = serve(limits={"kept_kb_per_s": 1})
-    api, rogue, calm = server.api, join(server.api, kind, "rogue"), join(server.api, kind, "calm")
-    rogue.at()
-    topic, sent = rogue.air.last_uplink[0], 1
-
-    def floods_unheard():
-        nonlocal sent
-        for _ in range(5):
-            rogue.air.publish(topic, b"x" * 50_000)
-        calm.at()
-        sent += 6
-        return "rogue of east floods" in caplog.text and api.get("stats")["received"] < sent - 50
-
-    until(floods_unheard)
-    calm.event("BUMPER")
-    assert until(lambda: api.items("alarms", kind="event"))[0]["cart"] == "calm"
-    assert api.get("stats")["received"] < sent
-    api.give(rogue, STOP)
-    assert until(rogue.names) == [STOP]
-
-
-def test_no_message_is_lost_or_doubled_on_the_way_to_the_siding(serve, join, kind, caplog):
-    server = serve(limits={"kept_kb_per_s": 1, "messages_per_s": 100_000})
-    api, rogue = server.api, join(server.api, kind, "rogue")
-    rogue.at()
-    topic, sent, after = rogue.air.last_uplink[0], 1, 0
-    while after < 200:
-        rogue.air.publish(topic, b"x" * 5000)
-        sent, after = sent + 1, after + ("floods" in caplog.text)
-    until(lambda: "topic deny" in (server.options.data / "broker/acl").read_text())
-    api.post("carts", {"id": "another"})  # it returns once the broker has read its rules
-    rogue.event("BUMPER")
-    until(lambda: api.items("alarms", kind="event") and api.get("stats")["received"] > sent)
-    assert api.get("stats")["received"] == sent + 1
+def test_server_has_one_connection_for_commands_and_one_for_the_rest(serve):
+    server = serve()
+    ours = psutil.Process().net_connections("tcp")
+    assert [each.raddr.port for each in ours if each.raddr].count(server.options.mqtt_port) == 2
 
 
 def test_cart_cannot_speak_as_another_nor_read_its_commands_nor_take_its_place(serve, join, radio):

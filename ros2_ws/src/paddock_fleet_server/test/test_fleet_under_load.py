@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from virtual_fleet import FACILITIES, VirtualFleet
 from wire_cart import V1Cart, V2Cart, site_map
 
-from paddock_fleet_protocol.dialects import DIALECTS
+from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_server.storage import tables
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.storage.store import Store
@@ -28,29 +28,15 @@ ODD_VALUES = [
 
 def test_cart_over_its_limit_is_counted_without_being_decoded(sim, v1, v2, monkeypatch):
     decoded = []
-    monkeypatch.setattr(sim.fleet, "_ingest", lambda *m: decoded.append(m) or DIALECTS.ingest(*m))
+    monkeypatch.setattr(
+        sim.fleet, "_ingest", lambda *m: decoded.append(m) or OWN_DIALECTS.ingest(*m)
+    )
     for _ in range(300):
         v2.at()
     assert (len(decoded), sim.site.tally.dropped) == (101, {"rate_limited": 200})
     assert v1.at() is None
     sim.ms += 1000
     assert v2.at() is None
-
-
-@pytest.mark.parametrize(("count", "size"), [(1000, 0), (33, 60_000)])
-def test_cart_far_over_a_limit_is_a_flooder_until_it_has_been_calm_for_a_minute(
-    sim, v1, v2, count, size
-):
-    v1.at()
-    for _ in range(count):
-        v2.at(padding="x" * size)
-    assert sim.fleet.flooders(sim.now) == set()
-    v2.at(padding="x" * size)
-    assert sim.fleet.flooders(sim.now) == {(v2.facility, "new")}
-    sim.wait(59)
-    assert sim.fleet.flooders(sim.now) == {(v2.facility, "new")}
-    sim.wait(3)
-    assert sim.fleet.flooders(sim.now) == set()
 
 
 def test_bulk_of_one_cart_is_taken_but_kept_only_in_part(sim, v1, v2):

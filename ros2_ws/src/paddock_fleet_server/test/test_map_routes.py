@@ -1,9 +1,9 @@
 import gzip
 import json
 import os
-import select
+import sys
+import traceback
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx
 import psutil
@@ -25,12 +25,12 @@ def server(tmp_path_factory):
     started = ServerThread(tmp_path_factory.mktemp("maps")).start()
     yield started
     started.stop()
-    assert not workshops()
+    assert not workers()
 
 
-def workshops():
+def workers():
     children = psutil.Process(os.getpid()).children()
-    return [c for c in children if c.status() != "zombie" and "maps.jobs" in " ".join(c.cmdline())]
+    return [c for c in children if c.status() != "zombie" and "spawn_main" in " ".join(c.cmdline())]
 
 
 def in_use(api):
@@ -96,18 +96,18 @@ def test_a_carts_stored_track_becomes_a_course_and_its_map_is_counted(server, jo
     until(lambda: api.items("maps")[0]["carts"] == 1)
 
 
-def test_a_stop_is_answered_while_a_check_hangs_and_a_dead_workshop_is_replaced(server):
+def test_a_stop_is_answered_while_a_check_hangs_and_a_dead_worker_is_replaced(server):
     api = server.api
     api.post("maps/check", content=ROAD)
-    (workshop,) = workshops()
-    workshop.suspend()
+    (worker,) = workers()
+    worker.suspend()
     with ThreadPoolExecutor(7) as pool:
         ask = Api(api.url).send
         checks = [pool.submit(ask, "POST", "maps/check", content=ROAD) for _ in range(7)]
         until(lambda: any(check.done() for check in checks))
         assert api.post("commands", {"name": "emergency_stop"})["id"]
         assert sum(check.done() for check in checks) == 1
-        workshop.kill()
+        worker.kill()
     assert sorted(check.result().status_code for check in checks) == [200] * 5 + [429, 503]
 
 
@@ -125,29 +125,30 @@ def test_a_caller_that_hangs_up_during_the_check_publishes_nothing(server):
     api = server.api
     old, new = (api.post("maps", content=ROAD)["version"] for _ in range(2))
     api.post(f"maps/{old}/publish")
-    (workshop,) = workshops()
-    workshop.suspend()
+    (worker,) = workers()
+    worker.suspend()
     with pytest.raises(httpx.ReadTimeout):
         api.send("POST", f"maps/{new}/publish", timeout=0.2)
-    until(lambda: unread_by(workshop))
-    workshop.resume()
+    until(is_asked)
+    worker.resume()
     api.post(f"maps/{old}/publish")  # waits its turn behind the other
     assert [each["published_ms"] for each in api.items("maps") if each["version"] == new] == [None]
 
 
 def test_a_server_that_stops_during_a_publish_says_so_and_logs_nothing(serve, caplog):
-    others, server = set(workshops()), serve()
+    others, server = set(workers()), serve()
     version = server.api.post("maps", content=ROAD)["version"]
-    (workshop,) = set(workshops()) - others
-    workshop.suspend()
+    (worker,) = set(workers()) - others
+    worker.suspend()
     with ThreadPoolExecutor(1) as pool:
         publish = pool.submit(Api(server.api.url).send, "POST", f"maps/{version}/publish")
-        until(lambda: unread_by(workshop))
+        until(is_asked)
         server.stop()
     assert (publish.result().status_code, "stopping" in publish.result().text) == (503, True)
     assert not caplog.text
 
 
-def unread_by(process):
-    with Path(f"/proc/{process.pid}/fd/0").open("rb") as pipe:
-        return select.select([pipe], [], [], 0)[0]
+def is_asked():
+    """Whether some server in this process waits for its worker's answer."""
+    stacks = map(traceback.extract_stack, sys._current_frames().values())
+    return any(frame.name == "ask" for stack in stacks for frame in stack)

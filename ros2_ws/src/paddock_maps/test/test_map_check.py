@@ -17,10 +17,11 @@ from map_shapes import (
 )
 
 from paddock_core.settings.change import changed
+from paddock_core.settings.profiles import profile_settings
 from paddock_core.site.site_map_file import MapError
 from paddock_maps.checks.check import check_map, read_for_check
-from paddock_maps.vehicles import CART
 
+CART = profile_settings("cart")
 ROAD = course([(0, 0), (100, 0)])
 
 

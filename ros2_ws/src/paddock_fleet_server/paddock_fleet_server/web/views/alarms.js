@@ -17,6 +17,7 @@ import { cartFilter, keepInAddress } from "./filters.js";
 /** @type {Record<string, string>} */
 const KINDS = {
   moving_under_stop: "Moving under a stop",
+  flooding: "Cut off for flooding",
   stop_refused: "Stop refused",
   command_timeout: "No answer",
   event: "Report from the cart",
