@@ -15,9 +15,10 @@ import rclpy
 from rclpy.node import Node
 
 from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Arena, Face, Obstacle
-from paddock_core.arena.mission import FrameVerdict, ObservationRequest, Phase, Task1State
 from paddock_core.arena.plan import View
+from paddock_core.arena.task1 import FrameVerdict, ObservationRequest, Task1State
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Odometry, Velocity

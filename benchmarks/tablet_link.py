@@ -25,7 +25,7 @@ from rclpy.node import Node
 
 from paddock_cli.sim.ros_backend import _own_domain
 from paddock_core.arena.layout import Face
-from paddock_core.arena.mission import Observation, Target
+from paddock_core.arena.observation import Observation, Target
 from paddock_ros import topics
 from paddock_ros.node.host import publisher
 from paddock_sim.pty_link import PtyLink

@@ -8,7 +8,7 @@ import pytest
 
 from paddock_bags.read.locate import locate
 from paddock_bags.replay.engine import replay
-from paddock_core.arena.mission import Photo
+from paddock_core.arena.observation import Photo
 from paddock_core.arena.task2 import Measured, Step
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed

@@ -6,7 +6,9 @@ import pytest
 from tablet_rig import Finger, LiveCar, ids_on_map, photographs_on_screen, tablet, until
 
 from paddock_core.arena.layout import Face
-from paddock_core.arena.mission import Miss, Outcome, Phase, RunResult, Target, Task1State
+from paddock_core.arena.observation import Target
+from paddock_core.arena.task1 import Miss, Task1State
+from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.site.route import RouteState
 from paddock_ros import topics
 from paddock_tablet.bridge import TABLET

@@ -13,7 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paddock_core.arena.layout import Face
-from paddock_core.arena.mission import Observation, Phase, Target, Task1State
+from paddock_core.arena.observation import Observation, Target
+from paddock_core.arena.task1 import Task1State
+from paddock_core.mission import Phase
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import Health, Stop, Stops, Velocity

@@ -7,9 +7,11 @@ from rosbags.rosbag2 import Reader
 
 from paddock_bags.record.recorder import Recorder
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
-from paddock_core.arena.mission import Outcome, Phase, RunResult, Target, Task1State
+from paddock_core.arena.observation import Target
 from paddock_core.arena.plan import Leg, Plan, View
+from paddock_core.arena.task1 import Task1State
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings

@@ -14,8 +14,9 @@ from paddock_bags.explain.report import report
 from paddock_bags.explain.timeline import MAX_EVENTS, Event, Selection, Timeline
 from paddock_bags.read.locate import locate
 from paddock_core.arena.layout import START, Arena
-from paddock_core.arena.mission import FrameVerdict, Miss, Outcome, Phase, Task1State
+from paddock_core.arena.task1 import FrameVerdict, Miss, Task1State
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome, Phase
 from paddock_core.motion import MotionStatus
 from paddock_core.path import Arc, DrivePath
 from paddock_core.signals import (

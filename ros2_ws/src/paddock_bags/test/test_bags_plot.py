@@ -4,8 +4,8 @@ from staged_run import ARENA, LEGS, Stage
 
 from paddock_bags.figures.plot import draw_arena, draw_run
 from paddock_core.arena.layout import Arena
-from paddock_core.arena.mission import Outcome
 from paddock_core.arena.plan import Plan, Unreachable
+from paddock_core.mission import Outcome
 from paddock_core.settings.vehicle import Vehicle
 
 FORWARD, REVERSE, NOT_DRIVEN = "0072b2", "e69f00", "c3c8cf"

@@ -9,7 +9,7 @@ from staged_run import Stage
 from typer.testing import CliRunner
 
 from paddock_bags.debug_cli import app
-from paddock_core.arena.mission import Outcome
+from paddock_core.mission import Outcome
 from paddock_core.signals import Level
 from paddock_ros import topics
 

@@ -11,7 +11,8 @@ from paddock_bags.explain.timeline import Selection
 from paddock_bags.read.locate import locate
 from paddock_bags.report_page import write_page
 from paddock_core.arena.layout import Face
-from paddock_core.arena.mission import Outcome, Target
+from paddock_core.arena.observation import Target
+from paddock_core.mission import Outcome
 from paddock_core.signals import Health, Level, Stops
 from paddock_core.site import floor
 from paddock_core.site.route import BOOTED, Fix, GapAhead, RouteOrders, RoutePhase, RouteState

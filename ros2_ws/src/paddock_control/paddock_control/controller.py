@@ -14,9 +14,10 @@ from paddock_control.obstacle_stops.front_scan import FrontScanStop
 from paddock_control.obstacle_stops.ultrasonic import UltrasonicStop
 from paddock_control.requests import check_path, path_of
 from paddock_control.tracker import Tracker
-from paddock_core.arena.mission import Phase, Task1State
+from paddock_core.arena.task1 import Task1State
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase
 from paddock_core.motion import (
     MotionResult,
     MotionStatus,

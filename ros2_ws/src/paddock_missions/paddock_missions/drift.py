@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from paddock_core.arena.mission import Sighting
+from paddock_core.arena.task1 import Sighting
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.pose_history import PoseHistory
 from paddock_core.signals import Odometry, StampedPose

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from paddock_core.arena.cards import NAMES
-from paddock_core.arena.mission import Target
+from paddock_core.arena.observation import Target
 from paddock_core.vision import Image
 from paddock_missions.photos import Saved, Sheet, Snapshot
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from paddock_core.arena.mission import Observation, Target
+from paddock_core.arena.observation import Observation, Target
 from paddock_ros.channels import Channel
 
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from paddock_core.arena.mission import Outcome
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome
 from paddock_missions.stage import Heard, Stage
 
 StageT = TypeVar("StageT", bound=Stage, covariant=True)

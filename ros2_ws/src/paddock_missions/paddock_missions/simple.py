@@ -4,8 +4,8 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from paddock_core.arena.mission import MissionState, RunResult
 from paddock_core.geometry import Pose
+from paddock_core.mission import MissionState, RunResult
 from paddock_core.settings import Settings
 from paddock_missions.heartbeats import Part
 from paddock_missions.timed_mission import SETTLE_S, TimedMission

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from enum import Enum, auto
 from typing import Any
 
-from paddock_core.arena.mission import Outcome, Phase, RunResult
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Level, Odometry, Stops

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 
 from paddock_core.arena.layout import Face
-from paddock_core.arena.mission import Observation, Target
+from paddock_core.arena.observation import Observation, Target
 from paddock_missions import photo_files
 from paddock_missions.photos import Sheet, Snapshot
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from paddock_core.arena.layout import START, Face
-from paddock_core.arena.mission import Sighting
+from paddock_core.arena.task1 import Sighting
 from paddock_core.geometry import Pose
 from paddock_core.signals import Odometry, Velocity
 from paddock_missions.drift import DriftFilter

@@ -6,16 +6,10 @@ from dataclasses import replace
 
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import Arena
-from paddock_core.arena.mission import (
-    FrameVerdict,
-    Observation,
-    ObservationRequest,
-    Photo,
-    Sighting,
-    Task1State,
-)
+from paddock_core.arena.observation import Observation, Photo
 from paddock_core.arena.plan import View
 from paddock_core.arena.start import task1_start
+from paddock_core.arena.task1 import FrameVerdict, ObservationRequest, Sighting, Task1State
 from paddock_core.arena.task2 import Arrow, Task2State
 from paddock_core.geometry import Pose
 from paddock_core.pose_history import PoseHistory

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from paddock_core.arena.mission import Photo
+from paddock_core.arena.observation import Photo
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Frame

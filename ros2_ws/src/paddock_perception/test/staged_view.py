@@ -7,9 +7,10 @@ import numpy as np
 
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import Arena, Face, Obstacle
-from paddock_core.arena.mission import ObservationRequest, Phase, Task1State
 from paddock_core.arena.plan import View
+from paddock_core.arena.task1 import ObservationRequest, Task1State
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase
 from paddock_core.settings import Settings
 from paddock_core.settings.mission import Task1Settings
 from paddock_core.signals import Odometry, Velocity

@@ -7,7 +7,8 @@ import pytest
 from staged_view import LENS, PICTURE, SYMBOL, TARGET, Scene, card_on, cards_in_sight, facing
 
 from paddock_core.arena.layout import Arena, Face, Obstacle
-from paddock_core.arena.mission import ObservationRequest, Phase, Task1State
+from paddock_core.arena.task1 import ObservationRequest, Task1State
+from paddock_core.mission import Phase
 from paddock_core.signals import Health
 from paddock_core.vision import Box, Detection, Frame
 from paddock_perception.detector.loading import reader

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from paddock_core.arena.mission import Photo
+from paddock_core.arena.observation import Photo
 from paddock_core.geometry import Pose, clamp
 from paddock_core.scan import Scan
 from paddock_core.signals import (

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from paddock_core import motion, signals
-from paddock_core.arena import mission, plan, task2
+from paddock_core import mission, motion, signals
+from paddock_core.arena import observation, plan, task1, task2
 from paddock_core.arena.layout import Arena
 from paddock_core.geometry import Pose
 from paddock_core.path import DrivePath
@@ -57,8 +57,8 @@ IMAGE = Topic("/camera/image_raw", standard.IMAGE, Delivery.NEWEST, "Frames; rec
 CAMERA_INFO = Topic("/camera/camera_info", standard.CAMERA_INFO, _LATCHED, "The camera's intrinsics.")
 CAMERA_HEALTH = Topic("/camera/health", _HEALTH, _STREAM, "Whether the frames' stamps advance.")
 PERCEPTION_HEALTH = Topic("/perception/health", _HEALTH, _STREAM, "Whether frames reach the detector.")
-SIGHTINGS = Topic("/perception/sightings", mirror(mission.Sighting), _STREAM, "Cards seen on known faces.")
-SURPRISES = Topic("/perception/surprises", mirror(mission.Sighting), _STREAM, "A card whose face is certain, far from where the pose puts it.")
+SIGHTINGS = Topic("/perception/sightings", mirror(task1.Sighting), _STREAM, "Cards seen on known faces.")
+SURPRISES = Topic("/perception/surprises", mirror(task1.Sighting), _STREAM, "A card whose face is certain, far from where the pose puts it.")
 
 ARENA = Topic("/planner/arena", mirror(Arena), _LATCHED, "The layout.")
 PLAN = Topic("/planner/plan", mirror(plan.Plan), _LATCHED, "The newest plan of what is left to visit.")
@@ -70,13 +70,13 @@ START = Topic("/mission/start", standard.EMPTY, _EVENT, "Starts the launched tas
 RESET = Topic("/mission/reset", standard.EMPTY, _EVENT, "Back to idle; clears the local stops.")
 RESULT = Topic("/mission/result", mirror(mission.RunResult), _EVENT, "How a run ended, and why.")
 MISSION_STATE = Topic("/mission/state", as_json(mission.MissionState), _LATCHED, "The phase of a mission from another package.")
-TASK1_STATE = Topic("/task1/state", mirror(mission.Task1State), _LATCHED, "The mission's phase and leg.")
-TARGET = Topic("/task1/target", mirror(mission.Target), _EVENT, "A symbol, once its photographs are on disk.")
-MISS = Topic("/task1/miss", mirror(mission.Miss), _EVENT, "An obstacle that was given up, and why.")
-OBSERVE = Topic("/task1/observe", mirror(mission.ObservationRequest), _LATCHED, "The face that perception should read.")
-OBSERVATION = Topic("/task1/observation", mirror(mission.Observation), _EVENT, "A confirmed card, with its photographs.")
-DOUBT = Topic("/task1/doubt", mirror(mission.ObservationRequest), _EVENT, "A look whose card, seen from there, could be a neighbour's.")
-OBSERVATION_DEBUG = Topic("/task1/observation_debug", mirror(mission.FrameVerdict), _STREAM, "Why each frame did or did not vote.")
+TASK1_STATE = Topic("/task1/state", mirror(task1.Task1State), _LATCHED, "The mission's phase and leg.")
+TARGET = Topic("/task1/target", mirror(observation.Target), _EVENT, "A symbol, once its photographs are on disk.")
+MISS = Topic("/task1/miss", mirror(task1.Miss), _EVENT, "An obstacle that was given up, and why.")
+OBSERVE = Topic("/task1/observe", mirror(task1.ObservationRequest), _LATCHED, "The face that perception should read.")
+OBSERVATION = Topic("/task1/observation", mirror(observation.Observation), _EVENT, "A confirmed card, with its photographs.")
+DOUBT = Topic("/task1/doubt", mirror(task1.ObservationRequest), _EVENT, "A look whose card, seen from there, could be a neighbour's.")
+OBSERVATION_DEBUG = Topic("/task1/observation_debug", mirror(task1.FrameVerdict), _STREAM, "Why each frame did or did not vote.")
 ANNOTATED = Topic("/task1/annotated", standard.JPEG, _EVENT, "The annotated photograph of a confirmed card.")
 
 ROUTE_MAP = Topic("/route/map", standard.TEXT, _LATCHED, "The map that the vehicle carries, as GeoJSON.")

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
 
 from paddock_core.arena.layout import Arena, Face, Obstacle
-from paddock_core.arena.mission import Observation, Phase, Task1State
+from paddock_core.arena.observation import Observation
 from paddock_core.arena.plan import Leg, Plan, Unreachable, View
+from paddock_core.arena.task1 import Task1State
 from paddock_core.arena.task2 import Measured, Step, Task2State
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase
 from paddock_core.path import Arc, DrivePath
 from paddock_core.signals import Range, StampedPose, Stop, Stops, Velocity
 from paddock_core.site.route import Fix, GapAhead, Heading, RouteOrders, RoutePhase, RouteState

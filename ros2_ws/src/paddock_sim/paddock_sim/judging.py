@@ -9,9 +9,9 @@ from paddock_bags.figures.plot import draw_run
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import locate
 from paddock_bags.store.run_folder import PATH_PLOT
-from paddock_core.arena.mission import Outcome
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome
 from paddock_missions.photo_files import saved_photos
 from paddock_missions.score import Evidence, Score, Verdict
 from paddock_missions.spec import load_spec, resolve

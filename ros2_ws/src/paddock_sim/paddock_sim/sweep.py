@@ -9,8 +9,8 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from paddock_core.arena.mission import Outcome
 from paddock_core.errors import InputError
+from paddock_core.mission import Outcome
 from paddock_core.motion import MotionStatus
 from paddock_missions.score import Trial, Verdict
 from paddock_missions.spec import load_spec

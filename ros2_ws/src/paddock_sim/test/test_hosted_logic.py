@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from paddock_core.arena.mission import Phase, Task1State
+from paddock_core.arena.task1 import Task1State
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose

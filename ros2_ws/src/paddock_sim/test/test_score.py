@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from paddock_core.arena.layout_file import Layout, parse_arena
-from paddock_core.arena.mission import Outcome
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome
 from paddock_core.settings import Settings
 from paddock_missions.score import Evidence, Touch
 from paddock_sim.judging import verdict_on

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paddock_core.arena.mission import Outcome
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.vehicle import Vehicle

@@ -4,10 +4,10 @@ import math
 
 from paddock_core.arena.layout_edits import Draft, Edit, places_of, rounding_notes
 from paddock_core.arena.layout_rules import checked_arena
-from paddock_core.arena.mission import RunResult
 from paddock_core.arena.start import task1_start
 from paddock_core.errors import InputError
 from paddock_core.lines import printable
+from paddock_core.mission import RunResult
 from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Stop, Stops, Velocity

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from paddock_core.arena.mission import Observation, Target
+from paddock_core.arena.observation import Observation, Target
 
 PHOTO_WAIT_S = 1.0
 _KEPT_OBSERVATIONS = 4

@@ -5,10 +5,12 @@ from functools import partial
 
 from paddock_core.arena.layout import Face
 from paddock_core.arena.layout_edits import Draft
-from paddock_core.arena.mission import Miss, Observation, Phase, RunResult, Target, Task1State
+from paddock_core.arena.observation import Observation, Target
 from paddock_core.arena.start import start_warning, task1_zone
+from paddock_core.arena.task1 import Miss, Task1State
 from paddock_core.arena.task2 import ARROW_SYMBOLS, Arrow, Task2State
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase, RunResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Range, StampedPose, Stops
 from paddock_core.site.route import RouteState

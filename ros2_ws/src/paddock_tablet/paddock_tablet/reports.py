@@ -7,10 +7,12 @@ import zlib
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.arena.layout import CELL_M, CELLS, Face
-from paddock_core.arena.mission import MissionState, RunResult, Target, Task1State
+from paddock_core.arena.observation import Target
+from paddock_core.arena.task1 import Task1State
 from paddock_core.arena.task2 import ARROW_SYMBOLS, Arrow, Bounds, Measured, Task2State
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.lines import printable
+from paddock_core.mission import MissionState, RunResult
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Range, Stops
 from paddock_core.site.route import RouteState

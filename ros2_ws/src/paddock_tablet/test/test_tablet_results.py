@@ -4,17 +4,11 @@ import pytest
 from linked_tablet import Tablet
 
 from paddock_core.arena.layout import Face
-from paddock_core.arena.mission import (
-    Miss,
-    Observation,
-    Outcome,
-    Phase,
-    RunResult,
-    Target,
-    Task1State,
-)
+from paddock_core.arena.observation import Observation, Target
+from paddock_core.arena.task1 import Miss, Task1State
 from paddock_core.arena.task2 import Arrow, Side
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import cv2
 from rosbags.serde import SerdeError
 
-from paddock_core.arena.mission import Photo
+from paddock_core.arena.observation import Photo
 from paddock_core.settings import Settings
 from paddock_core.vision import Frame
 from paddock_ros import topics

@@ -3,8 +3,8 @@
 import math
 from collections import Counter, deque
 
-from paddock_core.arena.mission import FrameVerdict, ObservationRequest
 from paddock_core.arena.plan import Plan, View
+from paddock_core.arena.task1 import FrameVerdict, ObservationRequest
 from paddock_core.arena.task2 import Measured, Task2State
 from paddock_core.geometry import Point, Pose
 from paddock_core.settings.vehicle import Vehicle

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from paddock_core.arena.layout import Arena, Face, Obstacle
-from paddock_core.arena.mission import FrameVerdict, ObservationRequest, Phase
 from paddock_core.arena.plan import Leg, Plan, View
+from paddock_core.arena.task1 import FrameVerdict, ObservationRequest
 from paddock_core.arena.task2 import Measured, Task2State
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Stop, Stops, Transforms

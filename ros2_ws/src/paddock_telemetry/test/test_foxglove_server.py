@@ -10,8 +10,9 @@ import pytest
 from foxglove_viewer import free_port, viewer_on
 
 from paddock_core.arena.layout import Arena, Face, Obstacle
-from paddock_core.arena.mission import ObservationRequest, Photo
+from paddock_core.arena.observation import Photo
 from paddock_core.arena.plan import Leg, Plan, View
+from paddock_core.arena.task1 import ObservationRequest
 from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings

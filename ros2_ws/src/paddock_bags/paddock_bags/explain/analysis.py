@@ -19,7 +19,7 @@ from paddock_bags.explain import (
 from paddock_bags.explain.timeline import Selection, Timeline, explained
 from paddock_bags.read.bag_reader import BagReader, Heard
 from paddock_bags.read.locate import Recording, read_notes
-from paddock_core.arena.mission import Outcome, Phase, RunResult
+from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_ros.channels import Topic
 
 UNFINISHED = "unfinished"

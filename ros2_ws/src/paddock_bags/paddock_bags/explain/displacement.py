@@ -13,9 +13,10 @@ from typing import Any
 
 from paddock_bags.read.bag_reader import Heard
 from paddock_control.actuators import steering_of
-from paddock_core.arena.mission import FrameVerdict, Phase
+from paddock_core.arena.task1 import FrameVerdict
 from paddock_core.arena.task2 import ARROW_SYMBOLS, CardSeen
 from paddock_core.geometry import Pose
+from paddock_core.mission import Phase
 from paddock_core.motion import MotionStatus
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose, Velocity

@@ -9,17 +9,11 @@ from paddock_bags.explain.timeline import explained as explained
 from paddock_bags.read.bag_reader import Heard
 from paddock_core.arena import cards
 from paddock_core.arena.layout import Arena
-from paddock_core.arena.mission import (
-    FrameVerdict,
-    Miss,
-    Outcome,
-    Phase,
-    RunResult,
-    Target,
-    Task1State,
-)
+from paddock_core.arena.observation import Target
 from paddock_core.arena.plan import Leg, Plan
+from paddock_core.arena.task1 import FrameVerdict, Miss, Task1State
 from paddock_core.arena.task2 import Arrow, CardSeen, Task2State
+from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.signals import Level, LogLine
 from paddock_ros import topics

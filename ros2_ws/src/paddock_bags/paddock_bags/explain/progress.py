@@ -5,9 +5,11 @@ from typing import Any
 
 from paddock_bags.read.bag_reader import Heard
 from paddock_core.arena.layout import Arena
-from paddock_core.arena.mission import Phase, RunResult, Target, Task1State
+from paddock_core.arena.observation import Target
 from paddock_core.arena.plan import Plan
+from paddock_core.arena.task1 import Task1State
 from paddock_core.arena.task2 import Task2State
+from paddock_core.mission import Phase, RunResult
 from paddock_ros import topics
 from paddock_ros.channels import Topic
 

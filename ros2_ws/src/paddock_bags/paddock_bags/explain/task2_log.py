@@ -5,8 +5,8 @@ from collections import deque
 from typing import Any
 
 from paddock_bags.read.bag_reader import Heard
-from paddock_core.arena.mission import Phase
 from paddock_core.arena.task2 import DEPTH_M, Arrow, Measured, Step, Task2State
+from paddock_core.mission import Phase
 from paddock_core.path import DrivePath
 from paddock_ros import topics
 from paddock_ros.channels import Topic

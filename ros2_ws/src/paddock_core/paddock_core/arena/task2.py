@@ -7,8 +7,8 @@ import math
 from dataclasses import dataclass
 from enum import Enum
 
-from paddock_core.arena.mission import Phase
 from paddock_core.geometry import Point, Pose, wrap_angle
+from paddock_core.mission import Phase
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Side
 

@@ -5,19 +5,11 @@ from dataclasses import replace
 
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import Arena
-from paddock_core.arena.mission import (
-    Miss,
-    Observation,
-    ObservationRequest,
-    Outcome,
-    Phase,
-    RunResult,
-    Sighting,
-    Target,
-    Task1State,
-)
+from paddock_core.arena.observation import Observation, Target
 from paddock_core.arena.plan import Leg, LegReply, LegRequest, Plan, View
 from paddock_core.arena.start import start_warning, task1_start
+from paddock_core.arena.task1 import Miss, ObservationRequest, Sighting, Task1State
+from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from paddock_core.arena.mission import Phase
+from paddock_core.mission import Phase
 from paddock_core.state_machine import transitions
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 
 from paddock_core.arena.layout import Face
-from paddock_core.arena.mission import Observation, Target
+from paddock_core.arena.observation import Observation, Target
 from paddock_core.signals import Level
 from paddock_missions import photos
 from paddock_missions.timed_mission import TimedMission

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from paddock_core.arena import task2
-from paddock_core.arena.mission import Outcome, Phase, RunResult
 from paddock_core.arena.start import start_warning, task2_start
 from paddock_core.arena.task2 import EASTWARD, Arrow, CardSeen, Measured, Step, Task2State
 from paddock_core.geometry import Point, Pose
+from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.path import Arc, DrivePath
 from paddock_core.pose_history import PoseHistory

@@ -6,9 +6,11 @@ import pytest
 
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
-from paddock_core.arena.mission import Observation, Outcome, Phase, Sighting
+from paddock_core.arena.observation import Observation
 from paddock_core.arena.plan import Leg, LegReply, Plan, Unreachable, View
+from paddock_core.arena.task1 import Sighting
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome, Phase
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus, PathFeedback
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import Arena
-from paddock_core.arena.mission import Sighting
+from paddock_core.arena.task1 import Sighting
 from paddock_core.geometry import Point, Pose
 from paddock_core.vision import Detection
 from paddock_perception.task1.alignment import STRAY, BlockFace, Picture, Reading, Weight, weigh

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from paddock_core.arena.layout import Arena
 from paddock_core.arena.layout_rules import layout_line
-from paddock_core.arena.mission import Phase
 from paddock_core.lines import LineSplitter
+from paddock_core.mission import Phase
 from paddock_core.settings.mission import Task1Settings
 from paddock_tablet.commands import MAX_LINE_BYTES
 

@@ -4,8 +4,8 @@ from rich import box
 from rich.table import Table
 
 from paddock_core.arena.cards import NAMES
-from paddock_core.arena.mission import Outcome
 from paddock_core.arena.start import task1_zone
+from paddock_core.mission import Outcome
 from paddock_missions.score import Evidence, Score
 from paddock_sim.competition import breaches
 from paddock_sim.task1.reach import unreadable

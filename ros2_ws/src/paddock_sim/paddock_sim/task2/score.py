@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from paddock_core.arena.mission import Outcome
 from paddock_core.arena.start import CARPARK, outside_m
 from paddock_core.arena.task2 import DEPTH_M, EASTWARD, Bounds, Measured, is_parked
 from paddock_core.geometry import Pose
+from paddock_core.mission import Outcome
 from paddock_missions.score import Evidence, Score
 from paddock_ros import topics
 from paddock_sim.competition import breaches

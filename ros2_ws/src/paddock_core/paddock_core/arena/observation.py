@@ -1,0 +1,33 @@
+"""A card that has been read, and its photographs, in either task."""
+
+from dataclasses import dataclass
+
+from paddock_core.arena.layout import Face
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    run: int
+    look: int
+    symbol: int
+    confidence: float
+    raw_jpeg: bytes
+    annotated_jpeg: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A confirmed symbol. `photo` is the annotated file, or empty if it could not be saved."""
+
+    run: int
+    obstacle: int
+    symbol: int
+    confidence: float
+    face: Face
+    photo: str
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    stamp_s: float
+    jpeg: bytes
