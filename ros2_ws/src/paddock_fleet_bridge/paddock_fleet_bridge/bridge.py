@@ -32,6 +32,7 @@ from paddock_fleet_protocol.definition import (
     SetCourse,
     Severity,
 )
+from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.messages import Dropped, Packet
 from paddock_ros import topics
@@ -51,6 +52,7 @@ class FleetBridge(Component):
     def __init__(self, settings: Settings, boot_id: str, carried: CarriedMap | None = None) -> None:
         super().__init__("fleet_bridge", PERIOD_S, _OUTPUTS)
         self.identity, self.dropped = Identity.of(settings.fleet), Counter[str]()
+        self._dialects = Dialects(self.identity.dialect)
         self._fleet, self._tours = settings.fleet, settings.site_mission == "tour"
         self._vehicle = vehicle = VehicleState(settings)
         self._stop, self._history = RemoteStop(), CommandHistory(boot_id)
@@ -119,8 +121,11 @@ class FleetBridge(Component):
         course, reduction_pct = assignment.course or "", assignment.speed_reduction_pct
         self.emit(topics.ROUTE_ORDERS, RouteOrders(course, reduction_pct, self._stop.released))
 
-    def _send(self, packet: Packet) -> None:
-        self.emit(channels.SEND, packet)
+    def _send(self, packet: Packet | Dropped) -> None:
+        if isinstance(packet, Dropped):
+            self._drop(packet.reason, packet.detail)
+        else:
+            self.emit(channels.SEND, packet)
 
     def _wall_ms(self) -> int:
         return round((self.now_s + self._wall_ahead_s) * 1000)
@@ -159,7 +164,7 @@ class FleetBridge(Component):
 
     def _on_arrival(self, arrival: Arrival) -> None:
         who = self.identity
-        message = who.dialect.decode_down(arrival.topic, arrival.payload)
+        message = self._dialects.decode_down(arrival.topic, arrival.payload)
         if isinstance(message, Dropped):
             self._drop(message.reason, f"{arrival.topic[:200]}: {message.detail}")
             return

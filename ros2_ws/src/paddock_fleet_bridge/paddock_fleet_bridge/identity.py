@@ -8,7 +8,7 @@ from paddock_core.errors import InputError
 from paddock_core.settings.fleet import FleetSettings
 from paddock_core.text_file import parse_json, read_text
 from paddock_fleet_protocol.dialect import Dialect
-from paddock_fleet_protocol.dialects import OWN_DIALECTS
+from paddock_fleet_protocol.dialects import load_dialect
 from paddock_fleet_protocol.ids import check_id
 
 _SECRET = re.compile(r"[ -~]{1,1024}")
@@ -22,13 +22,16 @@ class Identity:
 
     @staticmethod
     def of(fleet: FleetSettings) -> "Identity":
-        names = [dialect.name for dialect in OWN_DIALECTS]
-        if fleet.dialect not in names:
-            raise InputError(f"fleet.dialect is {fleet.dialect!r}; use {' or '.join(names)}")
+        try:
+            dialect = load_dialect(fleet.dialect)
+        except InputError as error:
+            raise InputError(f"fleet.dialect is {fleet.dialect!r}: {error}") from error
+        if type(dialect).decode_down is Dialect.decode_down:
+            raise InputError(f"fleet.dialect is {dialect.name!r}, which only a server speaks")
         return Identity(
             check_id(fleet.facility, "fleet.facility"),
             check_id(fleet.cart, "fleet.cart"),
-            OWN_DIALECTS[fleet.dialect],
+            dialect,
         )
 
 

@@ -7,7 +7,8 @@ import msgspec
 
 from paddock_fleet_bridge.identity import Identity
 from paddock_fleet_protocol.definition import Ack, Body, Event, Presence, Severity, Status
-from paddock_fleet_protocol.messages import Packet, Stamper
+from paddock_fleet_protocol.guards import encode
+from paddock_fleet_protocol.messages import Dropped, Packet, Stamper
 
 MAX_HELD = 200
 _MAX_TEXT = 500
@@ -16,13 +17,13 @@ _UNSURE_MS, _SILENCE_MS = 15_000, 5_000
 
 
 class UplinkQueue:
-    """`wall_ms` gives the time of day."""
+    """`send` is also told what the dialect failed to write. `wall_ms` gives the time of day."""
 
     def __init__(
         self,
         who: Identity,
         boot_id: str,
-        send: Callable[[Packet], None],
+        send: Callable[[Packet | Dropped], None],
         wall_ms: Callable[[], int],
     ) -> None:
         self._who, self._stamper, self._send, self._wall_ms = who, Stamper(boot_id), send, wall_ms
@@ -75,7 +76,11 @@ class UplinkQueue:
 
     def _encode(self, data: Body, wall_ms: int, status: Status | None = None) -> Packet | None:
         who, stamp = self._who, self._stamper.next(wall_ms)
-        return who.dialect.encode_up(who.facility, who.cart, data, stamp, status)
+        packet = encode(who.dialect, who.facility, who.cart, data, stamp, status)
+        if isinstance(packet, Dropped):
+            self._send(packet)
+            return None
+        return packet
 
 
 def _fitted(data: Body) -> Body:

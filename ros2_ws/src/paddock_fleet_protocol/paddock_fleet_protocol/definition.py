@@ -189,6 +189,7 @@ UP: dict[str, type[Body]] = {
     "ack": Ack,
     "presence": Presence,
 }
+STREAMS = {body: stream for stream, body in UP.items()}
 DOWN: dict[str, type[Body]] = {"command": Command, "headway": Headway, "server": ServerAlive}
 ARGUMENTS: dict[str, type[Body]] = {
     CommandName.EMERGENCY_STOP: EmergencyStop,

@@ -1,50 +1,83 @@
-"""What every dialect offers: its traits, its addresses, and both directions of its codec."""
+"""What a dialect is: its traits, its topics, and both directions of its codec."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
+import msgspec
+
+from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import Body, Status
-from paddock_fleet_protocol.messages import Downlink, Dropped, Packet, Stamp, Uplink
+from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Packet, Stamp, Uplink
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Traits:
-    """All that domain code may ask about a dialect."""
+    """All that the server may ask about a dialect."""
 
     commands: frozenset[str]
-    broadcast: bool  # a command to `all` reaches its carts
-    boot_id: bool  # without one, a will or three rising regressions start a session
-    server_alive: bool  # its carts hear `ServerAlive`
-    counter_bits: int | None  # where `seq` wraps; None if it does not
+    broadcast: bool = False  # a command to `all` reaches its carts
+    boot_id: bool = False  # without one, a will or three rising regressions start a session
+    server_alive: bool = False  # its carts hear `ServerAlive`
+    counter_bits: int | None = None  # where `seq` wraps; None if it does not
     offline_after_s: float | None = None  # for a dialect that the server's setting does not suit
     driven_by_server: bool = False  # its vehicles carry no map: the server steers them by its own
+    two_connections: bool = False  # a vehicle may open a second one with the same login
+    only_pauses: str | None = None  # what to call its vehicles, if their stop is no safety stop
+    self_checked: bool = False  # it checks every value and topic, so nobody need do that again
 
 
-class Dialect(Protocol):
-    """To add one, implement this and give it to `Dialects`."""
+class Dialect(ABC):
+    """Subclass it, and offer the class under its `name` as an entry point of `paddock.dialects`.
+
+    Its methods are pure: what must be remembered of a vehicle belongs in an adapter. A decoder
+    refuses a message by raising: a `msgspec.DecodeError` for its form, an InputError for a value.
+    """
 
     name: str
     traits: Traits
 
-    def speaks(self, topic: str) -> bool:
-        """Whether the topic is one of this dialect's, valid or not."""
+    def __init__(self, options: Sequence[str] = (), facilities: Sequence[str] = ()) -> None:
+        """`options` are the texts of `--dialect-option NAME=TEXT`, on a server of `facilities`."""
+        if options:
+            raise InputError(f"the dialect {self.name} takes no options")
 
-    def uplink_topics(self, facility: str, cart: str) -> tuple[str, ...]:
-        """The filters that cover what a cart writes. Either id may be `+`."""
+    @abstractmethod
+    def uplink_topics(self, facility: str, cart: str) -> Sequence[str]:
+        """The filters of what a cart writes. Either id may be `+`. With none, it is not in use."""
 
-    def downlink_topics(self, facility: str, cart: str) -> tuple[str, ...]:
-        """The filters that cover what a cart reads, with the broadcast. Either id may be `+`."""
+    @abstractmethod
+    def downlink_topics(self, facility: str, cart: str) -> Sequence[str]:
+        """The filters of what a cart reads, with the broadcast. Either id may be `+`."""
 
-    def decode_up(self, topic: str, payload: bytes) -> Uplink | Dropped:
-        """For the server, through `Dialects.ingest`."""
+    @abstractmethod
+    def decode_up(self, topic: str, payload: bytes) -> Uplink:
+        """For the server."""
 
+    @abstractmethod
     def encode_down(self, facility: str, cart: str, data: Body, stamp: Stamp) -> Packet | None:
         """For the server: a Command, Headway or ServerAlive. None if the dialect cannot say it."""
 
-    def decode_down(self, topic: str, payload: bytes) -> Downlink | Dropped:
-        """For the cart, and for a server that listens for another's `ServerAlive`."""
+    def decode_down(self, topic: str, payload: bytes) -> Body:
+        """For Paddock's own bridge."""
+        raise msgspec.DecodeError(f"Paddock's own carts do not speak {self.name}")
 
     def encode_up(
         self, facility: str, cart: str, data: Body, stamp: Stamp, status: Status | None = None
     ) -> Packet | None:
-        """For the cart. None if the dialect cannot say it. `status` rides along where it can."""
+        """For the bridge and the connection guide. `status` rides along where it can."""
+        return None
+
+    def address(self, topic: str) -> tuple[str, str]:
+        """The facility and the cart. By default they stand where they do in the first uplink."""
+        pattern = self.uplink_topics("{facility}", "{cart}")[0]
+        levels = dict(zip(pattern.split("/"), topic.split("/"), strict=False))
+        return levels["{facility}"], levels["{cart}"]
+
+    def max_bytes(self, topic: str) -> int:
+        return MAX_PAYLOAD_BYTES
+
+    def adapters(self, facility: Any) -> Callable[[Any], Any] | None:
+        """Given a server's `Facility` as it starts, what makes each `Cart`'s `VehicleAdapter`."""
+        return None

@@ -1,48 +1,44 @@
-"""The one ingest point, and the addresses of all dialects together.
+"""The dialects of one server or cart: whose a topic is, and what a message on it means."""
 
-message = OWN_DIALECTS.ingest(topic, payload)   # an Uplink, or Dropped with its reason
-dialect = OWN_DIALECTS[message.dialect]         # its traits and its codec
-packet = dialect.encode_down(facility, cart, Command(...), stamper.next(now_ms))
-"""
+from collections.abc import Iterator, Mapping, Sequence
 
-from collections.abc import Iterator
-
-from paddock_fleet_protocol.decoding import Remembered
-from paddock_fleet_protocol.definition import (
-    Ack,
-    Body,
-    Command,
-    CommandName,
-    Position,
-    Presence,
-    Result,
-    Status,
-)
+from paddock_core.errors import InputError
+from paddock_core.plugins import load_plugin, plugin_names
+from paddock_fleet_protocol.claims import check_claims, overlap, topics_of
+from paddock_fleet_protocol.definition import STREAMS
 from paddock_fleet_protocol.dialect import Dialect
-from paddock_fleet_protocol.ids import client_id
-from paddock_fleet_protocol.messages import Dropped, DropReason, Packet, Stamp, Uplink
+from paddock_fleet_protocol.guards import check_uplink, fault, refusal
+from paddock_fleet_protocol.guide import guide_for
+from paddock_fleet_protocol.ids import BROADCAST, client_id, is_id
+from paddock_fleet_protocol.messages import (
+    LONGEST_PACKET_BYTES,
+    Downlink,
+    Dropped,
+    DropReason,
+    Uplink,
+)
 from paddock_fleet_protocol.v1 import V1
 from paddock_fleet_protocol.v2 import V2
 
+# A cart may make up any number of topics, each 64 KiB long.
+_LONGEST_TOPIC, _CACHED_TOPICS = 512, 2**16
+_Owner = tuple[Dialect, str, str, int]  # with the facility, the cart and the largest payload
+
 
 class Dialects:
-    def __init__(self, *dialects: Dialect) -> None:
-        self._by_name = {dialect.name: dialect for dialect in dialects}
-        self._by_topic = Remembered(
-            lambda topic: next((each for each in dialects if each.speaks(topic)), None)
-        )
+    """Iterating gives those that are in use. No method raises, whatever a dialect does."""
+
+    def __init__(self, *installed: Dialect) -> None:
+        self.installed = installed
+        self.named = {each.name: each for each in installed if topics_of(each)}
+        check_claims(list(self))
+        self._senders: dict[str, _Owner | Dropped] = {}
 
     def __iter__(self) -> Iterator[Dialect]:
-        return iter(self._by_name.values())
+        return iter(self.named.values())
 
     def __getitem__(self, name: str) -> Dialect:
-        return self._by_name[name]
-
-    def ingest(self, topic: str, payload: bytes) -> Uplink | Dropped:
-        """The canonical form of whatever a cart published. It never raises."""
-        if (dialect := self._by_topic[topic]) is not None:
-            return dialect.decode_up(topic, payload)
-        return Dropped(DropReason.MALFORMED, "the topic belongs to no dialect")
+        return self.named[name]
 
     def uplink_topics(self, facility: str = "+", cart: str = "+") -> list[str]:
         """What a server subscribes to; with both ids, all that this cart may write."""
@@ -53,37 +49,83 @@ class Dialects:
         return [topic for dialect in self for topic in dialect.downlink_topics(facility, cart)]
 
     def connection_guide(self, facility: str, cart: str, now_ms: int) -> dict[str, object]:
-        """How one cart connects, as JSON values. The codecs themselves write the samples."""
-        stamp = Stamp("m1", "b1", 1, now_ms)
-        position = Position(37.1, 127.1, heading_deg=90, speed_mps=3)
-        dialects = {}
-        for dialect in self:
-            sample = dialect.encode_up(facility, cart, position, stamp, Status(battery_pct=81))
-            dialects[dialect.name] = {
-                "publish": list(dialect.uplink_topics(facility, cart)),
-                "subscribe": list(dialect.downlink_topics(facility, cart)),
-                "commands": sorted(dialect.traits.commands),
-                "sample": _shown(sample),
-                **_stop_and_will(dialect, facility, cart, now_ms),
-            }
-        return {"client_id": client_id(facility, cart), "clean_session": True, "dialects": dialects}
+        entries = {each.name: guide_for(each, facility, cart, now_ms) for each in self}
+        return {"client_id": client_id(facility, cart), "clean_session": True, "dialects": entries}
+
+    def ingest(self, topic: str, payload: bytes) -> Uplink | Dropped:
+        """What a cart published. Only the topic, which the broker guards, says whose it is."""
+        sender = self._senders.get(topic) or self._new_sender(topic)
+        if not isinstance(sender, tuple):
+            return sender
+        dialect, facility, cart, max_bytes = sender
+        if len(payload) > max_bytes:
+            return _too_large(payload, sender)
+        try:
+            message = dialect.decode_up(topic, payload)
+            message.dialect, message.facility, message.cart = dialect.name, facility, cart
+            message.stream = message.stream or STREAMS[type(message.data)]
+            if not dialect.traits.self_checked:
+                check_uplink(message)
+        except Exception as error:
+            return refusal(dialect, error, payload, facility, cart)
+        return message
+
+    def decode_down(self, topic: str, payload: bytes) -> Downlink | Dropped:
+        """What a server published."""
+        if isinstance(receiver := self._owner(topic, down=True), Dropped):
+            return receiver
+        dialect, facility, cart, max_bytes = receiver
+        if len(payload) > max_bytes:
+            return _too_large(payload, receiver)
+        try:
+            return Downlink(facility, cart, dialect.decode_down(topic, payload))
+        except Exception as error:
+            return refusal(dialect, error, payload, facility, cart)
+
+    def _new_sender(self, topic: str) -> _Owner | Dropped:
+        if len(self._senders) >= _CACHED_TOPICS:
+            self._senders.clear()
+        topic = topic[:_LONGEST_TOPIC]
+        sender = self._senders[topic] = self._owner(topic, down=False)
+        return sender
+
+    def _owner(self, topic: str, down: bool) -> _Owner | Dropped:
+        dialect = next((each for each in self if overlap(topics_of(each), [topic])), None)
+        if dialect is None:
+            return Dropped(DropReason.MALFORMED, "the topic belongs to no dialect")
+        try:
+            facility, cart = dialect.address(topic)
+            if not is_id(facility):
+                return Dropped(DropReason.MALFORMED, "the topic names no valid facility id")
+            if not (is_id(cart) or (down and cart == BROADCAST)):
+                return Dropped(DropReason.MALFORMED, "the topic names no valid cart id", facility)
+            own = (dialect.downlink_topics if down else dialect.uplink_topics)(facility, cart)
+            if overlap(own, [topic]):
+                return dialect, facility, cart, dialect.max_bytes(topic)
+        except Exception as error:
+            return fault(dialect, error)
+        return Dropped(
+            DropReason.MALFORMED, f"the topic must be {' or '.join(own)}", facility, cart
+        )
 
 
-def _stop_and_will(dialect: Dialect, facility: str, cart: str, now_ms: int) -> dict[str, object]:
-    """A stop as the cart gets it, its answer, and its will. None for a dialect with no answers."""
-
-    def up(data: Body, number: int) -> Packet | None:
-        return dialect.encode_up(facility, cart, data, Stamp(f"m{number}", "b1", number, now_ms))
-
-    stop = Command("k1", now_ms, CommandName.EMERGENCY_STOP)
-    answer = up(Ack(stop.command_id, Result.DONE), 2)
-    command = answer and dialect.encode_down(facility, cart, stop, Stamp("s1", "s", 1, now_ms))
-    will = up(Presence(online=False), 0)
-    return {"command": _shown(command), "answer": _shown(answer), "will": _shown(will)}
-
-
-def _shown(packet: Packet | None) -> dict[str, str] | None:
-    return None if packet is None else {"topic": packet.topic, "payload": packet.payload.decode()}
+def _too_large(payload: bytes, owner: _Owner) -> Dropped:
+    cut = " or more" if len(payload) >= LONGEST_PACKET_BYTES - 2**17 else ""
+    detail = f"{len(payload)} bytes{cut}, and the limit is {owner[3]}"
+    return Dropped(DropReason.TOO_LARGE, detail, owner[1], owner[2])
 
 
 OWN_DIALECTS = Dialects(V2(), V1())
+
+
+def load_dialect(name: str, options: Sequence[str] = (), facilities: Sequence[str] = ()) -> Dialect:
+    dialect: Dialect = load_plugin("dialect", name)(options, facilities)
+    if dialect.name != name:
+        raise InputError(f"the entry point {name!r} offers a dialect called {dialect.name!r}")
+    return dialect
+
+
+def installed_dialects(options: Mapping[str, Sequence[str]], facilities: Sequence[str]) -> Dialects:
+    """Paddock's own come first. `options` are by the dialect's name."""
+    names = dict.fromkeys([*OWN_DIALECTS.named, *plugin_names("dialect"), *options])
+    return Dialects(*(load_dialect(name, options.get(name, ()), facilities) for name in names))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -43,18 +44,14 @@ class Stamper:
         return Stamp(f"{self.boot_id}-{self._seq:x}", self.boot_id, self._seq, ts_ms)
 
 
-class Uplink(Struct, frozen=True, gc=False):
+class Uplink(Struct, gc=False):
     """A valid message from a cart. What its dialect does not carry is None.
 
-    `data` is a Position, Status, Event, Ack or Presence of `definition`, and `stream` is that
-    type's key in `definition.UP`. `status` is what a dialect says about the cart beside `data`
-    (v1 reports its battery with its position). `ts_ms` is by the cart's clock.
+    `data` is a Position, Status, Event, Ack or Presence of `definition`. `status` is what a dialect
+    says about the cart beside it (v1 reports its battery with its position). `ts_ms` is by the
+    cart's clock. It is not frozen, because `Dialects` fills in the sender, and a copy is slow.
     """
 
-    dialect: str
-    facility: str
-    cart: str
-    stream: str
     data: Body
     msg_id: str | None = None
     boot_id: str | None = None
@@ -62,6 +59,11 @@ class Uplink(Struct, frozen=True, gc=False):
     ts_ms: int | None = None
     status: Status | None = None
     note: str | None = None  # for the traffic, such as which fields could not be read
+    native: Any = None  # for the dialect's adapter
+    stream: str = ""  # within which `seq` rises; by default that of `data` in `definition.UP`
+    dialect: str = ""
+    facility: str = ""
+    cart: str = ""
 
 
 class Downlink(Struct, frozen=True, gc=False):
@@ -76,6 +78,7 @@ class DropReason(StrEnum):
     MALFORMED = "malformed"  # no JSON, a missing field, a wrong type, or an unknown topic
     INVALID = "invalid"  # out of range, or not finite
     TOO_LARGE = "too_large"
+    DIALECT_ERROR = "dialect_error"  # a fault in the dialect's code, and not in the message
 
 
 class Dropped(Struct, frozen=True, gc=False):

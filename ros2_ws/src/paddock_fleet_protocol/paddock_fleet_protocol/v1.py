@@ -3,7 +3,6 @@
 import msgspec
 
 from paddock_fleet_protocol import v1_wire as wire
-from paddock_fleet_protocol.decoding import Remembered, decode
 from paddock_fleet_protocol.definition import (
     Ack,
     Body,
@@ -16,11 +15,10 @@ from paddock_fleet_protocol.definition import (
     Result,
     Status,
 )
-from paddock_fleet_protocol.dialect import Traits
-from paddock_fleet_protocol.ids import BROADCAST, is_id
-from paddock_fleet_protocol.messages import Downlink, Dropped, DropReason, Packet, Stamp, Uplink
+from paddock_fleet_protocol.dialect import Dialect, Traits
+from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_protocol.messages import Packet, Stamp, Uplink
 
-_PREFIX = "cart/"
 _KMH_PER_MPS = 3.6
 _HEADWAY_PERIOD_S = 1.0
 # A command's word on the wire, and the one argument that travels as `arg`.
@@ -37,39 +35,24 @@ _UP: msgspec.json.Decoder[wire.Pos | wire.Evt | wire.Ack | wire.Off] = msgspec.j
 _DOWN: msgspec.json.Decoder[wire.Cmd | wire.Hw] = msgspec.json.Decoder(wire.Cmd | wire.Hw)
 
 
-class V1:
+class V1(Dialect):
     name = "v1"
-    traits = Traits(
-        frozenset(_WORDS),
-        broadcast=False,
-        boot_id=False,
-        server_alive=False,
-        counter_bits=wire.COUNTER_BITS,
-    )
-
-    def speaks(self, topic: str) -> bool:
-        return topic.startswith(_PREFIX)
+    traits = Traits(commands=frozenset(_WORDS), counter_bits=wire.COUNTER_BITS, self_checked=True)
 
     def uplink_topics(self, facility: str, cart: str) -> tuple[str, ...]:
-        return (f"{_PREFIX}{facility}/{cart}/up",)
+        return (f"cart/{facility}/{cart}/up",)
 
     def downlink_topics(self, facility: str, cart: str) -> tuple[str, ...]:
-        return (f"{_PREFIX}{facility}/{cart}/down",)
+        return (f"cart/{facility}/{cart}/down",)
 
-    def decode_up(self, topic: str, payload: bytes) -> Uplink | Dropped:
-        address = _SENDERS[topic]
-        if isinstance(address, Dropped):
-            return address
-        facility, cart = address
-        flat = decode(_UP, payload, facility, cart)
+    def decode_up(self, topic: str, payload: bytes) -> Uplink:
+        flat, status = _UP.decode(payload), None
         data: Body
-        status = None
         if isinstance(flat, wire.Pos):
             speed_mps = None if flat.sp is None else flat.sp / _KMH_PER_MPS
-            stream = "position"
             data = Position(
-                lat=flat.lat,
-                lon=flat.lon,
+                flat.lat,
+                flat.lon,
                 heading_deg=flat.hd,
                 speed_mps=speed_mps,
                 course=flat.cs or None,
@@ -77,15 +60,12 @@ class V1:
             )
             status = None if flat.bt is None else Status(battery_pct=flat.bt)
         elif isinstance(flat, wire.Evt):
-            stream, data = "event", Event(flat.code)
+            data = Event(flat.code)
         elif isinstance(flat, wire.Ack):
-            stream, data = "ack", Ack(flat.cid, Result.DONE if flat.ok else Result.REFUSED)
-        elif isinstance(flat, wire.Off):
-            return Uplink(self.name, facility, cart, "presence", Presence(online=False))
+            data = Ack(flat.cid, Result.DONE if flat.ok else Result.REFUSED)
         else:
-            return flat
-        ts_ms = round(flat.ts * 1000)
-        return Uplink(self.name, facility, cart, stream, data, flat.id, None, flat.n, ts_ms, status)
+            return Uplink(Presence(online=False))
+        return Uplink(data, flat.id, None, flat.n, round(flat.ts * 1000), status)
 
     def encode_up(
         self, facility: str, cart: str, data: Body, stamp: Stamp, status: Status | None = None
@@ -115,22 +95,14 @@ class V1:
         (topic,) = self.uplink_topics(facility, cart)
         return Packet(topic, msgspec.json.encode(flat), 0 if isinstance(flat, wire.Pos) else 1)
 
-    def decode_down(self, topic: str, payload: bytes) -> Downlink | Dropped:
-        address = _address(topic, "down")
-        if isinstance(address, Dropped):
-            return address
-        flat = decode(_DOWN, payload, *address)
+    def decode_down(self, topic: str, payload: bytes) -> Body:
+        flat = _DOWN.decode(payload)
         if isinstance(flat, wire.Hw):
-            headway = Headway(
-                "none" if flat.d is None else "ahead", _HEADWAY_PERIOD_S, gap_m=flat.d
-            )
-            return Downlink(*address, headway)
-        if isinstance(flat, wire.Cmd):
-            # An unknown word gets a name that no other dialect's command has.
-            name, key = _NAMES.get(flat.cmd, (f"v1:{flat.cmd}", None))
-            args = {key: flat.arg} if key and flat.arg is not msgspec.UNSET else {}
-            return Downlink(*address, Command(flat.cid, flat.cn, name, args))
-        return flat
+            return Headway("none" if flat.d is None else "ahead", _HEADWAY_PERIOD_S, gap_m=flat.d)
+        # An unknown word gets a name that no other dialect's command has.
+        name, key = _NAMES.get(flat.cmd, (f"v1:{flat.cmd}", None))
+        args = {key: flat.arg} if key and flat.arg is not msgspec.UNSET else {}
+        return Command(flat.cid, flat.cn, name, args)
 
     def encode_down(self, facility: str, cart: str, data: Body, stamp: Stamp) -> Packet | None:
         if cart == BROADCAST:
@@ -153,17 +125,3 @@ def _brief(value: float | None) -> float | None:
         return None
     rounded = round(value, 2)
     return int(rounded) if rounded == int(rounded) else rounded
-
-
-def _address(topic: str, way: str) -> tuple[str, str] | Dropped:
-    facility, cart, *rest = [*topic.removeprefix(_PREFIX).split("/", 4), ""]
-    if not is_id(facility):
-        return Dropped(DropReason.MALFORMED, "the topic names no valid facility id")
-    if not is_id(cart):
-        return Dropped(DropReason.MALFORMED, "the topic names no valid cart id", facility)
-    if rest != [way, ""]:
-        return Dropped(DropReason.MALFORMED, f"the topic must end in /{way}", facility, cart)
-    return facility, cart
-
-
-_SENDERS = Remembered(lambda topic: _address(topic, "up"))

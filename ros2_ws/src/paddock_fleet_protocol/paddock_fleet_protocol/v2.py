@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from paddock_fleet_protocol.decoding import Remembered, decode
+from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import (
     ARGUMENTS,
     DOWN,
@@ -18,18 +18,16 @@ from paddock_fleet_protocol.definition import (
     ServerAlive,
     Status,
 )
-from paddock_fleet_protocol.dialect import Traits
-from paddock_fleet_protocol.ids import BROADCAST, is_id
-from paddock_fleet_protocol.messages import Downlink, Dropped, DropReason, Packet, Stamp, Uplink
+from paddock_fleet_protocol.dialect import Dialect, Traits
+from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_protocol.messages import Packet, Stamp, Uplink
 
 _PREFIX = "fleet/v2/"
-_STREAMS = {"up": UP, "down": DOWN}
-_SUFFIXES = {
-    body: f"{way}/{stream}" for way, streams in _STREAMS.items() for stream, body in streams.items()
-}
-_DECODERS: dict[type[Body], msgspec.json.Decoder[Envelope[Any]]] = {
-    body: msgspec.json.Decoder(Envelope[body])  # type: ignore[valid-type]
-    for body in _SUFFIXES
+_SUFFIXES = {body: f"up/{name}" for name, body in UP.items()}
+_SUFFIXES |= {body: f"down/{name}" for name, body in DOWN.items()}
+_DECODERS: dict[str, msgspec.json.Decoder[Envelope[Any]]] = {
+    name: msgspec.json.Decoder(Envelope[body])  # type: ignore[valid-type]
+    for name, body in (UP | DOWN).items()
 }
 _PERIODIC = (Position, Status, Headway, ServerAlive)  # the next one makes up for a lost one
 
@@ -38,14 +36,15 @@ def topic_of(facility: str, cart: str, body: type[Body]) -> str:
     return f"{_PREFIX}{facility}/{cart}/{_SUFFIXES[body]}"
 
 
-class V2:
+class V2(Dialect):
     name = "v2.1"
     traits = Traits(
-        frozenset(ARGUMENTS), broadcast=True, boot_id=True, server_alive=True, counter_bits=None
+        commands=frozenset(ARGUMENTS),
+        broadcast=True,
+        boot_id=True,
+        server_alive=True,
+        self_checked=True,
     )
-
-    def speaks(self, topic: str) -> bool:
-        return topic.startswith(_PREFIX)
 
     def uplink_topics(self, facility: str, cart: str) -> tuple[str, ...]:
         # A server hears every stream, so as to name a wrong one. A cart writes only the real ones.
@@ -56,28 +55,18 @@ class V2:
         readers = (cart,) if cart in ("+", BROADCAST) else (cart, BROADCAST)
         return tuple(f"{_PREFIX}{facility}/{reader}/down/#" for reader in readers)
 
-    def decode_up(self, topic: str, payload: bytes) -> Uplink | Dropped:
-        address = _SENDERS[topic]
-        if isinstance(address, Dropped):
-            return address
-        facility, cart, stream, decoder = address
-        body = decode(decoder, payload, facility, cart)
-        if isinstance(body, Dropped):
-            return body
+    def decode_up(self, topic: str, payload: bytes) -> Uplink:
+        body = _DECODERS[topic.rpartition("/")[2]].decode(payload)
         ts_ms = round(body.ts.timestamp() * 1000 if isinstance(body.ts, datetime) else body.ts)
         if not 0 <= ts_ms <= LAST_MS:
-            return Dropped(DropReason.INVALID, "`ts` is not within 1970 to 9999", facility, cart)
-        return Uplink(
-            self.name, facility, cart, stream, body.data, body.msg_id, body.boot_id, body.seq, ts_ms
-        )
+            raise InputError("`ts` is not within 1970 to 9999")
+        return Uplink(body.data, body.msg_id, body.boot_id, body.seq, ts_ms)
 
-    def decode_down(self, topic: str, payload: bytes) -> Downlink | Dropped:
-        address = _address(topic, "down")
-        if isinstance(address, Dropped):
-            return address
-        facility, cart, _, decoder = address
-        body = decode(decoder, payload, facility, cart)
-        return body if isinstance(body, Dropped) else Downlink(facility, cart, body.data)
+    def decode_down(self, topic: str, payload: bytes) -> Body:
+        if (stream := topic.split("/", 5)[-1]) not in DOWN:
+            raise msgspec.DecodeError(f"the topic must end in down/ and one of {', '.join(DOWN)}")
+        data: Body = _DECODERS[stream].decode(payload).data
+        return data
 
     def encode_down(self, facility: str, cart: str, data: Body, stamp: Stamp) -> Packet:
         body = Envelope("2.1", stamp.msg_id, stamp.boot_id, stamp.seq, stamp.ts_ms, data)
@@ -88,21 +77,3 @@ class V2:
         self, facility: str, cart: str, data: Body, stamp: Stamp, status: Status | None = None
     ) -> Packet:
         return self.encode_down(facility, cart, data, stamp)
-
-
-def _address(
-    topic: str, way: str
-) -> tuple[str, str, str, msgspec.json.Decoder[Envelope[Any]]] | Dropped:
-    facility, cart, *rest = [*topic.removeprefix(_PREFIX).split("/", 4), ""]
-    if not is_id(facility):
-        return Dropped(DropReason.MALFORMED, "the topic names no valid facility id")
-    if not (is_id(cart) or (way, cart) == ("down", BROADCAST)):
-        return Dropped(DropReason.MALFORMED, "the topic names no valid cart id", facility)
-    streams = _STREAMS[way]
-    if len(rest) != 3 or rest[0] != way or rest[1] not in streams:
-        detail = f"the topic must end in {way}/ and one of {', '.join(streams)}"
-        return Dropped(DropReason.MALFORMED, detail, facility, cart)
-    return facility, cart, rest[1], _DECODERS[streams[rest[1]]]
-
-
-_SENDERS = Remembered(lambda topic: _address(topic, "up"))

@@ -113,7 +113,12 @@ def test_a_v2_uplink_comes_back_whole_and_fits_its_schema(facility, cart, body, 
     stream = packet.topic.rpartition("/")[2]
     assert UP[stream] is type(body)
     assert OWN_DIALECTS.ingest(packet.topic, packet.payload) == Uplink(
-        "v2.1", facility, cart, stream, body, *msgspec.structs.astuple(stamp)
+        body,
+        *msgspec.structs.astuple(stamp),
+        stream=stream,
+        dialect="v2.1",
+        facility=facility,
+        cart=cart,
     )
     SCHEMAS[type(body)].validate(json.loads(packet.payload))
 
@@ -121,7 +126,7 @@ def test_a_v2_uplink_comes_back_whole_and_fits_its_schema(facility, cart, body, 
 @given(ids | st.just("all"), downlinks, stamps)
 def test_a_v2_downlink_comes_back_whole_and_fits_its_schema(cart, body, stamp):
     packet = V2.encode_down("f", cart, body, stamp)
-    assert V2.decode_down(packet.topic, packet.payload) == Downlink("f", cart, body)
+    assert OWN_DIALECTS.decode_down(packet.topic, packet.payload) == Downlink("f", cart, body)
     SCHEMAS[type(body)].validate(json.loads(packet.payload))
 
 
@@ -138,7 +143,7 @@ def test_a_v1_position_loses_only_precision(position, stamp):
 @given(v1_commands)
 def test_a_v1_command_comes_back_whole(command):
     packet = V1.encode_down("f", "c", command, STAMP)
-    assert V1.decode_down(packet.topic, packet.payload) == Downlink("f", "c", command)
+    assert OWN_DIALECTS.decode_down(packet.topic, packet.payload) == Downlink("f", "c", command)
 
 
 @settings(max_examples=300)
@@ -163,8 +168,8 @@ def test_no_damage_makes_a_decoder_raise(data):
     junk = data.draw(st.binary(max_size=4) | st.sampled_from([b"e999", b"9" * 5000, b"[" * 5000]))
     payload = packet.payload[:start] + junk + packet.payload[start + data.draw(st.integers(0, 3)) :]
     topic = data.draw(st.just(packet.topic) | names.map(lambda tail: packet.topic[:-3] + tail))
-    assert isinstance(OWN_DIALECTS.ingest(topic, payload), Uplink | Dropped)
-    assert all(isinstance(d.decode_down(topic, payload), Downlink | Dropped) for d in OWN_DIALECTS)
+    for message in (OWN_DIALECTS.ingest(topic, payload), OWN_DIALECTS.decode_down(topic, payload)):
+        assert not isinstance(message, Dropped) or message.reason != "dialect_error"
 
 
 @pytest.mark.parametrize(
@@ -223,7 +228,7 @@ def test_v1_downlinks_are_frozen(wire, body):
     packet = V1.encode_down("f", "c", body, STAMP)
     assert (packet.topic, packet.payload.decode()) == (V1_DOWN, wire)
     assert packet.qos == isinstance(body, Command)
-    assert V1.decode_down(V1_DOWN, wire.encode()).data == body
+    assert OWN_DIALECTS.decode_down(V1_DOWN, wire.encode()).data == body
 
 
 def test_v1_says_nothing_that_it_has_no_word_for():
@@ -264,7 +269,7 @@ def test_ts_is_milliseconds_or_iso_8601_with_an_offset(ts):
         (POSITION, v2(ts="0001-01-01T00:00:00+09:00"), "invalid", "1970"),
         (POSITION, v2(pad="x" * MAX_PAYLOAD_BYTES), "too_large", "65536"),
         ("fleet/v2/f/c/up/speed", v2(), "malformed", "position"),
-        (f"{POSITION}/", v2(), "malformed", "must end"),
+        (f"{POSITION}/", v2(), "malformed", "must be fleet/v2/f/c/up/position"),
         ("fleet/v2/f/all/up/position", v2(), "malformed", "cart id"),
         ("fleet/v2/f f/c/up/position", v2(), "malformed", "facility id"),
         ("fleet/v3/f/c/up/position", v2(), "malformed", "no dialect"),

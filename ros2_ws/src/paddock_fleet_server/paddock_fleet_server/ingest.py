@@ -4,26 +4,25 @@ import asyncio
 import logging
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import product
 
 import msgspec
 
+from paddock_fleet_protocol.claims import overlap
 from paddock_fleet_protocol.definition import Envelope, ServerAlive
 from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_protocol.messages import Downlink
-from paddock_fleet_protocol.vda5050.codec import Vda5050
+from paddock_fleet_protocol.v2 import V2
 from paddock_fleet_server import clock
 from paddock_fleet_server.broker.command_link import TO_ALL, CommandLink
-from paddock_fleet_server.broker.rules import beacon_topics
+from paddock_fleet_server.broker.rules import BEACONS
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import Now, Saved
 from paddock_fleet_server.domain.servers.beacon_check import BeaconCheck
 from paddock_fleet_server.domain.servers.other_servers import OtherServers, SecondIngestError
-from paddock_fleet_server.vda5050.dialect import VehicleAdapter
 
 log = logging.getLogger(__name__)
 TICK_S = 0.1
@@ -46,8 +45,7 @@ class Ingest:
         limits: Limits,
         last_ids: Iterable[str] = (),
     ) -> None:
-        self._dialects, self._beacons = dialects, beacon_topics(dialects)
-        topics = dialects.uplink_topics() + self._beacons
+        topics = [*dialects.uplink_topics(), BEACONS]
         # Not the instance, which carts hear: on some brokers whoever knows an id can take it.
         client = f"paddock-{secrets.token_hex(7)}"
         self.link = Link(broker, client, topics, self._receive, *login)
@@ -61,9 +59,6 @@ class Ingest:
         self._own_broker, self._beacon_check = own_broker, BeaconCheck(() if own_broker else saved)
         outbox.swallowed = self._beacon_check.swallowed
         self.fleet = Fleet(outbox, saved, clock.now())
-        foreign = next((each for each in dialects if isinstance(each, Vda5050)), None)
-        self.adapter = VehicleAdapter(foreign, self.fleet, outbox) if foreign else None
-        self._take = (self.adapter or self.fleet).receive
         self._other_servers = OtherServers(instance, tuple(saved), own_broker)
         self.fleet.served_elsewhere = self._other_servers.served_elsewhere
         self._early: list[tuple[str, bytes, bool, Now]] = []
@@ -99,21 +94,19 @@ class Ingest:
                 self._ingesting = True
                 self._leave_beacons()
                 for message in self._early:
-                    self._take(*message)
+                    self.fleet.receive(*message)
                 self._early = []
             if self._ingesting:
                 self._check_beacons(now)
                 await _paced(self.fleet.steps(now))
-                if self.adapter:
-                    self.adapter.tick(now)
             await asyncio.sleep(TICK_S)
         raise self._ousted_by
 
     def _receive(self, topic: str, payload: bytes, retained: bool) -> None:
-        if TO_ALL in topic and any(_covers(each, topic) for each in self._beacons):
+        if TO_ALL in topic and overlap([BEACONS], [topic]):
             self._overhear(topic, payload, retained)
         elif self._ingesting:
-            self._take(topic, payload, retained, clock.now())
+            self.fleet.receive(topic, payload, retained, clock.now())
         elif self.fleet.backlog.holds(len(self._early) + 1, self._early_bytes + len(payload)):
             self._early.append((topic, payload, retained, clock.now()))
             self._early_bytes += len(payload)
@@ -134,13 +127,12 @@ class Ingest:
         if self._own_broker or not self._ingesting:
             return
         beacon = ServerAlive(self._outbox.instance)
-        for name, dialect in product(self.fleet.facilities, self._dialects):
-            if packet := self._outbox.encode(dialect, name, BROADCAST, beacon, clock.now()):
+        for name in self.fleet.facilities:
+            if packet := self._outbox.encode(V2(), name, BROADCAST, beacon, clock.now()):
                 self.link.publish(packet, retain=True)
 
     def _overhear(self, topic: str, payload: bytes, retained: bool) -> None:
-        dialect = next(each for each in self._dialects if each.speaks(topic))
-        message = dialect.decode_down(topic, payload)
+        message = self._outbox.dialects.decode_down(topic, payload)
         if not (isinstance(message, Downlink) and isinstance(message.data, ServerAlive)):
             return
         facility, instance, now = message.facility, message.data.instance, clock.now()
@@ -188,8 +180,3 @@ async def _paced(steps: Iterator[None]) -> None:
         if (worked_s := clock.now().s - began_s) >= _SLICE_S:
             await asyncio.sleep(min(worked_s, 5 * _SLICE_S))
             began_s = clock.now().s
-
-
-def _covers(topic_filter: str, topic: str) -> bool:
-    pairs = zip(topic_filter.split("/"), topic.split("/"), strict=False)
-    return all(wanted in ("+", "#", level) for wanted, level in pairs)

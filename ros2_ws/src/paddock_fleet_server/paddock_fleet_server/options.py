@@ -1,5 +1,6 @@
 """What a server is started with."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +26,7 @@ class Options:
     database: str | None = field(default=None, repr=False)
     admin_token: str | None = field(default=None, repr=False)
     limits: Limits = field(default_factory=Limits)
-    vda5050: tuple[str, ...] = ()  # topic prefixes, each in `prefixes.FORM`
+    dialect_options: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by name
     certificate: Certificate | None = None
     broker_ca: Path | None = None  # whom to trust for an outside broker
     tiles: str | None = None  # a map behind the courses, as https://HOST/{z}/{x}/{y}.png

@@ -13,11 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from paddock_core.errors import InputError
-from paddock_fleet_protocol.dialects import OWN_DIALECTS, Dialects
+from paddock_fleet_protocol.dialects import Dialects, installed_dialects
 from paddock_fleet_protocol.ids import check_id
 from paddock_fleet_protocol.link import Broker
-from paddock_fleet_protocol.vda5050.codec import Vda5050
-from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 from paddock_fleet_server import clock, data_folder, ports
 from paddock_fleet_server.accounts import AccountService
 from paddock_fleet_server.api.http import serving
@@ -28,7 +26,6 @@ from paddock_fleet_server.broker.mosquitto import Mosquitto
 from paddock_fleet_server.broker.rules import SERVER_USER
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.domain.access import digest_of
-from paddock_fleet_server.domain.records import Saved
 from paddock_fleet_server.domain.servers.other_servers import instance_id
 from paddock_fleet_server.exposure import check_exposure
 from paddock_fleet_server.ingest import Ingest
@@ -42,7 +39,6 @@ from paddock_fleet_server.storage.ingest_lock import lock_file
 from paddock_fleet_server.storage.stop_log import StopLog
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
 from paddock_fleet_server.tiles import tile_origin
-from paddock_fleet_server.vda5050.frames import note_origin_before_pins
 from paddock_fleet_server.writer import Writer
 
 log = logging.getLogger(__name__)
@@ -83,7 +79,7 @@ class _Startup:
     async def server(self) -> Server:
         options, stack, names = self.options, self.stack, self.options.facilities
         outside = Broker.from_url(options.broker, options.broker_ca) if options.broker else None
-        dialects = _dialects(options)
+        dialects = installed_dialects(options.dialect_options, names)
         if options.certificate is not None:
             options.certificate.check()
         data_folder.prepare(options.data)
@@ -119,8 +115,12 @@ class _Startup:
         broker, public = (outside, None) if outside else await self._own_broker(acl_writer)
         user = options.broker_user if outside else SERVER_USER
         now_ms = clock.now().wall_ms
-        stored = {name: store.load(name, now_ms) for name in names}
-        saved = {name: _spoken(each, dialects) for name, each in stored.items()}
+        saved = {name: store.load(name, now_ms) for name in names}
+        known = (cart for each in saved.values() for cart in each.carts if cart.dialect)
+        if deaf := [f"{c.id} ({c.dialect})" for c in known if c.dialect not in dialects.named]:
+            log.warning(
+                "their dialects are not in use, so no command reaches %s", ", ".join(deaf[:10])
+            )
         login, ids = (user, acl_writer.server_password), last_ids(engine, names)
         ingest = Ingest(instance, dialects, saved, broker, login, not outside, options.limits, ids)
         if acl_writer.relay is not None:
@@ -135,9 +135,7 @@ class _Startup:
         maps = MapService(engine, writer, addresses.api, options.vehicle)
         for facility in ingest.fleet.facilities.values():
             maps.restore(facility)
-            note_origin_before_pins(facility, stored[facility.name])
-        if ingest.adapter:
-            ingest.adapter.pin_frames()
+            facility.start()
 
         for job in (writer.run(), accounts.refresh(), ingest.sender.run(), ingest.run()):
             self._run(job)
@@ -181,7 +179,7 @@ class _Startup:
             password if own else options.broker_password,
             lambda: accounts.current.carts.values(),
             own_broker=own,
-            second_logins=bool(options.vda5050),
+            second_logins=any(each.traits.two_connections for each in dialects),
         )
 
     async def _own_broker(self, acl_writer: AclWriter) -> tuple[Broker, int]:
@@ -225,18 +223,3 @@ class _Startup:
             await asyncio.wait([task])
 
         self.stack.push_async_callback(end)
-
-
-def _dialects(options: Options) -> Dialects:
-    if not options.vda5050:
-        return OWN_DIALECTS
-    return Dialects(*OWN_DIALECTS, Vda5050(parse_prefixes(options.vda5050, options.facilities)))
-
-
-def _spoken(saved: Saved, dialects: Dialects) -> Saved:
-    """A cart whose dialect this start leaves out has none, until it is heard again."""
-    names = {None, *(dialect.name for dialect in dialects)}
-    if deaf := [cart.id for cart in saved.carts if cart.dialect not in names]:
-        log.warning("without --vda5050, no command reaches %s", ", ".join(deaf[:10]))
-    carts = [cart if cart.dialect in names else replace(cart, dialect=None) for cart in saved.carts]
-    return replace(saved, carts=carts)

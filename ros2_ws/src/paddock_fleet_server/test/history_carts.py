@@ -8,6 +8,7 @@ from typing import NamedTuple
 from wire_cart import FRAME, site_map
 
 from paddock_core.geometry import Pose
+from paddock_core.settings.profiles import profile_settings
 from paddock_core.signals import Health, Odometry, Stops, Velocity
 from paddock_core.site.route import Fix, Heading, RouteOrders, RoutePhase, RouteState
 from paddock_core.site.site_map_file import parse_site_map
@@ -15,7 +16,6 @@ from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.bridge import FleetBridge
 from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_bridge.channels import Arrival, Fetched
-from paddock_maps.vehicles import CART
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
@@ -59,8 +59,9 @@ class PaddockCart:
     boots_halted, refuses_stops = True, False
 
     def __init__(self, dialect, send, wall_ms):
-        fleet = replace(CART.fleet, facility="east", cart="c", dialect=dialect)
-        self._settings, self._send, self._wall_ms = replace(CART, fleet=fleet), send, wall_ms
+        cart = profile_settings("cart")
+        fleet = replace(cart.fleet, facility="east", cart="c", dialect=dialect)
+        self._settings, self._send, self._wall_ms = replace(cart, fleet=fleet), send, wall_ms
         self.boot, self._station_m = 0, 2.0
         self.towed, self.has_fix = False, True
 

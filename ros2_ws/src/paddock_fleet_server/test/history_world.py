@@ -12,12 +12,7 @@ from history_judge import Judge
 from virtual_fleet import FACILITIES, VirtualFleet
 
 from paddock_core.errors import InputError
-from paddock_fleet_protocol.dialects import OWN_DIALECTS, Dialects
-from paddock_fleet_protocol.vda5050.codec import Vda5050
-from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
-from paddock_fleet_server.domain.fleet import Fleet
-from paddock_fleet_server.domain.output.outbox import Outbox
-from paddock_fleet_server.vda5050.dialect import VehicleAdapter
+from paddock_fleet_protocol.dialects import installed_dialects
 
 KINDS = ("v2.1", "v1", "vda5050")
 STOP = "emergency_stop"
@@ -28,6 +23,7 @@ _EVENTS_PER_S = 0.2
 
 class Server(VirtualFleet):
     name, facility = "c", "east"
+    dialects = installed_dialects({"vda5050": ["uagv/v2/acme=east"]}, FACILITIES)
 
     def __init__(self, deliver):
         self._deliver = lambda packet: self.linked and deliver(packet)
@@ -36,17 +32,7 @@ class Server(VirtualFleet):
         self.site.admit(self.name)
 
     def start(self, saved):
-        foreign = Vda5050(parse_prefixes(["uagv/v2/acme=east"], FACILITIES))
-        outbox = Outbox(
-            f"run{self.ms:08}", Dialects(*OWN_DIALECTS, foreign), self.limits, self._deliver
-        )
-        self.fleet = Fleet(outbox, {"east": saved["east"]}, self.now)
-        self.site = self.fleet.facilities["east"]
-        self.adapter = VehicleAdapter(foreign, self.fleet, outbox)
-
-    def restart(self):
-        super().restart()
-        self.adapter.pin_frames()
+        super().start({"east": saved["east"]})
 
     def publish(self, version):
         args = {"version": version, "sha256": f"{version:064}", "url": f"/maps/{version}"}
@@ -55,7 +41,8 @@ class Server(VirtualFleet):
     def takes(self, packet):
         """Whether the message was news, and no duplicate or straggler."""
         self.ms += 1
-        self.adapter.receive(packet.topic, packet.payload, False, self.now)
+        self.fleet.receive(packet.topic, packet.payload, False, self.now)
+        self.check_faults()
         return self.cart(self).heard_at_s == self.now.s
 
 
@@ -136,7 +123,6 @@ class History:
             judge.watch_cart(self.now_s)
         if self._serves:
             server.fleet.tick(server.now)
-            server.adapter.tick(server.now)
         self._carry()
         if self._serves:
             view = server.view(server)

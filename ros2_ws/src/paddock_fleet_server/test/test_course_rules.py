@@ -8,6 +8,7 @@ from virtual_fleet import VirtualFleet, fate
 from wire_cart import V1Cart, V2Cart, site_map
 
 from paddock_core.errors import InputError
+from paddock_core.settings.profiles import profile_settings
 from paddock_core.signals import Health
 from paddock_core.site.site_map_file import parse_site_map
 from paddock_fleet_bridge import channels
@@ -15,10 +16,10 @@ from paddock_fleet_bridge.channels import Arrival
 from paddock_fleet_server.api.overview import Server
 from paddock_fleet_server.api.screen import carried_version, screen
 from paddock_fleet_server.domain.commands.courses import course_warnings, map_warnings
-from paddock_maps.vehicles import CART
 from paddock_sim.route.fleet_demo import Credentials, DemoCart, SimulatedCart
 from paddock_sim.route.kinematic_cart import PERIOD_S
 
+CART = profile_settings("cart")
 COURSE = "set_course"
 LINES = {
     "out": [(0, 0), (200, 0), (200, 50), (0, 50), (0, 0.5)],

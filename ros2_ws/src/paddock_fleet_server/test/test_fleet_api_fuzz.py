@@ -34,7 +34,7 @@ def test_prometheus_reads_the_metrics(serve, join):
 
 @pytest.mark.slow
 def test_schemathesis_finds_no_crash(serve, join, tmp_path):
-    api = serve(vda5050=("uagv/v2/acme=east",)).api
+    api = serve(dialect_options={"vda5050": ["uagv/v2/acme=east"]}).api
     join(api, V2Cart, "c").at()
     api.send("POST", "maps", content=site_map(a=[(0, 0), (90, 0)]))
     (tmp_path / "schemathesis.toml").write_text(SETTINGS)

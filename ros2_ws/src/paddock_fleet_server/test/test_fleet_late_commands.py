@@ -46,7 +46,7 @@ def test_only_a_stop_waits_for_a_cart_that_is_away(serve, radio, come_back, kind
 
 
 def test_no_order_waits_for_a_vda5050_vehicle_that_is_away(serve, radio, come_back):
-    api = serve(vda5050=("uagv/v2/acme=east",)).api
+    api = serve(dialect_options={"vda5050": ["uagv/v2/acme=east"]}).api
     version = api.send("POST", "maps", content=site_map(road=[(0, 0), (90, 0)])).json()["version"]
     api.post(f"maps/{version}/publish")
     reply, air = api.post("carts", {"id": "a"}), radio()

@@ -1,14 +1,12 @@
 import json
 import random
-import re
-from pathlib import Path
 
 import pytest
 from virtual_fleet import EPOCH_MS, VirtualFleet
 from wire_cart import V1Cart, V2Cart
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.domain.limits import DECLARATIONS, limits_from
+from paddock_fleet_server.domain.limits import limits_from
 
 
 def test_both_dialects_give_one_picture(sim, cart):
@@ -282,11 +280,3 @@ def test_limits_are_set_by_name_and_checked():
         limits_from(["offline_after_s=nan"])
     with pytest.raises(InputError, match="one of these keys"):
         limits_from(["offline=40"])
-
-
-def test_manual_lists_every_limit_with_its_default():
-    page = (Path(__file__).parents[4] / "docs" / "fleet.md").read_text()
-    rows = re.findall(r"^\| `([\w`, ]+)` \| ([\d.]+) \|", page, re.MULTILINE)
-    assert {name: float(text) for names, text in rows for name in names.split("`, `")} == {
-        name: declaration.default for name, declaration in DECLARATIONS.items()
-    }

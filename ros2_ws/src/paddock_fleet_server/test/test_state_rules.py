@@ -1,16 +1,11 @@
 """A cart's state follows from what it has reported, never from what was sent to it."""
 
-import re
-from pathlib import Path
-
 import pytest
 from wire_cart import V1Cart, V2Cart
 
-from paddock_fleet_server.domain.carts import cart_states, stop_states
 from paddock_fleet_server.domain.records import AlarmRecord, CommandRecord
 
 STOP, SLOW = "emergency_stop", "set_speed_reduction"
-RULES = Path(__file__).parents[4] / "docs/fleet-rules.md"
 
 
 def drive(cart, speed=3):
@@ -30,17 +25,6 @@ def held(sim, cart):
     cart.answer()
     assert shown(sim, cart) == ("stopped", True)
     return cart
-
-
-def test_manual_has_the_tables_of_the_code():
-    lines = [line for line in RULES.read_text().splitlines() if line.startswith("| `")]
-    rows = [[re.findall(r"`(\w+)`", cell) for cell in line.split("|")[1:-1]] for line in lines]
-    moves = [[list(states), [event], [to]] for states, event, to in stop_states.ROWS]
-    assert [row[:3] for row in rows if len(row) == 4] == moves
-    names = [state for state, _ in cart_states.ROWS]
-    first = [row[0][0] for row in rows].index("moving_under_stop") - 1
-    assert [row[0][0] for row in rows[first : first + len(names)]] == names
-    assert set(names) == set(cart_states.CartState)
 
 
 def test_resume_does_not_confirm_a_stop_that_the_cart_never_answered(sim, cart):

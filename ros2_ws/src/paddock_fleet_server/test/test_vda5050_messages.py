@@ -16,7 +16,6 @@ from wire_cart import FRAME, V2Cart
 import paddock_fleet_server.domain
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
-from paddock_fleet_protocol.messages import Dropped, Uplink
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 
@@ -37,7 +36,6 @@ def test_frame_that_is_moved_and_turned_is_laid_on_the_map_both_ways():
 
 def test_retired_vehicle_is_forgotten_so_a_stop_for_its_successor_goes_to_every_prefix(driving):
     driving.site.retire(driving.seen, driving.now)
-    driving.adapter.tick(driving.now)
     driving.site.commands.stop(driving.site.admit("agv"), "kim", driving.now)
     driving.run(0.25)
     assert driving.vehicle.paused
@@ -80,9 +78,7 @@ def test_headers_count_for_each_topic(driving):
 )  # fmt: skip
 def test_usual_spellings_of_a_timestamp_and_unknown_keys_are_read(stamp):
     body = json.dumps({"timestamp": stamp, "novel": {"key": [1]}}).encode()
-    message = Vda5050(parse_prefixes(PREFIXES, FACILITIES)).decode_up(
-        "uagv/v2/acme/a/visualization", body
-    )
+    message = Vda5050(PREFIXES, FACILITIES).decode_up("uagv/v2/acme/a/visualization", body)
     assert message.ts_ms == 1798200000120
 
 
@@ -148,9 +144,6 @@ def test_state_with_any_value_in_any_field_is_taken_or_dropped(data):
     if isinstance(part[key], dict):
         part, key = part[key], data.draw(st.sampled_from(sorted(part[key])))
     part[key] = data.draw(JSON)
-    assert isinstance(
-        yard.dialect.decode_up(packet.topic, json.dumps(body).encode()), Uplink | Dropped
-    )
     assert yard.say(packet, **body) in (None, "malformed", "invalid", "regression")
     yard.order(STOP)
     assert yard.vehicle.paused

@@ -19,7 +19,7 @@ ROAD = [(0, 0), (60, 0), (70, 2), (80, 6), (600, 300)]
 
 @pytest.mark.slow
 def test_unmodified_vehicles_drive_a_course_pause_together_and_resume_singly(serve, join, cleanup):
-    api = serve(vda5050=("uagv/v2/acme=east",)).api
+    api = serve(dialect_options={"vda5050": ["uagv/v2/acme=east"]}).api
     version = api.send("POST", "maps", content=site_map(road=ROAD)).json()["version"]
     api.post(f"maps/{version}/publish")
     vehicles = []

@@ -28,18 +28,33 @@ STEP_MS = 250
 
 
 class VirtualFleet:
+    dialects, expects_faults = OWN_DIALECTS, False
+
     def __init__(self, **limits):
         self.limits, self.ms, self.wall_offset_ms = Limits(**limits), 0, EPOCH_MS
         self.linked, self.failing_topics = True, []
         self.sent, self.packets, self.rows, self.places, self.records = [], [], [], [], {}
         self.start({name: Saved() for name in FACILITIES})
+        self.start_adapters()
 
     def start(self, saved):
-        outbox = Outbox(f"run{self.ms:08}", OWN_DIALECTS, self.limits, self._deliver)
+        outbox = Outbox(f"run{self.ms:08}", self.dialects, self.limits, self._deliver)
         self.fleet = Fleet(outbox, saved, self.now)
         self.site = self.fleet.facilities["east"]
 
+    def start_adapters(self):
+        for facility in self.fleet.facilities.values():
+            facility.start()
+
+    def check_faults(self):
+        """The server would carry on, and so hide a fault of one of its own dialects."""
+        faults = self.site.outbox.faults.total() + self._drops()["dialect_error"]
+        assert self.expects_faults or not faults, [
+            e[0][-1] for e in self.fleet.backlog.take(self.now).entries if e[0][-2]
+        ]
+
     def restart(self):
+        self.check_faults()
         commands = sorted(self.kept(CommandRecord), key=lambda record: record.id)
         saved = Saved(
             max((record.seq for record in [*commands, *self.kept(Numbering)]), default=0),
@@ -53,6 +68,7 @@ class VirtualFleet:
         self.start({"east": saved, "west": Saved()})
         if site is not None:
             self.site.use_map(site, args)
+        self.start_adapters()
         self.linked = True
 
     @property
@@ -68,6 +84,7 @@ class VirtualFleet:
         self.fleet.receive(topic, payload, retain, self.now)
         for tally in self._tallies():
             assert tally.received == tally.stored + tally.pending + tally.dropped.total()
+        self.check_faults()
         return next(iter(self._drops() - before), None)
 
     def wait(self, seconds, every_second=lambda: None):

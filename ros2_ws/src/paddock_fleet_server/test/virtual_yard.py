@@ -6,13 +6,7 @@ from virtual_fleet import FACILITIES, STEP_MS, VirtualFleet
 from wire_cart import FRAME, site_map
 
 from paddock_core.geometry import Pose
-from paddock_fleet_protocol.dialects import OWN_DIALECTS, Dialects
-from paddock_fleet_protocol.vda5050.codec import Vda5050
-from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
-from paddock_fleet_server.domain.fleet import Fleet
-from paddock_fleet_server.domain.output.outbox import Outbox
-from paddock_fleet_server.vda5050.dialect import VehicleAdapter
-from paddock_fleet_server.vda5050.frames import note_origin_before_pins
+from paddock_fleet_protocol.dialects import installed_dialects
 from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 
 STOP = "emergency_stop"
@@ -51,17 +45,8 @@ class Yard(VirtualFleet):
         self.boot(kind(f"uagv/v2/{maker}/agv", pose, **options))
 
     def start(self, saved):
-        self.dialect = Vda5050(parse_prefixes(self.prefixes, FACILITIES))
-        dialects = Dialects(*OWN_DIALECTS, self.dialect)
-        outbox = Outbox(f"run{self.ms:08}", dialects, self.limits, self._deliver)
-        self.fleet = Fleet(outbox, saved, self.now)
-        self.site = self.fleet.facilities["east"]
-        self.adapter, self._saved = VehicleAdapter(self.dialect, self.fleet, outbox), saved
-
-    def restart(self):
-        super().restart()
-        note_origin_before_pins(self.site, self._saved["east"])
-        self.adapter.pin_frames()
+        self.dialects = installed_dialects({"vda5050": self.prefixes}, FACILITIES)
+        super().start(saved)
 
     def boot(self, vehicle):
         self.vehicle = vehicle
@@ -75,7 +60,8 @@ class Yard(VirtualFleet):
         payload = packet.payload
         if changes:
             payload = json.dumps(json.loads(payload) | changes).encode()
-        self.adapter.receive(packet.topic, payload, retained, self.now)
+        self.fleet.receive(packet.topic, payload, retained, self.now)
+        self.check_faults()
         return next(iter(self._drops() - before), None)
 
     def report(self, **changes):
@@ -89,7 +75,6 @@ class Yard(VirtualFleet):
         for _ in range(round(seconds * 1000 / self.step_ms)):
             self.ms += self.step_ms
             self.fleet.tick(self.now)
-            self.adapter.tick(self.now)
             while self._delivered < len(self.sent):
                 topic, payload = self.sent[self._delivered]
                 self._delivered += 1

@@ -79,6 +79,10 @@ def serve(
             "each prefix.",
         ),
     ] = None,
+    dialect_option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=TEXT", help="For an installed dialect. It may be repeated."),
+    ] = None,
     tls_cert: Annotated[Path | None, _file("The certificate of the API and the broker.")] = None,
     tls_key: Annotated[Path | None, _file("Its key.")] = None,
     broker_ca: Annotated[Path | None, _file("Whom to trust for an mqtts:// --broker.")] = None,
@@ -101,6 +105,11 @@ def serve(
         raise InputError("--tls-cert and --tls-key go together")
     if broker_ca is not None and not (broker or "").startswith("mqtts://"):
         raise InputError("--broker-ca is for a --broker whose address starts with mqtts://")
+    dialect_options = {"vda5050": vda5050} if vda5050 else {}
+    for name, equals, text in (each.partition("=") for each in dialect_option or ()):
+        if not equals:
+            raise InputError(f"--dialect-option {name}: expected NAME=TEXT")
+        dialect_options.setdefault(name.strip(), []).append(text)
     options = Options(
         data,
         tuple(dict.fromkeys(facility + (more_facilities or []))),
@@ -116,7 +125,7 @@ def serve(
         limits_from(changes or []),
         tiles=tiles,
         tiles_credit=tiles_credit,
-        vda5050=tuple(vda5050 or ()),
+        dialect_options=dialect_options,
         certificate=Certificate(tls_cert, tls_key) if tls_cert and tls_key else None,
         broker_ca=broker_ca,
         vehicle=vehicle_settings(vehicle),
@@ -223,7 +232,7 @@ async def _demo(folder: Path, count: int, http_port: int) -> None:
         http_port=http_port,
         mqtt_port=0,
         admin_token=token,
-        vda5050=demo_setup.PREFIXES,
+        dialect_options={"vda5050": demo_setup.PREFIXES},
     )
     async with running(options) as server:
         parts = server.services

@@ -5,7 +5,6 @@ from typing import Any
 
 from paddock_fleet_protocol.definition import Body
 from paddock_fleet_protocol.vda5050 import wire
-from paddock_fleet_protocol.vda5050.prefixes import Prefix
 
 START_PAUSE, STOP_PAUSE = "startPause", "stopPause"
 CANCEL_ORDER, STATE_REQUEST = "cancelOrder", "stateRequest"
@@ -16,11 +15,13 @@ _KEYS = {ending: key for key, ending in wire.ID_ENDINGS.items()}
 
 
 class Outgoing(Body, frozen=True):
-    """A message without its header. `prefix` overrides the vehicle's own."""
+    """A message for a vehicle. Its adapter fills in the last three as it sends it."""
 
     topic: str
     fields: dict[str, Any]
-    prefix: Prefix | None = None
+    prefix: str = ""
+    header_id: int = 0
+    version: str = wire.FIRST_VERSION
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """Reads a vehicle's message field by field, so that one bad value hides no emergency stop."""
 
 import json
-from contextlib import suppress
 from functools import cache
 from inspect import isclass
 from types import UnionType
@@ -10,32 +9,29 @@ from typing import Any, get_args, get_origin
 import msgspec
 from msgspec.structs import FieldInfo
 
-from paddock_fleet_protocol.decoding import decode
-from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Dropped, DropReason
 from paddock_fleet_protocol.vda5050 import wire
 
-# A state lists every instant action since the last order: this is room for 9,000 of them.
-MAX_STATE_BYTES = 2**20
 _DECODERS = {name: msgspec.json.Decoder(kind) for name, kind in wire.UP.items()}
 _MOST_NAMED = 5
 _MOST_ITEMS = 2000  # of the lists that have a bad one; past it, such a list is unknown as a whole
 
 
-def read_message(
-    topic: str, payload: bytes, facility: str, cart: str
-) -> tuple[wire.Message, list[str]] | Dropped:
+def read_message(topic: str, payload: bytes) -> tuple[wire.Message, list[str]]:
     """The message of that last topic level, and the first fields that are taken as unknown."""
-    max_bytes = MAX_STATE_BYTES if topic == "state" else MAX_PAYLOAD_BYTES
-    message = decode(_DECODERS[topic], payload, facility, cart, max_bytes)
     reader = _Reader()
-    if isinstance(message, Dropped) and message.reason is not DropReason.TOO_LARGE:
-        # Not msgspec: Python's encoder, which ROS bridges use, writes an unknown battery as NaN.
-        with suppress(ValueError, RecursionError, msgspec.ValidationError):
+    try:
+        message = _DECODERS[topic].decode(payload)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        try:
+            # Not msgspec: Python's encoder, which ROS bridges use, writes an unknown as NaN.
             message = reader.read(json.loads(payload.decode(errors="replace")), wire.UP[topic], "")
+        except (ValueError, RecursionError, msgspec.ValidationError):
+            raise error from None
     if isinstance(message, wire.State) and _says_nothing(message):
-        detail = "a state needs keys such as `orderId`, `driving` and `safetyState`"
-        return Dropped(DropReason.MALFORMED, detail, facility, cart)
-    return message if isinstance(message, Dropped) else (message, list(reader.unread)[:_MOST_NAMED])
+        raise msgspec.DecodeError(
+            "a state needs keys such as `orderId`, `driving` and `safetyState`"
+        )
+    return message, list(reader.unread)[:_MOST_NAMED]
 
 
 def _says_nothing(state: wire.State) -> bool:

@@ -14,6 +14,7 @@ Radians = Annotated[float, Meta(ge=-1e3, le=1e3)]
 Timestamp = Annotated[str, Meta(max_length=64)] | float
 # As seconds this is the year 5138, and as milliseconds 1973.
 _MILLISECONDS_FROM = 1e11
+FIRST_VERSION = "2.0.0"  # until a vehicle has named its own
 AUTOMATIC_MODES = ("AUTOMATIC", "SEMIAUTOMATIC")
 # The list of instant actions is `actions` since 2.0, but some vehicles kept the key of 1.1.
 ACTIONS_KEY, OLD_ACTIONS_KEY = "actions", "instantActions"
@@ -96,6 +97,10 @@ class Message(Part, frozen=True):
 
 class Connection(Message, frozen=True, kw_only=True):
     connection_state: Literal["ONLINE", "OFFLINE", "CONNECTIONBROKEN"]
+
+    @property
+    def online(self) -> bool:
+        return self.connection_state == "ONLINE"
 
 
 class Visualization(Message, frozen=True):

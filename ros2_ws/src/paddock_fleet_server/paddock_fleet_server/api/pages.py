@@ -1,11 +1,13 @@
 """Serves the console and the in-cart screen. Their files hold no secret, so need no token."""
 
+import html
+import json
 import mimetypes
 from importlib.resources import files
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import HTMLResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -33,7 +35,10 @@ def add_pages(app: FastAPI) -> None:
     mimetypes.add_type("text/javascript", ".js")
 
     async def page(request: Request) -> Response:
-        return FileResponse(_WEB / _PAGES[request.scope["path"]], headers=_ASK_EACH_TIME)
+        text = (_WEB / _PAGES[request.scope["path"]]).read_text("utf-8")
+        dialects = request.app.state.services.acl_writer.dialects
+        titles = json.dumps({each.name: each.traits.only_pauses for each in dialects})
+        return HTMLResponse(text.replace("{pausing}", html.escape(titles)), headers=_ASK_EACH_TIME)
 
     for path in _PAGES:
         app.add_route(path, page, include_in_schema=False)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.ids import BROADCAST, client_id
+from paddock_fleet_protocol.v2 import V2
 
 # Every cart's name has a dot, so none can have this one.
 SERVER_USER = "paddock-server"
@@ -14,6 +15,8 @@ SERVER_USER = "paddock-server"
 COMMAND_USER = f"{SERVER_USER}-commands"
 # After a cart's name, for a vehicle that opens two connections; see `relay.py`.
 SECOND_LOGIN = ".2"
+# Where a server hears of the others on its broker, whatever its carts speak.
+(BEACONS,) = V2().downlink_topics("+", BROADCAST)
 # Mosquitto's default. The passwords are random, and it checks every client's at each reload.
 _ROUNDS = 101
 SETTINGS = """\
@@ -34,15 +37,9 @@ def password_file(hashes: Mapping[str, str]) -> str:
     return "".join(f"{user}:{hashed}\n" for user, hashed in hashes.items())
 
 
-def beacon_topics(dialects: Dialects) -> list[str]:
-    """Where a server hears of the others on its broker."""
-    heard = (dialect for dialect in dialects if dialect.traits.server_alive)
-    return [topic for dialect in heard for topic in dialect.downlink_topics("+", BROADCAST)]
-
-
 def server_acl(dialects: Dialects, user: str, facilities: Iterable[str]) -> str:
     writes = [topic for name in facilities for topic in dialects.downlink_topics(name)]
-    return _acl(user, dialects.uplink_topics() + beacon_topics(dialects), writes)
+    return _acl(user, [*dialects.uplink_topics(), BEACONS], writes)
 
 
 def cart_acl(dialects: Dialects, facility: str, cart: str, suffix: str = "") -> str:

@@ -19,6 +19,7 @@ from paddock_fleet_protocol.definition import (
 )
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.messages import Uplink
+from paddock_fleet_server.domain.carts.adapters import Adapters
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.carts.headway import judge_headway, place_carts
 from paddock_fleet_server.domain.carts.session import CURRENT, Verdict
@@ -53,14 +54,16 @@ LOAD_MAP = CommandName.LOAD_MAP
 
 class Facility:
     def __init__(self, name: str, outbox: Outbox, saved: Saved, now: Now) -> None:
-        self.name, self._outbox, self._limits = name, outbox, outbox.limits
+        self.name, self.outbox, self._limits = name, outbox, outbox.limits
         self.tally = Tally()
         self.site: SiteMap | None = None
         self.map_args: Args | None = None
         self.alarms = Alarms(name, outbox, saved.alarms)
         self.memory = dict(saved.memory)
         self._published = dict(saved.published)
-        sender = CommandSender(name, outbox, self.alarms, saved.command_seq)
+        self.adapters = Adapters(outbox)
+        self.stored_dialects = {each.dialect for each in saved.carts}
+        sender = CommandSender(name, outbox, self.alarms, self.adapters, saved.command_seq)
         self.stops = Stops(outbox, sender, self.alarms)
         self._wanted = SettingsSync(outbox, sender, lambda: self.site)
         self.commands = Commands(outbox, sender, self.stops, self._wanted)
@@ -74,6 +77,12 @@ class Facility:
         self._beacon_at_s = self._headway_at_s = self._sweep_at_s = now.s
         self._pass_at_s = now.s + self._limits.settings_pass_s
 
+    def start(self) -> None:
+        """Call it once the facility has its map, and before another can be published."""
+        for dialect in self.outbox.dialects.installed:
+            if maker := dialect.adapters(self):
+                self.adapters.makers[dialect.name] = maker
+
     def admit(self, cart_id: str) -> Cart:
         if cart := self.carts.get(cart_id):
             return cart
@@ -83,7 +92,7 @@ class Facility:
         cart = self.carts[cart_id] = Cart(self.name, cart_id, self._limits)
         if self.map_args is not None:
             cart.wanted[LOAD_MAP] = self.map_args
-        self._outbox.backlog.keep(cart.record())
+        self.outbox.backlog.keep(cart.record())
         return cart
 
     def retire(self, cart: Cart, now: Now) -> None:
@@ -99,12 +108,12 @@ class Facility:
         cart.retired, cart.stop_state = True, StopState.NONE
         self.carts.pop(cart.id, None)
         self.retired[cart.id] = left
-        self._outbox.backlog.keep(left.record())
+        self.outbox.backlog.keep(left.record())
 
     def remember(self, key: str, value: Any) -> None:
         """Store something in `memory`, for a dialect's adapter."""
         self.memory[key] = value
-        self._outbox.backlog.keep(FacilityMemory(self.name, dict(self.memory)))
+        self.outbox.backlog.keep(FacilityMemory(self.name, dict(self.memory)))
 
     def use_map(self, site: SiteMap, args: Args) -> None:
         """Judge headway on this map. `args` are those of `load_map`, whose address may be new."""
@@ -126,8 +135,8 @@ class Facility:
 
     def publish_map(self, site: SiteMap, args: Args, by: str, now: Now) -> None:
         self.use_map(site, args)
-        publication = Publication(self.name, self._outbox.new_id(now), args["version"], now.wall_ms)
-        self._outbox.backlog.keep(publication)
+        publication = Publication(self.name, self.outbox.new_id(now), args["version"], now.wall_ms)
+        self.outbox.backlog.keep(publication)
         for cart in self.carts.values():
             # Also of a cart whose dialect has no such command: its next firmware may.
             self._wanted.want(cart, LOAD_MAP, args)
@@ -148,12 +157,12 @@ class Facility:
     ) -> Verdict:
         dialect, data = cart.dialect, message.data
         if dialect is None or dialect.name != message.dialect:
-            dialect = self._outbox.dialects[message.dialect]
+            dialect = self.outbox.dialects[message.dialect]
         is_will = type(data) is Presence and not data.online
         if retained or is_will:
             if cart.dialect is None:
                 cart.dialect = dialect
-                self._outbox.backlog.keep(cart.record())
+                self.outbox.backlog.keep(cart.record())
             if isinstance(data, Presence) and not retained:
                 self.liveness.will(cart, dialect, data, cart.session.follows(message), now)
             return Verdict.LATE
@@ -165,7 +174,7 @@ class Facility:
                 self.commands.restarted(cart, now)
             if cart.dialect is not dialect:
                 cart.dialect = dialect
-                self._outbox.backlog.keep(cart.record())
+                self.outbox.backlog.keep(cart.record())
             self._take_current(cart, message, now)
         elif verdict is Verdict.LATE:
             self._take_report(cart, message, True, now)
@@ -191,9 +200,9 @@ class Facility:
                 yield
         if now.s >= self._beacon_at_s:
             self._beacon_at_s = _next(self._beacon_at_s, BEACON_PERIOD_S, now)
-            beacon = ServerAlive(self._outbox.instance)
-            for dialect in self._outbox.dialects:
-                self._outbox.send(dialect, self.name, BROADCAST, beacon, now)
+            beacon = ServerAlive(self.outbox.instance)
+            for dialect in self.outbox.dialects:
+                self.outbox.send(dialect, self.name, BROADCAST, beacon, now)
         if now.s >= self._headway_at_s:
             self._headway_at_s = _next(self._headway_at_s, self._limits.headway_period_s, now)
             yield from self._headway_steps(now)
@@ -208,6 +217,7 @@ class Facility:
                 for cart in some:
                     self._repeat_all(cart, now)
                 yield
+        self.adapters.tick(now)
 
     def _repeat_all(self, cart: Cart, now: Now) -> None:
         """In case it has forgotten unnoticed. One that is away gets all when it is back."""
@@ -221,7 +231,8 @@ class Facility:
             self.stops.restate(cart, now, forgot=False)
 
     def _restored(self, record: CartRecord, track_end: LastReport | None, now: Now) -> Cart:
-        dialect = self._outbox.dialects[record.dialect] if record.dialect else None
+        # One whose dialect this start leaves out has none, until it is heard again.
+        dialect = self.outbox.dialects.named.get(record.dialect or "")
         cart = Cart(self.name, record.id, self._limits, dialect, record.retired)
         cart.wanted, cart.memory = dict(record.wanted), dict(record.memory)
         if record.stopped:
@@ -288,7 +299,7 @@ class Facility:
     def _send_headway(self, carts: list[Cart], on_course: Mapping[str, bool], now: Now) -> None:
         for cart in carts:
             if cart.headway is not None and cart.dialect is not None and cart.online:
-                self._outbox.send(cart.dialect, self.name, cart.id, cart.headway, now)
+                self.outbox.send(cart.dialect, self.name, cart.id, cart.headway, now)
             if on_course.get(cart.id) is False:
                 text = (
                     f"over {self._limits.on_path_m:g} m from {cart.course}, or driving against it"

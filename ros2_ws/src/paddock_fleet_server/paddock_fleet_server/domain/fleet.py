@@ -10,7 +10,7 @@ from paddock_fleet_server.domain.carts.session import Verdict
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.output.backlog import BACKLOG, Tally
 from paddock_fleet_server.domain.output.outbox import Outbox
-from paddock_fleet_server.domain.rate_meter import Meter, Sender
+from paddock_fleet_server.domain.rate_meter import RateMeter, Sender
 from paddock_fleet_server.domain.records import Now, PositionRow, Saved
 
 _TELEMETRY = ("position", "status")
@@ -38,7 +38,7 @@ class Fleet:
         self.unplaced = Tally()  # of what belongs to no facility
         self.served_elsewhere: Collection[str] = ()
         self._ingest = outbox.dialects.ingest
-        self._meter, self._tidy_at_s = Meter(self._limits), now.s
+        self._meter, self._tidy_at_s = RateMeter(self._limits), now.s
         # A cart whose connection ended with the last run may repeat what that run has stored.
         self._heard_before = {name: each.heard for name, each in saved.items() if each.heard}
         self._forget_at_s = now.s + self._limits.duplicate_window_s
@@ -142,7 +142,12 @@ class Fleet:
             cart = facility.carts.get(message.cart) or facility.admit(message.cart)
         except InputError as error:
             return Refusal.TOO_MANY_CARTS, str(error)
+        adapters = facility.adapters if message.dialect in facility.adapters.makers else None
+        if adapters and (fault := adapters.complete(cart, message, retained)):
+            return fault.reason, fault.detail
         verdict = facility.hear(cart, message, hash(payload) or 1, retained, now)
+        if adapters:
+            adapters.heard(cart, message, verdict, now)
         if verdict is _DUPLICATE:
             return Refusal.DUPLICATE, "its id was seen before"
         if verdict is _REGRESSION:

@@ -29,7 +29,7 @@ class Second:
     muted: int = 0
 
 
-class Meter:
+class RateMeter:
     def __init__(self, limits: Limits) -> None:
         self._allowed = limits.messages_per_s
         # Lower limits save storage. They do not make a flood of what a server takes with ease.

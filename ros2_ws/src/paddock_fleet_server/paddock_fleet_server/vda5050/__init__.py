@@ -1,1 +1,1 @@
-"""Drives VDA 5050 vehicles on the rules' behalf. No domain module knows of this package."""
+"""Drives VDA 5050 vehicles on the rules' behalf. No other part of the server knows of it."""

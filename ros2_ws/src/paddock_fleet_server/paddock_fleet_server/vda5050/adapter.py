@@ -1,17 +1,20 @@
-"""Follows one vehicle from state to state, and decides what it is sent."""
+"""Does for one vehicle what a cart's bridge does: it answers the commands, state by state."""
 
 import math
 
 from paddock_fleet_protocol.definition import Command, CommandName, Event, Result
+from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_protocol.vda5050 import wire
-from paddock_fleet_protocol.vda5050.codec import ACTIONS, Received
+from paddock_fleet_protocol.vda5050.codec import ACTIONS
 from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S, OrderPlanner, Situation
 from paddock_fleet_protocol.vda5050.orders import standing_order
 from paddock_fleet_protocol.vda5050.outgoing import Action, cancellation
-from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame
+from paddock_fleet_protocol.vda5050.prefixes import Prefix, VehicleFrame
 from paddock_fleet_server.domain.records import SERVER, CommandRecord, Now, State
 from paddock_fleet_server.vda5050.events import Events
+from paddock_fleet_server.vda5050.frames import Frames
 from paddock_fleet_server.vda5050.pauses import RESUME, Pauses
+from paddock_fleet_server.vda5050.reports import Reports
 from paddock_fleet_server.vda5050.vehicle_link import VehicleLink
 
 SET_COURSE, PROCEED = CommandName.SET_COURSE, CommandName.PROCEED
@@ -20,9 +23,9 @@ SET_COURSE, PROCEED = CommandName.SET_COURSE, CommandName.PROCEED
 RENEW_AT_ACTIONS, CANCEL_AT_ACTIONS = 50, 200
 
 
-class Supervisor:
-    def __init__(self, link: VehicleLink) -> None:
-        self.link = link
+class Vda5050Adapter:
+    def __init__(self, link: VehicleLink, frames: Frames) -> None:
+        self.link, self._frames, self._reports = link, frames, Reports()
         self._planner, self._pauses, self._events = OrderPlanner(), Pauses(link), Events()
         self._session = 0
         # The course that has gone out. One that is wanted may still wait for a hole boundary.
@@ -41,17 +44,27 @@ class Supervisor:
         self._pauses.sent(command.name, now)
         return self.link.send(Action(ACTIONS[command.name], command.command_id), now)
 
-    def hear(self, received: Received, accepted: bool, now: Now) -> None:
-        if isinstance(received.message, wire.Connection):
-            self._connection(received, received.message, accepted, now)
-        elif isinstance(received.message, wire.State):
-            self._state(received, received.message, now)
+    def complete(self, uplink: Uplink, retained: bool) -> None:
+        prefix, message = uplink.native
+        # The rules may place the vehicle, and send it a stop, on this very message.
+        if self.link.state is None or prefix not in self._frames.pinned:
+            place = message.place if isinstance(message, wire.Visualization) else None
+            self._frames.use(prefix, None if retained or place is None else place.map_id)
+            self.link.learn_address(prefix, message)
+        self._reports.complete(uplink, message, self._frames.pinned.get(prefix))
+
+    def heard(self, uplink: Uplink, current: bool, now: Now) -> None:
+        prefix, message = uplink.native
+        if isinstance(message, wire.Connection):
+            self._connection(prefix, message, current, now)
+        elif current and isinstance(message, wire.State):
+            self._state(prefix, message, now)
 
     def tick(self, now: Now) -> None:
         link, cart, state = self.link, self.link.cart, self.link.state
         link.tick(now)
         if not cart.online:
-            self.link.vehicle.connection_header_id = None
+            self._reports.connection_header_id = None
         if state is None:
             return
         if self._pauses.failed(state, now) and self._cancelled_at_s < self._state_at_s:
@@ -60,18 +73,16 @@ class Supervisor:
             link.ask(now)
 
     def _connection(
-        self, received: Received, message: wire.Connection, accepted: bool, now: Now
+        self, prefix: Prefix, message: wire.Connection, current: bool, now: Now
     ) -> None:
-        link, cart, vehicle = self.link, self.link.cart, self.link.vehicle
-        repeated = vehicle.stays_connected(message)
-        online = accepted and message.connection_state == "ONLINE"
-        vehicle.connection_header_id = message.header_id if online else None
-        vehicle.connection_id = cart.connection_id
+        link, cart, reports = self.link, self.link.cart, self._reports
+        repeated, online = reports.stays_connected(message), current and message.online
+        reports.connection_header_id = message.header_id if online else None
+        reports.connection_id = cart.connection_id
         if repeated:
             return
-        if online or vehicle.prefix is None:
-            link.learn_address(received)
         if online:
+            link.learn_address(prefix, message)
             # It may have restarted with no will, and then counts its headers from 0.
             cart.session.disconnect(link.dialect.traits)
         # Also after a will, which may be that of an earlier connection. A vehicle of 2.0 is not
@@ -79,11 +90,11 @@ class Supervisor:
         if link.actions_key.known or link.actions_key.key == wire.ACTIONS_KEY or link.state:
             link.ask(now)
 
-    def _state(self, received: Received, state: wire.State, now: Now) -> None:
+    def _state(self, prefix: Prefix, state: wire.State, now: Now) -> None:
         link, cart, planner = self.link, self.link.cart, self._planner
         before, probing = link.state, not link.actions_key.known
-        told = link.vehicle.status(state)
-        link.hear(received, state)
+        told = self._reports.status(state)
+        link.hear(prefix, state)
         self._state_at_s, self._course_at_state = now.s, cart.orders.get(SET_COURSE)
         if before is not None and before.order_id != state.order_id:
             self._kept_actions = len(state.action_states)
@@ -94,7 +105,7 @@ class Supervisor:
         if state.moves is not None:
             link.facility.stops.moves(cart, state.moves, now)
 
-        frame = link.dialect.frame_of(received.prefix)
+        frame = self._frames.pinned.get(prefix)
         blocker = self._blocker(state, frame)
         resume_id = self._pauses.follow(state, self._automatic, now)
         if resume_id is not None and resume_id not in self._expired:
@@ -102,7 +113,7 @@ class Supervisor:
         self._proceed(state, now)
         self._drive(state, frame, blocker, now)
         self._clear(state, now)
-        if (status := link.vehicle.status(state)).stopped != told.stopped:
+        if (status := self._reports.status(state)).stopped != told.stopped:
             link.tell("implied status", status, now)
         for key in ("battery_pct", "stopped"):
             if getattr(status, key) is None:
@@ -172,7 +183,7 @@ class Supervisor:
             step = planner.step(state, situation)
             if step.send is not None:
                 link.send(step.send, now)
-            run = self._note_round(state)
+            run = self._reports.note_round(planner.round, state.order_id)
             if command and (result := step.result or (Result.DONE if run else None)):
                 link.answer(command, result, step.reason, now)
             elif step.result is Result.REFUSED:
@@ -180,7 +191,7 @@ class Supervisor:
             if step.result is Result.REFUSED:
                 self._course = None
         wanted = self._course is not None and self._course.args["course"] is not None
-        link.vehicle.awaits_resume = self._pauses.holds_unsaid or (
+        self._reports.awaits_resume = self._pauses.holds_unsaid or (
             wanted and self._automatic and not planner.may_drive
         )
 
@@ -190,25 +201,12 @@ class Supervisor:
         if by_person and blocker and command.args["course"] is not None:
             self.link.answer(command, Result.REFUSED, blocker, now)
             self._course, self._planner = None, OrderPlanner()
-            self._note_round(None)
+            self._reports.note_round(None, None)
             return
         self._course = command
         recent = now.wall_ms - command.issued_ms < limit_ms
         if by_person and recent and command.id not in self._expired:
             self._planner.allow(now.s, new_course=True)
-
-    def _note_round(self, state: wire.State | None) -> bool:
-        """Whether the vehicle has taken the planner's round, whose course it then reports."""
-        run, vehicle = self._planner.round, self.link.vehicle
-        if run is None or state is None:
-            run = None
-        elif state.order_id is None:
-            return False
-        elif state.order_id not in (run.order_id, run.renewed_id):
-            run = None
-        vehicle.course, vehicle.hole = (run.course.name, run.hole) if run else (None, None)
-        vehicle.order_ids = (run.order_id, run.renewed_id) if run else ()
-        return run is not None
 
     def _clear(self, state: wire.State, now: Now) -> None:
         """Take away an order that it must not drive, and instant actions that have piled up."""

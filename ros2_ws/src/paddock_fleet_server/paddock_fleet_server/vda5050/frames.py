@@ -6,7 +6,6 @@ from paddock_core.site.geodesy import LocalFrame, TangentPlane
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import Prefix, VehicleFrame
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.records import Saved
 
 _KEY = "vda5050 frame "
 _BEFORE_PINS = "vda5050 origin before pins"
@@ -21,35 +20,24 @@ class _Pin(msgspec.Struct, frozen=True, omit_defaults=True):
     map_id: str | None = None
 
 
-def note_origin_before_pins(facility: Facility, saved: Saved) -> None:
-    """At each start, also without `--vda5050`, before another map can be published."""
-    # Every vehicle leaves a pin, so one without was heard before there were any.
-    noted = any(key == _BEFORE_PINS or key.startswith(_KEY) for key in facility.memory)
-    if not noted and any(cart.dialect == Vda5050.name for cart in saved.carts):
-        site = facility.site
-        facility.remember(_BEFORE_PINS, [site.frame.lat, site.frame.lon] if site else [])
-
-
 class Frames:
     """Of one facility. What `--vda5050` says replaces what was pinned."""
 
-    def __init__(self, facility: Facility, dialect: Vda5050) -> None:
-        self._facility, self._prefixes = facility, dialect.prefixes(facility.name)
-        self._frames: dict[Prefix, VehicleFrame] = {}
-
-    def of(self, prefix: Prefix) -> VehicleFrame | None:
-        return self._frames.get(prefix)
-
-    def restore(self) -> None:
-        """Call it once the facility has its map, and before another can be published."""
-        facility = self._facility
-        if (old := facility.memory.get(_BEFORE_PINS)) is not None:
-            for prefix in self._prefixes:
+    def __init__(self, facility: Facility, prefixes: list[Prefix]) -> None:
+        """At each start, also with no prefixes, before another map can be published."""
+        self._facility, site, memory = facility, facility.site, facility.memory
+        self.pinned: dict[Prefix, VehicleFrame] = {}
+        # Every vehicle leaves a pin, so one without was heard before there were any.
+        noted = any(key == _BEFORE_PINS or key.startswith(_KEY) for key in memory)
+        if not noted and Vda5050.name in facility.stored_dialects:
+            facility.remember(_BEFORE_PINS, [site.frame.lat, site.frame.lon] if site else [])
+        if prefixes and (old := memory.get(_BEFORE_PINS)) is not None:
+            for prefix in prefixes:
                 if origin := prefix.origin or (LocalFrame(*old) if old else None):
                     self._keep(prefix, _Pin((origin.lat, origin.lon), prefix.rotation, flat=True))
             facility.remember(_BEFORE_PINS, None)
-        for prefix in self._prefixes:
-            if _KEY + prefix.topic in facility.memory:
+        for prefix in prefixes:
+            if _KEY + prefix.topic in memory:
                 self.use(prefix, None)
 
     def use(self, prefix: Prefix, map_id: str | None) -> None:
@@ -65,7 +53,7 @@ class Frames:
             self._keep(prefix, pin)
         if pin.origin is not None and pin.map_id is not None:
             origin = (LocalFrame if pin.flat else TangentPlane)(*pin.origin)
-            self._frames[prefix] = VehicleFrame(origin, pin.rotation, pin.map_id)
+            self.pinned[prefix] = VehicleFrame(origin, pin.rotation, pin.map_id)
 
     def _keep(self, prefix: Prefix, pin: _Pin) -> None:
         self._facility.remember(_KEY + prefix.topic, msgspec.to_builtins(pin))

@@ -1,19 +1,18 @@
 """Both ways of speaking for one vehicle: to it over the broker, and in its name to the rules."""
 
 import math
-
-import msgspec
+from collections import Counter
 
 from paddock_fleet_protocol.definition import Ack, Body, Result
 from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_protocol.vda5050 import wire
-from paddock_fleet_protocol.vda5050.codec import Received, Vda5050, Vehicle
+from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S
 from paddock_fleet_protocol.vda5050.outgoing import STATE_REQUEST, Action, ActionsKey, Outgoing
+from paddock_fleet_protocol.vda5050.prefixes import Prefix
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.commands.command_states import ANSWERABLE
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import CommandRecord, Now, State
 
 _MEMORY = "vda5050"
@@ -23,39 +22,38 @@ _MOST_REQUESTS = 12  # in a row. If its states are lost, more would only make th
 class VehicleLink:
     """`state` is the last one that the rules accepted."""
 
-    def __init__(self, cart: Cart, facility: Facility, dialect: Vda5050, outbox: Outbox) -> None:
-        self.cart, self.facility, self.dialect, self._outbox = cart, facility, dialect, outbox
-        stored = cart.memory.get(_MEMORY, {})
-        prefixes = (p for p in dialect.prefixes(cart.facility) if p.topic == stored.get("prefix"))
-        self.vehicle = Vehicle(next(prefixes, None))
-        self.vehicle.version = stored.get("version", self.vehicle.version)
-        dialect.vehicles[cart.facility, cart.id] = self.vehicle
+    def __init__(self, cart: Cart, facility: Facility, dialect: Vda5050) -> None:
+        self.cart, self.facility, self.dialect, self._outbox = (
+            cart,
+            facility,
+            dialect,
+            facility.outbox,
+        )
+        self.new_id, stored = self._outbox.new_id, cart.memory.get(_MEMORY, {})
+        self._prefixes = [each.topic for each in dialect.prefixes(cart.facility)]
+        self.prefix = stored["prefix"] if stored.get("prefix") in self._prefixes else None
+        self._version, self._header_ids = stored.get("version", wire.FIRST_VERSION), Counter[str]()
         self.actions_key = ActionsKey(stored.get("actions_key"), stored.get("strict", False))
         self.state: wire.State | None = None
         self._asked_at_s, self._requests_left = -math.inf, _MOST_REQUESTS
 
-    def learn_address(self, received: Received) -> None:
-        """Take its address and version from a message."""
-        self.vehicle.prefix = received.prefix
-        self.vehicle.version = received.message.version or self.vehicle.version
-        self.actions_key.guess(received.message)
+    def learn_address(self, prefix: Prefix, message: wire.Message) -> None:
+        self.prefix, self._version = prefix.topic, message.version or self._version
+        self.actions_key.guess(message)
 
-    def hear(self, received: Received, state: wire.State) -> None:
-        self.learn_address(received)
+    def hear(self, prefix: Prefix, state: wire.State) -> None:
+        self.learn_address(prefix, state)
         self.actions_key.hear(state)
         self.state, self._requests_left = state, _MOST_REQUESTS
         learned = {
-            "prefix": received.prefix.topic,
-            "version": self.vehicle.version,
+            "prefix": self.prefix,
+            "version": self._version,
             "actions_key": self.actions_key.key if self.actions_key.known else None,
             "strict": self.actions_key.strict,
         }
         if learned != self.cart.memory.get(_MEMORY):
             self.cart.memory = self.cart.memory | {_MEMORY: learned}
             self._outbox.backlog.keep(self.cart.record())
-
-    def new_id(self, now: Now) -> str:
-        return self._outbox.new_id(now)
 
     def send(self, message: Outgoing | Action, now: Now) -> bool:
         """Whether it left."""
@@ -70,10 +68,14 @@ class VehicleLink:
 
     def _publish(self, message: Outgoing, now: Now) -> bool:
         """For a vehicle that was never heard, it goes to every prefix."""
-        cart, own = self.cart, self.vehicle.prefix
-        prefixes = [own] if own else self.dialect.prefixes(cart.facility)
-        copies = [msgspec.structs.replace(message, prefix=prefix) for prefix in prefixes]
-        sent = [self._outbox.send(self.dialect, cart.facility, cart.id, c, now) for c in copies]
+        sent = []
+        for prefix in [self.prefix] if self.prefix else self._prefixes:
+            header = prefix, self._header_ids[message.topic], self._version
+            self._header_ids[message.topic] += 1
+            whole = Outgoing(message.topic, message.fields, *header)
+            sent.append(
+                self._outbox.send(self.dialect, self.facility.name, self.cart.id, whole, now)
+            )
         return all(sent)
 
     def ask(self, now: Now) -> None:
@@ -95,9 +97,8 @@ class VehicleLink:
             self.tell("ack", Ack(command.id, result, reason), now)
 
     def tell(self, stream: str, data: Body, now: Now) -> None:
-        cart, name = self.cart, self.new_id(now)
-        message = Uplink(self.dialect.name, cart.facility, cart.id, stream, data, name)
-        self.facility.hear(cart, message, 1, False, now)
+        message = Uplink(data, self.new_id(now), stream=stream, dialect=self.dialect.name)
+        self.facility.hear(self.cart, message, 1, False, now)
 
     def _ignores_requests(self) -> bool:
         """Isaac's client leaves each waiting for good. It sends a state every second anyway."""

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from paddock_fleet_protocol.definition import Ack, Command, CommandName, Severity
-from paddock_fleet_protocol.ids import BROADCAST
+from paddock_fleet_protocol.dialect import Dialect
+from paddock_fleet_server.domain.carts.adapters import Adapters
 from paddock_fleet_server.domain.carts.cart import Cart, Order
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.commands.command_states import (
@@ -28,12 +29,15 @@ from paddock_fleet_server.domain.records import (
 
 DRAFTED = "not sent"
 _NO_BROKER = "the server cannot reach the carts through the broker"
+_NOT_WRITTEN = "the cart's dialect could not write it; see the traffic"
 
 
 class CommandSender:
-    def __init__(self, facility: str, outbox: Outbox, alarms: Alarms, last_seq: int) -> None:
+    def __init__(
+        self, facility: str, outbox: Outbox, alarms: Alarms, adapters: Adapters, last_seq: int
+    ) -> None:
         self._facility, self._outbox, self._alarms = facility, outbox, alarms
-        self._last_seq = last_seq
+        self._adapters, self._last_seq = adapters, last_seq
         self._timed: dict[Order, Cart] = {}  # those for which the table has a repeat
 
     def draft(self, cart: str, name: str, args: Args, by: str, now: Now) -> Order:
@@ -77,14 +81,15 @@ class CommandSender:
     def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
         """Publish, unless a broadcast has, and start the time for an answer."""
         self._number(order, now)
-        if already_out or self._publish(cart, order, now):
+        if sent := already_out or self._publish(cart, order, now):
             order.sent_at_s, order.retries, order.session = now.s, 0, cart.session.number
             order.place = cart.position
             if order.record.name == CommandName.RESUME or order.record.args.get("course"):
                 cart.let_go_at_s = now.s
             self.fire(order, CommandEvent.PUBLISHED, None, now)
         else:
-            self.fire(order, CommandEvent.PUBLISH_FAILED, _NO_BROKER, now)
+            reason = _NOT_WRITTEN if sent is None else _NO_BROKER
+            self.fire(order, CommandEvent.PUBLISH_FAILED, reason, now)
             cart.waiting |= order.record.name in SETTINGS
         if _is_repeated(order):
             self._timed[order] = cart
@@ -95,8 +100,7 @@ class CommandSender:
         reached = {
             dialect.name
             for dialect in self._outbox.dialects
-            if dialect.traits.broadcast
-            and self._outbox.send(dialect, self._facility, BROADCAST, _wire(order), now)
+            if dialect.traits.broadcast and self._publish_in(dialect, None, order.record, now)
         }
         event = CommandEvent.PUBLISHED if reached else CommandEvent.PUBLISH_FAILED
         self.fire(order, event, None if reached else _NO_BROKER, now)
@@ -152,11 +156,28 @@ class CommandSender:
             numbering = Numbering(self._facility, self._last_seq)
             self._outbox.backlog.keep(numbering if order.repeat else order.record)
 
-    def _publish(self, cart: Cart, order: Order, now: Now) -> bool:
+    def _publish(self, cart: Cart, order: Order, now: Now) -> bool | None:
+        """Whether it left in each dialect that may be the cart's, or None if none could say it."""
         dialects = [cart.dialect] if cart.dialect else self._outbox.dialects
-        wire = _wire(order)
-        sent = [self._outbox.send(each, self._facility, cart.id, wire, now) for each in dialects]
-        return all(sent)
+        sent = {self._publish_in(each, cart, order.record, now) for each in dialects} - {None}
+        return all(sent) if sent else None
+
+    def _publish_in(
+        self, dialect: Dialect, cart: Cart | None, record: CommandRecord, now: Now
+    ) -> bool | None:
+        """While the broker seems to swallow all, a stop is still tried, but not called sent."""
+        outbox, receiver = self._outbox, (self._facility, record.cart)
+        in_doubt = self._facility in outbox.swallowed
+        if in_doubt and not (
+            record.name == STOP and outbox.first_this_second((dialect, receiver), now)
+        ):
+            return False
+        wire = Command(record.id, record.seq, record.name, record.args)
+        if cart is not None and dialect.name in self._adapters.makers:
+            sent = self._adapters.run(cart, dialect.name, lambda each: each.command(wire, now), now)
+        else:
+            sent = outbox.send(dialect, *receiver, wire, now)
+        return sent and not in_doubt
 
 
 def _is_repeated(order: Order) -> bool:
@@ -169,8 +190,3 @@ def _alarm_for_silence(cart: Cart, name: str, now: Now) -> Severity | None:
     if cart.stop_state is StopState.CONFIRMED and not cart.online:
         return None
     return Severity.WARNING if cart.parked(now.s) else Severity.CRITICAL
-
-
-def _wire(order: Order) -> Command:
-    record = order.record
-    return Command(record.id, record.seq, record.name, record.args)

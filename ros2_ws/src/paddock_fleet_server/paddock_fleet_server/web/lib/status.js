@@ -43,13 +43,20 @@ const STATES = {
   speed_unknown: { shape: "stale", word: "Speed unknown" },
   standing: { shape: "standing", word: "Standing" },
 };
+/**
+ * By dialect, what its vehicles are called if a stop only pauses them. The server fills it in.
+ * @type {Record<string, string | null>}
+ */
+const PAUSING = JSON.parse(
+  document.querySelector("meta[name=pausing-dialects]")?.getAttribute("content") ?? "{}",
+);
 export const PAUSE_WARNING =
-  "A VDA 5050 vehicle is only asked to pause. A pause is no safety stop: if people are in " +
-  "danger, use the stop button on the vehicle.";
+  `A ${Object.values(PAUSING).filter(Boolean).join(" or ")} vehicle is only asked to pause. ` +
+  "A pause is no safety stop: if people are in danger, use the stop button on the vehicle.";
 
 /** @param {{ dialect?: string | null }} cart */
 export function onlyPauses(cart) {
-  return cart.dialect?.startsWith("vda5050") ?? false;
+  return Boolean(PAUSING[cart.dialect ?? ""]);
 }
 
 /**

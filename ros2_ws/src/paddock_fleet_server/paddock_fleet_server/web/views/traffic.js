@@ -20,6 +20,7 @@ const REASONS = {
   duplicate: "Duplicate",
   regression: "Out of order",
   too_large: "Too large",
+  dialect_error: "Fault in the dialect",
   too_many_carts: "Too many carts",
   retired: "Retired cart",
   denied: "Wrong topic",
