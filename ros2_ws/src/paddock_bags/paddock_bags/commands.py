@@ -16,7 +16,7 @@ from rich.table import Table
 
 from paddock_bags.read import foreign_bags
 from paddock_bags.read.locate import Recording, locate
-from paddock_bags.record import pull
+from paddock_bags.record import pull, retention
 from paddock_bags.replay.watched_settings import watched
 from paddock_bags.store import catalogue
 from paddock_bags.store.run_folder import REPORT, ROBOT_YAML
@@ -95,7 +95,7 @@ def clean(
     removed, spared = [], {}
     with _refusals():
         runs = _runs(folder, config, changes)
-        for run, reason in catalogue.clean(runs, keep, dry_run):
+        for run, reason in retention.clean(runs, keep, dry_run):
             if reason:
                 spared[str(run.folder)] = reason
                 _notice(f"{run.folder} stays: {reason}")

@@ -8,12 +8,10 @@ from typing import Any
 
 from paddock_bags.store.bag_files import opened, unpacked_message
 from paddock_bags.store.decoding import Decoder, decoder
-from paddock_bags.store.mcap_file import MAX_RECORD_BYTES, McapFile
+from paddock_bags.store.mcap_file import McapFile
 from paddock_bags.store.storage import Storage, Stream
 from paddock_core.errors import InputError
 from paddock_ros.channels import Delivery, Topic
-
-__all__ = ["MAX_RECORD_BYTES", "BagReader", "Heard"]
 
 _PROGRESS_EVERY = 1024
 _JITTER_S = 1.0

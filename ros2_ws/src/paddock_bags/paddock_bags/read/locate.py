@@ -7,9 +7,8 @@ from pathlib import Path
 
 from paddock_bags.read.foreign_bags import describe
 from paddock_bags.store.bag_files import files_of, first_time_ns, in_order_of_time
-from paddock_bags.store.bag_metadata import METADATA
 from paddock_bags.store.catalogue import NewerFormatError, Run, read_run
-from paddock_bags.store.run_folder import BAG, DRAFT, ROBOT_YAML, RUN_INFO
+from paddock_bags.store.run_folder import BAG, DRAFT, METADATA, ROBOT_YAML, RUN_INFO
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.robot_yaml import load_settings

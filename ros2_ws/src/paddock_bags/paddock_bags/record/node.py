@@ -3,6 +3,8 @@
 import os
 
 from paddock_bags.record.recorder import Recorder, recorded_topics
+from paddock_core.plugins import plugin_names
+from paddock_missions.spec import load_spec
 from paddock_ros import topics
 from paddock_ros.node.diagnostics import publish_diagnostics
 from paddock_ros.node.host import now_s, publisher
@@ -21,12 +23,15 @@ def start(process: Process) -> None:
         for name, value in sorted(os.environ.items())
         if name.startswith(_ARGUMENT)
     }
-    recorder = Recorder(settings, publisher(node, topics.RUN_FOLDER), arguments, capped=True)
+    task = arguments.get("task", "")
+    own = load_spec(task).own_topics if task in plugin_names("mission") else ()
+    announce = publisher(node, topics.RUN_FOLDER)
+    recorder = Recorder(settings, announce, arguments, capped=True, own_topics=own)
 
     publish_diagnostics(process)
     started_s = now_s()
     inbox = Inbox(node, recorder.record)
-    for topic in recorded_topics(settings):
+    for topic in recorded_topics(settings, own):
         inbox.add(topic)
     recorder.start(started_s)
     process.cleanup.callback(lambda: recorder.close(now_s(), "interrupted"))

@@ -2,7 +2,7 @@
 
 import errno
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 from paddock_bags.record.bag_writer import BagWriter
 from paddock_bags.record.retention import PART_S, Retention
 from paddock_bags.store import run_folder
+from paddock_core.disk import sync
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.paths import runs_path
@@ -31,12 +32,13 @@ _WORTH_KEEPING: dict[Topic[Any], Callable[[Any], bool]] = {
 }
 
 
-def recorded_topics(settings: Settings) -> tuple[Topic[Any], ...]:
+def recorded_topics(settings: Settings, own: Collection[Topic[Any]] = ()) -> tuple[Topic[Any], ...]:
+    """`own` are the topics of a mission from another package."""
     # `photos/` holds an observation's pictures. The folder's name would make equal runs differ.
     left_out: set[Topic[Any]] = {topics.OBSERVATION, topics.RUN_FOLDER}
     if not settings.recorder.record_camera:
         left_out.add(topics.IMAGE)
-    return tuple(topic for topic in topics.TOPICS if topic not in left_out)
+    return tuple(topic for topic in (*topics.TOPICS, *own) if topic not in left_out)
 
 
 class Recorder:
@@ -48,11 +50,12 @@ class Recorder:
         announce: Callable[[str], None],
         launch_arguments: Mapping[str, str] = {},
         capped: bool = False,
+        own_topics: Collection[Topic[Any]] = (),
     ) -> None:
         """A recorder that may run for weeks is `capped` to `recorder.max_gb`."""
         self._settings = settings
         self._announce = announce
-        self._topics = recorded_topics(settings)
+        self._topics = recorded_topics(settings, own_topics)
         self._runs_dir = runs_path(settings).resolve()
         self._retention = Retention(self._runs_dir, settings.recorder.max_gb) if capped else None
         self._launch = {
@@ -217,7 +220,7 @@ class Recorder:
             self._bag = BagWriter(
                 draft / run_folder.BAG, self._topics, self._latched, _nanoseconds(now_s)
             )
-            run_folder.sync(draft / run_folder.ROBOT_YAML, draft / run_folder.RUN_INFO, draft)
+            sync(draft / run_folder.ROBOT_YAML, draft / run_folder.RUN_INFO, draft)
         finally:
             # Even with no bag, this run's photographs must not land among the last run's.
             self._publish_folder(draft)
@@ -227,7 +230,7 @@ class Recorder:
             self._folder = draft.rename(draft.with_name(draft.name.removeprefix(run_folder.DRAFT)))
             if self._bag:
                 self._bag.moved_to(self._folder / run_folder.BAG)
-            run_folder.sync(self._runs_dir)
+            sync(self._runs_dir)
         finally:
             self._announce(str(self._folder))
 

@@ -21,10 +21,12 @@ from mcap.writer import Writer
 from paddock_bags.read.locate import Recording, ordered_files
 from paddock_bags.store import run_folder
 from paddock_bags.store.bag_files import ZSTD, kind_of
-from paddock_bags.store.bag_metadata import METADATA, FileSpan, describe_streams
+from paddock_bags.store.bag_metadata import FileSpan, describe_streams
 from paddock_bags.store.catalogue import Run, read_run
 from paddock_bags.store.mcap_file import McapFile
+from paddock_bags.store.run_folder import METADATA
 from paddock_bags.store.storage import Definition, Stream
+from paddock_core.disk import sync
 from paddock_core.errors import InputError
 
 CUT_SHORT = "cut short: the recorder was killed, lost power, or was still running when copied"
@@ -120,7 +122,7 @@ def _rebuild(
         else:
             (drafts / file.name).replace(file)
             done.rebuilt.append(file.name)
-    run_folder.sync(files[0].parent)
+    sync(files[0].parent)
     done.messages = sum(survey.span.messages for survey in surveys)
     return [survey for survey in surveys if not survey.source.foreign]
 
@@ -133,7 +135,7 @@ def _set_aside(file: Path) -> Path:
         copy = file.with_name(f"{file.name}.{number}{ORIGINAL_SUFFIX}")
     if not copy.exists():
         shutil.copyfile(file, copy)
-    run_folder.sync(copy)
+    sync(copy)
     return copy
 
 
@@ -180,7 +182,7 @@ def _copy(file: Path, draft: Path) -> None:
         for number in sorted(source.streams.keys() - channels.keys()):
             declare(number, source.streams[number])
         writer.finish()  # type: ignore[no-untyped-call]
-    run_folder.sync(draft)
+    sync(draft)
 
 
 def _verify(draft: Path, survey: _Survey) -> None:

@@ -1,16 +1,24 @@
-"""Keeps what a vehicle records unattended within a size, by removing its oldest hours."""
+"""Removes old runs: on request, or to keep what a vehicle records unattended within a size."""
 
 import logging
+import os
+import shutil
 import socket
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from paddock_bags.store.catalogue import Run, clean, runs_in
-from paddock_bags.store.run_folder import DRAFT, has_additions
+from paddock_bags.store.catalogue import Run, newest, runs_in
+from paddock_bags.store.run_folder import BAG, DRAFT, RUN_INFO, Hold, has_additions
 from paddock_core.errors import InputError
 
 PART_S = 3600.0
 """A recording that no task needs whole goes on in a new folder after this long."""
 _LEAST_PARTS = 8
+# A recorder on another machine holds no lock here.
+_SPARED_FOR_S = 60.0
+# A simulated floor's robots, in `robots/SERIAL/RUN`, are a part of its run.
+_ROBOTS = "robots"
 _LOG = logging.getLogger(__name__)
 
 
@@ -42,3 +50,39 @@ class Retention:
     def _expires(self, run: Run) -> bool:
         in_place = run.info.get("expires_on") == self.place_of(run.folder)
         return in_place and not has_additions(run.folder)
+
+
+def clean(runs: list[Run], keep: int, rehearse: bool = False) -> Iterator[tuple[Run, str]]:
+    """Remove all but the newest, and yield each of them with why it was spared, if it was."""
+    for run in runs[: len(runs) - len(newest(runs, keep))]:
+        try:
+            with Hold(run.folder):
+                spared = _why_spare(run)
+                if not (spared or rehearse):
+                    _remove(run.folder)
+        except BlockingIOError:
+            spared = "it is being written"
+        except OSError as error:
+            raise InputError(f"{error.filename}: cannot be removed: {error.strerror}") from error
+        yield run, spared
+
+
+def _why_spare(run: Run) -> str:
+    if not run.info.get("ended") and time.time() - run.written_s() < _SPARED_FOR_S:
+        return "it was being written a moment ago"
+    if not (run.folder / BAG).is_dir():
+        return f"it has no {BAG} folder, so it may be no run"
+    for folder, _, names in os.walk(run.folder):
+        parts = Path(folder).relative_to(run.folder).parts
+        if RUN_INFO in names and parts and not (len(parts) == 3 and parts[0] == _ROBOTS):
+            return "it holds another run"
+    return ""
+
+
+def _remove(folder: Path) -> None:
+    """Its notes go last, so that a run that is half removed is still known for one."""
+    for part in sorted(
+        folder.iterdir(), key=lambda part: (part.name == RUN_INFO, part.name == BAG)
+    ):
+        shutil.rmtree(part) if part.is_dir() and not part.is_symlink() else part.unlink()
+    folder.rmdir()

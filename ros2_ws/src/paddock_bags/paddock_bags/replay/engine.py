@@ -15,19 +15,11 @@ from paddock_bags.store.catalogue import read_run
 from paddock_control.controller import Controller
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_missions.site_mission import route_mission
-from paddock_missions.task1.mission import Task1
-from paddock_missions.task2.mission import Task2
+from paddock_missions.spec import build_mission
 from paddock_ros import journal, topics
-from paddock_ros.component import Component
 from paddock_ros.journal import TICK, Page, Step, StepMaker
 
-COMPONENTS: dict[str, Callable[[Settings], Component]] = {
-    "motion_controller": Controller,
-    "task1": Task1,
-    "task2": Task2,
-    "route": route_mission,
-}
+_CONTROLLER = "motion_controller"
 TOLERANCE = 1e-6
 """Another processor may round a sine differently."""
 
@@ -71,25 +63,27 @@ def _earlier_runs(recording: Recording) -> list[Path]:
     return runs[:-1]
 
 
-class _Understudy:
+class _Replica:
     """Today's component in the place of a recorded one."""
 
-    def __init__(self, component: Component) -> None:
-        self.component = component
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.component = (
+            Controller(settings) if name == _CONTROLLER else build_mission(name, settings)
+        )
         self.next_page = 0
         self._maker = StepMaker()
-        self._channels = {channel.name: channel for channel in component.inputs}
+        self._channels = {channel.name: channel for channel in self.component.inputs}
 
     def answer(self, step: Step) -> Any:
         if step.channel == TICK:
-            channel, value, said = None, None, self.component.tick(step.now_s)
+            channel, value, outputs = None, None, self.component.tick(step.now_s)
         elif channel := self._channels.get(step.channel):
             value = step.value_for(channel)
-            said = self.component.receive(channel, value, step.now_s)
+            outputs = self.component.receive(channel, value, step.now_s)
         else:
             return []
-        said_plainly = self._maker.step(channel, value, step.now_s, said).outputs
-        return msgspec.msgpack.decode(journal.pack(said_plainly)) if said_plainly else []
+        plain = self._maker.step(channel, value, step.now_s, outputs).outputs
+        return msgspec.msgpack.decode(journal.pack(plain)) if plain else []
 
 
 class _Session:
@@ -98,15 +92,15 @@ class _Session:
     ) -> None:
         self.warnings: list[str] = []
         self._settings, self._tolerance, self._on_progress = settings, tolerance, on_progress
-        self._cast: dict[str, _Understudy | None] = {}
+        self._replicas: dict[str, _Replica | None] = {}
 
     def play(self, files: Sequence[Path]) -> Findings:
         findings = Findings()
         bag = BagReader(files, [topics.JOURNAL])
         for t, page in self._pages(bag):
             self._on_progress(t)
-            if understudy := self._understudy(page, t):
-                self._compare(understudy, page, (bag.start_ns or 0) / 1e9, findings)
+            if replica := self._replica(page, t):
+                self._compare(replica, page, (bag.start_ns or 0) / 1e9, findings)
         findings.warnings += bag.problems
         return findings
 
@@ -123,28 +117,29 @@ class _Session:
             except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 raise InputError(f"{topics.JOURNAL.name} at {heard.t:.1f} s: {error}") from error
 
-    def _understudy(self, page: Page, t: float) -> _Understudy | None:
+    def _replica(self, page: Page, t: float) -> _Replica | None:
         name = page.component
-        if page.number == 0 and name in COMPONENTS:
-            self._cast[name] = _Understudy(COMPONENTS[name](self._settings))
-        elif name not in self._cast:
-            why = "its journal's beginning is missing" if name in COMPONENTS else "it is unknown"
-            self._drop(name, f"{name} is not replayed: {why}")
-        if understudy := self._cast[name]:
-            if page.number == understudy.next_page:
-                understudy.next_page += 1
-                return understudy
+        if page.number == 0:
+            try:
+                self._replicas[name] = _Replica(name, self._settings)
+            # Such as a mission or a tracker whose package is not installed here.
+            except InputError as error:
+                raise InputError(f"{name} cannot be replayed: {error}") from error
+        elif name not in self._replicas:
+            self._drop(name, f"{name} is not replayed: its journal's beginning is missing")
+        if replica := self._replicas[name]:
+            if page.number == replica.next_page:
+                replica.next_page += 1
+                return replica
             self._drop(name, f"{name} is replayed only to {t:.1f} s, where its journal has a gap")
         return None
 
     def _drop(self, name: str, why: str) -> None:
-        self._cast[name] = None
+        self._replicas[name] = None
         self.warnings.append(why)
 
-    def _compare(
-        self, understudy: _Understudy, page: Page, start_s: float, findings: Findings
-    ) -> None:
-        name, period_s = page.component, understudy.component.period_s
+    def _compare(self, replica: _Replica, page: Page, start_s: float, findings: Findings) -> None:
+        name, period_s = page.component, replica.component.period_s
         findings.compared.setdefault(name, 0)
 
         def differ(step: Step, *what: Any) -> None:
@@ -156,20 +151,20 @@ class _Session:
             if period_s != page.period_s:
                 differ(step, "its ticks", "period_s", page.period_s, period_s)
             try:
-                said = understudy.answer(step)
+                outputs = replica.answer(step)
             except InputError:
                 raise
             # Once it has gone another way, a recorded answer may meet a question it never asked.
             except Exception as error:
                 differ(step, "an error", "", NOTHING, repr(error))
-                self._cast[name] = None
+                self._replicas[name] = None
                 return
             if name in findings.differences:
                 continue
-            if found := self._first_mismatch(step.outputs, said):
+            if found := self._first_mismatch(step.outputs, outputs):
                 differ(step, *found)
             else:
-                findings.compared[name] += len(said)
+                findings.compared[name] += len(outputs)
 
     def _first_mismatch(self, recorded: Any, replayed: Any) -> tuple[str, str, Any, Any] | None:
         for old, new in zip_longest(recorded, replayed):

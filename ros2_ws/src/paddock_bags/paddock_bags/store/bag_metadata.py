@@ -14,7 +14,6 @@ from paddock_bags.store.storage import Stream
 from paddock_ros import cdr
 from paddock_ros.channels import Delivery, Topic
 
-METADATA = "metadata.yaml"
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 
 

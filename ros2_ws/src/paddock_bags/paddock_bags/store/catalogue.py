@@ -1,22 +1,15 @@
-"""The runs in a folder: which there are, which is being written, and removing the oldest."""
+"""The runs in a folder: which there are, and which is being written."""
 
 import os
-import shutil
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from paddock_bags.store.run_folder import BAG, CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, Hold
+from paddock_bags.store.run_folder import CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, Hold
 from paddock_core.errors import InputError
 from paddock_core.text_file import parse_yaml, read_text
-
-# A recorder on another machine holds no lock here.
-_SPARED_FOR_S = 60.0
-# A simulated floor's robots, in `robots/SERIAL/RUN`, are a part of its run.
-_ROBOTS = "robots"
 
 
 class State(StrEnum):
@@ -118,39 +111,3 @@ def parts_with(folder: Path) -> list[Path]:
         parts[name] = parts[before] if goes_on else []
         parts[name].append(run.folder)
     return parts.get(folder.name, [folder])
-
-
-def clean(runs: list[Run], keep: int, rehearse: bool = False) -> Iterator[tuple[Run, str]]:
-    """Remove all but the newest, and yield each of them with why it was spared, if it was."""
-    for run in runs[: len(runs) - len(newest(runs, keep))]:
-        try:
-            with Hold(run.folder):
-                spared = _why_spare(run)
-                if not (spared or rehearse):
-                    _remove(run.folder)
-        except BlockingIOError:
-            spared = "it is being written"
-        except OSError as error:
-            raise InputError(f"{error.filename}: cannot be removed: {error.strerror}") from error
-        yield run, spared
-
-
-def _why_spare(run: Run) -> str:
-    if not run.info.get("ended") and time.time() - run.written_s() < _SPARED_FOR_S:
-        return "it was being written a moment ago"
-    if not (run.folder / BAG).is_dir():
-        return f"it has no {BAG} folder, so it may be no run"
-    for folder, _, names in os.walk(run.folder):
-        parts = Path(folder).relative_to(run.folder).parts
-        if RUN_INFO in names and parts and not (len(parts) == 3 and parts[0] == _ROBOTS):
-            return "it holds another run"
-    return ""
-
-
-def _remove(folder: Path) -> None:
-    """Its notes go last, so that a run that is half removed is still known for one."""
-    for part in sorted(
-        folder.iterdir(), key=lambda part: (part.name == RUN_INFO, part.name == BAG)
-    ):
-        shutil.rmtree(part) if part.is_dir() and not part.is_symlink() else part.unlink()
-    folder.rmdir()

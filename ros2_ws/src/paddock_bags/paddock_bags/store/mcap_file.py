@@ -1,7 +1,7 @@
 """Reads an MCAP file from its start, one chunk at a time, whether it is whole or not.
 
-The `mcap` library gives up a chunk that is cut, and takes longer to unpack a message than
-`bag-debug` may take to explain it.
+The `mcap` library gives up a chunk that is cut, and stops at one that is damaged. On whole files
+it makes `bag-debug` over a quarter slower: see `benchmarks/bag_debug.py`.
 """
 
 import io

@@ -12,20 +12,14 @@ from pathlib import Path
 
 import yaml
 
-from paddock_core.disk import sync as sync
 from paddock_core.disk import write_whole
 
 FORMAT_VERSION = 1
-RUN_INFO, ROBOT_YAML, BAG, PHOTOS, PATH_PLOT = (
-    "run_info.yaml",
-    "robot.yaml",
-    "bag",
-    "photos",
-    "path.png",
-)
+RUN_INFO, ROBOT_YAML, PHOTOS = "run_info.yaml", "robot.yaml", "photos"
+BAG, METADATA = "bag", "metadata.yaml"
+PATH_PLOT, REPORT = "path.png", "report.html"
 DRAFT = "."
 """Begins the name of a folder until it is a whole run, so that a kill leaves no half of one."""
-REPORT = "report.html"
 CONTINUED = "continued in the next folder"
 """The `end_reason` of a part of a long recording."""
 _NEW = ".new"
