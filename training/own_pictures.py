@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paddock_bags.read.bag_reader import BagReader
-from paddock_bags.store.run_folder import BAG, PHOTOS, RUN_INFO
+from paddock_bags.run_folder import BAG, PHOTOS, RUN_INFO
 from paddock_core.arena.layout_rules import parse_number, parse_whole
 from paddock_core.errors import InputError
 from paddock_core.text_file import parse_yaml, read_text

@@ -10,8 +10,8 @@ from course_rig import Vehicle, course, site
 from typer.testing import CliRunner
 
 from paddock_bags import commands, debug_cli
+from paddock_bags.record.crash_safe_file import SealedFile
 from paddock_bags.record.recorder import Recorder, recorded_topics
-from paddock_bags.record.sealed_file import SealedFile
 from paddock_core.arena.layout_file import parse_arena
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed

@@ -14,12 +14,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from paddock_bags.read import foreign_bags
+from paddock_bags.read import catalogue, foreign_bags
 from paddock_bags.read.locate import Recording, locate
 from paddock_bags.record import pull, retention
 from paddock_bags.replay.watched_settings import watched
-from paddock_bags.store import catalogue
-from paddock_bags.store.run_folder import REPORT, ROBOT_YAML
+from paddock_bags.run_folder import REPORT, ROBOT_YAML
 from paddock_bags.terminal import plain, reading
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings

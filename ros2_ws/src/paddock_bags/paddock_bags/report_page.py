@@ -14,7 +14,7 @@ from paddock_bags.explain.report import Report, report
 from paddock_bags.explain.series import MAX_PHOTO_BYTES
 from paddock_bags.figures.plot import draw_analysis
 from paddock_bags.figures.series import draw_series
-from paddock_bags.store.run_folder import PHOTOS
+from paddock_bags.run_folder import PHOTOS
 from paddock_bags.terminal import printable
 from paddock_core.errors import InputError
 

@@ -11,11 +11,11 @@ from mcap.writer import Writer
 from staged_run import Stage, info, read_files, read_with_all
 from typer.testing import CliRunner
 
+from paddock_bags import run_folder
 from paddock_bags.commands import app
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.record import repair
-from paddock_bags.record.sealed_file import SEAL
-from paddock_bags.store import run_folder
+from paddock_bags.record.crash_safe_file import SEAL
 from paddock_ros import topics
 
 

@@ -10,9 +10,9 @@ from rosbags.typesys import Stores, get_typestore
 from staged_run import Stage
 
 from paddock_bags.read.bag_reader import BagReader
+from paddock_bags.read.decoding import decoder
 from paddock_bags.read.locate import locate
-from paddock_bags.store.decoding import decoder
-from paddock_bags.store.storage import Definition
+from paddock_bags.read.storage import Definition
 from paddock_core.signals import Health, Level, LogLine
 from paddock_ros import cdr, topics
 

@@ -17,9 +17,9 @@ from typer.testing import CliRunner
 from paddock_bags import commands
 from paddock_bags.explain.analysis import Analysis
 from paddock_bags.explain.timeline import Selection
+from paddock_bags.read import bag_files
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import locate
-from paddock_bags.store import bag_files
 from paddock_core.errors import InputError
 from paddock_ros import topics
 

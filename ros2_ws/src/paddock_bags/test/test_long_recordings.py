@@ -10,11 +10,10 @@ import staged_run
 from staged_run import Stage, info
 from typer.testing import CliRunner
 
-from paddock_bags import commands
+from paddock_bags import commands, run_folder
+from paddock_bags.read.catalogue import parts_with, runs_in
 from paddock_bags.read.locate import locate
 from paddock_bags.record.recorder import Recorder
-from paddock_bags.store import run_folder
-from paddock_bags.store.catalogue import parts_with, runs_in
 from paddock_core.mission import Outcome
 from paddock_core.signals import Velocity
 from paddock_ros import cdr, topics

@@ -14,7 +14,7 @@ from staged_run import ARENA, Stage, info, read_files, read_with_all, read_with_
 
 from paddock_bags.read.locate import locate
 from paddock_bags.record.recorder import recorded_topics
-from paddock_bags.store.run_folder import describe_checkout, make_run_folder
+from paddock_bags.run_folder import describe_checkout, make_run_folder
 from paddock_core.errors import InputError
 from paddock_core.mission import Outcome
 from paddock_core.settings import Settings

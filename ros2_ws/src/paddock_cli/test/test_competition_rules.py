@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from paddock_bags.store import run_folder
+from paddock_bags import run_folder
 
 COURSE = Path(__file__).parents[4] / "sim/courses/demo.json"
 GEOMETRIC = ("--perception", "geometric")

@@ -8,7 +8,7 @@ from typing import Any
 from paddock_bags.figures.plot import draw_run
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import locate
-from paddock_bags.store.run_folder import PATH_PLOT
+from paddock_bags.run_folder import PATH_PLOT
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 import yaml
 
-from paddock_bags.store.run_folder import replace_text
+from paddock_bags.run_folder import replace_text
 from paddock_core.geometry import Pose
 from paddock_core.signals import StampedPose
 from paddock_ros import standard

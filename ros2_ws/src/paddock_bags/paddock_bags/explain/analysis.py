@@ -8,13 +8,13 @@ from paddock_bags.explain import (
     displacement,
     drift,
     faults,
-    gauges,
-    mishaps,
+    incidents,
     narrator,
     progress,
-    route_log,
+    route,
+    sensor_stats,
     series,
-    task2_log,
+    task2,
 )
 from paddock_bags.explain.timeline import Selection, Timeline, explained
 from paddock_bags.read.bag_reader import BagReader, Heard
@@ -42,25 +42,25 @@ class Analysis:
         self.selection = selection
         self.notes = read_notes(recording)
         self.timeline = Timeline(selection)
-        self.mishaps = mishaps.Mishaps(self.timeline.add)
+        self.mishaps = incidents.Mishaps(self.timeline.add)
         self.faults = faults.Faults(self.timeline.add, self.mishaps.note)
         self.progress = progress.Progress()
         self.drift = drift.Drift()
-        self.gauges = gauges.Gauges()
-        self.sprint = task2_log.SprintLog()
-        self.route = route_log.RouteLog()
+        self.gauges = sensor_stats.Gauges()
+        self.sprint = task2.SprintLog()
+        self.route = route.RouteLog()
         self.series = series.Series(selection) if with_series else None
         pushes = displacement.Displacement(self.mishaps.report, self.notes.settings)
         interests: list[tuple[Iterable[Topic[Any]], Callable[[Heard], None]]] = [
             (narrator.TELLERS, narrator.Narrator(self.timeline.add).hear),
-            (mishaps.WATCHED, self.mishaps.hear),
+            (incidents.WATCHED, self.mishaps.hear),
             (faults.WATCHED, self.faults.hear),
             (displacement.WATCHED, pushes.hear),
             (progress.WATCHED, self.progress.hear),
             (drift.WATCHED, self.drift.hear),
-            (gauges.WATCHED, self.gauges.hear),
-            (task2_log.WATCHED, self.sprint.hear),
-            (route_log.WATCHED, self.route.hear),
+            (sensor_stats.WATCHED, self.gauges.hear),
+            (task2.WATCHED, self.sprint.hear),
+            (route.WATCHED, self.route.hear),
             *([(series.WATCHED, self.series.hear)] if self.series else []),
         ]
         listeners = defaultdict(list)

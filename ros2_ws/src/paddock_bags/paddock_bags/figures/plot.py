@@ -7,7 +7,7 @@ from textwrap import shorten
 from paddock_bags.explain.analysis import Analysis
 from paddock_bags.explain.timeline import Selection
 from paddock_bags.read.locate import locate
-from paddock_bags.store.run_folder import PATH_PLOT
+from paddock_bags.run_folder import PATH_PLOT
 from paddock_core.arena.layout import Arena
 from paddock_core.arena.plan import Leg, Plan, Unreachable
 from paddock_core.arena.start import task1_zone
@@ -29,7 +29,7 @@ def draw_arena(
     settings: Settings | None = None,
 ) -> None:
     """Write a PNG. `targets` gives the reported symbol by obstacle id, and `settings` the zone."""
-    from paddock_bags.figures.arena import ArenaFigure
+    from paddock_bags.figures.task1 import ArenaFigure
 
     plan = plan or Plan()
     figure = ArenaFigure(title, vehicle, task1_zone(settings or Settings()))

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from paddock_bags.explain.route_log import RouteLog
-from paddock_bags.figures.arena import BLUE, GREEN, GREY, INK, ORANGE, save_png
+from paddock_bags.explain.route import RouteLog
+from paddock_bags.figures.task1 import BLUE, GREEN, GREY, INK, ORANGE, save_png
 from paddock_bags.terminal import printable
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose

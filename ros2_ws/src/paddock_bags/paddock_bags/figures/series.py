@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from paddock_bags.explain.series import Series
-from paddock_bags.figures.arena import BLUE, GREEN, GREY, ORANGE, PINK, RED, save_png
+from paddock_bags.figures.task1 import BLUE, GREEN, GREY, ORANGE, PINK, RED, save_png
 
 _COLOURS = BLUE, ORANGE, GREEN, PINK
 # These have no value while there is nothing to measure, and a line would bridge that.

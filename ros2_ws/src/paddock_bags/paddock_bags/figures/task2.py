@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon, Rectangle
 
-from paddock_bags.explain.task2_log import SprintLog
-from paddock_bags.figures.arena import BLUE, GREY, INK, save_png
+from paddock_bags.explain.task2 import SprintLog
+from paddock_bags.figures.task1 import BLUE, GREY, INK, save_png
 from paddock_core.arena import task2
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from paddock_bags.store.bag_files import opened, unpacked_message
-from paddock_bags.store.decoding import Decoder, decoder
-from paddock_bags.store.mcap_file import McapFile
-from paddock_bags.store.storage import Storage, Stream
+from paddock_bags.read.bag_files import opened, unpacked_message
+from paddock_bags.read.decoding import Decoder, decoder
+from paddock_bags.read.mcap_file import McapFile
+from paddock_bags.read.storage import Storage, Stream
 from paddock_core.errors import InputError
 from paddock_ros.channels import Delivery, Topic
 

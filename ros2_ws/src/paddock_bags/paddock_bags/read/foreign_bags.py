@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from paddock_bags.store.bag_files import ZSTD, files_of, files_of_kind, kind_of
-from paddock_bags.store.run_folder import METADATA, RUN_INFO
+from paddock_bags.read.bag_files import ZSTD, files_of, files_of_kind, kind_of
+from paddock_bags.run_folder import METADATA, RUN_INFO
 from paddock_core.errors import InputError
 from paddock_core.text_file import parse_yaml, read_text
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from paddock_bags.read.bag_files import files_of, first_time_ns, in_order_of_time
+from paddock_bags.read.catalogue import NewerFormatError, Run, read_run
 from paddock_bags.read.foreign_bags import describe
-from paddock_bags.store.bag_files import files_of, first_time_ns, in_order_of_time
-from paddock_bags.store.catalogue import NewerFormatError, Run, read_run
-from paddock_bags.store.run_folder import BAG, DRAFT, METADATA, ROBOT_YAML, RUN_INFO
+from paddock_bags.run_folder import BAG, DRAFT, METADATA, ROBOT_YAML, RUN_INFO
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.robot_yaml import load_settings

@@ -7,9 +7,9 @@ from typing import Any
 
 from mcap.writer import Writer
 
-from paddock_bags.record.sealed_file import SealedFile
-from paddock_bags.store.bag_metadata import FileSpan, dump_metadata, qos_profiles
-from paddock_bags.store.run_folder import METADATA, replace_text
+from paddock_bags.record.bag_metadata import FileSpan, dump_metadata, qos_profiles
+from paddock_bags.record.crash_safe_file import SealedFile
+from paddock_bags.run_folder import METADATA, replace_text
 from paddock_core.disk import sync
 from paddock_ros import cdr
 from paddock_ros.channels import Topic

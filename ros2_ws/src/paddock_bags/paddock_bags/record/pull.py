@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from paddock_bags.store.catalogue import Run, newest, read_run, runs_in
-from paddock_bags.store.run_folder import RUN_INFO
+from paddock_bags.read.catalogue import Run, newest, read_run, runs_in
+from paddock_bags.run_folder import RUN_INFO
 from paddock_core.errors import InputError
 
 _SILENT_FOR_S = 60

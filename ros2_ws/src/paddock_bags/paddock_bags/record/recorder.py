@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from paddock_bags import run_folder
 from paddock_bags.record.bag_writer import BagWriter
 from paddock_bags.record.retention import PART_S, Retention
-from paddock_bags.store import run_folder
 from paddock_core.disk import sync
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings

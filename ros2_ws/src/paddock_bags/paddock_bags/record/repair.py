@@ -18,14 +18,14 @@ from mcap.reader import make_reader
 from mcap.records import Attachment, Metadata
 from mcap.writer import Writer
 
+from paddock_bags import run_folder
+from paddock_bags.read.bag_files import ZSTD, kind_of
+from paddock_bags.read.catalogue import Run, read_run
 from paddock_bags.read.locate import Recording, ordered_files
-from paddock_bags.store import run_folder
-from paddock_bags.store.bag_files import ZSTD, kind_of
-from paddock_bags.store.bag_metadata import FileSpan, describe_streams
-from paddock_bags.store.catalogue import Run, read_run
-from paddock_bags.store.mcap_file import McapFile
-from paddock_bags.store.run_folder import METADATA
-from paddock_bags.store.storage import Definition, Stream
+from paddock_bags.read.mcap_file import McapFile
+from paddock_bags.read.storage import Definition, Stream
+from paddock_bags.record.bag_metadata import FileSpan, describe_streams
+from paddock_bags.run_folder import METADATA
 from paddock_core.disk import sync
 from paddock_core.errors import InputError
 

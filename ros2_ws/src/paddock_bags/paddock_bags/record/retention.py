@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from paddock_bags.store.catalogue import Run, newest, runs_in
-from paddock_bags.store.run_folder import BAG, DRAFT, RUN_INFO, Hold, has_additions
+from paddock_bags.read.catalogue import Run, newest, runs_in
+from paddock_bags.run_folder import BAG, DRAFT, RUN_INFO, Hold, has_additions
 from paddock_core.errors import InputError
 
 PART_S = 3600.0

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
+from paddock_bags.read.bag_files import files_of
 from paddock_bags.read.bag_reader import BagReader
+from paddock_bags.read.catalogue import read_run
 from paddock_bags.read.locate import Recording
 from paddock_bags.replay.difference import NOTHING, Difference, Findings, mismatch
-from paddock_bags.store.bag_files import files_of
-from paddock_bags.store.catalogue import read_run
 from paddock_control.controller import Controller
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings

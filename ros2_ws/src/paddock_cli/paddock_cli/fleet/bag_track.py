@@ -3,11 +3,11 @@
 import math
 from pathlib import Path
 
+from paddock_bags.read.bag_files import files_of
 from paddock_bags.read.bag_reader import BagReader
+from paddock_bags.read.catalogue import parts_with
 from paddock_bags.read.foreign_bags import describe
 from paddock_bags.read.locate import locate
-from paddock_bags.store.bag_files import files_of
-from paddock_bags.store.catalogue import parts_with
 from paddock_core.errors import InputError
 from paddock_maps.track import Logbook
 from paddock_ros.channels import Topic

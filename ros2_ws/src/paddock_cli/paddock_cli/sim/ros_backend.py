@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from paddock_bags.store.run_folder import RUN_INFO
+from paddock_bags.run_folder import RUN_INFO
 from paddock_cli.launch.launch_file import find_launch_file, read_launch_file
 from paddock_cli.launch.nodes import Nodes
 from paddock_core.errors import InputError

@@ -18,7 +18,7 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
-from paddock_bags.store.run_folder import ROBOT_YAML
+from paddock_bags.run_folder import ROBOT_YAML
 from paddock_cli.options import notices, screen
 from paddock_cli.sim.command import Backend, setup_keys
 from paddock_cli.sim.ros_backend import run_on_ros

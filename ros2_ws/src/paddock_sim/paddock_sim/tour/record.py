@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from paddock_bags.record.recorder import Recorder
-from paddock_bags.store.run_folder import replace_text
+from paddock_bags.run_folder import replace_text
 from paddock_core.geometry import Point
 from paddock_core.settings.change import changed
 from paddock_core.signals import Odometry, StampedPose, Transforms

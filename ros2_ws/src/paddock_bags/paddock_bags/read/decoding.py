@@ -8,8 +8,8 @@ from typing import Any
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from paddock_bags.store.sqlite_file import UNDEFINED
-from paddock_bags.store.storage import Definition
+from paddock_bags.read.sqlite_file import UNDEFINED
+from paddock_bags.read.storage import Definition
 from paddock_ros import cdr
 from paddock_ros.codec import Codec
 

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 import zstandard
 
-from paddock_bags.store.mcap_file import MAX_RECORD_BYTES, McapFile
-from paddock_bags.store.run_folder import BAG
-from paddock_bags.store.sqlite_file import SqliteFile
-from paddock_bags.store.storage import Storage
+from paddock_bags.read.mcap_file import MAX_RECORD_BYTES, McapFile
+from paddock_bags.read.sqlite_file import SqliteFile
+from paddock_bags.read.storage import Storage
+from paddock_bags.run_folder import BAG
 from paddock_core.errors import InputError
 
 ZSTD = ".zstd"

@@ -19,7 +19,7 @@ from mcap.data_stream import ReadDataStream
 from mcap.opcode import Opcode
 from mcap.records import Channel, Schema
 
-from paddock_bags.store.storage import Definition, Storage, Stored, Stream
+from paddock_bags.read.storage import Definition, Storage, Stored, Stream
 from paddock_core.errors import InputError
 
 MAGIC = b"\x89MCAP0\r\n"

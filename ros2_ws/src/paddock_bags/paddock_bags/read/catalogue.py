@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from paddock_bags.store.run_folder import CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, Hold
+from paddock_bags.run_folder import CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, Hold
 from paddock_core.errors import InputError
 from paddock_core.text_file import parse_yaml, read_text
 

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Generator
 from contextlib import closing
 
-from paddock_bags.store.storage import Definition, Storage, Stored, Stream
+from paddock_bags.read.storage import Definition, Storage, Stored, Stream
 from paddock_core.errors import InputError
 
 UNDEFINED = "unknown"
