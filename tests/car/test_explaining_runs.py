@@ -10,7 +10,7 @@ from course_rig import Vehicle, course, site
 from typer.testing import CliRunner
 
 from paddock_bags import commands, debug_cli
-from paddock_bags.record.crash_safe_file import SealedFile
+from paddock_bags.record.crash_safe_file import CrashSafeFile
 from paddock_bags.record.recorder import Recorder, recorded_topics
 from paddock_core.arena.layout_file import parse_arena
 from paddock_core.settings import Settings
@@ -109,14 +109,14 @@ def test_a_lost_fix_is_the_first_thing_that_went_wrong_on_a_route(tmp_path):
 
 
 def test_a_disk_that_fills_in_mid_run_ends_the_recording_and_not_the_run(tmp_path, monkeypatch):
-    write, person = SealedFile._write_at_end, ScriptedTablet(None, Settings().task1)
+    write, person = CrashSafeFile._write_at_end, ScriptedTablet(None, Settings().task1)
 
     def write_while_there_is_room(file, data):
         if person.time_s > 2 and len(data) > 100:
             raise OSError(errno.ENOSPC, "No space left on device")
         write(file, data)
 
-    monkeypatch.setattr(SealedFile, "_write_at_end", write_while_there_is_room)
+    monkeypatch.setattr(CrashSafeFile, "_write_at_end", write_while_there_is_room)
     folder = record(tmp_path, "task2", tablet=lambda *_: person)
     stage = stage_of(changed(Settings(), {"sim.task": "task2"}))
     assert judge(stage, read_log(stage, folder), person).outcome == "complete"

@@ -8,7 +8,7 @@ from typing import Any
 from mcap.writer import Writer
 
 from paddock_bags.record.bag_metadata import FileSpan, dump_metadata, qos_profiles
-from paddock_bags.record.crash_safe_file import SealedFile
+from paddock_bags.record.crash_safe_file import CrashSafeFile
 from paddock_bags.run_folder import METADATA, replace_text
 from paddock_core.disk import sync
 from paddock_ros import cdr
@@ -67,7 +67,7 @@ class BagWriter:
     def _open_file(self, now_ns: int) -> None:
         self._span = FileSpan(f"bag_{len(self._spans)}.mcap", now_ns, now_ns)
         self._spans.append(self._span)
-        self._file = SealedFile(self._folder / self._span.name)
+        self._file = CrashSafeFile(self._folder / self._span.name)
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2", library="paddock")
         schemas = {

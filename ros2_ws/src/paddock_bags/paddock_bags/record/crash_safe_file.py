@@ -23,7 +23,7 @@ def _seal() -> bytes:
 SEAL = _seal()
 
 
-class SealedFile(BytesIO):
+class CrashSafeFile(BytesIO):
     """Gathers the MCAP writer's bytes. `flush` puts them, and a new seal, over the old seal."""
 
     def __init__(self, path: Path) -> None:
