@@ -9,6 +9,7 @@ TASK1 = MissionSpec[Any](
     summary="Visit each obstacle and read its card.",
     mission="paddock_missions.task1.mission:Task1",
     components=SEEING | {Node.PLANNER},
+    launch="task1",
     state=topics.TASK1_STATE,
     batched=(
         *(topics.ODOM, topics.SIGHTINGS, topics.SURPRISES, topics.SERIAL_LINK),
@@ -16,28 +17,39 @@ TASK1 = MissionSpec[Any](
     ),
     stage="paddock_sim.task1.stage:Task1Stage",
     scorer="paddock_sim.task1.score:score",
+    explanation="paddock_bags.explain.task1:Task1Explanation",
+    figure="paddock_bags.figures.task1:draw",
 )
 TASK2 = MissionSpec[Any](
     summary="Sprint round two obstacles and park.",
     mission="paddock_missions.task2.mission:Task2",
     components=SEEING,
+    launch="task2",
     state=topics.TASK2_STATE,
     stage="paddock_sim.task2.stage:Task2Stage",
     scorer="paddock_sim.task2.score:score",
     sweep_page="paddock_sim.task2.page:page",
+    explanation="paddock_bags.explain.task2:Task2Explanation",
+    figure="paddock_bags.figures.task2:draw",
 )
 ROUTE = MissionSpec[Any](
     summary="Follow a course of a fleet's map.",
     mission="paddock_missions.route.mission:Route",
     components=DRIVING | {Node.FLEET_BRIDGE},
+    launch="route",
     state=topics.ROUTE_STATE,
-    site="paddock_sim.route.site:CourseSite",
+    stage=None,
+    explanation="paddock_bags.explain.route:RouteExplanation",
+    figure="paddock_bags.figures.route:draw",
 )
 TOUR = MissionSpec[Any](
     summary="Serve a cycle of stops on a floor that robots share.",
     mission="paddock_missions.tour.mission:Tour",
     components=ROUTE.components,
+    launch="route",
     state=topics.ROUTE_STATE,
     latched="paddock_missions.tour.own_map:own_map",
-    site="paddock_sim.tour.site:FloorSite",
+    stage=None,
+    explanation=ROUTE.explanation,
+    figure=ROUTE.figure,
 )

@@ -65,12 +65,15 @@ class MissionSpec(Generic[StageT]):
     scorer: Ref[Callable[[StageT, Evidence], Score]] = no_further_rules
     sweep_page: Ref[Callable[[Sequence[Trial[StageT]]], str]] | None = None
     """The HTML of a page about a whole sweep."""
-    site: str = ""
 
     explanation: Ref[Callable[[], Explanation]] | None = None
     """What `bag-debug` says of it, beyond what it says of any run."""
     figure: Ref[Figure] | None = None
     """By default the picture of a run shows the driven path."""
+
+    def __post_init__(self) -> None:
+        if self.launch == "mission" and self.components - {Node.PLANNER} not in (DRIVING, SEEING):
+            raise InputError("components must be DRIVING or SEEING, with or without Node.PLANNER")
 
 
 def resolve(ref: Ref[T]) -> T:

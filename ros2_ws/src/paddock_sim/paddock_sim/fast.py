@@ -58,7 +58,8 @@ class Car:
             Node.MISSION: lambda own: mission or build_mission(sim.task, own),
             Node.TABLET_BRIDGE: TabletBridge,
         }
-        wanted = load_spec(sim.task).components
+        self._spec = load_spec(sim.task)
+        wanted = self._spec.components
         self.parts = {node: build(settings) for node, build in builders.items() if node in wanted}
         self.controller, self.mission = self.parts[Node.CONTROLLER], self.parts[Node.MISSION]
         self._camera = SimulatedCamera(settings, blocks) if Node.CAMERA in wanted else None
@@ -97,7 +98,7 @@ class Car:
         bus.subscribe(photos.SAVE, lambda shot: bus.publish(photos.SAVED, photo_files.save(shot)))
         bus.subscribe(photos.TILE, photo_files.tile)
         bus.subscribe(topics.RUN_FOLDER, folders.append)
-        recorder = record_bus(bus, self.stage.settings)
+        recorder = record_bus(bus, self.stage.settings, self._spec.own_topics)
         try:
             with closing(TruthLog(self.stage.symbols)) as truth_log:
                 # With no room for a run's folder, the recorder announces none.

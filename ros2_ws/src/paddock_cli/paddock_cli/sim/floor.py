@@ -14,7 +14,6 @@ from rich.table import Table
 from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
 from paddock_cli.sim.command import Out
 from paddock_core.errors import InputError
-from paddock_core.settings.change import changed
 
 if TYPE_CHECKING:
     from paddock_sim.tour.score import FloorScore
@@ -51,6 +50,7 @@ def floor(
             raise InputError(f"{flag} is {value:g}, outside its range of {low:g} to {high:g}")
     flags = {
         "sim.seed": seed,
+        "route.mission": "tour",
         "site.map": map_file and str(map_file),
         "recorder.runs_dir": out and str(out),
         "recorder.mode": "sim-floor",
@@ -59,7 +59,6 @@ def floor(
     settings = settings_from(
         config, changes, flags, profile=profile or (None if config else "service")
     )
-    settings = changed(settings, {"tour.stops": settings.tour.stops or "*"})
 
     with Progress(console=notices, transient=True, disable=not notices.is_terminal) as progress:
         task = progress.add_task("starting (the first start compiles for about 20 s)", total=None)

@@ -147,5 +147,5 @@ def test_sighting_counts_what_a_block_or_the_frame_hides():
 def test_unknown_card_and_buried_camera_are_refused():
     with pytest.raises(InputError, match="no card has the id 10"):
         Renderer([Block(TARGET.bounds, 0.15, (Card(10, Face.S),))], LENS, 0.1, 0)
-    with pytest.raises(InputError, match="above the floor"):
+    with pytest.raises(InputError, match="above the ground"):
         Renderer([], LENS, 0.0, 0)
