@@ -6,16 +6,13 @@ from typing import Annotated
 
 import typer
 
+import paddock
 from paddock_bags.terminal import TextConsole
-from paddock_bringup import CONFIG
+from paddock_bringup import SHIPPED_CONFIG
 from paddock_core.errors import InputError
-from paddock_core.plugins import load_plugin
 from paddock_core.settings import Settings
-from paddock_core.settings.change import changed, parse_changes
-from paddock_core.settings.profiles import PROFILES, profile_settings
-from paddock_core.settings.robot_yaml import load_settings
-
-SHIPPED_CONFIG = CONFIG / "robot.yaml"
+from paddock_core.settings.change import parse_changes
+from paddock_core.settings.profiles import PROFILES
 
 ArenaFile = Annotated[
     Path, typer.Argument(metavar="ARENA", help="JSON, YAML, rows, or the tablet's lines.")
@@ -49,16 +46,5 @@ def settings_from(
         raise InputError("give --profile or --config, not both")
     values = parse_changes(changes or [])
     values |= {name: value for name, value in (flags or {}).items() if value is not None}
-    settings = (
-        load_settings(config or SHIPPED_CONFIG) if profile is None else profile_settings(profile)
-    )
-    settings = changed(load_settings(params, settings) if params else settings, values)
-    check_plugins(settings)
-    return settings
-
-
-def check_plugins(settings: Settings) -> None:
-    """Before any node or worker starts. The built-in ones are left to load when they are needed."""
-    for kind in "tracker", "planner":
-        if (name := getattr(settings, kind).plugin) != getattr(Settings(), kind).plugin:
-            load_plugin(kind, name)
+    files = filter(None, (config or (SHIPPED_CONFIG if profile is None else None), params))
+    return paddock.load_settings(*files, profile=profile, changes=values)

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from linked_tablet import Tablet
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
-from paddock_core.arena.mission import Miss, Outcome, Phase, RunResult, Target, Task1State
+from paddock_core.arena.observation import Target
 from paddock_core.arena.plan import View
+from paddock_core.arena.task1 import Miss, Task1State
 from paddock_core.geometry import Pose
+from paddock_core.mission import MissionState, Outcome, Phase, RunResult
 from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.signals import Health, Range, StampedPose, Stop, Stops, Velocity
 from paddock_ros import topics
@@ -150,6 +152,12 @@ def test_a_run_refuses_edits_and_driving_until_reset(tablet, line):
     tablet.send("RESET", line)
     tablet.wait(0.2)
     assert len(tablet.actions) == 2
+
+
+def test_a_mission_from_another_package_is_shown_and_locks_the_moves(tablet):
+    state = MissionState("lap", Phase.DRIVING, 1, "out, and back")
+    assert tablet.tell(topics.MISSION_STATE, state) == ["MISSION_STATE,DRIVING,lap,out; and back"]
+    assert "a run is under way" in tablet.send("FW:100")[0]
 
 
 def test_a_start_that_no_mission_answers_does_not_lock_the_tablet(tablet):

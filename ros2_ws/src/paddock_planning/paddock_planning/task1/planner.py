@@ -56,8 +56,6 @@ class Planner:
         with self._naming_the_plugin():
             return check_plan(self._plugin.plan(request), request, self._workspace)
 
-    tour = plan
-
     def leg(self, request: LegRequest) -> Leg | None:
         check_leg(request)
         if type(self._plugin) is QuickestPlanner:
