@@ -17,6 +17,7 @@ launch:
       default: alone
       description: car asks a laptop first, as the split launches do
       choice: [{value: alone}, {value: car}]
+  - set_env: {name: PADDOCK_ARG_mission, value: $(var task)}
 
   - include: {file: $(dirname)/teleop.launch.yaml}
   - group:

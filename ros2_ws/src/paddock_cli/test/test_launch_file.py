@@ -88,7 +88,7 @@ launch:
           name: amcl
           namespace: front
           args: $(dirname)/node.py $(var place)
-          env: [{name: ROS_DOMAIN_ID, value: "55"}]
+          env: [{name: ROS_DOMAIN_ID, value: "47"}]
           remap: [{from: scan, to: /lidar}]
           param:
             - {from: $(dirname)/amcl.yaml, allow_substs: true}

@@ -50,10 +50,6 @@ def _apply(words: list[str], variables: Mapping[str, str], folder: Path) -> str:
             return variables[name]
         case ["var", name]:
             raise InputError(f"$(var {name}) is not declared")
-        case ["env", name, *default] if len(default) <= 1:
-            if name not in os.environ and not default:
-                raise InputError(f"$(env {name}): that variable is not set")
-            return os.environ.get(name, "".join(default))
         case ["dirname"]:
             return str(folder)
         case ["find-pkg-share", package]:
@@ -61,5 +57,5 @@ def _apply(words: list[str], variables: Mapping[str, str], folder: Path) -> str:
         case ["equals", left, right]:
             return str(left == right).lower()
     raise InputError(
-        f"$({' '.join(words)}) is not supported; use var, env, dirname, find-pkg-share or equals"
+        f"$({' '.join(words)}) is not supported; use var, dirname, find-pkg-share or equals"
     )
