@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 from pathlib import Path
 
 import cv2
@@ -10,6 +9,7 @@ import numpy as np
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.arena.observation import Target
+from paddock_core.disk import sync
 from paddock_core.vision import Image
 from paddock_missions.photos import Saved, Sheet, Snapshot
 
@@ -72,10 +72,8 @@ def _captioned(target: Target) -> Image:
 def _write(file: Path, data: bytes) -> None:
     """A reported photograph must outlast a power cut, and a full disk leave no half of one."""
     try:
-        with file.open("wb") as opened:
-            opened.write(data)
-            opened.flush()
-            os.fsync(opened.fileno())
+        file.write_bytes(data)
+        sync(file)
     except OSError:
         file.unlink(missing_ok=True)
         raise

@@ -1,4 +1,4 @@
-"""The Task 1 arena: its floor, its obstacles and their faces."""
+"""The Task 1 arena: its grid, its obstacles and their faces."""
 
 import math
 from dataclasses import dataclass

@@ -95,7 +95,7 @@ class Draft:
 
     @property
     def arena(self) -> Arena:
-        """Empty while a face is unknown: a tour of the rest could drive into that block."""
+        """Empty while a face is unknown: a plan for the rest could drive into that block."""
         return Arena() if self.faceless else self._with_faces()
 
     @property

@@ -37,7 +37,7 @@ def parse_whole(value: object, name: str) -> int:
 
 
 def parse_id(value: object) -> int:
-    """The course's briefing writes obstacle 1 as B1."""
+    """SC2079's briefing writes obstacle 1 as B1."""
     is_named = isinstance(value, str) and value.startswith(("B", "b"))
     obstacle_id = parse_whole(str(value)[1:] if is_named else value, "the id")
     if not 0 <= obstacle_id <= MAX_ID:

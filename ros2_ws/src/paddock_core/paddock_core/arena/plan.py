@@ -56,7 +56,7 @@ class Visit:
 
 @dataclass(frozen=True, slots=True)
 class PlanRequest:
-    """A tour of `visits` that uses none of the `spent` views. Every obstacle is avoided."""
+    """A plan for `visits` that uses none of the `spent` views. Every obstacle is avoided."""
 
     arena: Arena
     start: Pose

@@ -50,7 +50,7 @@ def start_warning(settings: Settings, task: str) -> str:
 def with_stated_start(settings: Settings, start: Pose | None) -> tuple[Settings, str]:
     """The settings for the rear-axle pose that a layout states, if it does, and a warning.
 
-    Such a layout is not the course's, so the zone is then centred on the car.
+    Such a layout is not SC2079's, so the zone is then centred on the car.
     """
     if start is None:
         return settings, ""

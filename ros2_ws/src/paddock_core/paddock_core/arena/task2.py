@@ -64,7 +64,7 @@ class Step(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Measured:
-    """The course as the car has measured it: each obstacle's middle in x, and near face in y."""
+    """What the car has measured: each obstacle's middle in x, and near face in y."""
 
     x1: float = 0.0
     near1_m: float | None = None

@@ -16,7 +16,7 @@ _ECHOES = 7
 _KEPT = 60
 _LEAST_AGREEING = 3
 _AGREE_M = 0.04
-# People lay a course out, and put the car down, no better than this.
+# People lay the obstacles out, and put the car down, no better than this.
 _SLACK_M = 0.15
 _DEPTH_SHARE = 0.12
 _BEARING_RAD, _STAMP_S = math.radians(0.3), 0.02

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from paddock_core.geometry import Point, Pose
 from paddock_core.site.floor import Advice, FloorAnswer, FloorDevice, FloorStatus, FloorWish
-from paddock_missions.tour.site import Place
+from paddock_missions.tour.site import Destination
 
 _STATUS_FRESH_S = 3.0
 _NEWS_M = 0.03
@@ -15,15 +15,15 @@ class Claim:
     """With no peer in earshot every answer is GO, so no radio and no key are exactly alike."""
 
     def __init__(self) -> None:
-        self.targets: Sequence[Place] = ()
+        self.targets: Sequence[Destination] = ()
         self.early = False
         self._number, self._told = 0, Pose()
         self._answer = FloorAnswer()
         self._status: FloorStatus | None = None
         self._status_s = -math.inf
-        self._nearest: Place | None = None
+        self._nearest: Destination | None = None
 
-    def make(self, targets: Sequence[Place], here: Point, early: bool = False) -> None:
+    def make(self, targets: Sequence[Destination], here: Point, early: bool = False) -> None:
         """Claim one stop, any one of several chargers, or nothing.
 
         An `early` claim is made while it still serves the last stop, and keeps its rank afterwards.
@@ -56,7 +56,7 @@ class Claim:
         resources = tuple(target.resource for target in targets)
         return FloorWish(self._number, resources, standing, self._told, pose is None)
 
-    def advice(self, now_s: float) -> tuple[Advice, Place | None]:
+    def advice(self, now_s: float) -> tuple[Advice, Destination | None]:
         """IDLE while an answer is still to come."""
         answer = self._answer
         if not self.peers(now_s):

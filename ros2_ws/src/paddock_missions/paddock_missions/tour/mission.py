@@ -17,7 +17,7 @@ from paddock_missions.tour.claim import Claim
 from paddock_missions.tour.driver import Driver
 from paddock_missions.tour.inputs import Inputs
 from paddock_missions.tour.scene import Scene
-from paddock_missions.tour.site import Place, TourSite
+from paddock_missions.tour.site import Destination, TourSite
 from paddock_missions.tour.states import STANDING, TEXTS, TRANSITIONS, Event, State
 from paddock_missions.tour.trip import Trip
 from paddock_ros import topics
@@ -31,6 +31,7 @@ _STUCK_LIMIT_S = (3.0, 9.0)
 _LET_PASS_S = (1.0, 4.0)
 # Whoever gave way comes last to its stop, and would be lowest in rank again in the next ring.
 _HEAD_START_S = 5.0
+_BLIND = "the scan has no echo from a wide stretch of the map's walls"
 _OUTPUTS = (
     *(topics.SPEED_LIMIT, topics.ROUTE_STATE, topics.TOUR_EVENT),
     *(topics.FLOOR_LAYOUT, topics.FLOOR_WISH),
@@ -50,13 +51,12 @@ class Tour(Component):
         self._inputs, self._driver = Inputs(self, settings), Driver(self, settings)
         self._claim = claim = Claim()
         self._site, self._map_text, self._no_map = site, "", "the vehicle carries no map"
-        self._machine, self._trip = Machine(TRANSITIONS, State.WAITING), Trip(0.0)
-        self._target: Place | None = None  # None until the tour has begun on this map
+        self._machine, self._trip = Machine(TRANSITIONS, State.WAITING), Trip(ready_s=0.0)
+        self._target: Destination | None = None  # None until the tour has begun on this map
         self._turn = 0
-        self._shunned: set[Place] = set()
+        self._shunned: set[Destination] = set()
         self._rng = Random(0)
-        self._spot: Point | None = None
-        self._retry_at_s = self._stuck_limit_s = self._let_pass_s = self._best_pct = 0.0
+        self._retry_at_s = self._stuck_limit_s = 0.0
         self._held = ""
         self.listen(topics.ROUTE_MAP, self._on_map)
         self.listen(topics.FLOOR_ANSWER, claim.hear_answer)
@@ -99,11 +99,9 @@ class Tour(Component):
         if not self._driving and not self._site.planner.area.holds(pose.point):
             return "outside the map's area"
         scene = Scene(self._site, self._settings, pose, *view)
-        return (
-            "the scan has no echo from a wide stretch of the map's walls" if scene.blind else scene
-        )
+        return _BLIND if scene.blind else scene
 
-    def _begin(self, scene: Scene) -> Place:
+    def _begin(self, scene: Scene) -> Destination:
         # No two robots start in one place, so no two draw the same numbers.
         self._rng, order = Random(repr(scene.pose)), scene.site.order
         self.emit(topics.FLOOR_LAYOUT, scene.site.layout)
@@ -112,7 +110,7 @@ class Tour(Component):
         )
         return self._next(scene, turns=0)
 
-    def _next(self, scene: Scene, turns: int) -> Place:
+    def _next(self, scene: Scene, turns: int) -> Destination:
         """Be ready for a stop so many turns on, or for a charger first."""
         site, charge_pct = scene.site, self._inputs.charge_pct()
         self._turn = (self._turn + turns) % len(site.order)
@@ -124,11 +122,11 @@ class Tour(Component):
         chargers = [c for c in site.chargers if c not in self._shunned] if low else []
         targets = chargers or [site.order[self._turn]]
         self._claim.make(targets, scene.pose.point)
-        self._trip, self._target = Trip(self.now_s, bool(chargers)), targets[0]
+        self._trip, self._target = Trip(ready_s=self.now_s, to_charger=bool(chargers)), targets[0]
         self._fire(Event.NEXT)
         return targets[0]
 
-    def _act(self, scene: Scene, target: Place) -> None:
+    def _act(self, scene: Scene, target: Destination) -> None:
         advice, advised = self._claim.advice(self.now_s)
         if advised not in (None, target) and self._state not in STANDING:
             self._target, self._trip.least_m = (target := advised or target), math.inf
@@ -155,7 +153,7 @@ class Tour(Component):
         else:
             self._withdraw(scene, target)
 
-    def _wait(self, scene: Scene, target: Place, advice: Advice) -> None:
+    def _wait(self, scene: Scene, target: Destination, advice: Advice) -> None:
         self._driver.halt()
         if advice is Advice.IDLE or not self._ready():
             return
@@ -172,7 +170,7 @@ class Tour(Component):
         ):
             self._back_off(scene, target)
 
-    def _approach(self, scene: Scene, target: Place) -> None:
+    def _approach(self, scene: Scene, target: Destination) -> None:
         trip, area, here = self._trip, scene.site.planner.area, scene.pose.point
         away_m = area.walk_m(target.point)[area.cell(here)]
         trip.note(here, away_m, PERIOD_S if self._inputs.locator.stands else 0.0)
@@ -203,15 +201,15 @@ class Tour(Component):
                     trip.note_blocked(scene.free_m(target.point))
                 self._drive(path, target)
 
-    def _arrive(self, target: Place) -> None:
+    def _arrive(self, target: Destination) -> None:
         if self._trip.to_charger:
             self._fire(Event.AT_CHARGER)
-            self._best_pct = -math.inf
+            self._trip.best_charge_pct = -math.inf
             self._tell(Milestone.CHARGING, target)
         else:
             self._fire(Event.AT_STOP)
 
-    def _serve(self, scene: Scene, target: Place) -> None:
+    def _serve(self, scene: Scene, target: Destination) -> None:
         served_s, order = self._machine.entered_s + self._rules.dwell_s, scene.site.order
         if self.now_s + PERIOD_S / 2 >= served_s:
             self._tell(Milestone.SERVED, target)
@@ -219,18 +217,18 @@ class Tour(Component):
         elif self._trip.gave_way and self.now_s >= served_s - _HEAD_START_S:
             self._claim.make([order[(self._turn + 1) % len(order)]], scene.pose.point, early=True)
 
-    def _charge(self, scene: Scene, target: Place) -> None:
+    def _charge(self, scene: Scene, target: Destination) -> None:
         charge_pct = self._inputs.charge_pct() or 0.0
         if charge_pct >= self._rules.charged_pct:
             self._tell(Milestone.CHARGED, target)
             self._next(scene, turns=0)
-        elif charge_pct > self._best_pct + 0.5:
-            self._best_pct = charge_pct
+        elif charge_pct > self._trip.best_charge_pct + 0.5:
+            self._trip.best_charge_pct = charge_pct
             self._fire(Event.CHARGE_ROSE)
         elif self.now_s > self._machine.entered_s + self._rules.charge_timeout_s:
             self._give_up(scene, target, "it does not charge")
 
-    def _give_up(self, scene: Scene, target: Place, why: str) -> None:
+    def _give_up(self, scene: Scene, target: Destination, why: str) -> None:
         self._tell(Milestone.FELL_BACK, target, why)
         if self._trip.to_charger:
             self._shunned.add(target)
@@ -242,7 +240,7 @@ class Tour(Component):
         way = scene.path_to_fallback(target.point, onward, peers)
         self._leave_by(way or self._refuge(scene, target), target)
 
-    def _give_way(self, scene: Scene, target: Place) -> None:
+    def _give_way(self, scene: Scene, target: Destination) -> None:
         """It parks as for a fallback, but keeps its claim: a ring costs no stop its visit."""
         peers, onward = self._claim.peers(self.now_s), self._onward(scene)
         way = scene.path_to_fallback(target.point, onward, peers, self._clear_m())
@@ -250,11 +248,11 @@ class Tour(Component):
             self._tell(Milestone.FELL_BACK, target, "it gives way in a ring")
             self._fire(Event.IN_THE_WAY)
             self._leave_by(way, target)
-            self._let_pass_s, self._trip.gave_way = 0.0, True
+            self._trip.let_pass_s, self._trip.gave_way = 0.0, True
         else:
             self._drive(None, target)
 
-    def _back_off(self, scene: Scene, target: Place) -> None:
+    def _back_off(self, scene: Scene, target: Destination) -> None:
         if way := self._refuge(scene, target):
             self._trip.back_offs += 1
             self._tell(Milestone.BACKED_OFF, target)
@@ -264,40 +262,36 @@ class Tour(Component):
             self._drive(None, target)
         self._trip.stuck_s, self._trip.searched_hard = 0.0, False
 
-    def _refuge(self, scene: Scene, target: Place) -> tuple[Point, DrivePath] | None:
+    def _refuge(self, scene: Scene, target: Destination) -> tuple[Point, DrivePath] | None:
         return scene.path_to_refuge(target.point, self._trip.trail, self._clear_m(), self._rng)
 
     def _clear_m(self) -> float:
         """How far from a place it must park, so as not to hold it."""
         return self._claim.clearance_m(self.now_s) + 2 * self._rules.tolerance_m
 
-    def _leave_by(self, way: tuple[Point, DrivePath] | None, target: Place) -> None:
-        self._spot, path = way or (None, None)
+    def _leave_by(self, way: tuple[Point, DrivePath] | None, target: Destination) -> None:
+        self._trip.spot, path = way or (None, None)
         self._drive(path, target)
         self._trip.stuck_s = 0.0
         # The other has about as far to come as this one has to go.
         crossing_s = (path.length_m if path else 0.0) / self._settings.vehicle.top_speed_mps
-        self._let_pass_s = self._rng.uniform(*_LET_PASS_S) + crossing_s
+        self._trip.let_pass_s = self._rng.uniform(*_LET_PASS_S) + crossing_s
 
-    def _withdraw(self, scene: Scene, target: Place) -> None:
+    def _withdraw(self, scene: Scene, target: Destination) -> None:
         """Drive to the spot, or for as long as that is possible, and then go on."""
         trip, here = self._trip, scene.pose.point
         trip.stuck_s += PERIOD_S if self._inputs.locator.stands else 0.0
         if not self._ready():
             return
         near_m = self._settings.vehicle.length_m / 2
-        if (
-            self._spot
-            and math.dist(here, self._spot) > near_m
-            and trip.stuck_s < self._stuck_limit_s
-        ):
-            self._drive(scene.path_to(self._spot, None, hard=False), target)
+        if trip.spot and math.dist(here, trip.spot) > near_m and trip.stuck_s < self._stuck_limit_s:
+            self._drive(scene.path_to(trip.spot, None, hard=False), target)
         elif self._state is State.FALLING_BACK:
             self._next(scene, turns=1)
         elif self._state is State.BACKING_OFF:
-            self._spot = None
+            trip.spot = None
             self._fire(Event.OUT_OF_THE_WAY)
-        elif self.now_s >= self._machine.entered_s + self._let_pass_s:
+        elif self.now_s >= self._machine.entered_s + trip.let_pass_s:
             trip.lost_s, trip.stuck_s = trip.lost_s + trip.stuck_s, 0.0
             self._fire(Event.WAITED)
 
@@ -306,7 +300,7 @@ class Tour(Component):
         at_rest = not self._driving and self._inputs.locator.stands
         return at_rest and self.now_s >= self._retry_at_s
 
-    def _drive(self, path: DrivePath | None, target: Place) -> None:
+    def _drive(self, path: DrivePath | None, target: Destination) -> None:
         self._retry_at_s = self.now_s + self._rng.uniform(*_RETRY_S)
         if path is None:
             return
@@ -327,7 +321,7 @@ class Tour(Component):
         if event not in (Event.CHARGE_ROSE, Event.OUT_OF_THE_WAY):
             self._stuck_limit_s = self._rng.uniform(*_STUCK_LIMIT_S)
 
-    def _tell(self, milestone: Milestone, target: Place, detail: str = "") -> None:
+    def _tell(self, milestone: Milestone, target: Destination, detail: str = "") -> None:
         after_s = self.now_s - self._trip.ready_s
         self.emit(topics.TOUR_EVENT, TourEvent(milestone, target.name, after_s, detail))
         level = Level.WARN if milestone is Milestone.FELL_BACK else Level.INFO

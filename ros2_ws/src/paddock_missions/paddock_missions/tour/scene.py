@@ -83,7 +83,7 @@ class Scene:
         return self.site.planner.plan(self.pose, target, self.solid, onward, effort)
 
     def free_m(self, target: Point) -> float:
-        """How far it could go on the way that it would take across an empty floor."""
+        """How far it could go on the way that it would take if nothing stood about."""
         route = self.site.planner.plan(self.pose, target, NOTHING)
         return self.site.planner.free_m(route, self.solid) if route else 0.0
 

@@ -16,8 +16,10 @@ from paddock_planning.area.planner import AreaPlanner
 ALL_STOPS = "*"
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Destination:
+    """A stop or a charger."""
+
     name: str
     resource: str
     point: Point
@@ -29,9 +31,11 @@ class TourSite:
     def __init__(self, floor: FloorMap, settings: Settings) -> None:
         named = [(s, stop_resource(floor.name, s.name)) for s in floor.stops]
         named += [(c, charger_resource(floor.name, c.name)) for c in floor.chargers]
-        targets = [Place(place.name, canonical(sent), place.point) for place, sent in named]
+        targets = [
+            Destination(name=p.name, resource=canonical(sent), point=p.point) for p, sent in named
+        ]
         stops, self.chargers = targets[: len(floor.stops)], targets[len(floor.stops) :]
-        self.places: dict[str, Place] = {}
+        self.places: dict[str, Destination] = {}
         for place in targets:
             if self.places.setdefault(place.resource, place) is not place:
                 raise InputError(f"two places of one kind are called {place.name!r}")
@@ -70,7 +74,7 @@ def carried_map(settings: Settings) -> str | None:
         raise InputError(f"{name}: {error}") from error
 
 
-def _order(stops: list[Place], names: str) -> list[Place]:
+def _order(stops: list[Destination], names: str) -> list[Destination]:
     if not stops:
         raise InputError("the map has no stop")
     if names.strip() in ("", ALL_STOPS):

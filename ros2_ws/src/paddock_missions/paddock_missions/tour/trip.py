@@ -11,7 +11,7 @@ _TRAIL_POINTS = 200
 _HOLD_GROUND_S = (0.0, 12.0, 16.0, 20.0)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Trip:
     """`lost_s` is the time since it last came nearer than ever, less that of driving on."""
 
@@ -25,6 +25,9 @@ class Trip:
     searched_hard: bool = False
     free_m: float = math.inf
     least_m: float = math.inf
+    spot: Point | None = None  # to which it backs off or falls back
+    let_pass_s: float = 0.0  # how long it then waits there
+    best_charge_pct: float = -math.inf
     trail: deque[Point] = field(default_factory=lambda: deque(maxlen=_TRAIL_POINTS))
 
     def holds_ground(self, right_of_way: bool) -> bool:

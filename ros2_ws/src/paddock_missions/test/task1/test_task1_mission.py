@@ -1,8 +1,7 @@
 """The mission alone, with the test playing planner, controller and perception."""
 
-from collections import defaultdict
-
 import pytest
+from mission_rig import CAR_BEATS, MissionRig
 
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
@@ -11,15 +10,14 @@ from paddock_core.arena.plan import Leg, LegReply, Plan, Unreachable, View
 from paddock_core.arena.task1 import Sighting
 from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome, Phase
-from paddock_core.motion import MotionProgress, MotionResult, MotionStatus, PathFeedback
+from paddock_core.motion import MotionProgress, MotionStatus, PathFeedback
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_core.signals import Health, Odometry, SerialLink, Stop, Stops, Velocity
+from paddock_core.signals import Health, Stop, Stops
 from paddock_missions import photos
 from paddock_missions.task1.mission import Task1
 from paddock_ros import topics
-from paddock_ros.bus import Bus
 from paddock_ros.channels import Call
 from paddock_ros.topics import FOLLOW_PATH, PLAN_LEG, PLAN_TOUR
 
@@ -33,25 +31,14 @@ def straight_leg(obstacle, start):
 
 FIRST = straight_leg(1, START)
 SECOND = straight_leg(2, FIRST.path.end)
-TOUR = Plan((FIRST, SECOND))
+PLAN = Plan((FIRST, SECOND))
 
 
-class Rig:
+class Rig(MissionRig):
     def __init__(self, **changes):
         mission = Task1(changed(Settings(), {f"task1.{k}": v for k, v in changes.items()}))
-        self.bus = Bus([mission])
-        self.said = defaultdict(list)
-        for channel in mission.outputs:
-            self.bus.subscribe(channel, self.said[channel].append)
-        self.driven_m = 0.0
-        self.beats = {
-            topics.SERIAL_LINK: SerialLink(True, "", 0, 0, 0),
-            topics.CAMERA_HEALTH: Health(True),
-            topics.MOTION_HEALTH: Health(True),
-            topics.PERCEPTION_HEALTH: Health(True),
-        }
+        super().__init__(mission, CAR_BEATS)
         self.bus.publish(topics.PLANNER_HEALTH, Health(True))
-        self.bus.publish(topics.RUN_FOLDER, "run")
         self.bus.publish(topics.ARENA, ARENA)
 
     @property
@@ -62,29 +49,10 @@ class Rig:
     def result(self):
         return self.said[topics.RESULT][-1]
 
-    def wait(self, seconds):
-        for _ in range(round(seconds / 0.05)):
-            now_s = self.bus.now_s + 0.05
-            self.bus.publish(topics.ODOM, Odometry(now_s, Pose(self.driven_m), Velocity()))
-            for topic, value in self.beats.items():
-                self.bus.publish(topic, value)
-            self.bus.advance(now_s)
-
-    def press_start(self):
-        self.wait(0.1)
-        self.bus.publish(topics.START, None)
-        self.wait(0.15)
-
-    def answer(self, service, value):
-        self.bus.publish(service.reply, Call(self.said[service.request][-1].id, value))
-
-    def start(self, plan=TOUR):
+    def start(self, plan=PLAN):
         self.press_start()
         self.answer(PLAN_TOUR, plan)
         return self
-
-    def end_drive(self, status=MotionStatus.SUCCEEDED):
-        self.answer(FOLLOW_PATH, MotionResult(status, "as staged"))
 
     def see(self, symbol, request=None):
         request = request or self.said[topics.OBSERVE][-1]
@@ -116,7 +84,7 @@ def test_a_full_disk_is_told_and_the_symbol_still_reported():
 
 def test_the_next_leg_is_planned_from_the_live_pose_and_the_run_ends_with_a_sheet():
     rig = Rig().start()
-    rig.driven_m = 0.49
+    rig.odometry = Pose(0.49)
     rig.wait(0.1)
     rig.end_drive()
     rig.read(17)
@@ -130,7 +98,7 @@ def test_the_next_leg_is_planned_from_the_live_pose_and_the_run_ends_with_a_shee
 
 def test_a_symbol_confirmed_on_the_way_in_goes_on_without_stopping():
     rig = Rig().start()
-    rig.driven_m = 0.4
+    rig.odometry = Pose(0.4)
     rig.wait(0.1)
     progress = PathFeedback(MotionProgress(0.13, 0.0))
     rig.bus.publish(FOLLOW_PATH.feedback, Call(rig.said[FOLLOW_PATH.request][0].id, progress))
@@ -187,7 +155,7 @@ def test_a_failed_drive_is_replanned_a_bounded_number_of_times(status):
     for _ in range(2):
         rig.end_drive(status)
         assert rig.said[topics.MISS] == []
-        rig.answer(PLAN_TOUR, TOUR)
+        rig.answer(PLAN_TOUR, PLAN)
     rig.end_drive(status)
     assert f"3 drives to it failed, the last with {status.value}" in rig.said[topics.MISS][0].reason
 
@@ -273,7 +241,7 @@ def test_a_card_that_could_be_a_neighbours_is_tried_again_put_off_and_at_last_gi
     rig = Rig().start()
     assert doubt(rig) == [1, 2]
     assert rig.said[PLAN_TOUR.request][-1].value.spent == (FIRST.view,)
-    rig.answer(PLAN_TOUR, TOUR)
+    rig.answer(PLAN_TOUR, PLAN)
     assert doubt(rig) == [2]
     rig.answer(PLAN_TOUR, Plan((SECOND,)))
     rig.end_drive()
