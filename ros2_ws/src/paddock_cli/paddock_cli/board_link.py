@@ -26,9 +26,9 @@ def run_on_port(
 ) -> None:
     """Beside the serial bridge, which obeys the stops that a launch has left."""
     bridge = SerialBridge(settings, load_stops(stops_path(settings.serial)).latched)
-    run_on_bare_port(settings, [bridge, *components], lambda: bool(bridge.misfit) or done())
-    if bridge.misfit:
-        raise InputError(bridge.misfit.reason)
+    run_on_bare_port(settings, [bridge, *components], lambda: bool(bridge.mismatch) or done())
+    if bridge.mismatch:
+        raise InputError(bridge.mismatch.reason)
 
 
 def run_on_bare_port(

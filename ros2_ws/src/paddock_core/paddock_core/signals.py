@@ -87,16 +87,24 @@ class Condition(Enum):
     STALE = 3
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
+class KeyValue:
+    key: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
 class Diagnostic:
+    """It has the fields of ROS's `DiagnosticStatus`."""
+
+    level: Condition
     name: str
-    condition: Condition
-    text: str
+    message: str
     hardware_id: str
-    values: tuple[tuple[str, str], ...] = ()
+    values: tuple[KeyValue, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Diagnostics:
     stamp_s: float
     statuses: tuple[Diagnostic, ...]

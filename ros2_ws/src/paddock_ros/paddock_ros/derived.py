@@ -15,6 +15,7 @@ from paddock_core.signals import (
     Diagnostic,
     Diagnostics,
     Health,
+    KeyValue,
     SerialLink,
     StampedPath,
     Stops,
@@ -74,7 +75,7 @@ class HealthMonitor(Component):
         self.listen(UNPUBLISHED, self._on_unpublished)
 
     def on_tick(self) -> None:
-        self.emit(topics.DIAGNOSTICS, Diagnostics(stamp_s=self.now_s, statuses=(*self._report(),)))
+        self.emit(topics.DIAGNOSTICS, Diagnostics(self.now_s, tuple(self._report())))
         self._faults.clear()
 
     def _hear(self, topic: Topic[Any], value: Health | SerialLink | Stops) -> None:
@@ -101,14 +102,9 @@ class HealthMonitor(Component):
                 condition, text = Condition.OK, "OK"
             else:
                 continue
-            fields = asdict(health) if health else {}
-            yield Diagnostic(
-                name=f"paddock: {name}",
-                condition=condition,
-                text=text,
-                hardware_id=self._hardware_id,
-                values=tuple((k, str(v)) for k, v in fields.items() if k not in ("ok", "reason")),
-            )
+            fields = asdict(health).items() if health else ()
+            counts = tuple(KeyValue(k, str(v)) for k, v in fields if k not in ("ok", "reason"))
+            yield Diagnostic(condition, f"paddock: {name}", text, self._hardware_id, counts)
 
 
 def derive_on(bus: Bus, settings: Settings) -> None:

@@ -10,7 +10,6 @@ from paddock_core.geometry import Pose, clamp
 from paddock_core.scan import Scan
 from paddock_core.signals import (
     Battery,
-    Condition,
     Diagnostic,
     Diagnostics,
     Level,
@@ -26,7 +25,7 @@ from paddock_core.site.route import Fix, Heading
 from paddock_core.vehicle_model import BASE, CAMERA, LASER, MAP, ODOM, Mount
 from paddock_core.vision import Frame, Intrinsics
 from paddock_ros.cdr import Fields
-from paddock_ros.codec import Codec
+from paddock_ros.codec import Codec, mirror
 
 
 def _time(stamp_s: float) -> Fields:
@@ -115,34 +114,6 @@ def _path(path: StampedPath) -> Fields:
 def _read_path(message: Any) -> StampedPath:
     poses = tuple(_read_map_pose(each).pose for each in message.poses)
     return StampedPath(stamp_s=_seconds(message.header.stamp), poses=poses)
-
-
-def _diagnostics(report: Diagnostics) -> Fields:
-    statuses = [
-        {
-            "level": each.condition.value,
-            "name": each.name,
-            "message": each.text,
-            "hardware_id": each.hardware_id,
-            "values": [{"key": key, "value": value} for key, value in each.values],
-        }
-        for each in report.statuses
-    ]
-    return {"header": _header(report.stamp_s, ""), "status": statuses}
-
-
-def _read_diagnostics(message: Any) -> Diagnostics:
-    statuses = tuple(
-        Diagnostic(
-            name=each.name,
-            condition=Condition(each.level),
-            text=each.message,
-            hardware_id=each.hardware_id,
-            values=tuple((pair.key, pair.value) for pair in each.values),
-        )
-        for each in message.status
-    )
-    return Diagnostics(stamp_s=_seconds(message.header.stamp), statuses=statuses)
 
 
 def _read_frame(message: Any) -> Frame:
@@ -300,8 +271,11 @@ MOUNTS = Codec[tuple[Mount, ...]](
     lambda m: tuple(map(_read_mount, m.transforms)),
 )
 PATH = Codec[StampedPath]("nav_msgs/msg/Path", _path, _read_path)
+_STATUS = mirror(Diagnostic)
 DIAGNOSTICS = Codec[Diagnostics](
-    "diagnostic_msgs/msg/DiagnosticArray", _diagnostics, _read_diagnostics
+    "diagnostic_msgs/msg/DiagnosticArray",
+    lambda v: {"header": _header(v.stamp_s, ""), "status": map(_STATUS.to_fields, v.statuses)},
+    lambda m: Diagnostics(_seconds(m.header.stamp), tuple(map(_STATUS.from_message, m.status))),
 )
 BATTERY = Codec[Battery](
     "sensor_msgs/msg/BatteryState",

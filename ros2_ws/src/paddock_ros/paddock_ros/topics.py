@@ -93,7 +93,7 @@ FLOOR_WISH = Topic("/floor/wish", mirror(floor.FloorWish), _STREAM, "Where the r
 FLOOR_ANSWER = Topic("/floor/answer", mirror(floor.FloorAnswer), _LATCHED, "Whether it may go there, and if not, why.")
 FLOOR_STATUS = Topic("/floor/status", mirror(floor.FloorStatus), _LATCHED, "Peers, master, claims, waits and drops.")
 
-TASK2_STATE = Topic("/task2/state", mirror(task2.Task2State), _LATCHED, "The sprint's step, and the course as measured.")
+TASK2_STATE = Topic("/task2/state", mirror(task2.Task2State), _LATCHED, "The sprint's step, and the Task 2 course as measured.")
 ARROW = Topic("/task2/arrow", mirror(task2.Arrow), _EVENT, "An arrow, once it is confirmed.")
 CARDS = Topic("/task2/cards", mirror(task2.CardSeen), _EVENT, "Each card in each frame of a sprint.")
 SPRINT_ROUTE = Topic("/task2/route", mirror(DrivePath), _LATCHED, "The path that is being driven.")
@@ -124,14 +124,14 @@ EXECUTE_MOVES = Service(
 PLAN_TOUR = Service(
     "/planner/plan_tour", "paddock_interfaces/srv/PlanTour",
     mirror(plan.PlanRequest, "PlanTour_Request"), mirror(plan.Plan, "PlanTour_Response"),
-    "Plans the quickest tour.",
+    "Plans the quickest way to all the views.",
 )
 PLAN_LEG = Service(
     "/planner/plan_leg", "paddock_interfaces/srv/PlanLeg",
     mirror(plan.LegRequest, "PlanLeg_Request"), mirror(plan.LegReply, "PlanLeg_Response"),
     "Plans one leg again from the live pose.",
 )
-LAPTOP_TOUR = Service("/split/plan_tour", PLAN_TOUR.type_name, PLAN_TOUR.request_codec, PLAN_TOUR.reply_codec, "The laptop plans a tour.")
+LAPTOP_TOUR = Service("/split/plan_tour", PLAN_TOUR.type_name, PLAN_TOUR.request_codec, PLAN_TOUR.reply_codec, "The laptop makes a plan.")
 LAPTOP_LEG = Service("/split/plan_leg", PLAN_LEG.type_name, PLAN_LEG.request_codec, PLAN_LEG.reply_codec, "The laptop plans a leg.")
 # fmt: on
 

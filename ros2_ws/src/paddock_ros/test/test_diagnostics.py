@@ -1,7 +1,7 @@
 import pytest
 
 from paddock_core.settings import Settings
-from paddock_core.signals import Condition, Health, SerialLink, Stop, Stops
+from paddock_core.signals import Condition, Health, KeyValue, SerialLink, Stop, Stops
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.derived import UNPUBLISHED, HealthMonitor
@@ -22,27 +22,27 @@ def report(bus, after_s=1.0):
 
 
 def test_a_board_and_a_controller_that_never_spoke_are_stale(bus):
-    conditions = {name: status.condition for name, status in report(bus).items()}
+    conditions = {name: status.level for name, status in report(bus).items()}
     assert conditions == {"motor board": Condition.STALE, "controller": Condition.STALE}
 
 
 def test_a_heartbeat_that_ends_turns_stale_and_does_not_stay_ok(bus):
     bus.publish(topics.SERIAL_LINK, SerialLink(True, "", 1, 0, 0))
     board = report(bus)["motor board"]
-    assert (board.condition, dict(board.values)["reboots"]) == (Condition.OK, "1")
-    assert report(bus, 2.0)["motor board"].condition is Condition.STALE
+    assert (board.level, board.values[0]) == (Condition.OK, KeyValue("reboots", "1"))
+    assert report(bus, 2.0)["motor board"].level is Condition.STALE
 
 
 def test_a_latched_state_holds_until_its_node_has_gone(bus):
     bus.publish(topics.STOPS, Stops((Stop("tablet", "ESTOP"),)))
     report(bus)
     stop = report(bus, 60.0)["emergency stop"]
-    assert (stop.condition, stop.text) == (Condition.ERROR, "tablet: ESTOP")
+    assert (stop.level, stop.message) == (Condition.ERROR, "tablet: ESTOP")
     bus.publish(UNPUBLISHED, topics.STOPS)
-    assert report(bus)["emergency stop"].condition is Condition.STALE
+    assert report(bus)["emergency stop"].level is Condition.STALE
 
 
 def test_a_fault_between_two_reports_shows_once(bus):
     bus.publish(topics.CAMERA_HEALTH, Health(False, "frozen"))
     bus.publish(topics.CAMERA_HEALTH, Health(True))
-    assert [report(bus)["camera"].text for _ in range(2)] == ["frozen", "OK"]
+    assert [report(bus)["camera"].message for _ in range(2)] == ["frozen", "OK"]

@@ -72,7 +72,7 @@ class SerialBridge(Component):
         self._map = map_frame(self, settings)
         self._port = Health(True)
         self._flashed: Flashed | None = None
-        self.misfit: Health | None = None
+        self.mismatch: Health | None = None
         self._explain_at_s = math.inf
         self._link: Health | None = None
         self._command = Velocity()
@@ -151,7 +151,7 @@ class SerialBridge(Component):
         self._port = state
         self._explain_at_s = math.inf if state.ok else self.now_s + _PORT_GRACE_S
         self._reader = protocol.LineReader()
-        self._flashed = self.misfit = None
+        self._flashed = self.mismatch = None
         # What was commanded before the port went, or while it was away, is not driven later.
         self._command = Velocity()
         if state.ok and self._latch.stopped:
@@ -200,10 +200,10 @@ class SerialBridge(Component):
     def _on_flashed(self, flashed: Flashed) -> None:
         if flashed == self._flashed:
             return
-        self._flashed, self.misfit = flashed, None
+        self._flashed, self.mismatch = flashed, None
         if complaint := flashed.complaint(self._settings):
-            self.misfit = Health(False, f"{complaint}; flash it with this robot.yaml")
-            self._complain(Level.ERROR, f"The car will not drive: {self.misfit.reason}")
+            self.mismatch = Health(False, f"{complaint}; flash it with this robot.yaml")
+            self._complain(Level.ERROR, f"The car will not drive: {self.mismatch.reason}")
 
     def _on_fault(self, fault: Fault) -> None:
         if self.now_s - self._faulted_s[fault] > _FAULT_OVER_S:
@@ -271,13 +271,13 @@ class SerialBridge(Component):
             return Health(False, "no telemetry from the board yet")
         if self.now_s - self._heard_s > self._serial.link_timeout_s:
             return Health(False, f"no telemetry for over {self._serial.link_timeout_s:g} s")
-        return self.misfit or self._port
+        return self.mismatch or self._port
 
     def _report_link(self, always: bool = False) -> None:
         link = self._health()
         if link is self._link and not always:
             return
-        went_down = self._link and self._link.ok and not link.ok and link is not self.misfit
+        went_down = self._link and self._link.ok and not link.ok and link is not self.mismatch
         if went_down and self._odometer.latest:
             self._complain(Level.ERROR, f"The link to the board is down: {link.reason}")
         elif link.ok and self._complained:

@@ -1,6 +1,6 @@
 """Holds one velocity for a while, and keeps what the board reports, unfiltered.
 
-The bridge doubts motion that no car on a floor can make, and a car on a stand makes just that.
+The bridge doubts motion that no car on the ground can make, and a car on a stand makes just that.
 """
 
 from dataclasses import dataclass, field

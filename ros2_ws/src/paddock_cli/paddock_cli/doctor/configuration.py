@@ -3,8 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
+from paddock_bringup import SHIPPED_CONFIG
 from paddock_cli.doctor.finding import Finding, fail, ok, warn
-from paddock_cli.options import SHIPPED_CONFIG, settings_from
+from paddock_cli.options import settings_from
 from paddock_core.arena.start import start_warning
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
@@ -32,7 +33,7 @@ def check_settings(
 
 
 def check_start(settings: Settings) -> list[Finding]:
-    """Only of a course's car: a vehicle with a scanner has no start zone."""
+    """Only of the car of Tasks 1 and 2: a vehicle with a scanner has no start zone."""
     if settings.obstacle_stop.scan or settings.obstacle_stop.all_round:
         return []
     advice = "The whole car must start inside its zone. Check the size and the start."

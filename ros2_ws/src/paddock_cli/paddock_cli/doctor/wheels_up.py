@@ -63,7 +63,7 @@ class _Procedure:
         self._speed_mps = _SPIN_SHARE * settings.vehicle.top_speed_mps
 
     def findings(self) -> Iterator[Finding]:
-        # The limit ends a race early, in case the car is on the floor after all.
+        # The limit ends a race early, in case the car is on the ground after all.
         spin = Trial(Velocity(self._speed_mps), _SPIN_S, self._speed_mps * _SPIN_S)
         ways = {}
         for side in _SIDES:

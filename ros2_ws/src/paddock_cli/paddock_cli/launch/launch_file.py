@@ -57,7 +57,7 @@ class _Reader:
         new, outer_folder = given.keys() - scope.variables.keys(), scope.folder
         scope.variables.update(given)
         scope.folder = file.parent
-        self._declared.append(declared := [])
+        self._declared.append(declared := list[str]())
         try:
             document = entry_of(parse_yaml(read_text(file)), "the file", "launch")
             yield from self._actions(document, "launch", given, scope)

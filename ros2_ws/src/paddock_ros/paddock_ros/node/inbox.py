@@ -8,6 +8,7 @@ from typing import Any
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.subscription import Subscription
+from rosbags.serde import SerdeError
 
 from paddock_ros import cdr, topics
 from paddock_ros.channels import Delivery, Topic, relative
@@ -83,7 +84,10 @@ def _own_log_line(node: Node, data: bytes) -> bytes | None:
     Only this vehicle's lines are kept, and named as with no namespace. A namespace within ours is
     another vehicle's if it has a node of this one's name.
     """
-    line, own = cdr.decode(topics.ROSOUT.codec.type_name, data), _dotted(node.get_namespace())
+    try:
+        line, own = cdr.decode(topics.ROSOUT.codec.type_name, data), _dotted(node.get_namespace())
+    except (ValueError, SerdeError):
+        return data  # not UTF-8: whoever reads it will say so
     if not line.name.startswith(own):
         return None
     if "." in line.name.removeprefix(own):

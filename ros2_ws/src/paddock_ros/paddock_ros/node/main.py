@@ -87,14 +87,16 @@ class Process:
         self.thread(partial(device.serve, on_close=on_close))
 
 
-def run(name: str, start: Callable[[Process], object]) -> None:
+def run(name: str, start: Callable[[Process], object], namespace: str | None = None) -> None:
     """Start a node and spin it until SIGINT or SIGTERM. Bad settings exit with 2."""
     stop = threading.Event()
     # A flag and no exception, so that a signal cannot cut a callback or the clean-up in two.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = _SteadyNode(name, automatically_declare_parameters_from_overrides=True)
+    node = _SteadyNode(
+        name, namespace=namespace, automatically_declare_parameters_from_overrides=True
+    )
     peer_filter = PeerFilter()
     logging.getLogger().addHandler(_ToRosout(node))
     # rclpy's first log line has `inspect` look at every module's file: better now than on the move.

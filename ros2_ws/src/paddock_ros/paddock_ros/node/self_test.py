@@ -1,13 +1,11 @@
 """A node that tries a topic, a service and an action on the installed rclpy, as the car uses them.
 
 Run it as `python -m paddock_ros.node.self_test`. It prints the name of each kind that works, and
-ends when all do. Its names are its own, so no node of a running car hears it.
+ends when all do. Its namespace is its own, so no node of a running car hears it.
 """
 
-import copy
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
 
 from paddock_core.geometry import Pose
 from paddock_core.motion import (
@@ -21,25 +19,13 @@ from paddock_core.motion import (
 )
 from paddock_core.path import DrivePath
 from paddock_ros import topics
-from paddock_ros.channels import Call, Requests, Service, Topic
+from paddock_ros.channels import Call
 from paddock_ros.component import Component
 from paddock_ros.node.host import Host, publisher, subscribe
 from paddock_ros.node.main import Process, run
 
 _PERIOD_S = 0.05
-_NAMESPACE = f"/self_test_{os.getpid()}"
-_ServiceT = TypeVar("_ServiceT", bound=Service[Any, Any])
-
-
-def _own(service: _ServiceT) -> _ServiceT:
-    own = copy.copy(service)
-    own.name = _NAMESPACE + service.name
-    own.request = Requests(own)
-    return own
-
-
-_TOPIC = Topic(f"{_NAMESPACE}/text", topics.TABLET_RX.codec, topics.TABLET_RX.delivery, "")
-_SERVICE, _ACTION = _own(topics.EXECUTE_MOVES), _own(topics.FOLLOW_PATH)
+_TOPIC, _SERVICE, _ACTION = topics.TABLET_RX, topics.EXECUTE_MOVES, topics.FOLLOW_PATH
 _MOVED, _CANCELLED = MovesResult(True, "done"), MotionResult(MotionStatus.CANCELLED)
 
 
@@ -97,4 +83,4 @@ def start(process: Process) -> None:
 
 
 if __name__ == "__main__":
-    run("self_test", start)
+    run("self_test", start, namespace=f"self_test_{os.getpid()}")
