@@ -19,7 +19,7 @@ from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 
 if TYPE_CHECKING:
-    from paddock_serial.probe import Hearing, Trial
+    from paddock_serial.probe import Readings, Trial
 
 
 class Check(StrEnum):
@@ -143,7 +143,7 @@ class _Terminal:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
-    def run(self, trial: "Trial") -> "Hearing":
+    def run(self, trial: "Trial") -> "Readings":
         from paddock_cli.doctor.uart import run_trial
 
         with notices.status("The wheels turn. Ctrl-C stops them."):

@@ -13,7 +13,7 @@ from paddock_perception.detector.reading import Detect
 from paddock_perception.observer import Observer
 from paddock_perception.photographs import jpeg
 from paddock_ros import topics
-from paddock_ros.split import LaptopNode, Terms, shared_settings
+from paddock_ros.split import LaptopNode, SettingsCheck, shared_settings
 
 
 class StandbyObserver(Observer):
@@ -59,7 +59,7 @@ class LaptopObserver(Observer):
     def __init__(self, settings: Settings, detect: Detect) -> None:
         super().__init__(settings, detect)
         self.outputs = self.outputs - {topics.PERCEPTION_HEALTH} | {topics.LAPTOP_PERCEPTION}
-        self._terms = Terms(settings)
+        self._terms = SettingsCheck(settings)
         del self.inputs[topics.IMAGE]
         self.listen(topics.SPLIT_FRAMES, self._on_photo)
         self.listen(topics.SPLIT_SETTINGS, self._on_car)

@@ -11,7 +11,7 @@ from paddock_planning.service import PlannerService
 from paddock_planning.task2.routes import Task2Router
 from paddock_ros import topics
 from paddock_ros.channels import Call, Service
-from paddock_ros.split import LaptopNode, Terms
+from paddock_ros.split import LaptopNode, SettingsCheck
 from paddock_ros.way_home import WayHomeRequest
 
 _PERIOD_S = 0.1
@@ -85,7 +85,7 @@ class LaptopPlanner(PlannerService):
         self.period_s = _PERIOD_S
         self.outputs -= {topics.PLANNER_HEALTH}
         self.outputs |= {topics.LAPTOP_PLANNER, topics.WAY_HOME}
-        self._terms, self._router = Terms(settings), Task2Router(settings)
+        self._terms, self._router = SettingsCheck(settings), Task2Router(settings)
         self.listen(topics.SPLIT_SETTINGS, self._terms.hear)
         self.listen(topics.WAY_HOME_REQUEST, self._on_way_home)
 

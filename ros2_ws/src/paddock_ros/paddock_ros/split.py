@@ -19,7 +19,7 @@ def shared_settings(settings: Settings) -> str:
     return "\n".join(f"{name}: {yaml_value(value_of(settings, name))}" for name in names)
 
 
-class Terms:
+class SettingsCheck:
     """On the laptop: it works only for a car that has the same settings."""
 
     def __init__(self, settings: Settings) -> None:

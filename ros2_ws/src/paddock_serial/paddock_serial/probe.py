@@ -33,7 +33,7 @@ class Trial:
 
 
 @dataclass(slots=True)
-class Hearing:
+class Readings:
     lines: list[Telemetry] = field(default_factory=list)
     byte_count: int = 0
     bad_lines: int = 0
@@ -70,7 +70,7 @@ class Probe(Component):
         self._settings, self._trial = settings, trial
         self._reader = protocol.LineReader()
         self._heard_s: float | None = None
-        self.hearing = Hearing()
+        self.hearing = Readings()
         self.finished = False
         self.listen(UART.received, self._on_bytes)
 

@@ -7,7 +7,7 @@ from paddock_cli.doctor.finding import Finding, fail, ok, skipped, warn
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
 from paddock_serial.flashed import OLD_FIRMWARE
-from paddock_serial.probe import Hearing, Trial
+from paddock_serial.probe import Readings, Trial
 from paddock_serial.protocol import Fault
 
 # The board repeats a latch every 0.5 s, and a fault every second.
@@ -21,7 +21,7 @@ _FLASH_AGAIN = "Run `scripts/firmware flash --config FILE`, with the robot.yaml 
 PRESS_RESET = "Press the board's RESET button"
 
 
-def judge_board(hearing: Hearing, settings: Settings) -> Iterator[Finding]:
+def judge_board(hearing: Readings, settings: Settings) -> Iterator[Finding]:
     yield link_fault(hearing, settings) or _judge_lines(hearing)
     lines = hearing.lines
     if not lines:
@@ -34,7 +34,7 @@ def judge_board(hearing: Hearing, settings: Settings) -> Iterator[Finding]:
     )
 
 
-def link_fault(hearing: Hearing, settings: Settings) -> Finding | None:
+def link_fault(hearing: Readings, settings: Settings) -> Finding | None:
     port, baud = settings.serial.port, settings.serial.baud
     if not hearing.byte_count:
         return fail(
@@ -82,7 +82,7 @@ def link_fault(hearing: Hearing, settings: Settings) -> Finding | None:
     return None
 
 
-def _judge_lines(hearing: Hearing) -> Finding:
+def _judge_lines(hearing: Readings) -> Finding:
     if hearing.bad_lines:
         return warn(
             "board",
@@ -116,7 +116,7 @@ def _judge_battery(voltage_v: float | None, settings: Settings) -> Finding:
     return ok("battery", f"{voltage_v:.1f} V")
 
 
-def _judge_ultrasonic(hearing: Hearing, settings: Settings) -> Finding:
+def _judge_ultrasonic(hearing: Readings, settings: Settings) -> Finding:
     if settings.obstacle_stop.scan or settings.obstacle_stop.all_round:
         return skipped(("ultrasonic",), "this vehicle has a scanner")[0]
     # An older board does not mark its measurements, and gives None.

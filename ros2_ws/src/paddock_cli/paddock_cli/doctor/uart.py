@@ -11,7 +11,7 @@ from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_serial.port_finder import PortFinder, candidates
-from paddock_serial.probe import Hearing, Probe, Trial
+from paddock_serial.probe import Probe, Readings, Trial
 from paddock_serial.stops_file import load_stops, stops_path
 
 _USUAL_PORTS = ("ttyAMA*", "ttyUSB*", "ttyACM*", "serial[0-9]")
@@ -43,7 +43,7 @@ def check_board(settings: Settings) -> Iterator[Finding]:
     yield from skipped(("board", *SENSES), "the port cannot be used")
 
 
-def run_trial(settings: Settings, trial: Trial) -> Hearing:
+def run_trial(settings: Settings, trial: Trial) -> Readings:
     probe = Probe(settings, trial)
     run_on_bare_port(settings, [probe], lambda: probe.finished)
     return probe.hearing

@@ -13,7 +13,7 @@ from paddock_cli.doctor.board import IN_THE_FIRMWARE, PRESS_RESET, link_fault
 from paddock_cli.doctor.finding import Finding, Verdict, fail, ok, skipped
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
-from paddock_serial.probe import Hearing, Trial
+from paddock_serial.probe import Readings, Trial
 
 PARTS = ("motors", "encoders", "steering", "gyro")
 AGAIN = "again"
@@ -27,7 +27,7 @@ _TURN_RAD, _DRIFT_RAD = math.radians(30), math.radians(5)
 class Bench(Protocol):
     """The car and the person beside it. Between trials the motors stand."""
 
-    def run(self, trial: Trial) -> Hearing: ...
+    def run(self, trial: Trial) -> Readings: ...
 
     def ask(self, question: str, answers: tuple[str, ...]) -> str:
         """One of the answers. With none, it waits until the person is ready."""
@@ -76,7 +76,9 @@ class _Procedure:
             yield self._check_steering()
             yield self._check_gyro(hearing.turn_rad)
 
-    def _check_encoders(self, ways: dict[str, str], spin: Trial, hearing: Hearing) -> list[Finding]:
+    def _check_encoders(
+        self, ways: dict[str, str], spin: Trial, hearing: Readings
+    ) -> list[Finding]:
         share, racing = hearing.speed_mps / self._speed_mps, "neither"
         turning = [side for side in _SIDES if ways[side] != "still"]
         if turning and abs(share - len(turning) / 2) > _SPEED_TOLERANCE:
@@ -111,13 +113,13 @@ class _Procedure:
         sign = 1 if side == "left" else -1
         return Velocity(speed_mps, sign * speed_mps * self._vehicle.max_curvature)
 
-    def _watch(self, trial: Trial, question: str, answers: tuple[str, ...]) -> tuple[Hearing, str]:
+    def _watch(self, trial: Trial, question: str, answers: tuple[str, ...]) -> tuple[Readings, str]:
         while True:
             hearing = self._run(trial)
             if (answer := self._bench.ask(question, (*answers, AGAIN))) != AGAIN:
                 return hearing, answer
 
-    def _run(self, trial: Trial) -> Hearing:
+    def _run(self, trial: Trial) -> Readings:
         hearing = self._bench.run(trial)
         if fault := link_fault(hearing, self._settings):
             raise _CutShortError(fault)
