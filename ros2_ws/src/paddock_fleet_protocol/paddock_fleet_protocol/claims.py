@@ -33,15 +33,15 @@ def _flaw(dialect: Dialect) -> str | None:
     """The broker's rules are written from its topics, so these are all that keeps carts apart."""
     if not {CommandName.EMERGENCY_STOP, CommandName.RESUME} <= set(dialect.traits.commands):
         return "its commands must include emergency_stop and resume"
-    for topic in topics_of(dialect):
-        if any("+" in level != "+" for level in topic.split("/")):
-            return f"an id must be a whole level of the topic, and is not in {topic}"
+    for pattern in topics_of(dialect):
+        if any("+" in level and level != "+" for level in pattern.split("/")):
+            return f"an id must be a whole level of the topic, and is not in {pattern}"
     for own, other in permutations(_EXAMPLES, 2):
         reads = dialect.downlink_topics(*own)
         if topic := overlap(dialect.uplink_topics(*own), [*reads, *topics_of(dialect, *other)]):
             return f"a cart would write {topic}, which is not its own to write"
-        to_all = dialect.downlink_topics(own[0], BROADCAST) if own[0] == other[0] else ()
-        private = [each for each in reads if each not in to_all or not dialect.traits.broadcast]
+        shares = own[0] == other[0] and (dialect.traits.broadcast or dialect.traits.server_alive)
+        private = set(reads) - set(dialect.downlink_topics(own[0], BROADCAST) if shares else ())
         if topic := overlap(private, dialect.downlink_topics(*other)):
             return f"two carts would read {topic}"
     return None

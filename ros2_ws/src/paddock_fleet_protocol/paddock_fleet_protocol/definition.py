@@ -1,7 +1,7 @@
 """The one definition of v2.1, whose `data` bodies are also every dialect's canonical values.
 
 The codec, the JSON Schemas and the reference page are all read from this file. After an edit,
-run `scripts/run python -m paddock_fleet_protocol.reference docs`.
+run `scripts/run python docs/generate.py`.
 """
 
 from datetime import datetime

@@ -26,7 +26,7 @@ _Owner = tuple[Dialect, str, str, int]  # with the facility, the cart and the la
 
 
 class Dialects:
-    """Iterating gives those that are in use. No method raises, whatever a dialect does."""
+    """Iterating gives those that are in use. Whatever a decoder raises becomes a `Dropped`."""
 
     def __init__(self, *installed: Dialect) -> None:
         self.installed = installed
@@ -104,9 +104,8 @@ class Dialects:
                 return dialect, facility, cart, dialect.max_bytes(topic)
         except Exception as error:
             return fault(dialect, error)
-        return Dropped(
-            DropReason.MALFORMED, f"the topic must be {' or '.join(own)}", facility, cart
-        )
+        detail = f"the topic must be {' or '.join(own)}"
+        return Dropped(DropReason.MALFORMED, detail, facility, cart)
 
 
 def _too_large(payload: bytes, owner: _Owner) -> Dropped:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
 
@@ -20,11 +21,19 @@ from paddock_fleet_protocol.definition import (
     Text,
 )
 from paddock_fleet_protocol.dialect import Dialect
-from paddock_fleet_protocol.messages import Dropped, DropReason, Packet, Stamp, Uplink
+from paddock_fleet_protocol.messages import (
+    MAX_PAYLOAD_BYTES,
+    Dropped,
+    DropReason,
+    Packet,
+    Stamp,
+    Uplink,
+)
 
 # msgspec has one exception for a wrong shape and a wrong value; only its text tells them apart.
 _WRONG_SHAPE = re.compile(r"Object missing|Expected `[^`]*`, got |Invalid value .* at `\$\.t`")
 _UNREADABLE = msgspec.DecodeError, json.JSONDecodeError, UnicodeDecodeError, RecursionError
+_NOT_IN_A_TOPIC = re.compile(r"[+#\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _MAX_DETAIL = 200
 
 
@@ -38,42 +47,43 @@ class _Header(msgspec.Struct):
 
 def check_uplink(message: Uplink) -> None:
     """Making a value checks nothing, and one that the database refuses would hold up all rows."""
-    msgspec.convert(message, _Header, from_attributes=True)
-    for body in (message.data, message.status or Status()):
-        if msgspec.convert(msgspec.to_builtins(body), type(body)) != body:
-            raise TypeError(f"a field of {body} has the wrong type")
+    header = msgspec.convert(message, _Header, from_attributes=True)
+    body, status = message.data, message.status or Status()
+    if type(body) not in STREAMS:
+        raise TypeError(f"a cart cannot say {body}")
+    plain = msgspec.to_builtins((body, status))
+    message.data = msgspec.convert(plain[0], type(body))
+    message.status = message.status and msgspec.convert(plain[1], Status)
+    msgspec.json.encode((header, plain))  # no lone surrogate
     if None in (message.msg_id, message.seq) and type(message.data) is not Presence:
         raise TypeError("a message needs a msg_id and a seq, which tell it from a repeat")
 
 
 def encode(
-    dialect: Dialect,
-    facility: str,
-    cart: str,
-    data: Body,
-    stamp: Stamp,
-    status: Status | None = None,
+    dialect: Dialect, facility: str, cart: str, data: Body, stamp: Stamp, status: Status | None
 ) -> Packet | Dropped | None:
     """In the direction that `data` travels. None if the dialect cannot say it."""
+    up = type(data) in STREAMS
     try:
-        if type(data) in STREAMS:
-            packet, own = (
-                dialect.encode_up(facility, cart, data, stamp, status),
-                dialect.uplink_topics,
-            )
+        if up:
+            packet = dialect.encode_up(facility, cart, data, stamp, status)
         else:
-            packet, own = dialect.encode_down(facility, cart, data, stamp), dialect.downlink_topics
+            packet = dialect.encode_down(facility, cart, data, stamp)
         if packet is not None and not dialect.traits.self_checked:
-            # A broker ends the connection over a bad packet, and the other carts' stops are on it.
-            if re.search("[+#\0]", packet.topic) or not overlap(
-                own(facility, cart), [packet.topic]
-            ):
-                raise ValueError(f"{packet.topic} is not a topic of {cart}")
-            if type(packet.payload) is not bytes or packet.qos not in (0, 1):
-                raise TypeError("a packet's payload must be bytes, and its QoS 0 or 1")
+            own = dialect.uplink_topics if up else dialect.downlink_topics
+            _check_packet(packet, own(facility, cart))
     except Exception as error:
         return fault(dialect, error, facility, cart)
     return packet
+
+
+def _check_packet(packet: Packet, own: Sequence[str]) -> None:
+    """A broker ends the connection over a bad one, and the other carts' stops are on that."""
+    if _NOT_IN_A_TOPIC.search(packet.topic) or not overlap(own, [packet.topic]):
+        raise ValueError(f"{packet.topic} is not this cart's topic")
+    fits = type(packet.payload) is bytes and len(packet.payload) <= MAX_PAYLOAD_BYTES
+    if not fits or packet.qos not in (0, 1):
+        raise ValueError(f"a packet has at most {MAX_PAYLOAD_BYTES} bytes, and QoS 0 or 1")
 
 
 def fault(dialect: Dialect, error: Exception, *sender: str) -> Dropped:

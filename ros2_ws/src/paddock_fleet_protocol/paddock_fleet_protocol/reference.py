@@ -1,10 +1,8 @@
-"""Writes the JSON Schemas and the reference page of v2.1 from `definition`."""
+"""The JSON Schemas and the reference page of v2.1, from `definition`."""
 
-import argparse
 import inspect
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -157,22 +155,3 @@ def _v1_samples() -> list[Packet]:
     packets = [V1().encode_up("F", "CART", *pair, status) for pair in zip(ups, stamps, strict=True)]
     packets += [V1().encode_down("F", "CART", body, stamps[0]) for body in downs]
     return [packet for packet in packets if packet]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("docs", type=Path, help="the folder of the manual")
-    docs = parser.parse_args().docs
-    try:
-        (docs / SCHEMAS).mkdir(exist_ok=True)
-        (docs / PAGE).parent.mkdir(exist_ok=True)
-        for stale in (docs / SCHEMAS).glob("*.schema.json"):
-            stale.unlink()
-        for name, text in documents().items():
-            (docs / name).write_text(text, "utf-8")
-    except OSError as error:
-        parser.error(f"cannot write in {docs}: {error.strerror}")
-
-
-if __name__ == "__main__":
-    main()

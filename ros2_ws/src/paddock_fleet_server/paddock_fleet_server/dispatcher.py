@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from paddock_fleet_server import clock
-from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.commands.command_states import STOP
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.records import Args, CommandRecord
@@ -38,24 +38,24 @@ class Dispatcher:
         stop_mark: str | None = None,
     ) -> CommandRecord:
         if name == STOP:
-            order = facility.commands.stop(cart, by, clock.now())
-            await self._keep_stop(facility.name, [order])
-            return order.record
+            command = facility.commands.stop(cart, by, clock.now())
+            await self._keep_stop(facility.name, [command])
+            return command.record
         # Stored first: no cart may act on a command of which a crash would leave no trace.
         draft = facility.commands.draft(cart, name, args, by, clock.now(), stop_mark)
         await self._writer.flush("the command was not sent")
         facility.commands.issue(draft, clock.now())
-        issued = draft.order.record
+        issued = draft.command.record
         await self._writer.flush(f"command {issued.id} is {issued.state}, but that is not stored")
         return issued
 
     async def stop_all(self, facility: Facility, by: str) -> list[CommandRecord]:
-        orders = facility.commands.stop_all(facility.carts.values(), by, clock.now())
-        await self._keep_stop(facility.name, orders)
-        return [order.record for order in orders]
+        commands = facility.commands.stop_all(facility.carts.values(), by, clock.now())
+        await self._keep_stop(facility.name, commands)
+        return [command.record for command in commands]
 
-    async def _keep_stop(self, facility: str, orders: list[Order]) -> None:
-        stop_log, records = self._stop_logs[facility], [order.record for order in orders]
+    async def _keep_stop(self, facility: str, commands: list[TrackedCommand]) -> None:
+        stop_log, records = self._stop_logs[facility], [command.record for command in commands]
         before = self._last_stored.get(facility)
         stored = self._last_stored[facility] = self._writer.stored()
         afresh = before is not None and before.is_set()

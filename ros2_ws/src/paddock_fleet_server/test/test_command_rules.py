@@ -205,7 +205,7 @@ def test_resume_overtaken_while_it_is_being_stored_never_goes_out(sim, cart):
     draft = sim.site.commands.draft(sim.cart(cart), "resume", {}, "kim", sim.now)
     sim.stop_all()
     sim.site.commands.issue(draft, sim.now)
-    assert (draft.order.record.state, cart.names()) == ("superseded", [STOP])
+    assert (draft.command.record.state, cart.names()) == ("superseded", [STOP])
 
 
 def test_refused_resume_leaves_the_cart_stopped(sim, cart):

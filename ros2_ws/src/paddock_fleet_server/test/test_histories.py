@@ -68,14 +68,14 @@ def sending_a_resume_lifts_the_stop(patch):
 
 
 def server_resumes_a_cart_that_is_back(patch):
-    restate = router.Commands.restate
+    restate = router.CommandRouter.restate
 
     def and_resume(self, cart, now, forgot):
         restate(self, cart, now, forgot)
         if forgot and not cart.stopped:
             self.issue(self.draft(cart, "resume", {}, SERVER, now), now)
 
-    patch.setattr(router.Commands, "restate", and_resume)
+    patch.setattr(router.CommandRouter, "restate", and_resume)
 
 
 def every_unanswered_stop_is_critical(patch):

@@ -74,7 +74,10 @@ def test_stop_pauses_it_and_only_its_own_resume_moves_it_again(driving):
     assert driving.vehicle.pose == place
     assert fate(driving.order("resume", 60)) == ("done", None)
     assert driving.vehicle.pose.point == pytest.approx((30, -20), abs=0.01)
-    assert (driving.seen.stopped, driving.seen.orders["set_course"].record.state) == (False, "done")
+    assert (driving.seen.stopped, driving.seen.commands["set_course"].record.state) == (
+        False,
+        "done",
+    )
 
 
 def test_vehicle_that_ends_its_own_pause_is_paused_again(driving):
@@ -100,7 +103,7 @@ def test_stop_is_confirmed_only_while_the_vehicle_stands(driving, paused):
     for moves, expected in ((True, "sent"), (False, "done"), (True, "sent")):
         state = driving.vehicle.state(driving.now_ms())
         driving.say(state, actionStates=finished, paused=paused, driving=moves)
-        assert driving.seen.orders[STOP].record.state == expected
+        assert driving.seen.commands[STOP].record.state == expected
 
 
 @pytest.mark.parametrize("lost", [STOP, "resume"])
@@ -211,7 +214,7 @@ def test_nothing_sets_off_by_itself_after_a_restart(driving, restart):
     place = driving.vehicle.pose
     driving.run(400)
     assert (driving.vehicle.pose, driving.seen.reported["stopped"]) == (place, True)
-    assert fate(driving.seen.orders["set_course"]) == ("deferred", "it sets off after a resume")
+    assert fate(driving.seen.commands["set_course"]) == ("deferred", "it sets off after a resume")
     driving.order("resume", 3)
     assert (driving.vehicle.speed_mps, driving.seen.reported["stopped"]) == (2.5, False)
 

@@ -13,16 +13,18 @@ from virtual_fleet import FACILITIES, fate
 from virtual_yard import PREFIXES, STOP, Yard
 from wire_cart import FRAME, V2Cart
 
-import paddock_fleet_server.domain
+import paddock_fleet_server
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import parse_prefixes
 
 
-def test_no_domain_module_knows_the_dialect():
-    for path in Path(paddock_fleet_server.domain.__path__[0]).glob("*.py"):
-        assert not re.search("vda", path.read_text(), re.IGNORECASE), path
+def test_no_part_of_the_server_but_its_own_folder_names_the_standard():
+    root = Path(paddock_fleet_server.__file__).parent
+    for path in [*root.rglob("*.py"), *root.rglob("*.js")]:
+        if path.parent.name != "vda5050":
+            assert not re.search("vda.?5050", path.read_text(), re.IGNORECASE), path
 
 
 def test_frame_that_is_moved_and_turned_is_laid_on_the_map_both_ways():

@@ -119,7 +119,7 @@ class VirtualFleet:
             return commands.stop(self.cart(cart), "kim", self.now)
         draft = commands.draft(self.cart(cart), name, args, "kim", self.now)
         commands.issue(draft, self.now)
-        return draft.order
+        return draft.command
 
     def stop_all(self):
         return self.site.commands.stop_all(self.site.carts.values(), "kim", self.now)

@@ -72,7 +72,7 @@ async def _send_off(parts: Services, demo: DemoCart) -> None:
     for name, args in steps.items():
         # A stop that somebody gave in the meantime is theirs to lift.
         while not cart.stops_sent:
-            state = cart.orders[name].record.state if name in cart.orders else None
+            state = cart.commands[name].record.state if name in cart.commands else None
             if state in (State.DONE, State.REFUSED):
                 break
             if cart.online and state not in OPEN:

@@ -114,10 +114,10 @@ def glance(cart: Cart, now_s: float, alarms: int = 0) -> Glance:
 
 def _outcome(cart: Cart, name: str) -> Outcome | None:
     """Of the latest such command, under the name of whoever asked for it."""
-    order, given = cart.orders.get(name), cart.given.get(name)
+    command, given = cart.commands.get(name), cart.given.get(name)
     if name == CommandName.EMERGENCY_STOP and cart.stop_state is StopState.CONFIRMED:
         return Outcome(State.DONE, given.record.issued_by if given else SERVER)
-    if order is None:
+    if command is None:
         return None
-    state, reason = order.record.state, order.record.reason
-    return Outcome(state, (given or order).record.issued_by, reason and reason[:_KEPT_OF_REASON])
+    state, reason = command.record.state, command.record.reason
+    return Outcome(state, (given or command).record.issued_by, reason and reason[:_KEPT_OF_REASON])

@@ -54,10 +54,10 @@ def carried_version(site: Facility, cart: Cart) -> int | None:
         version = int(str(said)) if str(said).isdecimal() else None
         return version if site.load_args(version) else None
     # Firmware that gives no word on its map is taken to have the one that it is to have.
-    order = cart.orders.get(LOAD_MAP)
-    lacks_it = order is not None and (
-        order.record.state in (State.DEFERRED, State.REFUSED)
-        or (order.record.state is State.WITHHELD and not order.repeat)
+    command = cart.commands.get(LOAD_MAP)
+    lacks_it = command is not None and (
+        command.record.state in (State.DEFERRED, State.REFUSED)
+        or (command.record.state is State.WITHHELD and not command.repeat)
     )
     return published if supports(cart, LOAD_MAP) and not lacks_it else None
 
@@ -86,9 +86,9 @@ def screen(
     if view.hold in (Hold.OWN_STOP, Hold.UNKNOWN) and cart.warning and cart.is_at(cart.warning[1]):
         view.said = (cart.warning[0].text or cart.warning[0].code)[:200]
     view.may_go = in_zone and supports(cart, PROCEED) and not (cart.stopped or cart.halted)
-    if (order := cart.orders.get(PROCEED)) and cart.is_at(order.place):
+    if (command := cart.commands.get(PROCEED)) and cart.is_at(command.place):
         shown_s = cart.limits.command_timeout_s + _GO_SHOWN_S
-        view.go = order.record.state if now_s - order.sent_at_s < shown_s else None
+        view.go = command.record.state if now_s - command.sent_at_s < shown_s else None
     return view
 
 

@@ -6,7 +6,7 @@ import msgspec
 from pydantic import BaseModel, ConfigDict
 
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.carts.cart_states import CartState, state_of
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.commands.command_states import OPEN, STOP
@@ -89,34 +89,34 @@ def cart_view(cart: Cart, now_s: float) -> CartView:
         reported=cart.reported,
         wanted=cart.wanted,
         settings={name: _setting(cart, name) for name in SETTINGS},
-        commands=[_view(order) for name in cart.orders if (order := _telling(cart, name))],
-        repeats=[_view(order) for order in cart.orders.values() if order.repeat],
+        commands=[_view(command) for name in cart.commands if (command := _telling(cart, name))],
+        repeats=[_view(command) for command in cart.commands.values() if command.repeat],
     )
 
 
-def _view(order: Order) -> CommandView:
-    return CommandView.model_validate(order.record)
+def _view(command: TrackedCommand) -> CommandView:
+    return CommandView.model_validate(command.record)
 
 
-def _telling(cart: Cart, name: str) -> Order | None:
+def _telling(cart: Cart, name: str) -> TrackedCommand | None:
     """The latest command of that name, unless it only repeats what the cart has already."""
-    order, given = cart.orders[name], cart.given.get(name)
+    command, given = cart.commands[name], cart.given.get(name)
     if name == END_ROUND:
         return None
-    if not order.repeat:
-        return order
+    if not command.repeat:
+        return command
     if not (cart.stop_state is StopState.CONFIRMED if name == STOP else in_force(cart, name)):
-        return order
-    if given and (given.record.state, given.record.args) == (State.DONE, order.record.args):
+        return command
+    if given and (given.record.state, given.record.args) == (State.DONE, command.record.args):
         return given
-    return order if order.record.state is State.DONE else None
+    return command if command.record.state is State.DONE else None
 
 
 def _setting(cart: Cart, name: str) -> SettingView:
-    order, has_it = cart.orders.get(name), in_force(cart, name)
-    if order is None and name == CommandName.SET_COURSE:
-        order = cart.given.get(name)
-    if order is None or order.record.state in (State.DONE, State.SUPERSEDED):
+    command, has_it = cart.commands.get(name), in_force(cart, name)
+    if command is None and name == CommandName.SET_COURSE:
+        command = cart.given.get(name)
+    if command is None or command.record.state in (State.DONE, State.SUPERSEDED):
         return SettingView(in_force=has_it, command=None)
-    news = not order.repeat and order.record.state in (*OPEN, State.REFUSED)
-    return SettingView(in_force=has_it, command=_view(order) if news or not has_it else None)
+    news = not command.repeat and command.record.state in (*OPEN, State.REFUSED)
+    return SettingView(in_force=has_it, command=_view(command) if news or not has_it else None)

@@ -25,7 +25,7 @@ from paddock_fleet_server.domain.carts.headway import judge_headway, place_carts
 from paddock_fleet_server.domain.carts.session import CURRENT, Verdict
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.commands.courses import course_problem
-from paddock_fleet_server.domain.commands.router import Commands
+from paddock_fleet_server.domain.commands.router import CommandRouter
 from paddock_fleet_server.domain.commands.sender import CommandSender
 from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
 from paddock_fleet_server.domain.commands.stops import Stops
@@ -66,7 +66,7 @@ class Facility:
         sender = CommandSender(name, outbox, self.alarms, self.adapters, saved.command_seq)
         self.stops = Stops(outbox, sender, self.alarms)
         self._wanted = SettingsSync(outbox, sender, lambda: self.site)
-        self.commands = Commands(outbox, sender, self.stops, self._wanted)
+        self.commands = CommandRouter(outbox, sender, self.stops, self._wanted)
         self.liveness = Liveness(
             self.alarms, self.commands, self.stops, outbox.backlog, lambda: self.site, now.s
         )
@@ -184,10 +184,6 @@ class Facility:
         """While the server had no broker, any cart may have reconnected unseen."""
         for cart in self.carts.values():
             cart.in_step, cart.connection_id = False, None
-
-    def tick(self, now: Now) -> None:
-        for _ in self.steps(now):
-            pass
 
     def steps(self, now: Now) -> Iterator[None]:
         """A tick in short steps. Anything may happen between two, such as a stop."""

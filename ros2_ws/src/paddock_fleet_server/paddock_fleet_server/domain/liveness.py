@@ -1,6 +1,7 @@
 """Keeps each cart's picture up to date from what it says, and from its silence."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import msgspec
 
@@ -10,7 +11,7 @@ from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.carts.cart import ROAMS, Cart
 from paddock_fleet_server.domain.carts.stop_states import StopEvent, StopState
 from paddock_fleet_server.domain.commands.courses import has_finished
-from paddock_fleet_server.domain.commands.router import Commands
+from paddock_fleet_server.domain.commands.router import CommandRouter
 from paddock_fleet_server.domain.commands.stops import Stops
 from paddock_fleet_server.domain.output.alarms import Alarms
 from paddock_fleet_server.domain.output.backlog import Backlog
@@ -24,20 +25,14 @@ _LOW_BATTERY = AlarmKind.LOW_BATTERY  # looked up once: v1 has a battery in ever
 _NO_STOP = StopState.NONE
 
 
+@dataclass(eq=False)
 class Liveness:
-    """`site` gives the published map."""
-
-    def __init__(
-        self,
-        alarms: Alarms,
-        commands: Commands,
-        stops: Stops,
-        backlog: Backlog,
-        site: Callable[[], SiteMap | None],
-        started_s: float,
-    ) -> None:
-        self._alarms, self._commands, self._stops = alarms, commands, stops
-        self._backlog, self._site, self._started_s = backlog, site, started_s
+    _alarms: Alarms
+    _commands: CommandRouter
+    _stops: Stops
+    _backlog: Backlog
+    _site: Callable[[], SiteMap | None]  # gives the published map
+    _started_s: float
 
     def came_online(self, cart: Cart, now: Now) -> None:
         cart.online, cart.in_step = True, False

@@ -19,7 +19,7 @@ _MUTED_TOPICS = 16  # of one sender
 
 
 @dataclass(slots=True)
-class Second:
+class OneSecond:
     ends_s: float
     tally: Tally
     allowed: int  # messages
@@ -35,23 +35,23 @@ class RateMeter:
         # Lower limits save storage. They do not make a flood of what a server takes with ease.
         self._flood_messages = 10 * max(limits.messages_per_s, Limits().messages_per_s)
         self._flood_bytes = 4000 * max(limits.kept_kb_per_s, Limits().kept_kb_per_s)
-        self._seconds: dict[Sender, Second] = {}
+        self._seconds: dict[Sender, OneSecond] = {}
         # Topics whose sender is over its limit. Until that second ends, nothing is decoded.
-        self.muted: dict[str, Second] = {}
+        self.muted: dict[str, OneSecond] = {}
         self._trial_at_s: dict[Sender, float] = {}  # of those who are cut off
         self._last_cut: dict[Sender, tuple[float, float]] = {}  # its start and its length
 
-    def count(self, sender: Sender, tally: Tally, size: int, now_s: float) -> Second:
+    def count(self, sender: Sender, tally: Tally, size: int, now_s: float) -> OneSecond:
         second = self._seconds.get(sender)
         if second is None or now_s >= second.ends_s:
             allowed = 0 if sender in self._trial_at_s else self._allowed
             excess_s = max(0.0, self._excess_s(second, now_s)) if second and allowed else 0.0
-            second = self._seconds[sender] = Second(now_s + 1.0, tally, allowed, excess_s)
+            second = self._seconds[sender] = OneSecond(now_s + 1.0, tally, allowed, excess_s)
         second.messages += 1
         second.size += size
         return second
 
-    def mute(self, topic: str, second: Second) -> None:
+    def mute(self, topic: str, second: OneSecond) -> None:
         if second.muted < _MUTED_TOPICS:
             second.muted += 1
             self.muted[topic] = second
@@ -91,9 +91,9 @@ class RateMeter:
         length_s = min(2 * last[1], _LONGEST_CUT_S) if last else FIRST_CUT_S
         self._last_cut[who], self._trial_at_s[who] = (now_s, length_s), now_s + length_s
 
-    def _load_s(self, second: Second) -> float:
+    def _load_s(self, second: OneSecond) -> float:
         own_s = max(second.messages / self._flood_messages, second.size / self._flood_bytes)
         return second.excess_s + own_s
 
-    def _excess_s(self, second: Second, now_s: float) -> float:
+    def _excess_s(self, second: OneSecond, now_s: float) -> float:
         return self._load_s(second) - (now_s - second.ends_s + 1.0)

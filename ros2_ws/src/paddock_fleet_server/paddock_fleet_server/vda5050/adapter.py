@@ -95,7 +95,7 @@ class Vda5050Adapter:
         before, probing = link.state, not link.actions_key.known
         told = self._reports.status(state)
         link.hear(prefix, state)
-        self._state_at_s, self._course_at_state = now.s, cart.orders.get(SET_COURSE)
+        self._state_at_s, self._course_at_state = now.s, cart.commands.get(SET_COURSE)
         if before is not None and before.order_id != state.order_id:
             self._kept_actions = len(state.action_states)
         self._kept_actions = min(self._kept_actions, len(state.action_states))
@@ -138,7 +138,7 @@ class Vda5050Adapter:
             barred = dict.fromkeys((SET_COURSE, RESUME, PROCEED), reason)
         self.link.cart.barred = barred
         if barred:
-            self._expired = {order.record.id for order in self.link.cart.orders.values()}
+            self._expired = {each.record.id for each in self.link.cart.commands.values()}
             if (run := self._planner.round) is not None:
                 self._interrupted_orders = {run.order_id, state.order_id}
             elif self.link.cart.wanted.get(SET_COURSE, {}).get("course") is not None:
@@ -248,4 +248,4 @@ class Vda5050Adapter:
         if not cart.waiting or cart.position_within(REPEAT_S, now.s) is not None:
             return False
         seeks_boundary = state.moves and state.place and run and run.course.holes
-        return bool(seeks_boundary) or cart.orders.get(SET_COURSE) is not self._course_at_state
+        return bool(seeks_boundary) or cart.commands.get(SET_COURSE) is not self._course_at_state

@@ -102,7 +102,7 @@ class Pauses:
         return False
 
     def _stop_state(self) -> State | None:
-        stop = self._link.cart.orders.get(STOP)
+        stop = self._link.cart.commands.get(STOP)
         return None if stop is None else stop.record.state
 
 

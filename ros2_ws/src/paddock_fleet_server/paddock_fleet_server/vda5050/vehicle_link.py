@@ -89,8 +89,8 @@ class VehicleLink:
             self.send(message, now)
 
     def awaiting(self, name: str) -> CommandRecord | None:
-        order = self.cart.orders.get(name)
-        return order.record if order and order.record.state in ANSWERABLE else None
+        command = self.cart.commands.get(name)
+        return command.record if command and command.record.state in ANSWERABLE else None
 
     def answer(self, command: CommandRecord, result: Result, reason: str | None, now: Now) -> None:
         if (command.state, command.reason) != (State(result), reason):

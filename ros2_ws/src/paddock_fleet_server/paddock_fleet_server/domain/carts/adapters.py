@@ -40,7 +40,8 @@ class Adapters:
         self._made: dict[tuple[Cart, str], VehicleAdapter] = {}
 
     def complete(self, cart: Cart, uplink: Uplink, retained: bool) -> Dropped | None:
-        return self._call(cart, uplink.dialect, lambda each: each.complete(uplink, retained))
+        result = self._call(cart, uplink.dialect, lambda each: each.complete(uplink, retained))
+        return result if isinstance(result, Dropped) else None
 
     def heard(self, cart: Cart, uplink: Uplink, verdict: Verdict, now: Now) -> None:
         current = verdict in (Verdict.CURRENT, Verdict.NEW_SESSION)

@@ -23,7 +23,7 @@ ROAMS = "roams"
 
 
 @dataclass(eq=False, slots=True)
-class Order:
+class TrackedCommand:
     """A command on its way. `session` is the cart's session in which it last went out.
 
     A `repeat` is the server's own. It has no row among the commands, only its messages.
@@ -47,12 +47,12 @@ class Cart:
 
     # Owned by the server.
     wanted: dict[str, Args] = field(default_factory=dict)
-    orders: dict[str, Order] = field(default_factory=dict)  # the latest of each name
-    given: dict[str, Order] = field(default_factory=dict)  # the same without the repeats
+    commands: dict[str, TrackedCommand] = field(default_factory=dict)  # the latest of each name
+    given: dict[str, TrackedCommand] = field(default_factory=dict)  # the same without the repeats
     memory: dict[str, Any] = field(
         default_factory=dict
     )  # stored with it, for adapters and the like
-    waiting: bool = False  # some order is withheld
+    waiting: bool = False  # some command is withheld
     let_go_at_s: float = -math.inf  # when a command that may set it off last went out
 
     # Its stop, which only `Stops` changes.

@@ -78,7 +78,7 @@ def _sticks(cart: Cart, course: Course) -> bool:
 def _stuck(carts: Iterable[str], course: str) -> str:
     return (
         f"The course {course!r} has a waiting zone, and {_listed(carts)} cannot be told to leave "
-        "one: v1 has no proceed."
+        "one: their dialect has no proceed."
     )
 
 

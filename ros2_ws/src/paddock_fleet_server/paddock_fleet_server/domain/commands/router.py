@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from paddock_fleet_protocol.definition import Ack, CommandName
 from paddock_fleet_protocol.ids import BROADCAST
-from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.carts.stop_states import StopEvent
 from paddock_fleet_server.domain.commands.command_states import STOP, CommandEvent
 from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
@@ -32,17 +32,17 @@ class Draft:
     """A person's command between being stored and going out."""
 
     cart: Cart
-    order: Order
+    command: TrackedCommand
     stops_sent: int
     outdated: bool = False  # it was decided on before a stop
 
 
-class Commands:
+class CommandRouter:
     def __init__(
         self, outbox: Outbox, sender: CommandSender, stops: Stops, wanted: SettingsSync
     ) -> None:
         self._outbox, self._sender, self._stops, self._wanted = outbox, sender, stops, wanted
-        self._broadcasts: dict[Order, list[Order]] = {}
+        self._broadcasts: dict[TrackedCommand, list[TrackedCommand]] = {}
         self._stops_given = 0
 
     @property
@@ -50,13 +50,13 @@ class Commands:
         """Stands for the stops that people and programs have given so far."""
         return f"{self._outbox.instance}:{self._stops_given}"
 
-    def stop(self, cart: Cart, by: str, now: Now) -> Order:
-        order = self._sender.draft(cart.id, STOP, {}, by, now)
-        self._stops.send(cart, order, now)
+    def stop(self, cart: Cart, by: str, now: Now) -> TrackedCommand:
+        command = self._sender.draft(cart.id, STOP, {}, by, now)
+        self._stops.send(cart, command, now)
         cart.stop_number = self._stops_given = self._stops_given + 1
-        return order
+        return command
 
-    def stop_all(self, carts: Iterable[Cart], by: str, now: Now) -> list[Order]:
+    def stop_all(self, carts: Iterable[Cart], by: str, now: Now) -> list[TrackedCommand]:
         """The broadcast, then what it is to each cart. All have one id."""
         whole = self._sender.draft(BROADCAST, STOP, {}, by, now)
         reached = self._sender.broadcast(whole, now)
@@ -65,7 +65,7 @@ class Commands:
         for cart in carts:
             cart.stop_number = self._stops_given
             record = replace(whole.record, cart=cart.id, state=State.PUBLISH_FAILED, reason=None)
-            parts.append(Order(record))
+            parts.append(TrackedCommand(record))
             already_out = cart.dialect is not None and cart.dialect.name in reached
             self._stops.send(cart, parts[-1], now, already_out)
         if parts:
@@ -79,46 +79,46 @@ class Commands:
         if name == RESUME:
             args = {"boot_id": cart.session.boot_id} if cart.session.boot_id else {}
         outdated = stop_mark is not None and self._stopped_since(cart, stop_mark)
-        order = self._sender.draft(cart.id, name, args, by, now)
+        command = self._sender.draft(cart.id, name, args, by, now)
         if name == RESUME and (reason := gate(cart, name, now.s)):
             # Stored as a draft, it would count after a crash as one that may have gone out.
-            self._sender.fire(order, CommandEvent.WITHHELD, reason, now)
-        return Draft(cart, order, cart.stops_sent, outdated)
+            self._sender.fire(command, CommandEvent.WITHHELD, reason, now)
+        return Draft(cart, command, cart.stops_sent, outdated)
 
     def issue(self, draft: Draft, now: Now) -> None:
-        cart, order, name = draft.cart, draft.order, draft.order.record.name
+        cart, command, name = draft.cart, draft.command, draft.command.record.name
         if cart.retired:
-            self._sender.fire(order, CommandEvent.SUPERSEDED, "the cart was retired", now)
+            self._sender.fire(command, CommandEvent.SUPERSEDED, "the cart was retired", now)
         elif not supports(cart, name):
-            self._sender.fire(order, CommandEvent.UNSUPPORTED, None, now)
+            self._sender.fire(command, CommandEvent.UNSUPPORTED, None, now)
         elif name == RESUME and (draft.outdated or cart.stops_sent != draft.stops_sent):
-            self._sender.fire(order, CommandEvent.SUPERSEDED, "a stop overtook it", now)
-        elif reason := bar(cart, name, order.record.args):
-            self._sender.fire(order, CommandEvent.WITHHELD, reason, now)
+            self._sender.fire(command, CommandEvent.SUPERSEDED, "a stop overtook it", now)
+        elif reason := bar(cart, name, command.record.args):
+            self._sender.fire(command, CommandEvent.WITHHELD, reason, now)
         elif name in SETTINGS:
-            self._wanted.give(cart, order, now)
-        elif order.record.state is State.WITHHELD:
+            self._wanted.give(cart, command, now)
+        elif command.record.state is State.WITHHELD:
             return
         elif reason := gate(cart, name, now.s):
             # It is not kept: a cart must never move off on an old word.
-            self._sender.fire(order, CommandEvent.WITHHELD, reason, now)
+            self._sender.fire(command, CommandEvent.WITHHELD, reason, now)
         else:
-            self._sender.send(cart, order, now)
-            if order.record.state is State.SENT:
-                self._sender.take_place(cart, order, now)
+            self._sender.send(cart, command, now)
+            if command.record.state is State.SENT:
+                self._sender.take_place(cart, command, now)
                 if name == RESUME:
                     self._stops.resume_sent(cart, now)
 
     def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> CommandRecord | None:
         """The command that the cart, as it is now, has hereby carried out, if any."""
-        order = self._sender.answer(cart, ack, late, now)
-        if order is None or late:
+        command = self._sender.answer(cart, ack, late, now)
+        if command is None or late:
             return None
-        if order.record.name in SETTINGS:
-            self._wanted.answered(cart, order, now)
-        elif order.record.name in (STOP, RESUME):
-            self._stops.answered(cart, order, now)
-        return order.record if order.record.state is State.DONE else None
+        if command.record.name in SETTINGS:
+            self._wanted.answered(cart, command, now)
+        elif command.record.name in (STOP, RESUME):
+            self._stops.answered(cart, command, now)
+        return command.record if command.record.state is State.DONE else None
 
     def restarted(self, cart: Cart, now: Now) -> None:
         """Leave to move was meant for the cart as it was before, and so were its answers."""
@@ -127,7 +127,7 @@ class Commands:
         self._stops.fire(cart, StopEvent.NEW_SESSION, now)
 
     def forget(self, cart: Cart, now: Now) -> None:
-        for name in list(cart.orders):
+        for name in list(cart.commands):
             self._sender.supersede(cart, name, "the cart was retired", now)
 
     def restate(self, cart: Cart, now: Now, forgot: bool) -> None:
@@ -139,22 +139,26 @@ class Commands:
         self, carts: Mapping[str, Cart], records: Iterable[CommandRecord], now: Now
     ) -> None:
         """Take up the commands that the last run left unfinished, oldest first."""
-        orders = [Order(record) for record in records]
-        wholes = {order.record.id: order for order in orders if order.record.cart == BROADCAST}
-        for order in orders:
-            record, cart = order.record, carts.get(order.record.cart)
+        commands = [TrackedCommand(record) for record in records]
+        wholes = {
+            command.record.id: command for command in commands if command.record.cart == BROADCAST
+        }
+        for command in commands:
+            record, cart = command.record, carts.get(command.record.cart)
             if cart is not None and record.name == STOP and cart.stopped:
                 # Not only when the cart is next heard: it may listen, and be unable to speak.
-                self._stops.send(cart, order, now)
+                self._stops.send(cart, command, now)
                 if record.id in wholes:
-                    self._broadcasts.setdefault(wholes[record.id], []).append(order)
+                    self._broadcasts.setdefault(wholes[record.id], []).append(command)
                 continue
             if cart is not None and _still_wanted(cart, record):
-                self._sender.take_place(cart, order, now)
+                self._sender.take_place(cart, command, now)
                 cart.waiting = True
             # A draft is stored before it goes out, and what became of it only afterwards.
             if record.state is State.SENT or (record.name, record.reason) == (RESUME, DRAFTED):
-                self._sender.fire(order, CommandEvent.SERVER_RESTARTED, "the server restarted", now)
+                self._sender.fire(
+                    command, CommandEvent.SERVER_RESTARTED, "the server restarted", now
+                )
                 if cart is not None and record.name == RESUME:
                     # An answer to a stop from before that resume would confirm nothing.
                     self._stops.resume_sent(cart, now)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from paddock_fleet_protocol.definition import Ack, Command, CommandName, Severity
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_server.domain.carts.adapters import Adapters
-from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.commands.command_states import (
     STOP,
@@ -38,106 +38,112 @@ class CommandSender:
     ) -> None:
         self._facility, self._outbox, self._alarms = facility, outbox, alarms
         self._adapters, self._last_seq = adapters, last_seq
-        self._timed: dict[Order, Cart] = {}  # those for which the table has a repeat
+        self._timed: dict[TrackedCommand, Cart] = {}  # those for which the table has a repeat
 
-    def draft(self, cart: str, name: str, args: Args, by: str, now: Now) -> Order:
+    def draft(self, cart: str, name: str, args: Args, by: str, now: Now) -> TrackedCommand:
         """A command that has not gone out, and is recorded as such in case it never does."""
-        order = Order(self._record(cart, name, args, by, now))
-        self._keep(order)
-        return order
+        command = TrackedCommand(self._record(cart, name, args, by, now))
+        self._keep(command)
+        return command
 
-    def repeat(self, cart: str, name: str, args: Args, now: Now) -> Order:
-        return Order(self._record(cart, name, args, SERVER, now), repeat=True)
+    def repeat(self, cart: str, name: str, args: Args, now: Now) -> TrackedCommand:
+        return TrackedCommand(self._record(cart, name, args, SERVER, now), repeat=True)
 
-    def take_place(self, cart: Cart, order: Order, now: Now) -> None:
+    def take_place(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
         """Make it the cart's latest command of its name."""
-        name = order.record.name
-        if cart.orders.get(name) is not order:
-            self.supersede(cart, name, f"replaced by {order.record.id}", now)
-            cart.orders[name] = order
-            if not order.repeat:
-                cart.given[name] = order
+        name = command.record.name
+        if cart.commands.get(name) is not command:
+            self.supersede(cart, name, f"replaced by {command.record.id}", now)
+            cart.commands[name] = command
+            if not command.repeat:
+                cart.given[name] = command
 
-    def fire(self, order: Order, event: CommandEvent, reason: str | None, now: Now) -> bool:
+    def fire(
+        self, command: TrackedCommand, event: CommandEvent, reason: str | None, now: Now
+    ) -> bool:
         """Whether the table has a row for it."""
-        if (state := state_after(order.record, event)) is None:
+        if (state := state_after(command.record, event)) is None:
             return False
-        self.record(order, state, reason, now)
-        if not _is_repeated(order):
-            self._timed.pop(order, None)
+        self.record(command, state, reason, now)
+        if not _is_repeated(command):
+            self._timed.pop(command, None)
         return True
 
-    def record(self, order: Order, state: State, reason: str | None, now: Now) -> None:
+    def record(self, command: TrackedCommand, state: State, reason: str | None, now: Now) -> None:
         """Only a broadcast's state is set outside the table: it sums up those of its parts."""
-        if (state, reason) != (order.record.state, order.record.reason):
-            order.record = replace(order.record, state=state, reason=reason, updated_ms=now.wall_ms)
-            self._keep(order)
+        if (state, reason) != (command.record.state, command.record.reason):
+            command.record = replace(
+                command.record, state=state, reason=reason, updated_ms=now.wall_ms
+            )
+            self._keep(command)
 
     def supersede(self, cart: Cart, name: str, reason: str, now: Now) -> None:
         """Stop repeating the cart's latest command of that name, and ignore its answer."""
-        if order := cart.orders.pop(name, None):
-            self.fire(order, CommandEvent.SUPERSEDED, reason, now)
+        if command := cart.commands.pop(name, None):
+            self.fire(command, CommandEvent.SUPERSEDED, reason, now)
 
-    def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
+    def send(
+        self, cart: Cart, command: TrackedCommand, now: Now, already_out: bool = False
+    ) -> None:
         """Publish, unless a broadcast has, and start the time for an answer."""
-        self._number(order, now)
-        if sent := already_out or self._publish(cart, order, now):
-            order.sent_at_s, order.retries, order.session = now.s, 0, cart.session.number
-            order.place = cart.position
-            if order.record.name == CommandName.RESUME or order.record.args.get("course"):
+        self._number(command, now)
+        if sent := already_out or self._publish(cart, command, now):
+            command.sent_at_s, command.retries, command.session = now.s, 0, cart.session.number
+            command.place = cart.position
+            if command.record.name == CommandName.RESUME or command.record.args.get("course"):
                 cart.let_go_at_s = now.s
-            self.fire(order, CommandEvent.PUBLISHED, None, now)
+            self.fire(command, CommandEvent.PUBLISHED, None, now)
         else:
             reason = _NOT_WRITTEN if sent is None else _NO_BROKER
-            self.fire(order, CommandEvent.PUBLISH_FAILED, reason, now)
-            cart.waiting |= order.record.name in SETTINGS
-        if _is_repeated(order):
-            self._timed[order] = cart
+            self.fire(command, CommandEvent.PUBLISH_FAILED, reason, now)
+            cart.waiting |= command.record.name in SETTINGS
+        if _is_repeated(command):
+            self._timed[command] = cart
 
-    def broadcast(self, order: Order, now: Now) -> set[str]:
+    def broadcast(self, command: TrackedCommand, now: Now) -> set[str]:
         """Publish to `all`, and name the dialects in which that went out."""
-        self._number(order, now)
+        self._number(command, now)
         reached = {
             dialect.name
             for dialect in self._outbox.dialects
-            if dialect.traits.broadcast and self._publish_in(dialect, None, order.record, now)
+            if dialect.traits.broadcast and self._publish_in(dialect, None, command.record, now)
         }
         event = CommandEvent.PUBLISHED if reached else CommandEvent.PUBLISH_FAILED
-        self.fire(order, event, None if reached else _NO_BROKER, now)
+        self.fire(command, event, None if reached else _NO_BROKER, now)
         return reached
 
-    def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> Order | None:
+    def answer(self, cart: Cart, ack: Ack, late: bool, now: Now) -> TrackedCommand | None:
         """The command that this answer changed, if any."""
-        order = next((o for o in cart.orders.values() if o.record.id == ack.command_id), None)
-        if order is None:
+        command = next((o for o in cart.commands.values() if o.record.id == ack.command_id), None)
+        if command is None:
             return None
-        this_session = order.session == cart.session.number
+        this_session = command.session == cart.session.number
         # A setting that waits to go out again after a reconnection may have arrived before it.
-        never_had_it = order.record.state in UNSENT and not this_session
+        never_had_it = command.record.state in UNSENT and not this_session
         # What the boot before did with it is no answer to sending it to this one.
         if never_had_it or (late and this_session):
             return None
         reason = ack.reason and ack.reason[:KEPT_OF_TEXT]
-        if not self.fire(order, CommandEvent(ack.result), reason, now):
+        if not self.fire(command, CommandEvent(ack.result), reason, now):
             return None
-        if not _is_repeated(order):
-            self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, order.record.name)
-        return order
+        if not _is_repeated(command):
+            self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, command.record.name)
+        return command
 
     def tick(self, now: Now) -> None:
-        for order, cart in list(self._timed.items()):
-            waited_s, limit_s = now.s - order.sent_at_s, cart.limits.command_timeout_s
-            name = order.record.name
-            if order.record.state in UNSENT:
-                self.send(cart, order, now)
-            elif waited_s >= limit_s and self.fire(order, CommandEvent.EXPIRED, None, now):
+        for command, cart in list(self._timed.items()):
+            waited_s, limit_s = now.s - command.sent_at_s, cart.limits.command_timeout_s
+            name = command.record.name
+            if command.record.state in UNSENT:
+                self.send(cart, command, now)
+            elif waited_s >= limit_s and self.fire(command, CommandEvent.EXPIRED, None, now):
                 if severity := _alarm_for_silence(cart, name, now):
                     text = f"no answer to {name} within {limit_s:g} s"
                     self._alarms.open(cart.id, AlarmKind.COMMAND_TIMEOUT, text, now, name, severity)
-            elif (due := int(waited_s / cart.limits.retry_every_s)) > order.retries:
-                order.retries = due
+            elif (due := int(waited_s / cart.limits.retry_every_s)) > command.retries:
+                command.retries = due
                 if cart.online or name == STOP:
-                    self._publish(cart, order, now)
+                    self._publish(cart, command, now)
 
     def _record(self, cart: str, name: str, args: Args, by: str, now: Now) -> CommandRecord:
         return CommandRecord(
@@ -145,21 +151,21 @@ class CommandSender:
             State.PUBLISH_FAILED, DRAFTED, by, now.wall_ms, now.wall_ms,
         )  # fmt: skip
 
-    def _keep(self, order: Order) -> None:
-        if not order.repeat:
-            self._outbox.backlog.keep(order.record)
+    def _keep(self, command: TrackedCommand) -> None:
+        if not command.repeat:
+            self._outbox.backlog.keep(command.record)
 
-    def _number(self, order: Order, now: Now) -> None:
-        if not order.record.seq:
+    def _number(self, command: TrackedCommand, now: Now) -> None:
+        if not command.record.seq:
             self._last_seq = max(self._last_seq + 1, self._outbox.steady_ms(now))
-            order.record = replace(order.record, seq=self._last_seq)
+            command.record = replace(command.record, seq=self._last_seq)
             numbering = Numbering(self._facility, self._last_seq)
-            self._outbox.backlog.keep(numbering if order.repeat else order.record)
+            self._outbox.backlog.keep(numbering if command.repeat else command.record)
 
-    def _publish(self, cart: Cart, order: Order, now: Now) -> bool | None:
+    def _publish(self, cart: Cart, command: TrackedCommand, now: Now) -> bool | None:
         """Whether it left in each dialect that may be the cart's, or None if none could say it."""
         dialects = [cart.dialect] if cart.dialect else self._outbox.dialects
-        sent = {self._publish_in(each, cart, order.record, now) for each in dialects} - {None}
+        sent = {self._publish_in(each, cart, command.record, now) for each in dialects} - {None}
         return all(sent) if sent else None
 
     def _publish_in(
@@ -180,8 +186,8 @@ class CommandSender:
         return sent and not in_doubt
 
 
-def _is_repeated(order: Order) -> bool:
-    return state_after(order.record, CommandEvent.REPEAT_DUE) is not None
+def _is_repeated(command: TrackedCommand) -> bool:
+    return state_after(command.record, CommandEvent.REPEAT_DUE) is not None
 
 
 def _alarm_for_silence(cart: Cart, name: str, now: Now) -> Severity | None:

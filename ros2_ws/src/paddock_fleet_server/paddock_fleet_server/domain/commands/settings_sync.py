@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_server.domain.carts.cart import Cart, Order
+from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT, CommandEvent
 from paddock_fleet_server.domain.commands.courses import course_problem, has_finished
 from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
@@ -13,7 +13,7 @@ from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import SERVER, Args, Now, State
 
 COURSE = CommandName.SET_COURSE
-# Among a cart's orders, the `set_course` that ends a finished round before the same course again.
+# Among a cart's commands, the `set_course` that ends a finished round before the same course again.
 END_ROUND = "end_round"
 _REPORTED_AS = {
     CommandName.LOAD_MAP: ("version", "map_version"),
@@ -50,17 +50,17 @@ class SettingsSync:
             cart.wanted[name] = args
         self._outbox.backlog.keep(cart.record())
 
-    def give(self, cart: Cart, order: Order, now: Now) -> None:
-        self.want(cart, order.record.name, order.record.args)
-        self._place(cart, order, now)
+    def give(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
+        self.want(cart, command.record.name, command.record.args)
+        self._place(cart, command, now)
 
-    def answered(self, cart: Cart, order: Order, now: Now) -> None:
+    def answered(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
         """By the cart as it is now."""
-        record = order.record
+        record = command.record
         if record.state is State.DONE:
             cart.applied[record.name] = record.args
         elif (record.name, record.state) == (COURSE, State.REFUSED):
-            given = cart.orders.get(COURSE, order)
+            given = cart.commands.get(COURSE, command)
             self._sender.fire(given, CommandEvent.REJECTED, record.reason, now)
             # A round that is to end stays so, or a repeat would start it again after a reboot.
             if given.record.args["course"] is not None:
@@ -69,79 +69,83 @@ class SettingsSync:
     def restate(self, cart: Cart, now: Now, forgot: bool) -> None:
         """Send the settings again; if the cart `forgot`, also those on their way."""
         for name in SETTINGS:
-            order, args = cart.orders.get(name), cart.wanted.get(name)
-            is_open = order is not None and order.record.state in OPEN
+            command, args = cart.commands.get(name), cart.wanted.get(name)
+            is_open = command is not None and command.record.state in OPEN
             if args is None:
                 continue
             if not supports(cart, name):
-                if order:
-                    self._sender.fire(order, CommandEvent.UNSUPPORTED, None, now)
-            elif order is None or not is_open or order.record.args != args:
+                if command:
+                    self._sender.fire(command, CommandEvent.UNSUPPORTED, None, now)
+            elif command is None or not is_open or command.record.args != args:
                 if name != COURSE or not _follows(cart, args):
                     self._place(cart, self._sender.repeat(cart.id, name, args, now), now)
             elif forgot:
-                self._try(cart, order, now)
+                self._try(cart, command, now)
 
     def release(self, cart: Cart, now: Now, at_hole_boundary: bool = False) -> None:
         """Send the settings that may go now, and say afresh why the others wait."""
         cart.waiting = False
         for name in SETTINGS:
-            if (order := cart.orders.get(name)) and order.record.state in UNSENT:
-                self._try(cart, order, now, at_hole_boundary)
+            if (command := cart.commands.get(name)) and command.record.state in UNSENT:
+                self._try(cart, command, now, at_hole_boundary)
 
-    def _place(self, cart: Cart, order: Order, now: Now) -> None:
-        if order.record.name == COURSE:
+    def _place(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
+        if command.record.name == COURSE:
             self._sender.supersede(cart, END_ROUND, "another course followed it", now)
-        self._sender.take_place(cart, order, now)
-        self._try(cart, order, now)
+        self._sender.take_place(cart, command, now)
+        self._try(cart, command, now)
 
-    def _try(self, cart: Cart, order: Order, now: Now, at_boundary: bool = False) -> None:
-        name, args = order.record.name, order.record.args
+    def _try(
+        self, cart: Cart, command: TrackedCommand, now: Now, at_boundary: bool = False
+    ) -> None:
+        name, args = command.record.name, command.record.args
         reason = gate(cart, name, now.s, at_boundary) or bar(cart, name, args)
-        if name == COURSE and self._holds_course_back(cart, order, reason, now):
+        if name == COURSE and self._holds_course_back(cart, command, reason, now):
             return
         if reason:
-            self._withhold(cart, order, reason, now)
+            self._withhold(cart, command, reason, now)
         else:
-            self._sender.send(cart, order, now)
+            self._sender.send(cart, command, now)
 
-    def _holds_course_back(self, cart: Cart, order: Order, reason: str | None, now: Now) -> bool:
+    def _holds_course_back(
+        self, cart: Cart, command: TrackedCommand, reason: str | None, now: Now
+    ) -> bool:
         """A course sets a cart off, so it has checks of its own. `reason` is the gate's."""
-        args, site = order.record.args, self._site()
-        if order.record.issued_by == SERVER:
+        args, site = command.record.args, self._site()
+        if command.record.issued_by == SERVER:
             if _follows(cart, args):
                 self._sender.supersede(cart, COURSE, "the cart follows it already", now)
             return _follows(cart, args)
         if barred := bar(cart, COURSE, args):
             # It is not kept, or the vehicle would set off when its key is turned.
-            self._sender.fire(order, CommandEvent.WITHHELD, barred, now)
-            del cart.orders[COURSE]
+            self._sender.fire(command, CommandEvent.WITHHELD, barred, now)
+            del cart.commands[COURSE]
             self._give_up_course(cart, now)
             return True
-        if reason or order.record.seq:
+        if reason or command.record.seq:
             return False
         if problem := course_problem(site, cart, args["course"], now.s, here=True):
-            self._sender.fire(order, CommandEvent.REJECTED, problem, now)
+            self._sender.fire(command, CommandEvent.REJECTED, problem, now)
             self._give_up_course(cart, now)
             return True
         steered = cart.dialect is not None and cart.dialect.traits.driven_by_server
         if _follows(cart, args) and has_finished(site, cart, now.s) and not steered:
-            self._end_round(cart, order, now)
+            self._end_round(cart, command, now)
             return True
         self._sender.supersede(cart, END_ROUND, "the round has ended", now)
         return False
 
-    def _end_round(self, cart: Cart, order: Order, now: Now) -> None:
+    def _end_round(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
         """To a cart, the course that it has is no news: it could be a repeat."""
-        self._withhold(cart, order, Withheld.ENDING_ROUND, now)
-        ending = cart.orders.get(END_ROUND)
+        self._withhold(cart, command, Withheld.ENDING_ROUND, now)
+        ending = cart.commands.get(END_ROUND)
         if ending is None or ending.record.state not in (State.SENT, State.DEFERRED):
             ending = self._sender.repeat(cart.id, COURSE, {"course": None}, now)
-            cart.orders[END_ROUND] = ending
+            cart.commands[END_ROUND] = ending
             self._sender.send(cart, ending, now)
 
-    def _withhold(self, cart: Cart, order: Order, reason: str, now: Now) -> None:
-        self._sender.fire(order, CommandEvent.WITHHELD, reason, now)
+    def _withhold(self, cart: Cart, command: TrackedCommand, reason: str, now: Now) -> None:
+        self._sender.fire(command, CommandEvent.WITHHELD, reason, now)
         cart.waiting = True
 
     def _give_up_course(self, cart: Cart, now: Now) -> None:

@@ -1,7 +1,7 @@
 """Runs each cart's stop through its table, and sends the stop again while it is in doubt."""
 
 from paddock_fleet_protocol.definition import CommandName, Position, Severity
-from paddock_fleet_server.domain.carts.cart import Cart, Order, apart_m
+from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand, apart_m
 from paddock_fleet_server.domain.carts.stop_states import TRANSITIONS, StopEvent, StopState
 from paddock_fleet_server.domain.commands.command_states import STOP, UNSENT
 from paddock_fleet_server.domain.commands.sender import CommandSender
@@ -20,12 +20,14 @@ class Stops:
     def __init__(self, outbox: Outbox, sender: CommandSender, alarms: Alarms) -> None:
         self._outbox, self._sender, self._alarms = outbox, sender, alarms
 
-    def send(self, cart: Cart, order: Order, now: Now, already_out: bool = False) -> None:
-        self._sender.send(cart, order, now, already_out)
+    def send(
+        self, cart: Cart, command: TrackedCommand, now: Now, already_out: bool = False
+    ) -> None:
+        self._sender.send(cart, command, now, already_out)
         cart.stops_sent += 1
-        was_let_go = RESUME in cart.orders
+        was_let_go = RESUME in cart.commands
         self._sender.supersede(cart, RESUME, "a stop overtook it", now)
-        self._sender.take_place(cart, order, now)
+        self._sender.take_place(cart, command, now)
         if self.fire(cart, StopEvent.STOP_SENT, now) or was_let_go:
             cart.must_stand_from_s, cart.rest = now.s + cart.limits.brake_s, None
 
@@ -33,11 +35,11 @@ class Stops:
         """Send the stop again if one is in force; if the cart `forgot`, also one on its way."""
         if not cart.stopped or (not forgot and _resuming(cart, now)):
             return
-        order = cart.orders.get(STOP)
-        if order is None or order.record.state not in _ON_ITS_WAY:
+        command = cart.commands.get(STOP)
+        if command is None or command.record.state not in _ON_ITS_WAY:
             self.send(cart, self._sender.repeat(cart.id, STOP, {}, now), now)
         elif forgot:
-            self.send(cart, order, now)
+            self.send(cart, command, now)
 
     def resume_sent(self, cart: Cart, now: Now) -> None:
         self._sender.supersede(cart, STOP, "a resume followed it", now)
@@ -46,9 +48,9 @@ class Stops:
             # It may drive off now, and one lost answer is no emergency.
             cart.must_stand_from_s = now.s + cart.limits.retry_every_s + cart.limits.brake_s
 
-    def answered(self, cart: Cart, order: Order, now: Now) -> None:
+    def answered(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
         """To a stop or a resume, from the cart as it is now."""
-        record = order.record
+        record = command.record
         if record.state is State.DONE:
             self._alarms.close(cart.id, AlarmKind.STOP_REFUSED, now)
             self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, STOP)
@@ -89,15 +91,15 @@ class Stops:
 
     def tick(self, cart: Cart, now: Now) -> None:
         """Of a cart with a stop in force."""
-        state, order = cart.stop_state, cart.orders.get(STOP)
+        state, command = cart.stop_state, cart.commands.get(STOP)
         if state is StopState.CONFIRMED or _resuming(cart, now):
             return
-        if state is StopState.RESUMING or RESUME in cart.orders:
+        if state is StopState.RESUMING or RESUME in cart.commands:
             # The resume has come to nothing, and nobody knows what the cart has made of it.
             self.restate(cart, now, forgot=False)
             return
         moving, limits = state is StopState.MOVING, cart.limits
-        outdated = moving or order is None or order.record.state is State.DONE
+        outdated = moving or command is None or command.record.state is State.DONE
         due_s = cart.asked_again_at_s + (
             limits.command_timeout_s if moving else limits.retry_every_s
         )
@@ -129,7 +131,7 @@ class Stops:
 
 
 def _resuming(cart: Cart, now: Now) -> bool:
-    resume = cart.orders.get(RESUME)
+    resume = cart.commands.get(RESUME)
     return (
         resume is not None
         and resume.record.state in (State.SENT, State.DEFERRED)

@@ -33,7 +33,7 @@ class Outbox:
         self.dialects = dialects
         self.limits = limits
         self.backlog = Backlog(limits)
-        self.faults = Counter[str]()  # of dialects, by facility, other than on a cart's message
+        self.faults = Counter[str | None]()  # by facility, but for those that cost an uplink
         self._publish = publish
         self._stamper = Stamper(instance)
         self._clock, self._last_id = SteadyClock(), 0
@@ -48,9 +48,8 @@ class Outbox:
         topic, payload, is_command = packet.topic, packet.payload, type(data) is Command
         if packet.qos or is_command:
             # A broker keeps QoS 1 for a persistent session, and only a stop may arrive late.
-            packet = CommandPacket(
-                topic, payload, int(type(data) is Command and data.name == _STOP)
-            )
+            is_stop = type(data) is Command and data.name == _STOP
+            packet = CommandPacket(topic, payload, int(is_stop))
         if not self._publish(packet):
             return False
         row = facility, cart, "down", topic, payload, False, now.wall_ms, None, None, None
@@ -60,28 +59,18 @@ class Outbox:
     def encode(
         self, dialect: Dialect, facility: str, cart: str, data: Body, now: Now
     ) -> Packet | None:
-        packet = encode(dialect, facility, cart, data, self._stamper.next(now.wall_ms))
+        packet = encode(dialect, facility, cart, data, self._stamper.next(now.wall_ms), None)
         if isinstance(packet, Dropped):
             self.note_fault(packet, now)
             return None
         return packet
 
     def note_fault(self, fault: Dropped, now: Now) -> None:
-        self.faults[fault.facility or ""] += 1
+        facility, cart, reason = fault.facility, fault.cart, str(fault.reason)
+        self.faults[facility] += 1
         if self.first_this_second(fault, now):
-            detail = f"{fault.detail} ({self.faults[fault.facility or '']} faults so far)"
-            row = (
-                fault.facility,
-                fault.cart,
-                "down",
-                "",
-                b"",
-                False,
-                now.wall_ms,
-                None,
-                fault.reason.value,
-                detail,
-            )
+            detail = f"{fault.detail} ({self.faults[facility]} faults so far)"
+            row = facility, cart, "down", "", b"", False, now.wall_ms, None, reason, detail
             self.backlog.add((row, None, None, True))
 
     def steady_ms(self, now: Now) -> int:
