@@ -40,7 +40,7 @@ class Track:
         self.breaks += [before + (len(other.lats) - at if backwards else at) for at in other.breaks]
 
 
-class Logbook:
+class TrackSet:
     """The tracks of one source, within the limits, and what a reader passed over."""
 
     def __init__(self) -> None:

@@ -9,14 +9,14 @@ from paddock_bags.read.catalogue import parts_with
 from paddock_bags.read.foreign_bags import describe
 from paddock_bags.read.locate import locate
 from paddock_core.errors import InputError
-from paddock_maps.track import Logbook
+from paddock_maps.track import TrackSet
 from paddock_ros.channels import Topic
 from paddock_ros.topics import FIX
 
 _TOPICS_NAMED = 10
 
 
-def read_bag_track(path: Path, topic: str | None) -> Logbook:
+def read_bag_track(path: Path, topic: str | None) -> TrackSet:
     """From `topic`, else Paddock's own, else the only one of its type.
 
     A bag is streamed, so only the limit on points holds for it.
@@ -57,9 +57,9 @@ def _files(path: Path) -> tuple[tuple[Path, ...], list[str]]:
     return tuple(file for part in parts for file in files_of(part)), [f"Took {whole}"]
 
 
-def _fixes(files: tuple[Path, ...], topic: str) -> tuple[Logbook, BagReader]:
+def _fixes(files: tuple[Path, ...], topic: str) -> tuple[TrackSet, BagReader]:
     reader = BagReader(files, [Topic(topic, FIX.codec, FIX.delivery, FIX.meaning)])
-    book = Logbook()
+    book = TrackSet()
     track = book.begin()
     for heard in reader:
         point = heard.value.point

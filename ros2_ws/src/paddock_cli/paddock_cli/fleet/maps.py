@@ -17,7 +17,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.profiles import PROFILES
 
 if TYPE_CHECKING:
-    from paddock_maps.track import Logbook
+    from paddock_maps.track import TrackSet
 
 app = typer.Typer(help="Make a map from a driven track, and check it.", no_args_is_help=True)
 VEHICLE_HELP = f"The vehicle to check maps for: {', '.join(PROFILES)}, or a robot.yaml."
@@ -55,7 +55,7 @@ def import_track(
     if output.exists() and track.exists() and output.samefile(track):
         raise InputError(f"{output}: the map would replace its own track; choose another name")
     with _about(track), notices.status(f"importing {track.name}".replace("[", r"\[")):
-        imported = import_tracks(_logbook(track, topic), name, track.resolve().stem)
+        imported = import_tracks(_track_set(track, topic), name, track.resolve().stem)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(imported.body)
@@ -131,7 +131,7 @@ def _described(name: str, length_m: float, loop: bool) -> str:
     return f"{name}: {'a loop' if loop else 'an open course'} of {length_m:,.0f} m"
 
 
-def _logbook(path: Path, topic: str | None) -> "Logbook":
+def _track_set(path: Path, topic: str | None) -> "TrackSet":
     from paddock_maps.readers.other_formats import is_bag_file
     from paddock_maps.readers.read_track import read_track_file, read_tracks
 

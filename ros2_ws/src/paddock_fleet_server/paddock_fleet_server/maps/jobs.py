@@ -17,7 +17,7 @@ from paddock_core.settings import Settings
 from paddock_core.site.centreline import Centreline
 from paddock_core.site.site_map_file import MAX_PROBLEMS
 from paddock_maps.checks.findings import Findings
-from paddock_maps.track import Imported, Logbook
+from paddock_maps.track import Imported, TrackSet
 
 if TYPE_CHECKING:
     from paddock_maps.checks.drive import Stray
@@ -57,7 +57,7 @@ def check(body: bytes, vehicle: Settings) -> Findings:
     return check_map(read_for_check(body), vehicle, _drive_once)
 
 
-def import_map(tracks: bytes | Logbook, name: str | None, source: str) -> Imported:
+def import_map(tracks: bytes | TrackSet, name: str | None, source: str) -> Imported:
     from paddock_maps.importing.importer import import_tracks
     from paddock_maps.readers.read_track import read_tracks
 

@@ -7,7 +7,7 @@ from sqlalchemy import Engine, func, insert, select
 
 from paddock_fleet_server.storage.history import between
 from paddock_fleet_server.storage.tables import facilities, maps, positions
-from paddock_maps.track import Logbook
+from paddock_maps.track import TrackSet
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +48,9 @@ def read_map(engine: Engine, facility: str, version: int | None) -> StoredMap | 
 
 def read_track(
     engine: Engine, facility: str, cart: str, since_ms: int | None, until_ms: int | None
-) -> Logbook:
+) -> TrackSet:
     """A cart's positions by its own clock. Rows come a few at a time, so other threads can run."""
-    row, book = positions.c, Logbook()
+    row, book = positions.c, TrackSet()
     query = select(row.lat, row.lon, row.cart_ms).order_by(row.cart_ms, row.id)
     query = query.where(row.facility == facility, row.cart == cart)
     query = query.where(*between(row.cart_ms, since_ms, until_ms))

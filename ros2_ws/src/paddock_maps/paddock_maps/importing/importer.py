@@ -15,7 +15,7 @@ from paddock_core.site.site_map_file import MAX_LATITUDE, MAX_LENGTH_M, MAX_REAC
 from paddock_maps.importing.cleaning import noise_m, smoothed, without_jitter, without_spikes
 from paddock_maps.importing.shaping import THINNED_M, first_lap, rounded, thinned
 from paddock_maps.polyline import Floats, Indices, jumps_in, steps_of
-from paddock_maps.track import CourseReport, Imported, Logbook, Track, counted
+from paddock_maps.track import CourseReport, Imported, Track, TrackSet, counted
 
 SHORTEST_M = 5.0
 _SHORT_NAMED = 5
@@ -35,7 +35,7 @@ class _Drawn:
     changes: list[str]
 
 
-def import_tracks(book: Logbook, name: str | None, source: str = "") -> Imported:
+def import_tracks(book: TrackSet, name: str | None, source: str = "") -> Imported:
     """`name` is the map's, and a lone course's. Without it they take the track's or `source`."""
     title = _tidy(name or "") or _tidy(source) or "course"
     drawn, short = [], []

@@ -21,8 +21,8 @@ from paddock_maps.readers.csv_words import words_of
 from paddock_maps.track import (
     MAX_TRACK_POINTS,
     TOO_MANY_POINTS,
-    Logbook,
     Track,
+    TrackSet,
     moment_s,
 )
 
@@ -46,7 +46,7 @@ class Layout:
     title: str = ""  # all that stands above the heading
 
 
-def read_csv(data: bytes, layout: Layout) -> Logbook:
+def read_csv(data: bytes, layout: Layout) -> TrackSet:
     if max(data.count(b"\n"), data.count(b"\r")) > 3 * MAX_TRACK_POINTS:
         raise InputError(TOO_MANY_POINTS)
     table = _Table(layout)
@@ -138,7 +138,7 @@ class _Table:
         columns, rows = layout.columns, layout.first_rows
         self._title = layout.title
         self._columns, self._heading = columns, layout.heading
-        self._book = Logbook()
+        self._book = TrackSet()
         self._tracks: dict[str, Track] = {}
         placed = [row[:_MOST_COLUMNS] for row in rows if _has_position(row, columns)]
         self._lat = Axis("latitude", "NS", columns.lat, _heading_of(layout, columns.lat))
@@ -167,7 +167,7 @@ class _Table:
         time_s = math.nan if columns.time is None else moment_s(_cell(row, columns.time))
         book.add(self._tracks[name], self._lat.degrees(row), self._lon.degrees(row), time_s)
 
-    def finish(self) -> Logbook:
+    def finish(self) -> TrackSet:
         book, columns = self._book, self._columns
         if (first := next((track for track in book.tracks if track.lats), None)) is None:
             raise book.refusal("no row under the headings has a position")

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from paddock_maps.track import Logbook, Track, counted, moment_s, place_of
+from paddock_maps.track import Track, TrackSet, counted, moment_s, place_of
 
 _LINES, _POINTS = ("trk", "rte"), ("trkpt", "rtept")
 
 
 class GpxReader:
     def __init__(self) -> None:
-        self._book, self._waypoints = Logbook(), 0
+        self._book, self._waypoints = TrackSet(), 0
         self._track: Track | None = None
         self._point: Mapping[str, str] = {}
         self._time_s, self._fixed = math.nan, True
@@ -41,7 +41,7 @@ class GpxReader:
         elif parent in _LINES and tag == "name":
             self._track.name = text
 
-    def finish(self) -> Logbook:
+    def finish(self) -> TrackSet:
         if not self._book.tracks:
             waypoints = counted(self._waypoints, "waypoint")
             raise self._book.refusal(f"this GPX file has {waypoints}, but no track or route")

@@ -16,8 +16,8 @@ from paddock_maps.roads.ways import Form, Ways
 from paddock_maps.track import (
     MAX_TRACK_POINTS,
     TOO_MANY_POINTS,
-    Logbook,
     Track,
+    TrackSet,
     moment_s,
 )
 
@@ -51,7 +51,7 @@ class _Shape:
     coordinates: object
     properties: dict[str, Any]  # by keys in lower case
 
-    def lines(self, book: Logbook) -> list[list[_Position]]:
+    def lines(self, book: TrackSet) -> list[list[_Position]]:
         given = self.coordinates if self.type.startswith("Multi") else [self.coordinates]
         if _FORMS[self.type] is Form.LINE:
             return _convert(given, list[list[_Position]])
@@ -67,7 +67,7 @@ class _Shape:
         return dict(_OTHER_TAG.findall(tags.get("other_tags", ""))) | tags
 
 
-def read_json(data: bytes) -> Logbook:
+def read_json(data: bytes) -> TrackSet:
     if data.count(b"[") + data.count(b"{") > _MAX_BRACKETS:
         raise InputError(TOO_MANY_POINTS)
     try:
@@ -95,8 +95,8 @@ def _convert(value: object, kind: type[_Value]) -> _Value:
         raise InputError(f"the coordinates cannot be read: {error}") from error
 
 
-def _stored_track(items: object, more: bool) -> Logbook:
-    book = Logbook()
+def _stored_track(items: object, more: bool) -> TrackSet:
+    book = TrackSet()
     track = book.begin()
     for point in _convert(items, list[_Stored]):
         book.add(track, point.lat, point.lon, point.cart_ms / 1000)
@@ -124,9 +124,9 @@ def _shapes(node: object, properties: dict[str, Any], depth: int) -> Iterator[_S
             raise InputError(f"{str(node)[:60]} is no GeoJSON feature or geometry")
 
 
-def _geojson(shapes: list[_Shape], crs: object) -> Logbook:
+def _geojson(shapes: list[_Shape], crs: object) -> TrackSet:
     """Lines and outlines if there are any, else a logger's points, one after the other."""
-    book, points = Logbook(), []
+    book, points = TrackSet(), []
     ways = Ways(book)
     if crs and not _WGS_84.search(named := _name_of(crs)):
         book.notes.append(f"Took the positions for WGS 84, though its `crs` is {named[:60]!r}.")
@@ -163,7 +163,7 @@ def _name_of(crs: object) -> str:
     return str(crs)
 
 
-def _part(book: Logbook, part: Track, line: list[_Position]) -> Track:
+def _part(book: TrackSet, part: Track, line: list[_Position]) -> Track:
     for position in line:
         book.add(part, *_place(position))
     return part

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from paddock_core.errors import InputError
 from paddock_maps.roads.ways import Form, Ways
-from paddock_maps.track import Logbook, Track, counted, moment_s, place_of
+from paddock_maps.track import Track, TrackSet, counted, moment_s, place_of
 
 # Positions have spaces between them. People also type spaces beside the commas inside one.
 _POSITION = re.compile(r"[^\s,]++(?:\s*+,\s*+[^\s,]*+)*+")
@@ -25,7 +25,7 @@ class _Placemark:
 
 class KmlReader:
     def __init__(self) -> None:
-        self._book = Logbook()
+        self._book = TrackSet()
         self._ways = Ways(self._book)
         self._mark: _Placemark | None = None
         self._key = ""
@@ -71,7 +71,7 @@ class KmlReader:
                 self._take(mark)
                 self._mark = None
 
-    def finish(self) -> Logbook:
+    def finish(self) -> TrackSet:
         """Without a line, points that all have a time are a logger's track."""
         book, logged = self._book, len(self._logged.lats)
         if self._ways:

@@ -8,7 +8,7 @@ from datetime import time
 
 import pynmea2
 
-from paddock_maps.track import Logbook
+from paddock_maps.track import TrackSet
 
 # Loggers put their own times, or a receiver's binary messages, between the sentences.
 _SENTENCE = re.compile(rb"\$(?!P)[A-Z]{2}(?:GGA|RMC|GNS|GLL),[-\w., ]{0,200}(?:\*\w{0,2})?")
@@ -33,8 +33,8 @@ def is_nmea(head: bytes) -> bool:
     return bool(_SENTENCE.search(head) or _ANY_SENTENCE.search(head))
 
 
-def read_nmea(data: bytes) -> Logbook:
-    book = Logbook()
+def read_nmea(data: bytes) -> TrackSet:
+    book = TrackSet()
     track, time_s = book.begin(), 0.0
     for epoch in _epochs(data, book):
         if epoch.day_s is not None:
@@ -49,7 +49,7 @@ def read_nmea(data: bytes) -> Logbook:
     return book
 
 
-def _epochs(data: bytes, book: Logbook) -> Iterator[_Epoch]:
+def _epochs(data: bytes, book: TrackSet) -> Iterator[_Epoch]:
     # Where the receiver sends checksums, a sentence without one was cut short.
     epoch, summed = None, bool(_ANY_SENTENCE.search(data))
     for found in _SENTENCE.finditer(data):

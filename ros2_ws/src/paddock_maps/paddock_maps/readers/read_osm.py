@@ -13,7 +13,7 @@ from paddock_maps.roads.ways import MAX_WAYS, TOO_MANY_WAYS, Form, Ways
 from paddock_maps.track import (
     MAX_TRACK_POINTS,
     TOO_MANY_POINTS,
-    Logbook,
+    TrackSet,
     counted,
     place_of,
 )
@@ -33,7 +33,7 @@ class Extract:
     """The nodes and ways of one file, in any order."""
 
     def __init__(self) -> None:
-        self.book = Logbook()
+        self.book = TrackSet()
         self._nodes: dict[str, _Place] = {}
         self._ways: list[OsmWay] = []
         self._points = 0
@@ -58,7 +58,7 @@ class Extract:
         if self._points > MAX_TRACK_POINTS:
             raise InputError(TOO_MANY_POINTS)
 
-    def finish(self) -> Logbook:
+    def finish(self) -> TrackSet:
         book, ways = self.book, Ways(self.book)
         for way in self._ways:
             places = [self._nodes.get(at) if isinstance(at, str) else at for at in way.points]
@@ -113,7 +113,7 @@ class OsmReader:
         if path[-1] == "remark":
             _check_remark(text)
 
-    def finish(self) -> Logbook:
+    def finish(self) -> TrackSet:
         return self._extract.finish()
 
 
@@ -132,7 +132,7 @@ class _Element(Struct):
     tags: dict[str, str] = {}
 
 
-def read_overpass(elements: list[object], remark: object) -> Logbook:
+def read_overpass(elements: list[object], remark: object) -> TrackSet:
     extract = Extract()
     _check_remark(remark)
     try:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from paddock_core.errors import InputError
 from paddock_maps.readers.read_osm import Extract
-from paddock_maps.track import MAX_TRACK_BYTES, TOO_LARGE_UNPACKED, Logbook
+from paddock_maps.track import MAX_TRACK_BYTES, TOO_LARGE_UNPACKED, TrackSet
 
 _MAGIC = re.compile(rb"\0\0\0.\n\tOSMHeader", re.DOTALL)
 # A block holds up to 8,000 objects, so a file within the limits has a few hundred.
@@ -17,7 +17,7 @@ def is_pbf(data: bytes) -> bool:
     return bool(_MAGIC.match(data))
 
 
-def read_pbf(data: bytes) -> Logbook:
+def read_pbf(data: bytes) -> TrackSet:
     import osmium
 
     extract = Extract()

@@ -18,7 +18,7 @@ from paddock_maps.readers.read_osm import OsmReader
 from paddock_maps.readers.read_pbf import is_pbf, read_pbf
 from paddock_maps.readers.unpacking import unpacked
 from paddock_maps.readers.xml_stream import XmlReader, read_xml
-from paddock_maps.track import MAX_TRACK_BYTES, Logbook
+from paddock_maps.track import MAX_TRACK_BYTES, TrackSet
 
 _HEAD_BYTES = 100_000
 _XML_READERS: dict[str, Callable[[], XmlReader]] = {
@@ -37,7 +37,7 @@ def read_track_file(path: Path) -> bytes:
     return read_capped(path, MAX_TRACK_BYTES)
 
 
-def read_tracks(data: bytes) -> Logbook:
+def read_tracks(data: bytes) -> TrackSet:
     if len(data) > MAX_TRACK_BYTES:
         raise InputError(f"the file is over {MAX_TRACK_BYTES // 10**6} MB")
     data, notes = unpacked(data)
@@ -60,7 +60,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _read(data: bytes) -> Logbook:
+def _read(data: bytes) -> TrackSet:
     start, head = data.lstrip(), data[:_HEAD_BYTES]
     if not start:
         raise InputError("the file is empty")

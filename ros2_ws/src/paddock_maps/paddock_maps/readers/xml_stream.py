@@ -8,7 +8,7 @@ from typing import Protocol
 from xml.parsers import expat
 
 from paddock_core.errors import InputError
-from paddock_maps.track import Logbook
+from paddock_maps.track import TrackSet
 
 MAX_XML_DEPTH = 32
 
@@ -20,10 +20,10 @@ class XmlReader(Protocol):
 
     def end(self, path: Sequence[str], text: str) -> None: ...
 
-    def finish(self) -> Logbook: ...
+    def finish(self) -> TrackSet: ...
 
 
-def read_xml(data: bytes, reader_for: Callable[[str], XmlReader]) -> Logbook:
+def read_xml(data: bytes, reader_for: Callable[[str], XmlReader]) -> TrackSet:
     """`reader_for` chooses by the name of the root element."""
     parser = expat.ParserCreate()
     path: list[str] = []

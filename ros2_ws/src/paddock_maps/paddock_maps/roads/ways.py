@@ -7,7 +7,7 @@ from enum import Enum, IntEnum, auto
 
 from paddock_core.errors import InputError
 from paddock_maps.roads.joining import Piece, joined
-from paddock_maps.track import Logbook, Track, counted
+from paddock_maps.track import Track, TrackSet, counted
 
 MAX_WAYS = 100_000
 TOO_MANY_WAYS = f"there are over {MAX_WAYS:,} lines; export a smaller area"
@@ -48,7 +48,7 @@ class _Way:
 
 
 class Ways:
-    def __init__(self, book: Logbook) -> None:
+    def __init__(self, book: TrackSet) -> None:
         self._book, self._parts = book, 0
         self._ways: list[_Way] = []
 
@@ -66,7 +66,7 @@ class Ways:
         direction = _ONE_WAY.get(tags.get("oneway", "yes" if circle else ""), 0)
         self._ways.append(_Way(form, name, parts, *_rank_of(form, tags), direction))
 
-    def as_tracks(self) -> Logbook:
+    def as_tracks(self) -> TrackSet:
         book, rank = self._book, min(way.rank for way in self._ways)
         if rank is _Rank.NO_ROAD:
             kinds = _kinds_of(self._ways)
