@@ -18,10 +18,12 @@ from course_rig import CART
 
 from paddock_core.site.site_map_file import MAX_MAP_BYTES
 from paddock_fleet_bridge.download import MapServer
+from paddock_fleet_bridge.identity import Credentials
 from paddock_fleet_protocol.definition import LoadMap
 from paddock_fleet_protocol.link import KEEPALIVE_S, Broker, Link
 from paddock_fleet_protocol.messages import Packet
-from paddock_sim.route.fleet_demo import Credentials, DemoCart, demo_map, run_carts
+from paddock_sim.route.demo_site import demo_map
+from paddock_sim.route.fleet_demo import DemoCart, run_carts
 
 MAP, NEW_MAP = demo_map("old", 37.1, 127.1), demo_map("new", 37.1, 127.1)
 CARTS = [

@@ -12,7 +12,7 @@ from paddock_core.site.geodesy import LocalFrame
 from paddock_core.site.route import Fix
 from paddock_maps.checks.check import check_map, read_for_check
 from paddock_ros.topics import FIX
-from paddock_sim.route.fleet_demo import demo_map
+from paddock_sim.route.demo_site import demo_map
 
 CART = profile_settings("cart")
 FRAME = LocalFrame(48.1, 11.5)

@@ -145,13 +145,10 @@ class AccountService:
 
     async def issue_screen(self, facility: str, cart: str) -> str:
         secret = _secret()
-        await self._change_screen(facility, cart, digest_of(secret))
+        await self.set_screen(facility, cart, digest_of(secret))
         return secret
 
-    async def revoke_screen(self, facility: str, cart: str) -> None:
-        await self._change_screen(facility, cart, None)
-
-    async def _change_screen(self, facility: str, cart: str, digest: str | None) -> None:
+    async def set_screen(self, facility: str, cart: str, digest: str | None) -> None:
         async with self._changing:
             await asyncio.to_thread(self._store.set_screen, facility, cart, digest)
             self.current = self.current.with_screen(facility, cart, digest)

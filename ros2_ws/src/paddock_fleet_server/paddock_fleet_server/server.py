@@ -91,12 +91,8 @@ class _Startup:
         # The lock comes first, so that a second server says so, and disturbs nothing.
         engine = open_database(options.database, options.data)
         stack.callback(engine.dispose)
-        store = Store(
-            engine,
-            names,
-            f"process {os.getpid()} on {socket.gethostname()} ({instance})",
-            options.limits,
-        )
+        holder = f"process {os.getpid()} on {socket.gethostname()} ({instance})"
+        store = Store(engine, names, holder, options.limits)
         stack.callback(store.close)
         listener = stack.enter_context(
             ports.listen(options.listen, options.http_port, "--http-port")
@@ -141,8 +137,7 @@ class _Startup:
             self._run(job)
         denials = Denials(ingest.fleet, dialects)
         if acl_writer.mosquitto is not None:
-            self._run(acl_writer.block(lambda: ingest.fleet.flooders(clock.now())))
-            self._run(acl_writer.log_denials(acl_writer.mosquitto, denials))
+            self._run(acl_writer.watch(acl_writer.mosquitto, denials, ingest.fleet.flooders))
         services = Services(
             addresses, engine, ingest, writer, dispatcher, maps, accounts, acl_writer, denials
         )

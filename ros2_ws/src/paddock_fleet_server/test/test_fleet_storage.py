@@ -13,7 +13,7 @@ from wire_cart import V2Cart
 from paddock_core.errors import InputError
 from paddock_fleet_server.domain.records import AlarmRecord, CartRecord, CommandRecord
 from paddock_fleet_server.domain.servers.other_servers import SecondIngestError
-from paddock_fleet_server.storage import pooling, sqlite, tables
+from paddock_fleet_server.storage import sqlite, tables
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.storage.stop_log import StopLog
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
@@ -241,6 +241,6 @@ def test_log_is_copied_to_the_database_only_while_nobody_else_can_write(tmp_path
 def test_pooler_that_shares_sessions_is_refused(postgres, monkeypatch, in_turn):
     """PgBouncer 1.18 hands out the session last used, or with `server_round_robin` the next."""
     sessions = cycle(range(in_turn))
-    monkeypatch.setattr(pooling, "_session", lambda _: next(sessions))
+    monkeypatch.setattr("paddock_fleet_server.storage.database._session", lambda _: next(sessions))
     with pytest.raises(InputError, match="pool_mode=session"):
         open_database(postgres.new_database(), None)

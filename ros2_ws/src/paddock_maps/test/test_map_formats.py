@@ -215,23 +215,23 @@ def test_time_runs_on_over_midnight():
 
 def test_a_way_that_was_deleted_in_josm_is_no_course():
     text = osm((PLACES[:9], CART_PATH), (PLACES[20:], CART_PATH))
-    book = read(text.replace('<way id="-2"', '<way id="-2" action="delete"'))
-    assert ([len(each.lats) for each in book.tracks], book.remarks()) == (
+    track_set = read(text.replace('<way id="-2"', '<way id="-2" action="delete"'))
+    assert ([len(each.lats) for each in track_set.tracks], track_set.remarks()) == (
         [9],
         ["Left out 1 deleted way."],
     )
 
 
 def test_a_way_is_cut_where_the_file_lacks_its_nodes():
-    book = read(re.sub(r'<node id="-1\d".*', "", osm((PLACES, CART_PATH))))
-    assert [len(each.lats) for each in book.tracks] == [9, len(PLACES) - 19]
-    assert book.remarks() == ["Left out 10 points of ways that the file has no place for."]
+    track_set = read(re.sub(r'<node id="-1\d".*', "", osm((PLACES, CART_PATH))))
+    assert [len(each.lats) for each in track_set.tracks] == [9, len(PLACES) - 19]
+    assert track_set.remarks() == ["Left out 10 points of ways that the file has no place for."]
 
 
 def test_another_datum_and_an_outlines_holes_are_reported():
     crs = {"type": "name", "properties": {"name": "EPSG:4301"}}
-    book = read(ways_as_geojson(([PLACES, PLACES[:4]], {}), shape="Polygon", crs=crs))
-    assert book.remarks() == [
+    track_set = read(ways_as_geojson(([PLACES, PLACES[:4]], {}), shape="Polygon", crs=crs))
+    assert track_set.remarks() == [
         "Took the positions for WGS 84, though its `crs` is 'EPSG:4301'.",
         "Left out 1 inner outline.",
     ]

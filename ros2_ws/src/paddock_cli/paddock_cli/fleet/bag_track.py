@@ -23,7 +23,7 @@ def read_bag_track(path: Path, topic: str | None) -> TrackSet:
     """
     files, notes = _files(path)
     chosen = f"/{topic.removeprefix('/')}" if topic else FIX.name
-    book, reader = _fixes(files, chosen)
+    track_set, reader = _fixes(files, chosen)
     topics = sorted(
         name
         for name, kind in reader.types.items()
@@ -32,15 +32,19 @@ def read_bag_track(path: Path, topic: str | None) -> TrackSet:
     if chosen not in topics and topics:
         if topic or len(topics) > 1:
             raise InputError(f"its fixes are on {_listed(topics)}; choose one with --topic")
-        book, reader = _fixes(files, chosen := topics[0])
-        book.notes.append(f"Took {chosen!r}, the bag's only NavSatFix topic.")
-    if not book.tracks[0].lats:
+        track_set, reader = _fixes(files, chosen := topics[0])
+        track_set.notes.append(f"Took {chosen!r}, the bag's only NavSatFix topic.")
+    if not track_set.tracks[0].lats:
         where = f"on {chosen!r}" if topics else "and no NavSatFix topic"
-        raise book.refusal("; ".join([f"this run has no satellite fix {where}", *reader.problems]))
+        raise track_set.refusal(
+            "; ".join([f"this run has no satellite fix {where}", *reader.problems])
+        )
     if others := [name for name in topics if name != chosen]:
-        book.notes.append(f"Took {chosen!r}, and not {_listed(others)}; --topic chooses another.")
-    book.notes += [f"{note}." for note in (*notes, *reader.problems)]
-    return book
+        track_set.notes.append(
+            f"Took {chosen!r}, and not {_listed(others)}; --topic chooses another."
+        )
+    track_set.notes += [f"{note}." for note in (*notes, *reader.problems)]
+    return track_set
 
 
 def _files(path: Path) -> tuple[tuple[Path, ...], list[str]]:
@@ -59,15 +63,15 @@ def _files(path: Path) -> tuple[tuple[Path, ...], list[str]]:
 
 def _fixes(files: tuple[Path, ...], topic: str) -> tuple[TrackSet, BagReader]:
     reader = BagReader(files, [Topic(topic, FIX.codec, FIX.delivery, FIX.meaning)])
-    book = TrackSet()
-    track = book.begin()
+    track_set = TrackSet()
+    track = track_set.begin()
     for heard in reader:
         point = heard.value.point
         if point is not None and all(map(math.isfinite, point)):
-            book.add(track, point[0], point[1], heard.t)
+            track_set.add(track, point[0], point[1], heard.t)
         else:
-            book.add_unfixed(track)
-    return book, reader
+            track_set.add_unfixed(track)
+    return track_set, reader
 
 
 def _listed(topics: list[str]) -> str:

@@ -3,10 +3,9 @@
 import gc
 import os
 import shlex
-import signal
 import tempfile
-from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Coroutine
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -159,7 +158,7 @@ def backup(
     if output.endswith("/") and not Path(output).is_dir():  # a `Path` forgets that slash
         raise InputError(f"-o {output}: there is no such folder")
     hints = _database_in(os.environ.get("PADDOCK_OPTIONS", "")), os.environ.get("PADDOCK_DATABASE")
-    with _tidy_on_signals(), screen.status("Copying"):
+    with screen.status("Copying"):
         url = database or servers_database(data, hints)
         written = back_up(data, url, Path(output), Keep(keep, keep_mb))
     screen.print(f"Wrote {written}. It holds the server's secrets: keep it as safe as {data}.")
@@ -174,17 +173,6 @@ def _database_in(options: str) -> str | None:
     return dict(pairwise(words)).get("--database")
 
 
-@contextmanager
-def _tidy_on_signals() -> Iterator[None]:
-    """Each ends the command as Ctrl-C does, so that no half-made copy stays."""
-    before = {each: signal.signal(each, signal.default_int_handler) for each in ending_signals()}
-    try:
-        yield
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
-
-
 @app.command()
 def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="From `paddock fleet backup`.")],
@@ -194,7 +182,7 @@ def restore(
     """Put a backup into a new data folder and an empty database."""
     from paddock_fleet_server.storage import backup
 
-    with _tidy_on_signals(), screen.status("Restoring"):
+    with screen.status("Restoring"):
         restored = backup.restore(file, data, database)
     screen.print(f"Restored into {data}. Stop the old server before you start one from there.")
     screen.print(

@@ -23,7 +23,8 @@ MAX_CORNERS = 5000
 Rings = tuple[tuple[Point, ...], ...]
 """A polygon's outline, then its holes."""
 
-_Position = Annotated[list[float], Meta(min_length=2, max_length=3)]
+GeoPosition = Annotated[list[float], Meta(min_length=2, max_length=3)]
+_Ring = Annotated[list[GeoPosition], Meta(min_length=4)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +47,14 @@ class _Named(Struct):
     name: Annotated[str, Meta(pattern=r"\S", max_length=128)] | int
 
 
-class _Point(Struct):
+class GeoPoint(Struct):
     type: Literal["Point"]
-    coordinates: _Position
+    coordinates: GeoPosition
 
 
-class _Polygon(Struct):
+class GeoPolygon(Struct):
     type: Literal["Polygon"]
-    coordinates: Annotated[list[Annotated[list[_Position], Meta(min_length=4)]], Meta(min_length=1)]
+    coordinates: Annotated[list[_Ring], Meta(min_length=1)]
 
 
 def parse_floor_map(data: bytes) -> FloorMap:
@@ -72,7 +73,7 @@ def floor_of(reading: MapReading) -> FloorMap:
             if kind in places:
                 places[kind].append(_place(feature, frame))
             elif kind == "area":
-                rings = msgspec.convert(feature.geometry, _Polygon).coordinates
+                rings = msgspec.convert(feature.geometry, GeoPolygon).coordinates
                 areas.append(tuple(tuple(_local(p, frame) for p in ring) for ring in rings))
         except (msgspec.ValidationError, InputError) as error:
             raise InputError(f"feature {index}: the {kind}: {error}") from error
@@ -87,7 +88,7 @@ def floor_of(reading: MapReading) -> FloorMap:
 
 def _place(feature: Feature, frame: LocalFrame) -> Place:
     name = str(msgspec.convert(feature.properties, _Named).name)
-    return Place(name, _local(msgspec.convert(feature.geometry, _Point).coordinates, frame))
+    return Place(name, _local(msgspec.convert(feature.geometry, GeoPoint).coordinates, frame))
 
 
 def _local(position: list[float], frame: LocalFrame) -> Point:

@@ -24,7 +24,6 @@ from paddock_fleet_server.api.routes import (
     login,
     maps,
     people,
-    warnings,
 )
 from paddock_fleet_server.api.strict import refuse_unknown
 from paddock_fleet_server.domain.access import LoginLimit
@@ -60,7 +59,7 @@ def make_app(services: Services) -> FastAPI:
     app.include_router(login.open_router, dependencies=[strict])
     # `Authentication` checks the token. This only says so in the OpenAPI document.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for module in (health, login, people, carts, commands, history, export, maps, warnings):
+    for module in (health, login, people, carts, commands, history, export, maps):
         app.include_router(module.router, dependencies=[bearer, strict])
     of_requests = RequestValidationError, ClientDisconnect, InputError
     for kind in (*of_requests, NotStoredError, *DATABASE_ERRORS):

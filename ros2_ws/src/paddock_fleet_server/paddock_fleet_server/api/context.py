@@ -1,6 +1,6 @@
 """What a route may ask for: the server's parts, the caller, and a facility that they may use."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request
@@ -96,7 +96,8 @@ def known_cart(facility: Facility, cart_id: str) -> Cart:
     return facility.retired.get(cart_id) or cart_of(facility, cart_id)
 
 
-def page_of(names: list[str], paging: Paging) -> tuple[list[str], str | None]:
-    """A page of a list that is held in memory, and the cursor of the next."""
+def page_of(names: Iterable[str], paging: Paging, view: Callable[[str], Item]) -> Page[Item]:
+    """Of a list that is held in memory."""
     rest = sorted(name for name in names if paging.cursor is None or name > paging.cursor)
-    return rest[: paging.limit], rest[paging.limit - 1] if len(rest) > paging.limit else None
+    cursor = rest[paging.limit - 1] if len(rest) > paging.limit else None
+    return Page(items=[view(name) for name in rest[: paging.limit]], next=cursor)

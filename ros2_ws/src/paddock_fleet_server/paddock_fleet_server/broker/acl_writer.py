@@ -16,6 +16,7 @@ from paddock_fleet_server.broker.mosquitto import Mosquitto
 from paddock_fleet_server.data_folder import write_private
 from paddock_fleet_server.domain.access import Credentials
 from paddock_fleet_server.domain.rate_meter import Sender
+from paddock_fleet_server.domain.records import Now
 
 log = logging.getLogger(__name__)
 _WATCH_S, _RETRY_S = 0.1, 10.0
@@ -54,38 +55,26 @@ class AclWriter:
             if self.mosquitto is not None:
                 await self.mosquitto.reload()
 
-    async def log_denials(self, mosquitto: Mosquitto, denials: Denials) -> None:
-        """Run it as a task. It turns the broker's debug log on and off as `denials` wants."""
+    async def watch(
+        self, mosquitto: Mosquitto, denials: Denials, flooders: Callable[[Now], frozenset[Sender]]
+    ) -> None:
+        """Run it as a task. It shuts out floods, and keeps the debug log as `denials` wants."""
         mosquitto.on_line = lambda line: denials.read(line, clock.now())
         while True:
             await asyncio.sleep(_WATCH_S)
-            wanted = denials.wants_debug_log(clock.now(), bool(self._flooders))
-            if wanted == mosquitto.debug_log:
-                continue
-            try:
-                async with self._lock:
-                    mosquitto.configure(wanted)
-                    await mosquitto.reload()
-            except OSError as error:
-                log.error("the broker's settings cannot be written: %s", error)
-                await asyncio.sleep(_RETRY_S)
-
-    async def block(self, flooders: Callable[[], frozenset[Sender]]) -> None:
-        """Run it as a task. The broker keeps from the server what those carts send.
-
-        Their own rules stay, so they keep their connection and their commands.
-        """
-        while True:
-            await asyncio.sleep(_WATCH_S)
-            before, self._flooders = self._flooders, flooders()
-            if self._flooders == before and not self._stale:
-                continue
+            before, self._flooders = self._flooders, flooders(clock.now())
             for facility, cart in self._flooders - before:
                 log.warning("%s of %s floods the broker, and is cut off", cart, facility)
+            debug_log = denials.wants_debug_log(clock.now(), bool(self._flooders))
             try:
-                await self.update()
+                if self._flooders != before or self._stale:
+                    await self.update()
+                if debug_log != mosquitto.debug_log:
+                    async with self._lock:
+                        mosquitto.configure(debug_log)
+                        await mosquitto.reload()
             except OSError as error:
-                log.error("the broker's rules cannot be written: %s", error)
+                log.error("the broker's files cannot be written: %s", error)
                 await asyncio.sleep(_RETRY_S)
 
     def _write(self, carts: list[Credentials]) -> None:
@@ -96,6 +85,7 @@ class AclWriter:
         if self.server_password is not None:
             hashes |= {user: rules.password_hash(self.server_password) for user in users}
         acls = [rules.server_acl(self.dialects, user, self.facilities) for user in users]
+        # Not in the flooder's own rules, so that it keeps its connection and its commands.
         for each in carts:
             if (each.facility, each.cart) in self._flooders:
                 topics = self.dialects.uplink_topics(each.facility, each.cart)

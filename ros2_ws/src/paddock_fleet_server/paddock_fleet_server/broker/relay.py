@@ -1,8 +1,9 @@
 """Lets a vehicle have two connections with one login, as NVIDIA's Isaac mission client needs.
 
 Mosquitto 2.0 either makes the user name the client id, so that a login has one connection, or lets
-any client throw out any other by asking for its id. So with VDA 5050 this program takes the carts'
-port. It gives a connection that has no will the cart's second login, and passes on the rest.
+any client throw out any other by asking for its id. So for a dialect with `two_connections`
+this program takes the carts' port. It gives a connection that has no will the cart's second login,
+and passes on the rest.
 
     python -m paddock_fleet_server.broker.relay LISTENING_FD BROKER_PORT [CHAIN KEY]
 

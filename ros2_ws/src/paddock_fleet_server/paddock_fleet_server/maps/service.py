@@ -53,9 +53,9 @@ class MapService:
     ) -> Imported:
         """From the cart's stored positions between two moments."""
         await self._writer.flush("the newest positions are not stored yet")
-        book = await asyncio.to_thread(read_track, self._engine, facility.name, cart, *span_ms)
+        track_set = await asyncio.to_thread(read_track, self._engine, facility.name, cart, *span_ms)
         try:
-            return await self._worker.run(jobs.import_map, book, name, cart)
+            return await self._worker.run(jobs.import_map, track_set, name, cart)
         except InputError as error:
             raise InputError(f"the track of {cart} in that time: {error}") from error
 

@@ -12,7 +12,6 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from paddock_core.errors import InputError
 from paddock_fleet_server.storage import sqlite as safe_sqlite
-from paddock_fleet_server.storage.pooling import check_sessions
 
 _MIGRATION_LOCK = 0x70616464
 # Without these, a database that vanishes from the network holds a write for a quarter of an hour.
@@ -38,7 +37,7 @@ def open_database(url: str | None, folder: Path) -> Engine:
         if address.drivername == "sqlite":
             safe_sqlite.make_database_private(Path(str(address.database)))
         else:
-            check_sessions(engine)
+            _refuse_shared_sessions(engine)
         with engine.begin() as connection:
             migrate(connection)
     except InputError:
@@ -92,6 +91,28 @@ def upsert(connection: Connection, table: Table, rows: list[dict[str, object]]) 
 def cause(error: Exception) -> str:
     """The driver's own first line, without the statement and the link that SQLAlchemy adds."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def _refuse_shared_sessions(engine: Engine) -> None:
+    """A facility's lock belongs to a session, so a second server could be handed it too.
+
+    Whether a pool hands out the session last used or the next in turn, these five transactions
+    show either one session under both clients or two under one.
+    """
+    with engine.connect() as one, engine.connect() as other:
+        seen = {(each is one, _session(each)) for each in (one, one, other, other, one)}
+    if len(seen) != 2 or len({session for _, session in seen}) != 2:
+        raise InputError(
+            f"the database {engine.url} is behind a pooler that shares sessions, such as PgBouncer "
+            "with pool_mode=transaction, where two servers could ingest one facility. Connect to "
+            "PostgreSQL itself, or set pool_mode=session"
+        )
+
+
+def _session(connection: Connection) -> int:
+    with connection.begin():
+        session: int = connection.scalars(select(func.pg_backend_pid())).one()
+    return session
 
 
 def _address(url: str) -> URL:

@@ -50,12 +50,12 @@ def read_track(
     engine: Engine, facility: str, cart: str, since_ms: int | None, until_ms: int | None
 ) -> TrackSet:
     """A cart's positions by its own clock. Rows come a few at a time, so other threads can run."""
-    row, book = positions.c, TrackSet()
+    row, track_set = positions.c, TrackSet()
     query = select(row.lat, row.lon, row.cart_ms).order_by(row.cart_ms, row.id)
     query = query.where(row.facility == facility, row.cart == cart)
     query = query.where(*between(row.cart_ms, since_ms, until_ms))
-    track = book.begin()
+    track = track_set.begin()
     with engine.connect() as connection:
         for lat, lon, cart_ms in connection.execution_options(yield_per=500).execute(query):
-            book.add(track, lat, lon, cart_ms / 1000)
-    return book
+            track_set.add(track, lat, lon, cart_ms / 1000)
+    return track_set

@@ -5,17 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Table,
-    case,
-    delete,
-    func,
-    literal,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, literal, select, update
 
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT
@@ -26,14 +16,7 @@ from paddock_fleet_server.domain.records import SERVER, AlarmRecord, CommandReco
 from paddock_fleet_server.storage import tables
 from paddock_fleet_server.storage.record_retention import RecordLimit
 from paddock_fleet_server.storage.spans import forget_spans
-from paddock_fleet_server.storage.tables import (
-    POSITION_BYTES,
-    STRAYS,
-    positions,
-    track_sizes,
-    traffic,
-    traffic_sizes,
-)
+from paddock_fleet_server.storage.tables import POSITION_BYTES, STRAYS, positions, traffic
 
 log = logging.getLogger(__name__)
 _DAY_MS = 86_400_000
@@ -49,11 +32,15 @@ _NEARLY_FULL = 0.8
 class Retention:
     def __init__(self, facilities: Sequence[str], limits: Limits) -> None:
         raw_size = func.length(traffic.c.topic) + func.length(traffic.c.payload)
-        self._traffic = _Shelf(
-            traffic, traffic_sizes, raw_size, limits.traffic_days, limits.traffic_mb
+        self._traffic = _SizeLimit(
+            traffic, tables.traffic_sizes, raw_size, limits.traffic_days, limits.traffic_mb
         )
-        self._tracks = _Shelf(
-            positions, track_sizes, literal(POSITION_BYTES), limits.track_days, limits.track_mb
+        self._tracks = _SizeLimit(
+            positions,
+            tables.track_sizes,
+            literal(POSITION_BYTES),
+            limits.track_days,
+            limits.track_mb,
         )
         commands, alarms = tables.commands, tables.alarms
         # A `resume` or a `proceed` that was withheld is never sent later.
@@ -124,7 +111,7 @@ class Retention:
 
 
 @dataclass(eq=False)
-class _Shelf:
+class _SizeLimit:
     """A table whose oldest rows go first, and the table of how much each facility has in it."""
 
     rows: Table

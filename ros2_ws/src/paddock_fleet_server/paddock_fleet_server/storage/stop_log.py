@@ -90,6 +90,3 @@ class StopLog:
                 raise InputError(f"{self.path} has version {version}; this server reads {VERSION}")
             lines.append(msgspec.json.decode(text, type=_Line))
         return lines
-
-
-Journal = StopLog

@@ -24,6 +24,12 @@ _ROW_ID = BigInteger().with_variant(Integer, "sqlite")
 _DROPPED = text("reason IS NOT NULL")
 _IF_DROPPED: dict[str, Any] = {"sqlite_where": _DROPPED, "postgresql_where": _DROPPED}
 
+
+def _sizes(name: str) -> Table:
+    facility = Column("facility", Text, primary_key=True)
+    return Table(name, metadata, facility, Column("bytes", BigInteger, nullable=False))
+
+
 facilities = Table(
     "facilities",
     metadata,
@@ -118,12 +124,7 @@ traffic_spans = Table(
 
 # The topics and payloads that `traffic` holds of each facility, and of none.
 STRAYS = ""
-traffic_sizes = Table(
-    "traffic_sizes",
-    metadata,
-    Column("facility", Text, primary_key=True),
-    Column("bytes", BigInteger, nullable=False),
-)
+traffic_sizes = _sizes("traffic_sizes")
 
 positions = Table(
     "positions",
@@ -145,12 +146,7 @@ positions = Table(
 
 # What each facility has in `positions`, where every row counts the same.
 POSITION_BYTES = 100
-track_sizes = Table(
-    "track_sizes",
-    metadata,
-    Column("facility", Text, primary_key=True),
-    Column("bytes", BigInteger, nullable=False),
-)
+track_sizes = _sizes("track_sizes")
 
 maps = Table(
     "maps",

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 import numpy as np
 import shapely
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from paddock_core.geometry import Point
 from paddock_core.site.centreline import Centreline
+from paddock_core.site.floor_map import GeoPoint, GeoPolygon, GeoPosition
 from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import Feature, MapProblem, MapReading, out_of_reach
 from paddock_maps.checks.findings import Marker, Problem
@@ -22,17 +23,6 @@ ON_COURSE_M = 4.0
 _CLOSED_M, _NEVER_CLOSED_M = 5.0, 25.0
 _IN_LINE = math.radians(20)
 _SAME_PLACE_M = 0.05
-_Position = Annotated[list[float], Meta(min_length=2, max_length=3)]
-
-
-class _Point(Struct):
-    type: Literal["Point"]
-    coordinates: _Position
-
-
-class _Polygon(Struct):
-    type: Literal["Polygon"]
-    coordinates: Annotated[list[Annotated[list[_Position], Meta(min_length=4)]], Meta(min_length=1)]
 
 
 def disconnections(reading: MapReading) -> Iterator[Problem]:
@@ -61,9 +51,9 @@ def far_places(reading: MapReading) -> Iterator[MapProblem]:
             continue
         try:
             if kind == "area":
-                rings = msgspec.convert(feature.geometry, _Polygon).coordinates
+                rings = msgspec.convert(feature.geometry, GeoPolygon).coordinates
             else:
-                rings = [[msgspec.convert(feature.geometry, _Point).coordinates]]
+                rings = [[msgspec.convert(feature.geometry, GeoPoint).coordinates]]
         except msgspec.ValidationError:
             continue  # `disconnections` names it
         causes = (out_of_reach(reading.site.frame, *at[:2]) for ring in rings for at in ring)
@@ -88,7 +78,7 @@ def _gaps(marker: Marker, feature: Feature) -> Iterator[Problem]:
     try:
         noted = msgspec.convert(
             feature.properties.get("gaps", []),
-            Annotated[list[tuple[_Position, _Position]], Meta(max_length=1000)],
+            Annotated[list[tuple[GeoPosition, GeoPosition]], Meta(max_length=1000)],
         )
     except msgspec.ValidationError:
         yield marker.mark("gap", f"The `gaps` of “{name}” must be pairs of positions.", 0, 0)
@@ -141,7 +131,7 @@ def _holes_out_of_order(marker: Marker) -> Iterator[Problem]:
 
 def _area(site: SiteMap, feature: Feature, index: int) -> shapely.Polygon | Problem:
     try:
-        rings = msgspec.convert(feature.geometry, _Polygon).coordinates
+        rings = msgspec.convert(feature.geometry, GeoPolygon).coordinates
     except msgspec.ValidationError:
         return _loose("bad_area", "An area needs an outline of three points or more.", index)
     shell, *holes = ([_local(site, position) for position in ring] for ring in rings)
@@ -169,7 +159,7 @@ def _stranded(reading: MapReading, areas: list[shapely.Polygon]) -> Iterator[Pro
         name = feature.properties.get("name")
         what = f"The {kind} “{str(name)[:128]}”" if name else f"A {kind}"
         try:
-            position = msgspec.convert(feature.geometry, _Point).coordinates
+            position = msgspec.convert(feature.geometry, GeoPoint).coordinates
         except msgspec.ValidationError:
             yield _loose("bad_stop", f"{what} has no place: it needs a Point.", index)
             continue

@@ -35,11 +35,11 @@ class _Drawn:
     changes: list[str]
 
 
-def import_tracks(book: TrackSet, name: str | None, source: str = "") -> Imported:
+def import_tracks(track_set: TrackSet, name: str | None, source: str = "") -> Imported:
     """`name` is the map's, and a lone course's. Without it they take the track's or `source`."""
     title = _tidy(name or "") or _tidy(source) or "course"
     drawn, short = [], []
-    for number, track in enumerate(book.tracks, 1):
+    for number, track in enumerate(track_set.tracks, 1):
         if course := _draw(track):
             drawn.append((track, course))
         else:
@@ -47,8 +47,10 @@ def import_tracks(book: TrackSet, name: str | None, source: str = "") -> Importe
             points = counted(len(track.lats), "point")
             short.append(f"Left out track {called}, whose {points} cover under {SHORTEST_M:g} m.")
     if not drawn:
-        points = counted(sum(len(track.lats) for track in book.tracks), "point")
-        raise book.refusal(f"it has {points}, but no track that is {SHORTEST_M:g} m long or more")
+        points = counted(sum(len(track.lats) for track in track_set.tracks), "point")
+        raise track_set.refusal(
+            f"it has {points}, but no track that is {SHORTEST_M:g} m long or more"
+        )
     if len(short) > _SHORT_NAMED:
         short = [f"Left out {counted(len(short), 'track')} of under {SHORTEST_M:g} m."]
     lone = name and len(drawn) == 1
@@ -66,7 +68,7 @@ def import_tracks(book: TrackSet, name: str | None, source: str = "") -> Importe
         )
         for each, (track, course) in zip(names, drawn, strict=True)
     )
-    return Imported(body, tuple(reports), (*book.remarks(), *short))
+    return Imported(body, tuple(reports), (*track_set.remarks(), *short))
 
 
 def _unique(wanted: Iterable[str]) -> list[str]:

@@ -138,7 +138,7 @@ class _Table:
         columns, rows = layout.columns, layout.first_rows
         self._title = layout.title
         self._columns, self._heading = columns, layout.heading
-        self._book = TrackSet()
+        self._track_set = TrackSet()
         self._tracks: dict[str, Track] = {}
         placed = [row[:_MOST_COLUMNS] for row in rows if _has_position(row, columns)]
         self._lat = Axis("latitude", "NS", columns.lat, _heading_of(layout, columns.lat))
@@ -146,12 +146,12 @@ class _Table:
         find_hemisphere_columns(self._lat, self._lon, self._heading, placed)
 
     def take(self, row: list[str]) -> None:
-        book, columns, width = self._book, self._columns, len(self._heading)
+        track_set, columns, width = self._track_set, self._columns, len(self._heading)
         if row == self._heading:
             return
         cells = _cell(row, columns.lat), _cell(row, columns.lon)
         if _SUMMARY.match(row[0]) or not (_DIGIT.search(cells[0]) and _DIGIT.search(cells[1])):
-            book.leave_out(1, "row", "without a position")
+            track_set.leave_out(1, "row", "without a position")
             return
         if width and len(row) > width and any(row[width:]) and cells[0].lstrip("-").isdigit():
             raise InputError(
@@ -160,29 +160,31 @@ class _Table:
             )
         name = _cell(row, columns.track)
         if name not in self._tracks:
-            self._tracks[name] = book.begin("" if name.isdigit() else name)
+            self._tracks[name] = track_set.begin("" if name.isdigit() else name)
         if columns.fix is not None and _cell(row, columns.fix).lower() in columns.no_fix:
-            book.add_unfixed(self._tracks[name])
+            track_set.add_unfixed(self._tracks[name])
             return
         time_s = math.nan if columns.time is None else moment_s(_cell(row, columns.time))
-        book.add(self._tracks[name], self._lat.degrees(row), self._lon.degrees(row), time_s)
+        track_set.add(self._tracks[name], self._lat.degrees(row), self._lon.degrees(row), time_s)
 
     def finish(self) -> TrackSet:
-        book, columns = self._book, self._columns
-        if (first := next((track for track in book.tracks if track.lats), None)) is None:
-            raise book.refusal("no row under the headings has a position")
+        track_set, columns = self._track_set, self._columns
+        if (first := next((track for track in track_set.tracks if track.lats), None)) is None:
+            raise track_set.refusal("no row under the headings has a position")
         if columns.on_axes:
             if max(abs(first.lats[0]), abs(first.lons[0])) < OPEN_SEA_DEG:
                 raise InputError(
                     "its x and y look like metres; a track needs latitude and longitude"
                 )
-            book.notes.append("Took x for the longitude and y for the latitude.")
+            track_set.notes.append("Took x for the longitude and y for the latitude.")
         if not self._heading:
-            book.notes.append(f"Took column {columns.lon + 1} for the longitude: it is beyond 90°.")
-        book.notes += filter(None, (self._lat.note(), self._lon.note()))
+            track_set.notes.append(
+                f"Took column {columns.lon + 1} for the longitude: it is beyond 90°."
+            )
+        track_set.notes += filter(None, (self._lat.note(), self._lon.note()))
         for axis, degrees in (self._lat, first.lats[0]), (self._lon, first.lons[0]):
-            book.notes += filter(None, [axis.note_on_title(self._title, degrees)])
-        return book
+            track_set.notes += filter(None, [axis.note_on_title(self._title, degrees)])
+        return track_set
 
 
 def _heading_of(layout: Layout, at: int) -> str:

@@ -10,7 +10,7 @@ _LINES, _POINTS = ("trk", "rte"), ("trkpt", "rtept")
 
 class GpxReader:
     def __init__(self) -> None:
-        self._book, self._waypoints = TrackSet(), 0
+        self._track_set, self._waypoints = TrackSet(), 0
         self._track: Track | None = None
         self._point: Mapping[str, str] = {}
         self._time_s, self._fixed = math.nan, True
@@ -19,7 +19,7 @@ class GpxReader:
         tag = path[-1]
         if len(path) == 1:
             self._waypoints += tag == "wpt"
-            self._track = self._book.begin() if tag in _LINES else None
+            self._track = self._track_set.begin() if tag in _LINES else None
         elif tag in _POINTS:
             self._point, self._time_s, self._fixed = attributes, math.nan, True
         elif self._track and tag == "trkseg":
@@ -31,9 +31,9 @@ class GpxReader:
         parent, tag = path[-2], path[-1]
         if tag in _POINTS and self._fixed:
             lat, lon = place_of(self._point.get("lat", ""), self._point.get("lon", ""))
-            self._book.add(self._track, lat, lon, self._time_s)
+            self._track_set.add(self._track, lat, lon, self._time_s)
         elif tag in _POINTS:
-            self._book.add_unfixed(self._track)
+            self._track_set.add_unfixed(self._track)
         elif parent in _POINTS and tag == "time":
             self._time_s = moment_s(text)
         elif parent in _POINTS and tag == "fix":
@@ -42,8 +42,8 @@ class GpxReader:
             self._track.name = text
 
     def finish(self) -> TrackSet:
-        if not self._book.tracks:
+        if not self._track_set.tracks:
             waypoints = counted(self._waypoints, "waypoint")
-            raise self._book.refusal(f"this GPX file has {waypoints}, but no track or route")
-        self._book.leave_out(self._waypoints, "waypoint")
-        return self._book
+            raise self._track_set.refusal(f"this GPX file has {waypoints}, but no track or route")
+        self._track_set.leave_out(self._waypoints, "waypoint")
+        return self._track_set

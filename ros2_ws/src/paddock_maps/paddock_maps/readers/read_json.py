@@ -51,12 +51,12 @@ class _Shape:
     coordinates: object
     properties: dict[str, Any]  # by keys in lower case
 
-    def lines(self, book: TrackSet) -> list[list[_Position]]:
+    def lines(self, track_set: TrackSet) -> list[list[_Position]]:
         given = self.coordinates if self.type.startswith("Multi") else [self.coordinates]
         if _FORMS[self.type] is Form.LINE:
             return _convert(given, list[list[_Position]])
         polygons = _convert(given, list[list[list[_Position]]])
-        book.leave_out(sum(len(rings[1:]) for rings in polygons), "inner outline")
+        track_set.leave_out(sum(len(rings[1:]) for rings in polygons), "inner outline")
         return [ring for rings in polygons for ring in rings[:1]]
 
     def tags(self) -> dict[str, str]:
@@ -96,13 +96,13 @@ def _convert(value: object, kind: type[_Value]) -> _Value:
 
 
 def _stored_track(items: object, more: bool) -> TrackSet:
-    book = TrackSet()
-    track = book.begin()
+    track_set = TrackSet()
+    track = track_set.begin()
     for point in _convert(items, list[_Stored]):
-        book.add(track, point.lat, point.lon, point.cart_ms / 1000)
+        track_set.add(track, point.lat, point.lon, point.cart_ms / 1000)
     if more:
-        book.notes.append("This is one page of a longer track. The console imports all of it.")
-    return book
+        track_set.notes.append("This is one page of a longer track. The console imports all of it.")
+    return track_set
 
 
 def _shapes(node: object, properties: dict[str, Any], depth: int) -> Iterator[_Shape]:
@@ -126,34 +126,36 @@ def _shapes(node: object, properties: dict[str, Any], depth: int) -> Iterator[_S
 
 def _geojson(shapes: list[_Shape], crs: object) -> TrackSet:
     """Lines and outlines if there are any, else a logger's points, one after the other."""
-    book, points = TrackSet(), []
-    ways = Ways(book)
+    track_set, points = TrackSet(), []
+    ways = Ways(track_set)
     if crs and not _WGS_84.search(named := _name_of(crs)):
-        book.notes.append(f"Took the positions for WGS 84, though its `crs` is {named[:60]!r}.")
+        track_set.notes.append(
+            f"Took the positions for WGS 84, though its `crs` is {named[:60]!r}."
+        )
     for shape in shapes:
         kind, name = shape.properties.get("kind"), shape.properties.get("name")
         if kind in _NO_TRACKS or shape.type not in (*_FORMS, "Point", "MultiPoint"):
-            book.leave_out(1, "other feature")
+            track_set.leave_out(1, "other feature")
         elif shape.type in _FORMS:
             form = Form.RECORDING if kind == "course" else _FORMS[shape.type]
-            parts = [_part(book, ways.new_part(), line) for line in shape.lines(book)]
+            parts = [_part(track_set, ways.new_part(), line) for line in shape.lines(track_set)]
             ways.add(form, name if isinstance(name, str) else "", shape.tags(), parts)
         else:
             points.append(shape)
     if ways:
-        book.leave_out(len(points), "other feature")
+        track_set.leave_out(len(points), "other feature")
         return ways.as_tracks()
     if not points:
-        raise book.refusal("this GeoJSON has no line")
-    track = book.begin()
+        raise track_set.refusal("this GeoJSON has no line")
+    track = track_set.begin()
     for shape in points:
         many = [shape.coordinates] if shape.type == "Point" else shape.coordinates
         for position in _convert(many, list[_Position]):
             if shape.properties.get("fix") == "none":
-                book.add_unfixed(track)
+                track_set.add_unfixed(track)
             else:
-                book.add(track, *_place(position), moment_s(str(shape.properties.get("time"))))
-    return book
+                track_set.add(track, *_place(position), moment_s(str(shape.properties.get("time"))))
+    return track_set
 
 
 def _name_of(crs: object) -> str:
@@ -163,9 +165,9 @@ def _name_of(crs: object) -> str:
     return str(crs)
 
 
-def _part(book: TrackSet, part: Track, line: list[_Position]) -> Track:
+def _part(track_set: TrackSet, part: Track, line: list[_Position]) -> Track:
     for position in line:
-        book.add(part, *_place(position))
+        track_set.add(part, *_place(position))
     return part
 
 

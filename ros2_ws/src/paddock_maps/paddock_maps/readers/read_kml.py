@@ -25,8 +25,8 @@ class _Placemark:
 
 class KmlReader:
     def __init__(self) -> None:
-        self._book = TrackSet()
-        self._ways = Ways(self._book)
+        self._track_set = TrackSet()
+        self._ways = Ways(self._track_set)
         self._mark: _Placemark | None = None
         self._key = ""
         # A <Track> lists its times and its positions apart.
@@ -41,7 +41,7 @@ class KmlReader:
         elif tag in ("Data", "SimpleData"):
             self._key = attributes.get("name", "")
         elif tag == "NetworkLink":
-            self._book.leave_out(1, "link", "to other KML, which is not opened")
+            self._track_set.leave_out(1, "link", "to other KML, which is not opened")
 
     def end(self, path: Sequence[str], text: str) -> None:
         if (mark := self._mark) is None:
@@ -56,7 +56,7 @@ class KmlReader:
             case [*_, "LineString", "coordinates"]:
                 mark.parts[Form.LINE].append(self._line(text))
             case [*_, "innerBoundaryIs", "LinearRing", "coordinates"]:
-                self._book.leave_out(1, "inner outline")
+                self._track_set.leave_out(1, "inner outline")
             case [*_, "LinearRing", "coordinates"]:
                 mark.parts[Form.OUTLINE].append(self._line(text))
             case [*_, "Point", "coordinates"] if position := _POSITION.search(text):
@@ -73,16 +73,16 @@ class KmlReader:
 
     def finish(self) -> TrackSet:
         """Without a line, points that all have a time are a logger's track."""
-        book, logged = self._book, len(self._logged.lats)
+        track_set, logged = self._track_set, len(self._logged.lats)
         if self._ways:
-            book.leave_out(self._pins + logged, "point", "on no line")
+            track_set.leave_out(self._pins + logged, "point", "on no line")
             return self._ways.as_tracks()
         if self._pins or not logged:
             points = counted(self._pins + logged, "point")
-            raise book.refusal(f"this KML file has {points}, but no path, track or outline")
-        book.keep(self._logged)
-        book.notes.append(f"Took its {counted(logged, 'point')} for a track: each has a time.")
-        return book
+            raise track_set.refusal(f"this KML file has {points}, but no path, track or outline")
+        track_set.keep(self._logged)
+        track_set.notes.append(f"Took its {counted(logged, 'point')} for a track: each has a time.")
+        return track_set
 
     def _take(self, mark: _Placemark) -> None:
         for form, parts in mark.parts.items():
@@ -90,12 +90,12 @@ class KmlReader:
         if mark.point and math.isnan(mark.time_s):
             self._pins += 1
         elif mark.point:
-            self._book.add(self._logged, *mark.point, mark.time_s)
+            self._track_set.add(self._logged, *mark.point, mark.time_s)
 
     def _line(self, text: str) -> Track:
         line = self._ways.new_part()
         for position in _POSITION.finditer(text):
-            self._book.add(line, *_place(position[0], ","))
+            self._track_set.add(line, *_place(position[0], ","))
         return line
 
     def _recording(self) -> Track:
@@ -104,9 +104,9 @@ class KmlReader:
         for at, coord in enumerate(coords):
             if coord.strip():
                 time_s = moment_s(whens[at]) if len(whens) == len(coords) else math.nan
-                self._book.add(track, *_place(coord, _separator_in(coord)), time_s)
+                self._track_set.add(track, *_place(coord, _separator_in(coord)), time_s)
             else:
-                self._book.add_unfixed(track)
+                self._track_set.add_unfixed(track)
         return track
 
 

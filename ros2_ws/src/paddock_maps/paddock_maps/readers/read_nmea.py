@@ -34,22 +34,22 @@ def is_nmea(head: bytes) -> bool:
 
 
 def read_nmea(data: bytes) -> TrackSet:
-    book = TrackSet()
-    track, time_s = book.begin(), 0.0
-    for epoch in _epochs(data, book):
+    track_set = TrackSet()
+    track, time_s = track_set.begin(), 0.0
+    for epoch in _epochs(data, track_set):
         if epoch.day_s is not None:
             time_s += math.remainder(epoch.day_s - time_s, _DAY_S)
         if epoch.place and epoch.fixed:
-            book.add(track, *epoch.place, math.nan if epoch.day_s is None else time_s)
+            track_set.add(track, *epoch.place, math.nan if epoch.day_s is None else time_s)
         else:
-            book.add_unfixed(track)
-    book.leave_out(data.count(b"WPL,"), "waypoint")
+            track_set.add_unfixed(track)
+    track_set.leave_out(data.count(b"WPL,"), "waypoint")
     if not track.lats:
-        raise book.refusal("this NMEA log has no fix in a GGA, RMC, GNS or GLL sentence")
-    return book
+        raise track_set.refusal("this NMEA log has no fix in a GGA, RMC, GNS or GLL sentence")
+    return track_set
 
 
-def _epochs(data: bytes, book: TrackSet) -> Iterator[_Epoch]:
+def _epochs(data: bytes, track_set: TrackSet) -> Iterator[_Epoch]:
     # Where the receiver sends checksums, a sentence without one was cut short.
     epoch, summed = None, bool(_ANY_SENTENCE.search(data))
     for found in _SENTENCE.finditer(data):
@@ -57,7 +57,7 @@ def _epochs(data: bytes, book: TrackSet) -> Iterator[_Epoch]:
             sentence = pynmea2.parse(found[0].decode(), check=summed)
             place = _place(sentence)
         except ValueError:
-            book.leave_out(1, "sentence", "with a wrong checksum, or cut short")
+            track_set.leave_out(1, "sentence", "with a wrong checksum, or cut short")
             continue
         # After a fix from several systems, a GNS with no place or mode counts one's satellites.
         if isinstance(sentence, pynmea2.GNS) and not (sentence.lat or sentence.mode_indicator):

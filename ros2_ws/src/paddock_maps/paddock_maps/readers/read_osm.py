@@ -33,7 +33,7 @@ class Extract:
     """The nodes and ways of one file, in any order."""
 
     def __init__(self) -> None:
-        self.book = TrackSet()
+        self.track_set = TrackSet()
         self._nodes: dict[str, _Place] = {}
         self._ways: list[OsmWay] = []
         self._points = 0
@@ -45,7 +45,7 @@ class Extract:
 
     def begin_way(self, deleted: bool = False) -> OsmWay:
         if deleted:
-            self.book.leave_out(1, "deleted way")
+            self.track_set.leave_out(1, "deleted way")
             return OsmWay()
         if len(self._ways) >= MAX_WAYS:
             raise InputError(TOO_MANY_WAYS)
@@ -59,24 +59,26 @@ class Extract:
             raise InputError(TOO_MANY_POINTS)
 
     def finish(self) -> TrackSet:
-        book, ways = self.book, Ways(self.book)
+        track_set, ways = self.track_set, Ways(self.track_set)
         for way in self._ways:
             places = [self._nodes.get(at) if isinstance(at, str) else at for at in way.points]
-            book.leave_out(places.count(None), "point", "of ways that the file has no place for")
+            track_set.leave_out(
+                places.count(None), "point", "of ways that the file has no place for"
+            )
             # A way that is cut at the edge of an extract is no straight line between its parts.
             for known, run in groupby(places, bool):
                 if known:
                     part = ways.new_part()
                     for place in filter(None, run):
-                        book.add(part, *place)
+                        track_set.add(part, *place)
                     ways.add(Form.LINE, way.tags.get("name", ""), way.tags, [part])
         if ways:
             return ways.as_tracks()
         if self._ways:
             advice = "export them with their nodes; in Overpass, end with `out geom;`"
-            raise book.refusal(f"its ways have no positions: {advice}")
+            raise track_set.refusal(f"its ways have no positions: {advice}")
         nodes = counted(len(self._nodes), "node")
-        raise book.refusal(f"this OpenStreetMap file has {nodes}, but no way")
+        raise track_set.refusal(f"this OpenStreetMap file has {nodes}, but no way")
 
 
 def _check_remark(remark: object) -> None:
@@ -107,7 +109,7 @@ class OsmReader:
             case ["relation", "tag"] if (get("k"), get("v")) == ("type", "lanelet"):
                 raise not_read("a Lanelet2 map, whose lines are the edges of lanes and no paths")
             case ["relation"]:
-                self._extract.book.leave_out(1, "relation")
+                self._extract.track_set.leave_out(1, "relation")
 
     def end(self, path: Sequence[str], text: str) -> None:
         if path[-1] == "remark":
@@ -150,7 +152,7 @@ def read_overpass(elements: list[object], remark: object) -> TrackSet:
             for node in () if element.geometry else element.nodes:
                 extract.extend(way, str(node))
         elif element.type == "relation":
-            extract.book.leave_out(1, "relation")
+            extract.track_set.leave_out(1, "relation")
         elif element.type != "node":
-            extract.book.leave_out(1, "element", "whose `type` is not node, way or relation")
+            extract.track_set.leave_out(1, "element", "whose `type` is not node, way or relation")
     return extract.finish()

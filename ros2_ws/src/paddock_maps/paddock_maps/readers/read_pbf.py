@@ -33,7 +33,7 @@ def read_pbf(data: bytes) -> TrackSet:
                     placed = node.location.valid()
                     extract.extend(way, (node.lat, node.lon) if placed else str(node.ref))
             elif isinstance(each, osmium.osm.Relation):
-                extract.book.leave_out(1, "relation")
+                extract.track_set.leave_out(1, "relation")
     except InputError:
         raise
     except (RuntimeError, ValueError, LookupError) as error:

@@ -43,9 +43,9 @@ def read_tracks(data: bytes) -> TrackSet:
     data, notes = unpacked(data)
     refuse_by_beginning(data)
     with _collector_paused():
-        book = _read(data.removeprefix(b"\xef\xbb\xbf"))
-    book.notes += notes
-    return book
+        track_set = _read(data.removeprefix(b"\xef\xbb\xbf"))
+    track_set.notes += notes
+    return track_set
 
 
 @contextmanager

@@ -48,8 +48,8 @@ class _Way:
 
 
 class Ways:
-    def __init__(self, book: TrackSet) -> None:
-        self._book, self._parts = book, 0
+    def __init__(self, track_set: TrackSet) -> None:
+        self._track_set, self._parts = track_set, 0
         self._ways: list[_Way] = []
 
     def __len__(self) -> int:
@@ -67,15 +67,15 @@ class Ways:
         self._ways.append(_Way(form, name, parts, *_rank_of(form, tags), direction))
 
     def as_tracks(self) -> TrackSet:
-        book, rank = self._book, min(way.rank for way in self._ways)
+        track_set, rank = self._track_set, min(way.rank for way in self._ways)
         if rank is _Rank.NO_ROAD:
             kinds = _kinds_of(self._ways)
-            raise book.refusal(f"it has no cart path or road among its lines ({kinds})")
+            raise track_set.refusal(f"it has no cart path or road among its lines ({kinds})")
         taken = [way for way in self._ways if way.rank is rank]
         if others := [way for way in self._ways if way.rank is not rank]:
             took = counted(len(taken), rank.name.lower().replace("_", " "))
             rest = counted(len(others), "other line")
-            book.notes.append(f"Took {took}, and left out {rest} ({_kinds_of(others)}).")
+            track_set.notes.append(f"Took {took}, and left out {rest} ({_kinds_of(others)}).")
         # Mappers split a road wherever a tag changes. A person who names two lines means two.
         networks: defaultdict[object, list[Piece]] = defaultdict(list)
         for way in taken:
@@ -87,9 +87,9 @@ class Ways:
         changes: Counter[str] = Counter()
         for pieces in networks.values():
             for track in joined(pieces, changes):
-                book.keep(track)
-        book.notes += _described(changes)
-        return book
+                track_set.keep(track)
+        track_set.notes += _described(changes)
+        return track_set
 
 
 def _rank_of(form: Form, tags: Mapping[str, str]) -> tuple[_Rank, str]:

@@ -27,6 +27,7 @@ from paddock_fleet_server.api.context import (
 from paddock_fleet_server.api.views import CartView, cart_view
 from paddock_fleet_server.broker.rules import cart_acl
 from paddock_fleet_server.domain.access import Role
+from paddock_fleet_server.domain.commands.courses import course_problem, course_warnings
 from paddock_fleet_server.services import Services
 
 router = APIRouter(prefix=PER_FACILITY, tags=["carts"])
@@ -57,6 +58,16 @@ class ScreenLink(BaseModel):
     url: str
 
 
+class CourseChoice(BaseModel):
+    warnings: list[str]
+    name: str
+    problem: str | None
+
+
+class CourseChoices(BaseModel):
+    courses: list[CourseChoice]
+
+
 class Keys(BaseModel):
     id: str
     dialect: str | None
@@ -67,9 +78,7 @@ class Keys(BaseModel):
 @router.get("/carts")
 async def list_carts(site: Viewed, paging: Paged, retired: bool = False) -> Page[CartView]:
     carts = site.retired if retired else site.carts
-    names, cursor = page_of(list(carts), paging)
-    now_s = clock.now().s
-    return Page(items=[cart_view(carts[name], now_s) for name in names], next=cursor)
+    return page_of(carts, paging, lambda name: cart_view(carts[name], clock.now().s))
 
 
 @router.get("/carts/{cart}")
@@ -102,7 +111,7 @@ async def revoke_credentials(site: Administered, parts: Parts, cart: str) -> Non
 @router.delete("/carts/{cart}", status_code=204)
 async def retire_cart(site: Administered, parts: Parts, cart: str) -> None:
     """Revokes all that it holds, and takes it off the list. Its history stays."""
-    await parts.accounts.revoke_screen(site.name, cart_of(site, cart).id)
+    await parts.accounts.set_screen(site.name, cart_of(site, cart).id, None)
     await parts.accounts.revoke(site.name, cart)
     await parts.acl_writer.update()
     site.retire(cart_of(site, cart), clock.now())
@@ -118,7 +127,7 @@ async def link_screen(site: Administered, parts: Parts, cart: str) -> ScreenLink
 
 @router.delete("/carts/{cart}/screen", status_code=204)
 async def unlink_screen(site: Administered, parts: Parts, cart: str) -> None:
-    await parts.accounts.revoke_screen(site.name, cart_of(site, cart).id)
+    await parts.accounts.set_screen(site.name, cart_of(site, cart).id, None)
 
 
 @router.get("/keys")
@@ -127,22 +136,33 @@ async def list_keys(site: Administered, parts: Parts, paging: Paged) -> Page[Key
     accounts = parts.accounts.current
     issued = {(each.facility, each.cart) for each in accounts.carts.values()}
     screens = set(accounts.screens.values())
-    names, cursor = page_of(list(site.carts), paging)
-    items = [
-        Keys(
-            id=cart.id,
-            dialect=cart.dialect.name if cart.dialect else None,
-            credentials=(site.name, cart.id) in issued,
-            screen=(site.name, cart.id) in screens,
-        )
-        for cart in map(site.carts.__getitem__, names)
-    ]
-    return Page(items=items, next=cursor)
+
+    def keys(name: str) -> Keys:
+        dialect, its = site.carts[name].dialect, (site.name, name)
+        spoken = dialect.name if dialect else None
+        return Keys(id=name, dialect=spoken, credentials=its in issued, screen=its in screens)
+
+    return page_of(site.carts, paging, keys)
 
 
 @router.get("/carts/{cart}/guide")
 async def show_guide(site: Viewed, parts: Parts, cart: str) -> dict[str, Any]:
     return _guide(parts, site.name, cart_of(site, cart).id)
+
+
+@router.get("/carts/{cart}/courses")
+async def list_courses(site: Viewed, cart: str) -> CourseChoices:
+    """Those of the published map. One with a `problem` would get a 422 now."""
+    target, now_s = cart_of(site, cart), clock.now().s
+    courses = [
+        CourseChoice(
+            name=name,
+            problem=course_problem(site.site, target, name, now_s),
+            warnings=course_warnings(site.site, target, name),
+        )
+        for name in (site.site.courses if site.site else ())
+    ]
+    return CourseChoices(courses=courses)
 
 
 @router.get("/live", response_class=StreamingResponse)

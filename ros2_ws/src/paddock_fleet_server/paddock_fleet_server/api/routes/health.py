@@ -18,7 +18,7 @@ from paddock_fleet_server.api.context import (
 )
 from paddock_fleet_server.domain.access import Role
 from paddock_fleet_server.domain.fleet import Refusal
-from paddock_fleet_server.domain.output.backlog import BACKLOG, Tally
+from paddock_fleet_server.domain.output.backlog import BACKLOG
 
 open_router = APIRouter(tags=["server"])
 router = APIRouter(tags=["server"])
@@ -56,26 +56,24 @@ async def health(parts: Parts) -> Health:
 
 @router.get("/api/facilities")
 async def list_facilities(parts: Parts, who: Who, paging: Paged) -> Page[FacilityView]:
-    sites = parts.ingest.fleet.facilities
-    names, cursor = page_of([name for name in sites if who.may(Role.VIEWER, name)], paging)
-    items = [
-        FacilityView(
-            name=site.name, carts=len(site.carts), map_version=(site.map_args or {}).get("version")
-        )
-        for site in map(sites.__getitem__, names)
-    ]
-    return Page(items=items, next=cursor)
+    def view(name: str) -> FacilityView:
+        site = parts.ingest.fleet.facilities[name]
+        version = (site.map_args or {}).get("version")
+        return FacilityView(name=name, carts=len(site.carts), map_version=version)
+
+    names = [name for name in parts.ingest.fleet.facilities if who.may(Role.VIEWER, name)]
+    return page_of(names, paging, view)
 
 
 @router.get(PER_FACILITY + "/stats")
 async def show_stats(site: Viewed) -> Stats:
-    return _stats(site.tally)
+    return Stats.model_validate(site.tally, from_attributes=True)
 
 
 @router.get("/api/stats", dependencies=[SEES_ALL])
 async def show_stray_stats(parts: Parts) -> Stats:
     """Of what belongs to no facility."""
-    return _stats(parts.ingest.fleet.unplaced)
+    return Stats.model_validate(parts.ingest.fleet.unplaced, from_attributes=True)
 
 
 @router.get("/metrics", dependencies=[SEES_ALL], response_class=PlainTextResponse)
@@ -112,9 +110,3 @@ async def metrics(parts: Parts) -> str:
         lines.append(f"# TYPE paddock_{name} {'counter' if name.endswith('_total') else 'gauge'}")
         lines += [f"paddock_{name}{{{label}}} {value}" for label, value in values.items()]
     return "\n".join([*lines, generate_latest(_PROCESS).decode()])
-
-
-def _stats(tally: Tally) -> Stats:
-    return Stats(
-        received=tally.received, stored=tally.stored, pending=tally.pending, dropped=tally.dropped
-    )

@@ -48,6 +48,10 @@ class Published(MapVersion):
     warnings: list[str]  # of carts that this map strands
 
 
+class Warnings(BaseModel):
+    warnings: list[str]
+
+
 class MapView(MapVersion):
     name: str
     sha256: str
@@ -170,6 +174,14 @@ async def list_maps(site: Viewed, parts: Parts, paging: Paged) -> Page[MapView]:
 async def show_map(site: ViewedOrOwn, parts: Parts, version: Version) -> Response:
     """The bytes that were given, so that their hash holds."""
     return Response((await _stored(parts, site, version)).body, media_type="application/geo+json")
+
+
+@router.get("/maps/{version}/warnings")
+async def warn_of_map(site: Viewed, parts: Parts, version: Version) -> Warnings:
+    """Which carts that version would strand, if it were published now."""
+    if (found := await parts.maps.site(site, version)) is None:
+        raise HTTPException(404, f"{site.name} has no map of version {version}")
+    return Warnings(warnings=map_warnings(site.carts.values(), found))
 
 
 async def _stored(parts: Services, site: Facility, version: int) -> StoredMap:

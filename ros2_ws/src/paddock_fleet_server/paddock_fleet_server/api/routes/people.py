@@ -72,7 +72,8 @@ async def change_user(parts: Parts, who: Who, name: str, body: UserChange) -> Ac
 
 @router.delete("/users/{name}", status_code=204, dependencies=_ADMINISTERS)
 async def remove_user(parts: Parts, who: Who, name: str) -> None:
-    await _remove(parts, name, _users(parts, who))
+    _roles_of(name, _users(parts, who))
+    await parts.accounts.remove(name)
 
 
 @router.get("/tokens", dependencies=_ADMINISTERS)
@@ -90,7 +91,8 @@ async def add_token(parts: Parts, who: Who, body: NewAccount) -> NewToken:
 
 @router.delete("/tokens/{name}", status_code=204, dependencies=_ADMINISTERS)
 async def remove_token(parts: Parts, who: Who, name: str) -> None:
-    await _remove(parts, name, _programs(parts, who))
+    _roles_of(name, _programs(parts, who))
+    await parts.accounts.remove(name)
 
 
 def _check_grant(parts: Services, who: Caller, roles: Roles) -> None:
@@ -115,16 +117,10 @@ def _theirs(who: Caller, accounts: Mapping[str, Roles]) -> dict[str, Roles]:
 
 
 def _page(accounts: Mapping[str, Roles], paging: Paging) -> Page[Account]:
-    names, cursor = page_of(list(accounts), paging)
-    return Page(items=[Account(name=n, roles=dict(accounts[n])) for n in names], next=cursor)
+    return page_of(accounts, paging, lambda name: Account(name=name, roles=dict(accounts[name])))
 
 
 def _roles_of(name: str, theirs: Mapping[str, Roles]) -> Roles:
     if name not in theirs:
         raise HTTPException(404, f"you administer no such account as {name[:64]!r}")
     return theirs[name]
-
-
-async def _remove(parts: Services, name: str, theirs: Mapping[str, Roles]) -> None:
-    _roles_of(name, theirs)
-    await parts.accounts.remove(name)

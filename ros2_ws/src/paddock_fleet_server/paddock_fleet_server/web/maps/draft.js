@@ -5,7 +5,7 @@ import { fromSite, toSite } from "./plan.js";
 import { centred } from "./reshape.js";
 
 /** @import { Plan } from "./plan.js" */
-/** @import { Shelf } from "./shelf.js" */
+/** @import { DraftStore } from "./draft_store.js" */
 /** @typedef {{ id: number, line?: number, point?: number } | null} Selection */
 /** @typedef {{ plan: Plan, selection: Selection }} Moment */
 /** @typedef {{ kind: string, points: number[][], onto: number }} Sketch `onto` is an index, or -1. */
@@ -30,16 +30,16 @@ export class Draft extends EventTarget {
   #gesture = "";
   /** @type {Sketch | null} */
   #sketch = null;
-  /** @type {{ plan: Plan, sketch: string } | null} What came off the shelf, and is still on it. */
+  /** @type {{ plan: Plan, sketch: string } | null} What came from the store, and is still in it. */
   #resumed = null;
 
   /**
    * @param {string} name Of a new map.
-   * @param {Shelf} shelf
+   * @param {DraftStore} store
    */
-  constructor(name, shelf) {
+  constructor(name, store) {
     super();
-    this.shelf = shelf;
+    this.store = store;
     /** @type {Plan} */
     this.plan = this.#stored = { head: { name }, items: [] };
   }
@@ -125,19 +125,19 @@ export class Draft extends EventTarget {
     this.#show(this.#now());
   }
 
-  /** Puts unsaved changes on the shelf, and says whether they are safe there. */
+  /** Puts unsaved changes in the store, and says whether they are safe there. */
   keep() {
     const [{ plan, version, sketch }, resumed] = [this, this.#resumed];
     if (resumed?.plan === plan && this.unsaved && resumed.sketch === JSON.stringify(sketch)) {
       return true;
     }
     this.#resumed = null;
-    return this.shelf.put(this.unsaved || sketch ? { version, site: toSite(plan), sketch } : null);
+    return this.store.put(this.unsaved || sketch ? { version, site: toSite(plan), sketch } : null);
   }
 
-  /** Takes up changes that were left on the shelf. Gives how many sets of them there are. */
+  /** Takes up changes that were left in the store. Gives how many sets of them there are. */
   resume() {
-    const { kept, more = 0 } = this.shelf.take() ?? {};
+    const { kept, more = 0 } = this.store.take() ?? {};
     if (!kept) return 0;
     [this.#stored, this.version, this.#sketch] = [null, kept.version, kept.sketch ?? null];
     this.#resumed = { plan: centred(fromSite(kept.site)), sketch: JSON.stringify(this.#sketch) };

@@ -9,12 +9,12 @@ import { fit } from "../lib/map.js";
 import { Canvas } from "./canvas.js";
 import { Checks } from "./checks.js";
 import { Draft } from "./draft.js";
+import { DraftStore } from "./draft_store.js";
 import { Handles } from "./handles.js";
 import { importTrack } from "./importer.js";
 import { Inspector } from "./inspector.js";
 import { Library } from "./library.js";
 import { outline } from "./outline.js";
-import { Shelf } from "./shelf.js";
 import { Tools } from "./tools.js";
 import { versions } from "./versions.js";
 
@@ -30,7 +30,10 @@ export async function show(root, page) {
     ...["maps.css", "panel.css"].map((sheet) => useStyle(new URL(sheet, import.meta.url))),
   ]);
   const editing = page.may("administrator");
-  const draft = new Draft(page.facility, new Shelf(`paddock map ${page.facility} ${page.me.name}`));
+  const draft = new Draft(
+    page.facility,
+    new DraftStore(`paddock map ${page.facility} ${page.me.name}`),
+  );
   const [title, state, actions] = [h("h1"), h("span.badge"), h("div.row.tight")];
   const sheet = h("div.sheet-of-map", { role: "application", "aria-label": "Map" });
   const [board, panel] = [h("div.board", null, sheet), h("div.panel")];
@@ -221,7 +224,7 @@ function keepChanges(draft, { signal, beforeLeave }) {
   };
   for (const type of ["change", "sketch"]) draft.addEventListener(type, keepSoon);
   signal.addEventListener("abort", () => draft.keep());
-  addEventListener("storage", (event) => draft.shelf.emptiedBy(event) && draft.keep(), { signal });
+  addEventListener("storage", (event) => draft.store.emptiedBy(event) && draft.keep(), { signal });
   addEventListener("beforeunload", (event) => draft.keep() || event.preventDefault(), { signal });
   const body = "Your changes are too large to keep in this browser. Save a draft, or lose them.";
   const question = { title: "Leave without saving?", body, yes: "Leave", danger: true };

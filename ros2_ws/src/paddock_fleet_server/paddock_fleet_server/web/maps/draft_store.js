@@ -9,7 +9,7 @@
 
 const FORMAT = 1;
 
-export class Shelf {
+export class DraftStore {
   #name;
   #own;
   /** @type {string | null} The place that this tab's work came from. */
