@@ -116,13 +116,18 @@ class Judge:
             require(given, check, "nobody gave it that course")
         self._was_moving = moving
 
-    def watch_api(self, view, glance, alarms, now_s):
+    def watch_api(self, view, cart_summary, alarms, now_s):
         """`alarms` are the open critical ones. Those of events are the cart's own word."""
         critical = {(each.id, each.times) for each in alarms if each.kind != "event"}
         opened, self._critical = critical - self._critical, critical
         self._seen[view.state] += 1
         if view.online and self._speed_mps > 0.05 and now_s - self._speed_s < FRESH_S:
-            at_rest = view.state in AT_REST or glance.held or glance.confirmed or not glance.moving
+            at_rest = (
+                view.state in AT_REST
+                or cart_summary.held
+                or cart_summary.confirmed
+                or not cart_summary.moving
+            )
             require(not at_rest, "moving_shown_as_stopped", view.state)
             # A resume that fails is followed by a stop, with its own time to brake.
             resumed = self._resume_s >= self._stop_s
@@ -130,7 +135,7 @@ class Judge:
             if view.stopped and overdue:
                 self._seen["overdue"] += 1
                 require(critical, "moving_under_stop_without_alarm", view.state)
-        if view.stop_state == "confirmed" or glance.confirmed or view.state == "stopped":
+        if view.stop_state == "confirmed" or cart_summary.confirmed or view.state == "stopped":
             self._watch_confirmed(view)
         if self._in_force and not view.stopped:
             lifted = self._resume_heard_s >= self._stop_s
@@ -139,14 +144,16 @@ class Judge:
         if self._parked:
             self._seen["parked and offline"] += not view.online
             require(not opened, "parked_raises_critical", f"{view.state}: {alarms}")
-        elif glance.confirmed and not self._cart.refuses_stops:
+        elif cart_summary.confirmed and not self._cart.refuses_stops:
             self._parked = not self._speed_mps
 
-    def watch_calm(self, view, glance):
+    def watch_calm(self, view, cart_summary):
         """After a good link for long enough, the API and the truth are the same."""
         check, cart = "wrong_once_all_is_calm", self._cart
         require(view.online, check, view.state)
-        require(glance.moving == (cart.speed_mps > 0), check, f"{view.state} at {cart.speed_mps}")
+        require(
+            cart_summary.moving == (cart.speed_mps > 0), check, f"{view.state} at {cart.speed_mps}"
+        )
         if view.stopped:
             held = cart.truth.held and not cart.speed_mps
             require(held and view.state == "stopped", check, f"{view.state}, truly {cart.truth}")

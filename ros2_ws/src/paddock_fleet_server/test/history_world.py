@@ -86,7 +86,7 @@ class History:
         self._loss, self._lag_s = (0.0, 0.0), 0.0
         self._later = [(0.0, then) for _, then in self._later]
         self._run(CALM_S)
-        self._judge.watch_calm(self.server.view(self.server), self.server.glance(self.server))
+        self._judge.watch_calm(self.server.view(self.server), self.server.cart_summary(self.server))
         if chance.random() < 0.25:
             self._night()
 
@@ -128,7 +128,7 @@ class History:
             view = server.view(server)
             self._note((view.state.value, view.stop_state.value, self.cart.truth), once=True)
             critical = [each for each in server.site.alarms if each.severity == "critical"]
-            judge.watch_api(view, server.glance(server), critical, self.now_s)
+            judge.watch_api(view, server.cart_summary(server), critical, self.now_s)
 
     def _carry(self):
         """Each way keeps its order, as a connection to a broker does."""

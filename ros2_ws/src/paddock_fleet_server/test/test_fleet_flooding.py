@@ -61,12 +61,12 @@ def test_cut_off_cart_is_not_called_stopped_and_gets_its_stop_again_but_no_resum
     v2.at(speed=0)
     v2.say("status", {"stopped": True})
     v2.ack(sim.give(v2, STOP).record.id)
-    assert sim.glance(v2).confirmed
+    assert sim.cart_summary(v2).confirmed
     flood(sim, v2, *SMALL)
     for _ in range(2):
         sent = len(stops_to(v2))
         sim.wait(27, lambda: v2.ack(stops_to(v2)[-1]["command_id"]))
-        shown = sim.glance(v2)
+        shown = sim.cart_summary(v2)
         assert (shown.state, shown.stopped) == ("stop_unconfirmed", True)
         assert [shown.confirmed, shown.held, shown.halted, shown.online] == [False] * 4
         assert shown.speed_mps is None

@@ -13,7 +13,7 @@ def drive(cart, speed=3):
 
 
 def shown(sim, cart):
-    seen = sim.glance(cart)
+    seen = sim.cart_summary(cart)
     assert seen.state == sim.view(cart).state
     return seen.state, seen.confirmed
 
@@ -44,13 +44,13 @@ def test_cart_whose_answer_to_resume_is_lost_is_driving_and_then_is_stopped_agai
     sim.give(held, "resume")
     assert shown(sim, held) == ("resuming", False)
     sim.wait(7, drive(held))
-    assert (shown(sim, held), sim.glance(held).held, sim.critical()) == (
+    assert (shown(sim, held), sim.cart_summary(held).held, sim.critical()) == (
         ("driving", False),
         False,
         [],
     )
     sim.wait(5, drive(held))
-    assert (sim.glance(held).moving, sim.critical()) == (True, ["moving_under_stop"])
+    assert (sim.cart_summary(held).moving, sim.critical()) == (True, ["moving_under_stop"])
     sim.wait(13, drive(held))
     assert held.names() == [STOP, *["resume"] * 4, STOP]
 
@@ -69,7 +69,7 @@ def test_cart_that_answers_a_stop_and_drives_on_is_a_critical_alarm(sim, cart, a
     cart.at(speed=3)
     sim.give(cart, STOP)
     cart.answer(answer)
-    assert (sim.glance(cart).moving, sim.glance(cart).held) == (True, False)
+    assert (sim.cart_summary(cart).moving, sim.cart_summary(cart).held) == (True, False)
     sim.wait(6, drive(cart))
     cart.answer()
     assert (shown(sim, cart), sim.critical()) == (
@@ -118,13 +118,13 @@ def test_pressing_stop_again_gives_no_more_time_to_brake(sim, cart):
 @pytest.mark.parametrize(("step_m", "state"), [(2, "moving_under_stop"), (0.1, "stopped")])
 def test_cart_that_gives_no_speed_is_judged_by_its_places(sim, held, step_m, state):
     sim.wait(30, lambda: held.at(x=step_m * sim.now.s, speed=None))
-    assert (sim.view(held).state, sim.glance(held).moving) == (state, state != "stopped")
+    assert (sim.view(held).state, sim.cart_summary(held).moving) == (state, state != "stopped")
 
 
 def test_cart_that_moved_under_a_stop_and_lost_its_fix_is_not_said_to_move_still(sim, held):
     sim.wait(6, drive(held))
     sim.wait(11, lambda: held.ack("other"))
-    seen = sim.glance(held)
+    seen = sim.cart_summary(held)
     assert (seen.online, seen.state, seen.moving) == (True, "stop_unconfirmed", False)
     assert sim.critical() == ["moving_under_stop"]
 
@@ -182,7 +182,7 @@ def test_cart_that_confirmed_and_was_switched_off_stays_so_all_night(sim, cart, 
     for event in (lambda: None, sim.restart, sim.stop_all, sim.restart):
         event()
         sim.wait(400)
-        seen = sim.glance(cart)
+        seen = sim.cart_summary(cart)
         assert (shown(sim, cart), seen.age_s) == (("offline", True), sim.now.s)
         assert (sim.view(cart).position.lon, sim.alarms()) == (place.lon, [("c1", "offline")])
 
@@ -254,15 +254,15 @@ def test_resume_for_an_offline_cart_ends_no_confirmation_even_in_a_crash(sim, he
 def test_cart_that_reports_a_stop_of_its_own_while_it_moves_is_not_counted_as_stopped(sim, v2):
     v2.say("status", {"stopped": True})
     v2.at(speed=2)
-    assert (sim.glance(v2).state, sim.glance(v2).held) == ("driving", False)
+    assert (sim.cart_summary(v2).state, sim.cart_summary(v2).held) == ("driving", False)
     v2.at(speed=0)
-    assert (sim.glance(v2).state, sim.glance(v2).held) == ("halted", True)
+    assert (sim.cart_summary(v2).state, sim.cart_summary(v2).held) == ("halted", True)
 
 
 def test_old_speed_is_not_shown_as_now(sim, v2):
     v2.at(speed=0)
     sim.wait(11, lambda: v2.say("status", {}))
-    seen = sim.glance(v2)
+    seen = sim.cart_summary(v2)
     assert (seen.state, seen.speed_mps, seen.stale) == ("no_position", None, True)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from paddock_core.site.site_map_file import parse_site_map
 from paddock_fleet_protocol.dialects import OWN_DIALECTS
-from paddock_fleet_server.api.overview import glance
+from paddock_fleet_server.api.overview import cart_summary
 from paddock_fleet_server.api.views import cart_view
 from paddock_fleet_server.domain.commands.command_states import OPEN
 from paddock_fleet_server.domain.fleet import Fleet
@@ -132,9 +132,9 @@ class VirtualFleet:
         """What `GET /carts/{cart}` gives."""
         return cart_view(self.cart(cart), self.now.s)
 
-    def glance(self, cart):
+    def cart_summary(self, cart):
         """What the console's feed gives."""
-        return glance(self.cart(cart), self.now.s)
+        return cart_summary(self.cart(cart), self.now.s)
 
     def critical(self):
         return sorted(alarm.kind for alarm in self.site.alarms if alarm.severity == "critical")

@@ -1,4 +1,4 @@
-"""A facility at a glance, as the console gets it twice a second."""
+"""A facility at a cart_summary, as the console gets it twice a second."""
 
 from collections import Counter
 
@@ -21,7 +21,7 @@ class Outcome(Struct, omit_defaults=True, gc=False):
     reason: str | None = None
 
 
-class Glance(Struct, omit_defaults=True, gc=False):
+class CartSummary(Struct, omit_defaults=True, gc=False):
     """What is left out is unknown, or false."""
 
     id: str
@@ -65,7 +65,7 @@ class Overview(Struct):
     server: Server
     map_version: int | None
     alarms: AlarmCounts
-    carts: list[Glance]
+    carts: list[CartSummary]
     stop_mark: str
 
 
@@ -78,14 +78,14 @@ def overview(site: Facility, server: Server, now_s: float) -> Overview:
         server,
         (site.map_args or {}).get("version"),
         AlarmCounts(len(alarms), len(new), critical),
-        [glance(cart, now_s, of_cart[cart.id]) for cart in site.carts.values()],
+        [cart_summary(cart, now_s, of_cart[cart.id]) for cart in site.carts.values()],
         site.commands.stop_mark,
     )
 
 
-def glance(cart: Cart, now_s: float, alarms: int = 0) -> Glance:
+def cart_summary(cart: Cart, now_s: float, alarms: int = 0) -> CartSummary:
     state = state_of(cart, now_s)
-    view = Glance(cart.id, state, cart.dialect.name if cart.dialect else None, cart.online)
+    view = CartSummary(cart.id, state, cart.dialect.name if cart.dialect else None, cart.online)
     view.course, view.stopped, view.alarms = cart.course, cart.stopped, alarms
     view.halted = cart.halted
     view.moving = cart.moves(now_s) or state is CartState.MOVING_UNDER_STOP

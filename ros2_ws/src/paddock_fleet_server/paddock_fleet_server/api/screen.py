@@ -9,7 +9,7 @@ from paddock_core.site.geodesy import yaw_of
 from paddock_core.site.round import Round
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import CommandName
-from paddock_fleet_server.api.overview import Glance, Server, glance
+from paddock_fleet_server.api.overview import CartSummary, Server, cart_summary
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.commands.gates import supports
 from paddock_fleet_server.domain.facility import Facility
@@ -34,7 +34,7 @@ class Hold(StrEnum):
 class Screen(Struct, omit_defaults=True):
     server: Server
     map_version: int | None  # the one to draw
-    cart: Glance
+    cart: CartSummary
     zones_known: bool = False  # the server has the map that the cart carries, and finds it there
     limit_mps: float | None = None  # of its speed zone; the server knows no cart's top speed
     reduction_pct: float = 0.0
@@ -72,7 +72,7 @@ def screen(
 ) -> Screen:
     """`carried` is the map of `carried_version`, and `vehicle` the facility's kind of cart."""
     version = carried_version(site, cart) or (site.map_args or {}).get("version")
-    view = Screen(server, version, glance(cart, now_s))
+    view = Screen(server, version, cart_summary(cart, now_s))
     view.cart.leader = None  # its token opens no other cart
     if isinstance(reduction := cart.reported.get("speed_reduction_pct"), int | float):
         view.reduction_pct = reduction
@@ -113,7 +113,7 @@ def _limit_mps(round_: Round, reduction_pct: float) -> float | None:
     return min(zone.limit_mps for zone in zones) * (1 - reduction_pct / 100) if zones else None
 
 
-def _hold(cart: Cart, seen: Glance, in_zone: bool, at_end: bool) -> Hold | None:
+def _hold(cart: Cart, seen: CartSummary, in_zone: bool, at_end: bool) -> Hold | None:
     if seen.moving:
         return None
     if cart.stopped:
