@@ -23,6 +23,7 @@ from paddock_fleet_server.broker.mosquitto import find_mosquitto
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.options import Options
 from paddock_fleet_server.server import running
+from paddock_fleet_server.tls import Certificate
 
 TOKEN = "the-administrator"
 PATIENCE_S = 60
@@ -45,6 +46,25 @@ def accepts(port):
     with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
         return True
     return False
+
+
+def certify(folder, *protection):
+    folder.mkdir()
+    made = Certificate(folder / "chain.pem", folder / "key.pem")
+    request = [
+        "req",
+        "-x509",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:P-256",
+        "-subj",
+        "/CN=localhost",
+    ]
+    request += ["-addext", "subjectAltName=DNS:localhost", *(protection or ["-noenc"])]
+    command = ["openssl", *request, "-out", made.chain, "-keyout", made.key]
+    subprocess.run(command, check=True, capture_output=True)
+    return made
 
 
 class Api:

@@ -1,4 +1,4 @@
-"""A facility at a cart_summary, as the console gets it twice a second."""
+"""A facility at a glance, as the console gets it twice a second."""
 
 from collections import Counter
 

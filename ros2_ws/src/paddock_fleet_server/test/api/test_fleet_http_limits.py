@@ -5,8 +5,7 @@ import socket
 from contextlib import suppress
 
 import pytest
-from real_fleet import PATIENCE_S, TOKEN, Api, until
-from test_fleet_tls import certify
+from real_fleet import PATIENCE_S, TOKEN, Api, certify, until
 from wire_cart import V2Cart, site_map
 
 from paddock_fleet_server.api import connections, http

@@ -1,36 +1,16 @@
 import asyncio
 import ssl
-import subprocess
 
 import httpx
 import paho.mqtt.client as paho
 import pytest
-from real_fleet import PATIENCE_S, TOKEN, until
+from real_fleet import PATIENCE_S, TOKEN, certify, until
 from wire_cart import V2Cart
 
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_protocol.messages import Packet
 from paddock_fleet_server.tls import Certificate
-
-
-def certify(folder, *protection):
-    folder.mkdir()
-    made = Certificate(folder / "chain.pem", folder / "key.pem")
-    request = [
-        "req",
-        "-x509",
-        "-newkey",
-        "ec",
-        "-pkeyopt",
-        "ec_paramgen_curve:P-256",
-        "-subj",
-        "/CN=localhost",
-    ]
-    request += ["-addext", "subjectAltName=DNS:localhost", *(protection or ["-noenc"])]
-    command = ["openssl", *request, "-out", made.chain, "-keyout", made.key]
-    subprocess.run(command, check=True, capture_output=True)
-    return made
 
 
 @pytest.fixture

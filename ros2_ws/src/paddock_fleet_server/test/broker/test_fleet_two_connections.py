@@ -8,8 +8,7 @@ from contextlib import suppress
 
 import paho.mqtt.client as paho
 import pytest
-from real_fleet import accepts, until
-from test_fleet_tls import certify
+from real_fleet import accepts, certify, until
 from wire_cart import V2Cart
 
 from paddock_fleet_server.broker import child

@@ -21,7 +21,7 @@ from paddock_fleet_server.domain.commands.command_states import OPEN
 from paddock_fleet_server.storage.backup import restore
 from paddock_fleet_server.storage.database import database_address, open_database
 
-RELEASED = Path(__file__).with_name("released")
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
