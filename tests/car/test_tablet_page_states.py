@@ -8,7 +8,7 @@ from tablet_rig import Finger, LiveCar, ids_on_map, photographs_on_screen, table
 from paddock_core.arena.layout import Face
 from paddock_core.arena.observation import Target
 from paddock_core.arena.task1 import Miss, Task1State
-from paddock_core.mission import Outcome, Phase, RunResult
+from paddock_core.mission import MissionState, Outcome, Phase, RunResult
 from paddock_core.site.route import RouteState
 from paddock_ros import topics
 from paddock_tablet.bridge import TABLET
@@ -146,3 +146,9 @@ def test_misses_look_like_misses_and_every_tile_shows_its_number(live, page):
         return number.getBoundingClientRect().right <= title.getBoundingClientRect().right + 0.5;
     })"""
     assert page.evaluate(numbers_show) == [True] * 8
+
+
+def test_a_mission_from_another_package_is_named_and_can_be_started(live, page):
+    live.feed(topics.MISSION_STATE, MissionState("lap", Phase.IDLE))
+    until(page, lambda: page.inner_text("#task").lower() == "lap")
+    assert (page.inner_text("#phase"), page.is_enabled("#start")) == ("Ready", True)

@@ -54,7 +54,7 @@ class Steering:
         return np.interp(times_s - self.delay_s, times_s, np.fromiter(shares, np.float64))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Calibration:
     left_radius_m: float
     right_radius_m: float
@@ -141,7 +141,12 @@ class Calibrator(Component):
         fine_s = np.arange(turns[0][0], self._begun_s[6], _STEP_S)
         track = np.interp(fine_s, times_s, driven_m), np.interp(fine_s, times_s, yaw)
         steering, left, right = _fit(self._settings, fine_s, *track, turns, (left, right))
-        return Calibration(1 / left, 1 / right, top_mps, steering)
+        return Calibration(
+            left_radius_m=1 / left,
+            right_radius_m=1 / right,
+            top_speed_mps=top_mps,
+            steering=steering,
+        )
 
     def _on_odometry(self, odometry: Odometry) -> None:
         self._track.append(odometry)

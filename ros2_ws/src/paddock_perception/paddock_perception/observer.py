@@ -18,7 +18,7 @@ from paddock_core.signals import Health, Odometry, StampedPose
 from paddock_core.vision import Detection, Frame, Intrinsics
 from paddock_perception.detector.reading import Detect, enlargement, second_look
 from paddock_perception.photographs import annotated, jpeg
-from paddock_perception.task1.alignment import BlockFace, Picture, Reading, read
+from paddock_perception.task1.alignment import BlockFace, LocatedCard, Picture, read
 from paddock_perception.task1.association import Match, associate
 from paddock_perception.task1.dead_reckoning import DeadReckoning
 from paddock_perception.task1.identity import Identities, surprise_of
@@ -213,7 +213,7 @@ class Observer(Component):
         found: list[Detection],
         matches: list[Match],
         target: Expected | None,
-    ) -> dict[Reading, BlockFace]:
+    ) -> dict[LocatedCard, BlockFace]:
         velocity = self._odometry.velocity_at(frame.stamp_s)
         if self._identities is None or velocity is None:
             return {}
@@ -234,7 +234,7 @@ class Observer(Component):
             card = spot(found, projection, frame.stamp_s, eye, velocity.yaw_rate_rps)
             if card and card.confidence >= self._settings.confidence:
                 self.emit(topics.CARDS, card)
-                self._arrow_photos.see(Shot(frame, found), card, self._near1_m)
+                self._arrow_photos.see(Shot(frame=frame, detection=found), card, self._near1_m)
         self._photograph_arrows()
 
     def _photograph_arrows(self) -> None:

@@ -40,7 +40,7 @@ class PlannerService(Component):
         try:
             plan = self._planner.plan(request)
         except InputError as error:
-            reason = f"the request was refused: {error}"
+            reason = f"there is no plan: {error}"
             self.log(Level.ERROR, f"no plan: {error}")
             plan = Plan((), tuple(Unreachable(v.obstacle, reason) for v in request.visits))
         for leg in plan.legs:

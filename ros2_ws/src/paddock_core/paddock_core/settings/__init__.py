@@ -20,7 +20,7 @@ from paddock_core.settings.vehicle import Vehicle
 from paddock_core.settings.world import WorldSettings
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     vehicle: Vehicle = field(default_factory=Vehicle)
     serial: SerialSettings = field(default_factory=SerialSettings)

@@ -27,7 +27,7 @@ def _pulse(default: int, where: str) -> int:
     return setting(default, f"The servo's pulse {where}, in steps of 10.06 µs.", "", (50, 250))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class BoardSettings:
     left_motor: str = _place("A", _SOCKETS, "The left motor's socket.")
     right_motor: str = _place("B", _SOCKETS, "The right motor's socket.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class TrackerSettings:
     plugin: str = setting("pure_pursuit", "The tracker, from the entry points paddock.trackers.")
     rate_hz: float = setting(20.0, "How often a command goes out.", "Hz", (10, 100))
@@ -33,7 +33,7 @@ class TrackerSettings:
     move_radius: float = setting(1.1, "Radius of the turns of ExecuteMoves.", "of least", (1, 10))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ObstacleStopSettings:
     enabled: bool = setting(True, "Slow down and stop for what the front sensor sees.")
     scan: bool = setting(False, "The front sensor is a laser scanner on the nose, on /scan.")

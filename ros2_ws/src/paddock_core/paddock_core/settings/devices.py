@@ -8,7 +8,7 @@ from paddock_core.settings.declare import one_of, setting
 AUTO = "auto"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SerialSettings:
     port: str = setting(
         AUTO, "The motor board's port. With auto, or a *, it is found by its answer."
@@ -25,7 +25,7 @@ class SerialSettings:
         return self.port.strip().lower() == AUTO
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CameraSettings:
     device: str = setting(
         AUTO, "libcamera, a V4L2 device, a GStreamer pipeline or a video; auto finds a Pi's camera."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import choice, setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class FleetSettings:
     broker: str = setting("", "mqtt://HOST:PORT or mqtts://HOST:PORT; empty is no fleet.")
     facility: str = setting("", "The facility's id.")
@@ -25,7 +25,7 @@ class FleetSettings:
     battery_full_v: float = setting(12.6, "The voltage reported as 100%.", "V", (1, 1000))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RouteSettings:
     mission: str = choice(
         "auto route tour", "Follow courses, or tour stops; auto tours if tour.stops names any."
@@ -53,7 +53,7 @@ class RouteSettings:
     )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SiteSettings:
     world: str = choice(
         "auto course floor", "Simulate outdoors, or a floor; auto suits the vehicle's scanner."

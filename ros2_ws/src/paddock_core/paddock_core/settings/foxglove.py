@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import choice, setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class FoxgloveSettings:
     host: str = setting("127.0.0.1", "The server's IP address; 0.0.0.0 opens it to the network.")
     port: int = setting(8765, "Its port, or the next free one of ten.", "", (1, 65_500))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import choice, setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class PerceptionSettings:
     model: str = setting("", "A model's folder, or YOLOv8 weights; empty for the shipped one.")
     runtime: str = setting("onnx", "Runs Paddock's own models: onnx or ncnn.")
@@ -24,7 +24,7 @@ class PerceptionSettings:
     push_m: float = setting(0.10, "It may slide this far unnoticed, at any time.", "m", (0, 0.5))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Task1Settings:
     time_limit_s: float = setting(360.0, "The run ends as a timeout after this.", "s", (1, 3600))
     look_s: float = setting(2.0, "Look this long before enlarging the face.", "s", (0.2, 60))
@@ -42,7 +42,7 @@ class Task1Settings:
     zone_side_m: float = setting(0.4, "Its side. The whole car must start inside.", "m", (0.1, 2))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Task2Settings:
     mode: str = choice("planned rails", "The quickest route from anywhere, or fixed rails.")
     measure: str = choice("auto bullseyes sweep", "How obstacle 2 is measured.")

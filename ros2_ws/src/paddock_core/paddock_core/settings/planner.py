@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class PlannerSettings:
     plugin: str = setting("quickest", "Task 1's planner, from the entry points paddock.planners.")
     vantages: int = setting(20, "The most candidate views of one face.", "", (1, 64))

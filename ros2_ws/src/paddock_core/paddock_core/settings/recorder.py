@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RecorderSettings:
     runs_dir: str = setting("runs", "The folder in which each run gets a folder of its own.")
     record_camera: bool = setting(False, "Also record the raw camera frames.")

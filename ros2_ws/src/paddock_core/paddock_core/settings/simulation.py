@@ -8,7 +8,7 @@ _WHEN = "seconds after the car first moves; -1 is never."
 _TIMES = (-1, 3600)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SimSettings:
     task: str = setting("task1", "The mission whose world is simulated.")
     arena: str = setting("", "Its arena file, or for Task 2 its course file.")
@@ -23,7 +23,7 @@ class SimSettings:
     gui: bool = setting(False, "With Gazebo, open its window.")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class FaultSettings:
     reboot_at_s: float = setting(-1.0, f"The board reboots, {_WHEN}", "s", _TIMES)
     cut_uart_at_s: float = setting(-1.0, f"The UART goes dead, {_WHEN}", "s", _TIMES)

@@ -12,7 +12,7 @@ _MOST_PEERS = 64
 _HOST_NAME = re.compile(r"(?=.*[a-z])[\w-]{1,63}(\.[\w-]{1,63})*\.?", re.IGNORECASE | re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SplitSettings:
     role: str = choice("alone car laptop", "This machine's part; the launch files set it.")
     frame_rate_hz: float = setting(15.0, "Most frames that go to the laptop.", "Hz", (4, 60))

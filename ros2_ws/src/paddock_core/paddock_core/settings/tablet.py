@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class TabletSettings:
     port: str = setting("/dev/rfcomm0", "The Bluetooth serial port.")
     rate_hz: float = setting(4.0, "How often pose and ranges go out.", "Hz", (0.5, 20))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class TourSettings:
     stops: str = setting("", "Stops to visit in turn, with commas between; * is all.")
     dwell_s: float = setting(5.0, "How long it stands at each stop.", "s", (0, 86_400))

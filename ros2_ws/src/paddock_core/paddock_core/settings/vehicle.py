@@ -7,7 +7,7 @@ from paddock_core.geometry import Point, Pose
 from paddock_core.settings.declare import setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Vehicle:
     length_m: float = setting(0.21, "Length of the body.", "m", (0.05, 10))
     width_m: float = setting(0.20, "Width of the body.", "m", (0.05, 5))

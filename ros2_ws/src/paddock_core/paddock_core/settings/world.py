@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import setting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class WorldSettings:
     command_lag_s: float = setting(
         0.06, "From the firmware to motors and servo, in whole ticks.", "s", (0, 0.15)

@@ -54,7 +54,7 @@ class Weight(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class LocatedCard:
     """A whole card. `seen` is in the camera's frame, and may be off by the two slacks."""
 
     detection: Detection
@@ -74,11 +74,11 @@ class Picture:
     arena: Arena
     projection: Projection
     eye: Pose
-    readings: Sequence[Reading]
+    readings: Sequence[LocatedCard]
     boxes: Sequence[Box]
 
 
-def read(found: Detection, projection: Projection, turning_rps: float) -> Reading | None:
+def read(found: Detection, projection: Projection, turning_rps: float) -> LocatedCard | None:
     """None for a card that is cut, far away, or not at a card's height."""
     box, lens = found.box, projection.lens
     if not (box.height > 0 and is_whole(box, Box(0, 0, lens.width, lens.height))):
@@ -88,11 +88,11 @@ def read(found: Detection, projection: Projection, turning_rps: float) -> Readin
         return None
     aside_m = _PLACING_M + seen.x * (_BEARING_RAD + abs(turning_rps) * _STAMP_S)
     depth_m = _PLACING_M + seen.x * (_SIZE_SHARE + _HEIGHT_PX / box.height)
-    return Reading(found, seen, aside_m, depth_m)
+    return LocatedCard(found, seen, aside_m, depth_m)
 
 
 def weigh(
-    anchor: Reading, picture: Picture, reckoning: DeadReckoning, known: dict[Reading, int]
+    anchor: LocatedCard, picture: Picture, reckoning: DeadReckoning, known: dict[LocatedCard, int]
 ) -> dict[BlockFace, Weight]:
     """The faces that a card can be on. `known` gives the obstacles of the other cards."""
     placings = list(_placings(anchor, picture, reckoning))
@@ -120,7 +120,7 @@ def weigh(
 
 
 def _placings(
-    anchor: Reading, picture: Picture, reckoning: DeadReckoning
+    anchor: LocatedCard, picture: Picture, reckoning: DeadReckoning
 ) -> Iterator[tuple[BlockFace, Pose]]:
     """Each face within reach that would give the box its shape, and where the camera then is."""
     box, projection, eye = anchor.detection.box, picture.projection, picture.eye
@@ -138,11 +138,11 @@ def _placings(
 
 
 def _misfits(
-    others: list[Reading],
+    others: list[LocatedCard],
     cards: list[Expected],
     own: Expected,
     picture: Picture,
-    known: dict[Reading, int],
+    known: dict[LocatedCard, int],
 ) -> tuple[float, float]:
     """The weights of the cards that are astray, and of those that are on the wrong kind of face."""
     arena, projection = picture.arena, picture.projection
@@ -159,7 +159,7 @@ def _misfits(
     return astray, mislaid
 
 
-def _fits(reading: Reading, card: Expected, anchor: Expected, projection: Projection) -> bool:
+def _fits(reading: LocatedCard, card: Expected, anchor: Expected, projection: Projection) -> bool:
     box, gate_m = reading.detection.box, _gate_m(card, anchor)
     depth_m = card.pose.x * card.box.height / box.height
     return (

@@ -14,7 +14,7 @@ from paddock_core.arena.layout import Arena
 from paddock_core.arena.task1 import Sighting
 from paddock_core.geometry import Point, Pose
 from paddock_core.vision import Detection
-from paddock_perception.task1.alignment import STRAY, BlockFace, Picture, Reading, Weight, weigh
+from paddock_perception.task1.alignment import STRAY, BlockFace, LocatedCard, Picture, Weight, weigh
 from paddock_perception.task1.dead_reckoning import DeadReckoning
 from paddock_perception.task1.projection import Projection
 
@@ -74,7 +74,7 @@ class Identities:
         picture: Picture,
         likely: Mapping[Detection, BlockFace],
         voting: BlockFace | None,
-    ) -> dict[Reading, BlockFace]:
+    ) -> dict[LocatedCard, BlockFace]:
         """The cards whose faces are certain. `likely` is where the car's own pose puts each."""
         self._arena = picture.arena
         cards = self._recognise(picture)
@@ -118,7 +118,7 @@ class Identities:
             return "nothing shows which block it is on"
         return self._objection(card, spot, likely=True)
 
-    def _recognise(self, picture: Picture) -> dict[Reading, _Card]:
+    def _recognise(self, picture: Picture) -> dict[LocatedCard, _Card]:
         """Two blocks may carry the same symbol, so each card takes its nearest reading."""
         points = {
             reading: picture.eye.to_parent(*reading.seen.point)
@@ -131,7 +131,7 @@ class Identities:
             for card in self._cards
             if card.symbol == reading.detection.symbol
         ]
-        cards: dict[Reading, _Card] = {}
+        cards: dict[LocatedCard, _Card] = {}
         for apart_m, reading, card in sorted(pairs, key=lambda pair: pair[0]):
             if apart_m <= _SAME_CARD_M and reading not in cards and card not in cards.values():
                 cards[reading] = card
@@ -177,7 +177,7 @@ class Identities:
 
 def surprise_of(
     stamp_s: float,
-    certain: Mapping[Reading, BlockFace],
+    certain: Mapping[LocatedCard, BlockFace],
     eye: Pose,
     arena: Arena,
     projection: Projection,

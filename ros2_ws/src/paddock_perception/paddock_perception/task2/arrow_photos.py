@@ -7,7 +7,7 @@ from paddock_core.signals import Side
 from paddock_core.vision import Detection, Frame
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Shot:
     frame: Frame
     detection: Detection

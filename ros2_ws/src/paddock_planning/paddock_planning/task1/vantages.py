@@ -27,7 +27,7 @@ _GLANCES = 60
 _THOROUGH_TRIES = 6
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Vantage:
     view: View
     station: RoadmapNode
@@ -124,4 +124,4 @@ class _Chooser:
         if found:
             # Those that failed at first may lead to one that has been linked since.
             attempt(views, False, self._most)
-        return [Vantage(view, station) for view, station in found.items()]
+        return [Vantage(view=view, station=station) for view, station in found.items()]
