@@ -19,13 +19,15 @@ import numpy as np
 
 from paddock_core.arena.cards import BULLSEYE, NAMES
 from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Face
+from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Detection, Image, Intrinsics
 from paddock_perception.detector.interface import Detector, load_detector
 from paddock_perception.detector.nearest_card import read_photograph
 from paddock_perception.image_file import read_image
-from paddock_sim.render import Block, Card, Renderer, VisibleCard, sightings
+from paddock_sim.render.renderer import Renderer
+from paddock_sim.render.sightings import VisibleCard, sightings
 
 INTRINSICS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
 CAMERA_HEIGHT_M = 0.1

@@ -52,7 +52,8 @@ def serve(extra_s: float) -> None:
 
 def delays_s(node: Node) -> list[float]:
     """From each frame's stamp to the verdict on it, for the frames that the detector read."""
-    from paddock_sim.render import Block, Card, Renderer  # Not in the node's process.
+    from paddock_core.blocks import Block, Card
+    from paddock_sim.render.renderer import Renderer  # Not in the node's process.
 
     block = Block((1.0, 1.0, 1.1, 1.1), OBSTACLE_HEIGHT_M, (Card(20, Face.S),))
     vehicle = Settings().vehicle

@@ -10,11 +10,12 @@ from paddock_core.signals import Health
 from paddock_core.site.route import RoutePhase as Phase
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.carried_map import check_map
+from paddock_fleet_bridge.identity import Credentials
 from paddock_fleet_protocol.definition import Command, Event, ServerAlive, Status
 from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_protocol.messages import Stamper
 from paddock_ros import topics
-from paddock_sim.route.fleet_demo import Credentials, DemoCart, SimulatedCart
+from paddock_sim.route.fleet_demo import DemoCart, SimulatedCart
 
 
 def nine(name, side):

@@ -7,9 +7,10 @@ import pytest
 from PIL import Image, ImageOps
 
 from paddock_core.arena.layout import Face
+from paddock_core.blocks import Block, Card
 from paddock_core.geometry import Pose
 from paddock_core.vision import Intrinsics
-from paddock_sim.render import Block, Card, Renderer
+from paddock_sim.render.renderer import Renderer
 
 LEFT, FAR = 39, 22
 PICTURES = Path(__file__).parent / "data/pictures"

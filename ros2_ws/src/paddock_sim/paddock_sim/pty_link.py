@@ -80,7 +80,6 @@ class PtyLink:
 
     def _publish(self) -> None:
         try:
-            self.link.parent.mkdir(exist_ok=True)  # a namespace's
             if self._link_is_stale():
                 self.link.unlink()
             self.link.symlink_to(self._device)

@@ -29,7 +29,7 @@ class TruthLog:
 
     def __init__(self, symbols: Mapping[int, int]) -> None:
         self._symbols = dict(symbols)
-        self._folder = Path()
+        self._folder, self._unused_folder = Path(), ""
         self._track: TextIO | None = None
         self._origin_s: float | None = None
         self._earlier_contacts = 0
@@ -43,6 +43,16 @@ class TruthLog:
             self._track.write("t,x,y,yaw\n")
         except OSError as error:
             self._give_up(error)
+
+    def hear_folder(self, folder: str) -> None:
+        self._unused_folder = folder
+        self.close()
+
+    def hear_state(self, state: Any) -> None:
+        """Of any mission. A folder is begun only with a run, so that idle ones stay empty."""
+        if state.phase.running and self._unused_folder:
+            self.begin(Path(self._unused_folder))
+            self._unused_folder = ""
 
     def add(self, truth: StampedPose, contacts: int) -> None:
         """`contacts` counts from the world's creation."""
@@ -84,24 +94,6 @@ class TruthLog:
                 "contacts_s": self._contacts_s,
             }
             replace_text(self._folder / FACTS, yaml.safe_dump(facts, sort_keys=False))
-
-
-class RunTruth:
-    """Logs from a run's start until the recorder moves on, so that idle folders stay empty."""
-
-    def __init__(self, log: TruthLog) -> None:
-        self._log = log
-        self._unused_folder = ""
-
-    def hear_folder(self, folder: str) -> None:
-        self._unused_folder = folder
-        self._log.close()
-
-    def hear_state(self, state: Any) -> None:
-        """Any mission's, since each has a `phase`."""
-        if state.phase.running and self._unused_folder:
-            self._log.begin(Path(self._unused_folder))
-            self._unused_folder = ""
 
 
 def read_contacts(folder: Path) -> list[int] | None:

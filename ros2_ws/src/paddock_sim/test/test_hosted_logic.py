@@ -12,19 +12,19 @@ from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
 from paddock_sim.route.demo_site import demo_map
 from paddock_sim.site_choice import simulated_site
-from paddock_sim.truth import RunTruth, TruthLog, read_track
+from paddock_sim.truth import TruthLog, read_track
 from paddock_sim.vehicle.camera import SimulatedCamera
 
 
 def test_the_truth_is_logged_only_from_a_runs_start_until_the_recorder_moves_on(tmp_path):
     (first := tmp_path / "first").mkdir()
     (idle := tmp_path / "idle").mkdir()
-    runs = RunTruth(log := TruthLog({}))
-    runs.hear_folder(str(first))
+    log = TruthLog({})
+    log.hear_folder(str(first))
     for x, phase in enumerate([Phase.IDLE, Phase.PLANNING, Phase.DRIVING, Phase.DONE]):
-        runs.hear_state(Task1State(phase))
+        log.hear_state(Task1State(phase))
         log.add(StampedPose(x, Pose(x)), 0)
-    runs.hear_folder(str(idle))
+    log.hear_folder(str(idle))
     log.add(StampedPose(9, Pose(9)), 0)
     assert [pose.x for pose in read_track(first)] == [1, 2, 3]
     assert not any(idle.iterdir())

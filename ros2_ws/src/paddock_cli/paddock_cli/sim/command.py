@@ -104,17 +104,22 @@ def run_flags(mission: str, perception: Perception | None, out: Path | None) -> 
 
 def setup_keys(settings: Settings) -> dict[str, object]:
     """What the JSON of a run says of how it was made."""
+    from paddock_missions.spec import Node, load_spec
     from paddock_sim.vehicle.geometric import describe_detector
 
-    used = Perception.GEOMETRIC if settings.sim.geometric else Perception.CAMERA
-    return {"perception": used, "seed": settings.sim.seed, "detector": describe_detector(settings)}
+    sim = settings.sim
+    if Node.PERCEPTION not in load_spec(sim.task).components:
+        return {"perception": None, "seed": sim.seed, "detector": "none"}
+    used = Perception.GEOMETRIC if sim.geometric else Perception.CAMERA
+    return {"perception": used, "seed": sim.seed, "detector": describe_detector(settings)}
 
 
 def _show(verdict: "Verdict", setup: dict[str, object]) -> None:
     for remark in verdict.remarks:
         screen.print(remark)
     grade, style = ("Clean", "bold green") if verdict.clean else ("Not clean", "bold red")
-    how = "{backend} backend, {perception} perception, seed {seed}".format_map(setup)
+    seeing = "{perception} perception, " if setup["perception"] else ""
+    how = ("{backend} backend, " + seeing + "seed {seed}").format_map(setup)
     screen.print(f"{grade}: {verdict.reason}, after {verdict.time_s:.1f} s ({how})", style=style)
     for blemish in verdict.blemishes:
         screen.print(f"  {blemish}")

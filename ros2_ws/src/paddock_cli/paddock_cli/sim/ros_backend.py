@@ -91,6 +91,7 @@ def _arguments(settings: Settings, scratch: Path, link: PtyLink) -> dict[str, st
     config = scratch / "robot.yaml"
     config.write_text(dump_settings(changed(settings, {"tablet.port": str(link.link)})), "utf-8")
     spec = load_spec(settings.sim.task)
+    filmed = Node.CAMERA in spec.components and not settings.sim.geometric
     optional = {node.value: str(node in spec.components) for node in (Node.CAMERA, Node.PLANNER)}
     return {
         **(optional if spec.launch == "mission" else {}),
@@ -99,7 +100,7 @@ def _arguments(settings: Settings, scratch: Path, link: PtyLink) -> dict[str, st
         "task": settings.sim.task,
         "arena": settings.sim.arena,
         "seed": str(settings.sim.seed),
-        "perception": "geometric" if settings.sim.geometric else "camera",
+        "perception": "camera" if filmed else "geometric",
         "uart": str(scratch / "uart"),
     }
 

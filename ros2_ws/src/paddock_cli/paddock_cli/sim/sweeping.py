@@ -120,10 +120,11 @@ def _repeat_command(stage: Stage, folder: Path, backend: Backend) -> str | None:
     except OSError as error:
         notices.print(f"{folder / stage.file_name} is not written: {error.strerror}")
         return None
-    command = ["paddock", "sim", stage.settings.sim.task, *filter(None, [file])]
+    sim = stage.settings.sim
+    command = ["paddock", "sim", sim.task, *filter(None, [file])]
     if backend is not Backend.FAST:
-        flags = "--backend {backend} --perception {perception} --seed {seed}"
-        command += flags.format(backend=backend, **setup_keys(stage.settings)).split()
+        perception = "geometric" if sim.geometric else "camera"
+        command += ["--backend", backend, "--perception", perception, "--seed", str(sim.seed)]
     return shlex.join([*command, "--config", str(folder / ROBOT_YAML)])
 
 

@@ -12,9 +12,7 @@ from paddock_ros.node.main import Process, run
 from paddock_ros.node.sim_clock import ClockLeader
 from paddock_sim.gazebo.clock_file import ClockFile
 from paddock_sim.gazebo.world import GazeboWorld
-from paddock_sim.nodes.world import TruthReporter
-from paddock_sim.pty_link import PtyLink
-from paddock_sim.truth import TruthLog
+from paddock_sim.nodes.world import TruthReporter, open_uart
 from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.world import STEP_S
 
@@ -24,11 +22,9 @@ def start(process: Process) -> None:
     stage, filmed = stage_of(settings), not settings.sim.geometric
     world = GazeboWorld(settings, stage.blocks, stage.start, camera=filmed)
     world.open(cleanup)
-    log, leader = TruthLog(stage.symbols), ClockLeader(process.node)
-    cleanup.callback(log.close)
-    link, clock = cleanup.enter_context(PtyLink(uart)), ClockFile(uart)
+    leader, link, clock = ClockLeader(process.node), open_uart(process), ClockFile(uart)
     cleanup.callback(clock.remove)
-    reporter, host = TruthReporter(process, world, log), Host(process.node, Camera(settings))
+    reporter, host = TruthReporter(process, world, stage), Host(process.node, Camera(settings))
     host.on(REOPEN, lambda _: None)
     host.log(Level.INFO, f"Gazebo runs with GZ_PARTITION={world.server.partition}")
     camera = SimulatedCamera(settings, stage.blocks, rendered=False)

@@ -12,7 +12,7 @@ from paddock_bags.run_folder import replace_text
 from paddock_core.geometry import Point
 from paddock_core.settings.change import changed
 from paddock_core.signals import Odometry, StampedPose, Transforms
-from paddock_core.vehicle_model import mounts
+from paddock_core.vehicle_model import mounts, urdf
 from paddock_ros import topics
 from paddock_sim.recording import record_bus
 from paddock_sim.tour.fleet import FloorFleet, Robot
@@ -58,6 +58,7 @@ def run_recorded(
             cleanup.callback(close, recorder)
             # These robots have no serial bridge, which publishes the frames of a real one.
             robot.bus.publish(topics.TF_STATIC, mounts(settings))
+            robot.bus.publish(topics.DESCRIPTION, urdf(settings))
             robot.bus.subscribe(topics.ODOM, partial(_publish_tf, robot))
             logs.append(cleanup.enter_context(closing(TruthLog({}))))
             logs[-1].begin(recorder.folder)

@@ -8,15 +8,15 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
 from paddock_core.site.floor_map import parse_floor_map
-from paddock_missions.tour.site import ALL_STOPS, TourSite
+from paddock_missions.tour.site import TourSite
 from paddock_ros import topics
 from paddock_ros.channels import Message
 from paddock_sim.tour.stage import read_floor, start_poses
 from paddock_sim.tour.world import FloorSensors, SimulatedBattery
 from paddock_sim.truth import TRUTH
 from paddock_sim.vehicle.faults import FaultTimer, FaultyWorld
-
-_SCAN_PERIOD_S = 0.1
+from paddock_sim.vehicle.scanner import PERIOD_S
+from paddock_sim.vehicle.world import STEP_S
 
 
 class FloorSite:
@@ -27,7 +27,7 @@ class FloorSite:
     def __init__(self, settings: Settings) -> None:
         try:
             floor = parse_floor_map(read_floor(settings))
-            site = TourSite(floor, changed(settings, {"tour.stops": ALL_STOPS}))
+            site = TourSite(floor, changed(settings, {"tour.stops": ""}))
         except InputError as error:
             raise InputError(f"{settings.site.map}: {error}") from error
         self.world = FaultyWorld(settings, [], start_poses(site, settings, 1)[0])
@@ -35,8 +35,8 @@ class FloorSite:
             FloorSensors(settings, floor, 1),
             SimulatedBattery(settings, floor),
         )
-        self._steps_a_scan = round(_SCAN_PERIOD_S / self.world.STEP_S)
-        self._steps_a_fix = round(1 / settings.site.fix_rate_hz / self.world.STEP_S)
+        self._steps_a_scan = round(PERIOD_S / STEP_S)
+        self._steps_a_fix = round(1 / settings.site.fix_rate_hz / STEP_S)
         self._lost_at_s, self._timer = settings.faults.lose_fix_at_s, FaultTimer()
         self._steps = 0
         self._sweep: Scan | None = None
@@ -53,7 +53,7 @@ class FloorSite:
                 said.append(Message(topics.SCAN, self._sweep))
             self._sweep = sensors.scan(0, pose.yaw, stamp_s)
             said.append(Message(TRUTH, StampedPose(stamp_s, pose)))
-            world.set_battery(self.battery.pass_time(_SCAN_PERIOD_S, pose, world.speed_mps))
+            world.set_battery(self.battery.pass_time(PERIOD_S, pose, world.speed_mps))
             self._timer.watch(pose, stamp_s)
         if self._steps % self._steps_a_fix == 0 and not self._timer.has_come(self._lost_at_s):
             said.append(

@@ -9,13 +9,15 @@ from hypothesis import strategies as st
 
 from paddock_core.arena.cards import BULLSEYE, NAMES
 from paddock_core.arena.layout import Face
+from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Intrinsics
-from paddock_sim.render import Block, Card, Renderer, sightings
 from paddock_sim.render.artwork import Design
 from paddock_sim.render.decal import Decal
+from paddock_sim.render.renderer import Renderer
 from paddock_sim.render.shapes import ink
+from paddock_sim.render.sightings import sightings
 from paddock_sim.render.solids import draw_sides, side_of
 from paddock_sim.render.viewpoint import Viewpoint, upright
 

@@ -12,7 +12,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
-from paddock_sim.render import sightings
+from paddock_sim.render.sightings import sightings
 from paddock_sim.task1.arenas import Kind, generate_arena, kind_of
 from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.vehicle.camera import lens_of
