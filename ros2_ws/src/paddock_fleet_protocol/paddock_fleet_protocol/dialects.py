@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec import Struct
+
 from paddock_core.errors import InputError
 from paddock_core.plugins import load_plugin, plugin_names
 from paddock_fleet_protocol.claims import check_claims, overlap, topics_of
@@ -22,7 +24,22 @@ from paddock_fleet_protocol.v2 import V2
 
 # A cart may make up any number of topics, each 64 KiB long.
 _LONGEST_TOPIC, _CACHED_TOPICS = 512, 2**16
-_Owner = tuple[Dialect, str, str, int]  # with the facility, the cart and the largest payload
+
+
+class _Owner(Struct, frozen=True, gc=False):
+    """All that a topic tells, worked out once for the hot path."""
+
+    dialect: Dialect
+    name: str
+    self_checked: bool
+    facility: str
+    cart: str
+    max_bytes: int
+
+    def too_large(self, payload: bytes) -> Dropped:
+        cut = " or more" if len(payload) >= LONGEST_PACKET_BYTES - 2**17 else ""
+        detail = f"{len(payload)} bytes{cut}, and the limit is {self.max_bytes}"
+        return Dropped(DropReason.TOO_LARGE, detail, self.facility, self.cart)
 
 
 class Dialects:
@@ -54,33 +71,32 @@ class Dialects:
 
     def ingest(self, topic: str, payload: bytes) -> Uplink | Dropped:
         """What a cart published. Only the topic, which the broker guards, says whose it is."""
-        sender = self._senders.get(topic) or self._new_sender(topic)
-        if not isinstance(sender, tuple):
-            return sender
-        dialect, facility, cart, max_bytes = sender
-        if len(payload) > max_bytes:
-            return _too_large(payload, sender)
+        owner = self._senders.get(topic) or self._new_sender(topic)
+        if not isinstance(owner, _Owner):
+            return owner
+        if len(payload) > owner.max_bytes:
+            return owner.too_large(payload)
         try:
-            message = dialect.decode_up(topic, payload)
-            message.dialect, message.facility, message.cart = dialect.name, facility, cart
-            message.stream = message.stream or STREAMS[type(message.data)]
-            if not dialect.traits.self_checked:
+            message = owner.dialect.decode_up(topic, payload)
+            message.dialect, message.facility, message.cart = owner.name, owner.facility, owner.cart
+            if not message.stream:
+                message.stream = STREAMS[type(message.data)]
+            if not owner.self_checked:
                 check_uplink(message)
         except Exception as error:
-            return refusal(dialect, error, payload, facility, cart)
+            return refusal(owner.dialect, error, payload, owner.facility, owner.cart)
         return message
 
     def decode_down(self, topic: str, payload: bytes) -> Downlink | Dropped:
         """What a server published."""
-        if isinstance(receiver := self._owner(topic, down=True), Dropped):
-            return receiver
-        dialect, facility, cart, max_bytes = receiver
-        if len(payload) > max_bytes:
-            return _too_large(payload, receiver)
+        if isinstance(owner := self._owner(topic, down=True), Dropped):
+            return owner
+        if len(payload) > owner.max_bytes:
+            return owner.too_large(payload)
         try:
-            return Downlink(facility, cart, dialect.decode_down(topic, payload))
+            return Downlink(owner.facility, owner.cart, owner.dialect.decode_down(topic, payload))
         except Exception as error:
-            return refusal(dialect, error, payload, facility, cart)
+            return refusal(owner.dialect, error, payload, owner.facility, owner.cart)
 
     def _new_sender(self, topic: str) -> _Owner | Dropped:
         if len(self._senders) >= _CACHED_TOPICS:
@@ -101,17 +117,12 @@ class Dialects:
                 return Dropped(DropReason.MALFORMED, "the topic names no valid cart id", facility)
             own = (dialect.downlink_topics if down else dialect.uplink_topics)(facility, cart)
             if overlap(own, [topic]):
-                return dialect, facility, cart, dialect.max_bytes(topic)
+                checked, limit = dialect.traits.self_checked, dialect.max_bytes(topic)
+                return _Owner(dialect, dialect.name, checked, facility, cart, limit)
         except Exception as error:
             return fault(dialect, error)
         detail = f"the topic must be {' or '.join(own)}"
         return Dropped(DropReason.MALFORMED, detail, facility, cart)
-
-
-def _too_large(payload: bytes, owner: _Owner) -> Dropped:
-    cut = " or more" if len(payload) >= LONGEST_PACKET_BYTES - 2**17 else ""
-    detail = f"{len(payload)} bytes{cut}, and the limit is {owner[3]}"
-    return Dropped(DropReason.TOO_LARGE, detail, owner[1], owner[2])
 
 
 OWN_DIALECTS = Dialects(V2(), V1())

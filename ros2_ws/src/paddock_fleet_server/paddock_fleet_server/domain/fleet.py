@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import Position, Presence
-from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Dropped, DropReason, Uplink
+from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, DropReason, Uplink
 from paddock_fleet_server.domain.carts.session import Verdict
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.output.backlog import BACKLOG, Tally
@@ -74,12 +74,12 @@ class Fleet:
             reason = Refusal.UNKNOWN_FACILITY, f"this server does not run {message.facility}"
             if meant := self._meant(message.facility, message.cart):
                 sender, reason = (meant, message.cart), (reason[0], f"{reason[1]}; write {meant}")
-        elif isinstance(message, Dropped):
+        elif isinstance(message, Uplink):
+            reason = self._accept(message, topic, payload, retained, cut, now)
+        else:
             reason = message.reason, message.detail.replace("\0", "")
             if message.reason is DropReason.TOO_LARGE:
                 payload, cut = payload[:_KEPT_OF_TOO_LARGE_BYTES], False
-        else:
-            reason = self._accept(message, topic, payload, retained, cut, now)
         if reason is not None:
             tally.dropped[reason[0]] += 1
             if cut:

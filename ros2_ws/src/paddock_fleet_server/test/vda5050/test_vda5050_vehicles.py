@@ -123,7 +123,7 @@ def test_frame_map_id_and_spelling_outlast_a_restart(serve, radio, database, loc
 
 
 def test_map_published_in_a_run_without_the_option_does_not_move_an_old_frame(serve, radio):
-    options = {"vda5050": ("uagv/v2/acme=east",)}
+    options = {"dialect_options": {"vda5050": ["uagv/v2/acme=east"]}}
 
     def publish(api, origin):
         document = json.loads(site_map(road=ROAD)) | {"origin": origin[::-1]}

@@ -13,10 +13,11 @@ from paddock_core.signals import Health
 from paddock_core.site.site_map_file import parse_site_map
 from paddock_fleet_bridge import channels
 from paddock_fleet_bridge.channels import Arrival
+from paddock_fleet_bridge.identity import Credentials
 from paddock_fleet_server.api.overview import Server
 from paddock_fleet_server.api.screen import carried_version, screen
 from paddock_fleet_server.domain.commands.courses import course_warnings, map_warnings
-from paddock_sim.route.fleet_demo import Credentials, DemoCart, SimulatedCart
+from paddock_sim.route.fleet_demo import DemoCart, SimulatedCart
 from paddock_sim.route.kinematic_cart import PERIOD_S
 
 CART = profile_settings("cart")
@@ -303,7 +304,7 @@ def test_real_cart_drives_its_course_again_when_told_to_and_never_on_a_repeat():
             for topic, payload in news:
                 if topic in cart.down_topics():
                     real.bus.publish(channels.RECEIVED, Arrival(topic, payload, False))
-            length_m += sim.glance(cart).speed_mps or 0.0
+            length_m += sim.cart_summary(cart).speed_mps or 0.0
         return length_m
 
     driven_m(3)
