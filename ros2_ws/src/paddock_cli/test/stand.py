@@ -76,7 +76,7 @@ def hear(world, trial, settings=None):
         uart.step(bus, UART, world)
     for _ in range(40):
         uart.step(bus, UART, world)
-    return probe.hearing
+    return probe.readings
 
 
 @contextmanager

@@ -236,9 +236,9 @@ def test_range_sensors_pass_only_when_they_see_something():
 
 
 def test_an_ultrasonic_sensor_that_never_measures_fails():
-    hearing = hear(Stand(), LISTEN)
-    hearing.lines = [replace(line, front_fresh=False) for line in hearing.lines]
-    assert "misses its measurements" in faults(judge_board(hearing, Settings()))[0]
+    readings = hear(Stand(), LISTEN)
+    readings.lines = [replace(line, front_fresh=False) for line in readings.lines]
+    assert "misses its measurements" in faults(judge_board(readings, Settings()))[0]
 
 
 @pytest.mark.parametrize(

@@ -70,50 +70,50 @@ class Probe(Component):
         self._settings, self._trial = settings, trial
         self._reader = protocol.LineReader()
         self._heard_s: float | None = None
-        self.hearing = Readings()
+        self.readings = Readings()
         self.finished = False
         self.listen(UART.received, self._on_bytes)
 
     def on_tick(self) -> None:
-        hearing = self.hearing
+        readings = self.readings
         self._heard_s = self.now_s if self._heard_s is None else self._heard_s
         patience_s = self._settings.serial.link_timeout_s
-        if not hearing.lines:
+        if not readings.lines:
             patience_s = max(patience_s, FIRST_LINE_WITHIN_S)
         if not self.finished and self.now_s - self._heard_s > patience_s:
-            hearing.fell_silent = self.finished = True
-        if not hearing.latched:
-            velocity = self._trial.velocity if hearing.lines and not self.finished else Velocity()
+            readings.fell_silent = self.finished = True
+        if not readings.latched:
+            velocity = self._trial.velocity if readings.lines and not self.finished else Velocity()
             frame = protocol.velocity_frame(velocity, self._settings.vehicle)
             self.emit(UART.send, Write(frame, Priority.PERISHABLE))
 
     def _on_bytes(self, data: bytes) -> None:
-        self.hearing.byte_count += len(data)
+        self.readings.byte_count += len(data)
         for line in self._reader.feed(data):
             if not self.finished:
                 self._on_report(protocol.parse_line(line))
 
     def _on_report(self, report: protocol.Report | None) -> None:
-        hearing, trial = self.hearing, self._trial
+        readings, trial = self.readings, self._trial
         match report:
             case Telemetry():
-                hearing.lines.append(report)
+                readings.lines.append(report)
                 self._heard_s = self.now_s
                 self.finished = (
-                    len(hearing.lines) * TELEMETRY_PERIOD_S >= trial.time_s
-                    or hearing.travel_m >= trial.most_travel_m
-                    or abs(hearing.turn_rad) >= trial.most_turn_rad
+                    len(readings.lines) * TELEMETRY_PERIOD_S >= trial.time_s
+                    or readings.travel_m >= trial.most_travel_m
+                    or abs(readings.turn_rad) >= trial.most_turn_rad
                 )
             case Fault():
-                hearing.faults.add(report)
+                readings.faults.add(report)
             case Flashed():
-                hearing.flashed = report
+                readings.flashed = report
             case Event.SWITCH:
-                hearing.latched = hearing.switched_off = True
+                readings.latched = readings.switched_off = True
             case Event.ESTOP:
-                hearing.latched = True
+                readings.latched = True
             # Opening the port may cut a line or reset the board, so neither counts at first.
-            case Event.BOOT if hearing.lines:
-                hearing.rebooted = self.finished = True
-            case None if hearing.lines:
-                hearing.bad_lines += 1
+            case Event.BOOT if readings.lines:
+                readings.rebooted = self.finished = True
+            case None if readings.lines:
+                readings.bad_lines += 1

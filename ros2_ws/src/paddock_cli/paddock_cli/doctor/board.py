@@ -21,51 +21,51 @@ _FLASH_AGAIN = "Run `scripts/firmware flash --config FILE`, with the robot.yaml 
 PRESS_RESET = "Press the board's RESET button"
 
 
-def judge_board(hearing: Readings, settings: Settings) -> Iterator[Finding]:
-    yield link_fault(hearing, settings) or _judge_lines(hearing)
-    lines = hearing.lines
+def judge_board(readings: Readings, settings: Settings) -> Iterator[Finding]:
+    yield link_fault(readings, settings) or _judge_lines(readings)
+    lines = readings.lines
     if not lines:
         yield from skipped(SENSES, "the board is not heard")
         return
     yield _judge_battery(_reading([line.battery_v for line in lines]), settings)
-    yield _judge_ultrasonic(hearing, settings)
+    yield _judge_ultrasonic(readings, settings)
     yield _judge_sides(
         _reading([line.left_m for line in lines]), _reading([line.right_m for line in lines])
     )
 
 
-def link_fault(hearing: Readings, settings: Settings) -> Finding | None:
+def link_fault(readings: Readings, settings: Settings) -> Finding | None:
     port, baud = settings.serial.port, settings.serial.baud
-    if not hearing.byte_count:
+    if not readings.byte_count:
         return fail(
             "board",
             f"the board is silent: {port} is open, but nothing arrives",
             f"Join the board's USB port 2 to the Pi, and set serial.port to auto. {_FLASH}",
         )
-    if not hearing.lines:
+    if not readings.lines:
         return fail(
             "board",
-            f"{hearing.byte_count} bytes arrived on {port}, but no telemetry",
+            f"{readings.byte_count} bytes arrived on {port}, but no telemetry",
             f"Set serial.baud to {_BOARD_BAUD}; it is {baud}."
             if baud != _BOARD_BAUD
             else f"The board may have another firmware. {_FLASH}",
         )
-    if complaint := hearing.flashed and hearing.flashed.complaint(settings):
+    if complaint := readings.flashed and readings.flashed.complaint(settings):
         return fail("board", complaint, _FLASH_AGAIN)
     # The ultrasonic sensor has a check of its own.
-    if faults := [fault for fault in Fault if fault in hearing.faults - {Fault.ULTRASONIC}]:
+    if faults := [fault for fault in Fault if fault in readings.faults - {Fault.ULTRASONIC}]:
         return fail(
             "board",
             "; ".join(fault.describe() for fault in faults),
             f"{PRESS_RESET}. If the fault stays, see docs/car/board.md.",
         )
-    if hearing.rebooted or hearing.fell_silent:
+    if readings.rebooted or readings.fell_silent:
         return fail(
             "board",
-            f"the board {'restarted' if hearing.rebooted else 'fell silent'} during the check",
+            f"the board {'restarted' if readings.rebooted else 'fell silent'} during the check",
             "Charge the battery. Look for a loose power or USB cable.",
         )
-    if hearing.switched_off:
+    if readings.switched_off:
         return fail(
             "board",
             "the enable switch is off",
@@ -73,7 +73,7 @@ def link_fault(hearing: Readings, settings: Settings) -> Finding | None:
             f"board.enable_level to {'high' if settings.board.enable_level == 'low' else 'low'} "
             f"{IN_THE_FIRMWARE}",
         )
-    if hearing.latched:
+    if readings.latched:
         return fail(
             "board",
             "the board holds an emergency stop",
@@ -82,17 +82,17 @@ def link_fault(hearing: Readings, settings: Settings) -> Finding | None:
     return None
 
 
-def _judge_lines(hearing: Readings) -> Finding:
-    if hearing.bad_lines:
+def _judge_lines(readings: Readings) -> Finding:
+    if readings.bad_lines:
         return warn(
             "board",
-            f"{hearing.bad_lines} of {hearing.bad_lines + len(hearing.lines)} lines are damaged",
+            f"{readings.bad_lines} of {readings.bad_lines + len(readings.lines)} lines are damaged",
             "Try another USB cable, away from the motors. Run `sudo scripts/pi/board`, so that "
             "ModemManager leaves the port alone.",
         )
-    if hearing.flashed is None:
+    if readings.flashed is None:
         return warn("board", OLD_FIRMWARE, _FLASH_AGAIN)
-    return ok("board", f"{len(hearing.lines)} lines of telemetry, none damaged")
+    return ok("board", f"{len(readings.lines)} lines of telemetry, none damaged")
 
 
 def _judge_battery(voltage_v: float | None, settings: Settings) -> Finding:
@@ -116,12 +116,12 @@ def _judge_battery(voltage_v: float | None, settings: Settings) -> Finding:
     return ok("battery", f"{voltage_v:.1f} V")
 
 
-def _judge_ultrasonic(hearing: Readings, settings: Settings) -> Finding:
+def _judge_ultrasonic(readings: Readings, settings: Settings) -> Finding:
     if settings.obstacle_stop.scan or settings.obstacle_stop.all_round:
         return skipped(("ultrasonic",), "this vehicle has a scanner")[0]
     # An older board does not mark its measurements, and gives None.
-    echoes = [line.front_m for line in hearing.lines if line.front_fresh is not False]
-    if not echoes or Fault.ULTRASONIC in hearing.faults:
+    echoes = [line.front_m for line in readings.lines if line.front_fresh is not False]
+    if not echoes or Fault.ULTRASONIC in readings.faults:
         return fail(
             "ultrasonic",
             "the sensor misses its measurements, and the car does not drive without them",

@@ -29,7 +29,7 @@ def check_board(settings: Settings) -> Iterator[Finding]:
         fault = port
     else:
         try:
-            hearing = run_trial(settings := changed(settings, {"serial.port": port}), LISTEN)
+            readings = run_trial(settings := changed(settings, {"serial.port": port}), LISTEN)
         except InputError as error:
             advice = (
                 f"Check serial.port and the cable. `sudo fuser -v {port}` shows who has it open."
@@ -37,7 +37,7 @@ def check_board(settings: Settings) -> Iterator[Finding]:
             fault = fail("port", f"cannot use {error}", advice)
         else:
             yield ok("port", f"{port} at {settings.serial.baud} bit/s")
-            yield from judge_board(hearing, settings)
+            yield from judge_board(readings, settings)
             return
     yield fault
     yield from skipped(("board", *SENSES), "the port cannot be used")
@@ -46,7 +46,7 @@ def check_board(settings: Settings) -> Iterator[Finding]:
 def run_trial(settings: Settings, trial: Trial) -> Readings:
     probe = Probe(settings, trial)
     run_on_bare_port(settings, [probe], lambda: probe.finished)
-    return probe.hearing
+    return probe.readings
 
 
 def _usable_port(settings: Settings) -> str | Finding:

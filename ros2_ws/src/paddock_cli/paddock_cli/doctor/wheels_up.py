@@ -69,24 +69,24 @@ class _Procedure:
         for side in _SIDES:
             question = f"Which way did the top of the {side} rear wheel move?"
             self._bench.ask(f"Watch the {side} rear wheel.", ())
-            hearing, ways[side] = self._watch(spin, question, ("forward", "backward", "still"))
-        drive = [*_judge_motors(ways), *self._check_encoders(ways, spin, hearing)]
+            readings, ways[side] = self._watch(spin, question, ("forward", "backward", "still"))
+        drive = [*_judge_motors(ways), *self._check_encoders(ways, spin, readings)]
         yield from drive
         if all(finding.verdict is Verdict.OK for finding in drive):
             yield self._check_steering()
-            yield self._check_gyro(hearing.turn_rad)
+            yield self._check_gyro(readings.turn_rad)
 
     def _check_encoders(
-        self, ways: dict[str, str], spin: Trial, hearing: Readings
+        self, ways: dict[str, str], spin: Trial, readings: Readings
     ) -> list[Finding]:
-        share, racing = hearing.speed_mps / self._speed_mps, "neither"
+        share, racing = readings.speed_mps / self._speed_mps, "neither"
         turning = [side for side in _SIDES if ways[side] != "still"]
         if turning and abs(share - len(turning) / 2) > _SPEED_TOLERANCE:
             question = "Which rear wheel went faster and faster?"
             answers = (*_SIDES, "both", "neither")
             if (racing := self._bench.ask(question, (*answers, AGAIN))) == AGAIN:
-                hearing, racing = self._watch(spin, question, answers)
-        return _judge_encoders(ways, racing, hearing.speed_mps, self._speed_mps)
+                readings, racing = self._watch(spin, question, answers)
+        return _judge_encoders(ways, racing, readings.speed_mps, self._speed_mps)
 
     def _check_steering(self) -> Finding:
         question = "To which of the car's own sides do the front wheels point?"
@@ -115,15 +115,15 @@ class _Procedure:
 
     def _watch(self, trial: Trial, question: str, answers: tuple[str, ...]) -> tuple[Readings, str]:
         while True:
-            hearing = self._run(trial)
+            readings = self._run(trial)
             if (answer := self._bench.ask(question, (*answers, AGAIN))) != AGAIN:
-                return hearing, answer
+                return readings, answer
 
     def _run(self, trial: Trial) -> Readings:
-        hearing = self._bench.run(trial)
-        if fault := link_fault(hearing, self._settings):
+        readings = self._bench.run(trial)
+        if fault := link_fault(readings, self._settings):
             raise _CutShortError(fault)
-        return hearing
+        return readings
 
 
 def _judge_motors(ways: dict[str, str]) -> list[Finding]:
