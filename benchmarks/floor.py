@@ -14,9 +14,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from paddock_cli.options import SHIPPED_CONFIG
 from paddock_core.settings.change import changed
-from paddock_core.settings.robot_yaml import load_settings
+from paddock_core.settings.profiles import profile_settings
 from paddock_core.site.floor_map import parse_floor_map
 from paddock_sim.tour.fleet import HARD_CONFIG, FloorFleet
 from paddock_sim.tour.score import run_unrecorded
@@ -41,7 +40,7 @@ class Case:
 
 def run(case: Case) -> dict[str, Any]:
     changes = {"tour.stops": "*", "sim.seed": case.seed, "site.map": case.map}
-    settings = changed(load_settings(SHIPPED_CONFIG.with_name("service.yaml")), changes)
+    settings = changed(profile_settings("service"), changes)
     config = replace(HARD_CONFIG, rank_by_serial=case.by_serial)
     floor = parse_floor_map(read_floor(settings))
     fleet, began_s = (

@@ -63,7 +63,7 @@ def main() -> None:
             run, settings = record(task, seed, FAULTS[fault][0], folder)
             analysis = Analysis(locate(run), Selection())
             first = (analysis.first_problem or "").split("; then ")[0]
-            named = analysis.mishaps.first is None if fault == NONE else FAULTS[fault][1] in first
+            named = analysis.incidents.first is None if fault == NONE else FAULTS[fault][1] in first
             right[fault, task] += named
             same[fault] += not replay(locate(run), settings).differences
             if not named:

@@ -12,7 +12,7 @@ from paddock_ros.node.main import Process, run
 def start(name: str | None, process: Process) -> None:
     name, settings = name or process.node.get_name(), process.settings
     spec, mission = running_spec(name, settings), journalled(build_mission(name, settings))
-    for topic, value in resolve(spec.latched)(settings) if spec.latched else ():
+    for topic, value in resolve(spec.latched)(settings).items() if spec.latched else ():
         publisher(process.node, topic)(value)
     host = Host(process.node, mission, spec.batched)
     if photos.SAVE in mission.outputs:

@@ -1,6 +1,6 @@
 """All that the rest of Paddock knows of a mission, found by the entry point `paddock.missions`."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -15,7 +15,7 @@ from paddock_missions.explanation import Explanation, Figure
 from paddock_missions.score import Evidence, Score, Trial, no_further_rules
 from paddock_missions.stage import Note, Stage
 from paddock_ros import topics
-from paddock_ros.channels import Message, Topic
+from paddock_ros.channels import Topic
 from paddock_ros.component import Component
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class MissionSpec(Generic[StageT]):
     """Those that are not in Paddock's table. They are recorded too."""
     batched: Collection[Topic[Any]] = ()
     """Inputs that its node may take late and in batches, which saves CPU."""
-    latched: Ref[Callable[[Settings], list[Message]]] | None = None
+    latched: Ref[Callable[[Settings], Mapping[Topic[Any], Any]]] | None = None
     """What its node publishes once, at its start."""
 
     stage: Ref[type[StageT]] | None = "paddock_missions.stage:Stage"

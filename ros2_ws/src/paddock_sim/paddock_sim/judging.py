@@ -1,7 +1,7 @@
 """From what a backend saw of a run, and what the tablet heard, to the mission's verdict."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from paddock_sim.tablet.script import ScriptedTablet
 from paddock_sim.touches import describe, name_touches
 from paddock_sim.truth import read_contacts, read_track
 
+_ALWAYS_WATCHED: tuple[Topic[Any], ...] = topics.RESULT, topics.MOTION_RESULT
 _log = logging.getLogger(__name__)
 
 
@@ -38,7 +39,7 @@ class RunLog:
 
 def unheard(stage: Stage) -> dict[Topic[Any], list[Any]]:
     """An empty list for each topic that a verdict or a sweep needs."""
-    return {topic: [] for topic in (topics.RESULT, topics.MOTION_RESULT, *stage.watched)}
+    return {topic: [] for topic in (*_ALWAYS_WATCHED, *stage.watched)}
 
 
 def read_log(stage: Stage, folder: Path) -> RunLog:
@@ -86,7 +87,7 @@ def verdict_on(stage: Stage, run: Evidence) -> Verdict:
     spoilt = [] if run.outcome is Outcome.COMPLETE else [f"it ended as {run.outcome.value}"]
     spoilt += ["its contacts are unknown"] if run.touches is None else describe(run.touches)
     return Verdict(
-        **vars(score) | {"blemishes": [*spoilt, *score.blemishes]},
+        **vars(replace(score, blemishes=[*spoilt, *score.blemishes])),
         outcome=run.outcome.value,
         reason=run.reason,
         time_s=round(run.time_s, 2),

@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import astuple, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from paddock_core.arena.cards import BULLSEYE, SYMBOLS
-from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Arena, Face
+from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Arena, Face, Obstacle
 from paddock_core.arena.layout_file import Layout
 from paddock_core.arena.start import start_warning, task1_start
 from paddock_core.blocks import Block, Card
@@ -37,11 +36,18 @@ class Task1Stage(Stage):
         self.name = name or f"generated ({kind_of(seed)})"
         self.arena: Arena = layout.arena
         self.warning = start_warning(settings, "task1")
-        self._given = given = layout.symbols
+        given = layout.symbols
         rng = random_stream(seed, Purpose.STAGE)
         spare = (int(s) for s in rng.permutation(SYMBOLS) if s not in given.values())
         self.symbols = {o.id: given.get(o.id) or next(spare) for o in self.arena.obstacles}
         self.true = _turned(self.arena, settings.faults.wrong_face, rng)
+        self.blocks = [_block(o, self.symbols[o.id]) for o in self.true.obstacles]
+        obstacles = [
+            {"id": o.id, "x": o.x, "y": o.y, "face": o.face.value}
+            | ({"symbol": given[o.id]} if o.id in given else {})
+            for o in self.arena.obstacles
+        ]
+        self.document = {"obstacles": obstacles}
 
     @classmethod
     def load(cls, file: Path, settings: Settings, note: Note) -> Self:
@@ -60,31 +66,14 @@ class Task1Stage(Stage):
             )
         return stage
 
-    # Made when they are needed, since a sweep holds all its stages at once.
-    @cached_property
-    def blocks(self) -> list[Block]:
-        return [
-            Block(
-                o.bounds,
-                OBSTACLE_HEIGHT_M,
-                tuple(Card(self.symbols[o.id] if f is o.face else BULLSEYE, f) for f in Face),
-                f"obstacle {o.id}",
-            )
-            for o in self.true.obstacles
-        ]
-
-    @cached_property
-    def document(self) -> object:
-        obstacles = [
-            {"id": o.id, "x": o.x, "y": o.y, "face": o.face.value}
-            | ({"symbol": self._given[o.id]} if o.id in self._given else {})
-            for o in self.arena.obstacles
-        ]
-        return {"obstacles": obstacles}
-
     def sweep_keys(self, heard: Heard) -> dict[str, object]:
         planned_s = next((plan.time_s for plan in heard[topics.PLAN] if plan.legs), 0.0)
         return {"arena": self.name, "planned_s": round(planned_s, 2)}
+
+
+def _block(obstacle: Obstacle, symbol: int) -> Block:
+    cards = tuple(Card(symbol if face is obstacle.face else BULLSEYE, face) for face in Face)
+    return Block(obstacle.bounds, OBSTACLE_HEIGHT_M, cards, f"obstacle {obstacle.id}")
 
 
 def _turned(arena: Arena, obstacle_id: int, rng: np.random.Generator) -> Arena:
