@@ -21,7 +21,7 @@ from paddock_fleet_server.api.app import make_app
 from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.carts import stop_states
 from paddock_ros import topics
-from paddock_ros.channels import Action
+from paddock_ros.channels import Action, Topic
 
 DOCS = Path(__file__).parent
 LAUNCH = DOCS.parent / "ros2_ws/src/paddock_bringup/launch"
@@ -66,7 +66,7 @@ def commands() -> Iterator[str]:
 def channels() -> Iterator[str]:
     yield "## Topics"
     rows = []
-    for topic in topics.CARRIED:
+    for topic in (each for each in vars(topics).values() if isinstance(each, Topic)):
         qos = topic.delivery
         quality = ["reliable" if qos.reliable else "best effort", *["latched"] * qos.latched]
         rows.append(

@@ -1,23 +1,30 @@
 """The manual's links resolve, and what it says of the code is what the code declares."""
 
+import ast
+import json
+import os
 import re
 import runpy
 import subprocess
 from collections import Counter
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
 
-from paddock_core.settings import DECLARATIONS
+import paddock
+from paddock_core.settings.change import DECLARATIONS
 from paddock_fleet_server.domain.carts import cart_states
 from paddock_fleet_server.domain.records import AlarmKind
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
 PAGES = sorted(DOCS.rglob("*.md"))
+EXTENDING = DOCS / "develop/extending.md"
+EXAMPLES = sorted((ROOT / "examples/paddock_examples").glob("*.py"))
 
 
 @cache
@@ -115,3 +122,57 @@ def test_rules_list_the_cart_states_in_the_order_of_the_code():
 
 def test_rules_list_every_kind_of_alarm():
     assert sorted(first_column("Alarms")) == sorted(AlarmKind)
+
+
+def names_for_plugins():
+    rows = re.findall(r"^\| `(paddock_[\w.]+)` \| (.*) \|$", EXTENDING.read_text("utf-8"), re.M)
+    return {f"{module}.{name}" for module, names in rows for name in re.findall(r"\w+", names)}
+
+
+def test_examples_import_only_names_that_the_manual_offers_and_those_exist():
+    imported = {
+        f"{node.module}.{alias.name}"
+        for file in EXAMPLES
+        for node in ast.walk(ast.parse(file.read_text("utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("paddock")
+        for alias in node.names
+    }
+    assert imported
+    assert imported - names_for_plugins() == set()
+    for name in names_for_plugins():
+        resolve_name(name)
+
+
+def test_topic_of_ones_own_is_recorded_as_the_manual_says(tmp_path):
+    [source] = [each.content for each in parsed(EXTENDING) if "GREETING =" in each.content]
+    (tmp_path / "hello.py").write_text(source)
+    (info := tmp_path / "hello-1.dist-info").mkdir()
+    (info / "entry_points.txt").write_text("[paddock.missions]\nhello = hello:SPEC\n")
+    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    command, env = ["paddock", "sim", "hello", "--json"], os.environ | {"PYTHONPATH": path}
+    result = json.loads(subprocess.check_output(command, cwd=tmp_path, env=env))
+    run = paddock.open_run(tmp_path / result["run_dir"])
+    assert [json.loads(value["data"]) for _, value in run.messages("/greeting")] == [
+        {"text": "Hello"}
+    ]
+
+
+def command_lines(page):
+    """Those in a block of shell or in a span of code, from the program's name on."""
+    blocks = [each.content for each in parsed(page) if each.info == "sh"]
+    spans = [p.content for t in parsed(page) for p in t.children or [] if p.type == "code_inline"]
+    text = "\n".join([*blocks, *spans]).replace("\\\n", " ")
+    return re.findall(r"(?:^|/run )((?:paddock|bag|bag-debug) .*)", text, re.MULTILINE)
+
+
+def test_commands_and_flags_that_the_manual_shows_exist(generated):
+    sections = generated["reference/commands.md"].split("\n## ")[1:]
+    flags = {each.split("\n")[0]: re.findall(r"--[\w-]+", each) for each in sections}
+    lines = [line for page in PAGES for line in command_lines(page) if " lap" not in line]
+    assert lines
+    for line in lines:
+        named = [name for name in flags if f"{line} ".startswith(f"{name} ")]
+        if named:
+            assert set(re.findall(r"(?<= )--[\w-]+", line)) <= set(flags[named[0]]), line
+        else:
+            assert any(name.startswith(f"{line} ") for name in flags), line
