@@ -45,7 +45,16 @@ class RateMeter:
         second = self._seconds.get(sender)
         if second is None or now_s >= second.ends_s:
             allowed = 0 if sender in self._trial_at_s else self._allowed
-            excess_s = max(0.0, self._excess_s(second, now_s)) if second and allowed else 0.0
+            excess_s = 0.0
+            # This is on the way of nearly every message, so a calm sender is spared the sums.
+            if (
+                second
+                and allowed
+                and (
+                    second.excess_s or second.messages > allowed or second.size > self._flood_bytes
+                )
+            ):
+                excess_s = max(0.0, self._excess_s(second, now_s))
             second = self._seconds[sender] = OneSecond(now_s + 1.0, tally, allowed, excess_s)
         second.messages += 1
         second.size += size
