@@ -35,7 +35,7 @@ class Floor(FloorFleet):
     def told(self, milestone):
         """The places, by the robot's number."""
         places = defaultdict(list)
-        for moment in self.umpire.moments:
+        for moment in self.umpire.events:
             if moment.event.milestone is milestone:
                 places[int(moment.serial) - int(self.robots[0].serial)].append(moment.event.place)
         return places
@@ -43,6 +43,6 @@ class Floor(FloorFleet):
     def until(self, condition, within_s):
         deadline_s = self.world.time_s + within_s
         while not condition():
-            assert self.world.time_s < deadline_s, self.umpire.moments[-8:]
+            assert self.world.time_s < deadline_s, self.umpire.events[-8:]
             self.run(0.2, self.umpire.look)
         assert not self.world.contacts
