@@ -86,7 +86,7 @@ def explain(
     if as_json:
         print(json.dumps(report(analysis), allow_nan=False))
     else:
-        show(report(analysis), Console())
+        show(analysis, Console())
     if page and not as_json:
         notices.print(plain(f"The report is in {page}"))
 

@@ -31,7 +31,8 @@ def write_page(file: Path, analysis: Analysis) -> None:
     _add(verdict, "p", summary["first_problem"] or "Nothing went wrong.")
     for warning in summary["warnings"]:
         _add(verdict, "p", f"Warning: {warning}")
-    _table(body, "Summary", (), (("", row) for row in report_screen.facts(summary)))
+    facts = report_screen.facts(summary, analysis.mission)
+    _table(body, "Summary", (), (("", row) for row in facts))
     _pictures(body, analysis)
     if photos := list(_photos(analysis, summary["targets"])):
         _add(body, "h2", "Photographs")

@@ -1,15 +1,15 @@
 """Shows a report in the terminal. Recorded text is shown as text, never as markup."""
 
-from collections import defaultdict
-
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from paddock_bags.explain.report import Report
-from paddock_bags.explain.timeline import explained
-from paddock_bags.terminal import plain as plain
+from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.report import Report, report
+from paddock_bags.explain.timeline import explained, quantities
+from paddock_bags.terminal import plain
+from paddock_missions.explanation import Explanation
 
 LEG_HEADINGS = (
     *("leg", "to", "at\ns", "length\nm", "plan\ns", "took\ns"),
@@ -18,21 +18,22 @@ LEG_HEADINGS = (
 _STYLES = {"DEBUG": "dim", "WARN": "yellow", "ERROR": "red", "FATAL": "bold red"}
 
 
-def show(report: Report, console: Console) -> None:
+def show(analysis: Analysis, console: Console) -> None:
     """The summary comes last, where it stays on the screen."""
+    whole = report(analysis)
     console.print(Text("Timeline", "bold"))
-    width = min(max((len(event["source"]) for event in report["timeline"]), default=0), 20)
-    for event in report["timeline"]:
+    width = min(max((len(event["source"]) for event in whole["timeline"]), default=0), 20)
+    for event in whole["timeline"]:
         source = event["source"].ljust(width)
         line = f"{event['t']:8.2f}  {event['level']:<5}  {source}  {event['text']}"
         console.print(plain(line, _STYLES.get(event["level"], "")), soft_wrap=True)
-    if not report["timeline"]:
+    if not whole["timeline"]:
         console.print("  no event")
-    if report["legs"]:
-        console.print(Text("\nLegs", "bold"), _legs(report["legs"]))
+    if whole["legs"]:
+        console.print(Text("\nLegs", "bold"), _legs(whole["legs"]))
     console.print(Text("\nSummary", "bold"))
-    for name, text in _summary(report["summary"]):
-        console.print(Text.assemble((f"  {name:<14}", "dim"), text), soft_wrap=True)
+    for name, text in _summary(whole["summary"], analysis.mission):
+        console.print(plain(f"  {name:<13} ", "dim"), text, sep="", soft_wrap=True)
 
 
 def _number(value: float | None, scale: float = 1, digits: int = 1) -> str:
@@ -69,8 +70,8 @@ def _result(leg: Report) -> str:
     return leg["status"] or "-"
 
 
-def _summary(summary: Report) -> list[tuple[str, Text]]:
-    lines = [(name, plain(text)) for name, text in facts(summary)]
+def _summary(summary: Report, mission: Explanation) -> list[tuple[str, Text]]:
+    lines = [(name, plain(text)) for name, text in facts(summary, mission)]
     lines += [("warning", plain(text, "yellow")) for text in summary["warnings"]]
     lines.append(("outcome", plain(verdict(summary), f"bold {colour(summary)}")))
     if summary["first_problem"]:
@@ -91,15 +92,11 @@ def colour(summary: Report) -> str:
     return good if summary["outcome"] in ("complete", None) else "red"
 
 
-def facts(summary: Report) -> list[tuple[str, str]]:
-    if summary["route"] or summary["floor"]:
-        task = [*_route(summary["route"]), *_floor(summary["floor"])]
-    else:
-        task = _sprint(summary["task2"]) if summary["task2"] else _targets(summary["targets"])
+def facts(summary: Report, mission: Explanation) -> list[tuple[str, str]]:
     return [
         ("run", summary["run"]),
         ("recorded", f"{summary['duration_s']:.1f} s, {summary['messages']} messages"),
-        *task,
+        *mission.facts(summary),
         (
             "stops",
             f"{summary['estops']} emergency, {summary['obstacle_stops']} obstacle, "
@@ -107,56 +104,6 @@ def facts(summary: Report) -> list[tuple[str, str]]:
         ),
         ("link drops", ", ".join(f"{n} {link}" for link, n in summary["link_drops"].items())),
         ("board", f"{summary['reboots']} reboots, {summary['bad_lines']} bad lines"),
-        ("battery", _gauges(summary["battery_v"], "V")),
-        ("least ranges", _gauges(summary["least_range_m"], "m")),
+        ("battery", quantities(summary["battery_v"], "V")),
+        ("least ranges", quantities(summary["least_range_m"], "m")),
     ]
-
-
-def _route(route: Report | None) -> list[tuple[str, str]]:
-    if route is None:
-        return []
-    place = f"at {route['station_m']:.0f} m" if route["station_m"] is not None else ""
-    text = ", ".join(filter(None, (route["phase"], route["course"], place)))
-    return [("route", explained(text, route["detail"]))]
-
-
-def _floor(floor: Report | None) -> list[tuple[str, str]]:
-    if floor is None:
-        return []
-    peers, master = ", ".join(floor["peers"]) or "nobody", floor["master"] or "unknown"
-    dropped = ", ".join(f"{n} {reason}" for reason, n in floor["dropped"].items() if n)
-    return [
-        ("floor", f"{floor['serial']} hears {peers}; the master is {master}"),
-        ("tour", f"{floor['served']} stops served, {floor['fallbacks']} fallbacks"),
-        ("dropped", dropped or "nothing"),
-        *(("alarm", alarm) for alarm in floor["alarms"]),
-    ]
-
-
-def _sprint(sprint: Report) -> list[tuple[str, str]]:
-    lengths = {key.removesuffix("_m"): sprint[key] for key in ("gap1_m", "gap2_m", "obstacle2_m")}
-    method = f" (by {sprint['measured_by']})" if sprint["measured_by"] else ""
-    return [
-        ("arrows", ", ".join(side or "not read" for side in sprint["arrows"])),
-        ("measured", _gauges(lengths, "m") + method),
-        ("parked", "yes" if sprint["parked"] else f"NOT parked; it got to {sprint['last_step']}"),
-    ]
-
-
-def _targets(targets: list[Report]) -> list[tuple[str, str]]:
-    lines, missed = [], defaultdict(list)
-    for row in targets:
-        if row["symbol"] is None:
-            missed[row["reason"]].append(str(row["id"]))
-        else:
-            card = f"{row['name'] or '?'} (id {row['symbol']})"
-            lines.append(("confirmed", f"obstacle {row['id']} shows {card} on face {row['face']}"))
-    return (lines or [("confirmed", "none")]) + [
-        ("missed", explained(f"obstacle{'s' * (len(ids) > 1)} {', '.join(ids)}", reason))
-        for reason, ids in missed.items()
-    ]
-
-
-def _gauges(values: dict[str, float | None], unit: str) -> str:
-    known = (f"{k.replace('_', ' ')} {v:.2f} {unit}" for k, v in values.items() if v is not None)
-    return ", ".join(known) or "unknown"

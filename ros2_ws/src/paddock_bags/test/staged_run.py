@@ -59,13 +59,16 @@ def settings_for(folder, **recorder):
     return changed(Settings(), {f"recorder.{name}": value for name, value in changes.items()})
 
 
-class Stage:
+class StagedRun:
     """A clock in steps of 0.1 s, with four nodes whose heartbeats are in `beats`."""
 
-    def __init__(self, folder, start_s=0.0, **recorder):
+    def __init__(self, folder, start_s=0.0, own_topics=(), **recorder):
         self.announced = []
         self.recorder = Recorder(
-            settings_for(folder, **recorder), self.announced.append, {"seed": "7"}
+            settings_for(folder, **recorder),
+            self.announced.append,
+            {"seed": "7"},
+            own_topics=own_topics,
         )
         self.beats = {
             topics.SERIAL_LINK: SerialLink(True, "", 0, 0, 0),

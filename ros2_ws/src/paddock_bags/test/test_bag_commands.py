@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from mcap.reader import make_reader
 from mcap.writer import Writer
-from staged_run import Stage, info, read_files, read_with_all
+from staged_run import StagedRun, info, read_files, read_with_all
 from typer.testing import CliRunner
 
 from paddock_bags import run_folder
@@ -35,7 +35,7 @@ def contents(folder):
 
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
-    return Stage(tmp_path_factory.mktemp("whole")).good_run().close()
+    return StagedRun(tmp_path_factory.mktemp("whole")).good_run().close()
 
 
 def copy(run, folder, name, **notes):
@@ -55,7 +55,7 @@ def cut_short(run, share=0.8):
 def test_the_list_tells_closed_killed_and_live_runs_apart(whole, tmp_path):
     copy(whole, tmp_path, "a", mode="[red]\x1b[2J")
     cut_short(copy(whole, tmp_path, "b"))
-    live = Stage(tmp_path)
+    live = StagedRun(tmp_path)
     run_folder.write_run_info(live.recorder.folder, info(live.recorder.folder) | {"started": "9"})
     rows = as_json("list", tmp_path)
     assert [row["state"] for row in rows] == ["closed", "cut short", "recording"]
@@ -73,7 +73,7 @@ def test_the_folder_comes_from_the_settings_and_need_not_exist_yet(whole, tmp_pa
 
 def test_clean_removes_the_oldest_runs_and_nothing_else(whole, tmp_path):
     runs, elsewhere = tmp_path / "runs", copy(whole, tmp_path, "elsewhere")
-    live = Stage(runs)
+    live = StagedRun(runs)
     run_folder.write_run_info(live.recorder.folder, info(live.recorder.folder) | {"started": "1"})
     for name in "abcd":
         copy(whole, runs, name)
@@ -126,7 +126,7 @@ def test_repair_leaves_a_whole_run_and_a_live_one_as_they_are(whole, tmp_path):
     before = contents(whole)
     assert "nothing was changed" in bag("repair", whole).stdout
     assert contents(whole) == before
-    live = Stage(tmp_path)
+    live = StagedRun(tmp_path)
     assert "still being written" in bag("repair", live.recorder.folder).stderr
     live.close()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from staged_run import ARENA, LEGS, Stage
+from staged_run import ARENA, LEGS, StagedRun
 
 from paddock_bags.explain.analysis import Analysis
 from paddock_bags.explain.drift import Polyline
@@ -39,13 +39,13 @@ def explain(path):
 @pytest.fixture
 def stage(tmp_path):
     """One second in, just after START."""
-    stage = Stage(tmp_path, 1.8e9)
+    stage = StagedRun(tmp_path, 1.8e9)
     stage.begin()
     return stage
 
 
 def test_a_good_run_lists_its_targets_and_no_problem(tmp_path):
-    summary = explain(Stage(tmp_path).good_run().close())["summary"]
+    summary = explain(StagedRun(tmp_path).good_run().close())["summary"]
     assert (summary["outcome"], summary["first_problem"]) == ("complete", None)
     assert (summary["confirmed"], summary["missed"], summary["estops"]) == ([1, 2], [], 0)
     assert summary["targets"][1]["name"] == "right"
@@ -54,7 +54,7 @@ def test_a_good_run_lists_its_targets_and_no_problem(tmp_path):
 
 
 def test_drift_is_measured_leg_by_leg(tmp_path):
-    aside, exact = explain(Stage(tmp_path).good_run().close())["legs"]
+    aside, exact = explain(StagedRun(tmp_path).good_run().close())["legs"]
     assert (aside["max_drift_m"], aside["rms_drift_m"], aside["end_error_m"]) == (0.03,) * 3
     assert (exact["obstacle"], exact["status"], exact["max_drift_m"]) == (2, "SUCCEEDED", 0.0)
 
@@ -63,7 +63,7 @@ def test_drift_is_measured_leg_by_leg(tmp_path):
 def test_drift_is_the_distance_square_to_the_arc(along_m, aside_m, curvature, gear):
     line = Polyline(DrivePath(START, (Arc(gear * 1.0, curvature),)))
     pose = START.advance(gear * along_m, curvature).compose(Pose(0, aside_m))
-    assert line.distance_m(pose) == pytest.approx(abs(aside_m), abs=2e-4)
+    assert line.distances_m([pose]) == pytest.approx([abs(aside_m)], abs=2e-4)
 
 
 def test_a_leg_repeated_in_a_later_file_or_run_is_no_new_leg(stage):
@@ -190,7 +190,7 @@ def test_a_run_that_was_never_closed_is_unfinished(stage):
 
 
 def test_a_refused_start_is_no_run_and_says_why(tmp_path):
-    stage = Stage(tmp_path)
+    stage = StagedRun(tmp_path)
     stage.say(topics.TASK1_STATE, Task1State(Phase.IDLE))
     stage.say(topics.START)
     stage.log(Level.WARN, "START refused: there are no obstacles")

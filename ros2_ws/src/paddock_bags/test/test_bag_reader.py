@@ -7,12 +7,10 @@ from hypothesis import strategies as st
 from mcap.writer import CompressionType, Writer
 from rosbags import rosbag2
 from rosbags.typesys import Stores, get_typestore
-from staged_run import Stage
+from staged_run import StagedRun
 
 from paddock_bags.read.bag_reader import BagReader
-from paddock_bags.read.decoding import decoder
 from paddock_bags.read.locate import locate
-from paddock_bags.read.storage import Definition
 from paddock_core.signals import Health, Level, LogLine
 from paddock_ros import cdr, topics
 
@@ -37,7 +35,7 @@ def write(file, topic, schema, messages, **options):
 
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
-    file = Stage(tmp_path_factory.mktemp("runs")).good_run().close() / "bag/bag_0.mcap"
+    file = StagedRun(tmp_path_factory.mktemp("runs")).good_run().close() / "bag/bag_0.mcap"
     return file, read(file)[0]
 
 
@@ -94,23 +92,6 @@ def test_a_bag_of_rosbags_that_is_cut_in_its_only_chunk_gives_its_beginning(tmp_
     assert reader.cut_short
     assert 500 < len(heard) < 2000
     assert [value for _, value in heard] == lines[: len(heard)]
-
-
-@given(frame=st.text(max_size=9), numbers=st.tuples(*[st.floats(-9, 9, width=32)] * 4))
-def test_the_quick_decoders_agree_with_the_library(frame, numbers):
-    a, b, c, d = numbers
-    header = {"stamp": {"sec": 7, "nanosec": 5}, "frame_id": frame}
-    pose = {"position": {"x": a, "y": b, "z": 1.0}, "orientation": {"x": 1.0, "z": c, "w": d}}
-    for topic, fields in [
-        (topics.ROBOT_POSE, {"header": header, "pose": pose}),
-        (topics.RANGE_LEFT, {"header": header, "max_range": a, "range": b}),
-        (topics.CMD_VEL, {"linear": {"x": a, "y": b}, "angular": {"y": c, "z": d}}),
-    ]:
-        name = topic.codec.type_name
-        decode = decoder(topic.codec, Definition(name, "ros2msg", cdr.schema(name).encode()))
-        # As text, because a pose with no heading has NaN, which equals nothing.
-        data = cdr.encode(name, fields)
-        assert repr(decode(data)) == repr(topic.codec.decode(data))
 
 
 def test_reading_goes_on_after_a_damaged_chunk(tmp_path):

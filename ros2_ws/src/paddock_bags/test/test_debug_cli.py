@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from staged_run import Stage
+from staged_run import StagedRun
 from typer.testing import CliRunner
 
 from paddock_bags.debug_cli import app
@@ -29,8 +29,8 @@ def texts(*arguments):
 def run(tmp_path_factory):
     """A failed run, and the newer of two."""
     runs = tmp_path_factory.mktemp("[runs]")
-    Stage(runs).good_run().close()
-    stage = Stage(runs)
+    StagedRun(runs).good_run().close()
+    stage = StagedRun(runs)
     stage.begin()
     stage.wait(1)
     stage.say(topics.TABLET_RX, MARKUP)
@@ -122,7 +122,7 @@ def test_a_bad_option_exits_2_with_its_cause(run, options, cause):
 
 
 def test_a_newer_format_is_refused_but_damaged_notes_are_only_reported(tmp_path):
-    run = Stage(tmp_path).good_run().close()
+    run = StagedRun(tmp_path).good_run().close()
     (run / "run_info.yaml").write_text("format_version: 2")
     assert "format_version is 2" in debug(run).stderr
     (run / "run_info.yaml").write_text("")

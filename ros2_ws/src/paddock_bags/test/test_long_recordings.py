@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 import staged_run
-from staged_run import Stage, info
+from staged_run import StagedRun, info
 from typer.testing import CliRunner
 
 from paddock_bags import commands, run_folder
@@ -34,7 +34,7 @@ def go_on(stage, seconds):
 
 
 def test_driving_by_hand_after_a_failed_run_does_not_hide_that_run(tmp_path):
-    stage = Stage(tmp_path / "car")
+    stage = StagedRun(tmp_path / "car")
     stage.begin()
     stage.end(Outcome.FAILED, "the camera froze")
     failed = stage.recorder.folder
@@ -49,10 +49,10 @@ def test_driving_by_hand_after_a_failed_run_does_not_hide_that_run(tmp_path):
 
 
 def test_a_cart_stays_within_its_cap_and_removes_only_its_own_oldest_hours(tmp_path, capped):
-    task = Stage(tmp_path).good_run().close()
-    pulled = Stage(tmp_path).close()
+    task = StagedRun(tmp_path).good_run().close()
+    pulled = StagedRun(tmp_path).close()
     run_folder.write_run_info(pulled, info(pulled) | {"expires_on": "another machine"})
-    stage, folders = Stage(tmp_path, max_gb=0.001), []
+    stage, folders = StagedRun(tmp_path, max_gb=0.001), []
     state = cdr.encode(topics.ROUTE_STATE.codec.type_name, {})
     for _ in range(10):
         folders.append(stage.recorder.folder)
@@ -77,12 +77,12 @@ def record_noise(stage, size_bytes=130_000):
 
 
 def test_the_cap_leaves_an_hour_that_was_renamed_copied_or_added_to(tmp_path, capped, caplog):
-    stage = Stage(tmp_path / "runs", max_gb=0.001)
+    stage = StagedRun(tmp_path / "runs", max_gb=0.001)
     renamed = record_noise(stage).rename(tmp_path / "runs/crash at hole 7")
     copy = shutil.copytree(copied := record_noise(stage), tmp_path / "pulled" / copied.name)
     ((noted := record_noise(stage)) / "notes.txt").touch()
     ((photographed := record_noise(stage)) / "photos/obstacle-1.jpg").touch()
-    for each in stage, Stage(tmp_path / "pulled", max_gb=0.001):
+    for each in stage, StagedRun(tmp_path / "pulled", max_gb=0.001):
         for _ in range(9):
             record_noise(each)
     assert [f.exists() for f in (renamed, copy, noted, photographed, copied)] == [1, 1, 1, 1, 0]
@@ -90,7 +90,7 @@ def test_the_cap_leaves_an_hour_that_was_renamed_copied_or_added_to(tmp_path, ca
 
 
 def test_hours_of_standing_still_do_not_push_out_a_drive_by_hand(tmp_path, capped):
-    stage = Stage(tmp_path, max_gb=0.001)
+    stage = StagedRun(tmp_path, max_gb=0.001)
     record_noise(stage)
     stage.say(topics.CMD_VEL, Velocity(0.2))
     by_hand, standing, *_ = (record_noise(stage) for _ in range(12))
@@ -98,7 +98,7 @@ def test_hours_of_standing_still_do_not_push_out_a_drive_by_hand(tmp_path, cappe
 
 
 def test_a_robot_whose_tours_are_each_shorter_than_a_part_stays_within_its_cap(tmp_path, capped):
-    stage, folders = Stage(tmp_path, max_gb=0.001), []
+    stage, folders = StagedRun(tmp_path, max_gb=0.001), []
     stage.recorder.record(topics.ROUTE_STATE, cdr.encode(topics.ROUTE_STATE.codec.type_name, {}), 0)
     for _ in range(14):
         stage.say(topics.START)
@@ -110,14 +110,14 @@ def test_a_robot_whose_tours_are_each_shorter_than_a_part_stays_within_its_cap(t
 
 
 def test_the_last_part_of_a_recording_of_frames_is_kept_though_the_car_stood(tmp_path, capped):
-    stage = Stage(tmp_path, max_gb=0.001, record_camera=True)
+    stage = StagedRun(tmp_path, max_gb=0.001, record_camera=True)
     parts = [record_noise(stage), record_noise(stage, 10)]
     stage.close()
     assert parts_with(parts[0]) == parts
 
 
 def test_a_task_is_kept_in_one_folder_however_large(tmp_path, capped):
-    stage = Stage(tmp_path, max_gb=0.001)
+    stage = StagedRun(tmp_path, max_gb=0.001)
     stage.begin()
     first = stage.recorder.folder
     for _ in range(3):

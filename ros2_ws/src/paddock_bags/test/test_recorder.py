@@ -10,7 +10,15 @@ from pathlib import Path
 
 import pytest
 import yaml
-from staged_run import ARENA, Stage, info, read_files, read_with_all, read_with_mcap, settings_for
+from staged_run import (
+    ARENA,
+    StagedRun,
+    info,
+    read_files,
+    read_with_all,
+    read_with_mcap,
+    settings_for,
+)
 
 from paddock_bags.read.locate import locate
 from paddock_bags.record.recorder import recorded_topics
@@ -40,7 +48,7 @@ def files_limited_to(size):
 
 @pytest.mark.parametrize("start_s", [0.0, 1.8e9])
 def test_stock_readers_decode_a_message_of_every_topic(tmp_path, start_s):
-    stage = Stage(tmp_path, start_s, record_camera=True)
+    stage = StagedRun(tmp_path, start_s, record_camera=True)
     wanted = recorded_topics(settings_for(tmp_path, record_camera=True))
     special = {topics.TARGET: lambda: stage.confirm(1, 11), topics.RESULT: stage.end}
     for topic in wanted:
@@ -57,7 +65,7 @@ def test_the_raw_camera_is_recorded_only_on_request(tmp_path):
 
 
 def test_a_run_holds_its_settings_and_says_how_it_ended(tmp_path):
-    stage = Stage(tmp_path, mode="sim: [1]")
+    stage = StagedRun(tmp_path, mode="sim: [1]")
     stage.begin()
     assert info(stage.recorder.folder)["ended"] is None
     stage.end(Outcome.FAILED, "the camera froze")
@@ -78,7 +86,7 @@ def test_a_run_holds_its_settings_and_says_how_it_ended(tmp_path):
 
 
 def test_metadata_has_what_jazzy_needs(tmp_path):
-    run = Stage(tmp_path, 100.0).good_run().close()
+    run = StagedRun(tmp_path, 100.0).good_run().close()
     meta = yaml.safe_load((run / "bag/metadata.yaml").read_text())["rosbag2_bagfile_information"]
     assert (meta["version"], meta["ros_distro"], meta["custom_data"]) == (9, "jazzy", None)
     assert meta["files"][0]["starting_time"] == {"nanoseconds_since_epoch": 100 * 10**9}
@@ -90,14 +98,14 @@ def test_metadata_has_what_jazzy_needs(tmp_path):
 
 
 def test_equal_runs_in_different_folders_have_equal_bags(tmp_path):
-    one, two = (Stage(tmp_path).good_run().close() / "bag" for _ in range(2))
+    one, two = (StagedRun(tmp_path).good_run().close() / "bag" for _ in range(2))
     assert one != two
     for name in ("bag_0.mcap", "metadata.yaml"):
         assert (one / name).read_bytes() == (two / name).read_bytes()
 
 
 def test_a_new_file_begins_after_five_minutes_with_the_latched_topics(tmp_path):
-    stage = Stage(tmp_path)
+    stage = StagedRun(tmp_path)
     stage.begin()
     stage.log(Level.WARN, "said once")
     stage.steps = 2990
@@ -109,7 +117,7 @@ def test_a_new_file_begins_after_five_minutes_with_the_latched_topics(tmp_path):
 
 
 def test_the_next_run_opens_when_the_tail_has_passed(tmp_path):
-    stage = Stage(tmp_path).good_run()
+    stage = StagedRun(tmp_path).good_run()
     stage.wait(2.8)
     assert len(stage.announced) == 1
     stage.wait(0.4)
@@ -124,7 +132,7 @@ def test_the_next_run_opens_when_the_tail_has_passed(tmp_path):
 
 
 def test_a_start_inside_the_tail_switches_at_once(tmp_path):
-    stage = Stage(tmp_path).good_run()
+    stage = StagedRun(tmp_path).good_run()
     stage.say(topics.START)
     assert len(stage.announced) == 2
     stage.wait(4)
@@ -133,7 +141,7 @@ def test_a_start_inside_the_tail_switches_at_once(tmp_path):
 
 
 def test_a_reset_ends_a_run_that_gave_no_result(tmp_path):
-    stage = Stage(tmp_path)
+    stage = StagedRun(tmp_path)
     stage.say(topics.RESET)
     stage.begin()
     assert len(stage.announced) == 1
@@ -156,7 +164,7 @@ def test_a_reset_ends_a_run_that_gave_no_result(tmp_path):
     ],
 )
 def test_a_follow_on_folder_stays_only_if_something_happened(tmp_path, event, kept):
-    stage = Stage(tmp_path, tail_s=0.0)
+    stage = StagedRun(tmp_path, tail_s=0.0)
     stage.end()
     stage.wait(0.4)
     event(stage)
@@ -165,11 +173,11 @@ def test_a_follow_on_folder_stays_only_if_something_happened(tmp_path, event, ke
 
 
 def test_the_first_folder_stays_though_it_is_empty(tmp_path):
-    assert read_with_mcap(Stage(tmp_path).close() / "bag/bag_0.mcap") == []
+    assert read_with_mcap(StagedRun(tmp_path).close() / "bag/bag_0.mcap") == []
 
 
 def record_until_killed(folder):
-    Stage(folder).wait(10.3)
+    StagedRun(folder).wait(10.3)
     os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -186,7 +194,7 @@ def test_a_kill_loses_under_a_second_and_leaves_a_bag_that_opens(tmp_path):
 
 
 def test_a_clock_that_is_set_back_does_not_hold_up_the_flushing(tmp_path):
-    stage = Stage(tmp_path, 5000.0)
+    stage = StagedRun(tmp_path, 5000.0)
     stage.steps = -36_000
     stage.wait(2)
     assert len(read_with_mcap(stage.recorder.folder / "bag/bag_0.mcap")) >= 40
@@ -194,7 +202,7 @@ def test_a_clock_that_is_set_back_does_not_hold_up_the_flushing(tmp_path):
 
 
 def test_a_full_disk_gives_one_error_and_leaves_a_bag_that_opens(tmp_path, caplog):
-    stage = Stage(tmp_path)
+    stage = StagedRun(tmp_path)
     first = stage.recorder.folder
     # It is the MCAP file that must hit the limit, however long the list of topics is.
     with files_limited_to((first / "bag/metadata.yaml").stat().st_size + 2000):
@@ -213,7 +221,7 @@ def test_a_full_disk_gives_one_error_and_leaves_a_bag_that_opens(tmp_path, caplo
 
 def test_a_disk_that_is_full_from_the_start_does_not_hold_up_the_car(tmp_path, caplog):
     with files_limited_to(0):
-        stage = Stage(tmp_path).good_run()
+        stage = StagedRun(tmp_path).good_run()
         stage.wait(4)
         stage.close()
     assert len(stage.announced) == 2
@@ -225,14 +233,14 @@ def test_a_disk_with_no_room_for_a_folder_does_not_hold_up_the_car(tmp_path, cap
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(Path, "mkdir", full)
-    assert Stage(tmp_path).announced == [""]
+    assert StagedRun(tmp_path).announced == [""]
     assert "No space left" in caplog.text
 
 
 def test_a_runs_folder_that_is_a_file_is_refused(tmp_path):
     (tmp_path / "runs").touch()
     with pytest.raises(InputError, match=r"recorder\.runs_dir: cannot record in .*runs"):
-        Stage(tmp_path / "runs")
+        StagedRun(tmp_path / "runs")
 
 
 def test_folders_made_at_once_differ_and_sort_by_age(tmp_path):
@@ -254,7 +262,7 @@ def test_only_a_paddock_checkout_gives_its_commit_and_dirty_files(tmp_path):
 
 
 def test_a_follow_on_run_names_the_one_before_and_is_idle_until_something_happens(tmp_path):
-    stage = Stage(tmp_path, tail_s=0.0).good_run()
+    stage = StagedRun(tmp_path, tail_s=0.0).good_run()
     stage.wait(0.4)
     first, second = map(Path, stage.announced)
     assert (info(first)["follows"], info(second)["follows"]) == (None, first.name)
@@ -267,7 +275,7 @@ def test_a_follow_on_run_names_the_one_before_and_is_idle_until_something_happen
 
 
 def test_each_file_opened_alone_has_every_latched_topic(tmp_path):
-    stage = Stage(tmp_path)
+    stage = StagedRun(tmp_path)
     latched = [t for t in recorded_topics(Settings()) if t.delivery is Delivery.LATCHED]
     for topic in latched:
         stage.recorder.record(topic, cdr.encode(topic.codec.type_name, {}), stage.now_s)

@@ -8,7 +8,7 @@ import signal
 import time
 
 import pytest
-from staged_run import Stage, info, read_files, read_with_all
+from staged_run import StagedRun, info, read_files, read_with_all
 from typer.testing import CliRunner
 
 from paddock_bags import commands, debug_cli
@@ -22,7 +22,7 @@ LIFETIME_S = 4.5
 
 def record_and_die(folder, die_after_s, newest_s):
     bag_writer.FILE_NS = 2 * 10**9
-    stage = Stage(folder, time.monotonic(), tail_s=0.5)
+    stage = StagedRun(folder, time.monotonic(), tail_s=0.5)
     stage.begin()
     began_s, steps = time.monotonic(), stage.steps
     signal.signal(signal.SIGALRM, lambda *_: os.kill(os.getpid(), signal.SIGKILL))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 import pytest
-from staged_run import Stage
+from staged_run import StagedRun
 from typer.testing import CliRunner
 
 from paddock_bags import commands
@@ -62,5 +62,5 @@ def test_a_value_that_does_not_fit_its_channel_is_refused_by_name():
 
 
 def test_a_run_with_no_journal_is_refused(tmp_path):
-    done = CliRunner().invoke(commands.app, ["replay", str(Stage(tmp_path).good_run().close())])
+    done = CliRunner().invoke(commands.app, ["replay", str(StagedRun(tmp_path).good_run().close())])
     assert (done.exit_code, "it holds no /replay/journal" in done.stderr) == (2, True)

@@ -2,7 +2,7 @@
 
 from html.parser import HTMLParser
 
-from staged_run import Stage
+from staged_run import StagedRun
 
 from paddock_bags.explain.analysis import Analysis
 from paddock_bags.explain.report import report
@@ -28,7 +28,7 @@ def explain(stage, level=Level.INFO):
 
 
 def test_a_route_is_told_by_its_changes_and_a_lost_fix_is_its_first_problem(tmp_path):
-    stage = Stage(tmp_path)
+    stage = StagedRun(tmp_path)
     stage.beats = {topics.FLEET_LINK: Health(True), topics.FIX: Fix(0, (37.0, 127.0))}
     stage.say(topics.STOPS, Stops((BOOTED,)))
     for step in range(10):
@@ -46,7 +46,7 @@ def test_a_route_is_told_by_its_changes_and_a_lost_fix_is_its_first_problem(tmp_
 
 
 def test_a_wait_on_the_floor_is_told_with_its_blocker(tmp_path):
-    stage, stop = Stage(tmp_path), "punkt:eg/a"
+    stage, stop = StagedRun(tmp_path), "punkt:eg/a"
     for waited_s in range(3):
         peers = (floor.FloorDevice("r2", silent_s=waited_s),)
         status = floor.FloorStatus(floor.FloorDevice("r1"), peers, "r2", waited_s=waited_s)
@@ -66,7 +66,7 @@ def test_a_wait_on_the_floor_is_told_with_its_blocker(tmp_path):
 
 
 def test_a_photograph_and_its_repeats_do_not_flood_the_timeline(tmp_path):
-    stage = Stage(tmp_path)
+    stage = StagedRun(tmp_path)
     for _ in range(2):
         stage.say(topics.TABLET_TX, "T1_RESULT,1,2,11,9000,50,00ff")
         for index in range(50):
@@ -81,7 +81,7 @@ def test_a_photograph_and_its_repeats_do_not_flood_the_timeline(tmp_path):
 
 def test_the_page_keeps_text_as_text_and_takes_nothing_from_elsewhere(tmp_path):
     (tmp_path / "secret.jpg").write_bytes(b"secret")
-    stage = Stage(tmp_path)
+    stage = StagedRun(tmp_path)
     stage.begin()
     stage.say(topics.TARGET, Target(1, 1, 11, 0.9, Face.S, "../secret.jpg"))
     stage.end(Outcome.FAILED, MARKUP)

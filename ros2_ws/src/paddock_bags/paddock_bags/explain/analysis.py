@@ -1,35 +1,40 @@
 """Reads a recording once, and holds all that can be said about it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-from paddock_bags.explain import (
-    displacement,
-    drift,
-    faults,
-    incidents,
-    narrator,
-    progress,
-    route,
-    sensor_stats,
-    series,
-    task2,
-)
+from paddock_bags.explain.displacement import Displacement
+from paddock_bags.explain.drift import MAX_LEGS, Drift
+from paddock_bags.explain.faults import Faults
+from paddock_bags.explain.incidents import Incidents
+from paddock_bags.explain.narrator import Narrator
+from paddock_bags.explain.progress import Progress
+from paddock_bags.explain.sensor_stats import SensorStats
+from paddock_bags.explain.series import Series
 from paddock_bags.explain.timeline import Selection, Timeline, explained
-from paddock_bags.read.bag_reader import BagReader, Heard
+from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import Recording, read_notes
+from paddock_core.errors import InputError
 from paddock_core.mission import Outcome, Phase, RunResult
-from paddock_ros.channels import Topic
+from paddock_missions import builtin
+from paddock_missions.explanation import Explanation, Listener
+from paddock_missions.spec import MissionSpec, load_spec, resolve
+from paddock_ros import topics
 
 UNFINISHED = "unfinished"
+# A recording is of the last of these that recognises it. A tour reports as a route does.
+_BUILT_IN = builtin.TASK1, builtin.TASK2, builtin.ROUTE
 
 _Problem = tuple[float, str]
 """When it came, and the start of a sentence."""
 
 
 class Analysis:
-    """`selection` narrows only the timeline and the curves, which are gathered `with_series`."""
+    """`selection` narrows only the timeline and the curves, which are gathered `with_series`.
+
+    `mission` explains the recorded mission, and `spec` is None if that is not installed.
+    """
 
     def __init__(
         self,
@@ -41,51 +46,70 @@ class Analysis:
         self.recording = recording
         self.selection = selection
         self.notes = read_notes(recording)
-        self.timeline = Timeline(selection)
-        self.mishaps = incidents.Mishaps(self.timeline.add)
-        self.faults = faults.Faults(self.timeline.add, self.mishaps.note)
-        self.progress = progress.Progress()
-        self.drift = drift.Drift()
-        self.gauges = sensor_stats.Gauges()
-        self.sprint = task2.SprintLog()
-        self.route = route.RouteLog()
-        self.series = series.Series(selection) if with_series else None
-        pushes = displacement.Displacement(self.mishaps.report, self.notes.settings)
-        interests: list[tuple[Iterable[Topic[Any]], Callable[[Heard], None]]] = [
-            (narrator.TELLERS, narrator.Narrator(self.timeline.add).hear),
-            (incidents.WATCHED, self.mishaps.hear),
-            (faults.WATCHED, self.faults.hear),
-            (displacement.WATCHED, pushes.hear),
-            (progress.WATCHED, self.progress.hear),
-            (drift.WATCHED, self.drift.hear),
-            (sensor_stats.WATCHED, self.gauges.hear),
-            (task2.WATCHED, self.sprint.hear),
-            (route.WATCHED, self.route.hear),
-            *([(series.WATCHED, self.series.hear)] if self.series else []),
+        self.outside_mission = self._not_installed = ""
+        self.spec: MissionSpec[Any] | None = None
+        self._with_series, self._on_progress = with_series, on_progress
+        self._read(Explanation())
+        if self.outside_mission:
+            self._read(self._load_outside_mission())
+
+    def _load_outside_mission(self) -> Explanation:
+        try:
+            self.spec = load_spec(self.outside_mission)
+            return _explanation(self.spec)
+        except InputError as error:
+            self.spec = None
+            self._not_installed = f"its mission's own account and picture are missing: {error}"
+            return Explanation()
+
+    def _read(self, mission: Explanation) -> None:
+        """Breaks off where a mission from another package first gives its name."""
+        self.mission = mission
+        self.built_in = [_explanation(spec) for spec in _BUILT_IN]
+        self.timeline = Timeline(self.selection)
+        self.incidents = Incidents(self.timeline.add)
+        self.faults = Faults(self.timeline.add, self.incidents.note)
+        self.progress, self.drift, self.sensors = Progress(), Drift(), SensorStats()
+        self.series = Series(self.selection) if self._with_series else None
+        explanations = *self.built_in, mission
+        listeners: list[Listener | None] = [
+            Narrator(self.timeline.add, explanations, self.spec.own_topics if self.spec else ()),
+            *(self.incidents, self.faults),
+            Displacement(self.incidents.report, self.notes.settings),
+            *(self.progress, self.drift, self.sensors, self.series, *explanations),
         ]
-        listeners = defaultdict(list)
-        for watched, listener in interests:
-            for topic in watched:
-                listeners[topic].append(listener)
-        self.bag = BagReader(recording.files, listeners, on_progress)
-        for heard in self.bag:
-            for listener in listeners[heard.topic]:
-                listener(heard)
+        handlers = defaultdict(list)
+        for listener in filter(None, listeners):
+            for topic, handler, inherited in listener.handlers:
+                handlers[topic].append((handler, inherited))
+        self.bag = BagReader(self.recording.files, handlers, self._on_progress)
+        for t, topic, value, is_inherited in self.bag:
+            if topic is topics.MISSION_STATE and value.mission and not self.outside_mission:
+                self.outside_mission = value.mission
+                return
+            for handler, inherited in handlers[topic]:
+                if inherited is None or inherited is is_inherited:
+                    handler(t, value)
         self.drift.finish()
+        for spec, explanation in zip(_BUILT_IN, self.built_in, strict=True):
+            if explanation.recognised() and not self.outside_mission:
+                self.spec, self.mission = spec, explanation
 
     @property
     def outcome(self) -> str | None:
         """None where no run was started, or a route has no end."""
         if self.progress.result:
             return self.progress.result.outcome.value
-        return UNFINISHED if self.progress.started else self.route.outcome
+        if self.progress.started:
+            return UNFINISHED
+        return ending[1].value if (ending := self.mission.ending()) else None
 
     @property
     def reason(self) -> str:
         if self.progress.result:
             return self.progress.result.reason
-        if self.route.outcome and self.route.state:
-            return self.route.state.detail
+        if ending := self.mission.ending():
+            return ending[2]
         if self.bag.cut_short:
             return "the file is cut short"
         if self.notes.closed is False:
@@ -99,7 +123,7 @@ class Analysis:
         if not first:
             return None
         sequel = f"; then {later[0][0].lower()}{later[0][1:]}" if later else ""
-        if self.outcome == Outcome.COMPLETE.value and not self.progress.missed:
+        if self.outcome == Outcome.COMPLETE.value and not self.mission.shortfall():
             sequel += "; the run was completed all the same"
         return f"{first}{sequel}."
 
@@ -110,7 +134,7 @@ class Analysis:
     @property
     def warnings(self) -> list[str]:
         """All that was left out of this account, and why."""
-        texts = [*self.bag.problems, *self.notes.problems]
+        texts = [*self.bag.problems, *self.notes.problems, *filter(None, [self._not_installed])]
         if not self.bag.messages:
             texts.append("the recording holds no message")
         if (runs := self.progress.runs) > 1:
@@ -118,37 +142,28 @@ class Analysis:
         if omitted := self.timeline.omitted:
             texts.append(f"{omitted} events are left out of the timeline's middle; narrow it")
         if omitted := self.drift.omitted:
-            texts.append(f"{omitted} legs are left out: past the first {drift.MAX_LEGS}, or broken")
+            texts.append(f"{omitted} legs are left out: past the first {MAX_LEGS}, or broken")
         return texts
 
     def _problems(self) -> list[_Problem]:
-        """What spoilt the run, after the first mishap if that came before it."""
+        """What spoilt the run, after the first incident if that came before it."""
         spoiler = self._spoiler()
-        mishap = self.mishaps.first or (None if spoiler else self.mishaps.tablet)
-        if mishap is None:
+        incident = self.incidents.first or (None if spoiler else self.incidents.tablet)
+        if incident is None:
             return [spoiler] if spoiler else []
-        first = _at(mishap.t, mishap.text)
+        first = _at(incident.t, incident.text)
         if spoiler is None:
             return [first]
-        if self.outcome == Outcome.COMPLETE.value and spoiler[0] < mishap.t:
+        if self.outcome == Outcome.COMPLETE.value and spoiler[0] < incident.t:
             return [spoiler, first]
-        return [first, spoiler] if mishap.t <= spoiler[0] and first != spoiler else [spoiler]
+        return [first, spoiler] if incident.t <= spoiler[0] and first != spoiler else [spoiler]
 
     def _spoiler(self) -> _Problem | None:
         result = self.progress.result
         if result is None:
             return self._why_unfinished() if self.progress.started else self._why_not_started()
-        return (
-            self._first_miss() if result.outcome is Outcome.COMPLETE else self._why_failed(result)
-        )
-
-    def _first_miss(self) -> _Problem | None:
-        missed = self.progress.missed
-        first = next((key for key in (*self.progress.misses, *missed) if key in missed), None)
-        if first is None:
-            return None
-        missed_s = self.progress.missed_s.get(first, self.progress.result_s)
-        return missed_s, explained(f"Obstacle {first} was missed", missed[first])
+        complete = result.outcome is Outcome.COMPLETE
+        return self.mission.shortfall() if complete else self._why_failed(result)
 
     def _why_failed(self, result: RunResult) -> _Problem:
         end_s = self.progress.result_s
@@ -175,9 +190,13 @@ class Analysis:
             return end_s, f"The mission was still waiting at the end: {state.detail}"
         if fault := self.faults.first_standing_at(end_s):
             return _at(fault.t, fault.text)
-        if self.route.outcome == Outcome.FAILED.value:
-            return _at(self.route.since_s, explained("the route failed", self.reason))
+        if (ending := self.mission.ending()) and ending[1] is Outcome.FAILED:
+            return _at(ending[0], explained("the route failed", self.reason))
         return None
+
+
+def _explanation(spec: MissionSpec[Any]) -> Explanation:
+    return resolve(spec.explanation)() if spec.explanation else Explanation()
 
 
 def _at(t: float, text: str) -> _Problem:

@@ -9,26 +9,19 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
-from typing import Any
 
-from paddock_bags.read.bag_reader import Heard
+from paddock_bags.explain.progress import PHASES, State
 from paddock_control.actuators import steering_of
 from paddock_core.arena.task1 import FrameVerdict
 from paddock_core.arena.task2 import ARROW_SYMBOLS, CardSeen
 from paddock_core.geometry import Pose
 from paddock_core.mission import Phase
-from paddock_core.motion import MotionStatus
+from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose, Velocity
+from paddock_missions.explanation import Listener
 from paddock_ros import topics
-from paddock_ros.channels import Topic
 
-WATCHED: frozenset[Topic[Any]] = frozenset(
-    {
-        *(topics.ROBOT_POSE, topics.CMD_VEL, topics.MAP_TO_ODOM, topics.MOTION_RESULT),
-        *(topics.CARDS, topics.OBSERVATION_DEBUG, topics.TASK1_STATE, topics.TASK2_STATE),
-    }
-)
 PUSHED = "the car seems to have been pushed, or to have slipped"
 
 _TURN_RAD, _TURN_MEMORY_S = math.radians(7), 0.6
@@ -88,12 +81,13 @@ class _Card:
     last_x: deque[float] = field(default_factory=lambda: deque(maxlen=_FRAMES))
 
 
-class Displacement:
+class Displacement(Listener):
     """Reports a run's first sign. Without the run's `settings` the steering is unknown."""
 
     def __init__(
         self, report: Callable[[float, str, str], None], settings: Settings | None
     ) -> None:
+        super().__init__()
         self._report = report
         self._steering = _Steering(settings) if settings else None
         self._phase = Phase.IDLE
@@ -103,36 +97,34 @@ class Displacement:
         self._running_since_s = math.inf
         self._arrows: deque[_Card] = deque(maxlen=4)
         self._blank_frames = 0
+        self.listen(topics.ROBOT_POSE, self._on_pose)
+        self.listen(topics.MAP_TO_ODOM, self._on_anchor)
+        self.listen(topics.CARDS, self._on_card)
+        self.listen(topics.OBSERVATION_DEBUG, self._on_frame)
+        self.listen(topics.MOTION_RESULT, self._on_motion)
+        for topic in PHASES:
+            self.listen(topic, self._on_state)
+        if self._steering:
+            self.listen(topics.CMD_VEL, self._steering.command)
 
-    def hear(self, heard: Heard) -> None:
-        t, topic, value = heard.t, heard.topic, heard.value
-        if topic is topics.ROBOT_POSE:
-            self._pose = value.pose
-            if self._steering and abs(self._steering.excess_rad(t, value)) > _TURN_RAD:
-                self._suspect(t, "it turned further than it had steered")
-        elif topic is topics.CMD_VEL:
-            if self._steering:
-                self._steering.command(t, value)
-        elif topic is topics.MAP_TO_ODOM:
-            self._hear_anchor(t, value)
-        elif topic is topics.CARDS:
-            self._hear_card(t, value)
-        elif topic is topics.OBSERVATION_DEBUG:
-            self._hear_frame(t, value)
-        elif topic is topics.MOTION_RESULT:
-            if value.status is MotionStatus.STALLED and self._phase.running:
-                self._suspect(t, "it stalled on a path that was planned as free")
-        elif topic is topics.TASK1_STATE or topic is topics.TASK2_STATE:
-            self._hear_phase(t, value.phase)
+    def _on_pose(self, t: float, sample: StampedPose) -> None:
+        self._pose = sample.pose
+        if self._steering and abs(self._steering.excess_rad(t, sample)) > _TURN_RAD:
+            self._suspect(t, "it turned further than it had steered")
 
-    def _hear_phase(self, t: float, phase: Phase) -> None:
+    def _on_motion(self, t: float, result: MotionResult) -> None:
+        if result.status is MotionStatus.STALLED and self._phase.running:
+            self._suspect(t, "it stalled on a path that was planned as free")
+
+    def _on_state(self, t: float, state: State) -> None:
+        phase = state.phase
         if phase.running and not self._phase.running:
             self._told, self._running_since_s = False, t
             self._arrows.clear()
         if phase is not self._phase:
             self._phase, self._blank_frames = phase, 0
 
-    def _hear_anchor(self, t: float, anchor: Pose) -> None:
+    def _on_anchor(self, t: float, anchor: Pose) -> None:
         before, self._anchor = self._anchor, anchor
         # The anchor that starts a run may come just after the run's first state.
         if before and self._phase.running and t > self._running_since_s + 1:
@@ -140,7 +132,7 @@ class Displacement:
             if (shift_m := moved.distance_to(self._pose)) > _SHIFT_M:
                 self._suspect(t, f"its sensors put it {shift_m * 100:.0f} cm from its odometry")
 
-    def _hear_card(self, t: float, seen: CardSeen) -> None:
+    def _on_card(self, t: float, seen: CardSeen) -> None:
         if seen.symbol not in ARROW_SYMBOLS.values() or not seen.depth_m < _CARD_RANGE_M:
             return
         if not (math.isfinite(seen.bearing_rad + seen.eye.yaw) and self._phase.running):
@@ -155,7 +147,7 @@ class Displacement:
             if shift_m > _SHIFT_M:
                 self._suspect(t, f"an arrow was seen {shift_m * 100:.0f} cm from where it had been")
 
-    def _hear_frame(self, t: float, frame: FrameVerdict) -> None:
+    def _on_frame(self, t: float, frame: FrameVerdict) -> None:
         if self._phase is Phase.LOOKING:
             blank = frame.reason == "no card lies on the face"
             self._blank_frames = self._blank_frames + 1 if blank else 0

@@ -2,30 +2,21 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paddock_bags.read.bag_reader import Heard
+from paddock_core.arena.observation import Target
 from paddock_core.arena.plan import Leg
 from paddock_core.arena.task2 import Task2State
 from paddock_core.geometry import Pose
-from paddock_core.motion import MotionStatus
+from paddock_core.mission import MissionState
+from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.path import DrivePath
+from paddock_core.signals import StampedPose
+from paddock_missions.explanation import Listener
 from paddock_ros import topics
-from paddock_ros.channels import Topic
 
-WATCHED: frozenset[Topic[Any]] = frozenset(
-    {
-        topics.LEG,
-        topics.ROBOT_POSE,
-        topics.MOTION_RESULT,
-        topics.TARGET,
-        topics.RESULT,
-        topics.TASK2_STATE,
-    }
-)
 MAX_LEGS = 1000
 MAX_TRACK_POSES = 20_000
 _STEP_M = 0.01
@@ -43,9 +34,6 @@ class Polyline:
         self._starts: NDArray[np.complex128] = np.array(points)
         self._steps = np.diff(self._starts, append=points[-1])
         self._squares = np.maximum(np.abs(self._steps) ** 2, 1e-18)
-
-    def distance_m(self, pose: Pose) -> float:
-        return self.distances_m([pose])[0]
 
     def distances_m(self, poses: list[Pose]) -> list[float]:
         offsets = np.array([[complex(pose.x, pose.y)] for pose in poses]) - self._starts
@@ -87,35 +75,27 @@ class DrivenLeg:
         return self.last_pose.relative_to(self.leg.path.end)
 
 
-class Drift:
+class Drift(Listener):
     def __init__(self) -> None:
+        super().__init__()
         self.legs: list[DrivenLeg] = []
-        self.omitted = self._sprint = 0
+        self.omitted = self._run = 0
         self._line: Polyline | None = None
         self._track: list[Pose] = []
         self._spacing_m = _MOVED_M
         self._pose: Pose | None = None
         self._unmeasured: list[Pose] = []
+        self.listen(topics.ROBOT_POSE, self._on_pose)
+        self.listen(topics.LEG, self._on_leg, inherited=False)
+        self.listen(topics.MOTION_RESULT, self._on_motion)
+        self.listen(topics.TARGET, self._on_target)
+        self.listen(topics.RESULT, self._on_result)
+        self.listen(topics.TASK2_STATE, self._on_state)
+        self.listen(topics.MISSION_STATE, self._on_state)
 
     @property
     def track(self) -> list[Pose]:
         return [*self._track, self._pose] if self._pose else []
-
-    def hear(self, heard: Heard) -> None:
-        if heard.topic is topics.ROBOT_POSE:
-            self._hear_pose(heard.t, heard.value.pose)
-            return
-        self.finish()
-        if heard.topic is topics.LEG and not heard.inherited:
-            self._hear_leg(heard.t, heard.value)
-        elif heard.topic is topics.MOTION_RESULT and self._line:
-            self._hear_result(heard.t, heard.value.status)
-        elif heard.topic is topics.TASK2_STATE:
-            self._hear_sprint(heard.value)
-        elif heard.topic is topics.TARGET:
-            self._hear_target(heard.value.obstacle)
-        elif heard.topic is topics.RESULT and self.legs and self.legs[-1].status:
-            self._line = None
 
     def finish(self) -> None:
         """Measure the poses that are still waiting for it."""
@@ -125,12 +105,18 @@ class Drift:
                 self.legs[-1].add(pose, drift_m)
         self._unmeasured = []
 
-    def _hear_sprint(self, state: Task2State) -> None:
-        """Poses from before a sprint's start are in another frame."""
-        if state.phase.running and state.run != self._sprint:
-            self._sprint, self._track, self._pose = state.run, [], None
+    def _on_state(self, _: float, state: Task2State | MissionState) -> None:
+        """These missions put the map where they start, so earlier poses are in another frame."""
+        if state.phase.running and state.run != self._run:
+            self._run, self._track, self._pose = state.run, [], None
 
-    def _hear_leg(self, t: float, leg: Leg) -> None:
+    def _on_result(self, _t: float, _: object) -> None:
+        self.finish()
+        if self.legs and self.legs[-1].status:
+            self._line = None
+
+    def _on_leg(self, t: float, leg: Leg) -> None:
+        self.finish()
         self._line = None
         if len(self.legs) == MAX_LEGS or not math.isfinite(leg.path.length_m):
             self.omitted += 1
@@ -138,20 +124,24 @@ class Drift:
             self.legs.append(DrivenLeg(len(self.legs) + 1, leg, t, t))
             self._line = Polyline(leg.path)
 
-    def _hear_target(self, obstacle: int) -> None:
+    def _on_target(self, _: float, target: Target) -> None:
         for driven in reversed(self.legs[-2:]):
-            if driven.leg.view.obstacle == obstacle:
+            if driven.leg.view.obstacle == target.obstacle:
                 driven.confirmed = True
                 return
 
-    def _hear_result(self, t: float, status: MotionStatus) -> None:
+    def _on_motion(self, t: float, result: MotionResult) -> None:
+        if self._line is None:
+            return
+        self.finish()
         *earlier, driven = self.legs[-2:]
         if earlier and earlier[0].status is None and t - driven.start_s < _HANDOVER_S:
-            earlier[0].status = status
+            earlier[0].status = result.status
         else:
-            driven.status, driven.end_s, self._line = status, t, None
+            driven.status, driven.end_s, self._line = result.status, t, None
 
-    def _hear_pose(self, t: float, pose: Pose) -> None:
+    def _on_pose(self, t: float, sample: StampedPose) -> None:
+        pose = sample.pose
         if not math.isfinite(pose.x + pose.y + pose.yaw):
             return
         self._pose = pose

@@ -3,16 +3,17 @@
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
 from paddock_bags.explain.heartbeats import NODES, Heartbeats
 from paddock_bags.explain.narrator import ORDERLY
 from paddock_bags.explain.timeline import Event, explained, shorten
-from paddock_bags.read.bag_reader import Heard
 from paddock_core.motion import MotionResult, MotionStatus
-from paddock_core.signals import Health, Level, SerialLink, Stop
+from paddock_core.signals import Health, Level, LogLine, SerialLink, Stop, Stops
 from paddock_core.site.route import BOOTED
+from paddock_missions.explanation import Listener
 from paddock_ros import topics
 from paddock_ros.channels import Topic
 
@@ -25,9 +26,6 @@ _PARTS: dict[Topic[Any], tuple[str, str]] = {
     topics.PLANNER_HEALTH: ("planner", "the planner"),
     topics.FLEET_LINK: ("fleet", "the link to the fleet's broker"),
 }
-WATCHED: frozenset[Topic[Any]] = frozenset(
-    {*_PARTS, topics.ESTOP, topics.STOPS, topics.MOTION_RESULT, topics.ROSOUT, topics.START}
-)
 # The others go down because one of these has.
 _LINKS = (topics.SERIAL_LINK, topics.CAMERA_HEALTH, topics.FLEET_LINK)
 _REMEMBERED = 1000
@@ -43,19 +41,15 @@ class Fault:
     mended_s: float | None = None
 
 
-class Faults:
+class Faults(Listener):
     def __init__(
-        self,
-        tell: Callable[[Event], None],
-        on_mishap: Callable[[float, str], None] = lambda _t, _text: None,
+        self, tell: Callable[[Event], None], on_incident: Callable[[float, str], None]
     ) -> None:
-        """`on_mishap` is told of what went wrong by itself, and not because of something else."""
-        self.estops = 0
-        self.obstacle_stops = 0
-        self.reboots = 0
-        self.watchdog_stops = 0
+        """`on_incident` is told of what went wrong by itself, and not because of something else."""
+        super().__init__()
+        self.estops = self.obstacle_stops = self.reboots = self.watchdog_stops = 0
         self.drops: Counter[Topic[Any]] = Counter()
-        self._tell, self._on_mishap = tell, on_mishap
+        self._tell, self._on_incident = tell, on_incident
         self._heartbeats = Heartbeats()
         self._healthy: dict[Topic[Any], bool] = {}
         self._link: SerialLink | None = None
@@ -63,6 +57,18 @@ class Faults:
         self._order = count()
         self._standing: dict[object, Fault] = {}
         self._mended: deque[Fault] = deque(maxlen=_REMEMBERED)
+        for topic in _PARTS:
+            self.listen(topic, partial(self._on_health, topic))
+        # These too show that the recording goes on, and so that a node is silent.
+        for topic in topics.ESTOP, topics.STOPS, topics.MOTION_RESULT, topics.ROSOUT, topics.START:
+            self.listen(topic, self._notice_silence)
+        self.listen(topics.SERIAL_LINK, self._on_board)
+        self.listen(topics.ESTOP, self._on_stop)
+        for inherited in False, True:
+            self.listen(topics.STOPS, partial(self._on_latched, inherited), inherited)
+        self.listen(topics.MOTION_RESULT, self._on_motion)
+        self.listen(topics.ROSOUT, self._on_log)
+        self.listen(topics.START, lambda t, _: self._mend_setbacks(t))
 
     def first_standing_at(self, t: float) -> Fault | None:
         """A fault from which the car had recovered by `t` is not what ended its run."""
@@ -70,30 +76,20 @@ class Faults:
         standing = [f for f in faults if f.t <= t and (f.mended_s is None or f.mended_s >= t)]
         return min(standing, key=lambda fault: fault.rank, default=None)
 
-    def hear(self, heard: Heard) -> None:
-        t, topic, value = heard.t, heard.topic, heard.value
+    def _notice_silence(self, t: float, _: object = None) -> None:
         for silent, since_s in self._heartbeats.advance(t):
             text = f"the {NODES[silent]} fell silent: {silent.name} stopped while others went on"
             self._report((silent, "silent"), Event(since_s, Level.ERROR, _PARTS[silent][0], text))
+
+    def _on_log(self, t: float, line: LogLine) -> None:
+        if line.level.value >= Level.ERROR.value:
+            self._raise("log", t, f"{line.source} logged an error: {line.text}")
+
+    def _on_health(self, topic: Topic[Any], t: float, health: Health | SerialLink) -> None:
+        self._notice_silence(t)
         if topic in NODES and self._heartbeats.beat(topic, t):
             self._mend((topic, "silent"), t)
             self._tell(Event(t, Level.INFO, _PARTS[topic][0], f"the {NODES[topic]} is heard again"))
-        if topic in _PARTS:
-            self._hear_health(t, topic, value)
-        if topic is topics.SERIAL_LINK:
-            self._hear_board(t, value)
-        elif topic is topics.ESTOP:
-            self._hear_stop(t, value)
-        elif topic is topics.STOPS:
-            self._hear_latched(heard)
-        elif topic is topics.MOTION_RESULT:
-            self._hear_motion(t, value)
-        elif topic is topics.ROSOUT and value.level.value >= Level.ERROR.value:
-            self._raise("log", t, f"{value.source} logged an error: {value.text}")
-        elif topic is topics.START:
-            self._mend_setbacks(t)
-
-    def _hear_health(self, t: float, topic: Topic[Any], health: Health | SerialLink) -> None:
         was_ok, self._healthy[topic] = self._healthy.get(topic), health.ok
         if health.ok == was_ok:
             return
@@ -105,27 +101,27 @@ class Faults:
         self.drops[topic] += bool(was_ok)
         text = explained(f"{part} {'went down' if was_ok else 'was not up'}", health.reason)
         if was_ok and topic in _LINKS:
-            self._on_mishap(t, text)
+            self._on_incident(t, text)
         # After START the car needs no tablet, so its loss ends no run.
         if topic is topics.TABLET_LINK:
             self._tell(Event(t, Level.WARN if was_ok else Level.INFO, source, text))
         else:
             self._report(topic, Event(t, Level.ERROR if was_ok else Level.INFO, source, text))
 
-    def _hear_board(self, t: float, link: SerialLink) -> None:
+    def _on_board(self, t: float, link: SerialLink) -> None:
         before, self._link = self._link or link, link
         if link.reboots > before.reboots:
             self.reboots += link.reboots - before.reboots
             text = "the motor board rebooted"
             self._report("board", Event(t, Level.ERROR, "serial", text))
-            self._on_mishap(t, text)
+            self._on_incident(t, text)
         if link.watchdog_stops > before.watchdog_stops:
             self.watchdog_stops += link.watchdog_stops - before.watchdog_stops
             text = "the board's watchdog braked, because no command reached it"
             self._report("board", Event(t, Level.WARN, "serial", text))
-            self._on_mishap(t, text)
+            self._on_incident(t, text)
 
-    def _hear_stop(self, t: float, stop: Stop, inherited: bool = False) -> None:
+    def _on_stop(self, t: float, stop: Stop, inherited: bool = False) -> None:
         if stop == BOOTED:
             self._tell(Event(t, Level.INFO, "stop", stop.reason))
         elif ("stop", stop.source) not in self._standing:
@@ -134,15 +130,15 @@ class Faults:
             text = explained(f"an emergency stop from {stop.source} {verb}", stop.reason)
             self._report(("stop", stop.source), Event(t, Level.ERROR, "stop", text))
 
-    def _hear_latched(self, heard: Heard) -> None:
-        before, self._latched = self._latched, {stop.source for stop in heard.value.latched}
-        for stop in heard.value.latched:
-            self._hear_stop(heard.t, stop, heard.inherited)
+    def _on_latched(self, inherited: bool, t: float, stops: Stops) -> None:
+        before, self._latched = self._latched, {stop.source for stop in stops.latched}
+        for stop in stops.latched:
+            self._on_stop(t, stop, inherited)
         for source in sorted(before - self._latched):
-            self._mend(("stop", source), heard.t)
-            self._tell(Event(heard.t, Level.INFO, "stop", f"the stop from {source} is cleared"))
+            self._mend(("stop", source), t)
+            self._tell(Event(t, Level.INFO, "stop", f"the stop from {source} is cleared"))
 
-    def _hear_motion(self, t: float, result: MotionResult) -> None:
+    def _on_motion(self, t: float, result: MotionResult) -> None:
         self.obstacle_stops += result.status is MotionStatus.OBSTACLE
         if result.status is MotionStatus.SUCCEEDED:
             self._mend_setbacks(t)

@@ -4,21 +4,13 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from paddock_bags.explain.timeline import Event, shorten
-from paddock_bags.read.bag_reader import Heard
-from paddock_core.signals import Health, Level
+from paddock_bags.explain.timeline import Event, explained, shorten
+from paddock_core.signals import Health, Level, LogLine, SerialLink
 from paddock_core.site.route import Fix, RoutePhase, RouteState
+from paddock_missions.explanation import Listener
 from paddock_ros import topics
-from paddock_ros.channels import Topic
 
-WATCHED: frozenset[Topic[Any]] = frozenset(
-    {
-        *(topics.START, topics.RESULT, topics.SERIAL_LINK, topics.TABLET_LINK, topics.ROSOUT),
-        *(topics.FIX, topics.ROUTE_STATE),
-    }
-)
 NOISE = "bytes from the board were lost or garbled on the serial link"
 
 # One or two bad lines come with any start or reboot.
@@ -28,54 +20,53 @@ _NO_ARROW = re.compile(r"(arrow \d) was not read; ")
 
 
 @dataclass(frozen=True, slots=True)
-class Mishap:
+class Incident:
     t: float
     text: str
 
 
-class Mishaps:
+class Incidents(Listener):
     """Keeps the first of the newest run. The tablet's loss ends no run, so it is kept apart."""
 
     def __init__(self, tell: Callable[[Event], None]) -> None:
+        super().__init__()
         self.bad_lines = 0
-        self.first: Mishap | None = None
-        self.tablet: Mishap | None = None
+        self.first: Incident | None = None
+        self.tablet: Incident | None = None
         self._tell = tell
         self._running = self._ended = self._tablet_up = self._fixed = self._noisy = False
         self._counted: int | None = None
         self._bad_at_s: deque[float] = deque(maxlen=_BAD_LINES)
+        self.listen(topics.START, self._on_start)
+        self.listen(topics.RESULT, self._on_result)
+        self.listen(topics.SERIAL_LINK, self._on_link)
+        self.listen(topics.ROSOUT, self._on_log)
+        self.listen(topics.FIX, self._on_fix)
+        self.listen(topics.ROUTE_STATE, self._on_route)
+        self.listen(topics.TABLET_LINK, self._on_tablet)
 
     def note(self, t: float, text: str) -> None:
         if not self._ended and (self.first is None or t < self.first.t):
-            self.first = Mishap(t, shorten(text))
+            self.first = Incident(t, shorten(text))
 
     def report(self, t: float, source: str, text: str) -> None:
         """Note it, and put it in the timeline."""
         self._tell(Event(t, Level.WARN, source, text))
         self.note(t, text)
 
-    def hear(self, heard: Heard) -> None:
-        t, topic, value = heard.t, heard.topic, heard.value
-        if topic is topics.SERIAL_LINK:
-            if value.bad_lines != self._counted:
-                self._hear_bad_lines(t, value.bad_lines)
-        elif topic is topics.ROSOUT:
-            self._hear_log(t, value.text)
-        elif topic is topics.FIX:
-            self._hear_fix(t, value)
-        elif topic is topics.ROUTE_STATE:
-            self._hear_route(t, value)
-        elif topic is topics.TABLET_LINK:
-            self._hear_tablet(t, value)
-        elif topic is topics.RESULT:
-            self._running, self._ended = False, True
-        elif topic is topics.START and not self._running:
+    def _on_start(self, t: float, _: None) -> None:
+        if not self._running:
             self._running, self._ended = True, False
             if not (self._noisy and t - self._bad_at_s[-1] < _BAD_WITHIN_S):
                 self.first = None
             self.tablet = None
 
-    def _hear_bad_lines(self, t: float, count: int) -> None:
+    def _on_result(self, _t: float, _: object) -> None:
+        self._running, self._ended = False, True
+
+    def _on_link(self, t: float, link: SerialLink) -> None:
+        if (count := link.bad_lines) == self._counted:
+            return
         new = 0 if self._counted is None else max(count - self._counted, 0)
         self._counted, self.bad_lines, times_s = count, self.bad_lines + new, self._bad_at_s
         if times_s and t - times_s[-1] > _BAD_WITHIN_S:
@@ -85,27 +76,26 @@ class Mishaps:
             self._noisy = True
             self.report(times_s[0], "serial", NOISE)
 
-    def _hear_log(self, t: float, text: str) -> None:
-        if found := _BULLSEYE.match(text):
+    def _on_log(self, t: float, line: LogLine) -> None:
+        if found := _BULLSEYE.match(line.text):
             face, obstacle = found.groups()
             self.note(t, f"obstacle {obstacle} was given the wrong face: {face} has a bullseye")
-        elif found := _NO_ARROW.match(text):
+        elif found := _NO_ARROW.match(line.text):
             self.note(t, f"{found[1]} was not read, as when it is covered or missing")
 
-    def _hear_fix(self, t: float, fix: Fix) -> None:
+    def _on_fix(self, t: float, fix: Fix) -> None:
         had, self._fixed = self._fixed, fix.point is not None
         if had and not self._fixed:
             self.report(t, "receiver", "the satellite fix was lost")
 
-    def _hear_route(self, t: float, state: RouteState) -> None:
+    def _on_route(self, t: float, state: RouteState) -> None:
         """A receiver that falls silent says nothing itself."""
         if state.phase is RoutePhase.DRIVING:
             self._running = True
         elif self._running and "satellite fix" in state.detail:
             self.note(t, "the satellite fix was lost")
 
-    def _hear_tablet(self, t: float, link: Health) -> None:
+    def _on_tablet(self, t: float, link: Health) -> None:
         if self._tablet_up and not (link.ok or self._ended or self.tablet):
-            reason = f": {link.reason}" if link.reason else ""
-            self.tablet = Mishap(t, shorten(f"the tablet dropped out{reason}"))
+            self.tablet = Incident(t, shorten(explained("the tablet dropped out", link.reason)))
         self._tablet_up = link.ok

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
+from msgspec import to_builtins
+
 from paddock_bags.explain.analysis import Analysis
 from paddock_bags.explain.drift import DrivenLeg
-from paddock_bags.explain.progress import Progress
-from paddock_core.arena import cards
 from paddock_ros import topics
 
 Report = dict[str, Any]
@@ -31,6 +31,10 @@ def report(analysis: Analysis) -> Report:
 
 def _summary(analysis: Analysis) -> Report:
     faults, progress = analysis.faults, analysis.progress
+    # The keys of Paddock's own missions are there in every run, so that programs can count on them.
+    missions = {key: value for each in analysis.built_in for key, value in each.summary().items()}
+    if name := analysis.outside_mission:
+        missions["mission"] = {"name": name} | to_builtins(analysis.mission.summary(), enc_hook=str)
     return {
         "run": str(analysis.recording.path),
         "duration_s": analysis.bag.duration_s,
@@ -40,45 +44,23 @@ def _summary(analysis: Analysis) -> Report:
         "first_problem": analysis.first_problem,
         "estops": faults.estops,
         "obstacle_stops": faults.obstacle_stops,
-        "confirmed": sorted(progress.targets),
-        "missed": list(progress.missed),
-        "targets": _targets(progress),
-        "task2": analysis.sprint.summary(),
-        "route": analysis.route.route_summary(),
-        "floor": analysis.route.floor_summary(),
+        **missions,
         "link_drops": {
             "serial": faults.drops[topics.SERIAL_LINK],
             "tablet": faults.drops[topics.TABLET_LINK],
-            **({"fleet": faults.drops[topics.FLEET_LINK]} if analysis.route.state else {}),
+            **({"fleet": faults.drops[topics.FLEET_LINK]} if missions["route"] else {}),
         },
-        "bad_lines": analysis.mishaps.bad_lines,
+        "bad_lines": analysis.incidents.bad_lines,
         "reboots": faults.reboots,
         "watchdog_stops": faults.watchdog_stops,
-        "battery_v": analysis.gauges.battery_v,
-        "least_range_m": analysis.gauges.least_range_m,
+        "battery_v": analysis.sensors.battery_v,
+        "least_range_m": analysis.sensors.least_range_m,
         "messages": analysis.bag.messages,
         "topics": dict(sorted(analysis.bag.counts.items())),
         "cut_short": analysis.bag.cut_short,
         "timeline_omitted": analysis.timeline.omitted,
         "warnings": analysis.warnings,
     }
-
-
-def _targets(progress: Progress) -> list[Report]:
-    blank = dict.fromkeys(("id", "symbol", "name", "confidence", "face", "photo", "reason"))
-    rows: list[Report] = [
-        {
-            "id": target.obstacle,
-            "symbol": target.symbol,
-            "name": cards.NAMES.get(target.symbol),
-            "confidence": target.confidence,
-            "face": target.face.value,
-            "photo": target.photo or None,
-        }
-        for target in progress.targets.values()
-    ]
-    rows += [{"id": obstacle, "reason": reason} for obstacle, reason in progress.missed.items()]
-    return [blank | row for row in sorted(rows, key=lambda row: row["id"])]
 
 
 def _leg(driven: DrivenLeg) -> Report:
@@ -104,7 +86,7 @@ def _rounded(value: Any) -> Any:
     """To a thousandth. JSON has no NaN, so that becomes null."""
     if isinstance(value, dict):
         return {key: _rounded(inner) for key, inner in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_rounded(inner) for inner in value]
     if isinstance(value, float):
         return round(value, 3) if math.isfinite(value) else None

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from paddock_bags.explain.timeline import Selection
-from paddock_bags.read.bag_reader import Heard
+from paddock_core.arena.observation import Photo
+from paddock_missions.explanation import Listener
 from paddock_ros import topics
 from paddock_ros.channels import Topic
 
@@ -14,12 +17,7 @@ MAX_PHOTO_BYTES = 16 * 2**20
 
 _Point = tuple[float, float]
 _Reading = Callable[[Any], float | None]
-
-
-def _distance(reading: Any) -> float | None:
-    distance_m: float | None = reading.distance_m
-    return distance_m
-
+_distance: _Reading = attrgetter("distance_m")
 
 CURVES: dict[Topic[Any], tuple[tuple[str, str, _Reading], ...]] = {
     topics.CMD_VEL: (
@@ -39,8 +37,6 @@ CURVES: dict[Topic[Any], tuple[tuple[str, str, _Reading], ...]] = {
     topics.BATTERY: (("Battery (V)", "", lambda battery: battery.voltage_v),),
 }
 """The plot and the name of each curve, and how its value is read."""
-
-WATCHED: frozenset[Topic[Any]] = frozenset({*CURVES, topics.ANNOTATED})
 
 
 class Curve:
@@ -69,22 +65,27 @@ class Curve:
         self._buckets[bucket] = min(least, point), max(most, point)
 
 
-class Series:
+class Series(Listener):
     def __init__(self, window: Selection) -> None:
-        self.curves = {(plot, name): Curve() for rows in CURVES.values() for plot, name, _ in rows}
+        super().__init__()
+        self.curves: dict[tuple[str, str], Curve] = {}
         self.photos: list[tuple[float, bytes]] = []
         self.photos_omitted = self._photo_bytes = 0
         self._window = window
+        for topic, rows in CURVES.items():
+            for plot, name, read in rows:
+                curve = self.curves[plot, name] = Curve()
+                self.listen(topic, partial(self._on_reading, curve, read))
+        self.listen(topics.ANNOTATED, self._on_photo)
 
-    def hear(self, heard: Heard) -> None:
-        if not self._window.covers(heard.t):
-            return
-        for plot, name, read in CURVES.get(heard.topic, ()):
-            if (value := read(heard.value)) is not None and math.isfinite(value):
-                self.curves[plot, name].add(heard.t, value)
-        if heard.topic is topics.ANNOTATED:
-            self._photo_bytes += len(heard.value.jpeg) + 2**14
+    def _on_reading(self, curve: Curve, read: _Reading, t: float, message: object) -> None:
+        if self._window.covers(t) and (value := read(message)) is not None and math.isfinite(value):
+            curve.add(t, value)
+
+    def _on_photo(self, t: float, photo: Photo) -> None:
+        if self._window.covers(t):
+            self._photo_bytes += len(photo.jpeg) + 2**14
             if self._photo_bytes <= MAX_PHOTO_BYTES:
-                self.photos.append((heard.t, heard.value.jpeg))
+                self.photos.append((t, photo.jpeg))
             else:
                 self.photos_omitted += 1

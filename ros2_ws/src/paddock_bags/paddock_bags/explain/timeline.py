@@ -2,15 +2,13 @@
 
 import math
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from paddock_core.signals import Level
 
 MAX_EVENTS = 10_000
 MAX_TEXT = 500
-
-Told = tuple[Level, str, str]
-"""An event without its time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +67,11 @@ class Timeline:
 
 def explained(text: str, reason: str) -> str:
     return f"{text}: {reason}" if reason else text
+
+
+def quantities(values: Mapping[str, float | None], unit: str) -> str:
+    known = (f"{k.replace('_', ' ')} {v:.2f} {unit}" for k, v in values.items() if v is not None)
+    return ", ".join(known) or "unknown"
 
 
 def shorten(text: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from paddock_bags.explain.series import Series
-from paddock_bags.figures.task1 import BLUE, GREEN, GREY, ORANGE, PINK, RED, save_png
+from paddock_bags.figures.canvas import BLUE, GREEN, ORANGE, PINK, RED, save_png, style
 
 _COLOURS = BLUE, ORANGE, GREEN, PINK
 # These have no value while there is nothing to measure, and a line would bridge that.
@@ -25,8 +25,8 @@ def draw_series(file: Path, series: Series, problem_s: float | None) -> bool:
     rows = figure.subplots(len(plots), sharex=True, squeeze=False)[:, 0]
     for axes, (plot, curves) in zip(rows, plots.items(), strict=True):
         for (name, line), colour in zip(curves.items(), _COLOURS, strict=False):
-            style = "." if plot in _DOTTED or len(line) < 2 else "-"
-            axes.plot(*line.T, style, color=colour, label=name, lw=1.2, ms=3)
+            mark = "." if plot in _DOTTED or len(line) < 2 else "-"
+            axes.plot(*line.T, mark, color=colour, label=name, lw=1.2, ms=3)
         if problem_s is not None:
             axes.axvline(
                 problem_s, color=RED, lw=1, ls="--", label="first problem" * (axes is rows[0])
@@ -36,10 +36,8 @@ def draw_series(file: Path, series: Series, problem_s: float | None) -> bool:
                 loc="lower right", bbox_to_anchor=(1, 0.93), ncols=4, frameon=False, fontsize=9
             )
         axes.set_title(plot, loc="left", fontsize=10)
-        axes.spines[:].set_visible(False)
-        axes.tick_params(length=0, labelsize=9, labelcolor=GREY)
+        style(axes)
         axes.ticklabel_format(useOffset=False)
-        axes.grid(color="#e3e6ea")
     rows[-1].set_xlabel("time (s)")
     save_png(figure, file)
     return True

@@ -1,60 +1,68 @@
-"""Draws the arena, its obstacles, planned legs and a driven path with matplotlib."""
+"""Draws the arena, its obstacles, and planned legs with matplotlib."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon, Rectangle
 
+from paddock_bags.explain.task1 import Task1Explanation
+from paddock_bags.figures.canvas import (
+    BLUE,
+    GREEN,
+    GREY,
+    GRID,
+    INK,
+    ORANGE,
+    PALE,
+    PINK,
+    RED,
+    YELLOW,
+)
 from paddock_core.arena import cards
 from paddock_core.arena.layout import CELL_M, CELLS, SIDE_M, Arena, Obstacle
 from paddock_core.arena.plan import Leg
-from paddock_core.arena.task2 import Bounds
-from paddock_core.errors import InputError
+from paddock_core.arena.start import task1_zone
 from paddock_core.geometry import Pose
-from paddock_core.settings.vehicle import Vehicle
+from paddock_core.settings import Settings
 
 _MARGIN_M = 0.12
 _STEP_M = 0.01
-# Blue and orange stay apart for colour-blind readers.
-BLUE, ORANGE, GREEN, PINK, YELLOW = "#0072b2", "#e69f00", "#009e73", "#cc2f8a", "#f0e442"
-INK, GREY, RED = "#22262b", "#8a9099", "#c0392b"
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline", "fontweight": "bold"}
 
 
-def save_png(figure: Figure, file: Path) -> None:
-    try:
-        figure.savefig(file, format="png")
-    except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}") from error
+def draw(axes: Axes, run: Task1Explanation, settings: Settings) -> None:
+    missed, arena = run.missed, ArenaFigure(axes, run.arena, settings)
+    symbols = {obstacle: target.symbol for obstacle, target in run.targets.items()}
+    arena.draw_obstacles(run.unreachable.keys() & missed, symbols, missed)
+    arena.draw_legs(run.legs)
+    tried = {leg.view.obstacle for leg in run.legs} | symbols.keys()
+    left = [leg for leg in run.plan.legs if leg.view.obstacle not in tried]
+    arena.draw_legs(left, len(run.legs) + 1, driven=False)
 
 
 class ArenaFigure:
-    """Each kind of mark enters the legend when it is first drawn."""
-
-    def __init__(self, title: str, vehicle: Vehicle, zone: Bounds) -> None:
-        self._vehicle, self._zone = vehicle, zone
-        self._figure = Figure(figsize=(8, 8.9), dpi=130)
-        self._axes = axes = self._figure.add_axes((0.08, 0.13, 0.89, 0.8))
-        axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
-        axes.set_title(title, loc="left", fontsize=12, color=INK, parse_math=False)
-        axes.spines[:].set_visible(False)
-        axes.tick_params(length=0, labelsize=9, labelcolor=GREY)
+    def __init__(self, axes: Axes, arena: Arena, settings: Settings) -> None:
+        self._axes, self._arena, self._vehicle = axes, arena, settings.vehicle
+        # Every arena is as large, so it has a fixed place, and a grid of its own.
+        cast(Figure, axes.figure).set_layout_engine(None)
+        axes.set(position=(0.08, 0.13, 0.89, 0.8), adjustable="box")
+        axes.grid(False)
         axes.margins(0.01)
         axes.update_datalim([(-_MARGIN_M,) * 2, (SIDE_M + _MARGIN_M,) * 2])
-        self._draw_floor()
+        self._draw_ground(settings)
 
     def draw_obstacles(
         self,
-        arena: Arena,
-        targets: Mapping[int, int],
         unreachable: Collection[int],
-        missed: Collection[int],
+        targets: Mapping[int, int] = {},
+        missed: Collection[int] = (),
     ) -> None:
-        for obstacle in arena.obstacles:
+        """`targets` gives the reported symbol by obstacle id."""
+        for obstacle in self._arena.obstacles:
             lost = obstacle.id in unreachable
             block = Rectangle(obstacle.bounds[:2], CELL_M, CELL_M, zorder=5, linewidth=0)
             block.set(color=GREY if lost else INK, label="unreachable" if lost else "obstacle")
@@ -67,13 +75,13 @@ class ArenaFigure:
             )
             if obstacle.id in targets:
                 symbol = targets[obstacle.id]
-                self._draw_tag(arena, obstacle, f"{cards.NAMES.get(symbol, '?')} · id {symbol}")
+                self._draw_tag(obstacle, f"{cards.NAMES.get(symbol, '?')} · id {symbol}")
             elif obstacle.id in missed:
-                self._draw_tag(arena, obstacle, "missed", RED)
+                self._draw_tag(obstacle, "missed", RED)
 
-    def draw_sight_lines(self, arena: Arena, legs: Sequence[Leg]) -> None:
+    def _draw_sight_lines(self, legs: Sequence[Leg]) -> None:
         """They tell which view belongs to which obstacle, as both carry numbers."""
-        blocks = {obstacle.id: obstacle for obstacle in arena.obstacles}
+        blocks = {obstacle.id: obstacle for obstacle in self._arena.obstacles}
         for view in (leg.view for leg in legs if leg.view.obstacle in blocks):
             face = blocks[view.obstacle].face_pose(view.face)
             ends = np.array([self._vehicle.camera_pose(view.pose).point, face.point])
@@ -81,12 +89,14 @@ class ArenaFigure:
 
     def draw_legs(self, legs: Sequence[Leg], first_number: int = 1, driven: bool = True) -> None:
         """Legs that were not `driven` are pale."""
+        if driven:
+            self._draw_sight_lines(legs)
         numbers: dict[tuple[float, float], list[str]] = {}
         for number, leg in enumerate(legs, first_number):
             for piece in leg.path.pieces():
                 points = np.array([step.pose.point for step in piece.waypoints(_STEP_M)])
                 forward = piece.arcs[0].gear > 0
-                colour = (BLUE if forward else ORANGE) if driven else "#c3c8cf"
+                colour = (BLUE if forward else ORANGE) if driven else PALE
                 gear = "planned, forward" if forward else "planned, reverse"
                 label = gear if driven else "planned, not driven"
                 self._axes.plot(*points.T, color=colour, lw=3, zorder=2 + driven, label=label)
@@ -101,30 +111,14 @@ class ArenaFigure:
             name = names[0] if len(names) == 1 else f"{names[0]}–{names[-1]}"
             self._axes.text(*place, name, color="w", size=8, bbox=badge, zorder=8, **_CENTRED)
 
-    def draw_driven(self, poses: Sequence[Pose]) -> None:
-        points = np.array([pose.point for pose in poses])
-        self._axes.plot(*points.T, color=INK, lw=1, zorder=4, label="driven")
-        body = Polygon(self._vehicle.corners(poses[-1]), fill=False, ec=INK, ls="--", zorder=4)
-        body.set_label("the car at the end")
-        self._axes.add_patch(body)
-
-    def save(self, file: Path) -> None:
-        handles, labels = self._axes.get_legend_handles_labels()
-        marks = dict(zip(labels, handles, strict=True))
-        self._figure.legend(
-            marks.values(), marks.keys(), loc="lower center", ncols=4, frameon=False, fontsize=9
-        )
-        self._axes.autoscale_view()
-        save_png(self._figure, file)
-
-    def _draw_floor(self) -> None:
+    def _draw_ground(self, settings: Settings) -> None:
         lines = np.linspace(0, SIDE_M, CELLS + 1)
         widths = [0.5 if index % 5 else 1.2 for index in range(CELLS + 1)]
-        self._axes.hlines(lines, 0, SIDE_M, color="#e3e6ea", linewidths=widths, zorder=0)
-        self._axes.vlines(lines, 0, SIDE_M, color="#e3e6ea", linewidths=widths, zorder=0)
+        self._axes.hlines(lines, 0, SIDE_M, color=GRID, linewidths=widths, zorder=0)
+        self._axes.vlines(lines, 0, SIDE_M, color=GRID, linewidths=widths, zorder=0)
         self._axes.set(xticks=lines[::5], yticks=lines[::5])
         self._axes.add_patch(Rectangle((0, 0), SIDE_M, SIDE_M, fill=False, ec=GREY, lw=1.2))
-        west, south, east, north = self._zone
+        west, south, east, north = task1_zone(settings)
         size = east - west, north - south
         self._axes.add_patch(
             Rectangle((west, south), *size, fc=YELLOW, alpha=0.3, label="start box")
@@ -144,14 +138,14 @@ class ArenaFigure:
         head = {"arrowstyle": "-|>", "color": colour, "mutation_scale": 18, "lw": 0}
         self._axes.annotate("", points[middle + 2], points[middle - 1], arrowprops=head, zorder=3)
 
-    def _draw_tag(self, arena: Arena, obstacle: Obstacle, text: str, colour: str = INK) -> None:
+    def _draw_tag(self, obstacle: Obstacle, text: str, colour: str = INK) -> None:
         """Above or below the block: off its face, and where the other blocks leave most room."""
         x, y = obstacle.centre
 
         def room_m(side: int) -> float:
             if math.sin(obstacle.face.normal_rad) * side > 0.5:
                 return 0.03
-            others = [other.centre for other in arena.obstacles if other is not obstacle]
+            others = [other.centre for other in self._arena.obstacles if other is not obstacle]
             return min((math.dist((x, y + side * CELL_M), at) for at in others), default=SIDE_M)
 
         place = x, y + max((1, -1), key=room_m) * 0.092

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from paddock_bags.read.bag_files import opened, unpacked_message
 from paddock_bags.read.decoding import Decoder, decoder
@@ -18,14 +18,13 @@ _JITTER_S = 1.0
 _OUT_OF_ORDER = "a message is over 1 s older than one before it, and is read in the file's order"
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class Heard:
+class BagMessage(NamedTuple):
     """One message, `t` seconds into the recording. It is `inherited` if it was latched before."""
 
     t: float
     topic: Topic[Any]
     value: Any
-    inherited: bool = False
+    inherited: bool
 
 
 @dataclass(slots=True)
@@ -72,14 +71,14 @@ class BagReader:
             for name, n in self._unread.items()
         ]
 
-    def __iter__(self) -> Iterator[Heard]:
+    def __iter__(self) -> Iterator[BagMessage]:
         for file in self._files:
             with opened(file) as storage:
                 taps: dict[int, _Tap] = {}
                 yield from self._read(storage, taps)
                 self._note_findings(storage, taps.values())
 
-    def _read(self, storage: Storage, taps: dict[int, _Tap]) -> Iterator[Heard]:
+    def _read(self, storage: Storage, taps: dict[int, _Tap]) -> Iterator[BagMessage]:
         start_ns = self.start_ns
         for number, _, logged_ns, published_ns, view in storage:
             if start_ns is None:
@@ -103,7 +102,7 @@ class BagReader:
                     continue
                 self._latched[topic], inherited = (published_ns, data), published_ns < start_ns
             if data == tap.data or self._decode(tap, topic, data):
-                yield Heard(t, topic, tap.value, inherited)
+                yield BagMessage(t, topic, tap.value, inherited)
 
     def _tap(self, stream: Stream | None) -> _Tap:
         topic = self._wanted.get(stream.topic) if stream else None

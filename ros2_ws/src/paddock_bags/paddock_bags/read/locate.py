@@ -12,7 +12,6 @@ from paddock_bags.run_folder import BAG, DRAFT, METADATA, ROBOT_YAML, RUN_INFO
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.robot_yaml import load_settings
-from paddock_core.settings.vehicle import Vehicle
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +43,6 @@ class Recording:
 class RunNotes:
     """What lies beside the bag. `closed` is None where nothing says whether it was."""
 
-    vehicle: Vehicle
     closed: bool | None = None
     end_reason: str | None = None
     problems: tuple[str, ...] = ()
@@ -109,19 +107,18 @@ def _start_s(bag: Path) -> float:
 def read_notes(recording: Recording) -> RunNotes:
     """The bag is the evidence, so a damaged file beside it is only reported."""
     if (folder := recording.run) is None:
-        return RunNotes(Vehicle(), problems=describe(recording.path).problems)
+        return RunNotes(problems=describe(recording.path).problems)
     problems = []
     try:
         settings = load_settings(folder / ROBOT_YAML)
-        vehicle = settings.vehicle
     except InputError as error:
-        settings, vehicle = None, Vehicle()
+        settings = None
         problems.append(f"{error}; a picture shows the default car")
     try:
         info = read_run(folder).info
     except NewerFormatError:
         raise
     except InputError as error:
-        return RunNotes(vehicle, problems=(*problems, str(error)), settings=settings)
+        return RunNotes(problems=(*problems, str(error)), settings=settings)
     reason = str(info["end_reason"]) if info.get("end_reason") else None
-    return RunNotes(vehicle, bool(info.get("ended")), reason, tuple(problems), settings)
+    return RunNotes(bool(info.get("ended")), reason, tuple(problems), settings)

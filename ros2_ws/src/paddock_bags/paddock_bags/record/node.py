@@ -3,7 +3,6 @@
 import os
 
 from paddock_bags.record.recorder import Recorder, recorded_topics
-from paddock_core.plugins import plugin_names
 from paddock_missions.spec import load_spec
 from paddock_ros import topics
 from paddock_ros.node.diagnostics import publish_diagnostics
@@ -23,8 +22,7 @@ def start(process: Process) -> None:
         for name, value in sorted(os.environ.items())
         if name.startswith(_ARGUMENT)
     }
-    task = arguments.get("task", "")
-    own = load_spec(task).own_topics if task in plugin_names("mission") else ()
+    own = load_spec(arguments["mission"]).own_topics if "mission" in arguments else ()
     announce = publisher(node, topics.RUN_FOLDER)
     recorder = Recorder(settings, announce, arguments, capped=True, own_topics=own)
 
