@@ -8,12 +8,14 @@ import pytest
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.arena.layout import Face
+from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Intrinsics
 from paddock_perception.detector.interface import DEFAULT_MODEL, load_detector, nearest
 from paddock_perception.image_file import read_image
-from paddock_sim.render import Block, Card, Renderer, sightings
+from paddock_sim.render.renderer import Renderer
+from paddock_sim.render.sightings import sightings
 
 LENS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
 RIGHT, LEFT = 38, 39
