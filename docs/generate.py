@@ -5,6 +5,7 @@ Usage: scripts/run python docs/generate.py
 
 import inspect
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 from unittest.mock import Mock
@@ -26,6 +27,12 @@ from paddock_ros.channels import Action, Topic
 DOCS = Path(__file__).parent
 LAUNCH = DOCS.parent / "ros2_ws/src/paddock_bringup/launch"
 Schema = dict[str, Any]
+# Each installed mission is a command, but the manual must not depend on what is installed.
+OTHERS_MISSIONS = {
+    entry.name
+    for entry in entry_points(group="paddock.missions")
+    if not entry.module.startswith("paddock_missions.")
+}
 
 
 def page(title: str, source: str, blocks: Iterable[str]) -> str:
@@ -47,6 +54,8 @@ def code(*values: object) -> str:
 
 
 def command_blocks(command: Any, parent: Any, name: str) -> Iterator[str]:
+    if command.hidden or name in OTHERS_MISSIONS:
+        return
     context = command.context_class(command, parent=parent, info_name=name)
     if hasattr(command, "list_commands"):
         for child in command.list_commands(context):
