@@ -39,7 +39,7 @@ def make_run_folder(runs_dir: Path, prefix: str = "") -> Path:
         return folder
 
 
-class Hold(AbstractContextManager["Hold"]):
+class RunLock(AbstractContextManager["RunLock"]):
     """Says that a run is in use, until it is released or its process dies."""
 
     def __init__(self, folder: Path, wait: bool = False) -> None:

@@ -1,6 +1,8 @@
 """Scripted runs, recorded by the real recorder."""
 
+import numpy as np
 import yaml
+from matplotlib.image import imread
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import Reader
@@ -48,6 +50,12 @@ def read_with_all(run):
 
 def read_files(run):
     return [m for file in sorted((run / "bag").glob("*.mcap")) for m in read_with_mcap(file)]
+
+
+def shows(file, colour):
+    """Whether more of a colour lies above the legend than the edges of other marks could give."""
+    pixels = np.round(imread(file)[:1000, :, :3] * 255)
+    return (pixels == list(bytes.fromhex(colour))).all(axis=2).sum() > 100
 
 
 def info(run):

@@ -23,10 +23,6 @@ def draw_plan(file: Path, arena: Arena, plan: Plan, settings: Settings, title: s
         figure.draw_legs(plan.legs)
 
 
-def draw_arena(file, arena, plan, vehicle, title, settings):
-    draw_plan(file, arena, plan, settings, title)
-
-
 def draw_run(run_folder: Path) -> Path:
     """Write `path.png` into a run, from its bag."""
     file = run_folder / PATH_PLOT

@@ -65,7 +65,7 @@ class Recorder:
             "topics": [topic.name for topic in self._topics],
         }
         self._robot_yaml = dump_settings(settings)
-        self._hold: run_folder.Hold | None = None
+        self._lock: run_folder.RunLock | None = None
         self._latched: dict[Topic[Any], tuple[bytes, int]] = {}
         self._folder = self._previous_folder = self._runs_dir
         self._info: dict[str, object] = {}
@@ -214,7 +214,7 @@ class Recorder:
             raise
         self._info = {**self._launch, "started": run_folder.wall_time(), "follows": follows}
         try:
-            self._hold = run_folder.Hold(draft, wait=True)
+            self._lock = run_folder.RunLock(draft, wait=True)
             self._write_start()
             run_folder.replace_text(draft / run_folder.ROBOT_YAML, self._robot_yaml)
             self._bag = BagWriter(
@@ -245,9 +245,9 @@ class Recorder:
                 self._stop_recording(error)
 
     def _release(self) -> None:
-        hold, self._hold = self._hold, None
-        if hold:
-            hold.close()
+        lock, self._lock = self._lock, None
+        if lock:
+            lock.close()
 
     def _write_start(self) -> None:
         self._info |= self._kind()

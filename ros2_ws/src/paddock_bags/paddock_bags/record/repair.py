@@ -84,7 +84,7 @@ def repair(recording: Recording, on_file: Callable[[Path], None] = lambda _: Non
     try:
         with ExitStack() as stack:
             if run:
-                stack.enter_context(run_folder.Hold(run.folder))
+                stack.enter_context(run_folder.RunLock(run.folder))
             stack.callback(shutil.rmtree, bag / _DRAFTS, ignore_errors=True)
             done = Repair(recording.path)
             surveys = _rebuild(ordered_files(bag) if in_bag else recording.files, done, on_file)
