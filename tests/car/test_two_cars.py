@@ -13,6 +13,7 @@ from rosbags.highlevel import AnyReader
 
 from paddock_cli.launch.launch_file import find_launch_file, read_launch_file
 from paddock_cli.launch.nodes import Nodes
+from paddock_core.mission import Phase
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.robot_yaml import dump_settings
@@ -52,7 +53,11 @@ class Car:
         self._executor.add_node(self.node)
         subscribe(self.node, topics.STOPS, self.stops.append)
         self.stop, self.reset = (publisher(self.node, t) for t in (topics.ESTOP, topics.RESET))
-        self.playing = False
+        self.playing = self.ready = False
+        subscribe(self.node, topics.TASK1_STATE, self._on_state)
+
+    def _on_state(self, state):
+        self.ready = state.phase is Phase.IDLE
 
     def step(self):
         self._executor.spin_once(0.02)
@@ -88,6 +93,7 @@ def test_each_car_finishes_its_own_task_and_a_stop_for_one_leaves_the_other_driv
                 blue.step()
                 assert not nodes.deaths()
 
+        until(lambda: red.ready and blue.ready)
         until(lambda: red.stops and blue.stops and blue.node.count_subscribers("estop"))
         red.playing = True
         until(lambda: red.tablet.running)
@@ -95,7 +101,7 @@ def test_each_car_finishes_its_own_task_and_a_stop_for_one_leaves_the_other_driv
         until(lambda: blue.stops[-1].latched)
         assert not red.tablet.done
         blue.reset(None)
-        until(lambda: not blue.stops[-1].latched)
+        until(lambda: blue.ready and not blue.stops[-1].latched)
         blue.playing = True
         until(lambda: red.tablet.done and blue.tablet.done)
         outside = {name for name, _ in red.node.get_topic_names_and_types()}
