@@ -9,7 +9,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from paddock_cli.options import AsJson, Changes, Config, notices, screen, settings_from
+from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
 from paddock_core.arena.layout import START
 from paddock_core.settings import Settings
 
@@ -32,13 +32,14 @@ def calibrate(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before the car moves.")] = False,
     as_json: AsJson = False,
     config: Config = None,
+    profile: Profile = None,
     changes: Changes = None,
 ) -> None:
     """Measure turning radius, top speed and steering lag. Exits with 1 if one is 5% off."""
     from paddock_cli.board_link import run_on_port
     from paddock_control.calibration import Calibrator, Steering
 
-    settings = settings_from(config, changes)
+    settings = settings_from(config, changes, profile=profile)
     vehicle, calibrator = settings.vehicle, Calibrator(settings)
     if backend is Car.REAL and not yes:
         ahead_m, side_m = 4 * vehicle.top_speed_mps, 3 * vehicle.min_radius_m + vehicle.width_m

@@ -2,15 +2,15 @@
 
 import socket
 
-from paddock_cli.options import Changes, Config, notices, screen, settings_from
+from paddock_cli.options import Changes, Config, Profile, notices, screen, settings_from
 
 
-def foxglove(config: Config = None, changes: Changes = None) -> None:
+def foxglove(config: Config = None, profile: Profile = None, changes: Changes = None) -> None:
     """Print the address, with this car's key, at which Foxglove may start and drive it."""
     from paddock_tablet.pairing_file import ensure_pairing
     from paddock_telemetry.access import access_with_key, address, url, viewer_key
 
-    settings = settings_from(config, changes)
+    settings = settings_from(config, changes, profile=profile)
     own = settings.foxglove
     link = url(own, own.port)
     if address(own).is_unspecified:

@@ -1,0 +1,69 @@
+"""`paddock.Detector`."""
+
+import time
+from dataclasses import astuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from paddock.settings import load_settings
+from paddock_core.arena.cards import NAMES
+from paddock_core.errors import InputError
+from paddock_core.settings import Settings
+
+if TYPE_CHECKING:
+    from paddock_core.vision import Detection, Image
+
+
+class Detector:
+    """Loads the model that `perception.model` names, once for any number of pictures."""
+
+    def __init__(self, *, settings: Settings | None = None) -> None:
+        from paddock_perception.detector.loading import load_configured
+
+        self._settings = settings or load_settings()
+        self._model = load_configured(self._settings.perception)
+
+    def read(
+        self, picture: "str | Path | Image", *, annotate: str | Path | None = None
+    ) -> dict[str, Any]:
+        """The nearest card in a file or a BGR array. `annotate` names a JPEG to mark it in."""
+        from paddock_core.vision import rotated
+        from paddock_perception.detector.nearest_card import read_photograph
+        from paddock_perception.photographs import jpeg, marked
+
+        image = rotated(_pixels(picture), self._settings.camera.rotate_deg)
+        began_s = time.perf_counter()
+        reading = read_photograph(self._model, image, self._settings.perception.confidence)
+        spent_ms = round(1000 * (time.perf_counter() - began_s), 1)
+        if annotate:
+            if isinstance(picture, str | Path) and _is_same(Path(annotate), picture):
+                raise InputError(f"{annotate}: the marked copy would replace the picture itself")
+            Path(annotate).write_bytes(jpeg(marked(image, reading.cards, reading.answer)))
+        return {**fields(reading.answer), "cards": [*map(fields, reading.cards)], "ms": spent_ms}
+
+
+def fields(card: "Detection | None") -> dict[str, object]:
+    return {
+        "id": card and card.symbol,
+        "name": card and NAMES[card.symbol],
+        "confidence": card and round(card.confidence, 3),
+        "box": card and [round(edge, 1) for edge in astuple(card.box)],
+    }
+
+
+def _is_same(copy: Path, picture: str | Path) -> bool:
+    return copy.exists() and copy.samefile(picture)
+
+
+def _pixels(picture: "str | Path | Image") -> "Image":
+    import numpy as np
+
+    from paddock_perception.image_file import read_image
+
+    if isinstance(picture, str | Path):
+        return read_image(Path(picture))
+    is_array = isinstance(picture, np.ndarray)
+    if not (is_array and picture.dtype == np.uint8 and picture.shape[2:] == (3,) and picture.size):
+        given = f"{picture.dtype} {picture.shape}" if is_array else type(picture).__name__
+        raise InputError(f"the picture is {given}; give a file, or uint8 (rows, columns, 3) in BGR")
+    return np.ascontiguousarray(picture)

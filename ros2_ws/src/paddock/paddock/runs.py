@@ -1,0 +1,80 @@
+"""`paddock.simulate` and `paddock.open_run`."""
+
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from operator import methodcaller
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import to_builtins
+
+from paddock.settings import load_settings
+from paddock_core.settings import Settings
+
+if TYPE_CHECKING:
+    from paddock_bags.read.bag_reader import BagReader
+    from paddock_bags.read.locate import Recording
+
+
+def simulate(
+    mission: str,
+    layout: str | Path | None = None,
+    *,
+    seed: int | None = None,
+    settings: Settings | None = None,
+    record: bool = False,
+) -> dict[str, Any]:
+    """One run in the `fast` backend. With no layout file, one is generated from the seed."""
+    from paddock_sim import simulate as fast
+
+    notes: list[str] = []
+    file, settings = None if layout is None else Path(layout), settings or load_settings()
+    verdict = fast.simulate(
+        mission, file, seed=seed, settings=settings, record=record, note=notes.append
+    )
+    return verdict.as_json() | {"notes": notes}
+
+
+def open_run(path: str | Path) -> "Run":
+    """A run, a bag or an MCAP file. Of a folder of runs, the newest."""
+    from paddock_bags.read.locate import locate
+
+    return Run(locate(Path(path)))
+
+
+class Run:
+    """A recording, which is read only when it is asked something."""
+
+    def __init__(self, recording: "Recording") -> None:
+        self._recording = recording
+        self.path = recording.path
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        """The summary and the timeline, as `bag-debug --json` prints them."""
+        from paddock_bags.explain.analysis import Analysis
+        from paddock_bags.explain.report import report
+        from paddock_bags.explain.timeline import Selection
+
+        return report(Analysis(self._recording, Selection()))
+
+    def messages(self, topic: str) -> Iterator[tuple[float, Any]]:
+        """Each message of a topic as plain values, after its seconds into the recording.
+
+        A warning names whatever part of the bag could not be read.
+        """
+        from paddock_bags.read.bag_reader import BagReader
+        from paddock_bags.read.topic_names import find_topic
+
+        wanted = find_topic(self._recording, topic)
+        return self._plain(BagReader(self._recording.files, [wanted]))
+
+    def _plain(self, bag: "BagReader") -> Iterator[tuple[float, Any]]:
+        for message in bag:
+            plain = to_builtins(
+                message.value, builtin_types=[bytes], enc_hook=methodcaller("tolist")
+            )
+            yield message.t, plain
+        for problem in bag.problems:
+            warnings.warn(f"{self.path}: {problem}", stacklevel=2)
