@@ -7,9 +7,11 @@ from numpy.random import Generator
 
 from paddock_core.arena.cards import BULLSEYE, SYMBOLS
 from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, SIDE_M, Face
+from paddock_core.blocks import Block, Card
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Intrinsics
-from paddock_sim.render import Block, Card, Renderer, sightings
+from paddock_sim.render.renderer import Renderer
+from paddock_sim.render.sightings import sightings
 from training.clutter import log_uniform
 from training.tiles import Label, Tile, cut
 

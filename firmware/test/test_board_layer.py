@@ -522,7 +522,7 @@ def test_the_doctor_names_a_switch_that_is_off_from_the_boot_and_its_other_polar
     cold.set_pin("PD3", False)
     probe = Probe(cold.library.settings, LISTEN)
     listen(cold.start(), Bus([probe]), BOOT_TICKS)
-    finding = link_fault(probe.hearing, cold.library.settings)
+    finding = link_fault(probe.readings, cold.library.settings)
     assert finding.text == "the enable switch is off"
     assert "set board.enable_level to low" in finding.advice
 

@@ -11,9 +11,11 @@ from training.networks import new_finder
 from training.recipe import draw_tiles
 
 from paddock_core.arena.layout import Face
+from paddock_core.blocks import Block, Card
 from paddock_core.geometry import Pose
 from paddock_perception.detector.interface import load_detector, nearest
-from paddock_sim.render import Block, Card, Renderer, sightings
+from paddock_sim.render.renderer import Renderer
+from paddock_sim.render.sightings import sightings
 
 EFFORT = 0.002
 
