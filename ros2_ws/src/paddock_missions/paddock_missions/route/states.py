@@ -30,7 +30,7 @@ TRANSITIONS = transitions(
     (UNDER_WAY, Event.FREE, Phase.DRIVING),
     (UNDER_WAY, Event.AT_GATE, Phase.WAITING),
     (UNDER_WAY, Event.AT_END, Phase.FINISHED),
-    # Failure and recovery. HELD ends by itself, and FAILED only on a person's word.
+    # Failure and recovery. HELD ends by itself, and FAILED only on a command or a new map.
     (UNDER_WAY, Event.HINDERED, Phase.HELD),
     ([Phase.DRIVING], Event.DRIVE_FAILED, Phase.HELD),
     (UNDER_WAY, Event.LOST_PLACE, Phase.FAILED),
