@@ -18,7 +18,7 @@ from paddock_core.settings.change import changed
 from paddock_core.settings.profiles import profile_settings
 from paddock_core.site.floor_map import parse_floor_map
 from paddock_sim.tour.fleet import HARD_CONFIG, FloorFleet
-from paddock_sim.tour.score import run_unrecorded
+from paddock_sim.tour.score import FloorScorer
 from paddock_sim.tour.stage import read_floor
 
 COLUMNS = (
@@ -47,7 +47,9 @@ def run(case: Case) -> dict[str, Any]:
         FloorFleet(settings, floor, case.robots, case.loss, config),
         time.process_time(),
     )
-    score = run_unrecorded(fleet, 60 * case.minutes)
+    scorer = FloorScorer(fleet)
+    fleet.run(60 * case.minutes, scorer.look)
+    score = scorer.score()
     return {"case": asdict(case), **asdict(score), "cpu_s": round(time.process_time() - began_s, 1)}
 
 

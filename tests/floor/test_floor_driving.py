@@ -47,7 +47,7 @@ def test_with_no_radio_robots_drive_exactly_as_with_no_key_and_still_leave_a_rin
         floor.run(35)
     assert answers
     assert commands[0] == commands[1]
-    assert deaf.umpire.moments == keyless.umpire.moments
+    assert deaf.umpire.events == keyless.umpire.events
     assert min(deaf.umpire.score().stops_by_robot.values()) >= 2
 
 
@@ -76,7 +76,7 @@ def test_a_stop_on_which_a_robot_has_broken_down_is_given_up_one_metre_away(conf
     floor.until(lambda: len(floor.told(Milestone.SERVED)[0]) == 2, 70)
     assert floor.told(Milestone.SERVED)[0] == ["west", "west"]
     assert floor.told(Milestone.FELL_BACK) == {0: ["east"]}
-    turned = [m for m in floor.umpire.moments if m.event.milestone is Milestone.SET_OFF][-1]
+    turned = [m for m in floor.umpire.events if m.event.milestone is Milestone.SET_OFF][-1]
     assert math.dist(turned.truth.point, (7.5, 2)) == pytest.approx(1.0, abs=0.1)
 
 

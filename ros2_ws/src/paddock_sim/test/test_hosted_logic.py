@@ -10,8 +10,8 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
+from paddock_sim.nodes.site import simulated_site
 from paddock_sim.route.demo_site import demo_map
-from paddock_sim.site_choice import simulated_site
 from paddock_sim.truth import TruthLog, read_track
 from paddock_sim.vehicle.camera import SimulatedCamera
 

@@ -13,7 +13,7 @@ from rich.table import Table
 
 from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
 from paddock_cli.sim.command import Out
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 
 if TYPE_CHECKING:
     from paddock_sim.tour.score import FloorScore
@@ -73,11 +73,9 @@ def floor(
         radio = replace(radio, key=HARD_CONFIG.key if key else b"")
         if not os.environ.get("FLOTTE_RAEUM_M", "").strip():
             radio = replace(radio, clearance_m=HARD_CONFIG.clearance_m)
-        try:
+        with naming(settings.site.map or "the hard case"):
             data = read_floor(settings)
             fleet = FloorFleet(settings, parse_floor_map(data), robots, loss, radio)
-        except InputError as error:
-            raise InputError(f"{settings.site.map or 'the hard case'}: {error}") from error
         progress.update(task, description="driving", total=60 * minutes)
         score, folder = run_recorded(
             fleet, data, 60 * minutes, lambda: progress.update(task, completed=fleet.world.time_s)

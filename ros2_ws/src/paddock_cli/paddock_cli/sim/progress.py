@@ -1,7 +1,6 @@
 """Shows a run's progress on standard error, from the lines that the tablet gets."""
 
 import time
-from typing import Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
 
@@ -10,19 +9,19 @@ from paddock_cli.options import notices
 _COMPILING = " (the planner compiles for about 30 s the first time)"
 
 
-class RunProgress:
+class RunProgress(Progress):
     """A terminal gets a bar; a pipe gets only the lines that stay."""
 
     def __init__(self, obstacles: int, plans: bool) -> None:
         text = TextColumn("{task.description}", markup=False)
-        self._bar = Progress(
+        super().__init__(
             *(SpinnerColumn(), BarColumn(20), MofNCompleteColumn(), text),
             console=notices,
             transient=True,
             disable=not notices.is_terminal,
             redirect_stdout=False,
         )
-        self._task = self._bar.add_task("starting" + _COMPILING * plans, total=obstacles or None)
+        self._task = self.add_task("starting" + _COMPILING * plans, total=obstacles or None)
         self._step = ""
         self._results: set[str] = set()
         self._started_s = self._heard_s = time.perf_counter()
@@ -32,28 +31,21 @@ class RunProgress:
         """From START to the last line, so it leaves out start-up as the run's own time does."""
         return self._heard_s - self._started_s
 
-    def __enter__(self) -> Self:
-        self._bar.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._bar.stop()
-
     def say(self, text: str) -> None:
         notices.print(text, style="dim")
 
     def _show_step(self, text: str, detail: str = "") -> None:
-        if text != self._step and self._bar.disable:
+        if text != self._step and self.disable:
             self.say(text)
         self._step = text
-        self._bar.update(self._task, description=text + detail)
+        self.update(self._task, description=text + detail)
 
     def _show_result(self, text: str) -> None:
         """The car repeats a result until its photograph is acknowledged."""
         if text not in self._results:
             self._results.add(text)
             notices.print(text)
-            self._bar.advance(self._task)
+            self.advance(self._task)
 
     def hear(self, line: str) -> None:
         self._heard_s = time.perf_counter()
@@ -66,7 +58,7 @@ class RunProgress:
             case ["MISSION_STATE", "DRIVING", *_]:
                 self._show_step("driving")
             case ["T1_STATE", "PLANNING" | "LOOKING" | "DONE" | "FAILED" as phase, *_]:
-                self._bar.update(self._task, description=phase.lower())
+                self.update(self._task, description=phase.lower())
             case ["T1_TARGET", obstacle, symbol, name, *_]:
                 self._show_result(f"obstacle {obstacle} shows {name} (id {symbol})")
             case ["T2_STATE", "DRIVING" | "LOOKING", _, text, seconds]:

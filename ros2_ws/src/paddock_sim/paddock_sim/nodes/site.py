@@ -1,14 +1,27 @@
 """A vehicle on a simulated site as a ROS node: its board behind a pty, receiver and scanner."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from paddock_core.settings import Settings
 from paddock_ros.channels import Topic
 from paddock_ros.node.host import now_s, publisher
 from paddock_ros.node.main import Process, run
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.site_choice import simulated_site
+from paddock_sim.route.site import CourseSite
 from paddock_sim.vehicle.emulator import run_in_real_time
+
+if TYPE_CHECKING:
+    from paddock_sim.tour.site import FloorSite
+
+
+def simulated_site(settings: Settings) -> "CourseSite | FloorSite":
+    if settings.site_world == "course":
+        return CourseSite(settings)
+    # Only a floor needs compiled kernels, which take seconds to load.
+    from paddock_sim.tour.site import FloorSite
+
+    return FloorSite(settings)
 
 
 def start(process: Process) -> None:

@@ -13,7 +13,7 @@ from paddock_core.arena.layout_file import lower_keys, parse_document
 from paddock_core.arena.layout_rules import parse_number
 from paddock_core.arena.task2 import ARROW_SYMBOLS, DEPTH_M, WALL_M, Bounds
 from paddock_core.blocks import Block, Card
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.signals import Side
 from paddock_core.text_file import read_text
 from paddock_sim.seeds import Purpose, random_stream
@@ -81,10 +81,8 @@ class Task2Course:
 
 
 def load_course(path: Path, note: Callable[[str], None] = lambda _: None) -> Task2Course:
-    try:
+    with naming(path):
         return parse_course(read_text(path), lambda text: note(f"{path}: {text}"))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def parse_course(text: str, note: Callable[[str], None] = lambda _: None) -> Task2Course:

@@ -108,9 +108,3 @@ class FloorScorer:
     def _hear(self, number: int, event: TourEvent) -> None:
         world, serial = self._fleet.world, self._fleet.robots[number].serial
         self.events.append(LoggedEvent(world.time_s, serial, event, world.pose(number)))
-
-
-def run_unrecorded(fleet: FloorFleet, time_s: float) -> FloorScore:
-    scorer = FloorScorer(fleet)
-    fleet.run(time_s, scorer.look)
-    return scorer.score()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paddock_core.errors import InputError
+from paddock_core.errors import naming
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
@@ -25,11 +25,9 @@ class FloorSite:
     outputs = topics.SCAN, topics.MAP_POSE, TRUTH
 
     def __init__(self, settings: Settings) -> None:
-        try:
+        with naming(settings.site.map):
             floor = parse_floor_map(read_floor(settings))
             site = TourSite(floor, changed(settings, {"tour.stops": ""}))
-        except InputError as error:
-            raise InputError(f"{settings.site.map}: {error}") from error
         self.world = FaultyWorld(settings, [], start_poses(site, settings, 1)[0])
         self._sensors, self.battery = (
             FloorSensors(settings, floor, 1),

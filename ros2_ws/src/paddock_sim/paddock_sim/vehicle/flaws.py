@@ -2,24 +2,13 @@
 
 import math
 import random
-from dataclasses import dataclass
 
 from paddock_core.geometry import Pose
 from paddock_core.settings.world import WorldSettings
 
 
-@dataclass(frozen=True, slots=True)
 class Flaws:
-    motor_gain: float
-    yaw_gain: float
-    wheel_gain: float
-    gyro_bias_rad_s: float
-    gyro_drift_rad_s: float
-    start_offset: Pose
-    noise_seed: int
-
-    @classmethod
-    def draw(cls, settings: WorldSettings, seed: int) -> "Flaws":
+    def __init__(self, settings: WorldSettings, seed: int) -> None:
         """Every flaw takes its draw even when it is off, so a setting changes only its own."""
         # Named, so that the draws are unrelated to what else a run makes of the same seed.
         rng = random.Random(f"car {seed}")
@@ -29,16 +18,13 @@ class Flaws:
 
         offset_m = settings.start_error_m * math.sqrt(rng.random())
         bearing = up_to(math.pi)
-        return cls(
-            motor_gain=1 + up_to(settings.motor_gain_error),
-            yaw_gain=1 + up_to(settings.yaw_gain_error),
-            wheel_gain=1 + up_to(settings.wheel_size_error),
-            gyro_bias_rad_s=math.radians(up_to(settings.gyro_bias_deg_s)),
-            gyro_drift_rad_s=math.radians(up_to(settings.gyro_drift_deg_s)),
-            start_offset=Pose(
-                offset_m * math.cos(bearing),
-                offset_m * math.sin(bearing),
-                math.radians(up_to(settings.start_error_deg)),
-            ),
-            noise_seed=rng.getrandbits(64),
+        self.motor_gain = 1 + up_to(settings.motor_gain_error)
+        self.yaw_gain = 1 + up_to(settings.yaw_gain_error)
+        self.wheel_gain = 1 + up_to(settings.wheel_size_error)
+        self.gyro_bias_rad_s = math.radians(up_to(settings.gyro_bias_deg_s))
+        self.gyro_drift_rad_s = math.radians(up_to(settings.gyro_drift_deg_s))
+        turn_rad = math.radians(up_to(settings.start_error_deg))
+        self.start_offset = Pose(
+            offset_m * math.cos(bearing), offset_m * math.sin(bearing), turn_rad
         )
+        self.noise_seed = rng.getrandbits(64)

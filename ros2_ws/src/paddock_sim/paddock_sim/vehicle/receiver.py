@@ -5,7 +5,7 @@ from collections import deque
 
 from numpy.random import Generator
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.settings import Settings
 from paddock_core.settings.fleet import SiteSettings
@@ -80,10 +80,8 @@ def load_site(site: SiteSettings) -> SiteMap:
     if not site.map:
         raise InputError("site.map is empty; name the map of the simulated site")
     file = setting_path("site.map", site.map)
-    try:
+    with naming(site.map):
         return parse_site_map(read_map_file(file))
-    except InputError as error:
-        raise InputError(f"{site.map}: {error}") from error
 
 
 def start_pose(site_map: SiteMap, course: str, station_m: float) -> Pose:

@@ -37,7 +37,7 @@ class World:
         start: Pose,
         seed: int,
     ) -> None:
-        self.flaws = Flaws.draw(settings, seed)
+        self.flaws = Flaws(settings, seed)
         config = FirmwareConfig.of(vehicle)
         self._firmware, self._mv_per_count = Firmware(config), config.battery_mv_per_count
         pose = start.compose(self.flaws.start_offset)

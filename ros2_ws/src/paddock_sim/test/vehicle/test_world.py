@@ -153,7 +153,7 @@ def test_drawn_flaws_show_in_the_motion():
 
 
 def test_flaws_fill_their_limits_and_never_pass_them():
-    draws = [Flaws.draw(REAL, seed) for seed in range(200)]
+    draws = [Flaws(REAL, seed) for seed in range(200)]
     for limit, errors in [
         (0.03, [abs(flaws.yaw_gain - 1) for flaws in draws]),
         (0.01, [abs(flaws.wheel_gain - 1) for flaws in draws]),
@@ -161,7 +161,7 @@ def test_flaws_fill_their_limits_and_never_pass_them():
         (1.0, [abs(math.degrees(flaws.start_offset.yaw)) for flaws in draws]),
     ]:
         assert 0.9 * limit < max(errors) <= limit
-    assert Drive(REAL).world.pose == Flaws.draw(REAL, 1).start_offset
+    assert Drive(REAL).world.pose == Flaws(REAL, 1).start_offset
     assert Drive(IDEAL).world.pose == ORIGIN
 
 
