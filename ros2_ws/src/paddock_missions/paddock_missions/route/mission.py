@@ -12,7 +12,7 @@ from paddock_core.site.route import RoutePhase, RouteState
 from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import parse_site_map
 from paddock_core.state_machine import Machine
-from paddock_missions.locating.localization import Localization
+from paddock_missions.locating.locator import Locator
 from paddock_missions.path_follower import LOST, PathFollower
 from paddock_missions.permit import Permit
 from paddock_missions.route.states import TRANSITIONS, UNDER_WAY, Event
@@ -35,7 +35,7 @@ class Route(Component):
         self._settings, vehicle = settings, settings.vehicle
         top_mps = vehicle.top_speed_mps
         self._least_trail_m = top_mps**2 / vehicle.brake_mps2 + top_mps * _SPARE_S
-        self._locator = Localization(self, settings)
+        self._locator = Locator(self, settings)
         self._creep_mps = max(_CREEP_SHARE * top_mps, settings.tracker.creep_mps)
         self._machine, self._detail = Machine(TRANSITIONS, RoutePhase.IDLE), ""
         self._site: SiteMap | None = None
@@ -63,7 +63,7 @@ class Route(Component):
         # A parked vehicle raises no alarm: its fault waits for its next course.
         if (self._under_way or not released) and (fault := self._locator.stop_if_lost(released)):
             self._fire(Event.LOST_PLACE, fault)
-        pose = self._locator.pose(self.now_s)
+        pose = self._locator.pose()
         if self._round:
             self._round.follow(pose if isinstance(pose, Pose) else None)
         if self._under_way:

@@ -8,7 +8,7 @@ from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.signals import Battery, Level, Stops
-from paddock_missions.locating.localization import Localization
+from paddock_missions.locating.locator import Locator
 from paddock_missions.permit import Permit
 from paddock_ros import topics
 from paddock_ros.component import Component
@@ -20,7 +20,7 @@ _FIRST_READING_S = 3.0
 class Inputs:
     def __init__(self, mission: Component, settings: Settings) -> None:
         self._mission, self._settings = mission, settings
-        self.locator = Localization(mission, settings)
+        self.locator = Locator(mission, settings)
         self.permit = Permit(mission, settings.route.silent_after_s)
         self._started, self._stops = False, Stops()
         self._scan: Scan | None = None
@@ -53,7 +53,7 @@ class Inputs:
             return "the speed reduction leaves no speed"
         if reason := permit.controller_objection():
             return reason
-        if self._scan is None or not (pose := self.locator.pose_at(self._scan.stamp_s, now_s)):
+        if self._scan is None or not (pose := self.locator.pose_at(self._scan.stamp_s)):
             return "no fresh scan"
         self._reading_due_s = min(self._reading_due_s, now_s + _FIRST_READING_S)
         if self._battery.stamp_s == -math.inf and now_s < self._reading_due_s:

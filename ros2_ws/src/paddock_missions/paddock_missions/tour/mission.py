@@ -71,7 +71,7 @@ class Tour(Component):
         return self._driver.follower.driving
 
     def on_tick(self) -> None:
-        fault, pose = self._inputs.fault(), self._inputs.locator.pose(self.now_s)
+        fault, pose = self._inputs.fault(), self._inputs.locator.pose()
         scene = self._scene(pose)
         held = scene if isinstance(scene, str) else ""
         if held and held != self._held:
