@@ -21,6 +21,7 @@ from mcap.reader import make_reader
 with open(sys.argv[1], "rb") as file:
     print(sum(1 for _ in make_reader(file).iter_messages()))
 """
+BAG_DEBUG = "from paddock_bags.cli import debug; debug()"
 DEMO = Path(__file__).parents[1] / "sim/arenas/demo.json"
 BAGS = {
     "camera": "with 10 raw frames a second, zstd, as `record_camera:=true` writes it",
@@ -102,12 +103,12 @@ def main() -> None:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
         measure("-c", PLAIN, run / "seed.mcap")
-        measure("-m", "paddock_bags.debug_cli", run / "seed.mcap", "--json")
+        measure("-c", BAG_DEBUG, run / "seed.mcap", "--json")
         print("bag            messages   mcap CPU s   bag-debug CPU s   ratio   bag-debug MB")
         for kind in options.bag or BAGS:
             measure(__file__, "--build", run, "--bag", kind, "--mb", str(options.mb))
             pairs = [
-                (measure("-c", PLAIN, file), measure("-m", "paddock_bags.debug_cli", run, "--json"))
+                (measure("-c", PLAIN, file), measure("-c", BAG_DEBUG, run, "--json"))
                 for _ in range(options.repeat)
             ]
             plain, ours = (min(side, key=lambda c: c.cpu_s) for side in zip(*pairs, strict=True))

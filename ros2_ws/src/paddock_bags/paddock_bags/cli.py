@@ -22,7 +22,3 @@ def _run(module: str, name: str) -> None:
         import_module(module).app(prog_name=name)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-
-
-if __name__ == "__main__":
-    main()

@@ -3,8 +3,6 @@
 import json
 import sys
 import webbrowser
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,7 +17,7 @@ from paddock_bags.read.locate import Recording, locate
 from paddock_bags.record import pull, retention
 from paddock_bags.replay.watched_settings import watched
 from paddock_bags.run_folder import REPORT, ROBOT_YAML
-from paddock_bags.terminal import plain, reading
+from paddock_bags.terminal import notice, plain, reading, refusals, say
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed, parse_changes, value_of
@@ -57,15 +55,15 @@ def list_runs(
     folder: RunsDir = None, config: Config = None, changes: Changes = None, as_json: AsJson = False
 ) -> None:
     """List the runs and other recorders' bags, oldest first."""
-    with _refusals():
+    with refusals("bag"):
         rows = [_row(run) for run in _runs(folder, config, changes)]
         if (folder := folder or _runs_dir(config, changes)).exists():
             rows += map(_bag_row, foreign_bags.bags_in(folder))
         rows.sort(key=lambda row: row["started"])
     if as_json:
-        _print_json(rows)
+        print(json.dumps(rows))
     elif not rows:
-        _say("There is no run yet.")
+        say("There is no run yet.")
     else:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         table.add_column("run", no_wrap=True, min_width=max(len(row["name"]) for row in rows))
@@ -92,19 +90,19 @@ def clean(
 ) -> None:
     """Remove the oldest runs: never one that is being written, and nothing but runs."""
     removed, spared = [], {}
-    with _refusals():
+    with refusals("bag"):
         runs = _runs(folder, config, changes)
         for run, reason in retention.clean(runs, keep, dry_run):
             if reason:
                 spared[str(run.folder)] = reason
-                _notice(f"{run.folder} stays: {reason}")
+                notice(f"{run.folder} stays: {reason}")
             else:
                 removed.append(str(run.folder))
-                _say(f"{'would remove' if dry_run else 'removed'} {run.folder}", as_json)
+                say(f"{'would remove' if dry_run else 'removed'} {run.folder}", quiet=as_json)
     kept = len(runs) - len(removed)
-    _say(f"{kept} of {len(runs)} runs {'would ' * dry_run}stay.", as_json)
+    say(f"{kept} of {len(runs)} runs {'would ' * dry_run}stay.", quiet=as_json)
     if as_json:
-        _print_json({"removed": removed, "spared": spared, "kept": kept, "dry_run": dry_run})
+        print(json.dumps({"removed": removed, "spared": spared, "kept": kept, "dry_run": dry_run}))
 
 
 @app.command("pull")
@@ -131,39 +129,39 @@ def pull_runs(
 ) -> None:
     """Copy the newest runs with rsync, and repair those that were cut short."""
     rows, failed = [], False
-    with _refusals():
+    with refusals("bag"):
         if source is None:
             raise InputError("say where the runs are, with --from HOST:DIR or PADDOCK_PULL_FROM")
         target = folder or _runs_dir(config, changes)
         copies, problems = pull.pull(source, count, target, shell, sys.stderr.isatty())
         for problem in problems:
-            _notice(f"passed over {problem}")
+            notice(f"passed over {problem}")
         for copy in copies:
-            _say(f"pulled {copy}", as_json)
+            say(f"pulled {copy}", quiet=as_json)
             try:
                 repaired, error = _repair(locate(copy), as_json).changed, None
             except InputError as refusal:
                 repaired, error, failed = False, str(refusal), True
-                _notice(f"bag: {error}", "red")
+                notice(f"bag: {error}", "red")
             rows.append({"path": str(copy), "repaired": repaired, "error": error})
         if show:
             _open_report(
                 next((c for c in reversed(copies) if catalogue.read_run(c).is_real), copies[-1])
             )
     if as_json:
-        _print_json({"runs": rows})
+        print(json.dumps({"runs": rows}))
     raise typer.Exit(int(failed))
 
 
 @app.command("repair")
 def repair_run(run: RunPath, as_json: AsJson = False) -> None:
     """Rebuild the index and the metadata. The original stays until that has worked."""
-    with _refusals():
+    with refusals("bag"):
         done = _repair(_locate(run), as_json)
     if as_json:
-        _print_json({**asdict(done), "path": str(done.path), "repaired": done.changed})
+        print(json.dumps({**asdict(done), "path": str(done.path), "repaired": done.changed}))
     elif not done.changed:
-        _say(f"{done.path} is whole, with {done.messages} messages; nothing was changed")
+        say(f"{done.path} is whole, with {done.messages} messages; nothing was changed")
 
 
 @app.command("replay")
@@ -185,7 +183,7 @@ def replay_run(
     # Only here: the missions take a second to load.
     from paddock_bags.replay import engine, screen
 
-    with _refusals():
+    with refusals("bag"):
         recording = _locate(run)
         if recording.run is None and config is None:
             raise InputError(f"{run}: lies in no run, so give its settings with --config")
@@ -200,17 +198,11 @@ def replay_run(
         with reading("Replaying") as on_progress:
             findings = engine.replay(recording, settings, tolerance, on_progress)
     result = screen.result(recording, findings, pairs, sorted(unread))
-    _print_json(result) if as_json else screen.show(result, Console(soft_wrap=True))
+    if as_json:
+        print(json.dumps(result))
+    else:
+        screen.show(result)
     raise typer.Exit(int(bool(findings.differences or unread)))
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except (InputError, OSError) as error:
-        _notice(f"bag: {error}", "red")
-        raise typer.Exit(2) from error
 
 
 def _settings(config: Path | None, changes: list[str] | None, base: Settings) -> Settings:
@@ -231,7 +223,7 @@ def _runs(
             return []
     runs, problems = catalogue.runs_in(folder)
     for problem in problems:
-        _notice(f"passed over {problem}")
+        notice(f"passed over {problem}")
     return runs
 
 
@@ -252,7 +244,7 @@ def _row(run: catalogue.Run) -> dict[str, Any]:
 
 def _bag_row(bag: foreign_bags.ForeignBag) -> dict[str, Any]:
     for problem in bag.problems:
-        _notice(f"{bag.path}: {problem}")
+        notice(f"{bag.path}: {problem}")
     return {
         "name": bag.path.resolve().name,
         "path": str(bag.path),
@@ -268,8 +260,7 @@ def _bag_row(bag: foreign_bags.ForeignBag) -> dict[str, Any]:
 
 def _locate(path: Path) -> Recording:
     recording = locate(path)
-    if recording.chosen_from:
-        _notice(recording.choice)
+    notice(recording.choice)
     return recording
 
 
@@ -281,9 +272,9 @@ def _repair(recording: Recording, quiet: bool) -> "Repair":
     if done.changed:
         parts = [*done.rebuilt, *["the metadata"] * done.metadata_rebuilt]
         what = ", ".join(parts) or "its notes"
-        _say(f"repaired {done.path}: {what}; it holds {done.messages} messages", quiet)
+        say(f"repaired {done.path}: {what}; it holds {done.messages} messages", quiet=quiet)
     for name in done.originals:
-        _notice(f"some bytes could not be read, so the original stays as {name}")
+        notice(f"some bytes could not be read, so the original stays as {name}")
     return done
 
 
@@ -294,17 +285,4 @@ def _open_report(run: Path) -> None:
 
     write_page(run / REPORT, Analysis(locate(run), Selection(), with_series=True))
     if not webbrowser.open((run / REPORT).resolve().as_uri()):
-        _notice(f"no browser was found; open {run / REPORT}")
-
-
-def _say(text: str, quiet: bool = False) -> None:
-    if not quiet:
-        Console(soft_wrap=True).print(plain(text))
-
-
-def _notice(text: str, style: str = "") -> None:
-    Console(stderr=True, soft_wrap=True).print(plain(text, style))
-
-
-def _print_json(value: object) -> None:
-    print(json.dumps(value))
+        notice(f"no browser was found; open {run / REPORT}")

@@ -9,14 +9,13 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from paddock_bags import cli
 from paddock_bags.explain.analysis import Analysis
 from paddock_bags.explain.report import report
 from paddock_bags.explain.timeline import Selection
 from paddock_bags.figures.plot import draw_analysis
 from paddock_bags.read.locate import locate
 from paddock_bags.report_screen import show
-from paddock_bags.terminal import plain, reading
+from paddock_bags.terminal import notice, reading, refusals
 from paddock_core.errors import InputError
 from paddock_core.signals import Level
 
@@ -37,11 +36,17 @@ def explain(
         Path, typer.Argument(help="A run, a bag folder, an MCAP file, or a folder of runs.")
     ],
     since: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Only events and legs from this time.")
-    ] = None,
+        float,
+        typer.Option(
+            metavar="SECONDS", show_default=False, help="Only events and legs from this time."
+        ),
+    ] = -math.inf,
     until: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Only events and legs up to this time.")
-    ] = None,
+        float,
+        typer.Option(
+            metavar="SECONDS", show_default=False, help="Only events and legs up to this time."
+        ),
+    ] = math.inf,
     grep: Annotated[
         list[str] | None,
         typer.Option(metavar="TEXT", help="Only events that contain this text; may be repeated."),
@@ -61,16 +66,18 @@ def explain(
     ] = None,
 ) -> None:
     """Explain a recorded run: one timeline, the drift of each leg, and a summary."""
-    notices = Console(stderr=True, soft_wrap=True)
-    try:
-        selection = Selection(*_window(since, until), Level[level.name], tuple(grep or ()))
+    with refusals("bag-debug"):
+        if not since <= until:
+            raise InputError(
+                "--since and --until must be numbers of seconds, with --since the lesser"
+            )
+        selection = Selection(since, until, Level[level.name], tuple(grep or ()))
         if plot and plot.suffix.lower() != ".png":
             raise InputError(f"--plot {plot}: the name must end in .png")
         if page and page.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"--report {page}: the name must end in .html")
         recording = locate(run)
-        if recording.chosen_from:
-            notices.print(plain(recording.choice))
+        notice(recording.choice)
         with reading("Reading") as on_progress:
             analysis = Analysis(recording, selection, page is not None, on_progress)
             if plot:
@@ -80,28 +87,9 @@ def explain(
                 from paddock_bags.report_page import write_page
 
                 write_page(page, analysis)
-    except (InputError, OSError) as error:
-        notices.print(plain(f"bag-debug: {error}", "red"))
-        raise typer.Exit(2) from error
     if as_json:
         print(json.dumps(report(analysis), allow_nan=False))
     else:
         show(analysis, Console())
-    if page and not as_json:
-        notices.print(plain(f"The report is in {page}"))
-
-
-def _window(since: float | None, until: float | None) -> tuple[float, float]:
-    since_s = -math.inf if since is None else since
-    until_s = math.inf if until is None else until
-    if not since_s <= until_s:
-        raise InputError("--since and --until must be numbers of seconds, with --since the lesser")
-    return since_s, until_s
-
-
-def main() -> None:
-    cli.debug()
-
-
-if __name__ == "__main__":
-    main()
+        if page:
+            notice(f"The report is in {page}")

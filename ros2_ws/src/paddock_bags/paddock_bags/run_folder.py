@@ -3,10 +3,9 @@
 import fcntl
 import logging
 import os
-import shutil
 import subprocess
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -39,23 +38,15 @@ def make_run_folder(runs_dir: Path, prefix: str = "") -> Path:
         return folder
 
 
-class RunLock(AbstractContextManager["RunLock"]):
-    """Says that a run is in use, until it is released or its process dies."""
-
-    def __init__(self, folder: Path, wait: bool = False) -> None:
-        """Raises `BlockingIOError` if another has the run, unless told to `wait`."""
-        self._descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except OSError:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        os.close(self._descriptor)
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+@contextmanager
+def locked(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Says that a run is in use. Raises `BlockingIOError` if it is, unless told to `wait`."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def has_additions(folder: Path) -> bool:
@@ -63,13 +54,6 @@ def has_additions(folder: Path) -> bool:
     # A kill may leave the draft of the notes.
     parts = {part.name for part in folder.iterdir() if part.suffix != _NEW}
     return not parts <= {RUN_INFO, ROBOT_YAML, BAG, PHOTOS} or any((folder / PHOTOS).glob("*"))
-
-
-def remove_if_unused(folder: Path) -> bool:
-    if has_additions(folder):
-        return False
-    shutil.rmtree(folder)
-    return True
 
 
 def write_run_info(folder: Path, info: Mapping[str, object]) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
+from paddock_core.errors import InputError
+
 
 def printable(text: str) -> str:
     """Control characters are spelled out, so that a recorded line cannot steer the terminal."""
@@ -25,6 +27,26 @@ class TextConsole(Console):
 
     def render_str(self, text: str, **options: Any) -> Text:
         return super().render_str("\n".join(map(printable, text.split("\n"))), **options)
+
+
+def say(text: str, style: str = "", quiet: bool = False) -> None:
+    if not quiet:
+        Console(soft_wrap=True).print(plain(text, style))
+
+
+def notice(text: str, style: str = "") -> None:
+    if text:
+        Console(stderr=True, soft_wrap=True).print(plain(text, style))
+
+
+@contextmanager
+def refusals(program: str) -> Iterator[None]:
+    """Ends a command with 2 where its input is bad."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        notice(f"{program}: {error}", "red")
+        raise SystemExit(2) from error
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from paddock_core.mission import Outcome
 from paddock_core.signals import Level
 from paddock_ros import topics
 
-COMMAND = [sys.executable, "-m", "paddock_bags.debug_cli"]
+COMMAND = [sys.executable, "-c", "from paddock_bags.cli import debug; debug()"]
 MARKUP = "[/bold] [red]x :smile: \x1b[2J"
 
 

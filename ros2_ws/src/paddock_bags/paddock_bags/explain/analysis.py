@@ -12,7 +12,7 @@ from paddock_bags.explain.narrator import Narrator
 from paddock_bags.explain.progress import Progress
 from paddock_bags.explain.sensor_stats import SensorStats
 from paddock_bags.explain.series import Series
-from paddock_bags.explain.timeline import Selection, Timeline, explained
+from paddock_bags.explain.timeline import Problem, Selection, Timeline, explained
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import Recording, read_notes
 from paddock_core.errors import InputError
@@ -25,9 +25,6 @@ from paddock_ros import topics
 UNFINISHED = "unfinished"
 # A recording is of the last of these that recognises it. A tour reports as a route does.
 _BUILT_IN = builtin.TASK1, builtin.TASK2, builtin.ROUTE
-
-_Problem = tuple[float, str]
-"""When it came, and the start of a sentence."""
 
 
 class Analysis:
@@ -145,27 +142,27 @@ class Analysis:
             texts.append(f"{omitted} legs are left out: past the first {MAX_LEGS}, or broken")
         return texts
 
-    def _problems(self) -> list[_Problem]:
+    def _problems(self) -> list[Problem]:
         """What spoilt the run, after the first incident if that came before it."""
         spoiler = self._spoiler()
         incident = self.incidents.first or (None if spoiler else self.incidents.tablet)
         if incident is None:
             return [spoiler] if spoiler else []
-        first = _at(incident.t, incident.text)
+        first = _at(*incident)
         if spoiler is None:
             return [first]
-        if self.outcome == Outcome.COMPLETE.value and spoiler[0] < incident.t:
+        if self.outcome == Outcome.COMPLETE.value and spoiler[0] < first[0]:
             return [spoiler, first]
-        return [first, spoiler] if incident.t <= spoiler[0] and first != spoiler else [spoiler]
+        return [first, spoiler] if first[0] <= spoiler[0] and first != spoiler else [spoiler]
 
-    def _spoiler(self) -> _Problem | None:
+    def _spoiler(self) -> Problem | None:
         result = self.progress.result
         if result is None:
             return self._why_unfinished() if self.progress.started else self._why_not_started()
         complete = result.outcome is Outcome.COMPLETE
         return self.mission.shortfall() if complete else self._why_failed(result)
 
-    def _why_failed(self, result: RunResult) -> _Problem:
+    def _why_failed(self, result: RunResult) -> Problem:
         end_s = self.progress.result_s
         fault = self.faults.first_standing_at(end_s)
         # The mission's log line about its own end is no cause of that end.
@@ -173,7 +170,7 @@ class Analysis:
             return _at(fault.t, fault.text)
         return _at(end_s, explained(f"the run ended as {result.outcome.value}", result.reason))
 
-    def _why_unfinished(self) -> _Problem:
+    def _why_unfinished(self) -> Problem:
         end_s = self.bag.duration_s
         if fault := self.faults.first_standing_at(end_s):
             return _at(fault.t, fault.text)
@@ -182,7 +179,7 @@ class Analysis:
             text += f"; the mission last said {state.phase.value}, at {self.progress.state_s:.1f} s"
         return _at(end_s, text)
 
-    def _why_not_started(self) -> _Problem | None:
+    def _why_not_started(self) -> Problem | None:
         state, asked_s, end_s = self.progress.state, self.progress.asked_s, self.bag.duration_s
         if asked_s is not None:
             return _at(asked_s, self.progress.refusal or "START came, but no run began")
@@ -199,5 +196,5 @@ def _explanation(spec: MissionSpec[Any]) -> Explanation:
     return resolve(spec.explanation)() if spec.explanation else Explanation()
 
 
-def _at(t: float, text: str) -> _Problem:
+def _at(t: float, text: str) -> Problem:
     return t, f"At {t:.1f} s {text}"

@@ -3,9 +3,8 @@
 import re
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from paddock_bags.explain.timeline import Event, explained, shorten
+from paddock_bags.explain.timeline import Event, Problem, explained, shorten
 from paddock_core.signals import Health, Level, LogLine, SerialLink
 from paddock_core.site.route import Fix, RoutePhase, RouteState
 from paddock_missions.explanation import Listener
@@ -19,20 +18,14 @@ _BULLSEYE = re.compile(r"face (\w) of obstacle (\d+) has a bullseye")
 _NO_ARROW = re.compile(r"(arrow \d) was not read; ")
 
 
-@dataclass(frozen=True, slots=True)
-class Incident:
-    t: float
-    text: str
-
-
 class Incidents(Listener):
     """Keeps the first of the newest run. The tablet's loss ends no run, so it is kept apart."""
 
     def __init__(self, tell: Callable[[Event], None]) -> None:
         super().__init__()
         self.bad_lines = 0
-        self.first: Incident | None = None
-        self.tablet: Incident | None = None
+        self.first: Problem | None = None
+        self.tablet: Problem | None = None
         self._tell = tell
         self._running = self._ended = self._tablet_up = self._fixed = self._noisy = False
         self._counted: int | None = None
@@ -46,8 +39,8 @@ class Incidents(Listener):
         self.listen(topics.TABLET_LINK, self._on_tablet)
 
     def note(self, t: float, text: str) -> None:
-        if not self._ended and (self.first is None or t < self.first.t):
-            self.first = Incident(t, shorten(text))
+        if not self._ended and (self.first is None or t < self.first[0]):
+            self.first = t, shorten(text)
 
     def report(self, t: float, source: str, text: str) -> None:
         """Note it, and put it in the timeline."""
@@ -97,5 +90,5 @@ class Incidents(Listener):
 
     def _on_tablet(self, t: float, link: Health) -> None:
         if self._tablet_up and not (link.ok or self._ended or self.tablet):
-            self.tablet = Incident(t, shorten(explained("the tablet dropped out", link.reason)))
+            self.tablet = t, shorten(explained("the tablet dropped out", link.reason))
         self._tablet_up = link.ok

@@ -10,6 +10,9 @@ from paddock_core.signals import Level
 MAX_EVENTS = 10_000
 MAX_TEXT = 500
 
+Problem = tuple[float, str]
+"""When it came, and a part of a sentence."""
+
 
 @dataclass(frozen=True, slots=True)
 class Event:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from paddock_bags.run_folder import CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, RunLock
+from paddock_bags.run_folder import CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, locked
 from paddock_core.errors import InputError
 from paddock_core.text_file import parse_yaml, read_text
 
@@ -39,7 +39,7 @@ class Run:
 
     def state(self) -> State:
         try:
-            with RunLock(self.folder):
+            with locked(self.folder):
                 return State.CLOSED if self.info.get("ended") else State.CUT_SHORT
         except BlockingIOError:
             return State.RECORDING

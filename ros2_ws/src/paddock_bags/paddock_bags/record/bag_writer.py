@@ -7,7 +7,7 @@ from typing import Any
 
 from mcap.writer import Writer
 
-from paddock_bags.record.bag_metadata import FileSpan, dump_metadata, qos_profiles
+from paddock_bags.record.bag_metadata import FileSpan, dump_metadata, qos_profiles, topic_entry
 from paddock_bags.record.crash_safe_file import CrashSafeFile
 from paddock_bags.run_folder import METADATA, replace_text
 from paddock_core.disk import sync
@@ -95,7 +95,8 @@ class BagWriter:
         self._write_metadata()
 
     def _write_metadata(self) -> None:
-        replace_text(self._folder / METADATA, dump_metadata(self._spans, self._counts))
+        counts = {topic_entry(topic): count for topic, count in self._counts.items()}
+        replace_text(self._folder / METADATA, dump_metadata(self._spans, counts))
 
 
 @cache

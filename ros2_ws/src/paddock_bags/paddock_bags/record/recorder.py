@@ -2,8 +2,9 @@
 
 import errno
 import logging
+import shutil
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,7 @@ class Recorder:
             "topics": [topic.name for topic in self._topics],
         }
         self._robot_yaml = dump_settings(settings)
-        self._lock: run_folder.RunLock | None = None
+        self._lock = ExitStack()
         self._latched: dict[Topic[Any], tuple[bytes, int]] = {}
         self._folder = self._previous_folder = self._runs_dir
         self._info: dict[str, object] = {}
@@ -121,7 +122,7 @@ class Recorder:
             try:
                 self._bag.tick(_nanoseconds(now_s))
                 if not self._kind().items() <= self._info.items():
-                    self._write_start()
+                    self._write_info()
             except OSError as error:
                 self._stop_recording(error)
 
@@ -131,9 +132,10 @@ class Recorder:
         self._close_run(now_s, self._end_reason or reason)
         if recording and not self._worth_keeping:
             with suppress(OSError):
-                if run_folder.remove_if_unused(self._folder):
+                if not run_folder.has_additions(self._folder):
+                    shutil.rmtree(self._folder)
                     self._folder = self._previous_folder
-        self._release()
+        self._lock.close()
 
     @property
     def _holds_task(self) -> bool:
@@ -205,7 +207,7 @@ class Recorder:
         follows = self._folder.name if self._info else None
         self._info = {}
         self._opened_s, self._has_run = now_s, False
-        self._release()
+        self._lock.close()
         try:
             self._folder = draft = run_folder.make_run_folder(self._runs_dir, run_folder.DRAFT)
         except OSError:
@@ -214,8 +216,8 @@ class Recorder:
             raise
         self._info = {**self._launch, "started": run_folder.wall_time(), "follows": follows}
         try:
-            self._lock = run_folder.RunLock(draft, wait=True)
-            self._write_start()
+            self._lock.enter_context(run_folder.locked(draft, wait=True))
+            self._write_info()
             run_folder.replace_text(draft / run_folder.ROBOT_YAML, self._robot_yaml)
             self._bag = BagWriter(
                 draft / run_folder.BAG, self._topics, self._latched, _nanoseconds(now_s)
@@ -239,24 +241,16 @@ class Recorder:
         if self._bag:
             try:
                 self._bag.close()
-                self._write_end(reason, duration_s=round(now_s - self._opened_s, 3))
+                self._write_info(reason, duration_s=round(now_s - self._opened_s, 3))
                 self._bag, self._complained = None, False
             except OSError as error:
                 self._stop_recording(error)
 
-    def _release(self) -> None:
-        lock, self._lock = self._lock, None
-        if lock:
-            lock.close()
-
-    def _write_start(self) -> None:
+    def _write_info(self, end_reason: str | None = None, **more: object) -> None:
         self._info |= self._kind()
-        run_folder.write_run_info(self._folder, {**self._info, "ended": None, "end_reason": None})
-
-    def _write_end(self, reason: str, **more: object) -> None:
-        self._info |= self._kind()
-        end = {"ended": run_folder.wall_time(), "end_reason": reason, **more}
-        run_folder.write_run_info(self._folder, {**self._info, **end})
+        ended = None if end_reason is None else run_folder.wall_time()
+        end = {"ended": ended, "end_reason": end_reason, **more}
+        run_folder.write_run_info(self._folder, self._info | end)
 
     def _stop_recording(self, error: OSError) -> None:
         if not self._complained:
@@ -273,7 +267,7 @@ class Recorder:
             if bag:
                 bag.abandon()
             if self._info:
-                self._write_end(f"the recording stopped: {error.strerror}")
+                self._write_info(f"the recording stopped: {error.strerror}")
 
 
 def _nanoseconds(time_s: float) -> int:

@@ -24,7 +24,7 @@ from paddock_bags.read.catalogue import Run, read_run
 from paddock_bags.read.locate import Recording, ordered_files
 from paddock_bags.read.mcap_file import McapFile
 from paddock_bags.read.storage import Definition, Stream
-from paddock_bags.record.bag_metadata import FileSpan, describe_streams
+from paddock_bags.record.bag_metadata import FileSpan, count_streams, dump_metadata
 from paddock_bags.run_folder import METADATA
 from paddock_core.disk import sync
 from paddock_core.errors import InputError
@@ -84,7 +84,7 @@ def repair(recording: Recording, on_file: Callable[[Path], None] = lambda _: Non
     try:
         with ExitStack() as stack:
             if run:
-                stack.enter_context(run_folder.RunLock(run.folder))
+                stack.enter_context(run_folder.locked(run.folder))
             stack.callback(shutil.rmtree, bag / _DRAFTS, ignore_errors=True)
             done = Repair(recording.path)
             surveys = _rebuild(ordered_files(bag) if in_bag else recording.files, done, on_file)
@@ -201,7 +201,9 @@ def _rebuild_metadata(bag: Path, surveys: list[_Survey], done: Repair) -> None:
     before = _read_metadata(bag)
     listed = before.get("relative_file_paths"), before.get("message_count")
     if done.changed or listed != ([span.name for span in spans], done.messages):
-        run_folder.replace_text(bag / METADATA, describe_streams(spans, streams, before))
+        run_folder.replace_text(
+            bag / METADATA, dump_metadata(spans, count_streams(streams), before)
+        )
         done.metadata_rebuilt = True
 
 

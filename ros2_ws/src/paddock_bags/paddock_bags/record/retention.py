@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paddock_bags.read.catalogue import Run, newest, runs_in
-from paddock_bags.run_folder import BAG, DRAFT, RUN_INFO, RunLock, has_additions
+from paddock_bags.run_folder import BAG, DRAFT, RUN_INFO, has_additions, locked
 from paddock_core.errors import InputError
 
 PART_S = 3600.0
@@ -56,7 +56,7 @@ def clean(runs: list[Run], keep: int, rehearse: bool = False) -> Iterator[tuple[
     """Remove all but the newest, and yield each of them with why it was spared, if it was."""
     for run in runs[: len(runs) - len(newest(runs, keep))]:
         try:
-            with RunLock(run.folder):
+            with locked(run.folder):
                 spared = _why_spare(run)
                 if not (spared or rehearse):
                     _remove(run.folder)

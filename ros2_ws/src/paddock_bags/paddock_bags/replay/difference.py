@@ -18,7 +18,7 @@ class Difference:
     field: str
     recorded: Any
     replayed: Any
-    answering: str = ""
+    answering: str
 
 
 @dataclass(slots=True)
@@ -28,10 +28,6 @@ class Findings:
     compared: dict[str, int] = field(default_factory=dict)
     differences: dict[str, Difference] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-
-    @property
-    def in_order(self) -> list[Difference]:
-        return sorted(self.differences.values(), key=lambda difference: difference.t)
 
 
 def mismatch(recorded: Any, replayed: Any, tolerance: float) -> tuple[str, Any, Any] | None:

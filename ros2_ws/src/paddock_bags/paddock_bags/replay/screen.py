@@ -6,18 +6,17 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from rich.console import Console
-
 from paddock_bags.explain.timeline import shorten
 from paddock_bags.read.locate import Recording
 from paddock_bags.replay.difference import Findings
-from paddock_bags.terminal import plain
+from paddock_bags.terminal import say
 
 
 def result(
     recording: Recording, findings: Findings, changed: Mapping[str, object], unread: list[str]
 ) -> dict[str, Any]:
-    differences = [_for_json(asdict(d) | {"t": round(d.t, 3)}) for d in findings.in_order]
+    in_order = sorted(findings.differences.values(), key=lambda difference: difference.t)
+    differences = [_for_json(asdict(d) | {"t": round(d.t, 3)}) for d in in_order]
     return {
         "run": str(recording.path),
         "same": not differences,
@@ -41,29 +40,29 @@ def _for_json(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else repr(value)
 
 
-def show(result: dict[str, Any], console: Console) -> None:
+def show(result: dict[str, Any]) -> None:
     for name, (recorded, replayed) in result["changed_settings"].items():
-        console.print(plain(f"{name} is {replayed}, and was {recorded}"))
+        say(f"{name} is {replayed}, and was {recorded}")
     for name, count in result["compared"].items():
-        console.print(plain(f"{name}: {count} outputs agree"))
+        say(f"{name}: {count} outputs agree")
     for warning in result["warnings"]:
-        console.print(plain(f"warning: {warning}", "yellow"))
+        say(f"warning: {warning}", "yellow")
     replayed = " and ".join(result["compared"])
     for name in result["untested_settings"]:
         text = f"The change of {name} was not tested: only {replayed} ran again, and never read it."
-        console.print(plain(text, "bold red"))
+        say(text, "bold red")
     if result["same"] and result["changed_settings"]:
-        console.print(plain(f"No output of {replayed} differs. No other node ran again."))
+        say(f"No output of {replayed} differs. No other node ran again.")
     elif result["same"]:
-        console.print(plain("No difference.", "bold green"))
+        say("No difference.", "bold green")
     for number, found in enumerate(result["differences"]):
         place = " ".join(filter(None, (found["channel"], found["field"])))
         cause = f", in answer to {found['answering']}" if found["answering"] else ""
         lead, style = ("Then", "") if number else ("First difference", "bold red")
         line = f"{lead} at {found['t']:.3f} s: {found['component']}, {place}{cause}"
-        console.print(plain(line, style))
+        say(line, style)
         for side in "recorded", "replayed":
-            console.print(plain(f"  {side}  {_text(found[side])}"))
+            say(f"  {side}  {_text(found[side])}")
 
 
 def _text(value: Any) -> str:
