@@ -184,8 +184,8 @@ class FleetBridge(Component):
 
     def _on_command(self, command: Command, objection: str | None) -> None:
         command_id = command.command_id
-        if command_id in self._history:
-            if answer := self._history.answer(command_id):
+        if command_id in self._history.answers:
+            if answer := self._history.answers[command_id]:
                 self._uplink.say(answer)
         elif objection:
             self._drop("refused", f"{command.name}: {objection}")
@@ -222,7 +222,7 @@ class FleetBridge(Component):
     def _answer(self, answers: Iterable[Ack]) -> None:
         for answer in answers:
             command_id = answer.command_id
-            if command_id not in self._history or self._history.answer(command_id) != answer:
+            if self._history.answers.get(command_id) != answer:
                 self._history.note(command_id, answer)
                 self._uplink.say(answer)
                 words = command_id, answer.result.value, answer.reason

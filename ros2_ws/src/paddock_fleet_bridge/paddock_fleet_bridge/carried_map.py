@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.site.site_map_file import parse_site_map, read_map_file
 
 
@@ -28,7 +28,5 @@ def check_map(data: bytes, sha256: str | None = None) -> CarriedMap:
 
 
 def load_map(path: Path) -> CarriedMap:
-    try:
+    with naming(path):
         return check_map(read_map_file(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error

@@ -10,20 +10,13 @@ REMEMBERED = 4096
 class CommandHistory:
     def __init__(self, boot_id: str) -> None:
         self._boot_id = boot_id
-        self._answers: dict[str, Ack | None] = {}
+        self.answers: dict[str, Ack | None] = {}  # None while the command is being carried out
         self._last_seqs: dict[str, int] = {}
 
-    def __contains__(self, command_id: str) -> bool:
-        return command_id in self._answers
-
-    def answer(self, command_id: str) -> Ack | None:
-        """None while the command is being carried out."""
-        return self._answers[command_id]
-
     def note(self, command_id: str, answer: Ack | None) -> None:
-        self._answers[command_id] = answer
-        if len(self._answers) > REMEMBERED:
-            del self._answers[next(iter(self._answers))]
+        self.answers[command_id] = answer
+        if len(self.answers) > REMEMBERED:
+            del self.answers[next(iter(self.answers))]
 
     def admit(self, command: Command) -> Body:
         """The arguments of a new command that is to run, or an InputError with the refusal."""

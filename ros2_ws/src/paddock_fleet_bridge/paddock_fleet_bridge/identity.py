@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.settings.fleet import FleetSettings
 from paddock_core.text_file import parse_json, read_text
 from paddock_fleet_protocol.dialect import Dialect
@@ -22,10 +22,8 @@ class Identity:
 
     @staticmethod
     def of(fleet: FleetSettings) -> "Identity":
-        try:
+        with naming(f"fleet.dialect is {fleet.dialect!r}"):
             dialect = load_dialect(fleet.dialect)
-        except InputError as error:
-            raise InputError(f"fleet.dialect is {fleet.dialect!r}: {error}") from error
         if type(dialect).decode_down is Dialect.decode_down:
             raise InputError(f"fleet.dialect is {dialect.name!r}, which only a server speaks")
         return Identity(

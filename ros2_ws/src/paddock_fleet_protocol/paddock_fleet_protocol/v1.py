@@ -29,9 +29,8 @@ _WORDS: dict[str, tuple[str, str | None]] = {
     CommandName.SET_COURSE: ("COURSE", "course"),
 }
 _NAMES = {word: (name, key) for name, (word, key) in _WORDS.items()}
-_UP: msgspec.json.Decoder[wire.Pos | wire.Evt | wire.Ack | wire.Off] = msgspec.json.Decoder(
-    wire.Pos | wire.Evt | wire.Ack | wire.Off
-)
+_Up = wire.Pos | wire.Evt | wire.Ack | wire.Off
+_UP: msgspec.json.Decoder[_Up] = msgspec.json.Decoder(_Up)
 _DOWN: msgspec.json.Decoder[wire.Cmd | wire.Hw] = msgspec.json.Decoder(wire.Cmd | wire.Hw)
 
 

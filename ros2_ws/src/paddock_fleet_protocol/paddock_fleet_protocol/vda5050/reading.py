@@ -7,11 +7,11 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 import msgspec
-from msgspec.structs import FieldInfo
 
 from paddock_fleet_protocol.vda5050 import wire
 
 _DECODERS = {name: msgspec.json.Decoder(kind) for name, kind in wire.UP.items()}
+_fields = cache(msgspec.structs.fields)
 _MOST_NAMED = 5
 _MOST_ITEMS = 2000  # of the lists that have a bad one; past it, such a list is unknown as a whole
 
@@ -72,8 +72,3 @@ class _Reader:
                     raise
                 self.unread[name] = None
         return kind(**found)
-
-
-@cache
-def _fields(kind: type[wire.Part]) -> tuple[FieldInfo, ...]:
-    return msgspec.structs.fields(kind)

@@ -1,6 +1,7 @@
 """One facility: its carts, and what is done for them on each message and as time passes."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -61,15 +62,14 @@ class Facility:
         self.alarms = Alarms(name, outbox, saved.alarms)
         self.memory = dict(saved.memory)
         self._published = dict(saved.published)
+        self._new_cart = partial(Cart, name, self._limits, outbox.backlog.keep)
         self.adapters = Adapters(outbox)
         self.stored_dialects = {each.dialect for each in saved.carts}
         sender = CommandSender(name, outbox, self.alarms, self.adapters, saved.command_seq)
-        self.stops = Stops(outbox, sender, self.alarms)
-        self._wanted = SettingsSync(outbox, sender, lambda: self.site)
-        self.commands = CommandRouter(outbox, sender, self.stops, self._wanted)
-        self.liveness = Liveness(
-            self.alarms, self.commands, self.stops, outbox.backlog, lambda: self.site, now.s
-        )
+        self.stops = Stops(sender, self.alarms)
+        self._settings = SettingsSync(sender, lambda: self.site)
+        self.commands = CommandRouter(outbox.instance, sender, self.stops, self._settings)
+        self.liveness = Liveness(self.alarms, self.commands, self.stops, lambda: self.site, now.s)
         known = [self._restored(each, saved.track_ends.get(each.id), now) for each in saved.carts]
         self.carts = {cart.id: cart for cart in known if not cart.retired}
         self.retired = {cart.id: cart for cart in known if cart.retired}
@@ -89,10 +89,10 @@ class Facility:
         if len(self.carts) >= self._limits.carts_per_facility:
             raise InputError(f"{self.name} has its {self._limits.carts_per_facility} carts already")
         self.retired.pop(cart_id, None)
-        cart = self.carts[cart_id] = Cart(self.name, cart_id, self._limits)
+        cart = self.carts[cart_id] = self._new_cart(cart_id)
         if self.map_args is not None:
             cart.wanted[LOAD_MAP] = self.map_args
-        self.outbox.backlog.keep(cart.record())
+        cart.save()
         return cart
 
     def retire(self, cart: Cart, now: Now) -> None:
@@ -101,14 +101,14 @@ class Facility:
         for alarm in [alarm for alarm in self.alarms if alarm.cart == cart.id]:
             self.alarms.close(cart.id, alarm.kind, now, alarm.subject)
         cart.remember(now)
-        left = Cart(self.name, cart.id, self._limits, cart.dialect, retired=True)
+        left = self._new_cart(cart.id, cart.dialect, retired=True)
         left.recall(cart.last_report or LastReport(None, 0), now)
         # A tick that is under way may still hold it.
         cart.dialect, cart.online, cart.position, cart.wanted = None, False, None, {}
         cart.retired, cart.stop_state = True, StopState.NONE
         self.carts.pop(cart.id, None)
         self.retired[cart.id] = left
-        self.outbox.backlog.keep(left.record())
+        left.save()
 
     def remember(self, key: str, value: Any) -> None:
         """Store something in `memory`, for a dialect's adapter."""
@@ -124,7 +124,7 @@ class Facility:
             wanted = cart.wanted.get(LOAD_MAP)
             meant = wanted and self.load_args(wanted["version"])
             if wanted is None or wanted != meant:
-                self._wanted.want(cart, LOAD_MAP, meant or args)
+                self._settings.want(cart, LOAD_MAP, meant or args)
 
     def load_args(self, version: object) -> Args | None:
         """The arguments of `load_map` for a version that has been published."""
@@ -139,7 +139,7 @@ class Facility:
         self.outbox.backlog.keep(publication)
         for cart in self.carts.values():
             # Also of a cart whose dialect has no such command: its next firmware may.
-            self._wanted.want(cart, LOAD_MAP, args)
+            self._settings.want(cart, LOAD_MAP, args)
             self.commands.issue(self.commands.draft(cart, LOAD_MAP, args, by, now), now)
 
     def check(self, cart: Cart, name: str, args: Args, now: Now) -> None:
@@ -162,7 +162,7 @@ class Facility:
         if retained or is_will:
             if cart.dialect is None:
                 cart.dialect = dialect
-                self.outbox.backlog.keep(cart.record())
+                cart.save()
             if isinstance(data, Presence) and not retained:
                 self.liveness.will(cart, dialect, data, cart.session.follows(message), now)
             return Verdict.LATE
@@ -174,7 +174,7 @@ class Facility:
                 self.commands.restarted(cart, now)
             if cart.dialect is not dialect:
                 cart.dialect = dialect
-                self.outbox.backlog.keep(cart.record())
+                cart.save()
             self._take_current(cart, message, now)
         elif verdict is Verdict.LATE:
             self._take_report(cart, message, True, now)
@@ -205,7 +205,7 @@ class Facility:
             waiting = [cart for cart in self.carts.values() if cart.waiting]
             for some in _in_groups(waiting, 2 * _CARTS_IN_A_STEP):
                 for cart in some:
-                    self._wanted.release(cart, now)
+                    self._settings.release(cart, now)
                 yield
         if now.s >= self._pass_at_s:
             self._pass_at_s = _next(self._pass_at_s, self._limits.settings_pass_s, now)
@@ -229,7 +229,7 @@ class Facility:
     def _restored(self, record: CartRecord, track_end: LastReport | None, now: Now) -> Cart:
         # One whose dialect this start leaves out has none, until it is heard again.
         dialect = self.outbox.dialects.named.get(record.dialect or "")
-        cart = Cart(self.name, record.id, self._limits, dialect, record.retired)
+        cart = self._new_cart(record.id, dialect, record.retired)
         cart.wanted, cart.memory = dict(record.wanted), dict(record.memory)
         if record.stopped:
             known = record.stop_state != StopState.NONE
@@ -268,7 +268,7 @@ class Facility:
             self.commands.restate(cart, now, forgot=True)
         # Nothing else opens a gate, and a new map keeps a whole fleet waiting.
         if cart.waiting and (was_away or at_hole_boundary or cart.stands_still(now.s)):
-            self._wanted.release(cart, now, at_hole_boundary)
+            self._settings.release(cart, now, at_hole_boundary)
 
     def _take_report(self, cart: Cart, message: Uplink, late: bool, now: Now) -> None:
         if isinstance(message.data, Event):
@@ -297,11 +297,9 @@ class Facility:
             if cart.headway is not None and cart.dialect is not None and cart.online:
                 self.outbox.send(cart.dialect, self.name, cart.id, cart.headway, now)
             if on_course.get(cart.id) is False:
-                text = (
-                    f"over {self._limits.on_path_m:g} m from {cart.course}, or driving against it"
-                )
+                text = f"over {cart.limits.on_path_m:g} m from {cart.course}, or driving against it"
                 self.alarms.open(cart.id, AlarmKind.OFF_COURSE, text, now)
-            elif cart.position_within(self._limits.position_fresh_s, now.s):
+            elif cart.fresh_position(now.s):
                 self.alarms.close(cart.id, AlarmKind.OFF_COURSE, now)
             gap_m = cart.headway.gap_m if cart.headway else None
             if gap_m is None or gap_m > self._limits.short_headway_m + _HEADWAY_RECOVERY_M:

@@ -15,7 +15,7 @@ from paddock_fleet_server.domain.records import Now, PositionRow, Saved
 
 _TELEMETRY = ("position", "status")
 _KEPT_OF_TOPIC = 512
-_KEPT_OF_TOO_LARGE_BYTES = 1024
+_KEPT_OF_CUT_BYTES = 1024  # also of one that is too large
 _CUT = "only its start is kept: the cart sent over `kept_kb_per_s`"
 _DUPLICATE, _REGRESSION = Verdict.DUPLICATE, Verdict.REGRESSION
 
@@ -67,7 +67,7 @@ class Fleet:
             self._meter.mute(topic, second)
             return
         # Or one cart's bulk would push all others out of the backlog and the traffic.
-        cut = size > _KEPT_OF_TOO_LARGE_BYTES and second.size > 1000 * self._limits.kept_kb_per_s
+        cut = size > _KEPT_OF_CUT_BYTES and second.size > 1000 * self._limits.kept_kb_per_s
 
         reason: tuple[str, str] | None
         if facility is None and message.facility is not None:
@@ -79,11 +79,11 @@ class Fleet:
         else:
             reason = message.reason, message.detail.replace("\0", "")
             if message.reason is DropReason.TOO_LARGE:
-                payload, cut = payload[:_KEPT_OF_TOO_LARGE_BYTES], False
+                payload, cut = payload[:_KEPT_OF_CUT_BYTES], False
         if reason is not None:
             tally.dropped[reason[0]] += 1
             if cut:
-                payload = payload[:_KEPT_OF_TOO_LARGE_BYTES]
+                payload = payload[:_KEPT_OF_CUT_BYTES]
                 reason = reason[0], f"{reason[1]}; {_CUT}"
             cart_ms = message.ts_ms if isinstance(message, Uplink) else None
             row = (
@@ -142,12 +142,12 @@ class Fleet:
             cart = facility.carts.get(message.cart) or facility.admit(message.cart)
         except InputError as error:
             return Refusal.TOO_MANY_CARTS, str(error)
-        adapters = facility.adapters if message.dialect in facility.adapters.makers else None
-        if adapters and (fault := adapters.complete(cart, message, retained)):
+        adapted = message.dialect in facility.adapters.makers
+        if adapted and (fault := facility.adapters.complete(cart, message, retained)):
             return fault.reason, fault.detail
         verdict = facility.hear(cart, message, hash(payload) or 1, retained, now)
-        if adapters:
-            adapters.heard(cart, message, verdict, now)
+        if adapted:
+            facility.adapters.heard(cart, message, verdict, now)
         if verdict is _DUPLICATE:
             return Refusal.DUPLICATE, "its id was seen before"
         if verdict is _REGRESSION:
@@ -160,9 +160,7 @@ class Fleet:
                 name, cart.id, cart_ms, server_ms, data.lat, data.lon, data.heading_deg,
                 data.speed_mps, data.course, data.hole,
             )  # fmt: skip
-        kept, detail = (
-            (payload[:_KEPT_OF_TOO_LARGE_BYTES], _CUT) if cut else (payload, message.note)
-        )
+        kept, detail = (payload[:_KEPT_OF_CUT_BYTES], _CUT) if cut else (payload, message.note)
         row = name, cart.id, "up", topic, kept, retained, server_ms, cart_ms, None, detail
         self.backlog.add((row, place, facility.tally, message.stream in _TELEMETRY))
         return None

@@ -14,7 +14,6 @@ from paddock_fleet_server.domain.commands.courses import has_finished
 from paddock_fleet_server.domain.commands.router import CommandRouter
 from paddock_fleet_server.domain.commands.stops import Stops
 from paddock_fleet_server.domain.output.alarms import Alarms
-from paddock_fleet_server.domain.output.backlog import Backlog
 from paddock_fleet_server.domain.records import AlarmKind, Now
 
 _MINUTE_S = 60.0
@@ -30,7 +29,6 @@ class Liveness:
     _alarms: Alarms
     _commands: CommandRouter
     _stops: Stops
-    _backlog: Backlog
     _site: Callable[[], SiteMap | None]  # gives the published map
     _started_s: float
 
@@ -39,7 +37,7 @@ class Liveness:
         self._alarms.close(cart.id, AlarmKind.OFFLINE, now)
         self._alarms.close(cart.id, AlarmKind.FLOODING, now)  # from before a restart
         if cart.last_report is not None and cart.last_report.parked:
-            self._remember(cart, False, now)
+            cart.remember(now)
 
     def connected(self, cart: Cart, presence: Presence) -> None:
         if presence.connection_id != cart.connection_id:
@@ -68,7 +66,7 @@ class Liveness:
         cart.online, cart.reported = False, {}
         self._lose(cart, "cut off for flooding", now)
         self._stops.fire(cart, StopEvent.CUT_OFF, now)
-        self._remember(cart, False, now)
+        cart.remember(now)
 
     def position(self, cart: Cart, position: Position, now: Now) -> bool:
         """Whether the cart has just crossed a hole boundary."""
@@ -120,10 +118,10 @@ class Liveness:
             if cart.moves(now.s):
                 cart.drove_course_at_s = now.s
             if cart.memory and cart.memory.pop(ROAMS, False):
-                self._backlog.keep(cart.record())
+                cart.save()
         elif ROAMS not in cart.memory and _roams(cart, now.s):
             cart.memory[ROAMS] = True
-            self._backlog.keep(cart.record())
+            cart.save()
         if cart.warning is not None and not cart.is_at(cart.warning[1]):
             cart.warning = None
         if not cart.wills_at_s or now.s - cart.wills_at_s[-1] > _MINUTE_S:
@@ -139,13 +137,9 @@ class Liveness:
     def _lose(self, cart: Cart, why: str, now: Now) -> None:
         if cart.online:
             at_course_end = has_finished(self._site(), cart, cart.heard_at_s or 0.0)
-            self._remember(cart, cart.leaves_parked(at_course_end), now)
+            cart.remember(now, cart.leaves_parked(at_course_end))
         cart.online = False
         self._alarms.open(cart.id, AlarmKind.OFFLINE, why, now)
-
-    def _remember(self, cart: Cart, parked: bool, now: Now) -> None:
-        cart.remember(now, parked)
-        self._backlog.keep(cart.record())
 
 
 def _roams(cart: Cart, now_s: float) -> bool:

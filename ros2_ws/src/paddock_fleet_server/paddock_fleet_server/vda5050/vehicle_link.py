@@ -23,13 +23,8 @@ class VehicleLink:
     """`state` is the last one that the rules accepted."""
 
     def __init__(self, cart: Cart, facility: Facility, dialect: Vda5050) -> None:
-        self.cart, self.facility, self.dialect, self._outbox = (
-            cart,
-            facility,
-            dialect,
-            facility.outbox,
-        )
-        self.new_id, stored = self._outbox.new_id, cart.memory.get(_MEMORY, {})
+        self.cart, self.facility, self.dialect = cart, facility, dialect
+        self.new_id, stored = facility.outbox.new_id, cart.memory.get(_MEMORY, {})
         self._prefixes = [each.topic for each in dialect.prefixes(cart.facility)]
         self.prefix = stored["prefix"] if stored.get("prefix") in self._prefixes else None
         self._version, self._header_ids = stored.get("version", wire.FIRST_VERSION), Counter[str]()
@@ -53,7 +48,7 @@ class VehicleLink:
         }
         if learned != self.cart.memory.get(_MEMORY):
             self.cart.memory = self.cart.memory | {_MEMORY: learned}
-            self._outbox.backlog.keep(self.cart.record())
+            self.cart.save()
 
     def send(self, message: Outgoing | Action, now: Now) -> bool:
         """Whether it left."""
@@ -68,14 +63,12 @@ class VehicleLink:
 
     def _publish(self, message: Outgoing, now: Now) -> bool:
         """For a vehicle that was never heard, it goes to every prefix."""
-        sent = []
+        sent, outbox = [], self.facility.outbox
         for prefix in [self.prefix] if self.prefix else self._prefixes:
             header = prefix, self._header_ids[message.topic], self._version
             self._header_ids[message.topic] += 1
             whole = Outgoing(message.topic, message.fields, *header)
-            sent.append(
-                self._outbox.send(self.dialect, self.facility.name, self.cart.id, whole, now)
-            )
+            sent.append(outbox.send(self.dialect, self.facility.name, self.cart.id, whole, now))
         return all(sent)
 
     def ask(self, now: Now) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,8 +41,9 @@ class TrackedCommand:
 @dataclass(eq=False, slots=True)
 class Cart:
     facility: str
-    id: str
     limits: Limits
+    _keep: Callable[[CartRecord], None]
+    id: str
     dialect: Dialect | None = None
     retired: bool = False
 
@@ -49,9 +51,7 @@ class Cart:
     wanted: dict[str, Args] = field(default_factory=dict)
     commands: dict[str, TrackedCommand] = field(default_factory=dict)  # the latest of each name
     given: dict[str, TrackedCommand] = field(default_factory=dict)  # the same without the repeats
-    memory: dict[str, Any] = field(
-        default_factory=dict
-    )  # stored with it, for adapters and the like
+    memory: dict[str, Any] = field(default_factory=dict)  # stored, for adapters and the like
     waiting: bool = False  # some command is withheld
     let_go_at_s: float = -math.inf  # when a command that may set it off last went out
 
@@ -102,6 +102,9 @@ class Cart:
         """Whether a stop of any source holds it, by its own account."""
         return self.online and self.reported.get("stopped") is True
 
+    def save(self) -> None:
+        self._keep(self.record())
+
     def record(self) -> CartRecord:
         dialect = self.dialect.name if self.dialect else None
         return CartRecord(
@@ -110,10 +113,11 @@ class Cart:
         )  # fmt: skip
 
     def remember(self, now: Now, parked: bool = False) -> None:
-        """Put what it last said into its record."""
+        """Store what it last said."""
         heard_ms = now.wall_ms - round(1000 * (now.s - self.position_at_s)) if self.position else 0
         reported = dict(self.reported)
         self.last_report = LastReport(self.position, heard_ms, self.course, reported, parked)
+        self.save()
 
     def recall(self, report: LastReport, now: Now) -> None:
         self.last_report, self.course, self.reported = report, report.course, dict(report.reported)

@@ -25,7 +25,7 @@ def place_carts(
     boxes = [(course, *_box(course.line, near_m)) for course in courses]
     for cart in carts:
         last_m, cart.stations_m = cart.stations_m, {}
-        position = cart.position_within(limits.position_fresh_s, now_s)
+        position = cart.fresh_position(now_s)
         if site is None or position is None:
             continue
         yaw = None if position.heading_deg is None else yaw_of(position.heading_deg)
@@ -40,11 +40,7 @@ def place_carts(
 
 
 def judge_headway(
-    site: SiteMap | None,
-    carts: Collection[Cart],
-    limits: Limits,
-    now_s: float,
-    placed: bool = False,
+    site: SiteMap | None, carts: Collection[Cart], limits: Limits, now_s: float, placed: bool
 ) -> dict[str, bool]:
     """Set each cart's `headway`, None if it cannot be judged, and say who is on their course.
 
@@ -66,7 +62,7 @@ def judge_headway(
     return {
         cart.id: cart.headway is not None
         for cart in carts
-        if cart.course in site.courses and cart.position_within(limits.position_fresh_s, now_s)
+        if cart.course in site.courses and cart.fresh_position(now_s)
     }
 
 

@@ -12,7 +12,6 @@ from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, 
 from paddock_fleet_server.domain.commands.sender import DRAFTED, CommandSender
 from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
 from paddock_fleet_server.domain.commands.stops import RESUME, Stops
-from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import Args, CommandRecord, Now, State
 
 # A broadcast is as far along as its least advanced cart.
@@ -39,16 +38,21 @@ class Draft:
 
 class CommandRouter:
     def __init__(
-        self, outbox: Outbox, sender: CommandSender, stops: Stops, wanted: SettingsSync
+        self, instance: str, sender: CommandSender, stops: Stops, settings: SettingsSync
     ) -> None:
-        self._outbox, self._sender, self._stops, self._wanted = outbox, sender, stops, wanted
+        self._instance, self._sender, self._stops, self._settings = (
+            instance,
+            sender,
+            stops,
+            settings,
+        )
         self._broadcasts: dict[TrackedCommand, list[TrackedCommand]] = {}
         self._stops_given = 0
 
     @property
     def stop_mark(self) -> str:
         """Stands for the stops that people and programs have given so far."""
-        return f"{self._outbox.instance}:{self._stops_given}"
+        return f"{self._instance}:{self._stops_given}"
 
     def stop(self, cart: Cart, by: str, now: Now) -> TrackedCommand:
         command = self._sender.draft(cart.id, STOP, {}, by, now)
@@ -96,7 +100,7 @@ class CommandRouter:
         elif reason := bar(cart, name, command.record.args):
             self._sender.fire(command, CommandEvent.WITHHELD, reason, now)
         elif name in SETTINGS:
-            self._wanted.give(cart, command, now)
+            self._settings.give(cart, command, now)
         elif command.record.state is State.WITHHELD:
             return
         elif reason := gate(cart, name, now.s):
@@ -115,7 +119,7 @@ class CommandRouter:
         if command is None or late:
             return None
         if command.record.name in SETTINGS:
-            self._wanted.answered(cart, command, now)
+            self._settings.answered(cart, command, now)
         elif command.record.name in (STOP, RESUME):
             self._stops.answered(cart, command, now)
         return command.record if command.record.state is State.DONE else None
@@ -133,16 +137,14 @@ class CommandRouter:
     def restate(self, cart: Cart, now: Now, forgot: bool) -> None:
         """Send the stop and the settings again; if it `forgot`, also those on their way."""
         self._stops.restate(cart, now, forgot)
-        self._wanted.restate(cart, now, forgot)
+        self._settings.restate(cart, now, forgot)
 
     def restore(
         self, carts: Mapping[str, Cart], records: Iterable[CommandRecord], now: Now
     ) -> None:
         """Take up the commands that the last run left unfinished, oldest first."""
         commands = [TrackedCommand(record) for record in records]
-        wholes = {
-            command.record.id: command for command in commands if command.record.cart == BROADCAST
-        }
+        wholes = {each.record.id: each for each in commands if each.record.cart == BROADCAST}
         for command in commands:
             record, cart = command.record, carts.get(command.record.cart)
             if cart is not None and record.name == STOP and cart.stopped:
@@ -177,7 +179,7 @@ class CommandRouter:
     def _stopped_since(self, cart: Cart, stop_mark: str) -> bool:
         """A mark from before a restart vouches for nothing."""
         instance, _, seen = stop_mark.rpartition(":")
-        ours = instance == self._outbox.instance and seen.isdecimal()
+        ours = instance == self._instance and seen.isdecimal()
         return not ours or cart.stop_number > int(seen)
 
 

@@ -9,7 +9,6 @@ from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT, Co
 from paddock_fleet_server.domain.commands.courses import course_problem, has_finished
 from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
 from paddock_fleet_server.domain.commands.sender import CommandSender
-from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import SERVER, Args, Now, State
 
 COURSE = CommandName.SET_COURSE
@@ -38,17 +37,15 @@ def in_force(cart: Cart, name: str) -> bool:
 class SettingsSync:
     """`site` gives the published map."""
 
-    def __init__(
-        self, outbox: Outbox, sender: CommandSender, site: Callable[[], SiteMap | None]
-    ) -> None:
-        self._outbox, self._sender, self._site = outbox, sender, site
+    def __init__(self, sender: CommandSender, site: Callable[[], SiteMap | None]) -> None:
+        self._sender, self._site = sender, site
 
     def want(self, cart: Cart, name: str, args: Args | None) -> None:
         if args is None:
             cart.wanted.pop(name, None)
         else:
             cart.wanted[name] = args
-        self._outbox.backlog.keep(cart.record())
+        cart.save()
 
     def give(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
         self.want(cart, command.record.name, command.record.args)

@@ -6,7 +6,6 @@ from paddock_fleet_server.domain.carts.stop_states import TRANSITIONS, StopEvent
 from paddock_fleet_server.domain.commands.command_states import STOP, UNSENT
 from paddock_fleet_server.domain.commands.sender import CommandSender
 from paddock_fleet_server.domain.output.alarms import Alarms
-from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import AlarmKind, Now, State
 
 RESUME = CommandName.RESUME
@@ -17,8 +16,8 @@ _MOVED_M, _MOVED_WITHIN_S = 5.0, 10.0
 
 
 class Stops:
-    def __init__(self, outbox: Outbox, sender: CommandSender, alarms: Alarms) -> None:
-        self._outbox, self._sender, self._alarms = outbox, sender, alarms
+    def __init__(self, sender: CommandSender, alarms: Alarms) -> None:
+        self._sender, self._alarms = sender, alarms
 
     def send(
         self, cart: Cart, command: TrackedCommand, now: Now, already_out: bool = False
@@ -100,10 +99,8 @@ class Stops:
             return
         moving, limits = state is StopState.MOVING, cart.limits
         outdated = moving or command is None or command.record.state is State.DONE
-        due_s = cart.asked_again_at_s + (
-            limits.command_timeout_s if moving else limits.retry_every_s
-        )
-        if (cart.cut_off or (cart.online and outdated)) and now.s >= due_s:
+        wait_s = limits.command_timeout_s if moving else limits.retry_every_s
+        if (cart.cut_off or (cart.online and outdated)) and now.s >= cart.asked_again_at_s + wait_s:
             cart.asked_again_at_s = now.s
             self.restate(cart, now, forgot=False)
 
@@ -113,7 +110,7 @@ class Stops:
         if state is cart.stop_state:
             return False
         cart.stop_state = state
-        self._outbox.backlog.keep(cart.record())
+        cart.save()
         if state is StopState.MOVING:
             text = "it moves although a stop is in force"
             self._alarms.open(
@@ -131,12 +128,7 @@ class Stops:
 
 
 def _resuming(cart: Cart, now: Now) -> bool:
-    resume = cart.commands.get(RESUME)
-    return (
-        resume is not None
-        and resume.record.state in (State.SENT, State.DEFERRED)
-        and (
-            resume.record.state is State.SENT
-            or now.s - resume.sent_at_s < cart.limits.command_timeout_s
-        )
-    )
+    if (resume := cart.commands.get(RESUME)) is None:
+        return False
+    in_time = now.s - resume.sent_at_s < cart.limits.command_timeout_s
+    return resume.record.state is State.SENT or (resume.record.state is State.DEFERRED and in_time)
