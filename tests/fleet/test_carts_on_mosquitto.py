@@ -21,7 +21,7 @@ from paddock_fleet_bridge.download import MapServer
 from paddock_fleet_bridge.identity import Credentials
 from paddock_fleet_protocol.definition import LoadMap
 from paddock_fleet_protocol.link import KEEPALIVE_S, Broker, Link
-from paddock_fleet_protocol.messages import Packet
+from paddock_fleet_protocol.messages import LONGEST_PACKET_BYTES, Packet
 from paddock_sim.route.demo_site import demo_map
 from paddock_sim.route.fleet_demo import DemoCart, run_carts
 
@@ -185,6 +185,32 @@ def test_a_refused_login_is_named_and_nothing_counts_as_sent(broker):
         wait_for(lambda: len(reasons) > 1)
         assert not link.publish(Packet("t", b"{}", 1))
     assert "not authorised" in reasons[0]
+
+
+def test_paho_gets_back_what_it_sent_through_a_link_and_a_huge_packet_is_cut(broker):
+    # Round each size at which a packet's length takes one more byte.
+    sizes = [2, *range(118, 130), *range(16_374, 16_386), 2**20]
+    sent = [json.dumps("x" * (size - 2)).encode() for size in sizes]
+    cut = []
+
+    def echo(topic, payload, _):
+        if len(payload) > sizes[-1]:
+            cut.append(len(payload))
+        else:
+            link.publish(Packet("돌아", payload, len(payload) % 2))
+
+    link = Link(broker.address, "f.new", ["in/#"], echo, "f.new", "pw")
+    with running(link.run()):
+        wait_for(lambda: link.up)
+        broker.client.publish("in/x", json.dumps("x" * 2 * LONGEST_PACKET_BYTES), 1)
+        for number, payload in enumerate(sent):
+            broker.client.publish("in/x", payload, number // 2 % 2).wait_for_publish()
+
+        def echoes():
+            return [json.dumps(body).encode() for topic, body in broker.heard if topic == "돌아"]
+
+        wait_for(lambda: len(echoes()) == len(sent))
+    assert (sorted(echoes()), cut) == (sorted(sent), [LONGEST_PACKET_BYTES - 8])
 
 
 @pytest.mark.slow

@@ -11,8 +11,7 @@ import yaml
 
 from paddock_cli.fleet.command import app
 from paddock_core.errors import InputError
-from paddock_fleet_server.exposure import check_exposure
-from paddock_fleet_server.options import Options
+from paddock_fleet_server.options import Options, check_exposure
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 COMPOSE = yaml.safe_load((DEPLOY / "compose/compose.yaml").read_text())["services"]

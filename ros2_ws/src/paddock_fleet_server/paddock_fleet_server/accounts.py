@@ -137,11 +137,8 @@ class AccountService:
     async def issue(self, facility: str, cart: str, replace: bool) -> Secrets:
         made = Secrets(_secret(), _secret())
         hashes = rules.password_hash(made.password), digest_of(made.token)
-        await self._change_cart(facility, cart, Credentials(facility, cart, *hashes), replace)
+        await self.set_credentials(facility, cart, Credentials(facility, cart, *hashes), replace)
         return made
-
-    async def revoke(self, facility: str, cart: str) -> None:
-        await self._change_cart(facility, cart, None, replace=True)
 
     async def issue_screen(self, facility: str, cart: str) -> str:
         secret = _secret()
@@ -153,8 +150,8 @@ class AccountService:
             await asyncio.to_thread(self._store.set_screen, facility, cart, digest)
             self.current = self.current.with_screen(facility, cart, digest)
 
-    async def _change_cart(
-        self, facility: str, cart: str, new: Credentials | None, replace: bool
+    async def set_credentials(
+        self, facility: str, cart: str, new: Credentials | None, replace: bool = True
     ) -> None:
         async with self._changing:
             await asyncio.to_thread(self._store.set_credentials, facility, cart, new, replace)

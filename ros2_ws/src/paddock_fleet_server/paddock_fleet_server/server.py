@@ -20,17 +20,16 @@ from paddock_fleet_server import clock, data_folder, ports
 from paddock_fleet_server.accounts import AccountService
 from paddock_fleet_server.api.http import serving
 from paddock_fleet_server.broker.acl_writer import AclWriter
-from paddock_fleet_server.broker.child import RelayProcess
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.mosquitto import Mosquitto
+from paddock_fleet_server.broker.relay_process import RelayProcess
 from paddock_fleet_server.broker.rules import SERVER_USER
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.domain.access import digest_of
 from paddock_fleet_server.domain.servers.other_servers import instance_id
-from paddock_fleet_server.exposure import check_exposure
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.maps.service import MapService
-from paddock_fleet_server.options import Options
+from paddock_fleet_server.options import Options, check_exposure, tile_origin
 from paddock_fleet_server.services import Addresses, Services
 from paddock_fleet_server.storage.accounts import AccountStore
 from paddock_fleet_server.storage.database import cause, open_database, without_password
@@ -38,7 +37,6 @@ from paddock_fleet_server.storage.history import last_ids
 from paddock_fleet_server.storage.ingest_lock import lock_file
 from paddock_fleet_server.storage.stop_log import StopLog
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
-from paddock_fleet_server.tiles import tile_origin
 from paddock_fleet_server.writer import Writer
 
 log = logging.getLogger(__name__)

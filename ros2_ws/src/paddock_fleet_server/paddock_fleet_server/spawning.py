@@ -1,8 +1,9 @@
-"""Starts a function in a process of its own, where it cannot delay an emergency stop.
+"""Runs a function or a coroutine in a process of its own, where it cannot delay an emergency stop.
 
 A thread would not do: it shares the interpreter's lock with the event loop.
 """
 
+import asyncio
 import multiprocessing
 import os
 import signal
@@ -12,7 +13,7 @@ from multiprocessing.process import BaseProcess
 from paddock_core.processes import ended_with_parent
 
 
-def spawn(function: Callable[..., object], *arguments: object, niceness: int) -> BaseProcess:
+def spawn(function: Callable[..., object], *arguments: object, niceness: int = 0) -> BaseProcess:
     """It inherits no socket and no lock, and ends with the calling thread, however that ends."""
     context = multiprocessing.get_context("spawn")
     process = context.Process(target=_run, args=(function, arguments, niceness), daemon=True)
@@ -29,5 +30,6 @@ def _run(function: Callable[..., object], arguments: tuple[object, ...], nicenes
     os.setpgid(0, 0)  # Ctrl-C must reach only the server
     os.nice(niceness)
     ended_with_parent(signal.SIGKILL)()
-    if (parent := multiprocessing.parent_process()) and parent.is_alive():
-        function(*arguments)
+    parent = multiprocessing.parent_process()
+    if parent and parent.is_alive() and asyncio.iscoroutine(work := function(*arguments)):
+        asyncio.run(work)

@@ -8,8 +8,7 @@ import pytest
 
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.link import Broker
-from paddock_fleet_server.exposure import check_exposure
-from paddock_fleet_server.options import Options
+from paddock_fleet_server.options import Options, check_exposure
 from paddock_fleet_server.storage.backup import back_up, restore
 from paddock_fleet_server.tls import Certificate
 

@@ -1,28 +1,20 @@
 """`paddock fleet`: the server and its demonstration. Both run until Ctrl-C."""
 
-import gc
 import os
 import shlex
 import tempfile
-from collections.abc import Coroutine
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from paddock_cli.fleet.maps import VEHICLE_HELP, vehicle_settings
 from paddock_cli.options import Changes, screen
 from paddock_core.errors import InputError
-from paddock_core.processes import ending_signals
 from paddock_fleet_server.domain.limits import limits_from
-from paddock_fleet_server.options import Options
 from paddock_fleet_server.storage.rotation import Keep
 from paddock_fleet_server.tls import Certificate
-
-if TYPE_CHECKING:
-    from paddock_fleet_server.server import Server
 
 app = typer.Typer(help="Run the fleet server.", no_args_is_help=True)
 
@@ -98,6 +90,9 @@ def serve(
 
     PADDOCK_BROKER_USER and PADDOCK_BROKER_PASSWORD log it in to an outside broker.
     """
+    from paddock_cli.fleet import serving
+    from paddock_fleet_server.options import Options
+
     if broker is not None and mqtt_port is not None:
         raise InputError("--mqtt-port is for the server's own broker; put the port in --broker")
     if (tls_cert is None) != (tls_key is None):
@@ -131,7 +126,7 @@ def serve(
         insecure=insecure,
         published_on=published_on,
     )
-    _run_until_interrupted(_serve(options))
+    serving.run_until_interrupted(serving.serve(options))
 
 
 @app.command()
@@ -201,117 +196,8 @@ def demo(
     http_port: Annotated[int, _port("The API's port.")] = 0,
 ) -> None:
     """Run a server, its broker, two facilities and simulated carts of every dialect."""
+    from paddock_cli.fleet.demo import run_demo
+    from paddock_cli.fleet.serving import run_until_interrupted
+
     with tempfile.TemporaryDirectory(prefix="paddock-demo-") as folder:
-        _run_until_interrupted(_demo(Path(folder), carts, http_port))
-
-
-async def _demo(folder: Path, count: int, http_port: int) -> None:
-    import asyncio
-
-    from paddock_cli.fleet import demo_setup
-    from paddock_cli.fleet.demo_carts import run_in_process
-    from paddock_fleet_server.server import running
-
-    settings = vehicle_settings("cart")
-    token, facilities = os.environ.get("PADDOCK_ADMIN_TOKEN"), tuple(demo_setup.ORIGINS)
-    options = Options(
-        folder,
-        facilities,
-        http_port=http_port,
-        mqtt_port=0,
-        admin_token=token,
-        dialect_options={"vda5050": demo_setup.PREFIXES},
-    )
-    async with running(options) as server:
-        parts = server.services
-        maps = await demo_setup.publish_maps(parts)
-        carts = await demo_setup.register_carts(parts, count)
-        password = await demo_setup.add_visitor(parts)
-        await parts.ingest.begun.wait()
-        server.run(run_in_process(parts.ingest.link.broker, carts, maps, settings))
-        server.run(demo_setup.send_off(parts, carts))
-        shown = server.admin_token if token is None else "$PADDOCK_ADMIN_TOKEN"
-        curl = (
-            f'curl -H "Authorization: Bearer {shown}" {server.url}/api/facilities/{facilities[0]}'
-        )
-        stop = """-H "Content-Type: application/json" -d '{"name": "emergency_stop"}'"""
-        _announce(server, options)
-        screen.print(
-            f"            log in as {demo_setup.VISITOR} with the password {password}\n"
-            f"\n{count} carts are setting off. Watch them in the console, or from a shell:\n"
-            f"  {curl}/carts\n  {curl}/commands {stop}\nCtrl-C ends it, and nothing is kept."
-        )
-        await asyncio.Event().wait()
-
-
-async def _serve(options: Options) -> None:
-    import asyncio
-
-    from paddock_fleet_server.server import running
-
-    async with running(options) as server:
-        await server.services.ingest.begun.wait()
-        _announce(server, options)
-        # Or each full collection would walk all that was imported, and hold up a stop meanwhile.
-        gc.freeze()
-        gc.set_threshold(50_000)  # above the rows of a batch, which need no collector
-        await asyncio.Event().wait()
-
-
-def _announce(server: "Server", options: Options) -> None:
-    from paddock_fleet_server.broker import rules
-    from paddock_fleet_server.data_folder import ADMIN_TOKEN_FILE
-
-    acl_writer = server.services.acl_writer
-    if options.broker is not None:
-        screen.print(
-            f"The broker should enforce these rules, given here for Mosquitto. {acl_writer.folder} "
-            f"holds both files, with every registered cart.\n\n{rules.SETTINGS}\n"
-            f"{rules.server_acl(acl_writer.dialects, acl_writer.server_user, options.facilities)}\n"
-            f"{rules.cart_acl(acl_writer.dialects, 'FACILITY', 'CART')}"
-        )
-        if acl_writer.second_logins:
-            screen.print(
-                "A login has one connection. For a vehicle that opens two, the files also have "
-                f"FACILITY.CART{rules.SECOND_LOGIN}, with the same password and rules."
-            )
-        screen.print(
-            "A v1 cart notices a lost broker, but not a lost server: it drives on while this "
-            "server is down and that broker is up."
-        )
-    if options.insecure:
-        screen.print("--insecure: passwords and tokens may cross the network in plain text.")
-    screen.print(f"Facilities: {', '.join(options.facilities)}")
-    screen.print(f"Broker:     {server.services.addresses.broker}")
-    screen.print(f"API:        {server.url}")
-    if options.admin_token is None:
-        screen.print(f"The administrator's token is in {options.data / ADMIN_TOKEN_FILE}")
-    screen.print(f"Console:    {server.url}/")
-    if invitation := server.services.accounts.invitation:
-        screen.print(
-            "There is no administrator yet. This link makes the first, and works once:\n"
-            f"  {server.url}/#setup={invitation}"
-        )
-
-
-def _run_until_interrupted(job: Coroutine[Any, Any, None]) -> None:
-    import asyncio
-    import logging
-
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    logging.getLogger("paddock_fleet_server").setLevel(logging.INFO)
-
-    async def main() -> None:
-        task = asyncio.create_task(job)
-
-        def interrupt() -> None:
-            # A second signal must not cut short the writing of what is pending.
-            if not task.cancelling():
-                task.cancel()
-
-        for number in ending_signals():
-            asyncio.get_running_loop().add_signal_handler(number, interrupt)
-        with suppress(asyncio.CancelledError):
-            await task
-
-    asyncio.run(main())
+        run_until_interrupted(run_demo(Path(folder), carts, http_port))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
@@ -15,9 +15,8 @@ from paddock_cli.options import AsJson, Changes, Config, notices, screen, settin
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.profiles import PROFILES
-
-if TYPE_CHECKING:
-    from paddock_maps.track import TrackSet
+from paddock_core.text_file import read_capped
+from paddock_maps.track import MAX_TRACK_BYTES, TrackSet
 
 app = typer.Typer(help="Make a map from a driven track, and check it.", no_args_is_help=True)
 VEHICLE_HELP = f"The vehicle to check maps for: {', '.join(PROFILES)}, or a robot.yaml."
@@ -131,11 +130,11 @@ def _described(name: str, length_m: float, loop: bool) -> str:
     return f"{name}: {'a loop' if loop else 'an open course'} of {length_m:,.0f} m"
 
 
-def _track_set(path: Path, topic: str | None) -> "TrackSet":
+def _track_set(path: Path, topic: str | None) -> TrackSet:
     from paddock_maps.readers.other_formats import is_bag_file
-    from paddock_maps.readers.read_track import read_track_file, read_tracks
+    from paddock_maps.readers.read_track import read_tracks
 
-    if path.is_dir() or is_bag_file(data := read_track_file(path)):
+    if path.is_dir() or is_bag_file(data := read_capped(path, MAX_TRACK_BYTES)):
         from paddock_cli.fleet.bag_track import read_bag_track
 
         return read_bag_track(path, topic)

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from paddock_fleet_server.tiles import tile_origin
+from paddock_fleet_server.options import tile_origin
 
 _WEB = Path(__file__).parent.parent / "web"
 _PAGES = {"/": "console.html", "/cart": "cart.html"}

@@ -13,12 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from paddock_core.errors import InputError
+from paddock_core.processes import ended_with_parent
 from paddock_fleet_server.broker import rules
-from paddock_fleet_server.broker.child import RESTART_PAUSE_S, start_child
 from paddock_fleet_server.data_folder import write_private
 from paddock_fleet_server.tls import Certificate
 
 log = logging.getLogger(__name__)
+RESTART_PAUSE_S = 1.0
 _START_S = 20.0
 _GRACE_S = 3.0
 _SIGNAL_AGAIN_S = 0.5
@@ -84,8 +85,15 @@ class Mosquitto:
         if self.debug_log is None:  # only once: a broker must come back on a full disk too
             self.configure(debug_log=True)
         self._last_words.clear()
-        self._process = await start_child(
-            self._program, "-c", "mosquitto.conf", cwd=self._folder, stderr=subprocess.PIPE
+        self._process = await asyncio.create_subprocess_exec(
+            *(self._program, "-c", "mosquitto.conf"),
+            cwd=self._folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            # Ctrl-C must reach only the server; if that is killed, the kernel ends the child.
+            start_new_session=True,
+            preexec_fn=ended_with_parent(signal.SIGKILL),
         )
         with suppress(TimeoutError):
             async with asyncio.timeout(_START_S):

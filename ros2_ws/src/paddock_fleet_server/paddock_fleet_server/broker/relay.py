@@ -4,23 +4,19 @@ Mosquitto 2.0 either makes the user name the client id, so that a login has one 
 any client throw out any other by asking for its id. So for a dialect with `two_connections`
 this program takes the carts' port. It gives a connection that has no will the cart's second login,
 and passes on the rest.
-
-    python -m paddock_fleet_server.broker.relay LISTENING_FD BROKER_PORT [CHAIN KEY]
-
-It prints an empty line twice a second, as a sign of life.
 """
 
 import asyncio
 import logging
 import socket
 import ssl
-import sys
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from paddock_fleet_protocol.framing import CONNECT, framed, prefixed, read_length
 from paddock_fleet_protocol.link import HAS_USER, HAS_WILL
 from paddock_fleet_server.broker.rules import SECOND_LOGIN
+from paddock_fleet_server.tls import Certificate
 
 _HANDSHAKE_S = 10.0
 _BEAT_S = 0.5
@@ -129,14 +125,18 @@ def _past_properties(data: bytes, at: int, level: int) -> int:
     return sum(read_length(data, at)) if level == _MQTT_5 else at
 
 
-async def _main(descriptor: str, broker_port: str, *certificate: str) -> None:
+async def serve(
+    listener: socket.socket, broker_port: int, certificate: Certificate | None, beats: socket.socket
+) -> None:
+    """It sends a byte to `beats` twice a second, as a sign of life."""
+    # It would log each client that goes away in the middle of something.
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)
     tls = None
     if certificate:
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        tls.load_cert_chain(certificate[0], certificate[1])
-    listener = socket.socket(fileno=int(descriptor))
+        tls.load_cert_chain(certificate.chain, certificate.key)
     server = await asyncio.start_server(
-        Relay(int(broker_port)).serve,
+        Relay(broker_port).serve,
         sock=listener,
         backlog=1024,
         ssl=tls,
@@ -144,11 +144,5 @@ async def _main(descriptor: str, broker_port: str, *certificate: str) -> None:
     )
     async with server:
         while True:
-            print(flush=True)
+            beats.send(b".")
             await asyncio.sleep(_BEAT_S)
-
-
-if __name__ == "__main__":
-    # It would log each client that goes away in the middle of something.
-    logging.getLogger("asyncio").setLevel(logging.CRITICAL)
-    asyncio.run(_main(*sys.argv[1:]))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sqlalchemy import Engine
 
-from paddock_core.errors import InputError
+from paddock_core.errors import naming
 from paddock_core.settings import Settings
 from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import MapError, parse_site_map
@@ -54,10 +54,8 @@ class MapService:
         """From the cart's stored positions between two moments."""
         await self._writer.flush("the newest positions are not stored yet")
         track_set = await asyncio.to_thread(read_track, self._engine, facility.name, cart, *span_ms)
-        try:
+        with naming(f"the track of {cart} in that time"):
             return await self._worker.run(jobs.import_map, track_set, name, cart)
-        except InputError as error:
-            raise InputError(f"the track of {cart} in that time: {error}") from error
 
     async def check(self, body: bytes) -> Findings:
         return await self._worker.run(jobs.check, body, self.vehicle)

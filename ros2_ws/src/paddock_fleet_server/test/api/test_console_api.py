@@ -19,9 +19,9 @@ from paddock_fleet_server.api import http
 from paddock_fleet_server.api.routes import feed
 from paddock_fleet_server.api.routes.export import as_text
 from paddock_fleet_server.domain.access import LoginLimit, Role
+from paddock_fleet_server.options import tile_origin
 from paddock_fleet_server.storage.accounts import AccountStore
 from paddock_fleet_server.storage.database import open_database
-from paddock_fleet_server.tiles import tile_origin
 
 STOP = {"name": "emergency_stop"}
 CONSOLE = {"X-Paddock-Console": "1"}

@@ -49,7 +49,7 @@ def test_broker_that_denies_every_publish_is_unhealthy_and_no_stop_is_called_sen
 
 def test_while_its_beacon_does_not_return_a_stop_is_still_tried_and_a_resume_is_not(sim, cart):
     cart.at()
-    sim.site._outbox.swallowed = {"east"}
+    sim.site.outbox.swallowed = {"east"}
     assert sim.give(cart, "resume").record.state == "publish_failed"
     assert sim.give(cart, STOP).record.state == "publish_failed"
     sim.wait(2.5)

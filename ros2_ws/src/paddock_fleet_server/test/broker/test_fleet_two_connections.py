@@ -1,6 +1,7 @@
 """A vehicle with two connections on one login, as `isaac_ros_mqtt_bridge` 3.2 opens them."""
 
 import json
+import os
 import random
 import signal
 import ssl
@@ -11,10 +12,11 @@ import pytest
 from real_fleet import accepts, certify, until
 from wire_cart import V2Cart
 
-from paddock_fleet_server.broker import child
+from paddock_fleet_server.broker import relay_process
 from paddock_fleet_server.broker.relay import Connect
+from paddock_fleet_server.spawning import spawn
 
-VDA = {"vda5050": ("uagv/v2/acme=east", "uagv/v2/other=west")}
+VDA = {"dialect_options": {"vda5050": ("uagv/v2/acme=east", "uagv/v2/other=west")}}
 STOP = "emergency_stop"
 
 
@@ -104,19 +106,19 @@ def test_no_cart_takes_the_place_of_another_or_of_the_server(serve, join, connec
 def test_relay_that_fails_is_reported_and_replaced_and_the_stop_arrives(
     serve, join, radio, monkeypatch, fault
 ):
-    started, start = [], child.start_child
+    started = []
 
-    async def start_and_note(*command, **options):
-        started.append(await start(*command, **options))
+    def spawn_and_note(*arguments, **options):
+        started.append(spawn(*arguments, **options))
         return started[-1]
 
-    monkeypatch.setattr(child, "start_child", start_and_note)
-    monkeypatch.setattr(child, "_STALLED_AFTER", 2)
+    monkeypatch.setattr(relay_process, "spawn", spawn_and_note)
+    monkeypatch.setattr(relay_process, "_STALLED_AFTER", 2)
     api = serve(**VDA).api
     cart = join(api, V2Cart, "c1")
     cart.at()
     until(lambda: api.online(cart))
-    started[-1].send_signal(fault)
+    os.kill(started[-1].pid, fault)
     api.give(cart, STOP)
     until(lambda: "relay" in api.send("GET", "/healthz").text)
     until(api.healthy)

@@ -1,7 +1,7 @@
-import os
 import shutil
-import signal
 import stat
+import subprocess
+import sys
 import threading
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -181,10 +181,13 @@ def test_copy_of_a_killed_backup_goes_with_the_next_but_that_of_a_running_one_st
         assert {path.name for path in shelf.glob(".*")} == {running.name, ".paddock-settings"}
 
 
-def test_backup_that_is_told_to_end_leaves_nothing(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
-    line = ["backup", "--data", str(data), "-o", str(tmp_path / "fleet.zip")]
-    assert CliRunner().invoke(app, line).exit_code == 130
+def test_backup_that_is_told_to_end_leaves_nothing(data, tmp_path):
+    ended_at_the_last_moment = (
+        "import os, signal; os.fsync = lambda _: signal.raise_signal(signal.SIGTERM); "
+        "from paddock_cli.main import main; main()"
+    )
+    line = ["fleet", "backup", "--data", data, "-o", tmp_path / "fleet.zip"]
+    assert subprocess.run([sys.executable, "-c", ended_at_the_last_moment, *line]).returncode == 130
     assert backups_in(tmp_path) == ["data"]
 
 

@@ -7,14 +7,7 @@ import numpy as np
 import shapely
 
 from paddock_core.geometry import Pose, clamp
-from paddock_maps.polyline import (
-    Floats,
-    angle_between,
-    points_at,
-    stations_of,
-    steps_of,
-    turns_of,
-)
+from paddock_maps.polyline import Floats, angle_between, points_at, stations_of, steps_of, turns_of
 
 THINNED_M = 0.1
 _THINNED_AT_ONCE = 5000  # Douglas-Peucker takes quadratic time on laps that repeat

@@ -12,11 +12,8 @@ def names(text: str) -> frozenset[str]:
 
 
 def words_of(cell: str) -> list[str]:
-    return [_plain(word) for word in _WORD.findall(_CAMEL.sub(" ", _composed(cell[:100])))]
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+    text = unicodedata.normalize("NFC", cell[:100])
+    return [_plain(word) for word in _WORD.findall(_CAMEL.sub(" ", text))]
 
 
 def _plain(text: str) -> str:

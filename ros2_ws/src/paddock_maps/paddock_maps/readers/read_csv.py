@@ -18,13 +18,7 @@ from paddock_maps.readers.csv_degrees import (
     spelled_degrees,
 )
 from paddock_maps.readers.csv_words import words_of
-from paddock_maps.track import (
-    MAX_TRACK_POINTS,
-    TOO_MANY_POINTS,
-    Track,
-    TrackSet,
-    moment_s,
-)
+from paddock_maps.track import MAX_TRACK_POINTS, TOO_MANY_POINTS, Track, TrackSet, moment_s
 
 MAX_ROW_CHARACTERS = 200_000
 _SEPARATORS = ("\t", ";", ",", "|", " ")

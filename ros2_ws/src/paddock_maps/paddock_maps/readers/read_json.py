@@ -13,13 +13,7 @@ from paddock_core.errors import InputError
 from paddock_maps.readers.other_formats import other_json
 from paddock_maps.readers.read_osm import read_overpass
 from paddock_maps.roads.ways import Form, Ways
-from paddock_maps.track import (
-    MAX_TRACK_POINTS,
-    TOO_MANY_POINTS,
-    Track,
-    TrackSet,
-    moment_s,
-)
+from paddock_maps.track import MAX_TRACK_POINTS, TOO_MANY_POINTS, Track, TrackSet, moment_s
 
 _MAX_DEPTH = 8
 # A point that is a feature of its own takes four brackets.

@@ -10,13 +10,7 @@ from msgspec import Struct
 from paddock_core.errors import InputError
 from paddock_maps.readers.other_formats import not_read
 from paddock_maps.roads.ways import MAX_WAYS, TOO_MANY_WAYS, Form, Ways
-from paddock_maps.track import (
-    MAX_TRACK_POINTS,
-    TOO_MANY_POINTS,
-    TrackSet,
-    counted,
-    place_of,
-)
+from paddock_maps.track import MAX_TRACK_POINTS, TOO_MANY_POINTS, TrackSet, counted, place_of
 
 _Place = tuple[float, float]
 

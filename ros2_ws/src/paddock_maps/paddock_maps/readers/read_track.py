@@ -4,10 +4,8 @@ import gc
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from paddock_core.errors import InputError
-from paddock_core.text_file import read_capped
 from paddock_maps.readers.other_formats import other_text, other_xml, refuse_by_beginning
 from paddock_maps.readers.read_csv import named_layout, read_csv, unnamed_layout
 from paddock_maps.readers.read_gpx import GpxReader
@@ -30,11 +28,6 @@ _XML_READERS: dict[str, Callable[[], XmlReader]] = {
 # A logger's preamble may begin with [header], and each of its lines with [12:00:00].
 # JSON under a comment or a code fence is refused as JSON, and not as a table.
 _JSON = re.compile(rb"((//|```)[^\n]*+\s++)?\{|\[\s*+[][{\"]")
-
-
-def read_track_file(path: Path) -> bytes:
-    """No more of it than `read_tracks` needs to refuse a file that is too large."""
-    return read_capped(path, MAX_TRACK_BYTES)
 
 
 def read_tracks(data: bytes) -> TrackSet:

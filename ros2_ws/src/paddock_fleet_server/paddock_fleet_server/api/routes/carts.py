@@ -104,7 +104,7 @@ async def renew_credentials(site: Administered, parts: Parts, cart: str) -> Regi
 
 @router.delete("/carts/{cart}/credentials", status_code=204)
 async def revoke_credentials(site: Administered, parts: Parts, cart: str) -> None:
-    await parts.accounts.revoke(site.name, cart_of(site, cart).id)
+    await parts.accounts.set_credentials(site.name, cart_of(site, cart).id, None)
     await parts.acl_writer.update()
 
 
@@ -112,7 +112,7 @@ async def revoke_credentials(site: Administered, parts: Parts, cart: str) -> Non
 async def retire_cart(site: Administered, parts: Parts, cart: str) -> None:
     """Revokes all that it holds, and takes it off the list. Its history stays."""
     await parts.accounts.set_screen(site.name, cart_of(site, cart).id, None)
-    await parts.accounts.revoke(site.name, cart)
+    await parts.accounts.set_credentials(site.name, cart, None)
     await parts.acl_writer.update()
     site.retire(cart_of(site, cart), clock.now())
     await parts.writer.flush("the cart is retired, but that is not stored")

@@ -155,7 +155,7 @@ function ring(pen, x, y, radius) {
 
 /**
  * A cart's mark, or none if it has no position.
- * @param {import("./types.js").Glance} cart
+ * @param {import("./types.js").CartSummary} cart
  * @param {import("./status.js").Shape} shape
  * @param {boolean} [chosen]
  * @returns {Mark[]}

@@ -3,7 +3,7 @@
 import { duration, metres } from "./format.js";
 import { drawing } from "./icons.js";
 
-/** @import { Glance } from "./types.js" */
+/** @import { CartSummary } from "./types.js" */
 
 const DISC = "M0-9a9 9 0 1 0 0 18a9 9 0 1 0 0-18z";
 /** On a grid from -12 to 12: a filled `body`, and a white `mark` on it. */
@@ -26,7 +26,7 @@ export const SHAPES = {
  * @typedef {{ shape: Shape, word: string }} Status
  */
 
-/** @type {Record<Glance["state"], Status>} The server judges; this only names its verdict. */
+/** @type {Record<CartSummary["state"], Status>} The server judges; this only names its verdict. */
 const STATES = {
   retired: { shape: "offline", word: "Retired" },
   moving_under_stop: { shape: "unconfirmed", word: "Still moving" },
@@ -61,14 +61,14 @@ export function onlyPauses(cart) {
 
 /**
  * Whether a resume has anything to lift.
- * @param {Glance} cart
+ * @param {CartSummary} cart
  */
 export function resumable(cart) {
   return Boolean(cart.stopped || cart.halted);
 }
 
 /**
- * @param {Pick<Glance, "state" | "dialect"> | undefined} cart
+ * @param {Pick<CartSummary, "state" | "dialect"> | undefined} cart
  * @param {boolean} live False while the server is lost.
  * @returns {Status}
  */
@@ -80,7 +80,7 @@ export function statusOf(cart, live) {
 
 /**
  * What goes with the status: why it stands, how old its place is, or where it is.
- * @param {Glance} cart
+ * @param {CartSummary} cart
  */
 export function detailOf(cart) {
   const age = cart.age_s === undefined ? "" : `last position ${duration(cart.age_s)} ago`;
@@ -89,7 +89,7 @@ export function detailOf(cart) {
   return [stopDetail(cart), ...parts].filter(Boolean).join(" · ");
 }
 
-/** @param {Glance} cart */
+/** @param {CartSummary} cart */
 function stopDetail(cart) {
   const { stop, resume } = cart;
   if (!cart.stopped) return cart.halted ? (resume?.reason ?? "by the cart itself") : "";
@@ -102,7 +102,7 @@ function stopDetail(cart) {
   return stop?.reason ?? (stop?.state === "timeout" ? "no answer" : "waiting for its answer");
 }
 
-/** @param {Glance} cart */
+/** @param {CartSummary} cart */
 export function gapOf(cart) {
   if (cart.headway === "none") return "none";
   return cart.gap_m === undefined ? "unknown" : metres(cart.gap_m);

@@ -9,7 +9,7 @@
 
 /**
  * A cart in the feed. What is missing is unknown, or false.
- * @typedef {object} Glance
+ * @typedef {object} CartSummary
  * @property {string} id
  * @property {"retired" | "moving_under_stop" | "stop_refused" | "stop_unconfirmed"
  *   | "never_connected" | "offline" | "braking" | "driving" | "resuming" | "stopped" | "halted"
@@ -43,7 +43,7 @@
  * @property {{ broker: boolean, database: boolean }} server
  * @property {number | null} map_version
  * @property {{ open: number, new: number, critical: number }} alarms
- * @property {Glance[]} carts
+ * @property {CartSummary[]} carts
  * @property {string} stop_mark A resume that carries it lifts no stop given since this frame.
  */
 
@@ -63,7 +63,7 @@
  * A cart from `GET /carts/{cart}`.
  * @typedef {object} CartView
  * @property {string | null} dialect
- * @property {Glance["state"]} state
+ * @property {CartSummary["state"]} state
  * @property {boolean} online
  * @property {number | null} skew_ms
  * @property {number | null} heard_age_s

@@ -6,7 +6,7 @@ import { onlyPauses, statusOf } from "../lib/status.js";
  * @typedef {object} Screen
  * @property {{ broker: boolean }} server
  * @property {number | null} map_version
- * @property {import("../lib/types.js").Glance} cart
+ * @property {import("../lib/types.js").CartSummary} cart
  * @property {boolean} [zones_known]
  * @property {number} [limit_mps]
  * @property {number} [reduction_pct]

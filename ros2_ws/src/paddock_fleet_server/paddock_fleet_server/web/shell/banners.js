@@ -5,7 +5,7 @@ import { byName, count, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { onlyPauses, PAUSE_WARNING } from "../lib/status.js";
 
-/** @import { Glance, Overview, Page } from "../lib/types.js" */
+/** @import { CartSummary, Overview, Page } from "../lib/types.js" */
 
 const NAMES_SHOWN = 8;
 
@@ -53,7 +53,7 @@ export function troubleBanners(lost, server) {
 /**
  * @param {HTMLElement} element
  * @param {Page} page
- * @param {Glance[]} carts
+ * @param {CartSummary[]} carts
  */
 export function stopBanner(element, page, carts) {
   const stopped = carts.filter((cart) => cart.stopped);

@@ -11,10 +11,10 @@ import { Settings } from "./cart_settings.js";
 import { Track } from "./cart_track.js";
 import { give, resume, stateBadge, titleOf, whyOf } from "./commands.js";
 
-/** @import { CartView, Command, Glance, Page } from "../lib/types.js" */
+/** @import { CartView, Command, CartSummary, Page } from "../lib/types.js" */
 
 const REFRESH_MS = 1000;
-/** @type {Record<string, (cart: Glance, view: CartView) => string | false>} False is unknown. */
+/** @type {Record<string, (cart: CartSummary, view: CartView) => string | false>} False is unknown. */
 const FACTS = {
   Speed: (cart) => cart.speed_mps !== undefined && `${kmh(cart.speed_mps)} km/h`,
   "Gap ahead": (cart) => (cart.leader ? `${gapOf(cart)} to ${cart.leader}` : gapOf(cart)),
@@ -74,7 +74,7 @@ export async function show(root, page) {
   feed.watch((overview) => {
     // The feed has no retired cart.
     const retired = view.state === "retired" && { id, state: view.state, dialect: view.dialect };
-    /** @type {Glance | undefined} */
+    /** @type {CartSummary | undefined} */
     const cart = overview?.carts.find((each) => each.id === id) ?? (retired || undefined);
     const { shape, word } = statusOf(cart, overview !== null);
     const detail = retired ? "its history is kept" : cart ? detailOf(cart) : "";

@@ -11,7 +11,7 @@ import { PublishedMap } from "../lib/published_map.js";
 import { minutes } from "./filters.js";
 
 /**
- * @import { Glance, Page } from "../lib/types.js"
+ * @import { CartSummary, Page } from "../lib/types.js"
  * @typedef {{ cart_ms: number, lat: number, lon: number, heading_deg: number | null,
  *   speed_mps: number | null, hole: number | null }} Point
  */
@@ -76,7 +76,7 @@ export class Track {
   }
 
   /**
-   * @param {Glance | undefined} cart
+   * @param {CartSummary | undefined} cart
    * @param {import("../lib/status.js").Shape} shape
    * @param {number | null | undefined} mapVersion
    */

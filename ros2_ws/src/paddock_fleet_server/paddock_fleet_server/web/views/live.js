@@ -7,7 +7,7 @@ import { PublishedMap } from "../lib/published_map.js";
 import { statusOf } from "../lib/status.js";
 import { CartList } from "./live_list.js";
 
-/** @import { Glance, Page } from "../lib/types.js" */
+/** @import { CartSummary, Page } from "../lib/types.js" */
 
 /**
  * @param {HTMLElement} root
@@ -15,7 +15,7 @@ import { CartList } from "./live_list.js";
  */
 export function show(root, page) {
   const { signal, feed } = page;
-  /** @type {Glance[]} */
+  /** @type {CartSummary[]} */
   let carts = [];
   let placed = false;
   const list = new CartList(page, draw);

@@ -7,9 +7,9 @@ import { arrange } from "../lib/table.js";
 import { resume } from "./commands.js";
 import { CartRow } from "./live_row.js";
 
-/** @import { Glance, Page } from "../lib/types.js" */
+/** @import { CartSummary, Page } from "../lib/types.js" */
 
-/** @type {Record<string, (cart: Glance) => boolean>} */
+/** @type {Record<string, (cart: CartSummary) => boolean>} */
 const GROUPS = {
   All: () => true,
   Driving: (cart) => Boolean(cart.moving),
@@ -24,9 +24,9 @@ export class CartList {
   chosen = new Set();
   /** @type {Map<string, CartRow>} */
   #rows = new Map();
-  /** @type {Glance[]} */
+  /** @type {CartSummary[]} */
   #carts = [];
-  /** @type {Glance[]} */
+  /** @type {CartSummary[]} */
   #found = [];
   #live = false;
   #group = "All";
@@ -86,13 +86,13 @@ export class CartList {
   }
 
   /**
-   * @param {Glance[]} carts
+   * @param {CartSummary[]} carts
    * @param {boolean} live
    */
   show(carts, live) {
     [this.#carts, this.#live] = [carts, live];
     const words = this.#search.value.trim().toLowerCase();
-    const named = (/** @type {Glance} */ cart) =>
+    const named = (/** @type {CartSummary} */ cart) =>
       `${cart.id} ${cart.course ?? ""}`.toLowerCase().includes(words);
     this.#found = carts.filter(GROUPS[this.#group]).filter(named);
     this.#found.sort((a, b) => byName(a.id, b.id));
@@ -172,7 +172,7 @@ export class CartList {
   }
 
   /**
-   * @param {Glance[]} carts
+   * @param {CartSummary[]} carts
    * @param {boolean} on
    */
   #choose(carts, on) {

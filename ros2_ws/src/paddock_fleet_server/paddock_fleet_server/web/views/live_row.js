@@ -5,7 +5,7 @@ import { count, kmh } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { detailOf, gapOf, resumable, shapeIcon, statusOf } from "../lib/status.js";
 
-/** @import { Glance, Page } from "../lib/types.js" */
+/** @import { CartSummary, Page } from "../lib/types.js" */
 
 export class CartRow {
   #shape = h("span.sign");
@@ -39,7 +39,7 @@ export class CartRow {
   }
 
   /**
-   * @param {Glance} cart
+   * @param {CartSummary} cart
    * @param {boolean} live
    * @param {boolean} chosen
    */
