@@ -3,6 +3,7 @@
 import json
 import math
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,7 @@ from paddock_core.errors import InputError
 from paddock_core.signals import Level
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+_seconds = partial(typer.Option, metavar="SECONDS", show_default=False)
 
 
 class LevelName(StrEnum):
@@ -35,18 +37,8 @@ def explain(
     run: Annotated[
         Path, typer.Argument(help="A run, a bag folder, an MCAP file, or a folder of runs.")
     ],
-    since: Annotated[
-        float,
-        typer.Option(
-            metavar="SECONDS", show_default=False, help="Only events and legs from this time."
-        ),
-    ] = -math.inf,
-    until: Annotated[
-        float,
-        typer.Option(
-            metavar="SECONDS", show_default=False, help="Only events and legs up to this time."
-        ),
-    ] = math.inf,
+    since: Annotated[float, _seconds(help="Only events and legs from this time.")] = -math.inf,
+    until: Annotated[float, _seconds(help="Only events and legs up to this time.")] = math.inf,
     grep: Annotated[
         list[str] | None,
         typer.Option(metavar="TEXT", help="Only events that contain this text; may be repeated."),

@@ -56,7 +56,9 @@ def test_stock_readers_decode_a_message_of_every_topic(tmp_path, start_s):
             special[topic]()
         else:
             stage.recorder.record(topic, cdr.encode(topic.codec.type_name, {}), stage.now_s)
-    assert {name for name, _, _ in read_with_all(stage.close())} == {topic.name for topic in wanted}
+    drawings = {f"/view/{name}" for name in ("arena", "views", "stop", "votes")}
+    found = {name for name, _, _ in read_with_all(stage.close())}
+    assert found == {topic.name for topic in wanted} | drawings
 
 
 def test_the_raw_camera_is_recorded_only_on_request(tmp_path):
@@ -286,3 +288,12 @@ def test_each_file_opened_alone_has_every_latched_topic(tmp_path):
     assert len(files) == 3
     for file in files:
         assert {name for name, _, _ in read_with_mcap(file)} >= {topic.name for topic in latched}
+
+
+def test_a_viewer_finds_the_arena_drawn_and_a_layout_that_is_none_is_still_recorded(tmp_path):
+    staged = StagedRun(tmp_path)
+    staged.begin()
+    no_face = cdr.encode(topics.ARENA.codec.type_name, {"obstacles": [{"face": "up"}]})
+    staged.recorder.record(topics.ARENA, no_face, staged.now_s)
+    names = [name for name, _, _ in read_files(staged.close())]
+    assert [names.count(n) for n in ("/planner/arena", "/view/arena", "/view/views")] == [2, 1, 1]

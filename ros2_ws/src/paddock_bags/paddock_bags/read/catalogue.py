@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paddock_bags.run_folder import CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, locked
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.text_file import parse_yaml, read_text
 
 
@@ -59,12 +59,10 @@ def _stats(folder: Path) -> Iterator[os.stat_result]:
 
 
 def read_run(folder: Path) -> Run:
-    try:
+    with naming(folder / RUN_INFO):
         info = parse_yaml(read_text(folder / RUN_INFO))
         if not isinstance(info, dict) or "format_version" not in info:
             raise InputError("it has no format_version")
-    except InputError as error:
-        raise InputError(f"{folder / RUN_INFO}: {error}") from error
     if str(version := info["format_version"]) != str(FORMAT_VERSION):
         raise NewerFormatError(
             f"{folder / RUN_INFO}: format_version is {version!r}; "

@@ -20,9 +20,17 @@ from paddock_core.settings.robot_yaml import dump_settings
 from paddock_core.signals import Level, Velocity
 from paddock_ros import topics
 from paddock_ros.channels import Delivery, Topic
+from paddock_telemetry import view_topics
+from paddock_telemetry.scene import Scene
 
 _LOG = logging.getLogger(__name__)
 _RUN_EVENTS = frozenset({topics.START, topics.RESULT, topics.RESET})
+# A viewer shows nothing of Paddock's own types, so their drawings are recorded beside them.
+_DRAWINGS = view_topics.ARENA, view_topics.VIEWS, view_topics.STOP, view_topics.VOTES
+_DRAWN = frozenset(
+    {topics.ARENA, topics.PLAN, topics.TASK2_STATE, topics.STOPS}
+    | {topics.OBSERVE, topics.OBSERVATION_DEBUG}
+)
 _WORTH_KEEPING: dict[Topic[Any], Callable[[Any], bool]] = {
     topics.START: lambda _: True,
     topics.RESULT: lambda _: True,
@@ -56,7 +64,8 @@ class Recorder:
         """A recorder that may run for weeks is `capped` to `recorder.max_gb`."""
         self._settings = settings
         self._announce = announce
-        self._topics = recorded_topics(settings, own_topics)
+        self._topics = *recorded_topics(settings, own_topics), *_DRAWINGS
+        self._scene = Scene(settings.vehicle)
         self._runs_dir = runs_path(settings).resolve()
         self._retention = Retention(self._runs_dir, settings.recorder.max_gb) if capped else None
         self._launch = {
@@ -110,6 +119,8 @@ class Recorder:
             self._latched[topic] = cdr_bytes, now_ns
         if self._bag:
             self._bag.write(topic, cdr_bytes, now_ns, now_ns)
+        if topic in _DRAWN:
+            self._draw(topic, cdr_bytes, now_s)
 
     def tick(self, now_s: float) -> None:
         if self._close_at_s is not None and now_s >= self._close_at_s:
@@ -167,6 +178,14 @@ class Recorder:
         target = topics.TARGET.codec.decode(data)
         photo = target.photo.removeprefix(f"{self._folder}/")
         return topics.TARGET.codec.encode(replace(target, photo=photo))
+
+    def _draw(self, topic: Topic[Any], data: bytes, now_s: float) -> None:
+        # Such as a face that is none. The message itself is recorded, and `bag-debug` names it.
+        with suppress(ValueError):
+            drawn = dict(self._scene.receive(topic, topic.codec.decode(data), now_s))
+            for view in _DRAWINGS:
+                if view in drawn:
+                    self.record(view, view.codec.encode(drawn[view]), now_s)
 
     def _follow_run(self, topic: Topic[Any], data: bytes, now_s: float) -> None:
         if topic is topics.START:

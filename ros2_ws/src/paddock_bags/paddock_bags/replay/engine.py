@@ -13,7 +13,7 @@ from paddock_bags.read.catalogue import read_run
 from paddock_bags.read.locate import Recording
 from paddock_bags.replay.difference import NOTHING, Difference, Findings, mismatch
 from paddock_control.controller import Controller
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.settings import Settings
 from paddock_missions.spec import build_mission
 from paddock_ros import journal, topics
@@ -120,11 +120,9 @@ class _Session:
     def _replica(self, page: Page, t: float) -> _Replica | None:
         name = page.component
         if page.number == 0:
-            try:
+            # The package of its mission or its tracker may not be installed here.
+            with naming(f"{name} cannot be replayed"):
                 self._replicas[name] = _Replica(name, self._settings)
-            # Such as a mission or a tracker whose package is not installed here.
-            except InputError as error:
-                raise InputError(f"{name} cannot be replayed: {error}") from error
         elif name not in self._replicas:
             self._drop(name, f"{name} is not replayed: its journal's beginning is missing")
         if replica := self._replicas[name]:
