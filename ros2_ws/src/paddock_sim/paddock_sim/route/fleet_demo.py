@@ -28,12 +28,9 @@ from paddock_fleet_protocol.vda5050.prefixes import Prefix
 from paddock_fleet_protocol.vda5050.wire import DOWN
 from paddock_missions.route.mission import Route
 from paddock_ros.bus import Bus
-from paddock_sim.route.demo_site import COURSES, LAP_M, demo_map
 from paddock_sim.route.kinematic_cart import PERIOD_S, KinematicCart
 from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 from paddock_sim.vehicle.receiver import start_pose
-
-__all__ = ["COURSES", "LAP_M", "Credentials", "DemoCart", "SimulatedCart", "demo_map", "run_carts"]
 
 
 @dataclass(frozen=True, slots=True)
