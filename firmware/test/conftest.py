@@ -7,6 +7,8 @@ import struct
 from pathlib import Path
 
 import pytest
+from board_bench import booted
+from fake_chip import FakeChip, build_for_host
 
 import paddock_sim.vehicle.firmware
 from paddock_core.settings.vehicle import Vehicle
@@ -106,3 +108,39 @@ def new_bench(sanitized_build):
 @pytest.fixture
 def bench(new_bench):
     return new_bench()
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return build_for_host(tmp_path_factory.mktemp("board"))
+
+
+@pytest.fixture(scope="module")
+def mirrored_library(tmp_path_factory):
+    """A car with every part the other way round, and no battery pin."""
+    return build_for_host(
+        tmp_path_factory.mktemp("mirrored"),
+        **dict.fromkeys(("left_motor_sign", "right_motor_sign", "left_encoder_sign"), -1),
+        gyro_sign=-1,
+        right_encoder_sign=1,
+        servo_left=200,
+        servo_centre=150,
+        servo_right=95,
+        battery_pin="none",
+        enable_level="low",
+    )
+
+
+@pytest.fixture
+def cold(library):
+    return FakeChip(library)
+
+
+@pytest.fixture
+def chip(cold):
+    return booted(cold)
+
+
+@pytest.fixture
+def mirrored(mirrored_library):
+    return booted(FakeChip(mirrored_library))

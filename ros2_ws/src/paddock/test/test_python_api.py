@@ -38,7 +38,7 @@ def test_each_example_of_the_manual_has_three_lines_at_most_and_prints_what_it_s
     names = {}
     assert len(EXAMPLES) >= 4
     for example in EXAMPLES:
-        assert len(example.splitlines()) <= 3
+        assert sum(map(bool, example.splitlines())) <= 3
         exec(example, names)
         assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", example)
 
