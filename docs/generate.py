@@ -21,6 +21,7 @@ from paddock_fleet_protocol import reference as fleet_protocol
 from paddock_fleet_server.api.app import make_app
 from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.carts import stop_states
+from paddock_fleet_server.domain.commands import command_states
 from paddock_ros import topics
 from paddock_ros.channels import Action, Topic
 
@@ -164,6 +165,10 @@ def routes() -> Iterator[str]:
         yield table("key, values, required, meaning", fields) or type_of(schema)
 
 
+def transitions(rows: Iterable[tuple[Sequence[str], str, str]]) -> str:
+    return table("from, event, to", ((code(*old), code(on), code(new)) for old, on, new in rows))
+
+
 def server() -> Iterator[str]:
     yield "## Limits"
     rows = (
@@ -173,8 +178,11 @@ def server() -> Iterator[str]:
     )
     yield table("`--set` key, default, range, meaning", rows)
     yield "## Stop states"
-    moves = ((code(*states), code(event), code(to)) for states, event, to in stop_states.ROWS)
-    yield table("`stop_state`, event, next `stop_state`", moves)
+    yield transitions(stop_states.ROWS)
+    yield "## Command states"
+    yield transitions(command_states.ROWS)
+    yield "### Also for a stop"
+    yield transitions(command_states.STOP_ROWS)
 
 
 def documents() -> dict[str, str]:
@@ -188,7 +196,7 @@ def documents() -> dict[str, str]:
         "reference/launch.md": page("Launch files", "`paddock_bringup/launch`", launch_files()),
         "reference/routes.md": page("HTTP routes", "the server's `/openapi.json`", routes()),
         "reference/server.md": page(
-            "Server limits and stop states", "`paddock_fleet_server/domain`", server()
+            "Server limits and states", "`paddock_fleet_server/domain`", server()
         ),
     }
 
