@@ -1,11 +1,11 @@
 """The manual's links resolve, and what it says of the code is what the code declares."""
 
 import ast
-import json
 import os
 import re
 import runpy
 import subprocess
+import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,6 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-import paddock
 from paddock_core.settings.change import DECLARATIONS
 from paddock_fleet_server.domain.carts import cart_states
 from paddock_fleet_server.domain.records import AlarmKind
@@ -149,12 +148,14 @@ def test_topic_of_ones_own_is_recorded_as_the_manual_says(tmp_path):
     (info := tmp_path / "hello-1.dist-info").mkdir()
     (info / "entry_points.txt").write_text("[paddock.missions]\nhello = hello:SPEC\n")
     path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
-    command, env = ["paddock", "sim", "hello", "--json"], os.environ | {"PYTHONPATH": path}
-    result = json.loads(subprocess.check_output(command, cwd=tmp_path, env=env))
-    run = paddock.open_run(tmp_path / result["run_dir"])
-    assert [json.loads(value["data"]) for _, value in run.messages("/greeting")] == [
-        {"text": "Hello"}
-    ]
+    script = """
+import paddock
+run = paddock.open_run(paddock.simulate("hello", record=True)["run_dir"])
+print([value for _, value in run.messages("/greeting")])
+"""
+    command, env = [sys.executable, "-c", script], os.environ | {"PYTHONPATH": path}
+    printed = subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
+    assert printed == "[{'text': 'Hello'}]\n"
 
 
 def command_lines(page):
