@@ -17,7 +17,8 @@ DOMAIN = {"ROS_DOMAIN_ID": "51"}
 NODE = """
 import time
 from sensor_msgs.msg import NavSatFix
-from paddock_ros import host, main, topics
+from paddock_ros import topics
+from paddock_ros.node import host, main
 
 def start(process):
     node, ages = process.node, []
@@ -35,6 +36,24 @@ def start(process):
 
 main.run("node", start)
 """
+# The serial bridge's own start, on a made-up board. It prints how old `/tf` is by the wall clock.
+BRIDGE = """
+import sys, time
+from paddock_ros import topics
+from paddock_ros.node import host, main
+from paddock_serial import node
+
+def open_port(process, bridge, port, *_, **__):
+    line = b"TLM:0.0,0.0,0.0,0.0,0.0,0.0\\n"
+    process.node.create_timer(0.025, lambda: bridge.feed(port.received, line))
+    tell = lambda tf: print(0, time.time() - tf.stamp_s, time.time(), flush=True)
+    host.subscribe(process.node, topics.TF, tell)
+
+main.Process.open_port = open_port
+sys.argv += ["--ros-args", "-p", "serial.stops_file:=none"]
+sys.argv += ["-p", "route.map_pose:=true", "-p", "route.map_from_tf:=true"]
+node.main()
+"""
 
 
 class Machine:
@@ -47,12 +66,12 @@ class Machine:
         draft.write_text(f"{ahead_s:+}\n")
         draft.replace(self._file)
 
-    def start(self):
+    def start(self, code=NODE):
         [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
         faked = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(self._file)}
         faked |= {"FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
         environment = os.environ | faked | DOMAIN
-        command = [sys.executable, "-c", NODE]
+        command = [sys.executable, "-c", code]
         node = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
         self._stack.enter_context(node)
         self._stack.callback(node.kill)
@@ -94,8 +113,9 @@ def test_another_user_with_a_read_only_dev_shm_takes_the_same_epoch(machine):
 
 
 @pytest.mark.parametrize("step_s", [DAY_S, -DAY_S])
-def test_after_a_step_timers_go_on_and_a_driver_s_stamps_are_still_fresh(machine, step_s):
-    node = machine.start()
+@pytest.mark.parametrize("code", [NODE, BRIDGE], ids=["a driver's fix", "our tf for a localiser"])
+def test_after_a_step_timers_go_on_and_others_stamps_agree_with_ours(machine, step_s, code):
+    node = machine.start(code)
     tick(node)
     machine.set_clock(step_s)
     while abs(tick(node)[2] - time.time()) < DAY_S / 2:

@@ -18,7 +18,8 @@ from paddock_core.settings.split import SplitSettings, peers
 
 CAR, LAPTOP, STRANGER = 1, 2, 3
 LISTENER = """
-from paddock_ros import host, main, topics
+from paddock_ros import topics
+from paddock_ros.node import host, main
 
 def start(process):
     host.subscribe(process.node, topics.TELEOP, lambda said: print(int(said.speed_mps), flush=True))

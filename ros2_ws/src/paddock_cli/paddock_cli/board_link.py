@@ -8,14 +8,14 @@ from typing import Any
 
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_core.signals import Health, Velocity
+from paddock_core.signals import Health
 from paddock_ros.bus import Bus
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component
 from paddock_ros.serial_device import SerialDevice
-from paddock_serial import protocol
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_serial.port_finder import PortFinder
+from paddock_serial.protocol import HALT_FRAME
 from paddock_serial.stops_file import load_stops, stops_path
 
 _STEP_S = 0.002
@@ -54,8 +54,7 @@ def run_on_bare_port(
 
     bus.subscribe(UART.send, device.write)
     bus.subscribe(UART.state, on_port)
-    halt = protocol.velocity_frame(Velocity(), settings.vehicle)
-    thread = threading.Thread(target=device.serve, args=(stop, halt))
+    thread = threading.Thread(target=device.serve, args=(stop, HALT_FRAME))
     try:
         thread.start()
         while not done():

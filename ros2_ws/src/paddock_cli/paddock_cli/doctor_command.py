@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
+from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -33,6 +35,8 @@ class Check(StrEnum):
     VERSIONS = "versions"
 
 
+# The module of `doctor` that has a check's function, `check_NAME`, if that is not `machine`.
+_MODULES = {Check.BOARD: "uart", Check.CAMERA: "vision", Check.MODEL: "vision"}
 _STYLES = {
     Verdict.OK: "green",
     Verdict.WARN: "yellow",
@@ -65,23 +69,17 @@ def doctor(
     """Say what is missing or wrong here, and what to do. Exits with 1 if a check fails."""
     settings, about_settings = check_settings(config, changes or [], profile)
     wanted = {*(only or ()), Check.BOARD} if wheels_up else set(only or Check)
-    findings: list[Finding] = []
     if ask is None:
         ask = not as_json and sys.stdin.isatty() and notices.is_terminal
     viewer = _Terminal(settings) if ask else None
-
-    def note(finding: Finding) -> None:
+    findings: list[Finding] = []
+    checks = (_run(check, settings, viewer) for check in Check if check in wanted)
+    # Each check is a generator, so the last one sees the findings before it.
+    last = _wheels_up(settings, findings) if wheels_up else ()
+    for finding in chain(about_settings, check_start(settings), *checks, last):
         findings.append(finding)
         if not as_json:
             _show(finding)
-
-    for finding in (*about_settings, *check_start(settings)):
-        note(finding)
-    for check in Check:
-        for finding in _run(check, settings, viewer) if check in wanted else ():
-            note(finding)
-    for finding in _wheels_up(settings, findings) if wheels_up else ():
-        note(finding)
     counts = Counter(finding.verdict for finding in findings)
     if as_json:
         print(json.dumps({"ok": not counts[Verdict.FAIL], "findings": [*map(asdict, findings)]}))
@@ -92,39 +90,15 @@ def doctor(
 
 def _run(check: Check, settings: Settings, viewer: "_Terminal | None") -> Iterator[Finding]:
     try:
-        yield from _findings(check, settings, viewer)
+        # Imported here, so that a library that is missing fails only the checks that need it.
+        module = import_module(f"paddock_cli.doctor.{_MODULES.get(check, 'machine')}")
+        arguments = (settings, viewer) if check is Check.CAMERA else (settings,)
+        yield from getattr(module, f"check_{check}")(*arguments)
     except ImportError as error:
         yield fail(check, f"a library does not load: {error}", "Install Paddock again.")
     except Exception as error:  # Whatever one check meets, the others must run.
         advice = "Look at the settings of this part."
         yield fail(check, f"the check could not run: {error}", advice)
-
-
-def _findings(check: Check, settings: Settings, viewer: "_Terminal | None") -> Iterator[Finding]:
-    # Imported here, so that a library that is missing fails only the checks that need it.
-    from paddock_cli.doctor import machine
-
-    match check:
-        case Check.BOARD:
-            from paddock_cli.doctor.uart import check_board
-
-            return check_board(settings)
-        case Check.CAMERA | Check.MODEL:
-            from paddock_cli.doctor.vision import check_camera, check_model
-
-            return (
-                check_camera(settings, viewer) if check is Check.CAMERA else check_model(settings)
-            )
-        case Check.TABLET:
-            return machine.check_tablet(settings)
-        case Check.RUNS:
-            return machine.check_runs(settings)
-        case Check.ROS:
-            return machine.check_ros(settings)
-        case Check.BROKER:
-            return machine.check_broker(settings)
-        case Check.VERSIONS:
-            return machine.check_versions()
 
 
 def _wheels_up(settings: Settings, earlier: list[Finding]) -> Iterator[Finding]:
@@ -155,9 +129,7 @@ class _Terminal:
 
     def ask(self, question: str, answers: tuple[str, ...]) -> str:
         while True:
-            notices.print(
-                question, f"[{'/'.join(answers)}]" if answers else "[Enter starts]", end=" "
-            )
+            notices.print(question, f"[{'/'.join(answers) or 'Enter starts'}]", end=" ")
             if not (line := sys.stdin.readline()):
                 raise InputError("this check needs a person's answers, and the input ended")
             if not answers:

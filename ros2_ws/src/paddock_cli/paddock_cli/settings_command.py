@@ -24,6 +24,7 @@ scripts/run paddock sim task1 ARENA --config my-robot.yaml --set planner.vantage
 scripts/run paddock settings --profile cart > my-cart.yaml
 ```
 """
+_COLUMNS = "| name | default | range | meaning |\n| --- | --- | --- | --- |"
 
 
 def show(
@@ -42,13 +43,7 @@ def show(
 def reference_page() -> str:
     lines = [_HEAD.rstrip()]
     for section, names in groupby(DECLARATIONS, lambda name: name.split(".")[0]):
-        lines += [
-            "",
-            f"## {section}",
-            "",
-            "| name | default | range | meaning |",
-            "| --- " * 4 + "|",
-        ]
+        lines += ["", f"## {section}", "", _COLUMNS]
         for name in names:
             entry = DECLARATIONS[name]
             default = f"`{yaml_value(entry.default)}` {entry.unit}".strip()

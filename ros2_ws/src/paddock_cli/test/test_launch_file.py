@@ -5,7 +5,7 @@ import pytest
 
 from paddock_cli.launch.launch_file import find_launch_file, read_launch_file
 from paddock_cli.launch.nodes import Nodes
-from paddock_cli.launch.substitutions import expand
+from paddock_cli.launch.scope import Scope
 from paddock_cli.options import SHIPPED_CONFIG
 from paddock_core.errors import InputError
 
@@ -131,7 +131,8 @@ def test_an_argument_stays_text():
         'sim.arena:="my \\"arenas\\"/$(var seed): 1.json"'
         in nodes("sim", arena=odd)["world"].command
     )
-    assert expand("$(equals $(var a) $(var b))", {"a": "x y)", "b": "x y)"}, None) == "true"
+    scope = Scope(variables={"a": "x y)", "b": "x y)"})
+    assert scope.text("$(equals $(var a) $(var b))") == "true"
 
 
 def test_the_raw_camera_is_recorded_only_on_request():
@@ -205,3 +206,11 @@ def test_bad_settings_are_refused_before_ros2_launch_takes_over(paddock, monkeyp
     assert "wheelbase_mm" in refusal.err
     assert paddock("launch", "task1", f"config:={SHIPPED_CONFIG}").status == 0
     assert handed_over[0][:2] == ["/opt/ros2", "launch"]
+
+
+def test_an_inline_setting_is_not_judged_against_another_vehicles_defaults(tmp_path):
+    (file := tmp_path / "own.launch.yaml").write_text(
+        "launch: [{node: {pkg: paddock_sim, exec: world,"
+        " param: [{name: vehicle.tail_m, value: 0.4}]}}]"
+    )
+    assert "vehicle.tail_m:=0.4" in nodes(str(file))["world"].command

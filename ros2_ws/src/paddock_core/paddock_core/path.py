@@ -79,12 +79,7 @@ class DrivePath:
         for arc in arcs:
             origin = points[-1].pose
             steps = math.ceil(abs(arc.length_m) / step_m)
-            points += [
-                Waypoint(
-                    origin.advance(arc.length_m * step / steps, arc.curvature),
-                    arc.gear,
-                    arc.curvature,
-                )
-                for step in range(1, steps + 1)
-            ]
+            for step in range(1, steps + 1):
+                pose = origin.advance(arc.length_m * step / steps, arc.curvature)
+                points.append(Waypoint(pose, arc.gear, arc.curvature))
         return points

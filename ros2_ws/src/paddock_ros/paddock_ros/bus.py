@@ -44,6 +44,9 @@ class Bus:
         for channel in component.inputs:
             self.subscribe(channel, partial(self._hand_to, component, channel))
 
+    def has_speaker(self, channel: Channel[Any]) -> bool:
+        return any(channel in component.outputs for component in self._ticks_due_s)
+
     def subscribe(self, channel: Channel[T], handler: Callable[[T], None]) -> None:
         self._handlers[channel].append(handler)
 

@@ -1,7 +1,7 @@
 """The kinds of channel on which components hear and speak."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from types import GenericAlias
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -58,29 +58,25 @@ class Delivery(Enum):
         self.reliable = reliable
 
 
+@dataclass(eq=False, repr=False)
 class Topic(Channel[T]):
     """Paddock's nodes listen on `source`. Where that is not `name`, other nodes can only read.
 
     A topic `from_driver` is stamped by the wall clock, which may be set while the nodes run.
     """
 
-    def __init__(
-        self,
-        name: str,
-        codec: Codec[T],
-        delivery: Delivery,
-        meaning: str,
-        *,
-        source: str = "",
-        from_driver: bool = False,
-    ) -> None:
-        super().__init__(f"/{name.removeprefix('/')}")
-        self.codec = codec
-        self.value_type = codec.value_type
-        self.delivery = delivery
-        self.meaning = meaning
-        self.source = source or self.name
-        self.from_driver = from_driver
+    name: str
+    codec: Codec[T]
+    delivery: Delivery
+    meaning: str
+    _: KW_ONLY
+    source: str = ""
+    from_driver: bool = False
+
+    def __post_init__(self) -> None:
+        self.name = f"/{self.name.removeprefix('/')}"
+        self.source = self.source or self.name
+        self.value_type = self.codec.value_type
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,46 +100,33 @@ def _calls(name: str, codec: Codec[T]) -> Channel[Call[T]]:
     return Channel[Call[T]](name).of(GenericAlias(Call, codec.value_type))
 
 
+@dataclass(eq=False)
 class Service(Generic[RequestT, ReplyT]):
     """Whoever listens to `request` is the server, and whoever speaks on it is a client."""
 
-    def __init__(
-        self,
-        name: str,
-        type_name: str,
-        request: Codec[RequestT],
-        reply: Codec[ReplyT],
-        meaning: str,
-    ) -> None:
-        self.name = name
-        self.type_name = type_name
-        self.meaning = meaning
-        self.request_codec = request
-        self.reply_codec = reply
+    name: str
+    type_name: str
+    request_codec: Codec[RequestT]
+    reply_codec: Codec[ReplyT]
+    meaning: str
+
+    def __post_init__(self) -> None:
         self.request = Requests(self)
-        self.reply = _calls(f"{name}:reply", reply)
+        self.reply = _calls(f"{self.name}:reply", self.reply_codec)
 
 
+@dataclass(eq=False, kw_only=True)
 class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
     """A service that takes long: it reports progress, and can be cancelled.
 
     `aborted` makes the reply for a goal that ended with none, from the reason.
     """
 
-    def __init__(
-        self,
-        name: str,
-        type_name: str,
-        request: Codec[RequestT],
-        reply: Codec[ReplyT],
-        feedback: Codec[FeedbackT],
-        meaning: str,
-        succeeded: Callable[[ReplyT], bool],
-        aborted: Callable[[str], ReplyT],
-    ) -> None:
-        super().__init__(name, type_name, request, reply, meaning)
-        self.succeeded = succeeded
-        self.aborted = aborted
-        self.feedback_codec = feedback
-        self.feedback = _calls(f"{name}:feedback", feedback)
-        self.cancel = Channel[Call[None]](f"{name}:cancel")
+    feedback_codec: Codec[FeedbackT]
+    succeeded: Callable[[ReplyT], bool]
+    aborted: Callable[[str], ReplyT]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.feedback = _calls(f"{self.name}:feedback", self.feedback_codec)
+        self.cancel = Channel[Call[None]](f"{self.name}:cancel")

@@ -3,7 +3,7 @@
 Hosts add these topics, so no component spends time on them, and no journal holds them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -48,7 +48,7 @@ _PARTS: dict[Topic[Any], tuple[str, Condition]] = {
     topics.LAPTOP_PERCEPTION: ("laptop's perception", Condition.WARN),
     topics.LAPTOP_PLANNER: ("laptop's planner", Condition.WARN),
 }
-_ON_EVERY_VEHICLE = topics.SERIAL_LINK, topics.MOTION_HEALTH
+_ESSENTIAL: tuple[Topic[Any], ...] = topics.SERIAL_LINK, topics.MOTION_HEALTH
 
 
 def as_path(source: Channel[Any], value: Any, now_s: float) -> StampedPath:
@@ -57,19 +57,22 @@ def as_path(source: Channel[Any], value: Any, now_s: float) -> StampedPath:
         [leg.path for leg in value.legs] if source is topics.PLAN else [value.value.path]
     )
     step_m = max(_STEP_M, sum(piece.length_m for piece in pieces) / _STEPS)
-    poses = tuple(point.pose for piece in pieces for point in piece.waypoints(step_m))
+    try:
+        poses = tuple(point.pose for piece in pieces for point in piece.waypoints(step_m))
+    except ValueError:
+        poses = ()  # not finite: the controller refuses it, and says why
     return StampedPath(stamp_s=now_s, poses=poses)
 
 
 class HealthMonitor(Component):
-    """Publishes `/diagnostics` as REP 107 has it. A part is listed once it has been heard."""
+    """Publishes `/diagnostics` as REP 107 has it, for the parts that are `expected` or heard."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, expected: Iterable[Topic[Any]] = _ESSENTIAL) -> None:
         super().__init__("health_monitor", 1.0, [topics.DIAGNOSTICS])
-        self._hardware_id = settings.fleet.cart or "paddock"
+        self._hardware_id = settings.fleet.cart or "vehicle"
         self._heard: dict[Topic[Any], tuple[Health | SerialLink, float]] = {}
         self._faults: dict[Topic[Any], str] = {}
-        self._gone = set[Topic[Any]](_ON_EVERY_VEHICLE)
+        self._gone = set(expected)
         for topic in _PARTS:
             self.listen(topic, partial(self._hear, topic))
         self.listen(UNPUBLISHED, self._on_unpublished)
@@ -115,4 +118,5 @@ def derive_on(bus: Bus, settings: Settings) -> None:
 
     for source in PATHS:
         bus.subscribe(source, partial(show, source))
-    bus.add(HealthMonitor(settings))
+    # A kinematic body has no motor board to miss.
+    bus.add(HealthMonitor(settings, filter(bus.has_speaker, _ESSENTIAL)))

@@ -103,25 +103,18 @@ class StepMaker:
         return b"" if isinstance(value, bytes) else value
 
 
-class _Journal:
-    def __init__(self, component: Component) -> None:
-        self._page = Page(FORMAT_VERSION, component.name, component.period_s, 0, [])
-        self._maker = StepMaker()
+def journalled(component: _ComponentT) -> _ComponentT:
+    """Have a component, which has not yet run, publish its journal."""
+    page, maker = Page(FORMAT_VERSION, component.name, component.period_s, 0, []), StepMaker()
 
-    def note(
-        self, channel: Channel[Any] | None, value: Any, now_s: float, outputs: list[Message]
-    ) -> None:
-        page = self._page
-        page.steps.append(self._maker.step(channel, value, now_s, outputs))
+    def note(channel: Channel[Any] | None, value: Any, now_s: float, said: list[Message]) -> None:
+        page.steps.append(maker.step(channel, value, now_s, said))
         if channel is None and now_s - page.steps[0].now_s >= PAGE_S:
             # A value that cannot be packed costs its page, and the replay names that gap.
             with suppress(OverflowError, UnicodeError):
-                outputs.append(Message(topics.JOURNAL, pack(page)))
+                said.append(Message(topics.JOURNAL, pack(page)))
             page.number, page.steps = page.number + 1, []
 
-
-def journalled(component: _ComponentT) -> _ComponentT:
-    """Have a component, which has not yet run, publish its journal."""
     component.outputs |= {topics.JOURNAL}
-    component.step_hook = _Journal(component).note
+    component.step_hook = note
     return component

@@ -33,8 +33,8 @@ def _time(stamp_s: float) -> Fields:
     return {"sec": sec, "nanosec": microsec * 1000}
 
 
-def _seconds(time: Any) -> float:
-    return float(time.sec + time.nanosec / 1e9)
+def _stamp_s(header: Any) -> float:
+    return float(header.stamp.sec + header.stamp.nanosec / 1e9)
 
 
 def _header(stamp_s: float, frame: str) -> Fields:
@@ -52,8 +52,13 @@ def _yaw(turn: Any) -> float:
     return math.atan2(2 * turn.w * turn.z, turn.w**2 - turn.z**2)
 
 
+def _known_yaw(turn: Any) -> float:
+    """NaN for a quaternion that was never filled in, which would else read as 0."""
+    return _yaw(turn) if 0.5 < math.hypot(turn.w, turn.z) < 1.5 else math.nan
+
+
 def _read_pose(place: Any, turn: Any) -> Pose:
-    return Pose(place.x, place.y, _yaw(turn))
+    return Pose(place.x, place.y, _known_yaw(turn))
 
 
 def _transform(stamp_s: float, parent: str, child: str, transform: Fields) -> Fields:
@@ -76,10 +81,9 @@ def _read_transforms(message: Any) -> Transforms:
     stamp_s, poses = 0.0, dict[tuple[str, str], Pose]()
     for each in message.transforms:
         link = each.header.frame_id.removeprefix("/"), each.child_frame_id.removeprefix("/")
-        place = each.transform.translation
-        poses[link] = Pose(place.x, place.y, _known_yaw(each.transform.rotation))
+        poses[link] = _read_pose(each.transform.translation, each.transform.rotation)
         if link == (MAP, ODOM) or (MAP, ODOM) not in poses:
-            stamp_s = _seconds(each.header.stamp)
+            stamp_s = _stamp_s(each.header)
     return Transforms(stamp_s, poses.get((MAP, ODOM)), poses.get((ODOM, BASE)))
 
 
@@ -112,15 +116,15 @@ def _path(path: StampedPath) -> Fields:
 
 
 def _read_path(message: Any) -> StampedPath:
-    poses = tuple(_read_map_pose(each).pose for each in message.poses)
-    return StampedPath(stamp_s=_seconds(message.header.stamp), poses=poses)
+    poses = tuple(MAP_POSE.from_message(each).pose for each in message.poses)
+    return StampedPath(stamp_s=_stamp_s(message.header), poses=poses)
 
 
 def _read_frame(message: Any) -> Frame:
     if message.encoding != "bgr8":
         raise ValueError(f"the encoding is {message.encoding!r}, not bgr8")
     pixels = np.asarray(message.data).reshape(message.height, message.width, 3)
-    return Frame(_seconds(message.header.stamp), pixels)
+    return Frame(_stamp_s(message.header), pixels)
 
 
 def _camera_info(lens: Intrinsics) -> Fields:
@@ -157,7 +161,7 @@ def _nav_sat_fix(fix: Fix) -> Fields:
 def _read_fix(message: Any) -> Fix:
     lat, lon = message.latitude, message.longitude
     fixed = message.status.status >= 0 and abs(lat) <= 90 and abs(lon) <= 180
-    return Fix(_seconds(message.header.stamp), (lat, lon) if fixed else None, _deviation_m(message))
+    return Fix(_stamp_s(message.header), (lat, lon) if fixed else None, _deviation_m(message))
 
 
 def _deviation_m(message: Any) -> float | None:
@@ -166,20 +170,6 @@ def _deviation_m(message: Any) -> float | None:
     if all(variance >= 0 for variance in variances):
         return math.sqrt(max(variances)) or None
     return math.inf if message.position_covariance_type else None
-
-
-def _known_yaw(turn: Any) -> float:
-    """NaN for a quaternion that was never filled in, which would else read as 0."""
-    return _yaw(turn) if 0.5 < math.hypot(turn.w, turn.z) < 1.5 else math.nan
-
-
-def _read_map_pose(message: Any) -> StampedPose:
-    place, yaw = message.pose.position, _known_yaw(message.pose.orientation)
-    return StampedPose(_seconds(message.header.stamp), Pose(place.x, place.y, yaw))
-
-
-def _read_heading(message: Any) -> Heading:
-    return Heading(_seconds(message.header.stamp), _finite(_known_yaw(message.quaternion)))
 
 
 def _laser_scan(scan: Scan) -> Fields:
@@ -200,7 +190,7 @@ def _read_scan(message: Any) -> Scan:
     given = np.asarray(message.ranges, float)
     too_near, failed = given == -math.inf, given < max(message.range_min, 0.0)
     ranges_m = np.select([too_near, failed, given > message.range_max], [0, np.nan, np.inf], given)
-    stamp_s = _seconds(message.header.stamp)
+    stamp_s = _stamp_s(message.header)
     return Scan(stamp_s, message.angle_min, message.angle_increment, message.range_max, ranges_m)
 
 
@@ -218,7 +208,7 @@ def range_codec(frame: str, infrared: bool) -> Codec[Range]:
             "range": math.inf if v.distance_m is None else v.distance_m,
             **sensor,
         },
-        lambda m: Range(_seconds(m.header.stamp), _finite(m.range)),
+        lambda m: Range(_stamp_s(m.header), _finite(m.range)),
     )
 
 
@@ -238,7 +228,7 @@ HEADING = Codec[Heading](
         "header": _header(v.stamp_s, BASE),
         "quaternion": {} if v.yaw is None else _pose(Pose(yaw=v.yaw))["orientation"],
     },
-    _read_heading,
+    lambda m: Heading(_stamp_s(m.header), _finite(_known_yaw(m.quaternion))),
 )
 TWIST = Codec[Velocity](
     "geometry_msgs/msg/Twist",
@@ -248,7 +238,7 @@ TWIST = Codec[Velocity](
 MAP_POSE = Codec[StampedPose](
     "geometry_msgs/msg/PoseStamped",
     lambda v: {"header": _header(v.stamp_s, MAP), "pose": _pose(v.pose)},
-    _read_map_pose,
+    lambda m: StampedPose(_stamp_s(m.header), _read_pose(m.pose.position, m.pose.orientation)),
 )
 ODOMETRY = Codec[Odometry](
     "nav_msgs/msg/Odometry",
@@ -259,8 +249,8 @@ ODOMETRY = Codec[Odometry](
         "twist": {"twist": TWIST.to_fields(v.velocity)},
     },
     lambda m: Odometry(
-        _seconds(m.header.stamp),
-        _read_pose(m.pose.pose.position, m.pose.pose.orientation),
+        _stamp_s(m.header),
+        Pose(m.pose.pose.position.x, m.pose.pose.position.y, _yaw(m.pose.pose.orientation)),
         TWIST.from_message(m.twist.twist),
     ),
 )
@@ -275,7 +265,7 @@ _STATUS = mirror(Diagnostic)
 DIAGNOSTICS = Codec[Diagnostics](
     "diagnostic_msgs/msg/DiagnosticArray",
     lambda v: {"header": _header(v.stamp_s, ""), "status": map(_STATUS.to_fields, v.statuses)},
-    lambda m: Diagnostics(_seconds(m.header.stamp), tuple(map(_STATUS.from_message, m.status))),
+    lambda m: Diagnostics(_stamp_s(m.header), tuple(map(_STATUS.from_message, m.status))),
 )
 BATTERY = Codec[Battery](
     "sensor_msgs/msg/BatteryState",
@@ -288,7 +278,7 @@ BATTERY = Codec[Battery](
             math.nan,
         ),
     },
-    lambda m: Battery(_seconds(m.header.stamp), _finite(m.voltage)),
+    lambda m: Battery(_stamp_s(m.header), _finite(m.voltage)),
 )
 IMAGE = Codec[Frame](
     "sensor_msgs/msg/Image",
@@ -309,7 +299,7 @@ JPEG = Codec[Photo](
         "format": "jpeg",
         "data": np.frombuffer(v.jpeg, np.uint8),
     },
-    lambda m: Photo(_seconds(m.header.stamp), bytes(m.data)),
+    lambda m: Photo(_stamp_s(m.header), bytes(m.data)),
 )
 CAMERA_INFO = Codec[Intrinsics](
     "sensor_msgs/msg/CameraInfo",
@@ -319,5 +309,5 @@ CAMERA_INFO = Codec[Intrinsics](
 LOG = Codec[LogLine](
     "rcl_interfaces/msg/Log",
     lambda v: {"stamp": _time(v.stamp_s), "level": v.level.value, "name": v.source, "msg": v.text},
-    lambda m: LogLine(_seconds(m.stamp), Level(m.level), m.name, m.msg),
+    lambda m: LogLine(_stamp_s(m), Level(m.level), m.name, m.msg),
 )

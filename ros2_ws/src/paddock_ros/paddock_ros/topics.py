@@ -1,5 +1,6 @@
 """The one table of topics, services and actions, with their types and quality of service."""
 
+from dataclasses import replace
 from typing import Any
 
 from paddock_core import mission, motion, signals
@@ -112,9 +113,9 @@ ROSOUT = Topic("/rosout", standard.LOG, Delivery.BACKLOG, "Log lines.")
 FOLLOW_PATH = Action(
     "/follow_path", "paddock_interfaces/action/FollowPath",
     mirror(motion.PathGoal, "FollowPath_Goal"), mirror(motion.MotionResult, "FollowPath_Result"),
-    mirror(motion.PathFeedback, "FollowPath_Feedback"), "Drives a path of arcs.",
-    lambda result: result.status is motion.MotionStatus.SUCCEEDED,
-    lambda reason: motion.MotionResult(motion.MotionStatus.ABORTED, reason),
+    "Drives a path of arcs.", feedback_codec=mirror(motion.PathFeedback, "FollowPath_Feedback"),
+    succeeded=lambda result: result.status is motion.MotionStatus.SUCCEEDED,
+    aborted=lambda reason: motion.MotionResult(motion.MotionStatus.ABORTED, reason),
 )
 EXECUTE_MOVES = Service(
     "/execute_moves", "paddock_interfaces/srv/ExecuteMoves",
@@ -131,8 +132,8 @@ PLAN_LEG = Service(
     mirror(plan.LegRequest, "PlanLeg_Request"), mirror(plan.LegReply, "PlanLeg_Response"),
     "Plans one leg again from the live pose.",
 )
-LAPTOP_TOUR = Service("/split/plan_tour", PLAN_TOUR.type_name, PLAN_TOUR.request_codec, PLAN_TOUR.reply_codec, "The laptop makes a plan.")
-LAPTOP_LEG = Service("/split/plan_leg", PLAN_LEG.type_name, PLAN_LEG.request_codec, PLAN_LEG.reply_codec, "The laptop plans a leg.")
+LAPTOP_TOUR = replace(PLAN_TOUR, name="/split/plan_tour", meaning="The laptop makes a plan.")
+LAPTOP_LEG = replace(PLAN_LEG, name="/split/plan_leg", meaning="The laptop plans a leg.")
 # fmt: on
 
 TOPICS: tuple[Topic[Any], ...] = tuple(

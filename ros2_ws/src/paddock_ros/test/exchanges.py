@@ -3,6 +3,7 @@
 Paddock's interfaces are not built for Kilted, so there the same values travel in ROS's own types.
 """
 
+from dataclasses import replace
 from importlib.util import find_spec
 from types import SimpleNamespace
 
@@ -11,7 +12,7 @@ from rclpy.serialization import serialize_message
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionResult, MotionStatus, Moves, MovesResult, PathGoal
 from paddock_core.path import DrivePath
-from paddock_ros.channels import Action, Service
+from paddock_ros.channels import Service
 from paddock_ros.topics import EXECUTE_MOVES, FOLLOW_PATH
 
 MOVES, GOAL = Moves(()), PathGoal(DrivePath(Pose()))
@@ -41,11 +42,16 @@ def _in_test_msgs():
     )
     goal = _codec(lambda _: Fibonacci.Goal(), lambda _: GOAL)
     feedback = _codec(lambda _: Fibonacci.Feedback(), lambda _: None)
-    parts = goal, _codec(write_result, read_result), feedback
-    rules = FOLLOW_PATH.succeeded, FOLLOW_PATH.aborted
+    result = _codec(write_result, read_result)
     return (
         Service(EXECUTE_MOVES.name, "test_msgs/srv/BasicTypes", request, reply, ""),
-        Action(FOLLOW_PATH.name, "test_msgs/action/Fibonacci", *parts, "", *rules),
+        replace(
+            FOLLOW_PATH,
+            type_name="test_msgs/action/Fibonacci",
+            request_codec=goal,
+            reply_codec=result,
+            feedback_codec=feedback,
+        ),
     )
 
 

@@ -1,10 +1,17 @@
+import math
+
 import pytest
 
+from paddock_core.geometry import Pose
+from paddock_core.motion import PathGoal
+from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.signals import Condition, Health, KeyValue, SerialLink, Stop, Stops
 from paddock_ros import topics
 from paddock_ros.bus import Bus
-from paddock_ros.derived import UNPUBLISHED, HealthMonitor
+from paddock_ros.channels import Call
+from paddock_ros.component import Component
+from paddock_ros.derived import UNPUBLISHED, HealthMonitor, as_path, derive_on
 
 
 @pytest.fixture
@@ -46,3 +53,14 @@ def test_a_fault_between_two_reports_shows_once(bus):
     bus.publish(topics.CAMERA_HEALTH, Health(False, "frozen"))
     bus.publish(topics.CAMERA_HEALTH, Health(True))
     assert [report(bus)["camera"].message for _ in range(2)] == ["frozen", "OK"]
+
+
+def test_a_simulated_body_with_no_motor_board_does_not_miss_one():
+    derive_on(bus := Bus([Component("controller", 1.0, [topics.MOTION_HEALTH])]), Settings())
+    assert list(report(bus)) == ["controller"]
+
+
+@pytest.mark.parametrize("arc", [Arc(math.nan), Arc(math.inf), Arc(1.0, math.inf)])
+def test_a_goal_that_is_not_finite_is_drawn_empty_and_does_not_end_its_node(arc):
+    goal = Call("1", PathGoal(DrivePath(Pose(), (arc,))))
+    assert as_path(topics.FOLLOW_PATH.request, goal, 0.0).poses == ()

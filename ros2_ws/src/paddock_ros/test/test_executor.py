@@ -83,7 +83,7 @@ def test_an_inbox_keeps_every_latched_value_with_its_time_until_it_is_emptied(no
     inbox.empty()
     assert [text for text, _ in heard] == ["a", "b"]
     assert before_s - 0.001 < heard[0][1] <= heard[1][1] < after_s + 0.001
-    inbox.remove(topics.RUN_FOLDER)
+    inbox.keep_to(set())
     say("c")
     inbox.empty()
     assert len(heard) == 2

@@ -13,6 +13,7 @@ from paddock_serial.flashed import Flashed
 
 STOP_FRAME = b"Q\0\0\0\0"
 RELEASE_FRAME = b"R\0\0\0\0"
+HALT_FRAME = b"V\0\0\0\0"
 TELEMETRY_PERIOD_S = 0.025
 MAX_LINE_BYTES = 128
 
@@ -80,7 +81,7 @@ def velocity_frame(velocity: Velocity, vehicle: Vehicle) -> bytes:
     top_mps = vehicle.top_speed_mps
     speed_mm_s = round(clamp(velocity.speed_mps, -top_mps, top_mps) * 1000)
     if not speed_mm_s:
-        return struct.pack("<chh", b"V", 0, 0)
+        return HALT_FRAME
     lock = vehicle.max_curvature
     curvature = clamp(velocity.yaw_rate_rps / velocity.speed_mps, -lock, lock)
     yaw_mrad_s = speed_mm_s * curvature * vehicle.min_radius_m / vehicle.command_radius_m

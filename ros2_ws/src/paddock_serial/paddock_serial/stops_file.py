@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import msgspec
+
 from paddock_core.disk import sync, write_whole
 from paddock_core.errors import InputError
 from paddock_core.settings.devices import AUTO, SerialSettings
@@ -45,7 +47,7 @@ def load_stops(path: Path | None) -> Stops:
             return _parse(read_text(path))
         if not os.access(folder := _nearest_folder(path), os.W_OK | os.X_OK) or folder.is_file():
             raise InputError(f"{folder} cannot be written; change serial.stops_file")
-    except (InputError, OSError) as error:
+    except (InputError, OSError, msgspec.ValidationError) as error:
         return Stops((Stop(_DOUBT, f"an earlier stop may be lost ({path}: {error}); send RESET"),))
     return Stops()
 
@@ -79,12 +81,5 @@ def _nearest_folder(path: Path) -> Path:
 def _parse(text: str) -> Stops:
     match parse_json(text):
         case {"paddock_stops": version, "stops": list(stops)} if version == FORMAT_VERSION:
-            return Stops(tuple(map(_stop, stops)))
+            return Stops(msgspec.convert(stops, tuple[Stop, ...]))
     raise InputError(f"not a file of stops of format {FORMAT_VERSION}")
-
-
-def _stop(entry: object) -> Stop:
-    match entry:
-        case {"source": str(source), "reason": str(reason)}:
-            return Stop(source, reason)
-    raise InputError("each stop needs a source and a reason")

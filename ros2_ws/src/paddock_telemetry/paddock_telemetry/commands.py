@@ -10,7 +10,7 @@ from rosbags.serde import SerdeError
 
 from paddock_core.errors import InputError
 from paddock_core.lines import printable
-from paddock_core.signals import Stop, Velocity
+from paddock_core.signals import Stop
 from paddock_ros import topics
 from paddock_ros.channels import Message, Topic
 from paddock_telemetry.access import Access
@@ -56,6 +56,9 @@ class _Twist(msgspec.Struct, forbid_unknown_fields=True):
     angular: _Vector = msgspec.field(default_factory=_Vector)
 
 
+_JSON: dict[Topic[Any], type] = {topics.ESTOP: _Stop, topics.TELEOP: _Twist}
+
+
 def require_control(access: Access) -> None:
     if access is not Access.CONTROL:
         text = (
@@ -77,8 +80,12 @@ class Gate:
             raise RefusedError(Cause.NOT_ALLOWED, text)
         if topic is not topics.ESTOP:
             require_control(access)
-        if int(now_s) != self._second or topic is topics.RESET:
-            self._forget(int(now_s))
+        if int(now_s) != self._second:
+            self._second = int(now_s)
+            self._admitted.clear()
+        if topic is topics.RESET:
+            # Only a stop that repeats a latched one may ever be too many.
+            self._admitted[topics.ESTOP] = 0
         if self._admitted[topic] >= MAX_PER_SECOND:
             raise RefusedError(Cause.TOO_OFTEN, f"the limit is {MAX_PER_SECOND} a second")
         self._admitted[topic] += 1
@@ -90,13 +97,6 @@ class Gate:
             reason = _read(topic, encoding, data).reason
         return Message(topic, Stop(SOURCE, printable(reason).strip() or _NO_REASON))
 
-    def _forget(self, second: int) -> None:
-        # Only a stop that repeats a latched one may ever be too many.
-        self._admitted[topics.ESTOP] = 0
-        if second != self._second:
-            self._second = second
-            self._admitted.clear()
-
 
 def _read(topic: Topic[Any], encoding: str, data: bytes) -> Any:
     if len(data) > MAX_BYTES:
@@ -104,16 +104,10 @@ def _read(topic: Topic[Any], encoding: str, data: bytes) -> Any:
     if encoding not in ENCODINGS:
         raise RefusedError(Cause.UNREADABLE, f"its encoding is not {' or '.join(ENCODINGS)}")
     try:
-        return topic.codec.decode(data) if encoding == "cdr" else _from_json(topic, data)
+        if encoding == "cdr":
+            return topic.codec.decode(data)
+        message = msgspec.json.decode(data, type=_JSON.get(topic, _Empty))
+        return message if topic is topics.ESTOP else topic.codec.from_message(message)
     except (ValueError, SerdeError, msgspec.DecodeError) as error:
         text = f"it is no {topic.codec.type_name} in {encoding}: {error}"
         raise RefusedError(Cause.UNREADABLE, text) from error
-
-
-def _from_json(topic: Topic[Any], data: bytes) -> _Stop | Velocity | None:
-    if topic is topics.ESTOP:
-        return msgspec.json.decode(data, type=_Stop)
-    if topic is topics.TELEOP:
-        return topics.TELEOP.codec.from_message(msgspec.json.decode(data, type=_Twist))
-    msgspec.json.decode(data, type=_Empty)
-    return None

@@ -196,7 +196,7 @@
       broker: ""                      # mqtt://HOST:PORT or mqtts://HOST:PORT; empty is no fleet.
       facility: ""                    # The facility's id.
       cart: ""                        # This vehicle's id.
-      dialect: "v2.1"                 # v2.1 or v1.
+      dialect: "v2.1"                 # v2.1, v1, or another installed dialect with a cart's side.
       credentials: ""                 # A file with the server's reply to this cart's registration.
       server: ""                      # http(s)://HOST:PORT of its maps; empty is as the credentials say.
       ca_file: ""                     # The certificates to trust; empty is the system's.

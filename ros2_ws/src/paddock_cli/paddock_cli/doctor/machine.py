@@ -13,7 +13,7 @@ from pathlib import Path
 from paddock_cli.doctor.device import access_fault
 from paddock_cli.doctor.finding import Finding, Verdict, fail, ok, skipped, warn
 from paddock_cli.doctor.ros import check_rclpy
-from paddock_cli.launch.substitutions import install_prefix
+from paddock_cli.launch.scope import install_prefix
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.paths import optional_path, runs_path
@@ -27,7 +27,7 @@ _SAFE_DOMAINS, _DOMAINS = range(102), range(233)
 _PICK_DOMAIN = "Set ROS_DOMAIN_ID to your team's own number, from 1 to 59, on each machine."
 
 
-def check_versions() -> Iterator[Finding]:
+def check_versions(_: Settings) -> Iterator[Finding]:
     found = {}
     for name in _LIBRARIES:
         try:

@@ -35,8 +35,7 @@ class Bench(Protocol):
 
 
 class _CutShortError(Exception):
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
+    """Its argument is the finding of the link's fault."""
 
 
 def check_wheels_up(bench: Bench, settings: Settings) -> Iterator[Finding]:
@@ -53,7 +52,7 @@ def check_wheels_up(bench: Bench, settings: Settings) -> Iterator[Finding]:
             left = [part for part in left if part != finding.check]
             yield finding
     except _CutShortError as cut:
-        yield cut.finding
+        yield cut.args[0]
     yield from skipped(tuple(left), "the fault above comes first")
 
 

@@ -5,9 +5,8 @@ from copy import deepcopy
 from pathlib import Path
 
 from paddock_cli.launch.node_command import NODE_KEYS, NodeCommand, node_command, remap
-from paddock_cli.launch.scope import Entry, Scope, entries_of, entry_of
-from paddock_cli.launch.substitutions import install_prefix
-from paddock_core.errors import InputError
+from paddock_cli.launch.scope import Entry, Scope, entries_of, entry_of, install_prefix
+from paddock_core.errors import InputError, naming
 from paddock_core.text_file import parse_yaml, read_text
 
 _PACKAGE, _SUFFIX = "paddock_bringup", ".launch.yaml"
@@ -58,13 +57,11 @@ class _Reader:
         scope.variables.update(given)
         scope.folder = file.parent
         self._declared.append(declared := list[str]())
-        try:
+        with naming(file.name):
             document = entry_of(parse_yaml(read_text(file)), "the file", "launch")
             yield from self._actions(document, "launch", given, scope)
             if unknown := sorted(new - set(declared)):
                 raise InputError(f"it has no argument {unknown[0]}; it has {', '.join(declared)}")
-        except InputError as error:
-            raise InputError(f"{file.name}: {error}") from error
         self._declared.pop()
         scope.folder = outer_folder
 

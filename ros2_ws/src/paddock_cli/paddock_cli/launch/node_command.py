@@ -8,11 +8,9 @@ from pathlib import Path
 
 import yaml
 
-from paddock_cli.launch.scope import Entry, Scope, check_name, entries_of, entry_of
-from paddock_cli.launch.substitutions import install_prefix
-from paddock_core.errors import InputError
-from paddock_core.settings import Settings
-from paddock_core.settings.change import changed, value_of
+from paddock_cli.launch.scope import Entry, Scope, check_name, entries_of, entry_of, install_prefix
+from paddock_core.errors import InputError, naming
+from paddock_core.settings.change import checked_setting
 from paddock_core.settings.robot_yaml import load_settings, yaml_value
 from paddock_core.text_file import parse_yaml, read_text
 
@@ -59,10 +57,8 @@ def node_command(entry: Entry, scope: Scope) -> NodeCommand:
         else:
             values = {node: {"ros__parameters": dict(_values(item, scope))}}
             command += ["--params-file", FileText(yaml.dump(values, Dumper=_QuotingDumper))]
-    for rule in (
-        *scope.remaps,
-        *(remap(each, scope) for each in entries_of(entry, "remap", "from to")),
-    ):
+    own_remaps = [remap(each, scope) for each in entries_of(entry, "remap", "from to")]
+    for rule in scope.remaps + own_remaps:
         command += ["-r", rule]
     environment = dict(scope.environment)
     for pair in entries_of(entry, "env", "name value"):
@@ -86,10 +82,8 @@ def _parameter_file(item: Entry, scope: Scope, own: bool) -> str:
     """`ros2 launch` only warns of a file that is missing, and the node then runs on defaults."""
     file = scope.text(entry_of(item, "param", "from", "allow_substs")["from"])
     if scope.truth(str(item.get("allow_substs", False))):
-        try:
+        with naming(file):
             return FileText(scope.text(read_text(Path(file))))
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from error
     if own and file not in scope.checked_files:
         load_settings(Path(file))
         scope.checked_files.add(file)
@@ -138,7 +132,7 @@ def _value(name: str, value: object, kind: str, scope: Scope) -> object:
 def _setting(name: str, value: object) -> str:
     if name == "use_sim_time":
         return f"{name}:={str(value).lower()}"
-    return f"{name}:={yaml_value(value_of(changed(Settings(), {name: value}), name))}"
+    return f"{name}:={yaml_value(checked_setting(name, value))}"
 
 
 class _QuotingDumper(yaml.SafeDumper):

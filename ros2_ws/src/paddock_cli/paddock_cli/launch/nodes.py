@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Self
+from uuid import uuid4
 
 from paddock_cli.launch.node_command import FileText, NodeCommand
 from paddock_core.errors import InputError
@@ -27,9 +28,8 @@ class Nodes:
         self._log = log
         self._commands: dict[str, NodeCommand] = {}
         for number, node in enumerate(commands, 1):
-            self._commands[
-                f"{node.name}-{number}" if node.name in self._commands else node.name
-            ] = node
+            name = f"{node.name}-{number}" if node.name in self._commands else node.name
+            self._commands[name] = node
 
     def __enter__(self) -> Self:
         end_with_us = ended_with_parent(signal.SIGTERM)
@@ -70,11 +70,9 @@ class Nodes:
     def _written(self, word: str) -> str:
         if not isinstance(word, FileText):
             return word
-        with tempfile.NamedTemporaryFile(
-            suffix=".yaml", dir=self._files.name, delete=False
-        ) as file:
-            file.write(word.encode())
-        return file.name
+        file = Path(self._files.name, f"{uuid4()}.yaml")
+        file.write_text(word, "utf-8")
+        return str(file)
 
 
 @contextmanager

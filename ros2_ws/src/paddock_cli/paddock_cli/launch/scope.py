@@ -1,13 +1,17 @@
-"""The entries of a launch file, and what the earlier ones have set for the later."""
+"""The entries of a launch file, and what the earlier ones have set for the `$(…)` of the later."""
 
+import os
+import re
 import shlex
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paddock_cli.launch.substitutions import expand
 from paddock_core.errors import InputError
 
 Entry = dict[str, object]
+_TOKEN = re.compile(r"\$\(|\)|\s+|[^$)\s]+|\$")
+_MAX_DEPTH = 16
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -23,13 +27,17 @@ class Scope:
     remaps: list[str] = field(default_factory=list)
     checked_files: set[str] = field(default_factory=set)
 
-    def text(self, value: object) -> str:
-        return expand(_as_text(value), self.variables, self.folder)
+    def text(self, value: object, quote: Callable[[str], str] = str) -> str:
+        """With its substitutions made. A variable's value stays text, and is not expanded again."""
+        if not isinstance(value, str):
+            raise InputError(f"{value!r} must be text; put it in quotes")
+        tokens = iter(_TOKEN.findall(value))
+        return "".join(quote(self._call(tokens, 1)) if each == "$(" else each for each in tokens)
 
     def words(self, value: object) -> list[str]:
         """Split as a shell would, but never inside a substitution."""
         try:
-            return shlex.split(expand(_as_text(value), self.variables, self.folder, shlex.quote))
+            return shlex.split(self.text(value, shlex.quote))
         except ValueError as error:
             raise InputError(f"{value}: {error}") from error
 
@@ -46,16 +54,48 @@ class Scope:
             check_name(part, f"the namespace {given!r}")
         return whole
 
+    def _call(self, tokens: Iterator[str], depth: int) -> str:
+        if depth > _MAX_DEPTH:
+            raise InputError(f"substitutions are nested more than {_MAX_DEPTH} deep")
+        words: list[list[str]] = [[]]
+        for token in tokens:
+            if token == ")":
+                return self._apply(["".join(word) for word in words if word])
+            if token.isspace():
+                words.append([])
+            else:
+                words[-1].append(self._call(tokens, depth + 1) if token == "$(" else token)
+        raise InputError("a substitution lacks its closing bracket")
+
+    def _apply(self, words: list[str]) -> str:
+        match words:
+            case ["var", name] if name in self.variables:
+                return self.variables[name]
+            case ["var", name]:
+                raise InputError(f"$(var {name}) is not declared")
+            case ["dirname"]:
+                return str(self.folder)
+            case ["find-pkg-share", package]:
+                return str(install_prefix(package) / "share" / package)
+            case ["equals", left, right]:
+                return str(left == right).lower()
+        raise InputError(
+            f"$({' '.join(words)}) is not supported; use var, dirname, find-pkg-share or equals"
+        )
+
+
+def install_prefix(package: str) -> Path:
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        if Path(prefix, "share/ament_index/resource_index/packages", package).exists():
+            return Path(prefix)
+    raise InputError(
+        f"the ROS package {package} is not installed; run this in a checkout, through scripts/run"
+    )
+
 
 def check_name(name: str, what: str) -> None:
     if not (name.isascii() and name.isidentifier()):
         raise InputError(f"{what} is not a ROS name; use letters, digits and _, and no digit first")
-
-
-def _as_text(value: object) -> str:
-    if not isinstance(value, str):
-        raise InputError(f"{value!r} must be text; put it in quotes")
-    return value
 
 
 def entry_of(item: object, what: str, required: str, optional: str = "") -> Entry:

@@ -39,7 +39,7 @@ def parse_changes(changes: Iterable[str]) -> dict[str, object]:
 def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
     """A copy with new values. Text is read as the setting's type, as `--set` needs."""
     for name, value in changes.items():
-        checked = _checked(name, value)
+        checked = checked_setting(name, value)
         section, key = name.split(".")
         settings = replace(
             settings, **{section: replace(getattr(settings, section), **{key: checked})}
@@ -61,7 +61,8 @@ def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
     return settings
 
 
-def _checked(name: str, given: object) -> Value:
+def checked_setting(name: str, given: object) -> Value:
+    """By itself: the rules between settings are for `changed`, which has them all."""
     if name not in DECLARATIONS:
         near = difflib.get_close_matches(name, DECLARATIONS, n=1)
         hint = f"did you mean {near[0]}?" if near else "`paddock settings` lists them"

@@ -10,7 +10,7 @@ class FleetSettings:
     broker: str = setting("", "mqtt://HOST:PORT or mqtts://HOST:PORT; empty is no fleet.")
     facility: str = setting("", "The facility's id.")
     cart: str = setting("", "This vehicle's id.")
-    dialect: str = setting("v2.1", "v2.1 or v1.")
+    dialect: str = setting("v2.1", "v2.1, v1, or another installed dialect with a cart's side.")
     credentials: str = setting("", "A file with the server's reply to this cart's registration.")
     server: str = setting("", "http(s)://HOST:PORT of its maps; empty is as the credentials say.")
     ca_file: str = setting("", "The certificates to trust; empty is the system's.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed, value_of
 from paddock_core.settings.declare import Value
@@ -18,10 +18,8 @@ VERSION_KEY = "format_version"
 
 
 def load_settings(path: Path, base: Settings | None = None) -> Settings:
-    try:
+    with naming(path):
         return from_parameters(read_parameters(path), base)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def read_parameters(path: Path) -> dict[str, object]:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from paddock_core.geometry import Point, Pose, clamp
@@ -35,12 +36,10 @@ class Centreline:
         self._segments: list[tuple[float, float, float, float, float]] = []
         for (x, y), end in pairwise(kept):
             length_m = math.dist((x, y), end)
-            self._segments.append(
-                (x, y, (end[0] - x) / length_m, (end[1] - y) / length_m, length_m)
-            )
+            cos, sin = (end[0] - x) / length_m, (end[1] - y) / length_m
+            self._segments.append((x, y, cos, sin, length_m))
             self.stations_m.append(self.stations_m[-1] + length_m)
         self.length_m = self.stations_m[-1]
-        self._cells: dict[tuple[int, int], list[int]] | None = None
 
     def wrap(self, station_m: float) -> float:
         """The same place within the line: round a loop, or else held to the ends."""
@@ -96,14 +95,13 @@ class Centreline:
         return None if best is None else Place(self.wrap(best[2]), best[3])
 
     def _near(self, point: Point, within_m: float) -> set[int]:
-        if self._cells is None:
-            self._cells = self._index()
         found: set[int] = set()
         for cell in _cells_of(point, point, within_m):
             found.update(self._cells.get(cell, ()))
         return found
 
-    def _index(self) -> dict[tuple[int, int], list[int]]:
+    @cached_property
+    def _cells(self) -> dict[tuple[int, int], list[int]]:
         cells = defaultdict(list)
         for index, (x, y, cos, sin, length_m) in enumerate(self._segments):
             steps = math.ceil(length_m / _CELL_M)

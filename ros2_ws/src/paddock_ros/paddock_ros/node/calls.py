@@ -64,9 +64,6 @@ class _Serving:
         self._host.feed(self._service.request, Call(call_id, value))
         return reply
 
-    def _refuse(self, error: ValueError) -> None:
-        self._host.log(Level.WARN, f"refused a request to {self._service.name}: {error}")
-
 
 class _Server(_Serving):
     def __init__(self, host: ServiceHost, service: Service[Any, Any]) -> None:
@@ -79,7 +76,7 @@ class _Server(_Serving):
         try:
             reply = self._ask(f"{self._service.name}/{next(self._numbers)}", request)
         except ValueError as error:
-            self._refuse(error)
+            self._host.log(Level.WARN, f"refused a request to {self._service.name}: {error}")
             return empty
         return ros_message(self._type.Response, self._service.reply_codec, await reply)
 

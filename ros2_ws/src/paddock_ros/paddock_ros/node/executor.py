@@ -66,15 +66,15 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         subscriptions = list(filter(self.can_execute, node.subscriptions))
         self._want_info = {each for each in subscriptions if _wants_info(each.callback)}
         self._has_guards = any(node.guards)
-        self._housekeeping = WaitSet(node, services=housekeeping, waitables=events)
+        self._housekeeping = WaitSet(node, events, service=housekeeping)
         self._work = WaitSet(
             node,
-            subscriptions=subscriptions,
-            timers=node.timers,
-            clients=node.clients,
-            services=services,
-            guards=(self._wake_up, *node.guards),
-            waitables=actions,
+            actions,
+            subscription=subscriptions,
+            timer=node.timers,
+            client=node.clients,
+            service=services,
+            guard_condition=(self._wake_up, *node.guards),
         )
 
     def _serve(self, waits: WaitSet, timeout_s: float) -> bool:

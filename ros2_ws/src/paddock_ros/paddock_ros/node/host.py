@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
+from rclpy.logging import get_logger
 from rclpy.node import Node
 from rosbags.serde import SerdeError
 
@@ -24,13 +25,14 @@ from paddock_ros.node.ros_types import qos_profile, topic_type
 T = TypeVar("T")
 
 
-def publisher(node: Node, topic: Topic[T]) -> Callable[[T], None]:
+def publisher(node: Node, topic: Topic[T], by_wall_clock: bool = False) -> Callable[[T], None]:
+    by_wall_clock = by_wall_clock or topic.from_driver
     kind, qos = topic_type(topic), qos_profile(topic)
     names = dict.fromkeys((topic.source, topic.name))
     handles = [node.create_publisher(kind, relative(name), qos) for name in names]
 
     def publish(value: T) -> None:
-        data = topic.codec.encode(_later(value, wall_ahead_s()) if topic.from_driver else value)
+        data = topic.codec.encode(_later(value, wall_ahead_s()) if by_wall_clock else value)
         for handle in handles:
             handle.publish(data)
 
@@ -66,23 +68,32 @@ class Host:
 
     Every topic, service and action that the component names is carried, be it in the table or not.
     A `batched` topic does not wake the node: it is handed over before the next input or tick.
+    What it says on a topic `by_wall_clock` is stamped as other people's nodes stamp theirs.
     """
 
     def __init__(
-        self, node: Node, component: Component, batched: Collection[Channel[Any]] = ()
+        self,
+        node: Node,
+        component: Component,
+        batched: Collection[Channel[Any]] = (),
+        by_wall_clock: Collection[Channel[Any]] = (),
     ) -> None:
         self.node = node
         self.component = component
         self.lock = threading.RLock()
         self._outbox: deque[Message] = deque()
         self._sinks: dict[Channel[Any], list[Callable[[Any], None]]] = defaultdict(list)
-        self._inbox = Inbox(node, self._feed_batched)
-        self._catching_up = False
-        self._batches = bool(batched)
+        self._inbox = Inbox(node, lambda topic, data, _: self._hear(topic, data))
+        self._may_catch_up = bool(batched)
         self.on(topics.ROSOUT, lambda line: self.log(line.level, line.text))
         for channel in sorted({*component.outputs, *component.inputs}, key=repr):
             if isinstance(channel, Topic):
-                self._join_topic(channel, channel in batched)
+                if channel in component.outputs and channel is not topics.ROSOUT:
+                    self.on(channel, publisher(node, channel, channel in by_wall_clock))
+                if channel in component.inputs and channel in batched:
+                    self._inbox.add(channel)
+                elif channel in component.inputs:
+                    subscribe_raw(node, channel, partial(self._hear, channel))
             elif isinstance(channel, Requests):
                 join_service(self, channel.service)
             # After the sink above, so that a goal is on its way before it is drawn.
@@ -102,14 +113,6 @@ class Host:
     def log(self, level: Level, text: str) -> None:
         log(self.node, level.value, text)
 
-    def _join_topic(self, topic: Topic[Any], batched: bool) -> None:
-        if topic in self.component.outputs and topic is not topics.ROSOUT:
-            self.on(topic, publisher(self.node, topic))
-        if topic in self.component.inputs and batched:
-            self._inbox.add(topic)
-        elif topic in self.component.inputs:
-            subscribe(self.node, topic, partial(self.feed, topic))
-
     def _show_path(self, source: Channel[Any]) -> None:
         publish = publisher(self.node, PATHS[source])
         self.on(source, lambda value: publish(as_path(source, value, now_s())))
@@ -125,14 +128,14 @@ class Host:
             self._send(self.component.tick(now_s()))
 
     def _catch_up(self) -> None:
-        if self._batches and not self._catching_up:
-            self._catching_up = True
+        if self._may_catch_up:
+            self._may_catch_up = False
             try:
                 self._inbox.empty()
             finally:
-                self._catching_up = False
+                self._may_catch_up = True
 
-    def _feed_batched(self, topic: Topic[Any], data: bytes, _arrived_s: float) -> None:
+    def _hear(self, topic: Topic[Any], data: bytes) -> None:
         _decode(self.node, topic, partial(self.feed, topic), data)
 
     def _send(self, messages: list[Message]) -> None:
@@ -148,13 +151,5 @@ class Host:
 
 
 def log(node: Node, level: int, text: str) -> None:
-    # rclpy ties one severity to each line of code that logs.
-    logger = node.get_logger()
-    if level >= 40:
-        logger.error(text)
-    elif level >= 30:
-        logger.warning(text)
-    elif level >= 20:
-        logger.info(text)
-    else:
-        logger.debug(text)
+    # A logger of rclpy ties one severity to each line of code that logs, so this takes a new one.
+    get_logger(node.get_logger().name).log(text, min(level // 10 * 10, Level.ERROR.value))

@@ -46,23 +46,18 @@ class Inbox:
         )
         self._topics[subscription], self._waits = topic, None
 
-    def remove(self, topic: Topic[Any]) -> None:
-        [subscription] = (each for each, its in self._topics.items() if its is topic)
-        del self._topics[subscription]
-        self._waits = None
-        self._node.destroy_subscription(subscription)
-
     def keep_to(self, wanted: Set[Topic[Any]]) -> None:
         """Add and remove topics, so that it takes these and no others."""
-        taken = set(self._topics.values())
-        for topic in wanted - taken:
+        for topic in wanted - set(self._topics.values()):
             self.add(topic)
-        for topic in taken - wanted:
-            self.remove(topic)
+        for subscription in [each for each, topic in self._topics.items() if topic not in wanted]:
+            del self._topics[subscription]
+            self._waits = None
+            self._node.destroy_subscription(subscription)
 
     def empty(self) -> float:
         """Hand over what has arrived. No later message is stamped before the time returned."""
-        self._waits = self._waits or WaitSet(self._node, subscriptions=self._topics)
+        self._waits = self._waits or WaitSet(self._node, subscription=self._topics)
         self._waits.wait(0.0)
         batch = self._waits.take_messages()
         taken_s, wall_s = now_s(), time.time()

@@ -12,44 +12,25 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.waitable import NumberOfEntities
 
+# As the bindings name them, and in their order.
+_KINDS = ("subscription", "guard_condition", "timer", "client", "service")
+
 
 class WaitSet:
-    def __init__(
-        self,
-        node: Node,
-        *,
-        subscriptions: Iterable[Any] = (),
-        guards: Iterable[Any] = (),
-        timers: Iterable[Any] = (),
-        clients: Iterable[Any] = (),
-        services: Iterable[Any] = (),
-        waitables: Iterable[Any] = (),
-    ) -> None:
+    """Besides the waitables, it takes the entities of each of `_KINDS` by that kind's name."""
+
+    def __init__(self, node: Node, waitables: Iterable[Any] = (), **kinds: Iterable[Any]) -> None:
         self.node = node
         self._waitables = list(waitables)
-        kinds = {
-            "subscription": subscriptions,
-            "guard_condition": guards,
-            "timer": timers,
-            "client": clients,
-            "service": services,
-        }
         self._entities = {
-            kind: {entity.handle.pointer: entity for entity in entities}
-            for kind, entities in kinds.items()
+            kind: {entity.handle.pointer: entity for entity in kinds.get(kind, ())}
+            for kind in _KINDS
         }
         count = NumberOfEntities(*map(len, self._entities.values()))
         for waitable in self._waitables:
             count += waitable.get_num_entities()
-        self._set = rclpy_implementation.WaitSet(
-            count.num_subscriptions,
-            count.num_guard_conditions,
-            count.num_timers,
-            count.num_clients,
-            count.num_services,
-            count.num_events,
-            node.context.handle,
-        )
+        sizes = (getattr(count, f"num_{kind}s") for kind in (*_KINDS, "event"))
+        self._set = rclpy_implementation.WaitSet(*sizes, node.context.handle)
         self._additions = [
             (getattr(self._set, f"add_{kind}"), entity.handle)
             for kind, entities in self._entities.items()
