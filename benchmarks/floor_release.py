@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from paddock_cli.launch.substitutions import install_prefix
+from paddock_cli.launch.scope import install_prefix
 from paddock_cli.sim.ros_backend import _own_domain
 from paddock_core.geometry import Pose
 from paddock_core.site.floor import (

@@ -22,7 +22,7 @@ from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.motion import MotionResult, MotionStatus, PathGoal
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
-from paddock_core.settings.world import WorldSettings
+from paddock_core.settings.simulation import WorldSettings
 from paddock_core.signals import StampedPose, Velocity
 from paddock_planning.task1.planner import Planner
 from paddock_ros import topics

@@ -15,7 +15,7 @@ from paddock_core.motion import MotionStatus, MoveCommand, Moves, MovesResult, P
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.control import ObstacleStopSettings
-from paddock_core.settings.world import WorldSettings
+from paddock_core.settings.simulation import WorldSettings
 from paddock_core.signals import Stop, Velocity
 from paddock_ros import topics
 from paddock_ros.bus import Bus

@@ -21,7 +21,7 @@ from paddock_core.settings.change import changed
 from paddock_core.signals import Health, Stop, Stops, Velocity
 from paddock_ros import topics
 from paddock_ros.bus import Bus
-from paddock_ros.port import Priority
+from paddock_ros.channels import Priority
 from paddock_ros.serial_device import SerialDevice
 from paddock_sim.tablet.lossy_link import BLUETOOTH_BYTES_PER_S, LossyLink
 from paddock_sim.tablet.photo_receiver import PhotoReceiver

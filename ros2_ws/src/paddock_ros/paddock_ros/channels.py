@@ -8,10 +8,17 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from paddock_ros.codec import Codec, Typed
 
+from dataclasses import dataclass
+from enum import Enum
+
+from paddock_core.signals import Health
+
+
 T = TypeVar("T")
 RequestT = TypeVar("RequestT")
 ReplyT = TypeVar("ReplyT")
 FeedbackT = TypeVar("FeedbackT")
+URGENT_REPEAT_S = 0.003
 
 
 class Channel(Typed[T]):
@@ -130,3 +137,29 @@ class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
         super().__post_init__()
         self.feedback = _calls(f"{self.name}:feedback", self.feedback_codec)
         self.cancel = Channel[Call[None]](f"{self.name}:cancel")
+
+
+
+
+class Priority(Enum):
+    PERISHABLE = "dropped while earlier bytes still wait: a newer one follows"
+    NORMAL = "queued"
+    URGENT = "replaces all that is queued, and goes out again after a pause of 3 ms"
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    data: bytes
+    priority: Priority = Priority.NORMAL
+
+
+class Port:
+    """The channels between a component and the serial port that it owns.
+
+    `state` comes whenever the port opens or fails. What is sent to a closed port is lost.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.state = Channel[Health](f"{name}:state")
+        self.received = Channel[bytes](f"{name}:received")
+        self.send = Channel[Write](f"{name}:send")

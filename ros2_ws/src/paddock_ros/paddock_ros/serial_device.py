@@ -13,7 +13,7 @@ import serial
 from serial.tools import list_ports
 
 from paddock_core.signals import Health
-from paddock_ros.port import URGENT_REPEAT_S, Priority, Write
+from paddock_ros.channels import URGENT_REPEAT_S, Priority, Write
 
 MAX_BACKLOG_BYTES = 1_000_000
 _RETRY_S = 0.25

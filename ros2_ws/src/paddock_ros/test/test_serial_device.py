@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from paddock_ros.port import Priority, Write
+from paddock_ros.channels import Priority, Write
 from paddock_ros.serial_device import SerialDevice
 
 WAIT_S = 20

@@ -21,9 +21,8 @@ from paddock_core.signals import (
 from paddock_core.site.route import BOOTED
 from paddock_core.vehicle_model import mounts, urdf
 from paddock_ros import topics
-from paddock_ros.channels import Channel
+from paddock_ros.channels import Channel, Port, Priority, Write
 from paddock_ros.component import Component
-from paddock_ros.port import Port, Priority, Write
 from paddock_serial import protocol
 from paddock_serial.flashed import OLD_FIRMWARE, Flashed
 from paddock_serial.frames import map_frame

@@ -9,8 +9,8 @@ from statistics import median
 from paddock_core.geometry import wrap_angle
 from paddock_core.settings import Settings
 from paddock_core.signals import Velocity
+from paddock_ros.channels import Priority, Write
 from paddock_ros.component import Component
-from paddock_ros.port import Priority, Write
 from paddock_serial import protocol
 from paddock_serial.bridge import UART
 from paddock_serial.flashed import Flashed

@@ -15,7 +15,7 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Health, Side, Stop, Velocity
 from paddock_ros import topics
 from paddock_ros.bus import Bus
-from paddock_ros.port import Priority, Write
+from paddock_ros.channels import Priority, Write
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_serial.flashed import Flashed
 from paddock_serial.protocol import RELEASE_FRAME, STOP_FRAME

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from paddock_core.disk import write_whole
 from paddock_core.errors import InputError
+from paddock_core.settings.devices import TabletSettings
 from paddock_core.settings.paths import setting_path
-from paddock_core.settings.tablet import TabletSettings
 from paddock_core.text_file import parse_json, read_text
 from paddock_tablet.pairing import CODE, KEY, Pairing, new_pairing
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from paddock_core.settings.tablet import TabletSettings
+from paddock_core.settings.devices import TabletSettings
 from paddock_ros.channels import Channel
 from paddock_tablet.line_reader import LineReader
 from paddock_tablet.photo_sender import PhotoSender

@@ -15,8 +15,7 @@ from paddock_core.mission import MissionState, Outcome, Phase, RunResult
 from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.signals import Health, Range, StampedPose, Stop, Stops, Velocity
 from paddock_ros import topics
-from paddock_ros.channels import Call
-from paddock_ros.port import Priority
+from paddock_ros.channels import Call, Priority
 from paddock_tablet import reports
 from paddock_tablet.bridge import MAX_MOVES, REFUSALS_PER_S, TABLET
 

@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from paddock_core.errors import InputError
-from paddock_core.settings.tablet import TabletSettings
+from paddock_core.settings.devices import TabletSettings
 from paddock_tablet import page_server
 from paddock_tablet.offline_app import build_offline_app
 from paddock_tablet.page_server import FULL, MAX_PAGES, UNPAIRED, PageServer, address, listen

@@ -8,7 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import parse_qs
 
 from paddock_core.errors import InputError
-from paddock_core.settings.foxglove import FoxgloveSettings
+from paddock_core.settings.recorder import FoxgloveSettings
 from paddock_tablet.pairing import Pairing
 
 # A browser lets a page from any site connect, and says which. `null` is a page that hides it.

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddock_core.errors import InputError
-from paddock_core.settings.foxglove import FoxgloveSettings
+from paddock_core.settings.recorder import FoxgloveSettings
 from paddock_core.signals import Stop, Velocity
 from paddock_ros import topics
 from paddock_telemetry.access import Access, access_with_key

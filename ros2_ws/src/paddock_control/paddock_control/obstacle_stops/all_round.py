@@ -8,9 +8,9 @@ import numpy as np
 from paddock_control.obstacle_stops.base import ObstacleStop, Way
 from paddock_control.obstacle_stops.coverage import HIDDEN_M, ScanCoverage
 from paddock_core.geometry import Pose
-from paddock_core.scan import Scan
-from paddock_core.scan_points import (
+from paddock_core.scan import (
     Points,
+    Scan,
     covers_all_round,
     has_echoes,
     middle_of,

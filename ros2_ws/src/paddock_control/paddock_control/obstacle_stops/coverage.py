@@ -6,8 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from paddock_core.scan import Scan
-from paddock_core.scan_points import Points
+from paddock_core.scan import Points, Scan
 
 HIDDEN_M = 0.4
 """Something this wide, such as a person, must not fit between two rays that have worked."""

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from paddock_control.obstacle_stops.base import ObstacleStop, Way
 from paddock_control.obstacle_stops.coverage import ScanCoverage
 from paddock_core.geometry import Pose
-from paddock_core.scan import Scan
-from paddock_core.scan_points import Points, is_all_round, shows_a_surface
+from paddock_core.scan import Points, Scan, is_all_round, shows_a_surface
 from paddock_core.settings import Settings
 
 # Shares of the body's width.

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 from paddock_core.errors import InputError
 from paddock_core.settings.board import BoardSettings
 from paddock_core.settings.control import ObstacleStopSettings, TrackerSettings
-from paddock_core.settings.devices import CameraSettings, SerialSettings
+from paddock_core.settings.devices import CameraSettings, SerialSettings, TabletSettings
 from paddock_core.settings.fleet import FleetSettings, RouteSettings, SiteSettings
-from paddock_core.settings.floor import FloorSettings
-from paddock_core.settings.foxglove import FoxgloveSettings
-from paddock_core.settings.mission import PerceptionSettings, Task1Settings, Task2Settings
-from paddock_core.settings.planner import PlannerSettings
-from paddock_core.settings.recorder import RecorderSettings
-from paddock_core.settings.simulation import FaultSettings, SimSettings
+from paddock_core.settings.floor import FloorSettings, TourSettings
+from paddock_core.settings.mission import (
+    PerceptionSettings,
+    PlannerSettings,
+    Task1Settings,
+    Task2Settings,
+)
+from paddock_core.settings.recorder import FoxgloveSettings, RecorderSettings
+from paddock_core.settings.simulation import FaultSettings, SimSettings, WorldSettings
 from paddock_core.settings.split import SplitSettings
-from paddock_core.settings.tablet import TabletSettings
-from paddock_core.settings.tour import TourSettings
 from paddock_core.settings.vehicle import Vehicle
-from paddock_core.settings.world import WorldSettings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

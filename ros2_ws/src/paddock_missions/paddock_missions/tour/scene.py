@@ -10,8 +10,7 @@ import numpy as np
 
 from paddock_core.geometry import Point, Pose
 from paddock_core.path import DrivePath
-from paddock_core.scan import Scan
-from paddock_core.scan_points import MAX_BLIND_RAD, Points, middle_of, scan_points, silent_rays
+from paddock_core.scan import MAX_BLIND_RAD, Points, Scan, middle_of, scan_points, silent_rays
 from paddock_core.settings import Settings
 from paddock_core.site.floor import FloorDevice
 from paddock_floor.fallback import fallback_spots

@@ -7,7 +7,7 @@ import numpy as np
 
 from paddock_core.geometry import Point, Pose
 from paddock_core.path import Arc, DrivePath
-from paddock_core.scan_points import Points
+from paddock_core.scan import Points
 from paddock_core.settings import Settings
 from paddock_core.site.floor_map import Rings
 from paddock_planning.area.grid import CELL_M, COARSE, Area

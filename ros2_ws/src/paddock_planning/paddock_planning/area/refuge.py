@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 
 from paddock_core.geometry import Point
-from paddock_core.scan_points import Points
+from paddock_core.scan import Points
 from paddock_core.settings import Settings
 from paddock_planning.area.grid import Area
 

@@ -18,12 +18,12 @@ from rclpy.signals import SignalHandlerOptions
 
 from paddock_core.errors import InputError
 from paddock_core.settings.split import other_machine, peers
+from paddock_ros.channels import Port
 from paddock_ros.node.executor import LeanExecutor
 from paddock_ros.node.host import Host, log
 from paddock_ros.node.parameters import Parameters
 from paddock_ros.node.sim_clock import ClockFollower
 from paddock_ros.peers import PeerFilter
-from paddock_ros.port import Port
 from paddock_ros.serial_device import SerialDevice
 
 _WAKE_S = 0.25

@@ -4,7 +4,7 @@ import math
 import random
 
 from paddock_core.geometry import Pose
-from paddock_core.settings.world import WorldSettings
+from paddock_core.settings.simulation import WorldSettings
 
 
 class Flaws:

@@ -2,7 +2,7 @@
 
 from paddock_core.signals import Health
 from paddock_ros.bus import Bus
-from paddock_ros.port import URGENT_REPEAT_S, Port, Priority, Write
+from paddock_ros.channels import URGENT_REPEAT_S, Port, Priority, Write
 from paddock_sim.vehicle.firmware import BYTE_S
 from paddock_sim.vehicle.world import World
 

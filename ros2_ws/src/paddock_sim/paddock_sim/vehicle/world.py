@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from paddock_core.blocks import Block
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
+from paddock_core.settings.simulation import WorldSettings
 from paddock_core.settings.vehicle import Vehicle
-from paddock_core.settings.world import WorldSettings
 from paddock_sim._firmware import ffi, lib
 from paddock_sim.vehicle.firmware import BYTE_S, TICK_S, Firmware, FirmwareConfig
 from paddock_sim.vehicle.flaws import Flaws

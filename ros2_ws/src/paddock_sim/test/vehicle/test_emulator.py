@@ -10,8 +10,8 @@ import pytest
 import serial
 
 from paddock_core.geometry import Pose
+from paddock_core.settings.simulation import WorldSettings
 from paddock_core.settings.vehicle import Vehicle
-from paddock_core.settings.world import WorldSettings
 from paddock_sim.pty_link import READ_BYTES, PtyLink
 from paddock_sim.vehicle.emulator import MAX_UNSENT_BYTES, run_in_real_time
 from paddock_sim.vehicle.world import World

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from paddock_core.blocks import Block
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose, wrap_angle
+from paddock_core.settings.simulation import WorldSettings
 from paddock_core.settings.vehicle import Vehicle
-from paddock_core.settings.world import WorldSettings
 from paddock_sim.vehicle.flaws import Flaws
 from paddock_sim.vehicle.world import World
 
