@@ -1,12 +1,7 @@
 """One sweep of a laser scanner, and how that of an all-round one in the body's middle is read."""
 
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
-
-
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -14,7 +9,6 @@ from numpy.typing import NDArray
 
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
-
 
 Points = NDArray[np.complex128]
 """Places on the map, as x + iy."""

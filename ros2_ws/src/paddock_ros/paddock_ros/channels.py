@@ -6,13 +6,8 @@ from enum import Enum
 from types import GenericAlias
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from paddock_ros.codec import Codec, Typed
-
-from dataclasses import dataclass
-from enum import Enum
-
 from paddock_core.signals import Health
-
+from paddock_ros.codec import Codec, Typed
 
 T = TypeVar("T")
 RequestT = TypeVar("RequestT")
@@ -137,8 +132,6 @@ class Action(Service[RequestT, ReplyT], Generic[RequestT, ReplyT, FeedbackT]):
         super().__post_init__()
         self.feedback = _calls(f"{self.name}:feedback", self.feedback_codec)
         self.cancel = Channel[Call[None]](f"{self.name}:cancel")
-
-
 
 
 class Priority(Enum):

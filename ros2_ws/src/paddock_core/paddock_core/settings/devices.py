@@ -5,12 +5,6 @@ from dataclasses import dataclass
 
 from paddock_core.settings.declare import one_of, setting
 
-from dataclasses import dataclass
-
-from paddock_core.settings.declare import setting
-
-
-
 AUTO = "auto"
 
 

@@ -5,12 +5,6 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import setting
 
 
-from dataclasses import dataclass
-
-from paddock_core.settings.declare import setting
-
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FloorSettings:
     page_host: str = setting("127.0.0.1", "The technician's page; 0.0.0.0 opens it to the network.")

@@ -5,12 +5,6 @@ from dataclasses import dataclass
 from paddock_core.settings.declare import choice, setting
 
 
-from dataclasses import dataclass
-
-from paddock_core.settings.declare import setting
-
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PerceptionSettings:
     model: str = setting("", "A model's folder, or YOLOv8 weights; empty for the shipped one.")

@@ -2,13 +2,7 @@
 
 from dataclasses import dataclass
 
-from paddock_core.settings.declare import setting
-
-
-from dataclasses import dataclass
-
 from paddock_core.settings.declare import choice, setting
-
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,12 +4,6 @@ from dataclasses import dataclass
 
 from paddock_core.settings.declare import setting
 
-from dataclasses import dataclass
-
-from paddock_core.settings.declare import setting
-
-
-
 _WHEN = "seconds after the car first moves; -1 is never."
 _TIMES = (-1, 3600)
 
