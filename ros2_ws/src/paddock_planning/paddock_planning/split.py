@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from paddock_core.settings import Settings
@@ -47,22 +46,16 @@ class StandbyPlanner(PlannerService):
     def _pass_on(
         self, own: Service[Any, Any], laptop: Service[Any, Any], plan: Callable[[Any], object]
     ) -> None:
-        self.outputs |= {laptop.request}
-        self.listen(own.request, partial(self._on_request, own, laptop, plan))
-        self.listen(laptop.reply, self._on_answer)
+        def on_request(call: Call[Any]) -> None:
+            forwarded = _ForwardedCall(own, call, plan, self.now_s + self._answer_s)
+            if objection := self._laptop.objection:
+                self._plan_alone(forwarded, objection)
+            else:
+                self._open[self.call(laptop, call.value)] = forwarded
 
-    def _on_request(
-        self,
-        own: Service[Any, Any],
-        laptop: Service[Any, Any],
-        plan: Callable[[Any], object],
-        call: Call[Any],
-    ) -> None:
-        forwarded = _ForwardedCall(own, call, plan, self.now_s + self._answer_s)
-        if objection := self._laptop.objection:
-            self._plan_alone(forwarded, objection)
-        else:
-            self._open[self.call(laptop, call.value)] = forwarded
+        self.outputs |= {laptop.request}
+        self.listen(own.request, on_request)
+        self.listen(laptop.reply, self._on_answer)
 
     def _on_answer(self, answer: Call[Any]) -> None:
         self._laptop.hear_answer()

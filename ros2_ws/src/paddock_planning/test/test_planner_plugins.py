@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from plan_audit import random_arena
 
@@ -55,7 +56,8 @@ def install(monkeypatch):
         (leg((math.nan,), view=GOOD.view), "which no car in the arena can drive"),
         (leg((0.4,), time_s=math.nan), "finite time_s"),
         (leg((0.4,), view=replace(GOOD.view, face=Face.N)), "face of obstacle 1"),
-        ("forwards", "AttributeError"),
+        ("forwards", "Expected `object`, got `str`"),
+        (leg((0.4,), time_s="soon"), "Expected `float`, got `str`.*time_s"),
     ],
 )
 def test_a_leg_that_cannot_be_driven_is_refused_with_the_cause(install, bad, cause):
@@ -64,6 +66,17 @@ def test_a_leg_that_cannot_be_driven_is_refused_with_the_cause(install, bad, cau
         Planner(Settings()).plan(REQUEST)
     with pytest.raises(InputError, match=f"the planner 'quickest' failed: .*{cause}"):
         Planner(Settings()).leg(LegRequest(ARENA, START, GOOD))
+
+
+@pytest.mark.parametrize("several", [list, iter])
+def test_lists_iterators_and_numpys_numbers_reach_the_mission_as_plain_values(install, several):
+    def loose(_):
+        view = replace(GOOD.view, obstacle=np.int64(1))
+        return Leg(view, DrivePath(START, several([Arc(np.float64(0.4))])), np.float32(1), 0.04)
+
+    install(plan=lambda request: Plan(several([loose(request)])), leg=loose)
+    assert repr(Planner(Settings()).plan(REQUEST)) == repr(Plan((GOOD,)))
+    assert repr(Planner(Settings()).leg(LegRequest(ARENA, START, GOOD))) == repr(GOOD)
 
 
 @pytest.mark.parametrize("legs", [(), (GOOD, leg(start=GOOD.path.end))])

@@ -89,7 +89,7 @@ def edges_of(request, settings):
     space = FreeSpace(Workspace(settings), request.arena, START)
     roadmap = Roadmap(space)
     groups, _ = choose_vantages(space, roadmap, request)
-    return space, Edges(space, roadmap.start, [[v.station for v in group] for group in groups])
+    return space, Edges(space, roadmap.start, groups)
 
 
 def groups_of(edges):
@@ -97,7 +97,7 @@ def groups_of(edges):
 
 
 def drivable_pairs(edges):
-    pairs = [(0, goal) for goal in range(1, len(edges.stations))]
+    pairs = [(0, goal) for goal in range(1, len(edges.nodes))]
     return pairs + [pair for two in permutations(groups_of(edges), 2) for pair in product(*two)]
 
 
@@ -115,11 +115,11 @@ def test_the_tour_equals_brute_force_over_all_orders_and_views(seed, count, vant
     settings = settings_with(vantages=vantages, search_budget=10**9, seam_share=0.0, begin_s=0.0)
     request = PlanRequest.of_all(inward_arena(seed, count), START)
     space, edges = edges_of(request, settings)
-    edges.shoot(np.ones((len(edges.stations),) * 2, bool))
+    edges.shoot(np.ones((len(edges.nodes),) * 2, bool))
     times_s = {}
     for edge in drivable_pairs(edges):
         edges.search(*edge)
-        times_s[edge] = space.time_s(edges.stations[edge[0]].place, edges.path(*edge))
+        times_s[edge] = space.time_s(edges.nodes[edge[0]].place, edges.path(*edge))
 
     plan = audited(request, settings)
     assert len(plan.legs) == len(groups_of(edges)) >= count - 1
@@ -133,7 +133,7 @@ def test_with_the_least_search_no_tour_of_direct_paths_is_quicker(seed):
     request = PlanRequest.of_all(inward_arena(seed, 3), START)
     _, edges = edges_of(request, settings)
     edges.search(0, 1)
-    edges.shoot(np.ones((len(edges.stations),) * 2, bool))
+    edges.shoot(np.ones((len(edges.nodes),) * 2, bool))
     costs_ms, settled = edges.costs_ms()
     least_s = brute_force_s(edges, np.where(settled, costs_ms / 1000, math.inf))
     plan = audited(request, settings)

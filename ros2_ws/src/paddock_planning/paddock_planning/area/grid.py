@@ -12,10 +12,9 @@ from shapely.geometry.base import BaseGeometry
 
 from paddock_core.errors import InputError
 from paddock_core.geometry import Point
-from paddock_core.scan_points import Points
+from paddock_core.scan import Points
 from paddock_core.site.floor_map import Rings
-from paddock_planning.area.walk import spread
-from paddock_planning.kernels.compiling import Floats
+from paddock_planning.kernels.compiling import Floats, kernel
 
 CELL_M = 0.05
 COARSE = 2
@@ -97,12 +96,37 @@ class Area:
         offs_m = np.where(rooms_m >= self._walkable_m, abs(self.places - self.places[cell]), np.inf)
         ways_m.flat[offs_m.argmin()] = offs_m.min()
         steps_m = COARSE * CELL_M * self._toll(rooms_m)
-        spread(rooms_m, self._walkable_m, steps_m, ways_m)
+        _spread(rooms_m, self._walkable_m, steps_m, ways_m)
         return ways_m
 
 
 def _distances(free: NDArray[np.bool_]) -> Floats:
     """From each cell to the nearest that is not free, in cells."""
-    return cv2.distanceTransform(free.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE).astype(
-        float
-    )
+    cells = cv2.distanceTransform(free.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return cells.astype(float)
+
+
+@kernel
+def _spread(rooms_m: Floats, walkable_m: float, steps_m: Floats, ways_m: Floats) -> None:
+    """Lower `ways_m`, which is infinite but for its source, by sweeps from corner to corner.
+
+    `steps_m` is what it costs to cross each cell.
+    A way may end in a cell with less room than `walkable_m`, but never leads through such cells.
+    """
+    columns, rows = rooms_m.shape
+    sense, settled = 1, 0
+    while settled < 2:
+        settled += 1
+        for i in range(1, columns - 1):
+            for j in range(1, rows - 1):
+                column, row = (i, j) if sense > 0 else (columns - 1 - i, rows - 1 - j)
+                room_m = rooms_m[column, row]
+                for side in range(4 if room_m > 0 else 0):
+                    east, north = (1, side - 1) if side < 3 else (0, 1)
+                    before = column - sense * east, row - sense * north
+                    steps = math.sqrt(2) if east and north else 1.0
+                    way_m = ways_m[before] + steps_m[column, row] * steps
+                    passable = room_m < walkable_m or rooms_m[before] >= walkable_m
+                    if passable and way_m < ways_m[column, row] - 1e-9:
+                        ways_m[column, row], settled = way_m, 0
+        sense = -sense

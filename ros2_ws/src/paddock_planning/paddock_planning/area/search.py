@@ -35,7 +35,7 @@ _EXCUSE_FADE = 0.3
 
 
 class Scene(NamedTuple):
-    """The floor and the body. A row of `points` is x, y and its room to the body at `start`.
+    """The area and the body. A row of `points` is x, y and its room to the body at `start`.
 
     Near `start`, as little room as the body has there is enough: it may drive clear of anything.
     Less room than `comfort_m` costs time, since the obstacle stop then slows the vehicle.

@@ -85,7 +85,7 @@ def _profile_time(timing: Timing, count: int) -> float:
 
 @inner
 def open_time(timing: Timing, path: Floats) -> float:
-    """The time on an empty floor, from rest to rest. The way back takes just as long."""
+    """The time in an empty arena, from rest to rest. The way back takes just as long."""
     rows = timing.stretches
     for arc in range(len(path)):
         rows[arc, 0], rows[arc, 1] = path[arc, 0], path[arc, 1]

@@ -1,4 +1,4 @@
-"""Held-Karp over groups of nodes: a tour starts at node 0 and takes one node of each group.
+"""Held-Karp over groups of nodes: a path starts at node 0 and takes one node of each group.
 
 Group g holds the nodes from `firsts[g]` up to `firsts[g + 1]`. Costs are whole numbers, so ties are
 exact. A table has a row for each set of visited groups, and a column for the node last visited.
@@ -10,7 +10,7 @@ from paddock_planning.kernels.compiling import Ints, kernel
 
 NEVER = 500_000_000
 SKIP = 20_000_000
-"""The cost of leaving a group out: more than any whole tour."""
+"""The cost of leaving a group out: more than any whole path."""
 
 
 @kernel
@@ -36,7 +36,7 @@ def fill_to_go(into: Ints, firsts: Ints, to_go: Ints) -> None:
 def fill_through(
     costs: Ints, firsts: Ints, to_go: Ints, limit: int, so_far: Ints, through: Ints
 ) -> None:
-    """The cost of the best tour through each edge, wherever that is at most `limit`.
+    """The cost of the best path through each edge, wherever that is at most `limit`.
 
     `so_far` and `through` must come filled with NEVER.
     """

@@ -19,7 +19,7 @@ _LOOK_AROUND_M = 0.2
 
 
 class Field(NamedTuple):
-    """The floor, the car and the rules that a path must keep.
+    """The arena, the car and the rules that a path must keep.
 
     The lane is the strip ahead of the bumper. It must be empty in `lane_gear`, or in both gears if
     that is 0. `excused` holds the room that a car starting at `origin` has to each block and then

@@ -1,4 +1,4 @@
-"""The cost of driving from each station to each other: a lower bound, until more is needed."""
+"""The cost of driving from each node to each other: a lower bound, until more is needed."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from paddock_planning.kernels.compiling import Flags, Floats, Ints
 from paddock_planning.kernels.held_karp import NEVER
 from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, FreeSpace
 from paddock_planning.task1.roadmap import RoadmapNode, way_through_tree
+from paddock_planning.task1.vantages import Vantages
 
 EDGE_EXPANSIONS = 300
 _DEEP_EXPANSIONS = 1500
@@ -22,18 +23,16 @@ _NOT_WORTH_A_SEARCH_MS = 300
 class Edges:
     """An edge is its direct Reeds-Shepp path, or a detour by Hybrid A* if that is quicker.
 
-    RoadmapNode 0 is the start. Most detours gain nothing, and it takes long to show that. So the more
+    Node 0 is the start. Most detours gain nothing, and it takes long to show that. So the more
     has been searched, the more each detour not yet found is presumed to cost.
     """
 
-    def __init__(
-        self, space: FreeSpace, start: RoadmapNode, groups: Sequence[Sequence[RoadmapNode]]
-    ) -> None:
+    def __init__(self, space: FreeSpace, start: RoadmapNode, groups: Sequence[Vantages]) -> None:
         self._space = space
-        self.stations = [start, *(station for group in groups for station in group)]
+        self.nodes = [start, *(node for group in groups for node in group.values())]
         self.firsts = np.cumsum([1, *map(len, groups)], dtype=np.int32)
-        self._places = np.array([station.place for station in self.stations])
-        self._levels = np.array([station.level for station in self.stations])
+        self._places = np.array([node.place for node in self.nodes])
+        self._levels = np.array([node.level for node in self.nodes])
         self._slacks_m = space.slacks_m(0, self._places)
         self._walls_m = space.walls_m(int(self._levels.max()), self._places)
         self._expansions = 0
@@ -64,17 +63,15 @@ class Edges:
         return costs_ms, np.where(is_direct, self._shot, self._searched)
 
     def level(self, start: int, goal: int) -> int:
-        return max(self.stations[start].level, self.stations[goal].level)
+        return max(self.nodes[start].level, self.nodes[goal].level)
 
     def path(self, start: int, goal: int) -> Floats:
         """The path of a settled edge."""
         edge = start, goal
         if edge in self._detours and self._detour_ms[edge] <= self._direct_ms[edge]:
             return self._detours[edge]
-        pairs = np.array([edge], np.int32)
-        return self._space.shoot(self.level(*edge), not start, self._places, self._walls_m, pairs)[
-            1
-        ]
+        level, pairs = self.level(*edge), np.array([edge], np.int32)
+        return self._space.shoot(level, not start, self._places, self._walls_m, pairs)[1]
 
     def shoot(self, wanted: Flags) -> None:
         """Find the direct paths of these edges."""
@@ -92,7 +89,7 @@ class Edges:
 
     def search(self, start: int, goal: int, enough_ms: float = math.inf) -> None:
         """Find the detour of an edge that has been shot, or show that it takes over `enough_ms`."""
-        edge, source, target = (start, goal), self.stations[start], self.stations[goal]
+        edge, source, target = (start, goal), self.nodes[start], self.nodes[goal]
         if self._searched[edge]:
             return
         # A search gets out of a tight spot more easily than into one.
@@ -112,7 +109,7 @@ class Edges:
 
     def insist(self, start: int, goal: int) -> None:
         """Search longer, from either end, for an edge that has only the roadmap's slow way."""
-        edge, ends = (start, goal), (self.stations[start].place, self.stations[goal].place)
+        edge, ends = (start, goal), (self.nodes[start].place, self.nodes[goal].place)
         for way in (FORWARDS, BACKWARDS) if edge in self._given_up else ():
             path = self._space.search(self.level(*edge), *ends, way, _DEEP_EXPANSIONS).path
             if path is not None:

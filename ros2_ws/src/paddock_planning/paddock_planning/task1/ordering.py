@@ -14,13 +14,13 @@ _OVERSHOOT_MS = 600
 
 
 def quickest_order(edges: Edges) -> list[int]:
-    """The start, then one station of each group.
+    """The start, then one node of each group.
 
     Unsettled costs are lower bounds, so a best order whose own edges are settled beats any other.
     """
-    firsts, stations = edges.firsts, len(edges.stations)
-    to_go = np.empty((1 << len(firsts) - 1, stations), np.int32)
-    so_far, through = np.empty_like(to_go), np.empty((stations, stations), np.int32)
+    firsts, nodes = edges.firsts, len(edges.nodes)
+    to_go = np.empty((1 << len(firsts) - 1, nodes), np.int32)
+    so_far, through = np.empty_like(to_go), np.empty((nodes, nodes), np.int32)
     while True:
         costs, settled = edges.costs_ms()
         fill_to_go(np.ascontiguousarray(costs.T), firsts, to_go)

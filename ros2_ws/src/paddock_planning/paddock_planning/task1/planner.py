@@ -10,9 +10,8 @@ from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.plugins import load_plugin
 from paddock_core.settings import Settings
-from paddock_planning.task1.answers import check_new_leg, check_plan
+from paddock_planning.task1.checks import check_leg, check_new_leg, check_plan, check_request
 from paddock_planning.task1.quickest import QuickestPlanner
-from paddock_planning.task1.requests import check_leg, check_request
 from paddock_planning.workspace import Workspace
 
 

@@ -26,21 +26,14 @@ class QuickestPlanner:
         space = FreeSpace(self._workspace, request.arena, request.start)
         roadmap = Roadmap(space)
         groups, unreachable = choose_vantages(space, roadmap, request)
-        edges = Edges(space, roadmap.start, [[v.station for v in group] for group in groups])
-        views = [vantage.view for group in groups for vantage in group]
-        legs = tuple(
-            _widest_leg(space, edges, start, goal, views[goal - 1])
-            for start, goal in pairwise(quickest_order(edges))
-        )
-        waits_s = [space.settings.planner.begin_s]
-        waits_s += [
-            transition_s(before.path, leg.path, space.settings) for before, leg in pairwise(legs)
-        ]
-        legs = tuple(
-            replace(leg, time_s=leg.time_s + wait_s)
-            for leg, wait_s in zip(legs, waits_s, strict=False)
-        )
-        return Plan(legs, tuple(sorted(unreachable, key=lambda entry: entry.obstacle)))
+        edges = Edges(space, roadmap.start, groups)
+        views = [view for group in groups for view in group]
+        begin_s, legs = space.settings.planner.begin_s, list[Leg]()
+        for start, goal in pairwise(quickest_order(edges)):
+            leg = _widest_leg(space, edges, start, goal, views[goal - 1])
+            wait_s = transition_s(legs[-1].path, leg.path, space.settings) if legs else begin_s
+            legs.append(replace(leg, time_s=leg.time_s + wait_s))
+        return Plan(tuple(legs), tuple(sorted(unreachable, key=lambda entry: entry.obstacle)))
 
     def leg(self, request: LegRequest) -> Leg | None:
         """The way to the leg's view from the live pose, or None if no way is free."""
@@ -48,8 +41,8 @@ class QuickestPlanner:
 
 
 def _widest_leg(space: FreeSpace, edges: Edges, start: int, goal: int, view: View) -> Leg:
-    """Two stations behind one narrow gap may have a wider way between them."""
-    ends = edges.stations[start].place, edges.stations[goal].place
+    """Two nodes behind one narrow gap may have a wider way between them."""
+    ends = edges.nodes[start].place, edges.nodes[goal].place
     for level in range(edges.level(start, goal)):
         for way in (FORWARDS, BACKWARDS):
             path = space.search(level, *ends, way, EDGE_EXPANSIONS).path

@@ -100,8 +100,8 @@ def _through_roadmap(space: FreeSpace, request: LegRequest) -> Leg | None:
     goal = place_of(view.pose)
     for level in LEVELS:
         if space.slacks_m(level, np.array([goal]))[0] >= 0 and (
-            station := roadmap.link(goal, level, thorough=True)
+            node := roadmap.link(goal, level, thorough=True)
         ):
-            path = way_through_tree(roadmap.start, station)
+            path = way_through_tree(roadmap.start, node)
             return space.leg(view, space.start, path, max(level, roadmap.start.level))
     return None

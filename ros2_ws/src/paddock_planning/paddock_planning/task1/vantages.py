@@ -1,6 +1,5 @@
 """Chooses the views that a plan may use, giving up margin only for a face that needs it."""
 
-from dataclasses import dataclass
 from itertools import islice, product
 
 import numpy as np
@@ -26,26 +25,18 @@ _LEAST_SLACK_M = 0.001
 _GLANCES = 60
 _THOROUGH_TRIES = 6
 
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Vantage:
-    view: View
-    station: RoadmapNode
+Vantages = dict[View, RoadmapNode]
+"""Views of one obstacle, and where each hangs in the roadmap."""
 
 
 def choose_vantages(
     space: FreeSpace, roadmap: Roadmap, request: PlanRequest
-) -> tuple[list[list[Vantage]], list[Unreachable]]:
+) -> tuple[list[Vantages], list[Unreachable]]:
     """The vantages of each visit that has any, and the reason for each that has none."""
     chooser = _Chooser(space, roadmap, request)
     # Nearest first, so that the roadmap grows outwards in short steps.
-    waiting = sorted(
-        request.visits,
-        key=lambda visit: (
-            request.start.distance_to(Pose(*request.arena.obstacle(visit.obstacle).centre)),
-            visit.obstacle,
-        ),
-    )
+    away_m = {o.id: request.start.distance_to(Pose(*o.centre)) for o in request.arena.obstacles}
+    waiting = sorted(request.visits, key=lambda visit: (away_m[visit.obstacle], visit.obstacle))
     groups = []
     # A touch spoils a run and a poor view only costs another, so the view gives way first.
     for level, limits in product(LEVELS, (ASLANT, WIDE, *chooser.limits)):
@@ -61,11 +52,10 @@ class _Chooser:
         self._vehicle, self._most = space.settings.vehicle, space.settings.planner.vantages
         self.limits = TIERS if self._most > 1 else (LEGAL,)
 
-    def reachable(self, visit: Visit, level: int, limits: ViewLimits) -> list[Vantage]:
-        found = []
+    def reachable(self, visit: Visit, level: int, limits: ViewLimits) -> Vantages:
+        found: Vantages = {}
         for face in dict.fromkeys(visit.faces):
-            standing = self._standing(visit.obstacle, face, level, limits)
-            found += self._link(standing, level)
+            found |= self._link(self._standing(visit.obstacle, face, level, limits), level)
         return found
 
     def reason(self, visit: Visit) -> str:
@@ -104,15 +94,15 @@ class _Chooser:
         fresh = (v for v in views if not any(nearly_same(v, s, self._vehicle) for s in spent))
         return list(islice(fresh, max(_GLANCES, self._most)))
 
-    def _link(self, views: list[View], level: int) -> list[Vantage]:
-        found: dict[View, RoadmapNode] = {}
+    def _link(self, views: list[View], level: int) -> Vantages:
+        found: Vantages = {}
 
         def attempt(chosen: list[View], thorough: bool, enough: int) -> None:
             for view in chosen:
                 if len(found) < enough and view not in found:
-                    station = self._roadmap.link(place_of(view.pose), level, thorough)
-                    if station:
-                        found[view] = station
+                    node = self._roadmap.link(place_of(view.pose), level, thorough)
+                    if node:
+                        found[view] = node
 
         attempt(views[: self._most], False, self._most)
         if not found:
@@ -124,4 +114,4 @@ class _Chooser:
         if found:
             # Those that failed at first may lead to one that has been linked since.
             attempt(views, False, self._most)
-        return [Vantage(view=view, station=station) for view, station in found.items()]
+        return found
