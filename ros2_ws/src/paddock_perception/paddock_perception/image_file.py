@@ -21,20 +21,18 @@ _BEHIND_TRANSPARENT = (128, 128, 128, 255)
 
 def read_image(path: Path) -> Image:
     """Upright by its EXIF orientation, in 8-bit colour, and with nothing transparent."""
-    too_large = InputError(f"{path}: the picture is over {MAX_MEGAPIXELS} megapixels")
     try:
         with warnings.catch_warnings(action="ignore"), Pillow.open(path, formats=_FORMATS) as file:
-            is_too_large = file.width * file.height > MAX_MEGAPIXELS * 1e6
-            picture = None if is_too_large else _opaque(ImageOps.exif_transpose(file))
+            if file.width * file.height > MAX_MEGAPIXELS * 1e6:
+                raise Pillow.DecompressionBombError
+            picture = _opaque(ImageOps.exif_transpose(file))
     except UnidentifiedImageError as error:
         raise InputError(f"{path}: not an image; expected {', '.join(_FORMATS)}") from error
     except Pillow.DecompressionBombError as error:
-        raise too_large from error
+        raise InputError(f"{path}: the picture is over {MAX_MEGAPIXELS} megapixels") from error
     except (OSError, ValueError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or f"the image is damaged: {error}"
         raise InputError(f"{path}: cannot be read: {cause}") from error
-    if picture is None:
-        raise too_large
     return np.asarray(cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR), np.uint8)
 
 

@@ -18,14 +18,13 @@ from paddock_core.signals import Health, Odometry, StampedPose
 from paddock_core.vision import Detection, Frame, Intrinsics
 from paddock_perception.detector.reading import Detect, enlargement, second_look
 from paddock_perception.photographs import annotated, jpeg
-from paddock_perception.task1.alignment import BlockFace, LocatedCard, Picture, read
+from paddock_perception.task1.alignment import BlockFace, LocatedCard, Picture, located
 from paddock_perception.task1.association import Match, associate
 from paddock_perception.task1.dead_reckoning import DeadReckoning
 from paddock_perception.task1.identity import Identities, surprise_of
 from paddock_perception.task1.projection import Expected, Projection
 from paddock_perception.task1.votes import VoteCounter
-from paddock_perception.task2.arrow_photos import ArrowPhotos, Shot
-from paddock_perception.task2.spotting import spot
+from paddock_perception.task2 import ArrowPhotos, spot
 from paddock_ros import topics
 from paddock_ros.component import Component
 
@@ -120,9 +119,8 @@ class Observer(Component):
     def _on_request(self, request: ObservationRequest) -> None:
         if replace(self._request, enlarge=request.enlarge) != request:
             self._votes, self._doubts = VoteCounter(self._settings.votes), 0
-        if (request.run, request.look) != (self._request.run, self._request.look) or (
-            request.view is None
-        ):
+        is_new = (request.run, request.look) != (self._request.run, self._request.look)
+        if is_new or request.view is None:
             self._confirmed = False
         self._request = request
 
@@ -218,7 +216,7 @@ class Observer(Component):
         if self._identities is None or velocity is None:
             return {}
         sure = (card for card in found if card.confidence >= self._settings.confidence)
-        readings = [r for card in sure if (r := read(card, projection, velocity.yaw_rate_rps))]
+        readings = [r for card in sure if (r := located(card, projection, velocity.yaw_rate_rps))]
         eye = self._vehicle.camera_pose(self._identities.reckoning.pose(odometry))
         picture = Picture(self._arena, projection, eye, readings, [card.box for card in found])
         likely = {match.detection: _face_of(match.card) for match in matches}
@@ -234,13 +232,13 @@ class Observer(Component):
             card = spot(found, projection, frame.stamp_s, eye, velocity.yaw_rate_rps)
             if card and card.confidence >= self._settings.confidence:
                 self.emit(topics.CARDS, card)
-                self._arrow_photos.see(Shot(frame=frame, detection=found), card, self._near1_m)
+                self._arrow_photos.see(frame, found, card, self._near1_m)
         self._photograph_arrows()
 
     def _photograph_arrows(self) -> None:
-        for arrow, shot in self._arrow_photos.take():
-            card = replace(shot.detection, confidence=arrow.confidence)
-            self._photograph(shot.frame, card, arrow.obstacle, arrow.run, arrow.obstacle)
+        for arrow, (frame, found) in self._arrow_photos.take():
+            card = replace(found, confidence=arrow.confidence)
+            self._photograph(frame, card, arrow.obstacle, arrow.run, arrow.obstacle)
 
     def _target(self, frame: Frame, pose: Pose, cards: list[Expected]) -> Expected | None:
         """The card on which this frame may vote."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock_core.arena.layout_rules import parse_number, parse_whole
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.text_file import parse_yaml, read_text
 from paddock_core.vision import Image, Intrinsics
 
@@ -42,10 +42,8 @@ def camera_matrix(lens: Intrinsics) -> NDArray[np.float64]:
 
 
 def load_calibration(path: Path) -> Calibration:
-    try:
+    with naming(path):
         return _calibration(parse_yaml(read_text(path)))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _calibration(document: object) -> Calibration:

@@ -50,7 +50,7 @@ class Camera(Component):
     def _on_frame(self, frame: Frame) -> None:
         if not frame.stamp_s > self._stamp_s:
             return
-        rows, columns = frame.image.shape[:2]
+        image, (rows, columns) = frame.image, frame.image.shape[:2]
         if self._calibration is None:
             across_rad = math.radians(self._settings.across_deg)
             lens = Intrinsics.from_field_of_view(columns, rows, across_rad)
@@ -60,11 +60,10 @@ class Camera(Component):
                 calibrated = f"{lens.width}×{lens.height}"
                 self._on_failure(f"frames are {columns}×{rows}, but the calibration {calibrated}")
                 return
-            frame = Frame(frame.stamp_s, self._calibration.straightened(frame.image))
+            image = self._calibration.straightened(image)
         if turn_deg := self._settings.rotate_deg:
-            lens = lens.rotated(turn_deg)
-            frame = Frame(frame.stamp_s, rotated(frame.image, turn_deg))
-        frame = Frame(frame.stamp_s, levelled(frame.image, lens, self._settings.tilt_deg))
+            image, lens = rotated(image, turn_deg), lens.rotated(turn_deg)
+        frame = Frame(frame.stamp_s, levelled(image, lens, self._settings.tilt_deg))
         self._stamp_s, self._advanced_s, self._failure = frame.stamp_s, self.now_s, ""
         if lens != self._lens:
             self._lens = lens

@@ -1,7 +1,7 @@
 """How pictures go into the two networks and boxes come out, alike in training and in use."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
-from paddock_core.vision import Box, Image
+from paddock_core.vision import Box, Detection, Image
 
 MIN_CONFIDENCE = 0.25
 MAX_CARDS = 16
+UNREAD = 0
 
 CLASSES = tuple(NAMES)
 BACKGROUND = len(CLASSES)
@@ -30,12 +31,6 @@ Planes = NDArray[np.float32]
 """Count, channels, rows, columns."""
 # In logarithms, ink at 10 on a ground of 25 has nearly the contrast of 100 on 250.
 _LOG_LIGHT = np.log(np.arange(256, dtype=np.float32) + 10) - np.float32(4.3)
-
-
-@dataclass(frozen=True, slots=True)
-class Proposal:
-    score: float
-    box: Box
 
 
 def check_picture(image: Image) -> None:
@@ -94,19 +89,27 @@ def encode_cell(box: Box, column: int, row: int) -> tuple[float, float, float, f
     )
 
 
-def decode_cells(cells: NDArray[np.float32], min_score: float) -> list[Proposal]:
-    """The peaks of one picture's scores, as boxes."""
+def decode_cells(cells: NDArray[np.float32], min_score: float) -> list[Detection]:
+    """The peaks of one picture's scores, as cards that are still `UNREAD`."""
     logits = cells[0]
     is_peak = logits == cv2.dilate(logits, np.ones((3, 3), np.uint8))
+    is_peak &= logits > math.log(min_score / (1 - min_score))
     proposals = []
-    for row, column in np.argwhere(
-        is_peak & (logits > math.log(min_score / (1 - min_score)))
-    ).tolist():
+    for row, column in np.argwhere(is_peak).tolist():
         logit, right, down, *logs = cells[:, row, column].tolist()
         width, height = (FINDER_CARD_PX * math.exp(min(max(log, -2), 1)) for log in logs)
         box = box_about((column + right) * CELL_PX, (row + down) * CELL_PX, width, height)
-        proposals.append(Proposal(1 / (1 + math.exp(-logit)), box))
+        proposals.append(Detection(UNREAD, 1 / (1 + math.exp(-logit)), box))
     return proposals
+
+
+def surest_apart(cards: Iterable[Detection], overlap: float) -> list[Detection]:
+    """Non-maximum suppression: of cards that overlap so much, only the surest stays."""
+    kept: list[Detection] = []
+    for card in sorted(cards, key=lambda card: -card.confidence):
+        if len(kept) < MAX_CARDS and all(card.box.overlap(other.box) < overlap for other in kept):
+            kept.append(card)
+    return kept
 
 
 def crop(image: Image, box: Box) -> tuple[Image, Box]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from paddock_core.arena.cards import NAMES
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.text_file import parse_json, read_text
 from paddock_perception.detector.coding import BACKGROUND, CELL_PX, CROP_PX
 from paddock_perception.detector.runtimes import NcnnNetwork, Network, OnnxNetwork
@@ -23,10 +23,8 @@ _OUTPUTS = {"finder": (1, 5, *[CROP_PX // CELL_PX] * 2), "reader": (1, BACKGROUN
 
 def check_description(folder: Path) -> None:
     path = folder / DESCRIPTION
-    try:
+    with naming(path):
         description = parse_json(read_text(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     for key, wanted in REQUIRED.items():
         found = description.get(key) if isinstance(description, dict) else None
         if found != wanted:

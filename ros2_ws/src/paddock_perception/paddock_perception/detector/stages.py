@@ -5,21 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from paddock_core.vision import Box, Detection, Image
-from paddock_perception.detector.coding import (
-    BACKGROUND,
-    CLASSES,
-    MAX_CARDS,
-    MIN_CONFIDENCE,
-    Proposal,
-    check_picture,
-    crop,
-    decode_cells,
-    decode_edges,
-    finder_input,
-    reader_input,
-    resized,
-    scaled,
-)
+from paddock_perception.detector import coding
+from paddock_perception.detector.coding import BACKGROUND, CLASSES, MIN_CONFIDENCE, UNREAD
 from paddock_perception.detector.reading import is_whole
 from paddock_perception.detector.runtimes import Network
 
@@ -45,51 +32,45 @@ class TwoStageDetector:
         self._reader = reader
 
     def detect(self, image: Image) -> list[Detection]:
-        check_picture(image)
+        coding.check_picture(image)
         proposals = self._propose(image)
+        first_readings = self._read(image, proposals)
         # The reader judges a box best when it is nearly right, so each is read again from its own.
         corrected = [
-            Proposal(proposal.score, card.box)
-            for proposal, (card, likeness) in zip(
-                proposals, self._read(image, proposals), strict=True
-            )
+            Detection(UNREAD, proposal.confidence, card.box)
+            for proposal, (card, likeness) in zip(proposals, first_readings, strict=True)
             if likeness >= _WORTH_REREADING
         ]
         cards = [card for card, _ in self._read(image, corrected)]
         frame = Box(-0.5, -0.5, image.shape[1] - 0.5, image.shape[0] - 0.5)
         return _distinct([card for card in cards if _is_legible(card, frame)])
 
-    def _propose(self, image: Image) -> list[Proposal]:
+    def _propose(self, image: Image) -> list[Detection]:
         proposals = []
         for level in _pyramid(image):
             across, down = image.shape[1] / level.shape[1], image.shape[0] / level.shape[0]
-            for found in decode_cells(self._finder(finder_input(level[None]))[0], _MIN_SCORE):
-                proposals.append(Proposal(found.score, scaled(found.box, across, down)))
-        kept: list[Proposal] = []
-        for proposal in sorted(proposals, key=lambda proposal: -proposal.score):
-            if all(proposal.box.overlap(other.box) < 0.55 for other in kept):
-                kept.append(proposal)
-                if len(kept) == MAX_CARDS:
-                    break
-        return kept
+            cells = self._finder(coding.finder_input(level[None]))[0]
+            for found in coding.decode_cells(cells, _MIN_SCORE):
+                box = coding.scaled(found.box, across, down)
+                proposals.append(Detection(UNREAD, found.confidence, box))
+        return coding.surest_apart(proposals, 0.55)
 
-    def _read(self, image: Image, proposals: list[Proposal]) -> list[tuple[Detection, float]]:
+    def _read(self, image: Image, proposals: list[Detection]) -> list[tuple[Detection, float]]:
         """Each reading, and how likely the reader alone takes it to be."""
         if not proposals:
             return []
-        crops, windows = zip(*(crop(image, proposal.box) for proposal in proposals), strict=True)
+        crops, windows = zip(*(coding.crop(image, each.box) for each in proposals), strict=True)
         readings = []
-        outputs = self._reader(reader_input(np.stack(crops)))
+        outputs = self._reader(coding.reader_input(np.stack(crops)))
         for proposal, output, window in zip(proposals, outputs, windows, strict=True):
             logits, moves = np.split(output, [BACKGROUND + 1])
             odds = np.exp(logits - logits.max())
             best = int(odds[:BACKGROUND].argmax())
             likeness = float(odds[best] / odds.sum())
-            odds[BACKGROUND] *= _BACKGROUND_ODDS * (1 / proposal.score - 1) ** 2
+            odds[BACKGROUND] *= _BACKGROUND_ODDS * (1 / proposal.confidence - 1) ** 2
             confidence = float(odds[best] / odds.sum())
-            readings.append(
-                (Detection(CLASSES[best], confidence, decode_edges(moves, window)), likeness)
-            )
+            card = Detection(CLASSES[best], confidence, coding.decode_edges(moves, window))
+            readings.append((card, likeness))
         return readings
 
 
@@ -99,7 +80,7 @@ def _pyramid(image: Image) -> Iterator[Image]:
     scale = min(_SEARCH_PX / max(rows, columns), _MAX_ENLARGEMENT)
     rows, columns = round(rows * scale), round(columns * scale)
     while min(rows, columns) >= _SMALLEST_LEVEL_PX:
-        image = resized(image, columns, rows)
+        image = coding.resized(image, columns, rows)
         yield image
         rows, columns = rows // 2, columns // 2
 
@@ -117,10 +98,7 @@ def _is_legible(card: Detection, frame: Box) -> bool:
 
 def _distinct(cards: list[Detection]) -> list[Detection]:
     """Keep one reading of each card, and none of a mere part of a card."""
-    kept: list[Detection] = []
-    for card in sorted(cards, key=lambda card: -card.confidence):
-        if all(card.box.overlap(other.box) < 0.4 for other in kept):
-            kept.append(card)
+    kept = coding.surest_apart(cards, 0.4)
     sure = [card for card in kept if card.confidence >= 0.5]
     return [
         card

@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.text_file import parse_yaml, read_text
 from paddock_core.vision import Box, Detection, Image
 from paddock_perception.detector.class_names import card_ids, listed_names
-from paddock_perception.detector.coding import MAX_CARDS, MIN_CONFIDENCE, check_picture, resized
+from paddock_perception.detector.coding import MIN_CONFIDENCE, check_picture, resized, surest_apart
 from paddock_perception.detector.runtimes import NcnnNetwork, Network, OnnxNetwork
 
 _SAME_CARD_OVERLAP = 0.5
@@ -59,10 +59,8 @@ class ExportedYolo:
 class UltralyticsYolo:
     def __init__(self, path: Path, threads: int, renames: str) -> None:
         self._model = load_ultralytics(path)
-        try:
+        with naming(path):
             self._cards = _cards({"task": self._model.task, "names": self._model.names}, renames)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
         # Its first prediction sets the number of threads, so ours comes after.
         self.detect(np.zeros((32, 32, 3), np.uint8))
         sys.modules["torch"].set_num_threads(threads)
@@ -110,10 +108,8 @@ def load_onnx(path: Path, threads: int, renames: str) -> ExportedYolo:
 
 def load_ncnn(param: Path, threads: int, renames: str) -> ExportedYolo:
     path = param.with_name("metadata.yaml")
-    try:
+    with naming(path):
         metadata = parse_yaml(read_text(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     network = NcnnNetwork(param, threads)
     return _exported(path, network, metadata if isinstance(metadata, dict) else {}, renames)
 
@@ -150,12 +146,10 @@ def _detections(found: NDArray[np.float32], cards: Sequence[int], image: Image) 
     rows, columns = image.shape[:2]
     # YOLO's origin is the first pixel's corner, and ours is its centre.
     corners = np.clip(found[:, :4], 0, (columns, rows, columns, rows)) - 0.5
-    kept: list[Detection] = []
-    for index in np.argsort(-found[:, 4]):
-        box = Box(*corners[index].tolist())
-        is_new = all(box.overlap(other.box) < _SAME_CARD_OVERLAP for other in kept)
-        if is_new and box.width > 0 and box.height > 0:
-            kept.append(Detection(cards[int(found[index, 5])], float(found[index, 4]), box))
-            if len(kept) == MAX_CARDS:
-                break
-    return kept
+    boxes = (Box(*edges) for edges in corners.tolist())
+    scored = (
+        Detection(cards[int(index)], confidence, box)
+        for box, (confidence, index) in zip(boxes, found[:, 4:6].tolist(), strict=True)
+        if box.width > 0 and box.height > 0
+    )
+    return surest_apart(scored, _SAME_CARD_OVERLAP)

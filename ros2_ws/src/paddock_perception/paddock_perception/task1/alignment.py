@@ -12,12 +12,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paddock_core.arena.cards import BULLSEYE, CARD_SIDE_M
+from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import Arena, Face
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Detection
-from paddock_perception.detector.reading import is_whole
-from paddock_perception.task1.association import hangs_at_card_height
 from paddock_perception.task1.dead_reckoning import DeadReckoning
 from paddock_perception.task1.projection import Expected, Projection, faces_of, in_plain_sight
 
@@ -78,13 +76,11 @@ class Picture:
     boxes: Sequence[Box]
 
 
-def read(found: Detection, projection: Projection, turning_rps: float) -> LocatedCard | None:
+def located(found: Detection, projection: Projection, turning_rps: float) -> LocatedCard | None:
     """None for a card that is cut, far away, or not at a card's height."""
     box, lens = found.box, projection.lens
-    if not (box.height > 0 and is_whole(box, Box(0, 0, lens.width, lens.height))):
-        return None
-    seen = projection.locate(box, math.atan2(lens.cx - box.centre[0], lens.fx) + math.pi)
-    if not (CARD_SIDE_M < seen.x <= _RANGE_M and hangs_at_card_height(box, seen, projection)):
+    seen = projection.locate_whole(box, math.atan2(lens.cx - box.centre[0], lens.fx) + math.pi)
+    if seen is None or seen.x > _RANGE_M:
         return None
     aside_m = _PLACING_M + seen.x * (_BEARING_RAD + abs(turning_rps) * _STAMP_S)
     depth_m = _PLACING_M + seen.x * (_SIZE_SHARE + _HEIGHT_PX / box.height)

@@ -6,12 +6,11 @@ do the other cards in the frame, as all must be displaced alike.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paddock_core.arena.cards import CARD_SIDE_M
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Detection
-from paddock_perception.detector.reading import is_whole
 from paddock_perception.task1.projection import Expected, Projection
 
 _PLACE_SD_M = 0.03
@@ -26,8 +25,6 @@ _STRAY = 9.0
 """The cost of a card that no face explains."""
 _MARGIN = 4.0
 """The least lead in cost over any other reading: odds of 7 to 1."""
-_ROW_GATE_M = 0.03
-_TILT_GATE_RAD = math.radians(5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,24 +34,16 @@ class Match:
     detection: Detection
     card: Expected
     seen: Pose
-    doubt: str
-
-
-@dataclass(frozen=True, slots=True)
-class _Pairing:
-    detection: Detection
-    card: Expected
-    seen: Pose
     shape_error: float
+    doubt: str = ""
 
     @property
     def shift_m(self) -> tuple[float, float]:
         """How much farther, and how much more to the left, the card is than expected."""
         distance_m = math.hypot(*self.card.pose.point)
         farther_m = math.hypot(*self.seen.point) - distance_m
-        return farther_m, (
-            math.atan2(self.seen.y, self.seen.x) - self.card.bearing_rad
-        ) * distance_m
+        aside_rad = math.atan2(self.seen.y, self.seen.x) - self.card.bearing_rad
+        return farther_m, aside_rad * distance_m
 
     def cost(self) -> float:
         farther_m, aside_m = self.shift_m
@@ -64,7 +53,7 @@ class _Pairing:
             + (self.shape_error / _SHAPE_SD) ** 2
         )
 
-    def cost_given(self, anchor: "_Pairing") -> float:
+    def cost_given(self, anchor: "Match") -> float:
         """The cost once the pose is corrected so that `anchor` fits."""
         (farther_m, aside_m), (anchor_farther_m, anchor_aside_m) = self.shift_m, anchor.shift_m
         slack_m = math.hypot(_BLOCK_SD_M, 0.1 * self.card.pose.distance_to(anchor.card.pose))
@@ -90,7 +79,6 @@ def associate(
 ) -> list[Match]:
     """At most one match for each detection and for each card."""
     options = [_pairings(detection, cards, projection) for detection in detections]
-    picture = Box(0, 0, projection.lens.width, projection.lens.height)
     claims = []
     for own in filter(None, options):
         others = [other for other in options if other is not own]
@@ -99,21 +87,19 @@ def associate(
         )
         if best.fits(gate_m):
             close = [rival.card for rival_cost, rival in rivals if rival_cost < cost + _MARGIN]
-            doubt = f"it could be on {_name(close[0])}" if close else ""
-            if not is_whole(best.detection.box, picture):
-                doubt = "the frame's edge cuts it"
-            claims.append(Match(best.detection, best.card, best.seen, doubt))
+            doubt = "" if projection.shows_whole(best.detection.box) else "the frame's edge cuts it"
+            if close and not doubt:
+                doubt = f"it could be on face {close[0].face.value} of obstacle {close[0].obstacle}"
+            claims.append(replace(best, doubt=doubt))
     matches: dict[Expected, Match] = {}
     for claim in sorted(claims, key=lambda claim: -claim.detection.confidence):
         first = matches.setdefault(claim.card, claim)
         if first is not claim and claim.detection.confidence > first.detection.confidence / 2:
-            matches[claim.card] = Match(first.detection, first.card, first.seen, "two cards fit it")
+            matches[claim.card] = replace(first, doubt="two cards fit it")
     return list(matches.values())
 
 
-def _pairings(
-    detection: Detection, cards: list[Expected], projection: Projection
-) -> list[_Pairing]:
+def _pairings(detection: Detection, cards: list[Expected], projection: Projection) -> list[Match]:
     box = detection.box
     if not (0 < box.width < math.inf and 0 < box.height < math.inf):
         return []
@@ -124,16 +110,11 @@ def _pairings(
         seen = projection.locate(box, card.pose.yaw)
         if seen.x <= CARD_SIDE_M:
             continue
-        pairing = _Pairing(detection, card, seen, _aspect(box) - _aspect(projection.box(seen)))
-        if pairing.cost() < _FAR_FETCHED and hangs_at_card_height(box, seen, projection):
+        due = projection.box(seen)
+        pairing = Match(detection, card, seen, box.width / box.height - due.width / due.height)
+        if pairing.cost() < _FAR_FETCHED and projection.at_card_height(box, seen):
             pairings.append(pairing)
     return pairings
-
-
-def hangs_at_card_height(box: Box, seen: Pose, projection: Projection) -> bool:
-    """This rules out a card's reflection in the deck or the ground."""
-    row_error_m = abs(box.centre[1] - projection.box(seen).centre[1]) / projection.lens.fy * seen.x
-    return row_error_m <= _ROW_GATE_M + _TILT_GATE_RAD * seen.x
 
 
 def _far_aside(box: Box, card: Expected, projection: Projection) -> bool:
@@ -145,16 +126,8 @@ def _far_aside(box: Box, card: Expected, projection: Projection) -> bool:
     return (aside_m / deviation_m) ** 2 > 1.5 * _FAR_FETCHED
 
 
-def _joint_cost(anchor: _Pairing, others: list[list[_Pairing]]) -> float:
+def _joint_cost(anchor: Match, others: list[list[Match]]) -> float:
     return anchor.cost() + sum(
         min([_STRAY, *(p.cost_given(anchor) for p in other if p.card is not anchor.card)])
         for other in others
     )
-
-
-def _aspect(box: Box) -> float:
-    return box.width / box.height
-
-
-def _name(card: Expected) -> str:
-    return f"face {card.face.value} of obstacle {card.obstacle}"

@@ -8,10 +8,13 @@ from paddock_core.arena.cards import CARD_SIDE_M
 from paddock_core.arena.layout import CELL_M, OBSTACLE_HEIGHT_M, Arena, Face, Obstacle
 from paddock_core.geometry import Point, Pose
 from paddock_core.vision import Box, Intrinsics
+from paddock_perception.detector.reading import is_whole
 
 _HALF_M = CARD_SIDE_M / 2
 _INK_M = 0.4 * CARD_SIDE_M
 _NEAREST_M = 0.05
+_ROW_GATE_M = 0.03
+_TILT_GATE_RAD = math.radians(5)
 _DIAGONAL_M = CELL_M * math.sqrt(2)
 _BEYOND_FRAME_M = 0.2
 """A card this far outside the picture may be inside it, if the pose is wrong."""
@@ -93,6 +96,21 @@ class Projection:
             ahead_m *= (bottom - top) / height
             slope += ((left + right) / 2 - column) / self.lens.fx
         return Pose(ahead_m, ahead_m * slope, yaw)
+
+    def locate_whole(self, box: Box, yaw: float) -> Pose | None:
+        """As `locate`, but None for a card that is cut, or that cannot hang on an obstacle."""
+        if not (box.height > 0 and self.shows_whole(box)):
+            return None
+        seen = self.locate(box, yaw)
+        return seen if seen.x > CARD_SIDE_M and self.at_card_height(box, seen) else None
+
+    def shows_whole(self, box: Box) -> bool:
+        return is_whole(box, Box(0, 0, self.lens.width, self.lens.height))
+
+    def at_card_height(self, box: Box, seen: Pose) -> bool:
+        """This rules out a card's reflection in the deck or the ground."""
+        row_error_m = abs(box.centre[1] - self.box(seen).centre[1]) / self.lens.fy * seen.x
+        return row_error_m <= _ROW_GATE_M + _TILT_GATE_RAD * seen.x
 
     def _outline(self, x: float, y: float, yaw: float) -> tuple[float, float, float, float]:
         lens, top_m = self.lens, OBSTACLE_HEIGHT_M - self.height_m
