@@ -11,7 +11,6 @@ from paddock_control.actuators import curvature_of
 from paddock_core.errors import InputError
 from paddock_core.geometry import clamp
 from paddock_core.settings import Settings
-from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Odometry, Range, Stops, Velocity
 from paddock_ros import topics
 from paddock_ros.component import Component
@@ -137,16 +136,42 @@ class Calibrator(Component):
             raise InputError(
                 "the car did not drive and turn as told; run `paddock doctor --wheels-up`"
             )
-        turns = [(self._begun_s[part], self._figure[part][2]) for part in (3, 4, 5)]
-        fine_s = np.arange(turns[0][0], self._begun_s[6], _STEP_S)
+        fine_s = np.arange(self._begun_s[3], self._begun_s[6], _STEP_S)
         track = np.interp(fine_s, times_s, driven_m), np.interp(fine_s, times_s, yaw)
-        steering, left, right = _fit(self._settings, fine_s, *track, turns, (left, right))
+        steering, left, right = self._fit(fine_s, *track, (left, right))
         return Calibration(
             left_radius_m=1 / left,
             right_radius_m=1 / right,
             top_speed_mps=top_mps,
             steering=steering,
         )
+
+    def _fit(
+        self, times_s: Array, driven_m: Array, yaw: Array, locks: tuple[float, float]
+    ) -> tuple[Steering, float, float]:
+        """The steering and the curvatures at lock whose model gives the measured heading.
+
+        By damped Gauss-Newton. `locks` only start it: a slow servo has not settled in them.
+        """
+        vehicle, start = self._settings.vehicle, Steering.of(self._settings)
+        steps = [(self._begun_s[part], float(self._figure[part][2])) for part in (3, 4, 5)]
+
+        def misfit(logs: Array) -> Array:
+            *timing, left, right = np.exp(logs)
+            shares = Steering(*timing).follow(times_s, steps)
+            # Curvatures, as parts of that at full lock.
+            parts = [curvature_of(vehicle, share) * vehicle.min_radius_m for share in shares]
+            bends = np.where(shares > 0, left, right) * parts
+            errors: Array = np.cumsum(bends * np.gradient(driven_m)) - yaw
+            return errors - float(errors.mean())
+
+        logs = np.log([max(start.delay_s, _STEP_S), start.time_s, start.response_s, *locks])
+        for _ in range(12):
+            errors = misfit(logs)
+            slopes = np.array([(misfit(logs + step) - errors) / 0.01 for step in 0.01 * np.eye(5)])
+            logs -= np.clip(np.linalg.lstsq(slopes.T, errors, 1e-6)[0], -0.3, 0.3)
+        *timing, left, right = map(float, np.exp(logs))
+        return Steering(*timing), left, right
 
     def _on_odometry(self, odometry: Odometry) -> None:
         self._track.append(odometry)
@@ -164,39 +189,3 @@ class Calibrator(Component):
         self._close_echoes = self._close_echoes + 1 if close else 0
         if guard.enabled and self._close_echoes >= _CLOSE_ECHOES and not self.finished:
             self.trouble = f"something is {echo.distance_m:.2f} m ahead"
-
-
-def _fit(
-    settings: Settings,
-    times_s: Array,
-    driven_m: Array,
-    yaw: Array,
-    turns: list[tuple[float, int]],
-    locks: tuple[float, float],
-) -> tuple[Steering, float, float]:
-    """The steering and the curvatures at lock whose model gives the measured heading.
-
-    By damped Gauss-Newton. `locks` only start it: a slow servo has not settled in them.
-    """
-    steps = [(at_s, float(side)) for at_s, side in turns]
-
-    def misfit(logs: Array) -> Array:
-        *timing, left, right = np.exp(logs)
-        shares = Steering(*timing).follow(times_s, steps)
-        bends = _bends(settings.vehicle, shares) * np.where(shares > 0, left, right)
-        errors: Array = np.cumsum(bends * np.gradient(driven_m)) - yaw
-        return errors - float(errors.mean())
-
-    start = Steering.of(settings)
-    logs = np.log([max(start.delay_s, _STEP_S), start.time_s, start.response_s, *locks])
-    for _ in range(12):
-        errors = misfit(logs)
-        slopes = np.array([(misfit(logs + nudge) - errors) / 0.01 for nudge in 0.01 * np.eye(5)])
-        logs -= np.clip(np.linalg.lstsq(slopes.T, errors, 1e-6)[0], -0.3, 0.3)
-    *timing, left, right = map(float, np.exp(logs))
-    return Steering(*timing), left, right
-
-
-def _bends(vehicle: Vehicle, shares: Array) -> Array:
-    """Curvatures, as parts of that at full lock."""
-    return np.array([curvature_of(vehicle, share) * vehicle.min_radius_m for share in shares])

@@ -212,7 +212,7 @@ class Controller(Component):
             return
         if self._motion and (fix := self._poses.latest):
             (replaced, running), self._motion = self._motion, None
-            path = running.lead_into(path, self._actuators.predict(fix, self.now_s))
+            path = running.follower.hand_over(path, self._actuators.predict(fix, self.now_s))
             self._reply(replaced, REPLACED)
         if not path.length_m:
             self._send(Velocity())
@@ -234,8 +234,8 @@ class Controller(Component):
         if self.now_s < self._teleop_until_s:
             return MotionResult(MotionStatus.BUSY_LOCAL, "someone is driving by hand")
         # A rolling car has moved on while the new path was planned.
-        away_m = (self._motion[1].distance_m if self._motion else here.distance_to)(path.start)
-        if away_m > self._settings.tracker.off_path_m:
+        distance_m = self._motion[1].follower.distance_m if self._motion else here.distance_to
+        if (away_m := distance_m(path.start)) > self._settings.tracker.off_path_m:
             return MotionResult(MotionStatus.OFF_PATH, f"the path starts {away_m:.3f} m away")
         return None
 

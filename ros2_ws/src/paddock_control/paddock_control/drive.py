@@ -4,7 +4,6 @@ import math
 
 from paddock_control.actuators import CarState
 from paddock_control.follower import PathFollower
-from paddock_control.handover import hand_over
 from paddock_control.obstacle_stops.base import ObstacleStop
 from paddock_control.tracker import Tracker, TrackerError
 from paddock_core.geometry import Pose
@@ -28,7 +27,7 @@ class Drive:
         now_s: float,
     ) -> None:
         self._settings, self._guard = settings, guard
-        self._follower = PathFollower(path, tracker, settings)
+        self.follower = PathFollower(path, tracker, settings)
         self.progress = MotionProgress(path.length_m, 0.0)
         self.verdict: MotionResult | None = None
         self.braked_s: float | None = None
@@ -40,19 +39,8 @@ class Drive:
         """Brake along the path. The first reason stays."""
         self.verdict = self.verdict or MotionResult(status, detail)
 
-    def distance_m(self, pose: Pose) -> float:
-        """From `pose` to the stretch of the path that the car is on."""
-        segment = self._follower.segment
-        return segment.pose_at(segment.locate(pose, self._follower.place_m)).distance_to(pose)
-
-    def lead_into(self, path: DrivePath, car: CarState) -> DrivePath:
-        """What to drive so as to leave this motion for `path`."""
-        follower = self._follower
-        place_m = follower.segment.locate(car.pose, follower.place_m)
-        return hand_over(follower.segment, place_m, car, path, self._settings)
-
     def command(self, car: CarState, now_s: float) -> Velocity:
-        self.progress = self._follower.observe(car)
+        self.progress = self.follower.observe(car)
         if self.braked_s is not None:
             return Velocity()
         tracker = self._settings.tracker
@@ -66,11 +54,11 @@ class Drive:
             self._halting_mps = min(self._halting_mps, abs(car.speed_mps))
             self._halting_mps -= self._settings.vehicle.brake_mps2 / tracker.rate_hz
             limit_mps = min(limit_mps, self._halting_mps)
-        if self._follower.arriving(car) or (self.verdict and limit_mps < tracker.creep_mps):
+        if self.follower.arriving(car) or (self.verdict and limit_mps < tracker.creep_mps):
             self.braked_s = now_s
             return Velocity()
         try:
-            return self._follower.command(car, limit_mps) if limit_mps else Velocity()
+            return self.follower.command(car, limit_mps) if limit_mps else Velocity()
         except TrackerError as error:
             self.halt(MotionStatus.ABORTED, str(error))
             self.braked_s = now_s
@@ -78,7 +66,7 @@ class Drive:
 
     def result_at_rest(self, car: CarState) -> MotionResult | None:
         """How the motion ended, or None if the car stopped short and has to drive on."""
-        self.progress = self._follower.observe(car)
+        self.progress = self.follower.observe(car)
         if self.verdict:
             return self.verdict
         if self.progress.remaining_m > self._settings.tracker.goal_tolerance_m:
@@ -87,7 +75,7 @@ class Drive:
         return MotionResult(MotionStatus.SUCCEEDED)
 
     def _obstacle_limit_mps(self, car: CarState, now_s: float) -> float:
-        follower, settings = self._follower, self._settings
+        follower, settings = self.follower, self._settings
         gear, left_m = follower.segment.gear, max(follower.left_m, 0.0)
 
         def way(ahead_m: float) -> Pose:

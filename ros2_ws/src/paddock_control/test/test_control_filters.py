@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddock_control.filters import PoseFilter, RangeFilter
-from paddock_control.obstacle_stops.echoes import EchoMemory
+from paddock_control.obstacle_stops.ultrasonic import EchoMemory
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.signals import Range, StampedPose

@@ -29,8 +29,10 @@ def next_boot(folder: Path, serial: str, clock_s: float) -> int:
         _LOG.warning("%s: %s. The boot counter starts from the clock. %s", path, error, _RISK)
         last = 0
     boot = max(last + 1, int(clock_s))
+    text = json.dumps({_FORMAT_KEY: FORMAT_VERSION, "boot": boot})
     try:
-        _store(path, json.dumps({_FORMAT_KEY: FORMAT_VERSION, "boot": boot}))
+        folder.mkdir(parents=True, exist_ok=True)
+        write_whole(path, f"{text}\n", path.with_suffix(f".{os.getpid()}.tmp"), synced=True)
     except OSError as error:
         cause = f"{path} cannot be written: {error.strerror}; change floor.state_dir"
         _LOG.warning("%s. %s after its next start", cause, _RISK)
@@ -45,8 +47,3 @@ def _last_boot(path: Path) -> int:
     if type(boot) is not int or not 0 <= boot < MAX_NUMBER:
         raise InputError("`boot` is not a whole number below 2^53")
     return boot
-
-
-def _store(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, f"{text}\n", path.with_suffix(f".{os.getpid()}.tmp"), synced=True)

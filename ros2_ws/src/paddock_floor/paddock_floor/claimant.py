@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from paddock_core.geometry import Pose
 from paddock_core.site.floor import Access, Advice, ClaimPhase, FloorAnswer, FloorDevice, FloorWish
-from paddock_floor.chargers import by_distance, nearest_free
 from paddock_floor.config import FloorConfig
-from paddock_floor.deadlock import must_give_way
 from paddock_floor.heartbeat import MAX_NUMBER, VERSION, as_sent
 from paddock_floor.rules import Rules
 
@@ -68,12 +66,12 @@ class Claimant:
         wish = self._wish
         if not self._resource:
             newcomer = self._as(rules, "", ClaimPhase.NONE, since_ms)
-            free = None if wish.standing else nearest_free(wish.resources, newcomer, peers, rules)
-            self._register(free or by_distance(wish.resources, newcomer, rules)[0], since_ms)
+            free = None if wish.standing else rules.nearest_free(newcomer, wish.resources, peers)
+            self._register(free or rules.by_distance(newcomer, wish.resources)[0], since_ms)
         self._ask(peers, rules)
         if len(wish.resources) > 1 and self.waits and not wish.standing:
             newcomer = self._as(rules, "", ClaimPhase.NONE, since_ms)
-            if free := nearest_free(wish.resources, newcomer, peers, rules):
+            if free := rules.nearest_free(newcomer, wish.resources, peers):
                 self._register(free, since_ms)
                 self._ask(peers, rules)
 
@@ -98,7 +96,7 @@ class Claimant:
         if cause is not Access.TOO_CLOSE and (stands or rules.near(own, resource)):
             advice = Advice.STEP_ASIDE
         else:
-            advice = Advice.GIVE_WAY if must_give_way(own, peers, rules) else Advice.WAIT
+            advice = Advice.GIVE_WAY if rules.must_give_way(own, peers) else Advice.WAIT
         self.answer = FloorAnswer(errand, advice, resource, cause, rules.first(blockers))
 
     def _as(self, rules: Rules, resource: str, phase: ClaimPhase, since_ms: int) -> FloorDevice:

@@ -5,14 +5,22 @@ from dataclasses import replace
 
 from paddock_core.errors import InputError
 from paddock_core.signals import Level
-from paddock_core.site.floor import Advice, FloorAnswer, FloorDevice, FloorLayout, FloorWish
+from paddock_core.site.floor import (
+    Advice,
+    ClaimPhase,
+    FloorAnswer,
+    FloorDevice,
+    FloorDrops,
+    FloorLayout,
+    FloorStatus,
+    FloorWish,
+)
 from paddock_floor.claimant import Claimant
 from paddock_floor.config import GONE_AFTER_S, FloorConfig
 from paddock_floor.heartbeat import Drop, Heartbeat
-from paddock_floor.peers import PeerTable
+from paddock_floor.peers import Peer, PeerTable
 from paddock_floor.resources import MAX_MAP_BYTES, canonical, check_name, check_resource, spelt
-from paddock_floor.rules import Rules
-from paddock_floor.status import status_of
+from paddock_floor.rules import Rules, master, serial_order
 from paddock_ros import topics
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component
@@ -117,7 +125,7 @@ class FloorComponent(Component):
             if outcome.before is None:
                 self.log(Level.INFO, f"{outcome.after.serial} has joined the floor")
             self._news = True
-            # PeerChange of other places can only close or open a ring, which can wait for the tick.
+            # News of other places can only close or open a ring, which can wait for the tick.
             self._undecided |= self._claimant.waits
             if any(device and self._in_play(device) for device in outcome):
                 self._decide()
@@ -171,10 +179,30 @@ class FloorComponent(Component):
             if alarm not in self._alarms:
                 self.log(Level.ERROR, alarm)
         self._alarms, self._shown_s, self._news = alarms, self.now_s, False
-        shown = alarms + self._warnings
-        self.emit(
-            topics.FLOOR_STATUS,
-            status_of(self._config, self._claimant, self._table, self._rules, shown, self.now_s),
+        self.emit(topics.FLOOR_STATUS, self._status())
+
+    def _status(self) -> FloorStatus:
+        """The floor as this device sees it, for missions, Foxglove and the technician."""
+        claimant, peers, rules = self._claimant, self._table.peers, self._rules
+        own, everyone = claimant.device, [claimant.device, *self._table.devices]
+
+        def shown(peer: Peer) -> FloorDevice:
+            device, silent_s = peer.heartbeat.device, self.now_s - peer.heard_s
+            if device.phase is not ClaimPhase.REGISTERED:
+                return replace(device, silent_s=silent_s)
+            cause, blockers = rules.judge(device, [each for each in everyone if each is not device])
+            return replace(device, silent_s=silent_s, cause=cause, blocker=rules.first(blockers))
+
+        return FloorStatus(
+            own=replace(own, cause=claimant.answer.cause, blocker=claimant.answer.blocker),
+            peers=tuple(shown(peers[serial]) for serial in sorted(peers, key=serial_order)),
+            master=master(device.serial for device in everyone) or "",
+            group=self._config.group,
+            key_set=bool(self._config.key),
+            clearance_m=self._config.clearance_m,
+            waited_s=claimant.waited_s,
+            dropped=tuple(FloorDrops(*entry) for entry in self._table.drop_counts().items()),
+            alarms=self._alarms + self._warnings,
         )
 
     def _refuse(self, text: str) -> None:

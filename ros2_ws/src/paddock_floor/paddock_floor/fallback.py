@@ -7,6 +7,7 @@ from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.site.floor import ClaimPhase, FloorDevice, FloorLayout
 from paddock_floor.resources import canonical, fold
 
+_AWAY_M, _ROOM_M = 1.0, 0.7
 _TURNS_RAD = tuple(map(math.radians, (0, 30, -30, 60, -60, 90, -90, 120, -120, 150, -150, 180)))
 
 
@@ -17,33 +18,31 @@ def fallback_spots(
     peers: Sequence[FloorDevice],
     layout: FloorLayout,
     drivable: Callable[[Point], bool] = lambda _: True,
-    room_m: float = 0.7,
-    distance_m: float = 1.0,
 ) -> list[Point]:
-    """Spots `distance_m` from the target, best first. The last lies towards `here`, come what may.
+    """Spots `_AWAY_M` from the target, best first. The last lies towards `here`, come what may.
 
-    The others keep `room_m` from every peer, from every other claimed place, and from the way out
+    The others keep `_ROOM_M` from every peer, from every other claimed place, and from the way out
     of whoever is on the target.
     """
     homeward = _bearing(target, here)
     onward = homeward if next_target in (None, target) else _bearing(target, next_target or here)
     # Turning to its own side first spares the robot a trip round the holder.
     side = 1 if math.sin(homeward - onward) >= 0 else -1
-    kept_clear = _kept_clear(target, peers, layout, distance_m)
-    spots = (Pose(*target, onward + side * turn).to_parent(distance_m) for turn in _TURNS_RAD)
+    kept_clear = _kept_clear(target, peers, layout)
+    spots = (Pose(*target, onward + side * turn).to_parent(_AWAY_M) for turn in _TURNS_RAD)
     return [
         *(
             spot
             for spot in spots
-            if all(_distance_m(spot, *stretch) >= room_m for stretch in kept_clear)
+            if all(_distance_m(spot, *stretch) >= _ROOM_M for stretch in kept_clear)
             and drivable(spot)
         ),
-        Pose(*target, homeward).to_parent(distance_m),
+        Pose(*target, homeward).to_parent(_AWAY_M),
     ]
 
 
 def _kept_clear(
-    target: Point, peers: Sequence[FloorDevice], layout: FloorLayout, reach_m: float
+    target: Point, peers: Sequence[FloorDevice], layout: FloorLayout
 ) -> list[tuple[Point, Point]]:
     places = {canonical(place.resource): place.point for place in layout.places}
     stretches = []
@@ -54,9 +53,9 @@ def _kept_clear(
         if peer.lost or peer.map != fold(layout.map):
             continue
         start = end = peer.pose.point
-        if math.dist(start, target) < reach_m:
+        if math.dist(start, target) < _AWAY_M:
             # Until the holder claims its next stop, all that is known is where its nose points.
-            end = peer.pose.to_parent(2 * reach_m) if goal is None or goal == target else goal
+            end = peer.pose.to_parent(2 * _AWAY_M) if goal is None or goal == target else goal
         stretches.append((start, end))
     return stretches
 

@@ -3,6 +3,7 @@
 import errno
 import logging
 import threading
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
@@ -65,10 +66,8 @@ class _Request(BaseHTTPRequestHandler):
     timeout = 5
 
     def handle(self) -> None:
-        try:
+        with suppress(ConnectionError):
             super().handle()
-        except ConnectionError:
-            self.close_connection = True
 
     def do_GET(self) -> None:
         path = self.path.partition("?")[0]

@@ -1,8 +1,9 @@
-"""The rule that every device applies to the same heartbeats: rank, and the four answers."""
+"""The rule that every device applies to the same heartbeats: rank, the four answers, and rings."""
 
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
@@ -79,6 +80,46 @@ class Rules:
         if close := [other for other in others if self.near(other, resource)]:
             return Access.TOO_CLOSE, close
         return Access.FREE, []
+
+    def by_distance(self, own: FloorDevice, resources: Iterable[str]) -> list[str]:
+        """Nearest first. Those at an unknown distance come last, in the order given."""
+
+        def distance_m(resource: str) -> float:
+            return math.inf if (known_m := self.distance_m(own, resource)) is None else known_m
+
+        return sorted(resources, key=distance_m)
+
+    def nearest_free(
+        self, own: FloorDevice, resources: Iterable[str], peers: Sequence[FloorDevice]
+    ) -> str | None:
+        """Of several chargers, the nearest that a claim as young as `own`'s would get at once."""
+        for resource in self.by_distance(own, resources):
+            claim = replace(own, resource=resource, phase=ClaimPhase.REGISTERED)
+            if self.judge(claim, peers)[0] is Access.FREE:
+                return resource
+        return None
+
+    def must_give_way(self, own: FloorDevice, peers: Sequence[FloorDevice]) -> bool:
+        """Whether `own` is the lowest in rank of some ring of devices that wait for each other."""
+        rank = self.rank(own)
+        above = {
+            peer.serial: peer
+            for peer in peers
+            if peer.phase is ClaimPhase.REGISTERED and self.rank(peer) < rank
+        }
+        # The lowest outranks nobody, so it can hold up its ring only by where it stands.
+        if not any(self.near(own, peer.resource) for peer in above.values()):
+            return False
+        everyone, waiting = [own, *peers], [own]
+        while waiting:
+            waiter = waiting.pop()
+            _, blockers = self.judge(waiter, [other for other in everyone if other is not waiter])
+            for blocker in blockers:
+                if blocker is own:
+                    return True
+                if blocker.serial in above:
+                    waiting.append(above.pop(blocker.serial))
+        return False
 
     def first(self, devices: Iterable[FloorDevice]) -> str:
         """The serial number of the highest in rank, or nothing."""

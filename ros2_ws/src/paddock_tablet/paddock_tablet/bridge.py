@@ -12,9 +12,8 @@ from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Stop, Stops, Velocity
 from paddock_ros import topics
-from paddock_ros.channels import Call
+from paddock_ros.channels import Call, Port
 from paddock_ros.component import Component
-from paddock_ros.port import Port
 from paddock_tablet import commands, reports
 from paddock_tablet.commands import Button
 from paddock_tablet.links import Links
@@ -173,7 +172,7 @@ class TabletBridge(Component):
         elif isinstance(command, MoveCommand) and len(self._moves) >= MAX_MOVES:
             raise InputError(f"{MAX_MOVES} moves still wait for the motion controller's answer")
         elif isinstance(command, commands.Resend):
-            held = self._reporter.record.results
+            held = self._reporter.record.results.values()
             if not any(result.is_of(command.run, command.obstacle) for result in held):
                 raise InputError("no such result is held; older ones are in their run's folder")
         elif isinstance(command, Velocity):
@@ -197,8 +196,8 @@ class TabletBridge(Component):
                 self._start()
             case Button.RESET:
                 self._reset()
-            case Button.HELLO | commands.ExtendedHello():
-                session.extended = command is not Button.HELLO
+            case Button.HELLO | Button.EXTENDED_HELLO:
+                session.extended = command is Button.EXTENDED_HELLO
                 session.restore_asked = session.photos_asked = True
                 self._reporter.restore(session, self._layout)
             case Velocity():

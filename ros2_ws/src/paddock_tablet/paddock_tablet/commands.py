@@ -9,7 +9,7 @@ from functools import partial
 
 from paddock_core.arena import layout_rules as rules
 from paddock_core.arena.layout_edits import Edit, expect, is_edit, parse_edit
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.motion import MoveCommand
 from paddock_core.signals import Velocity
 
@@ -21,6 +21,8 @@ class Button(Enum):
     RESET = "RESET"
     STOP = "STOP"
     HELLO = "HELLO"
+    EXTENDED_HELLO = "HELLO,2"
+    """From a tablet that confirms chunks, and knows the lines that the page needs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +46,7 @@ class Confirm:
     chunks: int
 
 
-@dataclass(frozen=True, slots=True)
-class ExtendedHello:
-    """From a tablet that confirms chunks, and knows the lines that the page needs."""
-
-
-Command = Button | Edit | MoveCommand | Velocity | Acknowledge | Resend | Confirm | ExtendedHello
+Command = Button | Edit | MoveCommand | Velocity | Acknowledge | Resend | Confirm
 
 _HEAD = re.compile(r"([^,:|]*)([,:|]?)(.*)", re.DOTALL)
 # Whatever ran into the word, its sender wants the car to stand. A link may echo our own status.
@@ -63,18 +60,16 @@ def parse(line: str) -> Command:
         return Button.STOP
     if "\N{REPLACEMENT CHARACTER}" in line:
         raise InputError("the line is not UTF-8")
-    if keyword in Button.__members__ and not mark:
-        return Button[keyword]
+    if keyword in ("START", "RESET", "HELLO") and not mark:
+        return Button(keyword)
     if (keyword, mark, rest.strip().upper()) == ("ALG", ":", "RESET"):
         return Button.RESET
     if is_edit(line):
         return parse_edit(line)
     if keyword + mark not in _READERS:
         raise InputError(f"{reprlib.repr(line.strip())} is not a command")
-    try:
+    with naming(keyword):
         return _READERS[keyword + mark]([field.strip() for field in rest.split(",")])
-    except InputError as error:
-        raise InputError(f"{keyword}: {error}") from error
 
 
 def is_whole_layout(line: str) -> bool:
@@ -113,10 +108,10 @@ def _confirm(fields: list[str]) -> Confirm:
     return Confirm(*_result(result), rules.parse_whole(chunks, "the count of chunks"))
 
 
-def _hello(fields: list[str]) -> ExtendedHello:
+def _hello(fields: list[str]) -> Button:
     if fields != ["2"]:
         raise InputError("this bridge knows HELLO and HELLO,2")
-    return ExtendedHello()
+    return Button.EXTENDED_HELLO
 
 
 _READERS: dict[str, Callable[[list[str]], Command]] = {

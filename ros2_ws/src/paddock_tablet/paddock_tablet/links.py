@@ -1,11 +1,42 @@
 """The open links to tablets, and the ways to write to one or to all of them."""
 
+import math
+from collections import deque
+
+from paddock_core.geometry import Point
 from paddock_ros import topics
+from paddock_ros.channels import Port, Priority, Write
 from paddock_ros.component import Component
-from paddock_ros.port import Port, Priority, Write
 from paddock_tablet import reports
-from paddock_tablet.history import History
 from paddock_tablet.session import PAGE_SEND, PageBytes, Session
+
+MAX_MESSAGES = 100
+MAX_TRAIL = 2000
+_TRAIL_STEP_M = 0.04
+_LISTED = ("STATUS,", "T1_TARGET,", "T2_ARROW,")
+_PASSING = ("STATUS,waiting: ", "STATUS,layout accepted")
+
+
+class History:
+    """What a page that joins late, or is loaded again, has missed: the messages and the trail."""
+
+    def __init__(self) -> None:
+        self._messages: deque[tuple[float, str]] = deque(maxlen=MAX_MESSAGES)
+        self.trail: deque[Point] = deque(maxlen=MAX_TRAIL)
+
+    def note(self, lines: list[str], now_s: float) -> None:
+        for line in lines:
+            if line.startswith(_LISTED) and not line.startswith(_PASSING):
+                self._messages.append((now_s, line))
+
+    def pass_through(self, point: Point) -> None:
+        is_new = not self.trail or math.dist(point, self.trail[-1]) >= _TRAIL_STEP_M
+        if is_new and math.isfinite(sum(point)):
+            self.trail.append(point)
+
+    def lines(self, now_s: float) -> list[str]:
+        past = [reports.past(now_s - said_s, line) for said_s, line in self._messages]
+        return [*reports.trail(list(self.trail)), reports.PAST, *past]
 
 
 class Links:

@@ -11,7 +11,7 @@ from paddock_tablet.session import PAGE_SEND
 
 # RFCOMM ignores the speed, but a port has to be given one.
 _BAUD = 115_200
-_UNHURRIED = (
+_BATCHED = (
     topics.ROUTE_STATE,
     topics.ROBOT_POSE,
     topics.RANGE_FRONT,
@@ -21,7 +21,7 @@ _UNHURRIED = (
 
 
 def start(process: Process) -> None:
-    host = Host(process.node, TabletBridge(process.settings), _UNHURRIED)
+    host = Host(process.node, TabletBridge(process.settings), _BATCHED)
     process.open_port(host, TABLET, process.settings.tablet.port, _BAUD)
     if process.settings.tablet.page:
         _serve_page(process, host)

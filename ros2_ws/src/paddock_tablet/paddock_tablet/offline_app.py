@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from paddock_core.errors import InputError
-from paddock_tablet.page_files import page_files
+from paddock_tablet.page_server import page_files
 
 _MANIFEST = "app.webmanifest"
 _ICON_SIDES_PX = (192, 512)
@@ -17,7 +17,8 @@ _INK, _PAPER, _AMBER = "#14202b", "#f3f5f7", "#f5a623"
 
 def build_offline_app(folder: Path) -> None:
     """Into a new or empty folder, or over an earlier build."""
-    if folder.is_dir() and any(folder.iterdir()) and not _is_ours(folder):
+    is_ours = (folder / _MANIFEST).is_file() and (folder / "edition.js").is_file()
+    if folder.is_dir() and any(folder.iterdir()) and not is_ours:
         raise InputError(f"{folder} holds other files; name a new or empty folder")
     files = page_files() | {f"icon-{side}.png": _icon(side) for side in _ICON_SIDES_PX}
     files[_MANIFEST] = _manifest()
@@ -28,10 +29,6 @@ def build_offline_app(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in files.items():
         (folder / name).write_bytes(data)
-
-
-def _is_ours(folder: Path) -> bool:
-    return (folder / _MANIFEST).is_file() and (folder / "edition.js").is_file()
 
 
 def _manifest() -> bytes:

@@ -21,13 +21,19 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from paddock_core.errors import InputError
-from paddock_core.settings.tablet import TabletSettings
+from paddock_core.settings.devices import TabletSettings
 from paddock_ros.channels import Channel
-from paddock_tablet.page_files import MEDIA_TYPES, page_files
 from paddock_tablet.pairing import NEW_CODE, Gate, Pairing
 from paddock_tablet.pairing_file import load_pairing, pairing_file
 from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PageBytes
 
+MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+_WEB = Path(__file__).parent / "web"
 MAX_PAGES = 8
 MAX_MESSAGE_BYTES = 16_384
 MAX_UNSENT_MESSAGES = 500
@@ -44,6 +50,11 @@ _log = logging.getLogger(__name__)
 # The library logs a traceback for each caller that hangs up early, as browsers do all the time.
 _library_log = logging.getLogger(f"{__name__}.websockets")
 _library_log.setLevel(logging.CRITICAL)
+
+
+def page_files() -> dict[str, bytes]:
+    files = sorted(file for file in _WEB.iterdir() if file.suffix in MEDIA_TYPES)
+    return {file.name: file.read_bytes() for file in files}
 
 
 def listen(settings: TabletSettings) -> socket.socket:

@@ -9,9 +9,9 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from paddock_core.settings.tablet import TabletSettings
+from paddock_core.settings.devices import TabletSettings
 from paddock_tablet import reports
-from paddock_tablet.photo_results import PhotoResult
+from paddock_tablet.run_record import PhotoResult
 
 WINDOW_CHUNKS = 3
 _BURST_S = 0.05

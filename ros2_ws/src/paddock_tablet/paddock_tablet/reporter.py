@@ -15,14 +15,12 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Range, StampedPose, Stops
 from paddock_core.site.route import RouteState
 from paddock_ros import topics
-from paddock_ros.channels import Topic
+from paddock_ros.channels import Priority, Topic
 from paddock_ros.component import Component
-from paddock_ros.port import Priority
 from paddock_tablet import reports
 from paddock_tablet.links import Links
-from paddock_tablet.photo_results import PhotoMatcher
 from paddock_tablet.reports import State
-from paddock_tablet.run_record import RunRecord
+from paddock_tablet.run_record import PhotoMatcher, RunRecord
 from paddock_tablet.session import Session
 
 _ALIVE_EVERY_S = 1.0
@@ -97,18 +95,16 @@ class Reporter:
         self.record.forget()
 
     def _on_cleared(self) -> None:
-        self._links.history.clear_trail()
+        self._links.history.trail.clear()
         self._links.send_extended([reports.CLEAR])
 
     def deliver(self, session: Session) -> None:
         if not session.restore_asked:
-            lines = session.photo_sender.lines(
-                self.record.results, session.extended, self._bridge.now_s
-            )
+            results, now_s = self.record.results.values(), self._bridge.now_s
+            lines = session.photo_sender.lines(results, session.extended, now_s)
             # Unconfirmed chunks must not pile up in front of other lines; they will be sent again.
-            self._links.write(
-                session, lines, Priority.NORMAL if session.extended else Priority.PERISHABLE
-            )
+            priority = Priority.NORMAL if session.extended else Priority.PERISHABLE
+            self._links.write(session, lines, priority)
 
     def _extended_state(self) -> list[str]:
         latch, course = reports.latch(self.stops), _course_lines(self._state)
@@ -137,16 +133,14 @@ class Reporter:
 
     def on_state(self, state: State) -> None:
         before, self._state = self._state, state
-        if state.phase.running and not (
-            before is not None and before.phase.running and before.run == state.run
-        ):
+        was_running = before is not None and before.phase.running and before.run == state.run
+        if state.phase.running and not was_running:
             self.record.begin(state.run)
         if before is None or _news(before) != _news(state):
             # A RESET reaches the mission before the news that it has cleared the stops.
             self._wait_untold = self._bridge.now_s < self._reset_s + _RESET_TAKES_S
-            self._links.send(
-                [reports.state(state), *([] if self._wait_untold else _wait_lines(state))]
-            )
+            wait_lines = [] if self._wait_untold else _wait_lines(state)
+            self._links.send([reports.state(state), *wait_lines])
         if (course := _course_lines(state)) != _course_lines(before):
             self._links.send_extended(course)
         if type(state) is not type(before) and (warning := self._start_warnings.get(type(state))):
