@@ -23,7 +23,7 @@ from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Detection, Image, Intrinsics
-from paddock_perception.detector.interface import Detector, load_detector
+from paddock_perception.detector.loading import Detector, load_detector
 from paddock_perception.detector.nearest_card import read_photograph
 from paddock_perception.image_file import read_image
 from paddock_sim.render.renderer import Renderer

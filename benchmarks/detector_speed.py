@@ -25,7 +25,7 @@ from training.yolo import export_yolo
 from paddock_core.arena.cards import NAMES
 from paddock_core.vision import Image
 from paddock_perception.detector.coding import Planes
-from paddock_perception.detector.interface import DEFAULT_MODEL, Detector, load_detector, nearest
+from paddock_perception.detector.loading import DEFAULT_MODEL, Detector, load_detector, nearest
 from paddock_perception.detector.stages import TwoStageDetector
 from paddock_perception.detector.yolo import import_ultralytics
 from paddock_perception.image_file import images_in, read_image

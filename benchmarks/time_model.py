@@ -15,7 +15,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_planning.kernels.compiling import Floats
 from paddock_planning.task1.free_space import FreeSpace, place_of, rows_of
-from paddock_planning.task1.transitions import transition_s
+from paddock_planning.task1.quickest import transition_s
 from paddock_planning.workspace import Workspace
 from paddock_ros import topics
 from paddock_sim.fast import Car

@@ -9,7 +9,7 @@ import typer
 from paddock_cli.car.detect import detect
 from paddock_cli.options import notices
 from paddock_core.errors import InputError
-from paddock_perception.detector.interface import DEFAULT_MODEL
+from paddock_perception.detector.loading import DEFAULT_MODEL
 
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
 Device = Annotated[str, typer.Option(help="cpu, or a GPU such as cuda:0.")]

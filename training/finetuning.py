@@ -12,7 +12,7 @@ from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
 from paddock_core.vision import Box, Image
 from paddock_perception.detector.coding import resized
-from paddock_perception.detector.interface import Detector, load_detector, nearest
+from paddock_perception.detector.loading import Detector, load_detector, nearest
 from paddock_perception.image_file import read_image
 from training.clutter import log_uniform
 from training.descent import descend

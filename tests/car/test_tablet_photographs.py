@@ -26,7 +26,7 @@ from paddock_ros.serial_device import SerialDevice
 from paddock_sim.tablet.lossy_link import BLUETOOTH_BYTES_PER_S, LossyLink
 from paddock_sim.tablet.photo_receiver import PhotoReceiver
 from paddock_tablet.bridge import TABLET, TabletBridge
-from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, PageBytes
+from paddock_tablet.links import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, PageBytes
 
 STEP_S, KERNEL_BYTES = 0.01, 4096
 either_app = pytest.mark.parametrize("confirming", [False, True], ids=["paced", "confirming"])

@@ -14,7 +14,7 @@ from paddock_missions.tour.site import carried_map
 from paddock_perception.detector.loading import load_configured
 from paddock_sim.tour.stage import read_floor
 from paddock_sim.vehicle.receiver import load_site
-from paddock_tablet.pairing_file import pairing_file
+from paddock_tablet.pairing import pairing_file
 
 
 def test_a_tilde_is_the_home_folder_and_an_empty_setting_is_no_path(monkeypatch, tmp_path):

@@ -16,9 +16,9 @@ from paddock_ros.serial_device import SerialDevice
 from paddock_sim.fast import Car
 from paddock_sim.pty_link import PtyLink
 from paddock_tablet.bridge import TABLET
+from paddock_tablet.links import PAGE_SEND
 from paddock_tablet.page_server import PageServer, address, listen
-from paddock_tablet.pairing_file import write_new_pairing
-from paddock_tablet.session import PAGE_SEND
+from paddock_tablet.pairing import write_new_pairing
 
 LANDSCAPE, PORTRAIT = {"width": 1280, "height": 800}, {"width": 800, "height": 1280}
 

@@ -9,7 +9,7 @@ from training.own_pictures import own_pictures
 
 from paddock_core.errors import InputError
 from paddock_core.vision import Box
-from paddock_perception.detector.interface import load_detector, nearest
+from paddock_perception.detector.loading import load_detector, nearest
 from paddock_sim.render import shapes
 
 pytestmark = pytest.mark.timeout(900)

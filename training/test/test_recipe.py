@@ -13,7 +13,7 @@ from training.recipe import draw_tiles
 from paddock_core.arena.layout import Face
 from paddock_core.blocks import Block, Card
 from paddock_core.geometry import Pose
-from paddock_perception.detector.interface import load_detector, nearest
+from paddock_perception.detector.loading import load_detector, nearest
 from paddock_sim.render.renderer import Renderer
 from paddock_sim.render.sightings import sightings
 

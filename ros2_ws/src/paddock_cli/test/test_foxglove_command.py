@@ -1,7 +1,7 @@
 from typer.testing import CliRunner
 
 from paddock_cli.commands import app
-from paddock_tablet.pairing_file import load_pairing
+from paddock_tablet.pairing import load_pairing
 from paddock_telemetry.access import viewer_key
 
 

@@ -17,8 +17,8 @@ from paddock_core.settings.change import changed
 from paddock_planning.task1.edges import EDGE_EXPANSIONS, Edges
 from paddock_planning.task1.free_space import FORWARDS, FreeSpace, place_of
 from paddock_planning.task1.planner import Planner
+from paddock_planning.task1.quickest import transition_s
 from paddock_planning.task1.roadmap import Roadmap
-from paddock_planning.task1.transitions import transition_s
 from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
 from paddock_sim.task1.reach import unreadable

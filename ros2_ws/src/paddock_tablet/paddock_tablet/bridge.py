@@ -16,9 +16,8 @@ from paddock_ros.channels import Call, Port
 from paddock_ros.component import Component
 from paddock_tablet import commands, reports
 from paddock_tablet.commands import Button
-from paddock_tablet.links import Links
+from paddock_tablet.links import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, Links, Session
 from paddock_tablet.reporter import Reporter
-from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, Session
 
 TABLET = Port("tablet")
 REFUSALS_PER_S = 10

@@ -1,20 +1,58 @@
-"""The open links to tablets, and the ways to write to one or to all of them."""
+"""The links to tablets, by the serial port or a page's WebSocket, and the ways to write to them."""
 
 import math
 from collections import deque
+from dataclasses import dataclass
 
 from paddock_core.geometry import Point
+from paddock_core.settings.devices import TabletSettings
 from paddock_ros import topics
-from paddock_ros.channels import Port, Priority, Write
+from paddock_ros.channels import Channel, Port, Priority, Write
 from paddock_ros.component import Component
 from paddock_tablet import reports
-from paddock_tablet.session import PAGE_SEND, PageBytes, Session
+from paddock_tablet.line_reader import LineReader
+from paddock_tablet.photo_sender import PhotoSender
 
+SERIAL_CHUNK_BYTES = 384
+"""As a line, this takes 46 ms at 115,200 bit/s."""
+PAGE_CHUNK_BYTES = 3000
 MAX_MESSAGES = 100
 MAX_TRAIL = 2000
 _TRAIL_STEP_M = 0.04
 _LISTED = ("STATUS,", "T1_TARGET,", "T2_ARROW,")
 _PASSING = ("STATUS,waiting: ", "STATUS,layout accepted")
+
+
+@dataclass(frozen=True, slots=True)
+class PageBytes:
+    page: int
+    data: bytes
+
+
+PAGE_JOINED = Channel[int]("page:joined")
+PAGE_LEFT = Channel[int]("page:left")
+PAGE_RECEIVED = Channel[PageBytes]("page:received")
+PAGE_SEND = Channel[PageBytes]("page:send")
+
+
+class Session:
+    """`page` is None for the serial port. `extended` is set by `HELLO,2`."""
+
+    def __init__(self, settings: TabletSettings, page: int | None) -> None:
+        self.page = page
+        self.photo_sender = PhotoSender(
+            settings, SERIAL_CHUNK_BYTES if page is None else PAGE_CHUNK_BYTES
+        )
+        self.restore_allowed_s = -math.inf
+        self.begin()
+
+    def begin(self) -> None:
+        """What was acknowledged stays so: the same app may be back."""
+        # Half a line from before a gap must not join the first line after it.
+        self.reader = LineReader()
+        self.extended = False
+        self.restore_asked = True
+        self.photos_asked = False
 
 
 class History:

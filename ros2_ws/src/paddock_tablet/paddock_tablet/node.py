@@ -6,8 +6,8 @@ from paddock_ros import topics
 from paddock_ros.node.host import Host
 from paddock_ros.node.main import Process, run
 from paddock_tablet.bridge import TABLET, TabletBridge
+from paddock_tablet.links import PAGE_SEND
 from paddock_tablet.page_server import PageServer, address, listen
-from paddock_tablet.session import PAGE_SEND
 
 # RFCOMM ignores the speed, but a port has to be given one.
 _BAUD = 115_200

@@ -23,9 +23,8 @@ from websockets.http11 import Request, Response
 from paddock_core.errors import InputError
 from paddock_core.settings.devices import TabletSettings
 from paddock_ros.channels import Channel
-from paddock_tablet.pairing import NEW_CODE, Gate, Pairing
-from paddock_tablet.pairing_file import load_pairing, pairing_file
-from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PageBytes
+from paddock_tablet.links import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PageBytes
+from paddock_tablet.pairing import NEW_CODE, Gate, Pairing, load_pairing, pairing_file
 
 MEDIA_TYPES = {
     ".css": "text/css; charset=utf-8",

@@ -18,10 +18,9 @@ from paddock_ros import topics
 from paddock_ros.channels import Priority, Topic
 from paddock_ros.component import Component
 from paddock_tablet import reports
-from paddock_tablet.links import Links
+from paddock_tablet.links import Links, Session
 from paddock_tablet.reports import State
 from paddock_tablet.run_record import PhotoMatcher, RunRecord
-from paddock_tablet.session import Session
 
 _ALIVE_EVERY_S = 1.0
 _RESET_TAKES_S = 0.5

@@ -15,11 +15,10 @@ from websockets.sync.client import connect
 from paddock_core.errors import InputError
 from paddock_core.settings.devices import TabletSettings
 from paddock_tablet import page_server
+from paddock_tablet.links import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PageBytes
 from paddock_tablet.offline_app import build_offline_app
 from paddock_tablet.page_server import FULL, MAX_PAGES, UNPAIRED, PageServer, address, listen
-from paddock_tablet.pairing import FREE_GUESSES, Gate, Pairing
-from paddock_tablet.pairing_file import load_pairing, write_new_pairing
-from paddock_tablet.session import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PageBytes
+from paddock_tablet.pairing import FREE_GUESSES, Gate, Pairing, load_pairing, write_new_pairing
 
 PAIRING = Pairing("012345", "0f" * 16)
 

@@ -31,7 +31,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed, value_of
 from paddock_ros import cdr
 from paddock_ros.channels import Message, Topic
-from paddock_tablet.pairing_file import load_pairing, pairing_file
+from paddock_tablet.pairing import load_pairing, pairing_file
 from paddock_telemetry.access import (
     Access,
     access_with_key,

@@ -20,7 +20,7 @@ from paddock_core.settings.change import DECLARATIONS, changed
 from paddock_core.signals import Stop, Transforms, Velocity
 from paddock_core.vision import Frame
 from paddock_ros import cdr, topics
-from paddock_tablet.pairing_file import pairing_file, write_new_pairing
+from paddock_tablet.pairing import pairing_file, write_new_pairing
 from paddock_telemetry.access import Access, access_without_key, viewer_key
 from paddock_telemetry.commands import ALLOWED
 from paddock_telemetry.server import BACKLOG, PORTS, Server

@@ -7,7 +7,7 @@ from paddock_cli.options import Changes, Config, Profile, notices, screen, setti
 
 def foxglove(config: Config = None, profile: Profile = None, changes: Changes = None) -> None:
     """Print the address, with this car's key, at which Foxglove may start and drive it."""
-    from paddock_tablet.pairing_file import ensure_pairing
+    from paddock_tablet.pairing import ensure_pairing
     from paddock_telemetry.access import access_with_key, address, url, viewer_key
 
     settings = settings_from(config, changes, profile=profile)

@@ -20,7 +20,7 @@ def code(
     changes: Changes = None,
 ) -> None:
     """Print this car's pairing code, which is made on first use."""
-    from paddock_tablet.pairing_file import ensure_pairing
+    from paddock_tablet.pairing import ensure_pairing
 
     screen.print(ensure_pairing(settings_from(config, changes, profile=profile).tablet, new).code)
 
@@ -52,7 +52,7 @@ def try_page(
     from paddock_missions.spec import open_stage
     from paddock_sim.tablet.script import LayoutSender
     from paddock_tablet.page_server import address, listen
-    from paddock_tablet.pairing_file import ensure_pairing
+    from paddock_tablet.pairing import ensure_pairing
 
     flags = run_flags(task, perception, out) | {"sim.arena": str(file or ""), "sim.seed": seed}
     settings = settings_from(config, changes, flags | {"tablet.page": True}, profile=profile)

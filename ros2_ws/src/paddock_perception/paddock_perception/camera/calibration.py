@@ -1,5 +1,9 @@
-"""Reads the `camera_info` file that ROS's camera calibrator writes, and straightens frames."""
+"""Straightens frames by the `camera_info` file of ROS's camera calibrator, and levels them.
 
+Perception assumes a pinhole camera that looks neither up nor down.
+"""
+
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,14 +34,14 @@ class Calibration:
 
     @cached_property
     def _maps(self) -> tuple[Any, Any]:
-        lens, matrix = self.lens, camera_matrix(self.lens)
+        lens, matrix = self.lens, _matrix(self.lens)
         size, distortion = (lens.width, lens.height), np.array(self.distortion)
         return cv2.initUndistortRectifyMap(
             matrix, distortion, np.eye(3), matrix, size, cv2.CV_16SC2
         )
 
 
-def camera_matrix(lens: Intrinsics) -> NDArray[np.float64]:
+def _matrix(lens: Intrinsics) -> NDArray[np.float64]:
     return np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
 
 
@@ -65,3 +69,14 @@ def _numbers(document: dict[str, object], key: str, count: int) -> tuple[float, 
         case {"data": list(values)} if len(values) == count:
             return tuple(parse_number(value, f"a value of {key}") for value in values)
     raise InputError(f"{key} needs `data`, a list of {count} numbers")
+
+
+def levelled(image: Image, lens: Intrinsics, up_deg: float) -> Image:
+    """What the same lens would see if it looked that much lower. What it did not see is black."""
+    if not up_deg:
+        return image
+    matrix = _matrix(lens)
+    cos, sin = math.cos(math.radians(up_deg)), math.sin(math.radians(up_deg))
+    turn = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
+    warp = matrix @ turn @ np.linalg.inv(matrix)
+    return np.asarray(cv2.warpPerspective(image, warp, (lens.width, lens.height)), np.uint8)

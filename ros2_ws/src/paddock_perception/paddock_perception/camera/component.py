@@ -5,8 +5,7 @@ import math
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Frame, Intrinsics, rotated
-from paddock_perception.camera.calibration import Calibration
-from paddock_perception.camera.tilt import levelled
+from paddock_perception.camera.calibration import Calibration, levelled
 from paddock_ros import topics
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component

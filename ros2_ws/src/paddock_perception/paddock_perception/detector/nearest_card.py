@@ -7,7 +7,7 @@ import numpy as np
 
 from paddock_core.vision import Box, Detection, Image
 from paddock_perception.detector.coding import resized, scaled
-from paddock_perception.detector.interface import AS_NEAR, Detector, nearest
+from paddock_perception.detector.loading import AS_NEAR, Detector, nearest
 from paddock_perception.detector.stages import MIN_IN_FRAME
 
 _MARGINS = (0.1, 0.2)

@@ -12,7 +12,7 @@ from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.vision import Intrinsics
-from paddock_perception.detector.interface import DEFAULT_MODEL, load_detector, nearest
+from paddock_perception.detector.loading import DEFAULT_MODEL, load_detector, nearest
 from paddock_perception.image_file import read_image
 from paddock_sim.render.renderer import Renderer
 from paddock_sim.render.sightings import sightings

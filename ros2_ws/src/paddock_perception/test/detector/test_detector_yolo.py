@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from paddock_core.errors import InputError
-from paddock_perception.detector.interface import load_detector
+from paddock_perception.detector.loading import load_detector
 from paddock_perception.detector.yolo import ExportedYolo
 
 PICTURE = np.zeros((480, 640, 3), np.uint8)

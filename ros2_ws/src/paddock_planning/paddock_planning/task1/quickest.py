@@ -4,15 +4,19 @@ from dataclasses import replace
 from itertools import pairwise
 
 from paddock_core.arena.plan import Leg, LegRequest, Plan, PlanRequest, View
+from paddock_core.geometry import wrap_angle
+from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
 from paddock_planning.task1.edges import EDGE_EXPANSIONS, Edges
 from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, FreeSpace
 from paddock_planning.task1.ordering import quickest_order
 from paddock_planning.task1.rejoin import rejoin
 from paddock_planning.task1.roadmap import Roadmap
-from paddock_planning.task1.transitions import transition_s
 from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
+
+_SPAN_M = 0.05
+"""The tracker does not steer fully for a shorter arc."""
 
 
 class QuickestPlanner:
@@ -49,3 +53,21 @@ def _widest_leg(space: FreeSpace, edges: Edges, start: int, goal: int, view: Vie
             if path is not None:
                 return space.leg(view, ends[0], path, level)
     return space.leg(view, ends[0], edges.path(start, goal), edges.level(start, goal))
+
+
+def transition_s(before: DrivePath, after: DrivePath, settings: Settings) -> float:
+    """The time lost to steering between two legs, which the cost of neither alone can hold."""
+    endings, beginnings = before.pieces(), after.pieces()
+    if not endings or not beginnings:
+        return 0.0
+    ending = endings[-1].after(endings[-1].length_m - _SPAN_M)
+    change, vehicle = _bend(beginnings[0]) - _bend(ending), settings.vehicle
+    swing_s = abs(change) * vehicle.min_radius_m * vehicle.steer_time_s
+    return settings.planner.seam_share * swing_s
+
+
+def _bend(piece: DrivePath) -> float:
+    """The mean curvature at the start of a piece."""
+    span_m = min(_SPAN_M, piece.length_m)
+    turn_rad = wrap_angle(piece.after(span_m).start.yaw - piece.start.yaw)
+    return turn_rad / span_m * piece.arcs[0].gear

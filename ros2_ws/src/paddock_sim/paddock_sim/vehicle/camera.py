@@ -9,7 +9,7 @@ from paddock_core.blocks import Block
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame, Image, Intrinsics, rotated
-from paddock_perception.camera.tilt import levelled
+from paddock_perception.camera.calibration import levelled
 from paddock_sim.render.renderer import Renderer
 from paddock_sim.vehicle.faults import FaultTimer
 
