@@ -2,7 +2,8 @@
 
 Each bag is one simulated Task 1 run, repeated until the file has the size asked for. Both
 programs run as processes of their own, so their start-up counts. Both have their bytecode cached,
-as after `pip install`.
+as after `pip install`. The last column is `bag-debug` with `mcap`'s fastest reader, which checks no
+checksum, in the place of its own.
 """
 
 import argparse
@@ -22,6 +23,24 @@ with open(sys.argv[1], "rb") as file:
     print(sum(1 for _ in make_reader(file).iter_messages()))
 """
 BAG_DEBUG = "from paddock_bags.cli import debug; debug()"
+WITH_MCAP = """
+from mcap import records
+from mcap.stream_reader import StreamReader
+from paddock_bags.read.mcap_file import McapFile
+from paddock_bags.read.storage import Definition, Stream
+
+def messages(self):
+    types = {}
+    for it in StreamReader(str(self.file)).records:
+        if type(it) is records.Message:
+            yield it.channel_id, it.sequence, it.log_time, it.publish_time, it.data
+        elif type(it) is records.Schema:
+            types[it.id] = Definition(it.name, it.encoding, it.data)
+        elif type(it) is records.Channel:
+            self.streams[it.id] = Stream(it.topic, it.message_encoding, types[it.schema_id])
+
+McapFile.__iter__ = messages
+"""
 DEMO = Path(__file__).parents[1] / "sim/arenas/demo.json"
 BAGS = {
     "camera": "with 10 raw frames a second, zstd, as `record_camera:=true` writes it",
@@ -104,19 +123,25 @@ def main() -> None:
         os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
         measure("-c", PLAIN, run / "seed.mcap")
         measure("-c", BAG_DEBUG, run / "seed.mcap", "--json")
-        print("bag            messages   mcap CPU s   bag-debug CPU s   ratio   bag-debug MB")
+        print("bag            messages   mcap CPU s   bag-debug CPU s   ratio   MB   with mcap")
         for kind in options.bag or BAGS:
             measure(__file__, "--build", run, "--bag", kind, "--mb", str(options.mb))
-            pairs = [
-                (measure("-c", PLAIN, file), measure("-c", BAG_DEBUG, run, "--json"))
+            rounds = [
+                (
+                    measure("-c", PLAIN, file),
+                    measure("-c", BAG_DEBUG, run, "--json"),
+                    measure("-c", WITH_MCAP + BAG_DEBUG, run, "--json"),
+                )
                 for _ in range(options.repeat)
             ]
-            plain, ours = (min(side, key=lambda c: c.cpu_s) for side in zip(*pairs, strict=True))
+            sides = zip(*rounds, strict=True)
+            plain, ours, library = (min(side, key=lambda c: c.cpu_s) for side in sides)
             messages = int(plain.output)
             assert json.loads(ours.output)["summary"]["messages"] == messages
+            assert library.output == ours.output
             print(
                 f"{kind:<13} {messages:>9} {plain.cpu_s:>12.1f} {ours.cpu_s:>17.1f} "
-                f"{ours.cpu_s / plain.cpu_s:>7.2f} {ours.peak_mb:>14.0f}",
+                f"{ours.cpu_s / plain.cpu_s:>7.2f} {ours.peak_mb:>4.0f} {library.cpu_s:>11.1f}",
                 flush=True,
             )
 

@@ -5,7 +5,7 @@ import sys
 import webbrowser
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from rich import box
@@ -15,6 +15,8 @@ from rich.table import Table
 from paddock_bags.read import catalogue, foreign_bags
 from paddock_bags.read.locate import Recording, locate
 from paddock_bags.record import pull, retention
+from paddock_bags.record.repair import Repair, repair
+from paddock_bags.replay.difference import TOLERANCE
 from paddock_bags.replay.watched_settings import watched
 from paddock_bags.run_folder import REPORT, ROBOT_YAML
 from paddock_bags.terminal import notice, plain, reading, refusals, say
@@ -23,9 +25,6 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed, parse_changes, value_of
 from paddock_core.settings.paths import runs_path
 from paddock_core.settings.robot_yaml import load_settings
-
-if TYPE_CHECKING:
-    from paddock_bags.record.repair import Repair
 
 app = typer.Typer(
     add_completion=False,
@@ -172,8 +171,8 @@ def replay_run(
     ] = None,
     changes: Changes = None,
     tolerance: Annotated[
-        float | None, typer.Option(min=0, help="Numbers this close count as equal.")
-    ] = None,
+        float, typer.Option(min=0, help="Numbers this close count as equal.")
+    ] = TOLERANCE,
     as_json: AsJson = False,
 ) -> None:
     """Feed the recorded inputs to today's controller and mission.
@@ -206,8 +205,7 @@ def replay_run(
 
 
 def _settings(config: Path | None, changes: list[str] | None, base: Settings) -> Settings:
-    values = parse_changes(changes or [])
-    return changed(load_settings(config, base) if config else base, values)
+    return changed(load_settings(config, base) if config else base, parse_changes(changes or []))
 
 
 def _runs_dir(config: Path | None, changes: list[str] | None) -> Path:
@@ -264,9 +262,7 @@ def _locate(path: Path) -> Recording:
     return recording
 
 
-def _repair(recording: Recording, quiet: bool) -> "Repair":
-    from paddock_bags.record.repair import repair
-
+def _repair(recording: Recording, quiet: bool) -> Repair:
     with Console(stderr=True).status("Checking") as status:
         done = repair(recording, lambda file: status.update(plain(f"Checking {file.name}")))
     if done.changed:

@@ -63,7 +63,8 @@ def explain(
             raise InputError(
                 "--since and --until must be numbers of seconds, with --since the lesser"
             )
-        selection = Selection(since, until, Level[level.name], tuple(grep or ()))
+        texts = tuple(grep or ())
+        selection = Selection(since_s=since, until_s=until, level=Level[level.name], grep=texts)
         if plot and plot.suffix.lower() != ".png":
             raise InputError(f"--plot {plot}: the name must end in .png")
         if page and page.suffix.lower() not in (".html", ".htm"):

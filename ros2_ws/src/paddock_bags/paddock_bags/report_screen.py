@@ -32,7 +32,13 @@ def show(analysis: Analysis, console: Console) -> None:
     if whole["legs"]:
         console.print(Text("\nLegs", "bold"), _legs(whole["legs"]))
     console.print(Text("\nSummary", "bold"))
-    for name, text in _summary(whole["summary"], analysis.mission):
+    summary = whole["summary"]
+    lines = [(name, plain(text)) for name, text in facts(summary, analysis.mission)]
+    lines += [("warning", plain(text, "yellow")) for text in summary["warnings"]]
+    lines.append(("outcome", plain(verdict(summary), f"bold {colour(summary)}")))
+    if summary["first_problem"]:
+        lines.append(("first problem", plain(summary["first_problem"], "bold")))
+    for name, text in lines:
         console.print(plain(f"  {name:<13} ", "dim"), text, sep="", soft_wrap=True)
 
 
@@ -68,15 +74,6 @@ def _result(leg: Report) -> str:
     if leg["confirmed"] and leg["status"] in ("CANCELLED", None):
         return "read early"
     return leg["status"] or "-"
-
-
-def _summary(summary: Report, mission: Explanation) -> list[tuple[str, Text]]:
-    lines = [(name, plain(text)) for name, text in facts(summary, mission)]
-    lines += [("warning", plain(text, "yellow")) for text in summary["warnings"]]
-    lines.append(("outcome", plain(verdict(summary), f"bold {colour(summary)}")))
-    if summary["first_problem"]:
-        lines.append(("first problem", plain(summary["first_problem"], "bold")))
-    return lines
 
 
 def verdict(summary: Report) -> str:

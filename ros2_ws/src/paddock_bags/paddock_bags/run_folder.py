@@ -24,11 +24,11 @@ CONTINUED = "continued in the next folder"
 _NEW = ".new"
 
 
-def make_run_folder(runs_dir: Path, prefix: str = "") -> Path:
-    """A new folder, named by the time in UTC so that names sort by age."""
+def make_run_folder(runs_dir: Path) -> Path:
+    """A new draft, named by the time in UTC so that names sort by age."""
     runs_dir.mkdir(parents=True, exist_ok=True)
     while True:
-        folder = runs_dir / datetime.now(UTC).strftime(f"{prefix}%Y-%m-%d_%H-%M-%S_%f")
+        folder = runs_dir / datetime.now(UTC).strftime(f"{DRAFT}%Y-%m-%d_%H-%M-%S_%f")
         try:
             folder.mkdir()
         except FileExistsError:

@@ -111,7 +111,7 @@ class Analysis:
             return "the file is cut short"
         if self.notes.closed is False:
             return "the recorder is still running, was killed or lost power"
-        return self.notes.end_reason or ""
+        return self.notes.end_reason
 
     @property
     def first_problem(self) -> str | None:
@@ -144,18 +144,18 @@ class Analysis:
 
     def _problems(self) -> list[Problem]:
         """What spoilt the run, after the first incident if that came before it."""
-        spoiler = self._spoiler()
-        incident = self.incidents.first or (None if spoiler else self.incidents.tablet)
+        failure = self._failure()
+        incident = self.incidents.first or (None if failure else self.incidents.tablet)
         if incident is None:
-            return [spoiler] if spoiler else []
+            return [failure] if failure else []
         first = _at(*incident)
-        if spoiler is None:
+        if failure is None:
             return [first]
-        if self.outcome == Outcome.COMPLETE.value and spoiler[0] < first[0]:
-            return [spoiler, first]
-        return [first, spoiler] if first[0] <= spoiler[0] and first != spoiler else [spoiler]
+        if self.outcome == Outcome.COMPLETE.value and failure[0] < first[0]:
+            return [failure, first]
+        return [first, failure] if first[0] <= failure[0] and first != failure else [failure]
 
-    def _spoiler(self) -> Problem | None:
+    def _failure(self) -> Problem | None:
         result = self.progress.result
         if result is None:
             return self._why_unfinished() if self.progress.started else self._why_not_started()
@@ -164,7 +164,7 @@ class Analysis:
 
     def _why_failed(self, result: RunResult) -> Problem:
         end_s = self.progress.result_s
-        fault = self.faults.first_standing_at(end_s)
+        fault = self.faults.first_active_at(end_s)
         # The mission's log line about its own end is no cause of that end.
         if fault and not fault.text.endswith(explained(result.outcome.value, result.reason)):
             return _at(fault.t, fault.text)
@@ -172,7 +172,7 @@ class Analysis:
 
     def _why_unfinished(self) -> Problem:
         end_s = self.bag.duration_s
-        if fault := self.faults.first_standing_at(end_s):
+        if fault := self.faults.first_active_at(end_s):
             return _at(fault.t, fault.text)
         text = explained("the recording ends before the run does", self.reason)
         if state := self.progress.state:
@@ -185,7 +185,7 @@ class Analysis:
             return _at(asked_s, self.progress.refusal or "START came, but no run began")
         if state and state.phase is Phase.WAITING and state.detail:
             return end_s, f"The mission was still waiting at the end: {state.detail}"
-        if fault := self.faults.first_standing_at(end_s):
+        if fault := self.faults.first_active_at(end_s):
             return _at(fault.t, fault.text)
         if (ending := self.mission.ending()) and ending[1] is Outcome.FAILED:
             return _at(ending[0], explained("the route failed", self.reason))

@@ -61,14 +61,12 @@ class _Steering:
         swing = (self._aim - self._steering) * -math.expm1(-step_s / self._tracker.servo_response_s)
         most = step_s / self._vehicle.steer_time_s
         swing = most if swing > most else -most if swing < -most else swing
-        curvature = (
-            math.tan((self._steering + swing / 2) * self._lock_rad) / self._vehicle.wheelbase_m
-        )
+        angle_rad = (self._steering + swing / 2) * self._lock_rad
+        curvature = math.tan(angle_rad) / self._vehicle.wheelbase_m
         self._steering += swing
         turned_rad = (pose.yaw - before.yaw + math.pi) % math.tau - math.pi
-        along_m = (pose.x - before.x) * math.cos(pose.yaw) + (pose.y - before.y) * math.sin(
-            pose.yaw
-        )
+        dx, dy = pose.x - before.x, pose.y - before.y
+        along_m = dx * math.cos(pose.yaw) + dy * math.sin(pose.yaw)
         if abs(step_rad := turned_rad - along_m * curvature) < _LARGEST_STEP_RAD:
             self._excess_rad += step_rad - self._excess_rad * step_s / _TURN_MEMORY_S
         return self._excess_rad

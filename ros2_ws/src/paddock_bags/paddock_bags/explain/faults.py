@@ -38,7 +38,7 @@ class Fault:
     rank: tuple[float, int]
     t: float
     text: str
-    mended_s: float | None = None
+    cleared_s: float | None = None
 
 
 class Faults(Listener):
@@ -55,26 +55,26 @@ class Faults(Listener):
         self._link: SerialLink | None = None
         self._latched: set[str] = set()
         self._order = count()
-        self._standing: dict[object, Fault] = {}
-        self._mended: deque[Fault] = deque(maxlen=_REMEMBERED)
+        self._active: dict[object, Fault] = {}
+        self._cleared: deque[Fault] = deque(maxlen=_REMEMBERED)
         for topic in _PARTS:
             self.listen(topic, partial(self._on_health, topic))
         # These too show that the recording goes on, and so that a node is silent.
         for topic in topics.ESTOP, topics.STOPS, topics.MOTION_RESULT, topics.ROSOUT, topics.START:
-            self.listen(topic, self._notice_silence)
+            self.handlers.append((topic, self._notice_silence, None))
         self.listen(topics.SERIAL_LINK, self._on_board)
         self.listen(topics.ESTOP, self._on_stop)
         for inherited in False, True:
             self.listen(topics.STOPS, partial(self._on_latched, inherited), inherited)
         self.listen(topics.MOTION_RESULT, self._on_motion)
         self.listen(topics.ROSOUT, self._on_log)
-        self.listen(topics.START, lambda t, _: self._mend_setbacks(t))
+        self.listen(topics.START, lambda t, _: self._clear_setbacks(t))
 
-    def first_standing_at(self, t: float) -> Fault | None:
+    def first_active_at(self, t: float) -> Fault | None:
         """A fault from which the car had recovered by `t` is not what ended its run."""
-        faults = [*self._standing.values(), *self._mended]
-        standing = [f for f in faults if f.t <= t and (f.mended_s is None or f.mended_s >= t)]
-        return min(standing, key=lambda fault: fault.rank, default=None)
+        faults = [*self._active.values(), *self._cleared]
+        active = [f for f in faults if f.t <= t and (f.cleared_s is None or f.cleared_s >= t)]
+        return min(active, key=lambda fault: fault.rank, default=None)
 
     def _notice_silence(self, t: float, _: object = None) -> None:
         for silent, since_s in self._heartbeats.advance(t):
@@ -88,14 +88,14 @@ class Faults(Listener):
     def _on_health(self, topic: Topic[Any], t: float, health: Health | SerialLink) -> None:
         self._notice_silence(t)
         if topic in NODES and self._heartbeats.beat(topic, t):
-            self._mend((topic, "silent"), t)
+            self._clear((topic, "silent"), t)
             self._tell(Event(t, Level.INFO, _PARTS[topic][0], f"the {NODES[topic]} is heard again"))
         was_ok, self._healthy[topic] = self._healthy.get(topic), health.ok
         if health.ok == was_ok:
             return
         source, part = _PARTS[topic]
         if health.ok:
-            self._mend(topic, t)
+            self._clear(topic, t)
             self._tell(Event(t, Level.INFO, source, f"{part} is up"))
             return
         self.drops[topic] += bool(was_ok)
@@ -124,7 +124,7 @@ class Faults(Listener):
     def _on_stop(self, t: float, stop: Stop, inherited: bool = False) -> None:
         if stop == BOOTED:
             self._tell(Event(t, Level.INFO, "stop", stop.reason))
-        elif ("stop", stop.source) not in self._standing:
+        elif ("stop", stop.source) not in self._active:
             self.estops += not inherited
             verb = "was still latched" if inherited else "came"
             text = explained(f"an emergency stop from {stop.source} {verb}", stop.reason)
@@ -135,32 +135,32 @@ class Faults(Listener):
         for stop in stops.latched:
             self._on_stop(t, stop, inherited)
         for source in sorted(before - self._latched):
-            self._mend(("stop", source), t)
+            self._clear(("stop", source), t)
             self._tell(Event(t, Level.INFO, "stop", f"the stop from {source} is cleared"))
 
     def _on_motion(self, t: float, result: MotionResult) -> None:
         self.obstacle_stops += result.status is MotionStatus.OBSTACLE
         if result.status is MotionStatus.SUCCEEDED:
-            self._mend_setbacks(t)
+            self._clear_setbacks(t)
         elif result.status not in ORDERLY:
             text = explained(f"a drive ended with {result.status.value}", result.detail)
             self._raise("motion", t, text)
 
-    def _mend_setbacks(self, t: float) -> None:
+    def _clear_setbacks(self, t: float) -> None:
         """These have no all-clear of their own: they are over once the car has gone on."""
         for key in ("motion", "board", "log"):
-            self._mend(key, t)
+            self._clear(key, t)
 
     def _report(self, key: object, event: Event) -> None:
         self._tell(event)
         self._raise(key, event.t, event.text)
 
     def _raise(self, key: object, t: float, text: str) -> None:
-        if len(self._standing) < _REMEMBERED:
+        if len(self._active) < _REMEMBERED:
             rank = t + _LOG_LEAD_S * (key == "log"), next(self._order)
-            self._standing.setdefault(key, Fault(rank, t, shorten(text)))
+            self._active.setdefault(key, Fault(rank, t, shorten(text)))
 
-    def _mend(self, key: object, t: float) -> None:
-        if fault := self._standing.pop(key, None):
-            fault.mended_s = t
-            self._mended.append(fault)
+    def _clear(self, key: object, t: float) -> None:
+        if fault := self._active.pop(key, None):
+            fault.cleared_s = t
+            self._cleared.append(fault)

@@ -20,7 +20,7 @@ _LONGEST_STEP_S = 0.2
 
 
 @dataclass(slots=True)
-class _Pulse:
+class _Heartbeat:
     first_s: float
     last_s: float
     beats: int = 1
@@ -35,24 +35,24 @@ class _Pulse:
 
 class Heartbeats:
     def __init__(self) -> None:
-        self._pulses: dict[Topic[Any], _Pulse] = {}
+        self._nodes: dict[Topic[Any], _Heartbeat] = {}
         self._now_s = 0.0
 
     def beat(self, topic: Topic[Any], t: float) -> bool:
         """True if this ends a silence."""
-        pulse = self._pulses.get(topic)
-        if pulse is None or pulse.silent:
-            self._pulses[topic] = _Pulse(t, t)
-            return pulse is not None
-        pulse.last_s, pulse.beats, pulse.unheard_s = t, pulse.beats + 1, 0.0
+        node = self._nodes.get(topic)
+        if node is None or node.silent:
+            self._nodes[topic] = _Heartbeat(t, t)
+            return node is not None
+        node.last_s, node.beats, node.unheard_s = t, node.beats + 1, 0.0
         return False
 
     def advance(self, t: float) -> Iterator[tuple[Topic[Any], float]]:
         """The heartbeats that have now been silent too long, and when each was last heard."""
         step_s = min(max(0.0, t - self._now_s), _LONGEST_STEP_S)
         self._now_s = t
-        for topic, pulse in self._pulses.items():
-            pulse.unheard_s += step_s
-            if not pulse.silent and pulse.overdue:
-                pulse.silent = True
-                yield topic, pulse.last_s
+        for topic, node in self._nodes.items():
+            node.unheard_s += step_s
+            if not node.silent and node.overdue:
+                node.silent = True
+                yield topic, node.last_s

@@ -67,6 +67,7 @@ _EVENTS: Descriptions = {
     topics.RESET: lambda _: (Level.INFO, "mission", "RESET"),
     topics.RESUME: lambda _: (Level.INFO, "stop", "asked to resume"),
 }
+_STATES: Descriptions = {topics.MISSION_STATE: describe_phase}
 
 
 class Narrator(Listener):
@@ -81,10 +82,7 @@ class Narrator(Listener):
         self._tell = tell
         self._states: dict[Topic[Any], Description] = {}
         self._results: set[str] = set()
-        events = dict(_EVENTS)
-        states: dict[Topic[Any], Callable[[Any], Description]] = {
-            topics.MISSION_STATE: describe_phase
-        }
+        events, states = dict(_EVENTS), dict(_STATES)
         for explanation in explanations:
             events |= explanation.events
             states |= explanation.states

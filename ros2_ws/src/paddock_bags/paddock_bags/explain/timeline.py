@@ -22,7 +22,7 @@ class Event:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Selection:
     """An event must contain one of the texts in `grep`, in any letter case."""
 
@@ -37,10 +37,8 @@ class Selection:
     def admits(self, event: Event) -> bool:
         if event.level.value < self.level.value or not self.covers(event.t):
             return False
-        if not self.grep:
-            return True
         line = f"{event.source} {event.text}".casefold()
-        return any(text.casefold() in line for text in self.grep)
+        return not self.grep or any(text.casefold() in line for text in self.grep)
 
 
 class Timeline:

@@ -26,8 +26,8 @@ def draw(axes: Axes, run: RouteExplanation, _: Settings) -> None:
     for place in run.layout.places[:_MOST_NAMES]:
         axes.plot(*place.point, "s", color=GREEN, label="stop or charger", zorder=4)
         name = printable(place.resource.rpartition("/")[2])[:30]
-        label = axes.annotate(name, place.point, (5, 5), textcoords="offset points")
-        label.set(size=8, color=INK, parse_math=False)
+        tag = axes.annotate(name, place.point, (5, 5), textcoords="offset points")
+        tag.set(size=8, color=INK, parse_math=False)
     for peer in run.floor.peers[:_MOST_NAMES] if run.floor else ():
         if not peer.lost:
             axes.plot(*peer.pose.point, "o", color=ORANGE, label="peer, at the end", zorder=4.2)

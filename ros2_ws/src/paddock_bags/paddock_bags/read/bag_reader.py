@@ -28,12 +28,11 @@ class BagMessage(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Tap:
+class _StreamState:
     """A stream of one file. A message like the one before it is not decoded again."""
 
     stream: Stream | None
     topic: Topic[Any] | None
-    latched: bool
     messages: int = 0
     decode: Decoder | None = None
     data: bytes | None = None
@@ -74,12 +73,12 @@ class BagReader:
     def __iter__(self) -> Iterator[BagMessage]:
         for file in self._files:
             with opened(file) as storage:
-                taps: dict[int, _Tap] = {}
-                yield from self._read(storage, taps)
-                self._note_findings(storage, taps.values())
+                states: dict[int, _StreamState] = {}
+                yield from self._read(storage, states)
+                self._note_findings(storage, states.values())
 
-    def _read(self, storage: Storage, taps: dict[int, _Tap]) -> Iterator[BagMessage]:
-        start_ns = self.start_ns
+    def _read(self, storage: Storage, states: dict[int, _StreamState]) -> Iterator[BagMessage]:
+        start_ns, latched = self.start_ns, Delivery.LATCHED
         for number, _, logged_ns, published_ns, view in storage:
             if start_ns is None:
                 start_ns = self.start_ns = logged_ns
@@ -88,32 +87,29 @@ class BagReader:
                 self.duration_s = t
             elif t < self.duration_s - _JITTER_S:
                 self._damage[f"{storage.file.name}: {_OUT_OF_ORDER}"] += 1
-            tap = taps.get(number) or taps.setdefault(
-                number, self._tap(storage.streams.get(number))
-            )
-            tap.messages += 1
-            if not tap.messages % _PROGRESS_EVERY:
+            if (state := states.get(number)) is None:
+                stream = storage.streams.get(number)
+                topic = self._wanted.get(stream.topic) if stream else None
+                state = states[number] = _StreamState(stream, topic)
+            state.messages += 1
+            if not state.messages % _PROGRESS_EVERY:
                 self._on_progress(t)
-            if (topic := tap.topic) is None:
+            if (topic := state.topic) is None:
                 continue
             data, inherited = bytes(view), False
-            if tap.latched:
+            if topic.delivery is latched:
                 if self._latched.get(topic) == (published_ns, data):
                     continue
                 self._latched[topic], inherited = (published_ns, data), published_ns < start_ns
-            if data == tap.data or self._decode(tap, topic, data):
-                yield BagMessage(t, topic, tap.value, inherited)
+            if data == state.data or self._decode(state, topic, data):
+                yield BagMessage(t, topic, state.value, inherited)
 
-    def _tap(self, stream: Stream | None) -> _Tap:
-        topic = self._wanted.get(stream.topic) if stream else None
-        return _Tap(stream, topic, topic is not None and topic.delivery is Delivery.LATCHED)
-
-    def _decode(self, tap: _Tap, topic: Topic[Any], data: bytes) -> bool:
+    def _decode(self, state: _StreamState, topic: Topic[Any], data: bytes) -> bool:
         try:
-            if tap.decode is None:
-                tap.decode = _refuse
-                tap.decode = decoder(topic.codec, tap.stream.definition if tap.stream else None)
-            tap.value, tap.data = tap.decode(unpacked_message(data)), data
+            if state.decode is None:
+                state.decode = _refuse
+                state.decode = decoder(topic.codec, state.stream)
+            state.value, state.data = state.decode(unpacked_message(data)), data
         # Another program's bytes can fail in any way, and must cost no more than this message.
         except Exception as error:
             self._unread[topic.name] += 1
@@ -121,24 +117,24 @@ class BagReader:
             return False
         return True
 
-    def _note_findings(self, storage: Storage, taps: Collection[_Tap]) -> None:
+    def _note_findings(self, storage: Storage, states: Collection[_StreamState]) -> None:
         file = storage.file
         if isinstance(storage, McapFile) and len(self._files) == 1:
             if storage.foreign and file.suffix.lower() == ".bag":
                 raise InputError(f"{file}: a ROS 1 bag; make it a ROS 2 one with `rosbags-convert`")
             if storage.foreign:
                 raise InputError(f"{file}: not an MCAP file")
-            if not taps and not file.stat().st_size:
+            if not states and not file.stat().st_size:
                 raise InputError(f"{file}: the file is empty")
-        for tap in taps:
-            self.messages += tap.messages
-            if tap.stream:
-                self.counts[tap.stream.topic] += tap.messages
-                if tap.stream.definition:
-                    self.types[tap.stream.topic] = tap.stream.definition.name
+        for state in states:
+            self.messages += state.messages
+            if state.stream:
+                self.counts[state.stream.topic] += state.messages
+                if state.stream.definition:
+                    self.types[state.stream.topic] = state.stream.definition.name
             else:
                 self._damage[f"{file.name}: a message of an undeclared topic was skipped"] += (
-                    tap.messages
+                    state.messages
                 )
         self._damage.update({f"{file.name}: {what}": n for what, n in storage.skipped.items()})
         if storage.cut_short:

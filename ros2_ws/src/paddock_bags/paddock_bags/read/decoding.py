@@ -9,7 +9,7 @@ from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_
 from rosbags.typesys.store import Typestore
 
 from paddock_bags.read.sqlite_file import UNDEFINED
-from paddock_bags.read.storage import Definition
+from paddock_bags.read.storage import Definition, Stream
 from paddock_ros import cdr
 from paddock_ros.codec import Codec
 
@@ -31,9 +31,9 @@ def store_of(definition: Definition) -> Typestore:
     return store
 
 
-def decoder(codec: Codec[Any], definition: Definition | None) -> Decoder:
+def decoder(codec: Codec[Any], stream: Stream | None) -> Decoder:
     """Both this and the decoder may raise anything: the bytes are another program's."""
-    name = codec.type_name
+    name, definition = codec.type_name, stream.definition if stream else None
     if definition is None or definition.name != name:
         raise ValueError(f"the type is {definition and definition.name}, not {name}")
     if definition.encoding == UNDEFINED or definition.text == cdr.schema(name).encode():

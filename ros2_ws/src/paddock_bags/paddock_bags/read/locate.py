@@ -1,7 +1,7 @@
 """Finds the MCAP files, and the run's own notes, behind the path that a user gives."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -21,16 +21,8 @@ class Recording:
     path: Path
     files: tuple[Path, ...]
     chosen_from: int = 0
-    passed_over: Path | None = None
-    """A later folder in which something happened, though no run."""
-
-    @property
-    def choice(self) -> str:
-        """Tells the user which was chosen from a folder of runs."""
-        chosen = f"The newest run of {self.chosen_from} is {self.path}" if self.chosen_from else ""
-        return (
-            f"{chosen}; what came after it is in {self.passed_over}" if self.passed_over else chosen
-        )
+    choice: str = ""
+    """Tells the user which was chosen from a folder of runs."""
 
     @property
     def run(self) -> Path | None:
@@ -39,12 +31,12 @@ class Recording:
         return bag.parent if bag.name == BAG and (bag.parent / RUN_INFO).exists() else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RunNotes:
     """What lies beside the bag. `closed` is None where nothing says whether it was."""
 
     closed: bool | None = None
-    end_reason: str | None = None
+    end_reason: str = ""
     problems: tuple[str, ...] = ()
     settings: Settings | None = None
 
@@ -65,7 +57,9 @@ def locate(path: Path) -> Recording:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
     if runs:
         newest, later = _newest(runs)
-        return Recording(newest, ordered_files(newest), len(runs), later)
+        choice = f"The newest run of {len(runs)} is {newest}"
+        choice += f"; what came after it is in {later}" if later else ""
+        return Recording(newest, ordered_files(newest), len(runs), choice)
     if old := next((part for part in parts if part.suffix.lower() == ".bag"), None):
         return Recording(old, (old,))  # for the reader to say what it is
     raise InputError(
@@ -108,17 +102,15 @@ def read_notes(recording: Recording) -> RunNotes:
     """The bag is the evidence, so a damaged file beside it is only reported."""
     if (folder := recording.run) is None:
         return RunNotes(problems=describe(recording.path).problems)
-    problems = []
     try:
-        settings = load_settings(folder / ROBOT_YAML)
+        notes = RunNotes(settings=load_settings(folder / ROBOT_YAML))
     except InputError as error:
-        settings = None
-        problems.append(f"{error}; a picture shows the default car")
+        notes = RunNotes(problems=(f"{error}; a picture shows the default car",))
     try:
         info = read_run(folder).info
     except NewerFormatError:
         raise
     except InputError as error:
-        return RunNotes(problems=(*problems, str(error)), settings=settings)
-    reason = str(info["end_reason"]) if info.get("end_reason") else None
-    return RunNotes(bool(info.get("ended")), reason, tuple(problems), settings)
+        return replace(notes, problems=(*notes.problems, str(error)))
+    reason = str(info.get("end_reason") or "")
+    return replace(notes, closed=bool(info.get("ended")), end_reason=reason)

@@ -27,7 +27,7 @@ class BagWriter:
     def __init__(
         self, folder: Path, topics: Sequence[Topic[Any]], latched: Latched, now_ns: int
     ) -> None:
-        self._folder = folder
+        self.folder = folder
         self._latched = latched
         self._counts = dict.fromkeys(topics, 0)
         self._spans: list[FileSpan] = []
@@ -58,16 +58,13 @@ class BagWriter:
         self._file.finish()
         self._write_metadata()
 
-    def moved_to(self, folder: Path) -> None:
-        self._folder = folder
-
     def abandon(self) -> None:
         self._file.close()
 
     def _open_file(self, now_ns: int) -> None:
         self._span = FileSpan(f"bag_{len(self._spans)}.mcap", now_ns, now_ns)
         self._spans.append(self._span)
-        self._file = CrashSafeFile(self._folder / self._span.name)
+        self._file = CrashSafeFile(self.folder / self._span.name)
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2", library="paddock")
         schemas = {
@@ -87,7 +84,7 @@ class BagWriter:
         for topic, (data, published_ns) in self._latched.items():
             self.write(topic, data, now_ns, published_ns)
         self._flush(now_ns)
-        sync(self._folder / self._span.name, self._folder)
+        sync(self.folder / self._span.name, self.folder)
 
     def _flush(self, now_ns: int) -> None:
         self._flushed_ns = now_ns
@@ -96,7 +93,7 @@ class BagWriter:
 
     def _write_metadata(self) -> None:
         counts = {topic_entry(topic): count for topic, count in self._counts.items()}
-        replace_text(self._folder / METADATA, dump_metadata(self._spans, counts))
+        replace_text(self.folder / METADATA, dump_metadata(self._spans, counts))
 
 
 @cache

@@ -77,7 +77,9 @@ class Recorder:
         self._robot_yaml = dump_settings(settings)
         self._lock = ExitStack()
         self._latched: dict[Topic[Any], tuple[bytes, int]] = {}
-        self._folder = self._previous_folder = self._runs_dir
+        self.folder = self._runs_dir
+        """The run that is being recorded; after `close`, the last one that was kept."""
+        self._previous_folder = self._runs_dir
         self._info: dict[str, object] = {}
         self._opened_s = self._started_s = 0.0
         self._bag: BagWriter | None = None
@@ -86,11 +88,6 @@ class Recorder:
         self._started = self._has_run = self._on_route = False
         self._end_reason = ""
         self._close_at_s: float | None = None
-
-    @property
-    def folder(self) -> Path:
-        """The run that is being recorded; after `close`, the last one that was kept."""
-        return self._folder
 
     def start(self, now_s: float) -> None:
         """Raises `InputError` if `recorder.runs_dir` is unusable, but not if it is only full."""
@@ -143,9 +140,9 @@ class Recorder:
         self._close_run(now_s, self._end_reason or reason)
         if recording and not self._worth_keeping:
             with suppress(OSError):
-                if not run_folder.has_additions(self._folder):
-                    shutil.rmtree(self._folder)
-                    self._folder = self._previous_folder
+                if not run_folder.has_additions(self.folder):
+                    shutil.rmtree(self.folder)
+                    self.folder = self._previous_folder
         self._lock.close()
 
     @property
@@ -158,7 +155,7 @@ class Recorder:
         return {
             "idle": not self._worth_keeping,
             "between_runs": follows and not (self._has_run or self._on_route),
-            "expires_on": self._retention.place_of(self._folder)
+            "expires_on": self._retention.place_of(self.folder)
             if self._retention and not self._holds_task
             else None,
         }
@@ -176,7 +173,7 @@ class Recorder:
     def _with_relative_photo(self, data: bytes) -> bytes:
         """So that a run can be copied elsewhere, and equal runs have equal bags."""
         target = topics.TARGET.codec.decode(data)
-        photo = target.photo.removeprefix(f"{self._folder}/")
+        photo = target.photo.removeprefix(f"{self.folder}/")
         return topics.TARGET.codec.encode(replace(target, photo=photo))
 
     def _draw(self, topic: Topic[Any], data: bytes, now_s: float) -> None:
@@ -205,7 +202,7 @@ class Recorder:
 
     def _next_run(self, now_s: float) -> None:
         self._close_run(now_s, self._end_reason)
-        self._previous_folder = self._folder
+        self._previous_folder = self.folder
         self._worth_keeping = False
         try:
             self._open_run(now_s)
@@ -223,12 +220,12 @@ class Recorder:
             self._retention.make_room()
 
     def _open_run(self, now_s: float) -> None:
-        follows = self._folder.name if self._info else None
+        follows = self.folder.name if self._info else None
         self._info = {}
         self._opened_s, self._has_run = now_s, False
         self._lock.close()
         try:
-            self._folder = draft = run_folder.make_run_folder(self._runs_dir, run_folder.DRAFT)
+            self.folder = draft = run_folder.make_run_folder(self._runs_dir)
         except OSError:
             # The mission waits for this word; with no folder it drives, and saves no photograph.
             self._announce("")
@@ -248,12 +245,12 @@ class Recorder:
 
     def _publish_folder(self, draft: Path) -> None:
         try:
-            self._folder = draft.rename(draft.with_name(draft.name.removeprefix(run_folder.DRAFT)))
+            self.folder = draft.rename(draft.with_name(draft.name.removeprefix(run_folder.DRAFT)))
             if self._bag:
-                self._bag.moved_to(self._folder / run_folder.BAG)
+                self._bag.folder = self.folder / run_folder.BAG
             sync(self._runs_dir)
         finally:
-            self._announce(str(self._folder))
+            self._announce(str(self.folder))
 
     def _close_run(self, now_s: float, reason: str) -> None:
         self._started, self._end_reason, self._close_at_s = False, "", None
@@ -269,7 +266,7 @@ class Recorder:
         self._info |= self._kind()
         ended = None if end_reason is None else run_folder.wall_time()
         end = {"ended": ended, "end_reason": end_reason, **more}
-        run_folder.write_run_info(self._folder, self._info | end)
+        run_folder.write_run_info(self.folder, self._info | end)
 
     def _stop_recording(self, error: OSError) -> None:
         if not self._complained:

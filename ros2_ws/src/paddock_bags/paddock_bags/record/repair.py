@@ -210,11 +210,8 @@ def _rebuild_metadata(bag: Path, surveys: list[_Survey], done: Repair) -> None:
 def _read_metadata(bag: Path) -> dict[str, Any]:
     """Empty where it is missing or broken: that is what is being repaired."""
     with suppress(OSError, ValueError, yaml.YAMLError, TypeError, KeyError):
-        return dict(
-            yaml.load((bag / METADATA).read_bytes(), yaml.CSafeLoader)[
-                "rosbag2_bagfile_information"
-            ]
-        )
+        document = yaml.load((bag / METADATA).read_bytes(), yaml.CSafeLoader)
+        return dict(document["rosbag2_bagfile_information"])
     return {}
 
 

@@ -52,13 +52,13 @@ class Retention:
         return in_place and not has_additions(run.folder)
 
 
-def clean(runs: list[Run], keep: int, rehearse: bool = False) -> Iterator[tuple[Run, str]]:
+def clean(runs: list[Run], keep: int, dry_run: bool = False) -> Iterator[tuple[Run, str]]:
     """Remove all but the newest, and yield each of them with why it was spared, if it was."""
     for run in runs[: len(runs) - len(newest(runs, keep))]:
         try:
             with locked(run.folder):
                 spared = _why_spare(run)
-                if not (spared or rehearse):
+                if not (spared or dry_run):
                     _remove(run.folder)
         except BlockingIOError:
             spared = "it is being written"

@@ -6,6 +6,8 @@ from itertools import zip_longest
 from typing import Any
 
 NOTHING = "nothing"
+TOLERANCE = 1e-6
+"""Another processor may round a sine differently."""
 
 
 @dataclass(frozen=True, slots=True)

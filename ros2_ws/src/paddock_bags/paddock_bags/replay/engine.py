@@ -11,7 +11,7 @@ from paddock_bags.read.bag_files import files_of
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.catalogue import read_run
 from paddock_bags.read.locate import Recording
-from paddock_bags.replay.difference import NOTHING, Difference, Findings, mismatch
+from paddock_bags.replay.difference import NOTHING, TOLERANCE, Difference, Findings, mismatch
 from paddock_control.controller import Controller
 from paddock_core.errors import InputError, naming
 from paddock_core.settings import Settings
@@ -20,22 +20,16 @@ from paddock_ros import journal, topics
 from paddock_ros.journal import TICK, Page, Step, StepMaker
 
 _CONTROLLER = "motion_controller"
-TOLERANCE = 1e-6
-"""Another processor may round a sine differently."""
+_NO_JOURNAL = f"it holds no {topics.JOURNAL.name}; `bag-debug` still explains it"
 
 
 def replay(
     recording: Recording,
     settings: Settings,
-    tolerance: float | None = None,
+    tolerance: float = TOLERANCE,
     on_progress: Callable[[float], None] = lambda _: None,
 ) -> Findings:
-    if next(iter(BagReader(recording.files, [topics.JOURNAL])), None) is None:
-        raise InputError(
-            f"{recording.path}: cannot be replayed: it holds no {topics.JOURNAL.name}, which the "
-            "controller and the mission publish as they run; `bag-debug` still explains it"
-        )
-    session = _Session(settings, TOLERANCE if tolerance is None else tolerance, on_progress)
+    session = _Replay(settings, tolerance, on_progress)
     for earlier in _earlier_runs(recording):
         if session.play(files_of(earlier)).differences:
             session.warnings.append(
@@ -43,9 +37,10 @@ def replay(
                 "which may be the cause of a difference here"
             )
     findings = session.play(recording.files)
-    findings.warnings += session.warnings
     if not findings.compared:
-        raise InputError(f"{recording.path}: cannot be replayed: {'; '.join(findings.warnings)}")
+        why = "; ".join([*findings.warnings, *(session.warnings or [_NO_JOURNAL])])
+        raise InputError(f"{recording.path}: cannot be replayed: {why}")
+    findings.warnings += session.warnings
     return findings
 
 
@@ -86,7 +81,7 @@ class _Replica:
         return msgspec.msgpack.decode(journal.pack(plain)) if plain else []
 
 
-class _Session:
+class _Replay:
     def __init__(
         self, settings: Settings, tolerance: float, on_progress: Callable[[float], None]
     ) -> None:
@@ -105,17 +100,17 @@ class _Session:
         return findings
 
     def _pages(self, bag: BagReader) -> Iterator[tuple[float, Page]]:
-        for heard in bag:
+        for t, _, data, _ in bag:
             try:
-                version = msgspec.msgpack.decode(heard.value, type=_Versioned).format_version
+                version = msgspec.msgpack.decode(data, type=_Versioned).format_version
                 if version != journal.FORMAT_VERSION:
                     raise InputError(
                         f"{topics.JOURNAL.name}: its format_version is {version}; "
                         f"this Paddock reads {journal.FORMAT_VERSION}"
                     )
-                yield heard.t, msgspec.msgpack.decode(heard.value, type=Page)
+                yield t, msgspec.msgpack.decode(data, type=Page)
             except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-                raise InputError(f"{topics.JOURNAL.name} at {heard.t:.1f} s: {error}") from error
+                raise InputError(f"{topics.JOURNAL.name} at {t:.1f} s: {error}") from error
 
     def _replica(self, page: Page, t: float) -> _Replica | None:
         name = page.component
