@@ -1,8 +1,10 @@
 """Whatever a tracker answers, the controller's limits hold in the simulated car."""
 
 import math
+from decimal import Decimal
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from test_driving import NO_DRIFT, NOSE_M, Car, path, wall
 
@@ -60,6 +62,14 @@ def test_a_tracker_that_fails_at_speed_halts_the_car_with_the_cause(install, ans
     assert result.detail.startswith("the tracker 'pure_pursuit' failed")
     assert cause in result.detail
     assert car.world.pose.x < 0.5 + VEHICLE.top_speed_mps**2 / (2 * VEHICLE.brake_mps2) + 0.05
+
+
+@pytest.mark.parametrize("number", [np.float32, np.array, Decimal])
+def test_a_tracker_may_answer_in_any_kind_of_number(install, number):
+    install(lambda _: Steer(curvature=number(0.0), limit_mps=number(0.25)))
+    car = Car()
+    assert drive(car, (0.5,)).status is MotionStatus.SUCCEEDED
+    assert {type(sent.speed_mps) for sent in car.heard[topics.CMD_VEL]} == {float}
 
 
 def test_a_tracker_cannot_pass_the_top_speed_or_an_obstacle(install):

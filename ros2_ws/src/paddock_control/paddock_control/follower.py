@@ -73,10 +73,8 @@ class PathFollower:
         vehicle, tracker, old = self._vehicle, self._tracker, self.segment
         place_m = old.locate(car.pose, self.place_m)
         speed_mps = self._speed_mps(car)
-        if (
-            speed_mps <= tracker.creep_mps
-            and car.pose.distance_to(path.start) < tracker.off_path_m / 2
-        ):
+        at_start = car.pose.distance_to(path.start) < tracker.off_path_m / 2
+        if at_start and speed_mps <= tracker.creep_mps:
             return path
         start_m = old.locate(path.start, place_m)
         here = DrivePath(path.start, old.stretch(start_m, place_m)).end
@@ -87,9 +85,8 @@ class PathFollower:
         braking_m = speed_mps**2 / (2 * tracker.brake_share * vehicle.brake_mps2)
         rest_m = min(place_m + braking_m + speed_mps * tracker.drive_response_s, old.length_m)
         rest_m = max(rest_m, place_m, start_m)
-        return DrivePath(
-            here, old.stretch(place_m, rest_m) + old.stretch(rest_m, start_m) + path.arcs
-        )
+        there_and_back = old.stretch(place_m, rest_m) + old.stretch(rest_m, start_m)
+        return DrivePath(here, there_and_back + path.arcs)
 
     def _can_roll_onto(self, path: DrivePath, car: CarState) -> bool:
         pieces, vehicle = path.pieces(), self._vehicle
@@ -99,9 +96,8 @@ class PathFollower:
         place_m = segment.locate(car.pose, 0.0)
         surplus = curvature_of(vehicle, car.steering) - segment.curvature_at(place_m)
         swing_s = abs(surplus) * vehicle.min_radius_m * vehicle.steer_time_s
-        askew_rad = wrap_angle(car.pose.yaw - segment.pose_at(place_m).yaw) - segment.skew_at(
-            place_m
-        )
+        askew_rad = wrap_angle(car.pose.yaw - segment.pose_at(place_m).yaw)
+        askew_rad -= segment.skew_at(place_m)
         askew_rad += surplus * car.speed_mps * swing_s / 2
         fast_mps = _TOO_FAST * segment.speed_at(place_m) + self._tracker.creep_mps
         abreast = -self._tracker.off_path_m / 2 < place_m < segment.length_m

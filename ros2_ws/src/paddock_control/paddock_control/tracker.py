@@ -46,7 +46,8 @@ class Tracker:
         try:
             steer = self._plugin.steer(car, segment, place_m)
             if math.isfinite(steer.curvature) and steer.limit_mps >= 0:
-                return steer
+                # Another kind of number, such as numpy's, would pass into every later command.
+                return Steer(curvature=float(steer.curvature), limit_mps=float(steer.limit_mps))
         except Exception as error:
             raise self._failure(repr(error)) from error
         raise self._failure(f"it answered {steer}")

@@ -40,9 +40,8 @@ class Session:
 
     def __init__(self, settings: TabletSettings, page: int | None) -> None:
         self.page = page
-        self.photo_sender = PhotoSender(
-            settings, SERIAL_CHUNK_BYTES if page is None else PAGE_CHUNK_BYTES
-        )
+        chunk_bytes = SERIAL_CHUNK_BYTES if page is None else PAGE_CHUNK_BYTES
+        self.photo_sender = PhotoSender(settings, chunk_bytes)
         self.restore_allowed_s = -math.inf
         self.begin()
 

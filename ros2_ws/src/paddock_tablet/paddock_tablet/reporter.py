@@ -106,7 +106,7 @@ class Reporter:
             self._links.write(session, lines, priority)
 
     def _extended_state(self) -> list[str]:
-        latch, course = reports.latch(self.stops), _course_lines(self._state)
+        latch, course = reports.latch(self.stops), _task2_lines(self._state)
         return [reports.CLEAR, latch, *course, *self._route_lines, *self._miss_lines()]
 
     def _miss_lines(self) -> list[str]:
@@ -140,7 +140,7 @@ class Reporter:
             self._wait_untold = self._bridge.now_s < self._reset_s + _RESET_TAKES_S
             wait_lines = [] if self._wait_untold else _wait_lines(state)
             self._links.send([reports.state(state), *wait_lines])
-        if (course := _course_lines(state)) != _course_lines(before):
+        if (course := _task2_lines(state)) != _task2_lines(before):
             self._links.send_extended(course)
         if type(state) is not type(before) and (warning := self._start_warnings.get(type(state))):
             self._links.say(f"warning: {warning}")
@@ -200,8 +200,8 @@ def _wait_lines(state: State) -> list[str]:
     return [reports.status(f"waiting: {state.detail}")] if is_waiting else []
 
 
-def _course_lines(state: State | None) -> list[str]:
-    return [reports.course(state.measured)] if isinstance(state, Task2State) else []
+def _task2_lines(state: State | None) -> list[str]:
+    return [reports.task2_course(state.measured)] if isinstance(state, Task2State) else []
 
 
 def _news(state: State) -> tuple[object, ...]:

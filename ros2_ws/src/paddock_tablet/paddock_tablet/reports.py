@@ -118,7 +118,7 @@ def car(vehicle: Vehicle) -> str:
     return f"CAR,{','.join(map(_cm, sizes_m))},{vehicle.top_speed_mps:g}"
 
 
-def course(measured: Measured) -> str:
+def task2_course(measured: Measured) -> str:
     sizes_m = measured.x1, measured.near1_m, measured.x2, measured.near2_m, measured.length_m
     return "T2_COURSE," + ",".join("" if size_m is None else _cm(size_m) for size_m in sizes_m)
 
