@@ -41,7 +41,7 @@ class Scene:
         """What the scan shows and the map does not."""
         vehicle, sight_m = self.settings.vehicle, self.settings.tour.sight_m
         points = scan_points(self.scan, self.scanned_from, vehicle, sight_m)
-        return self.site.planner.strangers(points, self.pose)
+        return self.site.planner.unmapped(points, self.pose)
 
     @cached_property
     def solid(self) -> Points:

@@ -64,7 +64,7 @@ class AreaPlanner:
         self._search(scene, walk_m, np.zeros((1, 4)), 0)
         self.free_m(DrivePath(Pose(x, y)), NOTHING)
 
-    def strangers(self, points: Points, pose: Pose) -> Points:
+    def unmapped(self, points: Points, pose: Pose) -> Points:
         """The returns that the map does not explain, and the walls right beside the vehicle."""
         middle = complex(*pose.to_parent(self._middle_m))
         body_m = math.hypot(self._vehicle.length_m, self._vehicle.width_m) / 2
