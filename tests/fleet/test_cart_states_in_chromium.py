@@ -81,6 +81,19 @@ def test_only_a_cart_that_has_answered_and_stands_is_shown_or_counted_as_stopped
     expect(page.locator(".tally.critical")).to_be_visible()
 
 
+def test_cart_that_is_cut_off_for_flooding_is_no_longer_shown_as_stopped(page, carts):
+    noisy = carts("noisy")
+    noisy.be_at(10, 0)
+    expect(page.locator(".word")).to_have_text(["Standing"])
+    button(page, "Stop all carts").click()
+    expect(page.locator(".word")).to_have_text(["Stopped"])
+    for _ in range(100):
+        noisy.client.publish(noisy.topic("status"), bytes(10**6))
+    expect(page.locator("footer")).to_contain_text("0 of 1 cart. Not confirmed: noisy")
+    expect(page.locator(".word")).to_have_text(["Stop not confirmed"])
+    expect(page.locator(".tally.critical")).to_be_visible()
+
+
 def test_resume_is_only_for_the_carts_that_are_seen_and_names_them(page, carts):
     made = {name: carts(name) for name in ("ant-1", "ant-2", "bee")}
     for cart in made.values():

@@ -1,6 +1,7 @@
 """The Maps view loses no work, its own or a colleague's, without saying so."""
 
 import json
+import os
 from pathlib import Path
 
 import psutil
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 
 from paddock_core.site.geodesy import LocalFrame
 from paddock_core.site.site_map_file import parse_site_map
+from paddock_fleet_server.maps.worker import _NICENESS
 
 pytestmark = pytest.mark.browser
 RING = Path(__file__).parents[2] / "sim/sites/ring.geojson"
@@ -139,9 +141,8 @@ def test_cancel_during_the_check_publishes_nothing(fleet_demo, editor):
     press(editor, "Publish")
     expect(dialog).not_to_contain_text("Published since")
     children = psutil.Process(fleet_demo.process.pid).children()
-    # The demo's carts are in the other such process, which gives way to this one.
-    spawned = (each for each in children if "spawn_main" in " ".join(each.cmdline()))
-    checker = min(spawned, key=psutil.Process.nice)
+    # The relay and the demo's carts are started alike, but with other priorities.
+    (checker,) = (each for each in children if each.nice() == os.nice(0) + _NICENESS)
     checker.suspend()
     try:
         with editor.expect_request("**/publish*"):

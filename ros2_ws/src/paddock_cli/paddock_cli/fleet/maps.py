@@ -19,14 +19,14 @@ from paddock_core.text_file import read_capped
 from paddock_maps.track import MAX_TRACK_BYTES, TrackSet
 
 app = typer.Typer(help="Make a map from a driven track, and check it.", no_args_is_help=True)
-VEHICLE_HELP = f"The vehicle to check maps for: {', '.join(PROFILES)}, or a robot.yaml."
+VEHICLE_HELP = f"The vehicle to check maps for: {', '.join(sorted(PROFILES))}, or a robot.yaml."
 
 
 def vehicle_settings(vehicle: str, changes: list[str] | None = None) -> Settings:
     if vehicle.lower() in PROFILES:
         return settings_from(None, changes, profile=vehicle)
     if not Path(vehicle).is_file():
-        names = ", ".join(PROFILES)
+        names = ", ".join(sorted(PROFILES))
         raise InputError(f"there is no vehicle {vehicle!r}; use {names}, or a robot.yaml")
     return settings_from(Path(vehicle), changes)
 
