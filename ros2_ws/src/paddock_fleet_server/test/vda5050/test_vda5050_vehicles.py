@@ -69,7 +69,8 @@ def test_unmodified_vehicles_drive_a_course_pause_together_and_resume_singly(ser
 
 @pytest.mark.slow
 def test_frame_map_id_and_spelling_outlast_a_restart(serve, radio, database, locks_released):
-    topic, options = "uagv/v2/acme/a", {"vda5050": ("uagv/v2/acme=east",), "database": database}
+    topic, options = "uagv/v2/acme/a", {"database": database}
+    options["dialect_options"] = {"vda5050": ["uagv/v2/acme=east"]}
     vehicle = ForeignVehicle(topic, Pose(5, 0), habits=Habits(actions_key="instantActions"))
     server = serve(**options)
     login = server.api.post("carts", {"id": "a"})["credentials"]
