@@ -14,7 +14,7 @@ from paddock_core.signals import Level, Odometry, Stops
 from paddock_core.state_machine import Machine, transitions
 from paddock_missions.drift import DriftFilter
 from paddock_missions.heartbeats import Heartbeats, Part
-from paddock_missions.path_follower import PathFollower
+from paddock_missions.motion_client import PathFollower
 from paddock_ros import topics
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component

@@ -5,7 +5,7 @@ import pytest
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus, PathFeedback
 from paddock_core.path import Arc, DrivePath
-from paddock_missions.path_follower import LOST, PathFollower
+from paddock_missions.motion_client import LOST, PathFollower
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
 from paddock_ros.topics import FOLLOW_PATH, MOTION_RESULT

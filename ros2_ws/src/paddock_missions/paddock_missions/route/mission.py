@@ -13,7 +13,7 @@ from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import parse_site_map
 from paddock_core.state_machine import Machine
 from paddock_missions.locating.locator import Locator
-from paddock_missions.path_follower import LOST, PathFollower
+from paddock_missions.motion_client import LOST, PathFollower
 from paddock_missions.permit import Permit
 from paddock_missions.route.states import TRANSITIONS, UNDER_WAY, Event
 from paddock_missions.route.trail import Trail

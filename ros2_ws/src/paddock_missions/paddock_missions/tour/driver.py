@@ -5,7 +5,7 @@ import math
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
-from paddock_missions.path_follower import PathFollower
+from paddock_missions.motion_client import PathFollower
 from paddock_missions.tour.scene import Scene
 from paddock_ros import topics
 from paddock_ros.component import Component
