@@ -57,7 +57,7 @@ def test_the_simulation_replaces_only_the_devices(perception, package):
 
 
 @pytest.mark.parametrize(
-    "file", find_launch_file("sim").parent.glob("*.yaml"), ids=lambda f: f.name
+    "file", sorted(find_launch_file("sim").parent.glob("*.yaml")), ids=lambda f: f.name
 )
 def test_every_node_of_every_launch_goes_under_the_namespace(file):
     required = {"task": "lap"} if file.name.startswith("mission") else {}

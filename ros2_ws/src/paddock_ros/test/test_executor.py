@@ -103,16 +103,16 @@ def test_a_batched_input_is_handed_over_just_before_the_next_other_one(node):
     assert heard == ["batched", "urgent"]
 
 
-def test_a_callback_may_be_a_coroutine_and_ask_for_the_message_s_info(node):
+def test_a_callback_may_be_a_coroutine(node):
     heard = []
 
-    async def hear(message, info):
-        heard.append((message.data, "source_timestamp" in info))
+    async def hear(message):
+        heard.append(message.data)
 
     node.create_subscription(ros_type(TABLET_RX.codec.type_name), TABLET_RX.name, hear, 1)
     publisher(node, TABLET_RX)("hello")
     spin_until(node, lambda: heard)
-    assert heard == [("hello", True)]
+    assert heard == ["hello"]
 
 
 def test_parameters_are_still_served(node):

@@ -1,6 +1,7 @@
 """Judges the link, the battery and the range sensors by what a standing board reports."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from statistics import median
 
 from paddock_cli.doctor.finding import Finding, fail, ok, skipped, warn
@@ -35,50 +36,33 @@ def judge_board(readings: Readings, settings: Settings) -> Iterator[Finding]:
 
 
 def link_fault(readings: Readings, settings: Settings) -> Finding | None:
-    port, baud = settings.serial.port, settings.serial.baud
+    port, baud, fault = settings.serial.port, settings.serial.baud, partial(fail, "board")
     if not readings.byte_count:
-        return fail(
-            "board",
-            f"the board is silent: {port} is open, but nothing arrives",
-            f"Join the board's USB port 2 to the Pi, and set serial.port to auto. {_FLASH}",
-        )
+        advice = f"Join the board's USB port 2 to the Pi, and set serial.port to auto. {_FLASH}"
+        return fault(f"the board is silent: {port} is open, but nothing arrives", advice)
     if not readings.lines:
-        return fail(
-            "board",
-            f"{readings.byte_count} bytes arrived on {port}, but no telemetry",
-            f"Set serial.baud to {_BOARD_BAUD}; it is {baud}."
-            if baud != _BOARD_BAUD
-            else f"The board may have another firmware. {_FLASH}",
-        )
+        advice = f"The board may have another firmware. {_FLASH}"
+        if baud != _BOARD_BAUD:
+            advice = f"Set serial.baud to {_BOARD_BAUD}; it is {baud}."
+        return fault(f"{readings.byte_count} bytes arrived on {port}, but no telemetry", advice)
     if complaint := readings.flashed and readings.flashed.complaint(settings):
-        return fail("board", complaint, _FLASH_AGAIN)
+        return fault(complaint, _FLASH_AGAIN)
     # The ultrasonic sensor has a check of its own.
-    if faults := [fault for fault in Fault if fault in readings.faults - {Fault.ULTRASONIC}]:
-        return fail(
-            "board",
-            "; ".join(fault.describe() for fault in faults),
-            f"{PRESS_RESET}. If the fault stays, see docs/car/board.md.",
-        )
+    if texts := [each.describe() for each in Fault if each in readings.faults - {Fault.ULTRASONIC}]:
+        return fault("; ".join(texts), f"{PRESS_RESET}. If the fault stays, see docs/car/board.md.")
     if readings.rebooted or readings.fell_silent:
-        return fail(
-            "board",
-            f"the board {'restarted' if readings.rebooted else 'fell silent'} during the check",
-            "Charge the battery. Look for a loose power or USB cable.",
-        )
+        text = f"the board {'restarted' if readings.rebooted else 'fell silent'} during the check"
+        return fault(text, "Charge the battery. Look for a loose power or USB cable.")
     if readings.switched_off:
-        return fail(
-            "board",
+        other_level = "high" if settings.board.enable_level == "low" else "low"
+        return fault(
             "the enable switch is off",
             "Turn it on, and press the board's RESET button. If it is on already, set "
-            f"board.enable_level to {'high' if settings.board.enable_level == 'low' else 'low'} "
-            f"{IN_THE_FIRMWARE}",
+            f"board.enable_level to {other_level} {IN_THE_FIRMWARE}",
         )
     if readings.latched:
-        return fail(
-            "board",
-            "the board holds an emergency stop",
-            "When it is safe, press the board's RESET button, or launch and send RESET.",
-        )
+        advice = "When it is safe, press the board's RESET button, or launch and send RESET."
+        return fault("the board holds an emergency stop", advice)
     return None
 
 
@@ -98,19 +82,15 @@ def _judge_lines(readings: Readings) -> Finding:
 def _judge_battery(voltage_v: float | None, settings: Settings) -> Finding:
     empty_v, full_v = settings.fleet.battery_empty_v, settings.fleet.battery_full_v
     if voltage_v is None:
-        return warn(
-            "battery",
-            "the board reports no voltage",
-            f"Switch the board on, or correct board.battery_pin {IN_THE_FIRMWARE}",
-        )
+        advice = f"Switch the board on, or correct board.battery_pin {IN_THE_FIRMWARE}"
+        return warn("battery", "the board reports no voltage", advice)
     advice = "Charge it. For another kind of battery, set fleet.battery_empty_v and battery_full_v."
     if voltage_v < _NO_BATTERY_V:
         text = f"only {voltage_v:.1f} V, so the board runs on USB alone"
         return fail("battery", text, "Connect the battery, and switch the board on.")
     if voltage_v <= empty_v:
-        return fail(
-            "battery", f"empty: {voltage_v:.1f} V, where {empty_v:g} V is the least", advice
-        )
+        text = f"empty: {voltage_v:.1f} V, where {empty_v:g} V is the least"
+        return fail("battery", text, advice)
     if voltage_v < empty_v + _LOW_CHARGE * (full_v - empty_v):
         return warn("battery", f"low: {voltage_v:.1f} V, where {full_v:g} V is full", advice)
     return ok("battery", f"{voltage_v:.1f} V")
@@ -130,11 +110,8 @@ def _judge_ultrasonic(readings: Readings, settings: Settings) -> Finding:
             f"{IN_THE_FIRMWARE}",
         )
     if (range_m := _reading(echoes)) is None:
-        return warn(
-            "ultrasonic",
-            "no echo: nothing is ahead, or the sensor is not connected",
-            "Put a box 30 cm ahead of the car, and check again.",
-        )
+        text = "no echo: nothing is ahead, or the sensor is not connected"
+        return warn("ultrasonic", text, "Put a box 30 cm ahead of the car, and check again.")
     return ok("ultrasonic", f"{range_m:.2f} m ahead")
 
 

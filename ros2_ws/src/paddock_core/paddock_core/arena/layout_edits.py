@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from paddock_core.arena import layout_rules as rules
 from paddock_core.arena.layout import CELL_M, CELLS, Arena, Face, Obstacle
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +55,8 @@ def parse_edit(line: str) -> Edit:
     if head[2] == ":":
         return _whole_layout(head[5].split(";"), _place_in_cells)
     keyword = head[3].upper()
-    try:
+    with naming(keyword):
         return _READERS[keyword](_fields(head[5]))
-    except InputError as error:
-        raise InputError(f"{keyword}: {error}") from error
 
 
 def places_of(edit: Edit) -> tuple[Place, ...]:
@@ -160,10 +158,8 @@ def _whole_layout(entries: list[str], read: Callable[[list[str]], Place]) -> Rep
     rules.check_count(len(given))
     places = []
     for number, entry in enumerate(given, 1):
-        try:
+        with naming(f"entry {number} {reprlib.repr(entry)}"):
             places.append(read(_fields(entry)))
-        except InputError as error:
-            raise InputError(f"entry {number} {reprlib.repr(entry)}: {error}") from error
     return Replace(tuple(places))
 
 

@@ -21,7 +21,7 @@ from paddock_core.arena.layout_rows import (
     usual_name,
     with_commas,
 )
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.text_file import parse_json, parse_yaml, read_text
@@ -52,10 +52,8 @@ class Layout:
 
 def load_arena(path: Path, vehicle: Vehicle, start: Pose = START) -> Layout:
     """No obstacle may stand on `start`, or on the start that the file states in its place."""
-    try:
+    with naming(path):
         return parse_arena(read_text(path), vehicle, start)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def parse_arena(text: str, vehicle: Vehicle, start: Pose = START) -> Layout:
@@ -120,7 +118,7 @@ def _read_edits(lines: Sequence[Line], notes: list[str]) -> list[Obstacle]:
     for number, line in lines[first:]:
         if line.strip().upper() == "START":
             continue
-        try:
+        with naming(f"line {number}"):
             if not is_edit(line):
                 raise InputError(
                     f"{line.strip()[:40]!r} is no ALG, ADD, FACE or SUB line; "
@@ -131,8 +129,6 @@ def _read_edits(lines: Sequence[Line], notes: list[str]) -> list[Obstacle]:
                 raise InputError("it would replace the lines above it; a file holds one layout")
             before, draft = draft, draft.edited(edit)
             rules.check_count(len(draft.places))
-        except InputError as error:
-            raise InputError(f"line {number}: {error}") from error
         cells = {place.id: (place.x, place.y) for place in before.places}
         notes += [
             f"line {number} moves obstacle {place.id}, which an earlier line placed"
@@ -210,15 +206,13 @@ def _read_entries(
     rules.check_count(len(entries))
     obstacles, symbols, unused, unnamed = [], {}, list[str](), list[str]()
     for number, (place, entry) in enumerate(entries.items(), 1):
-        try:
+        with naming(place):
             fields = _fields(entry)
             unnamed += [] if "id" in fields else [place]
             obstacle_id = rules.parse_id(fields.pop("id", number))
             obstacles.append(Obstacle(obstacle_id, *_cell(fields), _face(fields)))
             if "symbol" in fields:
                 symbols[obstacle_id] = _symbol(fields.pop("symbol"))
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from error
         unused += fields
     if 0 < len(unnamed) < len(entries):
         raise InputError(f"{unnamed[0]}: id is missing")

@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import pairwise
 
 from paddock_core.arena.layout import CELL_M, CELLS, MAX_OBSTACLES, START, Arena, Face, Obstacle
@@ -21,11 +22,9 @@ _FACES = {
 
 def parse_number(value: object, name: str) -> float:
     if isinstance(value, str | int | float) and not isinstance(value, bool):
-        try:
+        with suppress(ValueError, OverflowError):
             if math.isfinite(number := float(value)):
                 return number
-        except (ValueError, OverflowError):
-            pass
     raise InputError(f"{name} is {reprlib.repr(value)}, which is not a number")
 
 

@@ -23,12 +23,15 @@ _HOUSEKEEPING_S = 0.5
 # A tool that has asked once soon asks again.
 _ATTENTIVE_S = 2.0
 _HOUSEKEEPING_TYPES = ("rcl_interfaces", "type_description_interfaces")
-_Call = tuple[Callable[..., Any], tuple[Any, ...]]
+_Call = tuple[Callable[..., Any], *tuple[Any, ...]]
 _Task = Coroutine[Any, Any, Any]
 
 
 class LeanExecutor(Executor):  # type: ignore[misc]
-    """For one node on one thread. Entities are destroyed only on that thread."""
+    """For one node on one thread. Entities are destroyed only on that thread.
+
+    A subscription's callback gets the message alone, and not its info.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,7 +47,7 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         self._wake_up.trigger()
 
     def create_task(self, callback: Callable[..., Any], *args: Any) -> None:
-        self._calls.append((callback, args))
+        self._calls.append((callback, *args))
         self._wake_up.trigger()
 
     def spin_once(self, timeout_sec: float) -> None:
@@ -63,14 +66,12 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         self._stale = False
         housekeeping, services = _split(node.services, _is_housekeeping)
         events, actions = _split(node.waitables, lambda each: isinstance(each, EventHandler))
-        subscriptions = list(filter(self.can_execute, node.subscriptions))
-        self._want_info = {each for each in subscriptions if _wants_info(each.callback)}
         self._has_guards = any(node.guards)
         self._housekeeping = WaitSet(node, events, service=housekeeping)
         self._work = WaitSet(
             node,
             actions,
-            subscription=subscriptions,
+            subscription=filter(self.can_execute, node.subscriptions),
             timer=node.timers,
             client=node.clients,
             service=services,
@@ -82,23 +83,22 @@ class LeanExecutor(Executor):  # type: ignore[misc]
         waits.wait(timeout_s)
         jobs: list[_Call] = []
         for waitable in waits.ready_waitables():
-            jobs.append((waitable.execute, (waitable.take_data(),)))
+            jobs.append((waitable.execute, waitable.take_data()))
         for client in waits.ready("client"):
-            jobs += [(future.set_result, (reply,)) for future, reply in take_reply(client)]
+            jobs += [(future.set_result, reply) for future, reply in take_reply(client)]
         for service in waits.ready("service"):
-            jobs += [(self._answer, (service, *request)) for request in take_request(service)]
+            jobs += [(self._answer, service, *request) for request in take_request(service)]
         for guard in waits.ready("guard_condition") if self._has_guards else ():
-            jobs += [(guard.callback, ())] if guard.callback else []
+            jobs += [(guard.callback,)] if guard.callback else []
         # Messages before timers, so that after a stall a tick does not judge by old inputs.
-        for _, subscription, taken in waits.take_messages():
-            arguments = taken if subscription in self._want_info else taken[:1]
-            self._call(subscription.callback, arguments)
+        for _, subscription, message in waits.take_messages():
+            self._call(subscription.callback, message)
         self._calls.extend(jobs)
         self._run_tasks()
         for timer in waits.ready("timer"):
             # A callback may have cancelled or destroyed it since the wait.
             if (not self._stale or timer in waits.node.timers) and take_tick(timer):
-                self._call(timer.callback, ())
+                self._call(timer.callback)
         return bool(jobs)
 
     async def _answer(self, service: Any, request: Any, header: Any) -> None:
@@ -116,7 +116,7 @@ class LeanExecutor(Executor):  # type: ignore[misc]
             while self._calls:
                 self._call(*self._calls.popleft())
 
-    def _call(self, callback: Callable[..., Any], args: tuple[Any, ...]) -> None:
+    def _call(self, callback: Callable[..., Any], *args: Any) -> None:
         if inspect.iscoroutine(task := callback(*args)):
             self._step(task)
 
@@ -134,14 +134,6 @@ class LeanExecutor(Executor):  # type: ignore[misc]
 
 def _is_housekeeping(service: Any) -> bool:
     return bool(service.srv_type.__module__.startswith(_HOUSEKEEPING_TYPES))
-
-
-def _wants_info(callback: Callable[..., Any]) -> bool:
-    try:
-        inspect.signature(callback).bind("the message alone")
-    except TypeError:
-        return True
-    return False
 
 
 def _split(entities: Iterable[Any], test: Callable[[Any], bool]) -> tuple[list[Any], list[Any]]:

@@ -63,7 +63,7 @@ class Inbox:
         taken_s, wall_s = now_s(), time.time()
         # Arrival is stamped by the wall clock, which may be set, and outruns a simulator's.
         pace = (taken_s - self._newest_s) / max(wall_s - self._emptied_wall_s, 1e-6)
-        for arrived_ns, subscription, (data, _) in batch:
+        for arrived_ns, subscription, data in batch:
             arrived_s = taken_s - pace * max(wall_s - arrived_ns / 1e9, 0.0)
             self._newest_s = max(arrived_s, self._newest_s)
             topic = self._topics[subscription]

@@ -51,8 +51,7 @@ class Process:
         self.settings = self.parameters.settings
         self.stop = stop
         self.cleanup = cleanup
-        self.crashed = False
-        self.refusal: InputError | None = None
+        self.failure: BaseException | None = None
 
     def thread(self, work: Callable[[threading.Event], None]) -> None:
         """Run `work` until the event is set. If it ends first, so does the node."""
@@ -60,11 +59,8 @@ class Process:
         def guarded() -> None:
             try:
                 work(self.stop)
-            except InputError as error:
-                self.refusal = error
-            except BaseException:
-                self.crashed = True
-                raise
+            except BaseException as error:
+                self.failure = self.failure or error
             finally:
                 self.stop.set()
 
@@ -121,15 +117,14 @@ def run(name: str, start: Callable[[Process], object], namespace: str | None = N
                         follower.confirm(executor.spin_once)
             finally:
                 stop.set()
-        if process.refusal:
-            raise process.refusal
+        if process.failure:
+            raise process.failure
     except InputError as error:
         node.get_logger().fatal(str(error))
         sys.exit(2)
     finally:
         node.destroy_node()
         rclpy.shutdown()
-    sys.exit(int(process.crashed))
 
 
 def _admit_peers(process: Process, peer_filter: PeerFilter) -> None:

@@ -56,7 +56,7 @@ class WaitSet:
         return [waitable for waitable in self._waitables if waitable.is_ready(self._set)]
 
     def take_messages(self) -> list[tuple[int, Any, Any]]:
-        """For each: its arrival in wall-clock ns, its subscription, and it with its info."""
+        """For each: its arrival in wall-clock ns, its subscription, and the message."""
         taken = []
         for subscription in self.ready("subscription"):
             arrived_ns = 0
@@ -67,7 +67,7 @@ class WaitSet:
                     break
                 # A topic keeps its order, also when the wall clock is set back.
                 arrived_ns = max(arrived_ns, found[1]["received_timestamp"])
-                taken.append((arrived_ns, subscription, found))
+                taken.append((arrived_ns, subscription, found[0]))
         return sorted(taken, key=itemgetter(0))
 
 
