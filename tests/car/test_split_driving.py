@@ -9,7 +9,7 @@ import pytest
 from paddock_bags.read.locate import locate
 from paddock_bags.replay.engine import replay
 from paddock_core.arena.observation import Photo
-from paddock_core.arena.task2 import Measured, Step
+from paddock_core.arena.task2 import Measured, Step, WayHomeRequest
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_missions.spec import stage_of
@@ -19,7 +19,6 @@ from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.channels import Call, Topic
 from paddock_ros.split import shared_settings
-from paddock_ros.way_home import WayHomeRequest
 from paddock_sim import fast
 from paddock_sim.tablet.script import ScriptedTablet
 from paddock_sim.truth import TRUTH

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from paddock_core.arena.task2 import WayHomeRequest
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_planning.service import PlannerService
@@ -11,7 +12,6 @@ from paddock_planning.task2.routes import Task2Router
 from paddock_ros import topics
 from paddock_ros.channels import Call, Service
 from paddock_ros.split import LaptopNode, SettingsCheck
-from paddock_ros.way_home import WayHomeRequest
 
 _PERIOD_S = 0.1
 

@@ -6,6 +6,7 @@ from typing import Any
 from paddock_core import mission, motion, signals
 from paddock_core.arena import observation, plan, task1, task2
 from paddock_core.arena.layout import Arena
+from paddock_core.arena.task2 import WayHomeRequest
 from paddock_core.geometry import Pose
 from paddock_core.path import DrivePath
 from paddock_core.site import floor, route, tour
@@ -13,7 +14,6 @@ from paddock_core.vehicle_model import ULTRASONIC
 from paddock_ros import standard
 from paddock_ros.channels import Action, Call, Delivery, Service, Topic
 from paddock_ros.codec import as_json, mirror
-from paddock_ros.way_home import WayHomeRequest
 
 _STREAM, _EVENT, _LATCHED = Delivery.STREAM, Delivery.EVENT, Delivery.LATCHED
 _HEALTH = mirror(signals.Health)

@@ -9,6 +9,7 @@ from enum import Enum
 
 from paddock_core.geometry import Point, Pose, wrap_angle
 from paddock_core.mission import Phase
+from paddock_core.path import DrivePath
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Side
 
@@ -113,3 +114,16 @@ class CardSeen:
 def obstacle_of(card: CardSeen, near1_m: float | None) -> int:
     """Until the echoes have placed obstacle 1, nothing else can be on the centre line."""
     return 1 if near1_m is None or card.point[1] < near1_m + GAPS_M[0] / 2 else 2
+
+
+@dataclass(frozen=True, slots=True)
+class WayHomeRequest:
+    """What a sprint asks of the laptop's planner.
+
+    On from one of `stems`, round obstacle 2 and home. A side is 1 for east and -1 for west.
+    """
+
+    stems: tuple[DrivePath, ...]
+    seen: Measured
+    first_side: int
+    second_side: int

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import count
 
+from paddock_core.arena.task2 import WayHomeRequest
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
 from paddock_ros.split import LaptopNode
-from paddock_ros.way_home import WayHomeRequest
 
 _WORK = "plans the way home"
 
