@@ -31,7 +31,7 @@ class Lap(SimpleMission):
 
     def begin(self) -> None:
         half = Arc(STRAIGHT_M), Arc(math.pi * RADIUS_M, curvature=1 / RADIUS_M)
-        self.follower.drive(DrivePath(Pose(), half * 2))
+        self.motion.drive(DrivePath(Pose(), half * 2))
 
     def on_drive_end(self, result: MotionResult) -> None:
         if result.status is MotionStatus.SUCCEEDED:

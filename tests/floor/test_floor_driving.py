@@ -29,8 +29,8 @@ ON_THE_STOPS = [Pose(0, 0, 1), Pose(1.5, 2.03, -0.5), Pose(3.47, 0, 3)]
 
 def test_in_the_hard_case_every_stop_is_served_and_the_robots_take_turns_to_give_way():
     floor = Floor(3)
-    floor.run(150, floor.umpire.look)
-    score = floor.umpire.score()
+    floor.run(150, floor.scorer.look)
+    score = floor.scorer.score()
     assert (score.contacts, score.double_occupancies) == (0, 0)
     assert min(score.stops_by_robot.values()) >= 5
     assert score.mean_wait_s <= 5.7
@@ -47,24 +47,24 @@ def test_with_no_radio_robots_drive_exactly_as_with_no_key_and_still_leave_a_rin
         floor.run(35)
     assert answers
     assert commands[0] == commands[1]
-    assert deaf.umpire.events == keyless.umpire.events
-    assert min(deaf.umpire.score().stops_by_robot.values()) >= 2
+    assert deaf.scorer.events == keyless.scorer.events
+    assert min(deaf.scorer.score().stops_by_robot.values()) >= 2
 
 
 def test_the_default_clearance_does_not_lock_a_ring():
     floor = Floor(ON_THE_STOPS, config=replace(HARD_CONFIG, clearance_m=2.0))
-    floor.until(lambda: min(floor.umpire.score().stops_by_robot.values()) >= 2, 40)
+    floor.until(lambda: min(floor.scorer.score().stops_by_robot.values()) >= 2, 40)
 
 
 def test_two_that_meet_head_on_get_round_each_other():
     floor = Floor([Pose(1.5, 2, 0), Pose(7.5, 2, math.pi)], LINE, config=NO_KEY)
-    floor.until(lambda: min(floor.umpire.score().stops_by_robot.values()) >= 2, 60)
+    floor.until(lambda: min(floor.scorer.score().stops_by_robot.values()) >= 2, 60)
 
 
 def test_of_two_that_meet_in_a_corridor_of_one_lane_one_backs_off():
     starts = [Pose(1.2, 1.2, 0.3), Pose(12.9, 3.9, math.pi)]
     floor = Floor(starts, OFFICE, config=NO_KEY, changes={"tour.stops": " post, LAB"})
-    floor.until(lambda: min(floor.umpire.score().stops_by_robot.values()) >= 2, 150)
+    floor.until(lambda: min(floor.scorer.score().stops_by_robot.values()) >= 2, 150)
     assert floor.told(Milestone.BACKED_OFF) == {0: ["Lab"]}
 
 
@@ -76,7 +76,7 @@ def test_a_stop_on_which_a_robot_has_broken_down_is_given_up_one_metre_away(conf
     floor.until(lambda: len(floor.told(Milestone.SERVED)[0]) == 2, 70)
     assert floor.told(Milestone.SERVED)[0] == ["west", "west"]
     assert floor.told(Milestone.FELL_BACK) == {0: ["east"]}
-    turned = [m for m in floor.umpire.events if m.event.milestone is Milestone.SET_OFF][-1]
+    turned = [m for m in floor.scorer.events if m.event.milestone is Milestone.SET_OFF][-1]
     assert math.dist(turned.truth.point, (7.5, 2)) == pytest.approx(1.0, abs=0.1)
 
 
@@ -175,8 +175,8 @@ def test_scans_and_gaps_agree_with_shapely():
 
 def test_two_robots_beside_one_stop_count_as_one_double_occupancy():
     floor = Floor([Pose(1.2, 2, math.pi), Pose(1.8, 2, 0)], LINE, changes={"fleet.broker": "held"})
-    floor.run(2, floor.umpire.look)
-    assert floor.umpire.score().double_occupancies == 1
+    floor.run(2, floor.scorer.look)
+    assert floor.scorer.score().double_occupancies == 1
 
 
 @pytest.mark.parametrize(

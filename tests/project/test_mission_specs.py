@@ -20,7 +20,9 @@ BUILT_IN = {"task1": "task1", "task2": "task2", "route": "route", "tour": "route
 """Each with the name of its node."""
 OBSERVERS = {"recorder", "foxglove"}
 PLUGINS = """
+import numpy
 from paddock_core.mission import Outcome
+from paddock_missions.score import Score
 from paddock_missions.simple import SimpleMission
 from paddock_missions.spec import MissionSpec, Node
 
@@ -33,10 +35,24 @@ class Stay(SimpleMission):
 
 STAY = MissionSpec(summary="Stay [/put].", mission=Stay)
 LOST = MissionSpec(summary="", mission=Stay, stage="nowhere:Stage")
+
+class Flaky(SimpleMission):
+    def __init__(self, settings):
+        super().__init__("flaky", settings)
+        self.seed = settings.sim.seed
+
+    def begin(self):
+        self.finish(Outcome.COMPLETE, f"{1 / (self.seed - 1)}")
+
+def score(stage, run):
+    return Score(details={"share": numpy.float32(1 / (stage.settings.sim.seed - 2))})
+
+FLAKY = MissionSpec(summary="", mission=Flaky, scorer=score, figure=lambda *_: 1 / 0)
 """
 ENTRIES = """[paddock.missions]
 stay = visitor:STAY
 misnamed = visitor:STAY
+flaky = visitor:FLAKY
 lost = visitor:LOST
 no_spec = visitor:Stay
 broken = no_such_module:SPEC
@@ -121,6 +137,15 @@ def test_a_mission_with_only_defaults_runs_and_is_listed_beside_broken_ones(padd
     assert (run["clean"], run["reason"], run["contacts"]) == (True, "stayed", 0)
     listed = paddock("sim", "--help").stdout
     assert all(text in listed for text in ("Stay [/put].", "task2", "floor", "cannot be loaded"))
+
+
+def test_a_mission_scorer_or_figure_that_raises_spoils_only_its_own_run_of_a_sweep(paddock):
+    done = paddock("sweep", "flaky", "--seeds", "3", "--jobs", "1", "--json")
+    raised, unscored, clean = json.loads(done.stdout)["results"]
+    assert raised["reason"].startswith("the mission raised ZeroDivisionError")
+    assert unscored["blemishes"][0].startswith("its scorer failed: ZeroDivisionError")
+    assert (clean["clean"], clean["share"], done.returncode) == (True, 1.0, 1)
+    assert all(text in done.stderr for text in ("in score", "The path is not drawn"))
 
 
 @pytest.mark.parametrize(

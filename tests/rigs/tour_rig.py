@@ -25,7 +25,7 @@ class Floor(FloorFleet):
         super().__init__(
             settings, parse_floor_map(map_file or hard_case()), robots, loss, config, **how
         )
-        self.umpire = FloorScorer(self)
+        self.scorer = FloorScorer(self)
 
     def listen(self, robot, channel):
         heard = []
@@ -35,14 +35,14 @@ class Floor(FloorFleet):
     def told(self, milestone):
         """The places, by the robot's number."""
         places = defaultdict(list)
-        for moment in self.umpire.events:
-            if moment.event.milestone is milestone:
-                places[int(moment.serial) - int(self.robots[0].serial)].append(moment.event.place)
+        for logged in self.scorer.events:
+            if logged.event.milestone is milestone:
+                places[int(logged.serial) - int(self.robots[0].serial)].append(logged.event.place)
         return places
 
     def until(self, condition, within_s):
         deadline_s = self.world.time_s + within_s
         while not condition():
-            assert self.world.time_s < deadline_s, self.umpire.events[-8:]
-            self.run(0.2, self.umpire.look)
+            assert self.world.time_s < deadline_s, self.scorer.events[-8:]
+            self.run(0.2, self.scorer.look)
         assert not self.world.contacts

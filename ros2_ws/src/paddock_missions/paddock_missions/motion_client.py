@@ -13,7 +13,7 @@ from paddock_ros.topics import FOLLOW_PATH, MOTION_RESULT
 LOST = MotionResult(MotionStatus.CANCELLED, "the controller's reply never came")
 
 
-class PathFollower:
+class MotionClient:
     """`on_end` hears once how the newest path ended, even if its request or reply was lost.
 
     The controller reports at 10 Hz while it drives, and a request may wait a second for its server.
@@ -33,7 +33,7 @@ class PathFollower:
         self._goal = self._watched = ""
         # Ticks and not seconds: after a stall of our own, the reports may be waiting unread.
         self._patience, self._quiet_ticks = round(patience_s / mission.period_s), 0
-        self._overheard = LOST
+        self._overheard, self._replacing = LOST, False
         mission.outputs |= {FOLLOW_PATH.request, FOLLOW_PATH.cancel}
         mission.listen(FOLLOW_PATH.feedback, self._on_feedback)
         mission.listen(FOLLOW_PATH.reply, self._on_reply)
@@ -51,6 +51,7 @@ class PathFollower:
         """A vehicle that is moving rolls onto the new path without a stop."""
         self.path, self.remaining_m = path, path.length_m
         self._goal = self._mission.call(FOLLOW_PATH, PathGoal(path))
+        self._replacing = bool(self._unanswered)
         self._unanswered.append(self._goal)
 
     def cancel(self) -> None:
@@ -81,12 +82,14 @@ class PathFollower:
         self._watched, self._quiet_ticks, self._overheard = self._goal, 0, LOST
 
     def _overhear(self, result: MotionResult) -> None:
-        """`/motion/result` names no call, but the last one since our drive reported is its own."""
-        self._overheard = result
+        """`/motion/result` names no call. Until a replacement reports, it may be the old path's."""
+        if not self._replacing:
+            self._overheard = result
 
     def _on_feedback(self, feedback: Call[PathFeedback]) -> None:
         if self._goal and feedback.id == self._goal:
             self._unanswered, self.remaining_m = [self._goal], feedback.value.progress.remaining_m
+            self._replacing = False
             self._watch_afresh()
             self._on_progress()
 

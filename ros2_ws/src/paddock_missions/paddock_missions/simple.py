@@ -1,22 +1,28 @@
 """The base of a mission from another package."""
 
+import traceback
 from abc import abstractmethod
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, TypeVar
 
 from paddock_core.geometry import Pose
-from paddock_core.mission import MissionState, RunResult
+from paddock_core.mission import MissionState, Outcome, RunResult
 from paddock_core.settings import Settings
+from paddock_core.signals import Level
 from paddock_missions.heartbeats import Part
 from paddock_missions.timed_mission import SETTLE_S, TimedMission
 from paddock_ros import topics
-from paddock_ros.channels import Channel
+from paddock_ros.channels import Channel, Service
 
+T = TypeVar("T")
 _ORIGIN = Pose()
 
 
 class SimpleMission(TimedMission):
-    """Write `begin`, drive with `follower`, and call `finish`. START puts the car at `start`."""
+    """Write `begin`, drive with `motion`, and call `finish`. START puts the car at `start`.
+
+    An exception ends the run as failed, and not the node, so the car brakes and the run says why.
+    """
 
     def __init__(
         self,
@@ -40,6 +46,29 @@ class SimpleMission(TimedMission):
     def step(self) -> None:
         """Each later tick of the run."""
 
+    def listen(self, channel: Channel[T], handler: Callable[[T], None]) -> None:
+        """After any earlier handler, since the base class needs the odometry and the stops too."""
+        earlier = self.inputs.get(channel, lambda _: None)
+
+        def hear(value: T) -> None:
+            earlier(value)
+            self._guarded(handler, value)
+
+        super().listen(channel, hear)
+
+    def call(self, service: Service[T, Any], request: T) -> str:
+        if service is topics.FOLLOW_PATH and not self.phase.running:
+            raise RuntimeError("a mission may drive only between START and its finish")
+        return super().call(service, request)
+
+    def finish(self, outcome: Outcome, reason: str) -> None:
+        """Of several ends, the first one counts."""
+        if self.phase.running:
+            super().finish(outcome, reason)
+
+    def on_tick(self) -> None:
+        self._guarded(super().on_tick)
+
     def on_wait(self, reason: str) -> None:
         self.emit(topics.MISSION_STATE, MissionState(self.name, self.phase, self.run, reason))
 
@@ -59,3 +88,10 @@ class SimpleMission(TimedMission):
 
     def on_finish(self, result: RunResult) -> None:
         self.on_wait(result.reason)
+
+    def _guarded(self, work: Callable[..., None], *arguments: object) -> None:
+        try:
+            work(*arguments)
+        except Exception as error:
+            self.log(Level.ERROR, traceback.format_exc())
+            self.finish(Outcome.FAILED, f"the mission raised {error!r}")

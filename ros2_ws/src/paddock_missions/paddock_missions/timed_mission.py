@@ -14,7 +14,7 @@ from paddock_core.signals import Level, Odometry, Stops
 from paddock_core.state_machine import Machine, transitions
 from paddock_missions.drift import DriftFilter
 from paddock_missions.heartbeats import Heartbeats, Part
-from paddock_missions.motion_client import PathFollower
+from paddock_missions.motion_client import MotionClient
 from paddock_ros import topics
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component
@@ -63,7 +63,7 @@ class TimedMission(Component, ABC):
         self.start, self.drift = start, DriftFilter(settings.vehicle.camera_ahead_m, start)
         self.run, self.stops = 0, Stops()
         self.run_folder: str | None = None
-        self.follower = PathFollower(self, self.on_drive_end, self.on_drive_progress)
+        self.motion = MotionClient(self, self.on_drive_end, self.on_drive_progress)
         self._life = Machine(TRANSITIONS, Phase.WAITING)
         self._heartbeats, self._limit_s = Heartbeats(self, needs, silent_after_s), limit_s
         self._waiting_for: str | None = None
@@ -107,10 +107,10 @@ class TimedMission(Component, ABC):
         self.on_wait("")
 
     def on_drive_progress(self) -> None:
-        """`follower.remaining_m` has been reported."""
+        """`motion.remaining_m` has been reported."""
 
     def on_drive_end(self, result: MotionResult) -> None:
-        """The vehicle has come to the end of `follower`'s path, or failed to."""
+        """The vehicle has come to the end of `motion`'s path, or failed to."""
 
     def unready(self) -> str | None:
         """What a run has to wait for."""
@@ -136,7 +136,7 @@ class TimedMission(Component, ABC):
         result = RunResult(self.run, outcome, reason, self.run_time_s)
         complete = outcome is Outcome.COMPLETE
         self._life.fire(Event.COMPLETE if complete else Event.FAULT, self.now_s)
-        self.follower.abandon()
+        self.motion.abandon()
         self.log(Level.INFO if complete else Level.ERROR, f"{outcome.value}: {reason}")
         self.on_finish(result)
         self.emit(topics.RESULT, result)
@@ -171,7 +171,7 @@ class TimedMission(Component, ABC):
             self.finish(Outcome.FAILED, reason)
         elif self.run_time_s > self._limit_s:
             self.finish(Outcome.TIMEOUT, f"the limit of {self._limit_s:g} s has passed")
-        elif not self.follower.watch():
+        elif not self.motion.watch():
             self.on_run_tick()
 
     def _on_run_folder(self, folder: str) -> None:

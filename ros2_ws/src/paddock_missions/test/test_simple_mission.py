@@ -23,7 +23,7 @@ class Dash(SimpleMission):
         super().__init__("dash", settings, limit_s=1.0, start=START)
 
     def begin(self):
-        self.follower.drive(DrivePath(self.pose, (Arc(1.0),)))
+        self.motion.drive(DrivePath(self.pose, (Arc(1.0),)))
 
     def on_drive_end(self, result):
         self.finish(Outcome.COMPLETE, "there")
@@ -31,8 +31,12 @@ class Dash(SimpleMission):
 
 @pytest.fixture
 def rig():
+    return started(Dash(Settings()))
+
+
+def started(mission):
     beats = {topics.SERIAL_LINK: SerialLink(True, "", 0, 0, 0), topics.MOTION_HEALTH: Health(True)}
-    rig = MissionRig(Dash(Settings()), beats)
+    rig = MissionRig(mission, beats)
     rig.odometry = Pose(5.0, 5.0, 0.0)
     rig.press_start()
     rig.wait(0.5)
@@ -66,6 +70,47 @@ def test_whatever_ends_the_run_cancels_the_drive(rig, upset, outcome):
     rig.end_drive(MotionStatus.CANCELLED)
     assert [result.outcome for result in rig.said[topics.RESULT]] == [outcome]
     assert [call.id for call in rig.said[FOLLOW_PATH.cancel]] == [rig.goal.id]
+
+
+def test_its_own_listeners_leave_it_its_pose_and_its_emergency_stop():
+    mission, heard = Dash(Settings()), []
+    mission.listen(topics.ODOM, heard.append)
+    mission.listen(topics.STOPS, heard.append)
+    rig = started(mission)
+    rig.odometry = Pose(5.5, 5.0, 0.0)
+    rig.wait(0.1)
+    rig.bus.publish(topics.STOPS, stops := Stops((Stop("tablet", ""),)))
+    assert (mission.pose.x, heard[-2].pose.x, heard[-1]) == (1.5, 5.5, stops)
+    assert [result.outcome for result in rig.said[topics.RESULT]] == [Outcome.ESTOP]
+
+
+@pytest.mark.parametrize("where", ["step", "listener"])
+def test_an_exception_fails_the_run_cancels_the_drive_and_logs_its_place(where):
+    def divide(*_):
+        return mission.motion.driving and 1 / 0
+
+    mission = Dash(Settings())
+    mission.listen(topics.ODOM, divide) if where == "listener" else setattr(mission, "step", divide)
+    rig = started(mission)
+    rig.wait(0.1)
+    [result] = rig.said[topics.RESULT]
+    assert (result.outcome, "ZeroDivisionError" in result.reason) == (Outcome.FAILED, True)
+    assert [call.id for call in rig.said[FOLLOW_PATH.cancel]] == [rig.goal.id]
+    assert any("in divide" in line.text for line in rig.said[topics.ROSOUT])
+
+
+def test_it_ends_once_and_cannot_drive_after_that():
+    class Restless(Dash):
+        def on_drive_end(self, result):
+            self.finish(Outcome.COMPLETE, "there")
+            self.finish(Outcome.FAILED, "again")
+            self.begin()
+
+    rig = started(Restless(Settings()))
+    rig.end_drive(MotionStatus.SUCCEEDED)
+    assert [result.reason for result in rig.said[topics.RESULT]] == ["there"]
+    assert len(rig.said[FOLLOW_PATH.request]) == 1
+    assert "only between START and its finish" in rig.said[topics.ROSOUT][-1].text
 
 
 def test_it_refuses_a_map_that_another_node_places():

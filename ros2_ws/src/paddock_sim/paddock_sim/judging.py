@@ -2,8 +2,11 @@
 
 import logging
 from dataclasses import dataclass, field, replace
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
+
+from msgspec import to_builtins
 
 from paddock_bags.figures.plot import draw_run
 from paddock_bags.read.bag_reader import BagReader
@@ -23,6 +26,7 @@ from paddock_sim.touches import describe, name_touches
 from paddock_sim.truth import read_contacts, read_track
 
 _ALWAYS_WATCHED: tuple[Topic[Any], ...] = topics.RESULT, topics.MOTION_RESULT
+_plain_numbers = methodcaller("tolist")  # of numpy's
 _log = logging.getLogger(__name__)
 
 
@@ -83,7 +87,7 @@ def judge(stage: Stage, log: RunLog, tablet: ScriptedTablet) -> Verdict:
 
 
 def verdict_on(stage: Stage, run: Evidence) -> Verdict:
-    score: Score = resolve(load_spec(stage.settings.sim.task).scorer)(stage, run)
+    score = _score(stage, run)
     spoilt = [] if run.outcome is Outcome.COMPLETE else [f"it ended as {run.outcome.value}"]
     spoilt += ["its contacts are unknown"] if run.touches is None else describe(run.touches)
     return Verdict(
@@ -95,6 +99,17 @@ def verdict_on(stage: Stage, run: Evidence) -> Verdict:
         touched=[touch.solid for touch in run.touches or ()],
         run_dir=run.run_dir,
     )
+
+
+def _score(stage: Stage, run: Evidence) -> Score:
+    """A scorer's fault spoils its own run, and not the rest of a sweep."""
+    scorer = resolve(load_spec(stage.settings.sim.task).scorer)
+    try:
+        score: Score = scorer(stage, run)
+        return replace(score, details=to_builtins(dict(score.details), enc_hook=_plain_numbers))
+    except Exception as error:
+        _log.exception("The run is not scored:")
+        return Score(blemishes=[f"its scorer failed: {error!r}"])
 
 
 def _ending(log: RunLog, tablet: ScriptedTablet) -> tuple[Outcome, str]:
@@ -109,6 +124,8 @@ def _ending(log: RunLog, tablet: ScriptedTablet) -> tuple[Outcome, str]:
 def _draw(folder: Path) -> None:
     try:
         draw_run(folder)
-    except (InputError, OSError) as error:
+    except Exception as error:
         (folder / PATH_PLOT).unlink(missing_ok=True)
-        _log.error("The path is not drawn: %s", error)
+        # Any other is a fault in the mission's figure or explanation.
+        foreseen = isinstance(error, InputError | OSError)
+        _log.error("The path is not drawn: %s", error, exc_info=not foreseen)

@@ -13,7 +13,7 @@ from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import parse_site_map
 from paddock_core.state_machine import Machine
 from paddock_missions.locating.locator import Locator
-from paddock_missions.motion_client import LOST, PathFollower
+from paddock_missions.motion_client import LOST, MotionClient
 from paddock_missions.permit import Permit
 from paddock_missions.route.states import TRANSITIONS, UNDER_WAY, Event
 from paddock_missions.route.trail import Trail
@@ -42,7 +42,7 @@ class Route(Component):
         self._map_text, self._no_map = "", "the vehicle carries no map"
         silent_s = settings.route.silent_after_s
         self._permit = Permit(self, silent_s, self._on_course)
-        self._follower = PathFollower(self, self._on_drive_end, patience_s=2 * silent_s)
+        self._motion = MotionClient(self, self._on_drive_end, patience_s=2 * silent_s)
         self._round: Round | None = None
         self._had_course = self._driven = self._leads_in = False
         self._trail: Trail | None = None
@@ -69,7 +69,7 @@ class Route(Component):
         if self._under_way:
             if reason := self._hindrance() or (isinstance(pose, str) and pose):
                 self._fire(Event.HINDERED, reason)
-            elif not self._follower.watch() and self._round and isinstance(pose, Pose):
+            elif not self._motion.watch() and self._round and isinstance(pose, Pose):
                 self._drive(self._round, pose)
         self.emit(topics.ROUTE_STATE, self._state())
 
@@ -128,7 +128,7 @@ class Route(Component):
         if not starting and (laid_m > reach_m / 2 or more_m < round_.slack_m):
             return
         if trail.lay(more_m):
-            self._follower.drive(trail.path)
+            self._motion.drive(trail.path)
         else:
             self._fire(
                 Event.GIVE_UP,
@@ -189,7 +189,7 @@ class Route(Component):
         level = Level.ERROR if phase is RoutePhase.FAILED else Level.INFO
         self.log(level, ": ".join(filter(None, (phase.value, detail))))
         if phase is not RoutePhase.DRIVING:
-            self._follower.abandon()
+            self._motion.abandon()
             self._trail = None
 
     def _state(self) -> RouteState:

@@ -82,7 +82,7 @@ class Task1(TimedMission):
             # The rest of the leg was planned for a car that is somewhere else.
             if self._machine.allows(Event.PUSHED):
                 self._settled_s = self.now_s + SETTLE_S
-                self.follower.cancel()
+                self.motion.cancel()
                 self._move_on(Event.PUSHED)
 
     # A run's beginning and end.
@@ -158,7 +158,7 @@ class Task1(TimedMission):
         if itinerary.finished:
             read = f"{len(self._targets)} of {self._shown.legs} symbols read"
             self.finish(Outcome.COMPLETE, read)
-        elif not self.follower.driving and self.now_s >= self._settled_s:
+        elif not self.motion.driving and self.now_s >= self._settled_s:
             self._fire(Event.SETTLED)
             if itinerary.legs:
                 request = LegRequest(itinerary.arena, self.pose, itinerary.legs[0])
@@ -196,12 +196,12 @@ class Task1(TimedMission):
         number, length_m = self._itinerary.leg_number, leg.path.length_m
         self._shown = replace(self._shown, leg=number, view=leg.view, remaining_m=length_m)
         self._fire(Event.LEG_READY)
-        self.follower.drive(leg.path)
+        self.motion.drive(leg.path)
 
     def on_drive_progress(self) -> None:
         due = self.now_s - self._shown_s >= _PROGRESS_EVERY_S
         if due and self._machine.state is State.DRIVING:
-            self._show(replace(self._shown, remaining_m=self.follower.remaining_m))
+            self._show(replace(self._shown, remaining_m=self.motion.remaining_m))
 
     def on_drive_end(self, result: MotionResult) -> None:
         state = self._machine.state
@@ -247,7 +247,7 @@ class Task1(TimedMission):
             place = f"face {self._view.face.value} of obstacle {self._view.obstacle}"
             self.tell(Level.WARN, f"{place} has a bullseye; going round for the symbol")
             self._itinerary.saw_bullseye()
-            self.follower.cancel()
+            self.motion.cancel()
             self._move_on(Event.BULLSEYE)
         else:
             self._confirmed = seen
@@ -265,8 +265,8 @@ class Task1(TimedMission):
         self._targets.append(target)
         self.emit(topics.TARGET, target)
         driven, legs, onward = self._itinerary.confirmed(), self._itinerary.legs, None
-        if self.follower.driving and legs:
-            onward = splice(driven, self.follower.remaining_m, self.pose, legs[0])
+        if self.motion.driving and legs:
+            onward = splice(driven, self.motion.remaining_m, self.pose, legs[0])
         if onward:
             self._fire(Event.SAVED)
             self._drive(onward)

@@ -19,15 +19,15 @@ class Driver:
 
     def __init__(self, mission: TimedMission, settings: Settings, router: Task2Router) -> None:
         self.speed_mps, self.stood_s, self.blocked = 0.0, 0.0, False
-        self._mission, self._follower = mission, mission.follower
+        self._mission, self._motion = mission, mission.motion
         self._settings, self._router = settings, router
 
     def drive(self, path: DrivePath) -> None:
         self._mission.emit(topics.SPRINT_ROUTE, path)
-        self._follower.drive(path)
+        self._motion.drive(path)
 
     def has_stood(self, for_s: float = 0.0) -> bool:
-        return not self._follower.driving and self._mission.now_s - self.stood_s >= for_s
+        return not self._motion.driving and self._mission.now_s - self.stood_s >= for_s
 
     def limit_speed(self, sweeping: bool) -> None:
         own, limit_mps = self._settings.task2, self._settings.vehicle.top_speed_mps
@@ -35,13 +35,13 @@ class Driver:
             limit_mps = own.sweep_mps
         elif own.mode == "rails":
             # In a turn, or near enough to one that the car must slow down now.
-            turning = any(arc.curvature for arc in self._follower.ahead.until(_TURN_AHEAD_M).arcs)
+            turning = any(arc.curvature for arc in self._motion.ahead.until(_TURN_AHEAD_M).arcs)
             limit_mps = own.rails_turn_mps if turning else own.rails_straight_mps
         self._mission.emit(topics.SPEED_LIMIT, limit_mps)
 
     def stems(self, late_s: float = 0.0) -> list[DrivePath]:
         """Stretches ahead, each long enough to wait `late_s` in, and then slow down for a turn."""
-        ahead = self._follower.ahead
+        ahead = self._motion.ahead
         if self.has_stood():
             # A car that something has stopped must first back away from it.
             return ([] if self.blocked else [ahead]) + self._router.ways_back(self._mission.pose)

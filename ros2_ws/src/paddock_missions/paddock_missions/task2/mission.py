@@ -8,7 +8,15 @@ from typing import Any
 
 from paddock_core.arena import task2
 from paddock_core.arena.start import start_warning, task2_start
-from paddock_core.arena.task2 import EASTWARD, Arrow, CardSeen, Measured, Step, Task2State
+from paddock_core.arena.task2 import (
+    EASTWARD,
+    Arrow,
+    CardSeen,
+    Measured,
+    Step,
+    Task2State,
+    WayHomeRequest,
+)
 from paddock_core.geometry import Point, Pose
 from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult, MotionStatus
@@ -29,7 +37,6 @@ from paddock_missions.timed_mission import SETTLE_S, TimedMission
 from paddock_planning.task2.routes import Task2Router
 from paddock_ros import topics
 from paddock_ros.channels import Call
-from paddock_ros.way_home import WayHomeRequest
 
 _OUTPUTS = (
     *(topics.TASK2_STATE, topics.ARROW, topics.SPRINT_ROUTE, topics.SPEED_LIMIT),
@@ -123,7 +130,7 @@ class Task2(TimedMission):
         self._driver.blocked = result.status in (MotionStatus.OBSTACLE, MotionStatus.STALLED)
         if result.status is MotionStatus.SUCCEEDED:
             return
-        self.follower.path, self._laptop.pending = DrivePath(self.pose), None
+        self.motion.path, self._laptop.pending = DrivePath(self.pose), None
         if not (self._sprint.sweep and self._sprint.sweep.over):
             self._set_back(f"{result.status.value} ({result.detail})")
 
@@ -131,7 +138,7 @@ class Task2(TimedMission):
         if not (asked := self._laptop.answered(answer.id)):
             self.log(Level.INFO, "discarded a late way home from the laptop")
             return
-        driven_m = asked.remaining_m - self.follower.remaining_m
+        driven_m = asked.remaining_m - self.motion.remaining_m
         route = answer.value.after(driven_m) if answer.value else None
         self._take(route, Event.ROUTE_READY, asked.call.value.seen, asked.standing)
 
@@ -154,7 +161,7 @@ class Task2(TimedMission):
         moved = self.pose.relative_to(self.start)
         settled_s = self.now_s + SETTLE_S * (math.hypot(*moved.point, moved.yaw) > 0.005)
         self._sprint = _Sprint(survey=self._new_survey(), settled_s=settled_s)
-        self.follower.path = DrivePath(self.start)
+        self.motion.path = DrivePath(self.start)
         self._driver.stood_s, self._driver.blocked = 0.0, False
         self._laptop.begin()
         self._photos.begin()
@@ -193,7 +200,7 @@ class Task2(TimedMission):
             self._action()(seen)
         if self.phase.running:
             self._driver.limit_speed(sweeping=sprint.sweep is not None)
-            phase = Phase.DRIVING if self.follower.driving else Phase.LOOKING
+            phase = Phase.DRIVING if self.motion.driving else Phase.LOOKING
             if phase is not self._shown.phase or self.now_s - self._shown_s >= _SHOW_EVERY_S:
                 self._show(phase=phase, time_s=self.run_time_s)
 
@@ -225,7 +232,7 @@ class Task2(TimedMission):
             self._plan_round(seen)
         elif seen.near2_m is None:
             last_m = seen.near1_m + task2.DEPTH_M + task2.GAPS_M[1] - self._router.look_back_m
-            onward_m = min(self.follower.path.end.y + _CREEP_ON_M, last_m)
+            onward_m = min(self.motion.path.end.y + _CREEP_ON_M, last_m)
             if self._driver.has_stood(_SECOND_LOOK_S) and not self._roll_on(onward_m):
                 self.finish(Outcome.FAILED, "obstacle 2 was not found")
         elif self._roll_on(seen.near2_m - self._router.look_back_m):
@@ -243,7 +250,7 @@ class Task2(TimedMission):
         if not self._driver.has_stood():
             return
         self._fire(Event.ARRIVED)
-        sprint, start, towards = self._sprint, self.follower.path.end, -self._sprint.sides[1]
+        sprint, start, towards = self._sprint, self.motion.path.end, -self._sprint.sides[1]
         sprint.sweep = FaceSweep(self._vehicle, seen.near2_m, towards)
         sprint.sweeps += 1
         to_go_m = task2.LENGTHS_M[1] / 2 + task2.DEPTH_M / 2 + towards * (seen.x2 - start.x)
@@ -252,8 +259,8 @@ class Task2(TimedMission):
     def _sweep_face(self, seen: Measured) -> None:
         sprint, sweep, pose = self._sprint, self._sprint.sweep, self.pose
         assert sweep
-        if sweep.over and self.follower.driving:
-            self.follower.cancel()
+        if sweep.over and self.motion.driving:
+            self.motion.cancel()
         elif self._driver.has_stood() and sweep.end_x is not None:
             self._fire(Event.EDGE_FOUND)
             sprint.survey.set_length(sweep.end_x)
@@ -310,7 +317,7 @@ class Task2(TimedMission):
 
     def _recover(self, seen: Measured) -> None:
         sprint, setback, pose = self._sprint, self._sprint.setback, self.pose
-        sprint.sweep, self.follower.path = None, DrivePath(pose)
+        sprint.sweep, self.motion.path = None, DrivePath(pose)
         near_home = sprint.passed_behind and pose.y < (seen.near1_m or 0.0)
         if near_home and sprint.park_retries >= self._settings.park_retries:
             self.finish(Outcome.FAILED, f"{setback}, after {sprint.park_retries} retries")
@@ -352,7 +359,7 @@ class Task2(TimedMission):
         stems, first, second = (*forks, *retraces), self._sprint.sides[1], self._sprint.sides[2]
         if asking:
             request = WayHomeRequest(stems, seen, first, second)
-            self._laptop.ask(request, self.follower.remaining_m, standing, retraces)
+            self._laptop.ask(request, self.motion.remaining_m, standing, retraces)
         else:
             route = self._router.round_and_home(stems, seen, first, second)
             self._take(route, Event.ROUTE_READY, seen, standing)
@@ -376,7 +383,7 @@ class Task2(TimedMission):
 
     def _roll_on(self, y: float) -> bool:
         """Lengthen the path straight on, up to `y`, and say whether there was more to drive."""
-        ahead = self.follower.ahead
+        ahead = self.motion.ahead
         in_lane = abs(ahead.end.relative_to(self.start).yaw) < _IN_LANE_RAD
         if self._sprint.back_offs or not in_lane or y - ahead.end.y < _MOVED_M:
             return False

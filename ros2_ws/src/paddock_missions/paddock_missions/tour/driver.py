@@ -5,7 +5,7 @@ import math
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
-from paddock_missions.motion_client import PathFollower
+from paddock_missions.motion_client import MotionClient
 from paddock_missions.tour.scene import Scene
 from paddock_ros import topics
 from paddock_ros.component import Component
@@ -25,7 +25,7 @@ class Driver:
         self._brake_mps2 = _GENTLE_SHARE * vehicle.brake_mps2
         self._look_m = 2 * self._standoff_m + vehicle.top_speed_mps**2 / self._brake_mps2
         patience_s = 2 * settings.route.silent_after_s
-        self.follower = PathFollower(mission, self._on_end, patience_s=patience_s)
+        self.motion = MotionClient(mission, self._on_end, patience_s=patience_s)
         self.fault, self._cancelled = "", False
         self._free_s = self._blocked_limit_s = 0.0
 
@@ -34,17 +34,17 @@ class Driver:
         mission, vehicle = self._mission, self._settings.vehicle
         self._cancelled, self._free_s, self._blocked_limit_s = False, mission.now_s, blocked_limit_s
         mission.emit(topics.SPEED_LIMIT, share * vehicle.top_speed_mps)
-        self.follower.drive(path.until(_LONGEST_WHEELBASES * vehicle.wheelbase_m))
+        self.motion.drive(path.until(_LONGEST_WHEELBASES * vehicle.wheelbase_m))
 
     def halt(self) -> None:
         if not self._cancelled:
             self._cancelled = True
-            self.follower.cancel()
+            self.motion.cancel()
 
     def mind(self, scene: Scene, share: float) -> None:
         """Slow down for what is on the path, and give up a path that stays blocked."""
         mission, settings = self._mission, self._settings
-        ahead = self.follower.ahead.until(self._look_m)
+        ahead = self.motion.ahead.until(self._look_m)
         free_m = scene.site.planner.free_m(ahead, scene.seen) if len(scene.seen) else math.inf
         limit_mps = math.sqrt(2 * self._brake_mps2 * max(free_m - self._standoff_m, 0.0))
         if limit_mps >= 2 * settings.tracker.creep_mps:

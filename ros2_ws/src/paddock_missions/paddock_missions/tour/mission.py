@@ -68,7 +68,7 @@ class Tour(Component):
 
     @property
     def _driving(self) -> bool:
-        return self._driver.follower.driving
+        return self._driver.motion.driving
 
     def on_tick(self) -> None:
         fault, pose = self._inputs.fault(), self._inputs.locator.pose()
@@ -79,7 +79,7 @@ class Tour(Component):
         self._held = held
         if isinstance(scene, str):
             self._driver.halt()
-            self._driver.follower.watch()
+            self._driver.motion.watch()
         else:
             self._act(scene, self._target or self._begin(scene))
         known = pose if isinstance(pose, Pose) else None
@@ -137,7 +137,7 @@ class Tour(Component):
             self._fire(Event.REFUSED)
         if self._driving and self._state is not State.WAITING:
             self._driver.mind(scene, self._inputs.permit.speed_share)
-        self._driver.follower.watch()
+        self._driver.motion.watch()
         displaced = math.dist(scene.pose.point, target.point) > 2 * self._rules.tolerance_m
         if self._state is State.WAITING:
             self._wait(scene, target, advice)

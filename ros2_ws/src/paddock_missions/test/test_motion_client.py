@@ -5,7 +5,7 @@ import pytest
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus, PathFeedback
 from paddock_core.path import Arc, DrivePath
-from paddock_missions.motion_client import LOST, PathFollower
+from paddock_missions.motion_client import LOST, MotionClient
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
 from paddock_ros.topics import FOLLOW_PATH, MOTION_RESULT
@@ -18,7 +18,7 @@ class Client(Component):
     def __init__(self):
         super().__init__("client", 0.1, ())
         self.ends, self.cancelled = [], []
-        self.follower = PathFollower(self, self.ends.append, patience_s=1.0)
+        self.motion = MotionClient(self, self.ends.append, patience_s=1.0)
 
     def emit(self, channel, value):
         super().emit(channel, value)
@@ -26,7 +26,7 @@ class Client(Component):
             self.cancelled.append(value.id)
 
     def on_tick(self):
-        self.follower.watch()
+        self.motion.watch()
 
     def wait(self, ticks, period_s=0.1):
         for _ in range(ticks):
@@ -43,7 +43,7 @@ class Client(Component):
 @pytest.fixture
 def client():
     client = Client()
-    client.follower.drive(PATH)
+    client.motion.drive(PATH)
     return client
 
 
@@ -51,11 +51,11 @@ def test_a_drive_that_reports_goes_on_and_ends_once(client):
     for _ in range(5):
         client.wait(10)
         client.report(1, 0.5)
-    assert (client.follower.ahead.start.x, client.ends) == (1.5, [])
+    assert (client.motion.ahead.start.x, client.ends) == (1.5, [])
     client.reply(1, ARRIVED)
     client.reply(1, ARRIVED)
     client.wait(30)
-    assert (client.follower.driving, client.ends, client.cancelled) == (False, [ARRIVED], [])
+    assert (client.motion.driving, client.ends, client.cancelled) == (False, [ARRIVED], [])
 
 
 def test_a_silent_drive_is_cancelled_and_its_late_reply_ignored(client):
@@ -73,7 +73,7 @@ def test_a_lost_reply_is_taken_from_the_result_topic(client):
 
 def test_the_last_drives_result_is_not_taken_for_a_lost_request(client):
     client.reply(1, ARRIVED)
-    client.follower.drive(PATH)
+    client.motion.drive(PATH)
     client.receive(MOTION_RESULT, ARRIVED, 0.0)
     client.wait(11)
     assert client.ends == [ARRIVED, LOST]
@@ -81,26 +81,38 @@ def test_the_last_drives_result_is_not_taken_for_a_lost_request(client):
 
 def test_a_stall_of_the_mission_itself_loses_no_drive(client):
     client.wait(1, period_s=30.0)
-    assert (client.follower.driving, client.cancelled) == (True, [])
+    assert (client.motion.driving, client.cancelled) == (True, [])
 
 
 def test_a_path_whose_replacement_was_lost_is_cancelled_too(client):
-    client.follower.drive(PATH)
+    client.motion.drive(PATH)
     for _ in range(11):
         client.report(1, 1.0)
         client.wait(1)
     assert (client.ends, client.cancelled) == ([LOST], ["client/1", "client/2"])
 
 
+@pytest.mark.parametrize("replied", [True, False])
+def test_the_old_paths_success_is_not_that_of_a_replacement_that_was_lost(client, replied):
+    client.report(1, 1.0)
+    client.motion.drive(PATH)
+    client.wait(3)
+    client.receive(MOTION_RESULT, ARRIVED, client.now_s)
+    if replied:
+        client.reply(1, ARRIVED)
+    client.wait(8)
+    assert client.ends == [LOST]
+
+
 def test_the_end_of_a_replaced_path_is_not_the_drives(client):
-    client.follower.drive(PATH)
+    client.motion.drive(PATH)
     client.reply(1, MotionResult(MotionStatus.CANCELLED))
-    client.follower.cancel()
-    assert (client.follower.driving, client.ends, client.cancelled) == (True, [], ["client/2"])
+    client.motion.cancel()
+    assert (client.motion.driving, client.ends, client.cancelled) == (True, [], ["client/2"])
 
 
 def test_an_abandoned_drive_is_cancelled_and_never_heard_of(client):
-    client.follower.abandon()
+    client.motion.abandon()
     client.reply(1, STALLED)
     client.wait(30)
     assert (client.ends, client.cancelled) == ([], ["client/1"])
