@@ -1,5 +1,6 @@
 """Which topics a dialect claims, and that no two dialects, and no two carts, share one."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import combinations, permutations, product, zip_longest
 
@@ -8,6 +9,7 @@ from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_protocol.ids import BROADCAST
 
+_FILTER = re.compile(r"((\+|[^/+#]*)/)*(\+|#|[^/+#]*)")
 _EXAMPLES = ("facility-1", "cart-1"), ("facility-1", "cart-2"), ("facility-2", "cart-1")
 
 
@@ -33,9 +35,12 @@ def _flaw(dialect: Dialect) -> str | None:
     """The broker's rules are written from its topics, so these are all that keeps carts apart."""
     if not {CommandName.EMERGENCY_STOP, CommandName.RESUME} <= set(dialect.traits.commands):
         return "its commands must include emergency_stop and resume"
+    if dialect.uplink_topics("+", "+") and not dialect.downlink_topics("+", "+"):
+        return "it has no downlink topic, so no stop could reach its carts"
+    # A broker ends the server's connection over a bad filter, and all carts are heard on that.
     for pattern in topics_of(dialect):
-        if any("+" in level and level != "+" for level in pattern.split("/")):
-            return f"an id must be a whole level of the topic, and is not in {pattern}"
+        if not _FILTER.fullmatch(pattern):
+            return f"an id must be a whole level of the topic, and # the last; not so in {pattern}"
     for own, other in permutations(_EXAMPLES, 2):
         reads = dialect.downlink_topics(*own)
         if topic := overlap(dialect.uplink_topics(*own), [*reads, *topics_of(dialect, *other)]):

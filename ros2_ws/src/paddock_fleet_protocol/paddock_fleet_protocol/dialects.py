@@ -7,9 +7,9 @@ from msgspec import Struct
 from paddock_core.errors import InputError
 from paddock_core.plugins import load_plugin, plugin_names
 from paddock_fleet_protocol.claims import check_claims, overlap, topics_of
-from paddock_fleet_protocol.definition import STREAMS
+from paddock_fleet_protocol.definition import DOWN, STREAMS
 from paddock_fleet_protocol.dialect import Dialect
-from paddock_fleet_protocol.guards import check_uplink, fault, refusal
+from paddock_fleet_protocol.guards import check_uplink, checked, fault, refusal
 from paddock_fleet_protocol.guide import guide_for
 from paddock_fleet_protocol.ids import BROADCAST, client_id, is_id
 from paddock_fleet_protocol.messages import (
@@ -94,7 +94,9 @@ class Dialects:
         if len(payload) > owner.max_bytes:
             return owner.too_large(payload)
         try:
-            return Downlink(owner.facility, owner.cart, owner.dialect.decode_down(topic, payload))
+            data = owner.dialect.decode_down(topic, payload)
+            data = data if owner.self_checked else checked(data, DOWN.values())
+            return Downlink(owner.facility, owner.cart, data)
         except Exception as error:
             return refusal(owner.dialect, error, payload, owner.facility, owner.cart)
 
@@ -117,8 +119,8 @@ class Dialects:
                 return Dropped(DropReason.MALFORMED, "the topic names no valid cart id", facility)
             own = (dialect.downlink_topics if down else dialect.uplink_topics)(facility, cart)
             if overlap(own, [topic]):
-                checked, limit = dialect.traits.self_checked, dialect.max_bytes(topic)
-                return _Owner(dialect, dialect.name, checked, facility, cart, limit)
+                trusted, limit = dialect.traits.self_checked, dialect.max_bytes(topic)
+                return _Owner(dialect, dialect.name, trusted, facility, cart, limit)
         except Exception as error:
             return fault(dialect, error)
         detail = f"the topic must be {' or '.join(own)}"
@@ -129,9 +131,15 @@ OWN_DIALECTS = Dialects(V2(), V1())
 
 
 def load_dialect(name: str, options: Sequence[str] = (), facilities: Sequence[str] = ()) -> Dialect:
-    dialect: Dialect = load_plugin("dialect", name)(options, facilities)
-    if dialect.name != name:
-        raise InputError(f"the entry point {name!r} offers a dialect called {dialect.name!r}")
+    try:
+        dialect: Dialect = load_plugin("dialect", name)(options, facilities)
+        if dialect.name != name:
+            raise InputError(f"the entry point {name!r} offers a dialect called {dialect.name!r}")
+        check_claims([dialect])
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"the dialect {name} cannot be used: {error!r}") from error
     return dialect
 
 

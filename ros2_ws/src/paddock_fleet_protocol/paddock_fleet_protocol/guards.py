@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import msgspec
 
@@ -14,6 +14,7 @@ from paddock_fleet_protocol.definition import (
     LAST_MS,
     STREAMS,
     Body,
+    Command,
     Count,
     Name,
     Presence,
@@ -35,6 +36,7 @@ _WRONG_SHAPE = re.compile(r"Object missing|Expected `[^`]*`, got |Invalid value 
 _UNREADABLE = msgspec.DecodeError, json.JSONDecodeError, UnicodeDecodeError, RecursionError
 _NOT_IN_A_TOPIC = re.compile(r"[+#\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _MAX_DETAIL = 200
+_Body = TypeVar("_Body", bound=Body)
 
 
 class _Header(msgspec.Struct):
@@ -45,16 +47,20 @@ class _Header(msgspec.Struct):
     note: Text | None
 
 
+def checked(body: _Body, kinds: Collection[type[Body]]) -> _Body:
+    """Making a value checks nothing, so it is made again as if it came off the wire."""
+    if type(body) not in kinds:
+        raise TypeError(f"{body} is none of {', '.join(kind.__name__ for kind in kinds)}")
+    plain = msgspec.to_builtins(body)
+    msgspec.json.encode(plain)  # no lone surrogate
+    return msgspec.convert(plain, type(body))
+
+
 def check_uplink(message: Uplink) -> None:
-    """Making a value checks nothing, and one that the database refuses would hold up all rows."""
-    header = msgspec.convert(message, _Header, from_attributes=True)
-    body, status = message.data, message.status or Status()
-    if type(body) not in STREAMS:
-        raise TypeError(f"a cart cannot say {body}")
-    plain = msgspec.to_builtins((body, status))
-    message.data = msgspec.convert(plain[0], type(body))
-    message.status = message.status and msgspec.convert(plain[1], Status)
-    msgspec.json.encode((header, plain))  # no lone surrogate
+    """A value that the database refuses would hold up all rows."""
+    msgspec.json.encode(msgspec.convert(message, _Header, from_attributes=True))
+    message.data = checked(message.data, STREAMS)
+    message.status = message.status and checked(message.status, [Status])
     if None in (message.msg_id, message.seq) and type(message.data) is not Presence:
         raise TypeError("a message needs a msg_id and a seq, which tell it from a repeat")
 
@@ -72,6 +78,8 @@ def encode(
         if packet is not None and not dialect.traits.self_checked:
             own = dialect.uplink_topics if up else dialect.downlink_topics
             _check_packet(packet, own(facility, cart))
+        elif packet is None and type(data) is Command and data.name in dialect.traits.commands:
+            raise TypeError(f"it has {data.name} among its commands, but wrote no packet")
     except Exception as error:
         return fault(dialect, error, facility, cart)
     return packet

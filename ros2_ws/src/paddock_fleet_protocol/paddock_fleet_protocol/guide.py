@@ -1,15 +1,6 @@
 """How one cart speaks one dialect, as JSON values. The codecs themselves write the samples."""
 
-from paddock_fleet_protocol.definition import (
-    Ack,
-    Body,
-    Command,
-    CommandName,
-    Position,
-    Presence,
-    Result,
-    Status,
-)
+from paddock_fleet_protocol.definition import Ack, Body, Command, Position, Presence, Result, Status
 from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_protocol.guards import encode
 from paddock_fleet_protocol.messages import Packet, Stamp
@@ -23,14 +14,14 @@ def guide_for(dialect: Dialect, facility: str, cart: str, now_ms: int) -> dict[s
             return None
         return {"topic": packet.topic, "payload": packet.payload.decode(errors="backslashreplace")}
 
+    stop = Command("k1", now_ms, "emergency_stop")
     answer = sample(Ack("k1", Result.DONE), "m2", "b1", 2)
     return {
         "publish": list(dialect.uplink_topics(facility, cart)),
         "subscribe": list(dialect.downlink_topics(facility, cart)),
         "commands": sorted(dialect.traits.commands),
         "sample": sample(Position(37.1, 127.1, heading_deg=90, speed_mps=3), "m1", "b1", 1),
-        "command": answer
-        and sample(Command("k1", now_ms, CommandName.EMERGENCY_STOP), "s1", "s", 1),
+        "command": answer and sample(stop, "s1", "s", 1),
         "answer": answer,
         "will": sample(Presence(online=False), "m0", "b1", 0),
     }

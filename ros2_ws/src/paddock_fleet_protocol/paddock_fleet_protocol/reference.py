@@ -1,8 +1,10 @@
 """The JSON Schemas and the reference page of v2.1, from `definition`."""
 
+import argparse
 import inspect
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -63,6 +65,15 @@ def documents() -> dict[str, str]:
         text = json.dumps(schema_of(body), indent=2, ensure_ascii=False)
         files[f"{SCHEMAS}/{way}-{stream}.schema.json"] = text + "\n"
     return files
+
+
+def write(docs: Path) -> None:
+    (docs / SCHEMAS).mkdir(exist_ok=True)
+    (docs / PAGE).parent.mkdir(exist_ok=True)
+    for stale in (docs / SCHEMAS).glob("*.schema.json"):
+        stale.unlink()
+    for name, text in documents().items():
+        (docs / name).write_text(text, "utf-8")
 
 
 def schema_of(body: type[Body]) -> _Schema:
@@ -155,3 +166,12 @@ def _v1_samples() -> list[Packet]:
     packets = [V1().encode_up("F", "CART", *pair, status) for pair in zip(ups, stamps, strict=True)]
     packets += [V1().encode_down("F", "CART", body, stamps[0]) for body in downs]
     return [packet for packet in packets if packet]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("docs", type=Path, help="the folder of the manual")
+    try:
+        write(parser.parse_args().docs)
+    except OSError as error:
+        parser.error(f"cannot write {error.filename}: {error.strerror}")

@@ -73,16 +73,9 @@ class V1(Dialect):
         flat: wire.Flat
         if isinstance(data, Position):
             speed_kmh = None if data.speed_mps is None else data.speed_mps * _KMH_PER_MPS
-            flat = wire.Pos(
-                *head,
-                data.lat,
-                data.lon,
-                _brief(data.heading_deg),
-                _brief(speed_kmh),
-                _brief(status.battery_pct if status else None),
-                data.course,
-                data.hole,
-            )
+            measures = data.heading_deg, speed_kmh, status.battery_pct if status else None
+            hd, sp, bt = map(_brief, measures)
+            flat = wire.Pos(*head, data.lat, data.lon, hd, sp, bt, data.course, data.hole)
         elif isinstance(data, Event):
             flat = wire.Evt(*head, data.code)
         elif isinstance(data, Ack) and data.result != Result.DEFERRED:

@@ -9,14 +9,6 @@ from paddock_fleet_protocol import reference
 
 DOCS = Path(__file__).parents[4] / "docs"
 NEW_FIELD = '    slope_pct: Annotated[Percent | None, about("How steep it is", "%")] = None\n'
-WRITE_IT = """
-from pathlib import Path
-from paddock_fleet_protocol.reference import documents
-
-for name, text in documents().items():
-    Path(name).parent.mkdir(exist_ok=True)
-    Path(name).write_text(text, "utf-8")
-"""
 USE_IT = """
 from paddock_fleet_protocol.definition import Position
 from paddock_fleet_protocol.dialects import OWN_DIALECTS
@@ -54,7 +46,7 @@ def test_an_added_field_reaches_codec_schema_and_page(tmp_path):
         command, env = [sys.executable, *arguments], os.environ | {"PYTHONPATH": path}
         return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
 
-    python("-c", WRITE_IT)
+    python("-m", "paddock_fleet_protocol.reference", ".")
     assert python("-c", USE_IT).splitlines() == ["v2.1 5.0 7.0", "invalid", "v1 5.0 None"]
     schema = json.loads((tmp_path / "fleet-protocol/up-position.schema.json").read_bytes())
     assert schema["$defs"]["Position"]["properties"]["slope_pct"]["x-unit"] == "%"

@@ -99,9 +99,8 @@ class OrderPlanner:
                 return step
             self.may_drive = False  # it has lost the order, or somebody else gave it another
         elif run is not None and run.course.name == now.course and state.idle:
-            self.may_drive = (
-                False  # a new map is no word to leave a waiting zone, or a course's end
-            )
+            # A new map is no word to leave a waiting zone, or a course's end.
+            self.may_drive = False
         self.round = None
         # Leave to start is for now, not for whenever the vehicle is free or a course goes out.
         if held or now.now_s - self._wanted_at_s > PATIENCE_S:

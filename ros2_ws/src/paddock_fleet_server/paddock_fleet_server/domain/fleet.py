@@ -136,7 +136,9 @@ class Fleet:
             and not (retained or type(message.data) is Presence)
         ):
             return Refusal.DUPLICATE, "it was stored before the server restarted"
-        if message.cart in facility.retired and (retained or _is_will(message)):
+        if message.cart in facility.retired and (
+            retained or (type(message.data) is Presence and not message.data.online)
+        ):
             return Refusal.RETIRED, "the last word of a cart that was retired"
         try:
             cart = facility.carts.get(message.cart) or facility.admit(message.cart)
@@ -164,7 +166,3 @@ class Fleet:
         row = name, cart.id, "up", topic, kept, retained, server_ms, cart_ms, None, detail
         self.backlog.add((row, place, facility.tally, message.stream in _TELEMETRY))
         return None
-
-
-def _is_will(message: Uplink) -> bool:
-    return isinstance(message.data, Presence) and not message.data.online

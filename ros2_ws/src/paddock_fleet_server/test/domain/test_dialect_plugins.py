@@ -10,7 +10,7 @@ from wire_cart import V2Cart
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import Command, Event, Position, Status
 from paddock_fleet_protocol.dialect import Dialect, Traits
-from paddock_fleet_protocol.dialects import OWN_DIALECTS, Dialects, installed_dialects
+from paddock_fleet_protocol.dialects import OWN_DIALECTS, Dialects, installed_dialects, load_dialect
 from paddock_fleet_protocol.messages import Packet, Uplink
 
 STOP = "emergency_stop"
@@ -113,6 +113,7 @@ def test_topic_alone_says_whose_a_message_is():
     "encode",
     [
         fail,
+        lambda *_: None,
         lambda *_: "stop",
         lambda *_: Packet("other/east/odd/#", b"", 1),
         lambda *_: Packet("fleet/v2/east/good/down/command", b"", 1),
@@ -132,6 +133,8 @@ def test_dialect_that_cannot_write_a_stop_holds_up_no_other_cart_s(encode):
     assert [fate(each) for each in rest] == [("sent", None)] * 2
     assert [each["name"] for each in good.commands()] == [STOP]
     assert "the dialect other failed" in dict(sim.faults())["odd"]
+    alarms = [(alarm.cart, alarm.severity) for alarm in sim.site.alarms]
+    assert alarms == [("odd", "critical")]
     del sim.other.encode_down
     sim.wait(0.25)
     assert fate(odd) == ("sent", None)
@@ -166,6 +169,8 @@ def test_adapter_that_raises_is_named_in_the_traffic_and_the_others_are_stopped(
         ({"up": "other/{0}/{1}/#"}, "not its own to write"),
         ({"down": "other/{0}/down"}, "two carts would read"),
         ({"up": "other/{0}/cart-{1}/up"}, "whole level"),
+        ({"up": "other/{0}/{1}/up/#/x"}, "# the last"),
+        ({"downlink_topics": lambda *_: []}, "no stop could reach"),
         ({"traits": Traits(commands=frozenset({"resume"}))}, "must include emergency_stop"),
     ],
 )
@@ -178,6 +183,21 @@ def test_built_in_dialects_are_loaded_by_their_entry_points_and_vda_5050_only_wi
     assert list(installed_dialects({}, FACILITIES).named)[:2] == ["v2.1", "v1"]
     assert "vda5050" not in installed_dialects({}, FACILITIES).named
     assert "vda5050" in installed_dialects({"vda5050": ["uagv/v2/a=east"]}, FACILITIES).named
+
+
+@pytest.mark.parametrize(
+    ("offered", "cause"),
+    [
+        (Dialect, "abstract"),
+        (Other(), "not callable"),
+        (type("Other", (Other,), {"traits": None}), "commands"),
+        (type("Other", (Other,), {"uplink_topics": fail}), "oops"),
+    ],
+)
+def test_dialect_that_fails_as_it_is_loaded_is_refused_by_name(monkeypatch, offered, cause):
+    monkeypatch.setattr("paddock_fleet_protocol.dialects.load_plugin", lambda *_: offered)
+    with pytest.raises(InputError, match=f"the dialect other cannot be used: .*{cause}"):
+        load_dialect("other")
 
 
 @pytest.mark.parametrize(("name", "cause"), [("v1", "takes no options"), ("v9", "no dialect 'v9'")])

@@ -14,40 +14,21 @@ from paddock_fleet_protocol.messages import Packet
 from paddock_fleet_protocol.vda5050.wire import AUTOMATIC_MODES, write_timestamp
 
 STATE_PERIOD_S = 30.0
-_OWN_TOLERANCE_M = 0.1
+_OWN_TOLERANCE_M, _BRAKING_MPS2 = 0.1, 2.5
 
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Habits:
-    """Where vehicles differ. Some of version 2.0 read `instantActions`, the key of version 1.1."""
-
-    version: str = "2.1.0"
-    actions_key: str = "actions"
-    refuses_pause: bool = False
-    braking_mps2: float = 2.5
-
-
 class ForeignVehicle:
-    """`topic` is its prefix and serial number. With no `visualization_s` it sends states alone."""
+    """`topic` is its prefix and serial number."""
 
-    def __init__(
-        self,
-        topic: str,
-        pose: Pose,
-        speed_mps: float = 2.5,
-        visualization_s: float | None = 1.0,
-        habits: Habits | None = None,
-        map_id: str = "site",
-    ) -> None:
-        self.topic, self.pose, self.map_id, self.habits = topic, pose, map_id, habits or Habits()
-        self.speed_mps, self.paused, self.mode = 0.0, False, "AUTOMATIC"
-        self.e_stop, self.field_violation, self.battery_pct = "NONE", False, 80.0
-        self.errors: list[Json] = []
+    version, actions_key, map_id, visualization_s = "2.1.0", "actions", "site", 1.0
+
+    def __init__(self, topic: str, pose: Pose, speed_mps: float) -> None:
+        self.topic, self.pose, self._top_mps = topic, pose, speed_mps
+        self.speed_mps, self.paused = 0.0, False
         # 6.10.6: every instant action stays until a new order comes. An update clears nothing.
         self.actions: list[Json] = []
-        self._top_mps, self._visualization_s = speed_mps, visualization_s or math.inf
         self._order_id, self._update_id, self._cancelling = "", 0, False
         self._last: Json = {"nodeId": "", "sequenceId": 0}
         self._ahead: deque[tuple[Json, Json]] = deque()  # each edge, and the node at its end
@@ -56,30 +37,18 @@ class ForeignVehicle:
         self._header_ids: Counter[str] = Counter()
         self._since_state_s = self._since_picture_s = 0.0
 
-    @property
-    def has_order(self) -> bool:
-        return bool(self._ahead)
-
     def connection(self, state: str, now_ms: int) -> Packet:
         return self._packet("connection", {"connectionState": state}, now_ms)
-
-    def switch(self, mode: str, now_ms: int) -> Packet:
-        """Turn its key. Table 1: entering or leaving MANUAL clears the order, and no other does."""
-        if "MANUAL" in (mode, self.mode) and mode != self.mode:
-            self._ahead.clear()
-        self.mode = mode
-        self._set_speed(0.0)
-        return self.state(now_ms)
 
     def hear(self, topic: str, payload: bytes | str, now_ms: int) -> Packet:
         message = json.loads(payload)
         if topic.endswith("/order"):
             self._take(message)
-        elif self.habits.actions_key in message:
-            for action in message[self.habits.actions_key]:
+        elif self.actions_key in message:
+            for action in message[self.actions_key]:
                 self._act(action)
         else:
-            self._reject("validationError", f"no `{self.habits.actions_key}`", "topic", topic)
+            self._reject("validationError", f"no `{self.actions_key}`", "topic", topic)
         self._set_speed(0.0)
         return self.state(now_ms)
 
@@ -94,7 +63,7 @@ class ForeignVehicle:
         started_or_stopped = (before_mps > 0) != (self.speed_mps > 0)
         if passed or started_or_stopped or self._since_state_s >= STATE_PERIOD_S:
             return [self.state(now_ms)]
-        if self._since_picture_s < self._visualization_s:
+        if self._since_picture_s < self.visualization_s:
             return []
         self._since_picture_s = 0.0
         return [self._packet("visualization", self._motion(), now_ms)]
@@ -112,12 +81,12 @@ class ForeignVehicle:
             "edgeStates": [_only(edge, "edgeId") for edge, _ in self._ahead],
             "nodeStates": [_only(node, "nodeId") for _, node in self._ahead],
             "actionStates": self.actions,
-            "errors": [*self.errors, *self._rejections.values()],
+            "errors": [*self._rejections.values()],
             "driving": self.speed_mps > 0,
             "paused": self.paused,
-            "operatingMode": self.mode,
-            "batteryState": {"batteryCharge": self.battery_pct, "charging": False},
-            "safetyState": {"eStop": self.e_stop, "fieldViolation": self.field_violation},
+            "operatingMode": "AUTOMATIC",
+            "batteryState": {"batteryCharge": 80.0, "charging": False},
+            "safetyState": {"eStop": "NONE", "fieldViolation": False},
         } | self._motion()
 
     def _take(self, order: Json) -> None:
@@ -153,9 +122,7 @@ class ForeignVehicle:
         kind, action_id = action["actionType"], action["actionId"]
         entry = {"actionId": action_id, "actionType": kind, "actionStatus": "FINISHED"}
         self.actions.append(entry)
-        if kind == "startPause" and (self.habits.refuses_pause or self.mode == "MANUAL"):
-            entry |= {"actionStatus": "FAILED", "resultDescription": "overridden by a switch"}
-        elif kind == "cancelOrder" and not self._ahead:
+        if kind == "cancelOrder" and not self._ahead:
             entry["actionStatus"] = "FAILED"
             self._reject("noOrderToCancel", "it has no order", "actionId", action_id)
         elif kind in ("startPause", "cancelOrder"):
@@ -177,13 +144,15 @@ class ForeignVehicle:
             "errorReferences": [{"referenceKey": key, "referenceValue": value}],
         }
 
+    def _may_drive(self) -> bool:
+        return bool(self._ahead)
+
     def _set_speed(self, step_s: float) -> None:
         """It brakes for a pause or a cancellation. Every other change of speed is at once."""
-        guarded = self.e_stop != "NONE" or self.field_violation
-        if guarded or not self._ahead or self.mode not in AUTOMATIC_MODES:
+        if not self._may_drive():
             self.speed_mps = 0.0
         elif self.paused or self._cancelling:
-            self.speed_mps = max(0.0, self.speed_mps - self.habits.braking_mps2 * step_s)
+            self.speed_mps = max(0.0, self.speed_mps - _BRAKING_MPS2 * step_s)
         else:
             self.speed_mps = min(self._top_mps, self._ahead[0][0].get("maxSpeed", math.inf))
         if self.speed_mps == 0:
@@ -221,7 +190,7 @@ class ForeignVehicle:
         header = {
             "headerId": self._header_ids[name],
             "timestamp": write_timestamp(now_ms),
-            "version": self.habits.version,
+            "version": self.version,
             "manufacturer": maker,
             "serialNumber": serial,
         }

@@ -1,7 +1,7 @@
 """Takes people's commands and the carts' answers to the stop or the setting that they concern."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from paddock_fleet_protocol.definition import Ack, CommandName
 from paddock_fleet_protocol.ids import BROADCAST
@@ -36,18 +36,14 @@ class Draft:
     outdated: bool = False  # it was decided on before a stop
 
 
+@dataclass(eq=False)
 class CommandRouter:
-    def __init__(
-        self, instance: str, sender: CommandSender, stops: Stops, settings: SettingsSync
-    ) -> None:
-        self._instance, self._sender, self._stops, self._settings = (
-            instance,
-            sender,
-            stops,
-            settings,
-        )
-        self._broadcasts: dict[TrackedCommand, list[TrackedCommand]] = {}
-        self._stops_given = 0
+    _instance: str
+    _sender: CommandSender
+    _stops: Stops
+    _settings: SettingsSync
+    _broadcasts: dict[TrackedCommand, list[TrackedCommand]] = field(default_factory=dict)
+    _stops_given: int = 0
 
     @property
     def stop_mark(self) -> str:
@@ -158,9 +154,8 @@ class CommandRouter:
                 cart.waiting = True
             # A draft is stored before it goes out, and what became of it only afterwards.
             if record.state is State.SENT or (record.name, record.reason) == (RESUME, DRAFTED):
-                self._sender.fire(
-                    command, CommandEvent.SERVER_RESTARTED, "the server restarted", now
-                )
+                event = CommandEvent.SERVER_RESTARTED
+                self._sender.fire(command, event, "the server restarted", now)
                 if cart is not None and record.name == RESUME:
                     # An answer to a stop from before that resume would confirm nothing.
                     self._stops.resume_sent(cart, now)

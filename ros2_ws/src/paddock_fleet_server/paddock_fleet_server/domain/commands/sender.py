@@ -97,6 +97,9 @@ class CommandSender:
             reason = _NOT_WRITTEN if sent is None else _NO_BROKER
             self.fire(command, CommandEvent.PUBLISH_FAILED, reason, now)
             cart.waiting |= command.record.name in SETTINGS
+            if sent is None and command.record.name == STOP:
+                kind, text = AlarmKind.COMMAND_TIMEOUT, f"the stop has not gone out: {reason}"
+                self._alarms.open(cart.id, kind, text, now, STOP, Severity.CRITICAL)
         if _is_repeated(command):
             self._timed[command] = cart
 
