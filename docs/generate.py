@@ -100,7 +100,7 @@ def launch_files() -> Iterator[str]:
         yield f"## {name}"
         yield text.partition("launch:\n")[0].replace("# ", "").strip()
         included = (Path(each["file"]).name.split(".")[0] for each in steps["include"])
-        nodes = (each.get("name", each["exec"]) for each in steps["node"])
+        nodes = (str(each.get("name", each["exec"])) for each in steps["node"])
         parts = {"Includes": sorted(set(included)), "Starts": sorted(set(nodes))}
         yield " ".join(f"{verb} {code(*names)}." for verb, names in parts.items() if names)
         yield table("argument, default, choices, meaning", map(launch_argument, steps["arg"]))
