@@ -106,7 +106,7 @@ def _read(topic: Topic[Any], encoding: str, data: bytes) -> Any:
     try:
         if encoding == "cdr":
             return topic.codec.decode(data)
-        message = msgspec.json.decode(data, type=_JSON.get(topic, _Empty))
+        message: Any = msgspec.json.decode(data, type=_JSON.get(topic, _Empty))
         return message if topic is topics.ESTOP else topic.codec.from_message(message)
     except (ValueError, SerdeError, msgspec.DecodeError) as error:
         text = f"it is no {topic.codec.type_name} in {encoding}: {error}"
