@@ -1,7 +1,8 @@
 """MQTT 3.1.1's packets on a stream, read and written in bulk.
 
-A client library takes one message at a time, and has no public way to bound what it holds.
-With gmqtt, the fastest, the server stores a quarter to a third less (`benchmarks/fleet_ingest.py`).
+A client library takes one message at a time, and has no public way to bound what it holds. With
+up to some hundred carts, the server stores over a quarter more for each CPU-second than on gmqtt,
+the fastest (`benchmarks/fleet_ingest.py --gmqtt`).
 """
 
 import asyncio

@@ -138,15 +138,13 @@ class Link:
                 stack.callback(transport.abort)
                 await self._log_in(stream, will)
                 await self._subscribe(stream)
-            self._stream = stream
+            self._stream = stream  # until the next: once it is closed, the link is down
             try:
                 self.on_up()
                 await _keep_alive(stream)
             except asyncio.CancelledError:
                 await _leave(stream, will)
                 raise
-            finally:
-                self._stream = None
 
     async def _log_in(self, stream: Framing, will: Packet | None) -> None:
         flags, fields = CLEAN_SESSION, [self.client_id.encode()]

@@ -93,3 +93,33 @@ def test_broker_that_stops_reading_is_sent_no_more_and_is_given_up(monkeypatch):
 
     monkeypatch.setattr("paddock_fleet_protocol.link.KEEPALIVE_S", 1)
     asyncio.run(with_deaf_broker([CONNACK, SUBACK], scenario))
+
+
+def test_run_that_is_slow_to_leave_does_not_take_the_next_one_down():
+    async def scenario():
+        up, writers = asyncio.Queue(), []
+
+        async def broker(reader, writer):
+            writers.append(writer)
+            await reader.read(1024)
+            writer.write(CONNACK)
+
+        async with await asyncio.start_server(broker, "127.0.0.1", 0) as server:
+            link = Link(Broker("127.0.0.1", server.sockets[0].getsockname()[1]), "c", [], print)
+            link.on_up = lambda: up.put_nowait(True)
+            first = asyncio.create_task(link.run())
+            await up.get()
+            while link.publish(Packet("t", bytes(2**20), 1)):
+                pass  # its goodbye now waits behind what the broker does not read
+            first.cancel()
+            second = asyncio.create_task(link.run())
+            await up.get()
+            await asyncio.wait([first])
+            is_up = link.up
+            second.cancel()
+            await asyncio.wait([second])
+            for writer in writers:
+                writer.transport.abort()
+        return is_up
+
+    assert asyncio.run(scenario())

@@ -60,7 +60,7 @@ def announce(server: Server, options: Options) -> None:
 
 def run_until_interrupted(job: Coroutine[Any, Any, None]) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    logging.getLogger("paddock_fleetserver").setLevel(logging.INFO)
+    logging.getLogger("paddock_fleet_server").setLevel(logging.INFO)
 
     async def main() -> None:
         task = asyncio.create_task(job)

@@ -132,7 +132,7 @@ def data(tmp_path):
 
 
 @pytest.fixture
-def shelf(tmp_path):
+def backups(tmp_path):
     """A folder with 15 backups of 1 MB, and a file that is none."""
     (folder := tmp_path / "backups").mkdir()
     for name in ["notes.zip", *(f"fleet-202001{day:02}-030000.zip" for day in range(1, 16))]:
@@ -151,34 +151,34 @@ def disk_of(monkeypatch, total_mb, free_mb):
     [(1000, None, 13), (14, None, 3), (1000, Keep(2), 1), (1000, Keep(mb=0), 0)],
 )
 def test_folder_of_backups_is_held_to_a_number_and_a_quarter_of_its_disk(
-    data, shelf, monkeypatch, total_mb, keep, old_ones
+    data, backups, monkeypatch, total_mb, keep, old_ones
 ):
     disk_of(monkeypatch, total_mb, total_mb)
-    before = backups_in(shelf)
-    written = back_up(data, None, shelf, keep)
-    assert backups_in(shelf) == [*before[15 - old_ones : 15], written.name, "notes.zip"]
+    before = backups_in(backups)
+    written = back_up(data, None, backups, keep)
+    assert backups_in(backups) == [*before[15 - old_ones : 15], written.name, "notes.zip"]
 
 
 def test_backup_that_would_fill_the_disk_takes_the_place_of_old_ones_or_is_refused(
-    data, shelf, monkeypatch
+    data, backups, monkeypatch
 ):
-    before = backups_in(shelf)
+    before = backups_in(backups)
     disk_of(monkeypatch, 1000, 30)
     with pytest.raises(InputError, match="has 30 MB free"):
-        back_up(data, None, shelf)
-    assert backups_in(shelf) == before
+        back_up(data, None, backups)
+    assert backups_in(backups) == before
     disk_of(monkeypatch, 1000, 45)
-    written = back_up(data, None, shelf)
-    assert backups_in(shelf) == [*before[6:15], written.name, "notes.zip"]
+    written = back_up(data, None, backups)
+    assert backups_in(backups) == [*before[6:15], written.name, "notes.zip"]
 
 
-def test_copy_of_a_killed_backup_goes_with_the_next_but_that_of_a_running_one_stays(data, shelf):
+def test_copy_of_a_killed_backup_goes_with_the_next_but_that_of_a_running_one_stays(data, backups):
     for folder, name in [(".paddock-12345678", "database"), (".paddock-settings", "mine")]:
-        (shelf / folder).mkdir()
-        (shelf / folder / name).touch()
-    with scratch(shelf) as running:
-        back_up(data, None, shelf / "one.zip")
-        assert {path.name for path in shelf.glob(".*")} == {running.name, ".paddock-settings"}
+        (backups / folder).mkdir()
+        (backups / folder / name).touch()
+    with scratch(backups) as running:
+        back_up(data, None, backups / "one.zip")
+        assert {path.name for path in backups.glob(".*")} == {running.name, ".paddock-settings"}
 
 
 def test_backup_that_is_told_to_end_leaves_nothing(data, tmp_path):

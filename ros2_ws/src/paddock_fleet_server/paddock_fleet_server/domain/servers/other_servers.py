@@ -7,7 +7,7 @@ from paddock_core.errors import InputError
 BEACON_PERIOD_S = 2.0
 _BEATS_TO_LISTEN = 1.5
 _BEATS_TO_FORGET = 5
-# A rival that this server has thrown out is back after the link's longest pause, of 5 s.
+# A server that this one has thrown out is back after the link's longest pause, of 5 s.
 _BEATS_TO_OUTWAIT = 3.5
 _LATELY_MS = 20_000
 _TURNS_ON_ONE_LOGIN = 4
@@ -40,7 +40,7 @@ class OtherServers:
         self._listening_since_s = None
 
     def hear(self, facility: str, instance: str, now_s: float) -> bool:
-        """Whether that is a younger rival, which gives way when it hears this server."""
+        """Whether that is a younger server, which gives way when it hears this server."""
         if facility not in self._facilities:
             self.served_elsewhere[facility] = now_s
             self._retained.pop(facility, None)
