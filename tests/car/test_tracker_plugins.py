@@ -45,7 +45,7 @@ def drive(car, *arcs):
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        (lambda: 1 / 0, "ZeroDivisionError"),
+        (lambda: 1 / 0, "ZeroDivisionError('division by zero') in test_tracker_plugins.py, line "),
         (lambda: Steer(curvature=math.nan), "curvature=nan"),
         (lambda: Steer(curvature=-math.inf), "curvature=-inf"),
         (lambda: Steer(curvature=0.0, limit_mps=math.nan), "limit_mps=nan"),

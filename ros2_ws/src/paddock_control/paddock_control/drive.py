@@ -5,7 +5,8 @@ import math
 from paddock_control.actuators import CarState
 from paddock_control.follower import PathFollower
 from paddock_control.obstacle_stops.base import ObstacleStop
-from paddock_control.tracker import Tracker, TrackerError
+from paddock_control.tracker import Tracker
+from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus
 from paddock_core.path import DrivePath
@@ -59,7 +60,7 @@ class Drive:
             return Velocity()
         try:
             return self.follower.command(car, limit_mps) if limit_mps else Velocity()
-        except TrackerError as error:
+        except InputError as error:
             self.halt(MotionStatus.ABORTED, str(error))
             self.braked_s = now_s
             return Velocity()

@@ -52,7 +52,7 @@ class PathFollower:
         return not self._later and self.left_m <= braking_m
 
     def command(self, car: CarState, limit_mps: float) -> Velocity:
-        """Drive on, at no more than `limit_mps`. Raises TrackerError."""
+        """Drive on, at no more than `limit_mps`. Raises `InputError` if the tracker fails."""
         steer = self._steer(car, self.segment, self.place_m)
         if steer.limit_mps < self._tracker.crawl_mps:
             return Velocity()

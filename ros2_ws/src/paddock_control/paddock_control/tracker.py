@@ -7,7 +7,7 @@ from typing import Protocol
 from paddock_control.actuators import CarState
 from paddock_control.segment import Segment
 from paddock_core.errors import InputError
-from paddock_core.plugins import load_plugin
+from paddock_core.plugins import load_plugin, plugin_failure
 from paddock_core.settings import Settings
 
 
@@ -29,28 +29,23 @@ class TrackerPlugin(Protocol):
         """`car` is predicted to when this answer acts, and is `place_m` along `segment`."""
 
 
-class TrackerError(InputError):
-    """The plug-in raised, or gave an answer that is no number."""
-
-
 class Tracker:
+    """Raises `InputError` for a plug-in that raises, or whose answer is no number."""
+
     def __init__(self, settings: Settings) -> None:
         self._name = settings.tracker.plugin
         make = load_plugin("tracker", self._name)
         try:
             self._plugin: TrackerPlugin = make(settings)
         except Exception as error:
-            raise self._failure(repr(error)) from error
+            raise plugin_failure("tracker", self._name, error) from error
 
     def steer(self, car: CarState, segment: Segment, place_m: float) -> Steer:
         try:
             steer = self._plugin.steer(car, segment, place_m)
-            if math.isfinite(steer.curvature) and steer.limit_mps >= 0:
-                # Another kind of number, such as numpy's, would pass into every later command.
-                return Steer(curvature=float(steer.curvature), limit_mps=float(steer.limit_mps))
+            if not (math.isfinite(steer.curvature) and steer.limit_mps >= 0):
+                raise InputError(f"it answered {steer}")
+            # Another kind of number, such as numpy's, would pass into every later command.
+            return Steer(curvature=float(steer.curvature), limit_mps=float(steer.limit_mps))
         except Exception as error:
-            raise self._failure(repr(error)) from error
-        raise self._failure(f"it answered {steer}")
-
-    def _failure(self, cause: str) -> TrackerError:
-        return TrackerError(f"the tracker {self._name!r} failed: {cause}")
+            raise plugin_failure("tracker", self._name, error) from error

@@ -2,6 +2,8 @@
 
 from functools import cache
 from importlib.metadata import EntryPoints, distributions
+from pathlib import Path
+from traceback import extract_tb
 from typing import Any, Literal
 
 from paddock_core.errors import InputError
@@ -33,3 +35,11 @@ def load_plugin(kind: Kind, name: str) -> Any:
         return entry.load()
     except Exception as error:
         raise InputError(f"the {kind} {name!r} ({place}) cannot be loaded: {error!r}") from error
+
+
+def plugin_failure(kind: Kind, name: str, error: Exception) -> InputError:
+    """No traceback is shown for it, so it says in which line an unforeseen `error` was raised."""
+    last = extract_tb(error.__traceback__)[-1]
+    unforeseen = f"{error!r} in {Path(last.filename).name}, line {last.lineno}"
+    cause = error if isinstance(error, InputError) else unforeseen
+    return InputError(f"the {kind} {name!r} failed: {cause}")

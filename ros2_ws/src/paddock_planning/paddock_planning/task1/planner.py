@@ -6,9 +6,8 @@ from typing import Protocol
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
 from paddock_core.arena.plan import Leg, LegRequest, Plan, PlanRequest
-from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
-from paddock_core.plugins import load_plugin
+from paddock_core.plugins import load_plugin, plugin_failure
 from paddock_core.settings import Settings
 from paddock_planning.task1.checks import check_leg, check_new_leg, check_plan, check_request
 from paddock_planning.task1.quickest import QuickestPlanner
@@ -67,5 +66,4 @@ class Planner:
         try:
             yield
         except Exception as error:
-            cause = str(error) if isinstance(error, InputError) else repr(error)
-            raise InputError(f"the planner {self._name!r} failed: {cause}") from error
+            raise plugin_failure("planner", self._name, error) from error
