@@ -87,10 +87,11 @@ def build(run: Path, kind: str, size_mb: int) -> None:
         writer = Writer(file, compression=packing)
         writer.start("ros2")
         channels = {}
-        for topic in topics.TOPICS:
-            name = topic.codec.type_name
+        kinds = {topic.name: topic.codec.type_name for topic in topics.TOPICS}
+        kinds |= {channel.topic: schema.name for schema, channel, _ in messages if schema}
+        for topic, name in kinds.items():
             schema = writer.register_schema(name, "ros2msg", cdr.schema(name).encode())
-            channels[topic.name] = writer.register_channel(topic.name, "cdr", schema)
+            channels[topic] = writer.register_channel(topic, "cdr", schema)
         frame_ns = 0
         for lap in count():
             for _, channel, message in messages:

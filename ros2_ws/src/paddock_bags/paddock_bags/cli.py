@@ -1,5 +1,6 @@
 """The entry points of `bag` and `bag-debug`: their signals and their exit status."""
 
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -19,6 +20,9 @@ def _run(module: str, name: str) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         # Only here, so that Ctrl-C during the imports is quiet too.
-        import_module(module).app(prog_name=name)
+        app = import_module(module).app
+        # The collector would go through all that was imported, again and again.
+        gc.freeze()
+        app(prog_name=name)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

@@ -30,7 +30,7 @@ class _Heartbeat:
     @property
     def overdue(self) -> bool:
         period_s = (self.last_s - self.first_s) / max(1, self.beats - 1)
-        return self.beats > 1 and self.unheard_s > max(SILENT_AFTER_S, _MISSED_BEATS * period_s)
+        return self.beats > 1 and self.unheard_s > _MISSED_BEATS * period_s
 
 
 class Heartbeats:
@@ -53,6 +53,6 @@ class Heartbeats:
         self._now_s = t
         for topic, node in self._nodes.items():
             node.unheard_s += step_s
-            if not node.silent and node.overdue:
+            if node.unheard_s > SILENT_AFTER_S and not node.silent and node.overdue:
                 node.silent = True
                 yield topic, node.last_s

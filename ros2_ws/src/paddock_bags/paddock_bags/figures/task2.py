@@ -15,9 +15,8 @@ def draw(axes: Axes, run: Task2Explanation, _: Settings) -> None:
 
     def block(bounds: task2.Bounds, colour: str, label: str) -> None:
         west, south, east, north = bounds
-        axes.add_patch(
-            Rectangle((west, south), east - west, north - south, color=colour, label=label)
-        )
+        size = east - west, north - south
+        axes.add_patch(Rectangle((west, south), *size, color=colour, label=label))
 
     for wall in task2.CARPARK_WALLS:
         block(wall, GREY, "carpark")

@@ -133,9 +133,7 @@ class BagReader:
                 if state.stream.definition:
                     self.types[state.stream.topic] = state.stream.definition.name
             else:
-                self._damage[f"{file.name}: a message of an undeclared topic was skipped"] += (
-                    state.messages
-                )
+                storage.skipped["a message of an undeclared topic was skipped"] += state.messages
         self._damage.update({f"{file.name}: {what}": n for what, n in storage.skipped.items()})
         if storage.cut_short:
             self.cut_short = True

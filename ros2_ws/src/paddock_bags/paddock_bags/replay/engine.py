@@ -62,9 +62,8 @@ class _Replica:
     """Today's component in the place of a recorded one."""
 
     def __init__(self, name: str, settings: Settings) -> None:
-        self.component = (
-            Controller(settings) if name == _CONTROLLER else build_mission(name, settings)
-        )
+        is_mission = name != _CONTROLLER
+        self.component = build_mission(name, settings) if is_mission else Controller(settings)
         self.next_page = 0
         self._maker = StepMaker()
         self._channels = {channel.name: channel for channel in self.component.inputs}
