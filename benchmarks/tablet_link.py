@@ -29,8 +29,10 @@ from paddock_core.arena.observation import Observation, Target
 from paddock_ros import topics
 from paddock_ros.node.host import publisher
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.tablet.lossy_link import LossyLink
-from paddock_sim.tablet.photo_receiver import PhotoReceiver
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.rigs.lossy_link import LossyLink
+from tests.rigs.photo_receiver import PhotoReceiver
 
 PHOTO_BYTES = 55_000
 """As the simulated camera's annotated photographs are."""

@@ -36,7 +36,9 @@ def row(name: str, changes: dict[str, object], handed: bool = False) -> float:
     began_s, verdicts, errors_m = time.process_time(), [], []
     for seed, course in enumerate(standard_courses(), 1):
         settings = changed(Settings(), {"sim.task": "task2", "sim.seed": seed, **changes})
-        mission = Task2(settings, partial(Handed, course)) if handed else None
+        mission = Task2(settings)
+        if handed:
+            mission.new_survey = partial(Handed, course, settings)
         verdict = Car(Task2Stage(settings, course), mission).run()
         verdicts.append(verdict)
         errors_m.append(abs((verdict.details["obstacle2_measured_m"] or 0.0) - course.obstacle2_m))

@@ -10,18 +10,50 @@ from collections import Counter, defaultdict
 from contextlib import ExitStack
 from unittest.mock import patch
 
+from paddock_core.arena.layout import CELLS, Arena, Face, Obstacle
 from paddock_core.arena.layout_file import Layout
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_perception.task1.identity import Identities
 from paddock_planning.task1.planner import Planner
+from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.sweep import local_workers, try_stage
-from paddock_sim.task1.arenas import generate_rows
+from paddock_sim.task1.arenas import STEPS, Spot, is_free, room_before
 from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.vehicle.geometric import describe_detector
 
 KINDS = "bad start", "push", "bad start and push", "neither"
 _LATEST_PUSH_S = 12.0
+_SAME_WAY = 0.85
+
+
+def generate_rows(seed: int) -> Arena:
+    """Rows of two to five blocks, whose cards mostly look the same way, and some lone blocks.
+
+    One row in four has gaps of a cell, and one in four runs aslant.
+    """
+    rng = random_stream(seed, Purpose.ARENA)
+    count = int(rng.integers(4, 9))
+    spots: list[Spot] = []
+    while len(spots) < count:
+        length = min(
+            int(rng.choice([1, 2, 2, 3, 3, 4, 5] if spots else [2, 3, 4, 5])), count - len(spots)
+        )
+        x, y = rng.integers(0, CELLS, 2).tolist()
+        face = list(Face)[rng.integers(4)]
+        out_x, out_y = STEPS[face]
+        along, out = [(1, 0), (1, 0), (2, 0), (1, 1)][rng.integers(4)]
+        row = [
+            (
+                x + n * (along * out_y + out * out_x),
+                y + n * (along * out_x + out * out_y),
+                face if rng.random() < _SAME_WAY else list(Face)[rng.integers(4)],
+            )
+            for n in range(length)
+        ]
+        if all(is_free(spot, spots, 3) and room_before((*spot[:2], face)) >= 5 for spot in row):
+            spots += row
+    return Arena(tuple(Obstacle(number, *spot) for number, spot in enumerate(spots, 1)))
 
 
 def case_of(kind: str, seed: int, settings: Settings) -> Task1Stage:

@@ -29,12 +29,24 @@ static int overflowing_add(int a, int b) { return a + b; }
 """
 
 
+class CountingFirmware(Firmware):
+    """With the core's own counters."""
+
+    @property
+    def bad_frames(self):
+        return paddock_sim.vehicle.firmware.lib.pd_bad_frames(self._core)
+
+    @property
+    def dropped_lines(self):
+        return paddock_sim.vehicle.firmware.lib.pd_dropped_lines(self._core)
+
+
 class Bench:
     """A board whose inputs the test sets by hand, and that has sent `lines` so far."""
 
     def __init__(self, vehicle=None, start_s=0.0, ready=True, **config_changes):
         self.config = dataclasses.replace(FirmwareConfig.of(vehicle or Vehicle()), **config_changes)
-        self.firmware = Firmware(self.config)
+        self.firmware = CountingFirmware(self.config)
         self.inputs, self.outputs = self.firmware.inputs, self.firmware.outputs
         self.now_s = start_s
         self.wheel_mps = [0.0, 0.0]

@@ -11,6 +11,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lossy_link import BLUETOOTH_BYTES_PER_S, LossyLink
+from photo_receiver import PhotoReceiver
 
 from paddock_core.arena.layout import Face
 from paddock_core.arena.observation import Observation, Target
@@ -23,8 +25,6 @@ from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.channels import Priority
 from paddock_ros.serial_device import SerialDevice
-from paddock_sim.tablet.lossy_link import BLUETOOTH_BYTES_PER_S, LossyLink
-from paddock_sim.tablet.photo_receiver import PhotoReceiver
 from paddock_tablet.bridge import TABLET, TabletBridge
 from paddock_tablet.links import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, PageBytes
 

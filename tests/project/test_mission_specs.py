@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from paddock import simulate
 from paddock_cli.launch.launch_file import find_launch_file, read_launch_file
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_missions.spec import SEEING, MissionSpec, Node, load_spec, resolve
-from paddock_sim.simulate import simulate
 
 BUILT_IN = {"task1": "task1", "task2": "task2", "route": "route", "tour": "route"}
 """Each with the name of its node."""
@@ -112,10 +112,11 @@ def test_a_mission_runs_with_no_command_line_and_is_recorded_only_on_request(tmp
     monkeypatch.chdir(tmp_path)
     settings = changed(Settings(), {"sim.geometric": True})
     plain = simulate("task2", seed=5, settings=settings)
-    assert (plain.clean, plain.run_dir, list(tmp_path.iterdir())) == (True, None, [])
+    assert (plain["clean"], plain["run_dir"], list(tmp_path.iterdir())) == (True, None, [])
     recorded = simulate("task2", seed=5, settings=settings, record=True)
-    assert (recorded.time_s, Path(recorded.run_dir, "path.png").is_file()) == (plain.time_s, True)
-    assert simulate("task2", seed=6, settings=settings).time_s != plain.time_s
+    assert recorded["time_s"] == plain["time_s"]
+    assert Path(recorded["run_dir"], "path.png").is_file()
+    assert simulate("task2", seed=6, settings=settings)["time_s"] != plain["time_s"]
 
 
 @pytest.fixture

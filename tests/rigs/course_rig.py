@@ -6,6 +6,8 @@ from collections import defaultdict
 from itertools import count
 from pathlib import Path
 
+import numpy as np
+
 from paddock_cli.options import SHIPPED_CONFIG
 from paddock_control.controller import Controller
 from paddock_core.settings.change import changed
@@ -26,7 +28,7 @@ from paddock_serial.bridge import UART, SerialBridge
 from paddock_sim.vehicle import uart
 from paddock_sim.vehicle.faults import FaultyWorld
 from paddock_sim.vehicle.receiver import Receiver, start_pose
-from paddock_sim.vehicle.scanner import Scanner
+from paddock_sim.vehicle.scanner import BEARINGS, Scanner
 
 CART_YAML = Path(SHIPPED_CONFIG).with_name("cart.yaml")
 CART = load_settings(CART_YAML)
@@ -55,6 +57,25 @@ def site(*features, origin=(FRAME.lon, FRAME.lat)):
     return json.dumps({**head, "features": features}).encode()
 
 
+class BlockScanner(Scanner):
+    """It also sees the blocks that a test puts in the way."""
+
+    def __init__(self, settings, blocks):
+        super().__init__(settings)
+        self._nose_m = settings.vehicle.nose_m
+        self._corners = np.array([block.bounds for block in blocks]).reshape(-1, 2, 2, 1)
+
+    def _ranges_m(self, pose):
+        angles, origin = pose.yaw + BEARINGS, np.array(pose.to_parent(self._nose_m))[:, None]
+        # By block, low or high corner, axis and ray: where the ray crosses that side's line.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            crossings_m = (self._corners - origin) / np.array([np.cos(angles), np.sin(angles)])
+        enter_m, leave_m = crossings_m.min(1).max(1), crossings_m.max(1).min(1)
+        hit = (enter_m <= leave_m) & (leave_m >= 0)
+        blocks_m = np.where(hit, enter_m, np.inf).min(0, initial=np.inf)
+        return np.minimum(blocks_m, super()._ranges_m(pose))
+
+
 class Vehicle:
     """Stands on the map's first course. `track` holds the true pose and speed at each step."""
 
@@ -65,7 +86,8 @@ class Vehicle:
         self.site = parse_site_map(map_file)
         start = start_pose(self.site, "", settings.site.station_m)
         self.world = FaultyWorld(settings, blocks, start)
-        self.receiver, self.scanner = Receiver(settings, self.site.frame), Scanner(settings, blocks)
+        self.receiver = Receiver(settings, self.site.frame)
+        self.scanner = BlockScanner(settings, blocks)
         self.track, self._stamper, self._seqs = [], Stamper("server"), count(1)
         self.boot(map_file, delays_s)
 

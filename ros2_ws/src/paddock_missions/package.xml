@@ -9,6 +9,7 @@
   <exec_depend>paddock_floor</exec_depend>
   <exec_depend>paddock_planning</exec_depend>
   <exec_depend>paddock_ros</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <export>

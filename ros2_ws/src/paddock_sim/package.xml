@@ -20,8 +20,10 @@
   <exec_depend>paddock_tablet</exec_depend>
   <exec_depend>python3-cffi</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-msgspec-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <export>

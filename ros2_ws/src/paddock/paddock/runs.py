@@ -11,6 +11,7 @@ from msgspec import to_builtins
 
 from paddock.settings import load_settings
 from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 
 if TYPE_CHECKING:
     from paddock_bags.read.bag_reader import BagReader
@@ -26,14 +27,14 @@ def simulate(
     record: bool = False,
 ) -> dict[str, Any]:
     """One run in the `fast` backend. With no layout file, one is generated from the seed."""
-    from paddock_sim import simulate as fast
+    from paddock_missions.spec import open_stage
+    from paddock_sim.fast import Car
 
-    notes: list[str] = []
-    file, settings = None if layout is None else Path(layout), settings or load_settings()
-    verdict = fast.simulate(
-        mission, file, seed=seed, settings=settings, record=record, note=notes.append
-    )
-    return verdict.as_json() | {"notes": notes}
+    file, notes = None if layout is None else Path(layout), list[str]()
+    changes = {"sim.task": mission, "sim.arena": str(file or ""), "recorder.mode": "sim"}
+    seeded = {} if seed is None else {"sim.seed": seed}
+    stage = open_stage(changed(settings or load_settings(), changes | seeded), file, notes.append)
+    return Car(stage).run(record=record).as_json() | {"notes": notes}
 
 
 def open_run(path: str | Path) -> "Run":

@@ -6,7 +6,7 @@ import pytest
 
 from paddock_bags.read.bag_reader import BagReader
 from paddock_ros import topics
-from paddock_sim.truth import read_track
+from paddock_sim.truth import read_truth
 
 
 @pytest.mark.slow
@@ -18,7 +18,7 @@ def test_a_run_gives_its_score_a_picture_and_a_recording_of_each_robot(paddock):
     assert result["stops"] >= 2
     assert (folder / "floor.png").read_bytes().startswith(b"\x89PNG")
     for run in (folder, *folder.glob("robots/1002/*")):
-        assert len(read_track(run)) == 360
+        assert len(read_truth(run)[0]) == 360
         assert list(BagReader(sorted(run.glob("bag/*.mcap")), [topics.TOUR_EVENT]))
 
 

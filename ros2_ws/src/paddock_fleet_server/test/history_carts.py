@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from operated_vehicle import Habits, OperatedVehicle
 from wire_cart import FRAME, site_map
 
 from paddock_core.geometry import Pose
@@ -18,7 +19,6 @@ from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_bridge.channels import Arrival, Fetched
 from paddock_ros import topics
 from paddock_ros.bus import Bus
-from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 STEP_S, TOP_MPS, BRAKE_MPS2 = 0.5, 3.0, 2.5
 ROAD = [(0, 0), (60, 0), (60, 40), (0, 40)]
@@ -168,7 +168,7 @@ class VdaCart:
     def switch_on(self):
         pose = self.vehicle.pose if self.vehicle else Pose(2, 0)
         self.boot += 1
-        self.vehicle = ForeignVehicle(
+        self.vehicle = OperatedVehicle(
             "uagv/v2/acme/c", pose, TOP_MPS, self._visualization_s, self._habits
         )
 

@@ -8,7 +8,7 @@ test, where the real client would lose its MQTT thread or discard the message.
 import json
 import re
 
-from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
+from operated_vehicle import Habits, OperatedVehicle
 
 HEADER = {"headerId": int, "timestamp": str, "version": str, "manufacturer": str}
 HEADER |= {"serialNumber": str}
@@ -45,7 +45,7 @@ def check_ros_message(topic, body, *actions_keys):
             fits(action, ACTION)
 
 
-class Isaac(ForeignVehicle):
+class Isaac(OperatedVehicle):
     """Its states come each second, with no header id, version, map id, update id or `paused`."""
 
     def __init__(self, topic, pose):
@@ -91,7 +91,7 @@ class Isaac(ForeignVehicle):
             super()._act(action)
 
 
-class InOrbit(ForeignVehicle):
+class InOrbit(OperatedVehicle):
     """It reads either key, repeats ONLINE every 15 s, and wants a stitching node unchanged."""
 
     def __init__(self, topic, pose):
@@ -115,7 +115,7 @@ class InOrbit(ForeignVehicle):
         return again + super().advance(step_s, now_ms)
 
 
-class LibVda5050pp(ForeignVehicle):
+class LibVda5050pp(OperatedVehicle):
     """It checks the header, the graph and each action's blocking type, and drops the old key."""
 
     def __init__(self, topic, pose):

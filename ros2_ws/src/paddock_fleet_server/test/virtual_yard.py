@@ -2,12 +2,12 @@
 
 import json
 
+from operated_vehicle import OperatedVehicle
 from virtual_fleet import FACILITIES, STEP_MS, VirtualFleet
 from wire_cart import FRAME, site_map
 
 from paddock_core.geometry import Pose
 from paddock_fleet_protocol.dialects import installed_dialects
-from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 
 STOP = "emergency_stop"
 START = Pose(1, 0.5)
@@ -34,7 +34,7 @@ class Yard(VirtualFleet):
         *stretches,
         maker="acme",
         pose=START,
-        kind=ForeignVehicle,
+        kind=OperatedVehicle,
         prefixes=PREFIXES,
         **options,
     ):

@@ -88,14 +88,10 @@ class DriftFilter:
             [sighting.bearing_rad - math.atan2(left_m, depth_m), sighting.depth_m - depth_m]
         )
         swept_rad = velocity.yaw_rate_rps * _STAMP_S * ahead_m / depth_m
-        noise = np.diag(
-            [
-                _BEARING_RAD**2 + (_PLACING_M / depth_m) ** 2 + swept_rad**2,
-                (_DEPTH_SHARE * depth_m) ** 2
-                + _PLACING_M**2
-                + (velocity.speed_mps * _STAMP_S) ** 2,
-            ]
-        )
+        rolled_m = velocity.speed_mps * _STAMP_S
+        bearing_noise = _BEARING_RAD**2 + (_PLACING_M / depth_m) ** 2 + swept_rad**2
+        depth_noise = (_DEPTH_SHARE * depth_m) ** 2 + _PLACING_M**2 + rolled_m**2
+        noise = np.diag([bearing_noise, depth_noise])
         weight = np.linalg.inv(jacobian @ self._covariance @ jacobian.T + noise)
         if not surprise @ weight @ surprise <= (math.inf if certain else _GATE):
             self.rejected += 1

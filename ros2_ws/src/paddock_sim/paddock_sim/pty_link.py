@@ -6,8 +6,8 @@ import sys
 import termios
 import time
 import tty
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
 
 from paddock_core.errors import InputError
 from paddock_core.settings.devices import AUTO
@@ -16,7 +16,7 @@ STALE_AFTER_S = 1.0
 READ_BYTES = 4096
 
 
-class PtyLink:
+class PtyLink(AbstractContextManager["PtyLink"]):
     """Our end of a raw pty whose device is symlinked at `link`. Nothing here ever blocks.
 
     Output that nobody has read for a second is dropped, as a wire would lose it, and counted in
@@ -45,9 +45,6 @@ class PtyLink:
         except InputError:
             self._close_pty()
             raise
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

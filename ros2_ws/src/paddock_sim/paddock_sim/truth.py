@@ -96,23 +96,13 @@ class TruthLog:
             replace_text(self._folder / FACTS, yaml.safe_dump(facts, sort_keys=False))
 
 
-def read_contacts(folder: Path) -> list[int] | None:
-    """Their places in the track, or None where the world left no record."""
-    if not (folder / FACTS).exists():
-        return None
-    times_s = [row[0] for row in _rows(folder)]
-    contacts_s = yaml.safe_load((folder / FACTS).read_text())["contacts_s"]
-    return [bisect_left(times_s, t - _ROUNDING_S, hi=len(times_s) - 1) for t in contacts_s]
-
-
-def read_track(folder: Path) -> list[Pose]:
-    """Empty where the world left no record."""
-    return [Pose(*row[1:]) for row in _rows(folder)]
-
-
-def _rows(folder: Path) -> list[list[float]]:
-    if not (folder / TRACK).exists():
-        return []
+def read_truth(folder: Path) -> tuple[list[Pose], list[int] | None]:
+    """The track, and the contacts' places in it: empty and None where the world left no record."""
     # What follows the last line break may have been cut short.
-    rows = (folder / TRACK).read_text().split("\n")[1:-1]
-    return [[float(cell) for cell in row.split(",")] for row in rows]
+    lines = (folder / TRACK).read_text().split("\n")[1:-1] if (folder / TRACK).exists() else []
+    rows = [[float(cell) for cell in line.split(",")] for line in lines]
+    track, times_s = [Pose(*row[1:]) for row in rows], [row[0] for row in rows]
+    if not (folder / FACTS).exists():
+        return track, None
+    contacts_s = yaml.safe_load((folder / FACTS).read_text())["contacts_s"]
+    return track, [bisect_left(times_s, t - _ROUNDING_S, hi=len(times_s) - 1) for t in contacts_s]

@@ -12,7 +12,7 @@ from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
 from paddock_sim.nodes.site import simulated_site
 from paddock_sim.route.demo_site import demo_map
-from paddock_sim.truth import TruthLog, read_track
+from paddock_sim.truth import TruthLog, read_truth
 from paddock_sim.vehicle.camera import SimulatedCamera
 
 
@@ -26,7 +26,7 @@ def test_the_truth_is_logged_only_from_a_runs_start_until_the_recorder_moves_on(
         log.add(StampedPose(x, Pose(x)), 0)
     log.hear_folder(str(idle))
     log.add(StampedPose(9, Pose(9)), 0)
-    assert [pose.x for pose in read_track(first)] == [1, 2, 3]
+    assert [pose.x for pose in read_truth(first)[0]] == [1, 2, 3]
     assert not any(idle.iterdir())
 
 

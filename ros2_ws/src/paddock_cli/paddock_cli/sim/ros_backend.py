@@ -142,17 +142,15 @@ def _own_domain() -> Iterator[int]:
     """A lock that any user can take, and that the kernel frees however we end."""
     with socket.socket(socket.AF_UNIX) as lock:
         for domain in _DOMAINS:
-            if str(domain) != os.environ.get("ROS_DOMAIN_ID") and _claims(lock, domain):
-                yield domain
-                return
+            if str(domain) == os.environ.get("ROS_DOMAIN_ID"):
+                continue
+            try:
+                lock.bind(f"\0paddock-ros-domain-{domain}")
+            except OSError:
+                continue
+            yield domain
+            return
     raise InputError(f"{len(_DOMAINS)} simulations are running already; wait for one to end")
-
-
-def _claims(lock: socket.socket, domain: int) -> bool:
-    with suppress(OSError):
-        lock.bind(f"\0paddock-ros-domain-{domain}")
-        return True
-    return False
 
 
 def _text(file: Path) -> str:

@@ -1,7 +1,6 @@
 """Where the car starts each task, and the zone that its whole body must then be in."""
 
 import math
-from dataclasses import replace
 
 from paddock_core.arena.task2 import CARPARK_DEPTH_M, CARPARK_HALF_M, Bounds
 from paddock_core.geometry import Pose, wrap_angle
@@ -45,24 +44,3 @@ def start_warning(settings: Settings, task: str) -> str:
     if not over_m:
         return ""
     return f"at its start the car is {over_m * 100:.1f} cm outside the {zone}; change {cure}"
-
-
-def with_stated_start(settings: Settings, start: Pose | None) -> tuple[Settings, str]:
-    """The settings for the rear-axle pose that a layout states, if it does, and a warning.
-
-    Such a layout is not SC2079's, so the zone is then centred on the car.
-    """
-    if start is None:
-        return settings, ""
-    degrees = math.degrees(start.yaw)
-    own = replace(settings.task1, start_x_m=start.x, start_y_m=start.y, start_deg=degrees)
-    warning = (
-        f"the layout states its own start, which is taken: the rear axle at ({start.x:.3f}, "
-        f"{start.y:.3f}) m, heading {degrees:.0f}°"
-    )
-    vehicle = settings.vehicle
-    if outside_m(start, vehicle, task1_zone(settings)):
-        warning += "; that is outside the start zone, where the course would disqualify the car"
-    x, y = start.to_parent(vehicle.length_m / 2 - vehicle.tail_m)
-    own = replace(own, zone_west_m=x - own.zone_side_m / 2, zone_south_m=y - own.zone_side_m / 2)
-    return replace(settings, task1=own), warning

@@ -2,11 +2,11 @@
 
 import paho.mqtt.client as paho
 import pytest
+from operated_vehicle import OperatedVehicle
 from real_fleet import until
 from wire_cart import V1Cart, V2Cart, site_map
 
 from paddock_core.geometry import Pose
-from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 
 STOP = "emergency_stop"
 
@@ -50,7 +50,7 @@ def test_no_order_waits_for_a_vda5050_vehicle_that_is_away(serve, radio, come_ba
     version = api.send("POST", "maps", content=site_map(road=[(0, 0), (90, 0)])).json()["version"]
     api.post(f"maps/{version}/publish")
     reply, air = api.post("carts", {"id": "a"}), radio()
-    vehicle = ForeignVehicle("uagv/v2/acme/a", Pose(1, 0))
+    vehicle = OperatedVehicle("uagv/v2/acme/a", Pose(1, 0))
     login = [reply["credentials"][key] for key in ("client_id", "username", "password")]
     air.connect(reply["guide"]["port"], *login, will=(f"{vehicle.topic}/connection", "{}"))
     come_back(reply, "vda5050")

@@ -3,12 +3,12 @@
 import math
 
 import pytest
+from operated_vehicle import Habits, OperatedVehicle
 from vda5050_clients import InOrbit, Isaac, LibVda5050pp
 from virtual_fleet import fate
 from virtual_yard import STOP, Yard
 
 from paddock_core.geometry import Pose, wrap_angle
-from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 OLD_KEY = Habits(version="2.0.0", actions_key="instantActions")
 clients = pytest.mark.parametrize("kind", [Isaac, InOrbit, LibVda5050pp])
@@ -95,7 +95,7 @@ def test_unanswered_stop_tries_the_other_key_and_that_is_remembered_over_a_resta
 
 
 def test_spelling_is_learned_for_each_vehicle_and_the_probe_opens_no_alarm():
-    yard = connected(lambda topic, pose: ForeignVehicle(topic, pose, habits=OLD_KEY))
+    yard = connected(lambda topic, pose: OperatedVehicle(topic, pose, habits=OLD_KEY))
     assert fate(yard.order("set_course", 3, course="loop")) == ("done", None)
     sent = len(keys(yard))
     yard.order(STOP, 3)
@@ -112,7 +112,7 @@ def test_key_that_a_stop_before_the_first_state_used_is_the_one_remembered():
 
 
 def test_resume_that_could_not_be_published_is_not_tried_later():
-    yard = connected(lambda topic, pose: ForeignVehicle(topic, pose, habits=OLD_KEY))
+    yard = connected(lambda topic, pose: OperatedVehicle(topic, pose, habits=OLD_KEY))
     yard.vehicle.paused, yard.linked = True, False
     assert yard.order("resume", 0.5).record.state == "publish_failed"
     yard.linked = True
@@ -121,7 +121,7 @@ def test_resume_that_could_not_be_published_is_not_tried_later():
 
 
 def test_resume_is_not_tried_under_the_other_key_after_a_stop():
-    yard = connected(lambda topic, pose: ForeignVehicle(topic, pose, habits=OLD_KEY))
+    yard = connected(lambda topic, pose: OperatedVehicle(topic, pose, habits=OLD_KEY))
     yard.vehicle.paused = yard.deaf = True
     yard.order("resume", 0.5)
     yard.deaf = False

@@ -4,13 +4,13 @@ import json
 from itertools import pairwise
 
 import pytest
+from operated_vehicle import OperatedVehicle
 from virtual_fleet import fate
 from virtual_yard import SQUARE, START, STOP, Yard, with_stretches
 from wire_cart import site_map
 
 from paddock_core.geometry import Pose
 from paddock_fleet_protocol.vda5050.orders import BASE_M
-from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 
 
 def test_vehicle_laps_a_loop_without_a_halt_and_reports_course_and_hole():
@@ -210,7 +210,7 @@ def test_nothing_sets_off_by_itself_after_a_restart(driving, restart):
     else:
         if restart == "vehicle":
             driving.say(driving.will)
-        driving.boot(ForeignVehicle(driving.vehicle.topic, driving.vehicle.pose))
+        driving.boot(OperatedVehicle(driving.vehicle.topic, driving.vehicle.pose))
     place = driving.vehicle.pose
     driving.run(400)
     assert (driving.vehicle.pose, driving.seen.reported["stopped"]) == (place, True)

@@ -4,6 +4,7 @@ import json
 import math
 
 import pytest
+from operated_vehicle import Habits, OperatedVehicle
 from virtual_fleet import fate
 from virtual_yard import PREFIXES, START, STOP, Yard, with_stretches
 from wire_cart import FRAME
@@ -11,7 +12,6 @@ from wire_cart import FRAME
 from paddock_core.geometry import Pose
 from paddock_core.site.geodesy import LocalFrame, TangentPlane
 from paddock_fleet_server.domain.records import FacilityMemory
-from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 MODES = ["MANUAL", "SERVICE", "TEACHIN"]
 
@@ -165,7 +165,7 @@ def test_vehicle_on_another_floor_is_not_drawn_and_gets_no_course(restart):
     yard = Yard()
     if restart:
         yard.restart()
-    yard.boot(ForeignVehicle(yard.vehicle.topic, Pose(9, 0), map_id="upstairs"))
+    yard.boot(OperatedVehicle(yard.vehicle.topic, Pose(9, 0), map_id="upstairs"))
     course = yard.order("set_course", 30, course="loop")
     assert fate(course) == ("withheld", "it is on the map 'upstairs', not on 'site'")
     assert (yard.bodies("order"), yard.events()) == ([], ["OTHER_MAP"])
@@ -187,7 +187,7 @@ def test_setting_replaces_a_pinned_origin_and_map_id():
     lat, lon = FRAME.to_geodetic(1, 0)
     yard.prefixes = [f"uagv/v2/acme=east,{lat},{lon}, map=ground floor", PREFIXES[1]]
     yard.restart()
-    yard.boot(ForeignVehicle(yard.vehicle.topic, START, map_id="ground floor"))
+    yard.boot(OperatedVehicle(yard.vehicle.topic, START, map_id="ground floor"))
     yard.order("set_course", 60, course="spur")
     assert yard.vehicle.pose.point == pytest.approx((29, -20), abs=0.01)
 
@@ -207,7 +207,7 @@ def test_refused_pause_is_followed_by_a_cancellation_and_then_confirmed():
 
 @pytest.mark.parametrize("status", [None, "WAITING", "FINISHED"])
 def test_vehicle_that_drives_on_through_a_pause_has_its_order_cancelled(status):
-    class Heedless(ForeignVehicle):
+    class Heedless(OperatedVehicle):
         def _act(self, action):
             if action["actionType"] != "startPause":
                 super()._act(action)
@@ -292,7 +292,7 @@ def test_vehicle_that_drives_with_no_position_is_known_to_move():
 
 
 def test_vehicle_that_leaves_paused_out_does_not_stay_stopped_after_a_resume():
-    class Terse(ForeignVehicle):
+    class Terse(OperatedVehicle):
         def _state_fields(self):
             return super()._state_fields() | {"paused": None}
 

@@ -7,12 +7,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from operated_vehicle import Habits, OperatedVehicle
 from real_fleet import until
 from wire_cart import FRAME, V1Cart, V2Cart, site_map
 
 from paddock_core.geometry import Pose
 from paddock_core.site.centreline import Centreline
-from paddock_sim.route.vda5050_vehicle import ForeignVehicle, Habits
 
 ROAD = [(0, 0), (60, 0), (70, 2), (80, 6), (600, 300)]
 
@@ -71,7 +71,7 @@ def test_unmodified_vehicles_drive_a_course_pause_together_and_resume_singly(ser
 def test_frame_map_id_and_spelling_outlast_a_restart(serve, radio, database, locks_released):
     topic, options = "uagv/v2/acme/a", {"database": database}
     options["dialect_options"] = {"vda5050": ["uagv/v2/acme=east"]}
-    vehicle = ForeignVehicle(topic, Pose(5, 0), habits=Habits(actions_key="instantActions"))
+    vehicle = OperatedVehicle(topic, Pose(5, 0), habits=Habits(actions_key="instantActions"))
     server = serve(**options)
     login = server.api.post("carts", {"id": "a"})["credentials"]
 
@@ -131,7 +131,7 @@ def test_map_published_in_a_run_without_the_option_does_not_move_an_old_frame(se
         api.post(f"maps/{api.post('maps', document)['version']}/publish")
 
     def place_at(server, x):
-        air, vehicle = radio(), ForeignVehicle("uagv/v2/acme/a", Pose(x, 0))
+        air, vehicle = radio(), OperatedVehicle("uagv/v2/acme/a", Pose(x, 0))
         air.connect(server.options.mqtt_port, "", login["username"], login["password"])
         state = vehicle.state(air.now_ms())
         air.publish(state.topic, state.payload)

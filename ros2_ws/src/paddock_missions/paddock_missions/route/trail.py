@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
 from statistics import fmean
 
 from paddock_core.geometry import Point, Pose, clamp
@@ -18,12 +17,6 @@ _CARROT_STEPS = (-1, 0, 1)
 _MOST_STEPS = 400
 
 
-@dataclass(frozen=True, slots=True)
-class _Step:
-    start: Pose
-    arc: Arc
-
-
 class Trail:
     """The track of a pure pursuit of the line, laid ahead and taken up behind.
 
@@ -35,7 +28,7 @@ class Trail:
         radius_m = settings.vehicle.min_radius_m
         self._step_m, self._lookahead_m = _STEP * radius_m, _LOOKAHEAD * radius_m
         self._lock = _LOCK_SHARE / radius_m
-        self._steps: deque[_Step] = deque()
+        self._steps = deque[tuple[Pose, Arc]]()  # each arc, after its start
         self._tip = pose
         # These two count on across a loop's seam.
         self._tip_m = self._carrot_m = station_m
@@ -47,17 +40,17 @@ class Trail:
 
     @property
     def path(self) -> DrivePath:
-        start = self._steps[0].start if self._steps else self._tip
-        return DrivePath(start, tuple(step.arc for step in self._steps))
+        start = self._steps[0][0] if self._steps else self._tip
+        return DrivePath(start, tuple(arc for _, arc in self._steps))
 
     @property
     def length_m(self) -> float:
-        return sum(step.arc.length_m for step in self._steps)
+        return sum(arc.length_m for _, arc in self._steps)
 
     def take_up(self, pose: Pose) -> None:
         """Drop the steps that lie behind the vehicle."""
         steps = self._steps
-        while len(steps) > 1 and steps[1].start.to_local(pose.x, pose.y)[0] > 0:
+        while len(steps) > 1 and steps[1][0].to_local(pose.x, pose.y)[0] > 0:
             steps.popleft()
 
     def lay(self, distance_m: float) -> bool:
@@ -71,7 +64,7 @@ class Trail:
             shift_m = self._line.shift_m(self.tip_m, place.station_m) if place else math.inf
             if abs(shift_m) > reach_m or len(self._steps) >= _MOST_STEPS:
                 return False
-            self._steps.append(_Step(self._tip, arc))
+            self._steps.append((self._tip, arc))
             self._tip, self._tip_m = tip, self._tip_m + shift_m
         return True
 

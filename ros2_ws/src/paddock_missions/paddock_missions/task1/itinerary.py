@@ -1,13 +1,19 @@
 """What is left of a Task 1 run: the obstacles, their possible faces, and the legs to them."""
 
+import math
 from collections import Counter
+from dataclasses import replace
 
 from paddock_core.arena.layout import Arena, Face
 from paddock_core.arena.plan import Leg, Plan, PlanRequest, View, Visit
 from paddock_core.geometry import Pose
+from paddock_core.path import DrivePath
 from paddock_core.settings.mission import Task1Settings
 
 _DOUBTS_BEFORE_PUTTING_OFF = 2
+_STEP_M = 0.005
+_SEAM = 0.002
+"""In metres and in radians."""
 
 
 class Itinerary:
@@ -113,3 +119,23 @@ class Itinerary:
     def _give_up(self, obstacle: int, reason: str) -> None:
         del self._faces[obstacle]
         self._misses.append((obstacle, reason))
+
+
+def splice(driven: Leg, remaining_m: float, car: Pose, following: Leg) -> Leg | None:
+    """None where the car has a cusp still to come, or where the legs do not meet.
+
+    `remaining_m` is the controller's last report, so the car is no further than that from the end.
+    """
+    pieces = driven.path.pieces()
+    seam = following.path.start.relative_to(driven.path.end)
+    meet = math.hypot(*seam.point, seam.yaw) <= _SEAM
+    if not (meet and pieces and remaining_m < pieces[-1].length_m):
+        return None
+    ahead = pieces[-1].after(pieces[-1].length_m - remaining_m)
+    tails = (ahead.after(step * _STEP_M) for step in range(int(remaining_m / _STEP_M) + 1))
+    tail = min(tails, key=lambda rest: rest.start.distance_to(car))
+    return replace(
+        following,
+        path=DrivePath(tail.start, tail.arcs + following.path.arcs),
+        clearance_m=min(driven.clearance_m, following.clearance_m),
+    )

@@ -15,8 +15,7 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.state_machine import Machine
 from paddock_missions import photos
-from paddock_missions.task1.itinerary import Itinerary
-from paddock_missions.task1.splice import splice
+from paddock_missions.task1.itinerary import Itinerary, splice
 from paddock_missions.task1.states import PHASES, TRANSITIONS, Event, State
 from paddock_missions.timed_mission import SETTLE_S, TimedMission
 from paddock_ros import topics
@@ -74,11 +73,8 @@ class Task1(TimedMission):
         before = self.pose
         self._on_sighting(sighting, certain=True)
         if (moved_m := before.distance_to(self.pose)) > _OFF_VIEW_M:
-            self.log(
-                Level.WARN,
-                f"the card of obstacle {sighting.obstacle} puts the car {moved_m * 100:.0f} cm "
-                "from its odometry",
-            )
+            card = f"the card of obstacle {sighting.obstacle}"
+            self.log(Level.WARN, f"{card} puts the car {moved_m * 100:.0f} cm from its odometry")
             # The rest of the leg was planned for a car that is somewhere else.
             if self._machine.allows(Event.PUSHED):
                 self._settled_s = self.now_s + SETTLE_S

@@ -70,19 +70,17 @@ class _Sprint:
 class Task2(TimedMission):
     """`new_survey` makes each run's knowledge of the obstacles."""
 
-    def __init__(
-        self, settings: Settings, new_survey: Callable[[Settings], Survey] = Survey
-    ) -> None:
+    def __init__(self, settings: Settings) -> None:
         own, start = settings.task2, task2_start(settings)
         super().__init__("task2", settings, start, _OUTPUTS, own.time_limit_s, own.silent_after_s)
         self._settings, self._start_warning = own, start_warning(settings, "task2")
         self._vehicle, self._router = settings.vehicle, Task2Router(settings)
-        self._new_survey = partial(new_survey, settings)
+        self.new_survey: Callable[[], Survey] = partial(Survey, settings)
         self._poses, self._anchored = PoseHistory(), False
         self._driver, self._parking = Driver(self, settings, self._router), Parking(self._vehicle)
         self._laptop, self._photos = WayHomeClient(self, settings), ArrowPhotos(self)
         self._machine = Machine(TRANSITIONS, State.OFF)
-        self._sprint = _Sprint(survey=self._new_survey())
+        self._sprint = _Sprint(survey=self.new_survey())
         self._shown, self._shown_s = Task2State(Phase.WAITING), 0.0
         self.listen(topics.CARDS, self._on_card)
         self.listen(topics.RANGE_FRONT, self._on_echo)
@@ -160,7 +158,7 @@ class Task2(TimedMission):
             self.log(Level.WARN, self._start_warning)
         moved = self.pose.relative_to(self.start)
         settled_s = self.now_s + SETTLE_S * (math.hypot(*moved.point, moved.yaw) > 0.005)
-        self._sprint = _Sprint(survey=self._new_survey(), settled_s=settled_s)
+        self._sprint = _Sprint(survey=self.new_survey(), settled_s=settled_s)
         self.motion.path = DrivePath(self.start)
         self._driver.stood_s, self._driver.blocked = 0.0, False
         self._laptop.begin()
@@ -358,8 +356,7 @@ class Task2(TimedMission):
             return
         stems, first, second = (*forks, *retraces), self._sprint.sides[1], self._sprint.sides[2]
         if asking:
-            request = WayHomeRequest(stems, seen, first, second)
-            self._laptop.ask(request, self.motion.remaining_m, standing, retraces)
+            self._laptop.ask(WayHomeRequest(stems, seen, first, second), standing, retraces)
         else:
             route = self._router.round_and_home(stems, seen, first, second)
             self._take(route, Event.ROUTE_READY, seen, standing)

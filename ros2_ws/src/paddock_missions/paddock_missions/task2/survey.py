@@ -40,9 +40,8 @@ class Survey:
 
     def hear_echo(self, pose: Pose, distance_m: float) -> None:
         """Only while the face's normal lies in the cone is an echo the distance to it."""
-        if abs(wrap_angle(pose.yaw - math.pi / 2)) > math.radians(
-            self._vehicle.ultrasonic_cone_deg / 2
-        ):
+        half_cone_rad = math.radians(self._vehicle.ultrasonic_cone_deg / 2)
+        if abs(wrap_angle(pose.yaw - math.pi / 2)) > half_cone_rad:
             return
         y = pose.to_parent(self._vehicle.nose_m)[1] + distance_m
         if self.measured.near1_m is None or 1 not in self.arrows:
@@ -89,13 +88,8 @@ class Survey:
 
     def _read_arrow(self, obstacle: int, cards: deque[CardSeen], near_m: float, x: float) -> float:
         """Count the votes, and return where the arrow is; `x` is where it should be."""
-        arrows = [
-            card
-            for card in cards
-            if card.symbol != BULLSEYE
-            and _is_on(card, near_m)
-            and abs(_x(card, near_m) - x) < _SLACK_M
-        ]
+        on_face = (card for card in cards if card.symbol != BULLSEYE and _is_on(card, near_m))
+        arrows = [card for card in on_face if abs(_x(card, near_m) - x) < _SLACK_M]
         for symbol, side in task2.ARROW_SIDES.items():
             votes = [card.confidence for card in arrows if card.symbol == symbol]
             if len(votes) >= self._settings.votes + 2 * (len(arrows) - len(votes)):
@@ -106,14 +100,10 @@ class Survey:
     def _second_face(self) -> tuple[float | None, bool]:
         """Its distance, and whether that is good enough to measure lengths with."""
         cards = sorted(self._second_cards, key=lambda card: card.depth_m)[:_ECHOES]
-        echoes = list(self._second_echoes)
-        by_eye_m = (
-            median(card.point[1] for card in cards) if len(cards) >= _LEAST_AGREEING else None
-        )
-        if by_eye_m is not None:
-            echoes = [
-                y for y in echoes if abs(y - by_eye_m) < _DEPTH_SHARE * cards[-1].depth_m + _AGREE_M
-            ]
+        echoes, by_eye_m = list(self._second_echoes), None
+        if len(cards) >= _LEAST_AGREEING:
+            by_eye_m = median(card.point[1] for card in cards)
+            echoes = [y for y in echoes if abs(y - by_eye_m) < _depth_error_m(cards[-1])]
         middle_m = median(echoes) if echoes else 0.0
         agreeing = [y for y in echoes if abs(y - middle_m) < _AGREE_M / 2]
         if len(agreeing) > _LEAST_AGREEING:
@@ -137,27 +127,25 @@ def _is_gap(gap_m: float) -> bool:
     return GAPS_M[0] - _SLACK_M <= gap_m <= GAPS_M[1] + _SLACK_M
 
 
+def _depth_error_m(card: CardSeen) -> float:
+    return _DEPTH_SHARE * card.depth_m + _AGREE_M
+
+
 def _is_on(card: CardSeen, near_m: float) -> bool:
-    return abs(card.point[1] - near_m) < _DEPTH_SHARE * card.depth_m + _AGREE_M
+    return abs(card.point[1] - near_m) < _depth_error_m(card)
 
 
 def _x(card: CardSeen, near_m: float) -> float:
-    return card.eye.x + (near_m - card.eye.y) * math.tan(
-        math.pi / 2 - card.eye.yaw - card.bearing_rad
-    )
+    eye = card.eye
+    return eye.x + (near_m - eye.y) * math.tan(math.pi / 2 - eye.yaw - card.bearing_rad)
 
 
 def _agreed_x(cards: list[CardSeen], near_m: float) -> float | None:
     """The mean of the sightings near their median. Those taken in a turn count for less."""
-    places = [
-        (
-            _x(card, near_m),
-            (card.depth_m * math.hypot(_BEARING_RAD, card.turning_rps * _STAMP_S)) ** -2,
-        )
-        for card in cards
-    ]
+    places = [(_x(card, near_m), card) for card in cards]
     middle = median(x for x, _ in places) if places else 0.0
-    agreeing = [(x, weight) for x, weight in places if abs(x - middle) < _AGREE_M]
+    agreeing = [(x, card) for x, card in places if abs(x - middle) < _AGREE_M]
     if len(agreeing) < _LEAST_AGREEING:
         return None
-    return fmean([x for x, _ in agreeing], [weight for _, weight in agreeing])
+    errors_m = [c.depth_m * math.hypot(_BEARING_RAD, c.turning_rps * _STAMP_S) for _, c in agreeing]
+    return fmean([x for x, _ in agreeing], [error_m**-2 for error_m in errors_m])

@@ -6,9 +6,9 @@ from itertools import count
 from paddock_core.arena.task2 import WayHomeRequest
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
+from paddock_missions.timed_mission import TimedMission
 from paddock_ros import topics
 from paddock_ros.channels import Call
-from paddock_ros.component import Component
 from paddock_ros.split import LaptopNode
 
 _WORK = "plans the way home"
@@ -28,7 +28,7 @@ class PendingRequest:
 class WayHomeClient:
     """A laptop that has failed once is not asked again in that run."""
 
-    def __init__(self, mission: Component, settings: Settings) -> None:
+    def __init__(self, mission: TimedMission, settings: Settings) -> None:
         self.answer_s = settings.split.way_home_s
         self.pending: PendingRequest | None = None
         self._mission = mission
@@ -51,15 +51,9 @@ class WayHomeClient:
             self._go_alone(objection)
         return self._split and not self._alone
 
-    def ask(
-        self,
-        request: WayHomeRequest,
-        remaining_m: float,
-        standing: bool,
-        retraces: tuple[DrivePath, ...],
-    ) -> None:
+    def ask(self, request: WayHomeRequest, standing: bool, retraces: tuple[DrivePath, ...]) -> None:
         call = Call(f"{self._mission.name}/way_home/{next(self._numbers)}", request)
-        due_s = self._mission.now_s + self.answer_s
+        due_s, remaining_m = self._mission.now_s + self.answer_s, self._mission.motion.remaining_m
         self.pending = PendingRequest(
             call=call, due_s=due_s, remaining_m=remaining_m, standing=standing, retraces=retraces
         )

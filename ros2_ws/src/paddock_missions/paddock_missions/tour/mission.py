@@ -84,9 +84,7 @@ class Tour(Component):
             self._act(scene, self._target or self._begin(scene))
         known = pose if isinstance(pose, Pose) else None
         self.emit(topics.FLOOR_WISH, self._claim.wish(known, self._state in STANDING, not held))
-        self.emit(
-            topics.ROUTE_STATE, RouteState(RoutePhase.FAILED, fault) if fault else self._report()
-        )
+        self.emit(topics.ROUTE_STATE, self._report(fault))
 
     def _scene(self, pose: Pose | str) -> Scene | str:
         if self._site is None:
@@ -103,11 +101,10 @@ class Tour(Component):
 
     def _begin(self, scene: Scene) -> Destination:
         # No two robots start in one place, so no two draw the same numbers.
-        self._rng, order = Random(repr(scene.pose)), scene.site.order
+        self._rng = Random(repr(scene.pose))
         self.emit(topics.FLOOR_LAYOUT, scene.site.layout)
-        self._turn = min(
-            range(len(order)), key=lambda n: math.dist(order[n].point, scene.pose.point)
-        )
+        distances_m = [math.dist(stop.point, scene.pose.point) for stop in scene.site.order]
+        self._turn = distances_m.index(min(distances_m))
         return self._next(scene, turns=0)
 
     def _next(self, scene: Scene, turns: int) -> Destination:
@@ -191,15 +188,13 @@ class Tour(Component):
         elif stuck and yields and not queuing:
             self._back_off(scene, target)
         else:
-            onward, hard = self._onward(scene), stuck and not taken
+            onward = self._onward(scene)
             trip.searched_hard |= stuck
             if taken:
-                self._drive(scene.path_to_queue(target.point, onward), target)
-            else:
-                path = scene.path_to(target.point, onward, hard)
-                if path is None:
-                    trip.note_blocked(scene.free_m(target.point))
-                self._drive(path, target)
+                path = scene.path_to_queue(target.point, onward)
+            elif (path := scene.path_to(target.point, onward, hard=stuck)) is None:
+                trip.note_blocked(scene.free_m(target.point))
+            self._drive(path, target)
 
     def _arrive(self, target: Destination) -> None:
         if self._trip.to_charger:
@@ -338,7 +333,9 @@ class Tour(Component):
         except InputError as error:
             self._site, self._no_map = None, f"the map cannot be used: {error}"
 
-    def _report(self) -> RouteState:
+    def _report(self, fault: str) -> RouteState:
+        if fault:
+            return RouteState(RoutePhase.FAILED, fault)
         if self._held or self._target is None:
             return RouteState(RoutePhase.HELD, self._held)
         detail = f"{TEXTS[self._state]} {self._target.name}"

@@ -12,6 +12,8 @@ from paddock_core.site.floor_map import FloorMap, parse_floor_map
 from paddock_core.site.site_map_file import read_map_file
 from paddock_floor.resources import canonical, charger_resource, fold, stop_resource
 from paddock_planning.area.planner import AreaPlanner
+from paddock_ros.channels import Topic
+from paddock_ros.topics import ROUTE_MAP
 
 ALL_STOPS = "*"
 
@@ -58,20 +60,22 @@ class TourSite:
         return min(math.dist(place.point, point) for place in self.places.values())
 
 
-def carried_map(settings: Settings) -> str | None:
-    """The text of `fleet.map`, checked for the tour, or None if the fleet is to send a map."""
-    name = settings.fleet.map
-    if not name and settings.fleet.broker:
-        return None
+def carried_map(settings: Settings) -> dict[Topic[str], str]:
+    """Checks `fleet.map` for the tour. A robot with no fleet publishes it itself."""
+    name, in_fleet = settings.fleet.map, settings.fleet.broker
+    if not name and in_fleet:
+        return {}
     if not name:
         raise InputError("a tour needs a map: set fleet.map, or fleet.broker to be sent one")
     file = setting_path("fleet.map", name)
     try:
         data = read_map_file(file)
         TourSite(parse_floor_map(data), settings)
-        return data.decode("utf-8-sig")
+        text = data.decode("utf-8-sig")
     except (InputError, UnicodeDecodeError) as error:
         raise InputError(f"{name}: {error}") from error
+    # With a broker, the fleet bridge is the one that says which map is in force.
+    return {} if in_fleet else {ROUTE_MAP: text}
 
 
 def _order(stops: list[Destination], names: str) -> list[Destination]:

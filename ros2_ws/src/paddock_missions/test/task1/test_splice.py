@@ -6,7 +6,7 @@ from paddock_core.arena.layout import Face
 from paddock_core.arena.plan import Leg, View
 from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
-from paddock_missions.task1.splice import splice
+from paddock_missions.task1.itinerary import splice
 
 
 def leg(start, *arcs):

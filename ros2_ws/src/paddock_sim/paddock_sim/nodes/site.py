@@ -1,13 +1,12 @@
 """A vehicle on a simulated site as a ROS node: its board behind a pty, receiver and scanner."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from paddock_core.settings import Settings
 from paddock_ros.channels import Topic
 from paddock_ros.node.host import now_s, publisher
 from paddock_ros.node.main import Process, run
-from paddock_sim.pty_link import PtyLink
+from paddock_sim.nodes.world import open_uart
 from paddock_sim.route.site import CourseSite
 from paddock_sim.vehicle.emulator import run_in_real_time
 
@@ -26,7 +25,7 @@ def simulated_site(settings: Settings) -> "CourseSite | FloorSite":
 
 def start(process: Process) -> None:
     site = simulated_site(process.settings)
-    link = process.cleanup.enter_context(PtyLink(Path(process.settings.serial.port)))
+    link = open_uart(process)
     outputs: tuple[Topic[Any], ...] = site.outputs
     say = {topic.name: publisher(process.node, topic) for topic in outputs}
 

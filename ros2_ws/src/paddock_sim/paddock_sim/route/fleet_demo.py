@@ -27,6 +27,7 @@ from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import Prefix
 from paddock_fleet_protocol.vda5050.wire import DOWN
 from paddock_missions.route.mission import Route
+from paddock_missions.spec import Node
 from paddock_ros.bus import Bus
 from paddock_sim.route.kinematic_cart import PERIOD_S, KinematicCart
 from paddock_sim.route.vda5050_vehicle import ForeignVehicle
@@ -52,13 +53,12 @@ class SimulatedCart:
         who = replace(settings.fleet, facility=cart.facility, cart=cart.cart, dialect=cart.dialect)
         site = parse_site_map(map_file)
         start = start_pose(site, cart.course, cart.station_m)
-        self.body = KinematicCart(
-            settings.vehicle, site.frame, start, settings.site.heading == "compass"
-        )
+        self.body = body = KinematicCart(settings, site.frame, start)
         boot_id = secrets.token_hex(8)
         self.bridge = FleetBridge(replace(settings, fleet=who), boot_id, check_map(map_file))
-        self.route = Route(settings)
-        self.bus = Bus([self.body, self.bridge, self.route])
+        self.route = route = Route(settings)
+        self.parts = {Node.CONTROLLER: body, Node.FLEET_BRIDGE: self.bridge, Node.MISSION: route}
+        self.bus = Bus(self.parts.values())
 
 
 async def run_carts(
@@ -95,15 +95,8 @@ async def _run_foreign(broker: Broker, cart: DemoCart, map_file: bytes, settings
     def greet() -> None:
         link.publish(vehicle.connection("ONLINE", now_ms()))
 
-    link = Link(
-        broker,
-        name,
-        [f"{topic}/{each}" for each in DOWN],
-        hear,
-        name,
-        cart.credentials.password,
-        greet,
-    )
+    downlink = [f"{topic}/{each}" for each in DOWN]
+    link = Link(broker, name, downlink, hear, name, cart.credentials.password, greet)
     link.will = lambda: vehicle.connection("CONNECTIONBROKEN", now_ms())
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(link.run())

@@ -5,7 +5,7 @@ import math
 from paddock_core.geometry import Pose, clamp
 from paddock_core.motion import MotionProgress, MotionResult, MotionStatus, PathFeedback, PathGoal
 from paddock_core.path import DrivePath
-from paddock_core.settings.vehicle import Vehicle
+from paddock_core.settings import Settings
 from paddock_core.signals import Battery, Health, Odometry, Stop, Velocity
 from paddock_core.site.geodesy import LocalFrame
 from paddock_core.site.gnss import mirrored
@@ -27,13 +27,11 @@ _OUTPUTS = (
 class KinematicCart(Component):
     """Runs exactly along each forward path, within the vehicle's speeds and accelerations."""
 
-    def __init__(
-        self, vehicle: Vehicle, frame: LocalFrame, start: Pose, compass: bool = False
-    ) -> None:
+    def __init__(self, settings: Settings, frame: LocalFrame, start: Pose) -> None:
         super().__init__("kinematic_cart", PERIOD_S, _OUTPUTS)
         self.pose, self.speed_mps = start, 0.0
-        self._vehicle, self._frame, self._compass = vehicle, frame, compass
-        self._latch = StopLatch()
+        self._vehicle, self._frame, self._latch = settings.vehicle, frame, StopLatch()
+        self._compass = settings.site.heading == "compass"
         self._path, self._goal = DrivePath(start), ""
         self._limit_mps = self._driven_m = 0.0
         self.listen(topics.ESTOP, self._on_stop)
@@ -47,9 +45,8 @@ class KinematicCart(Component):
         vehicle, now_s, before = self._vehicle, self.now_s, self.pose
         wanted_mps = self._wanted_mps() if self._goal else 0.0
         slowest_mps = self.speed_mps - vehicle.brake_mps2 * PERIOD_S
-        self.speed_mps = clamp(
-            wanted_mps, slowest_mps, self.speed_mps + vehicle.accel_mps2 * PERIOD_S
-        )
+        fastest_mps = self.speed_mps + vehicle.accel_mps2 * PERIOD_S
+        self.speed_mps = clamp(wanted_mps, slowest_mps, fastest_mps)
         if self.speed_mps:
             self._path = self._path.after(self.speed_mps * PERIOD_S)
             self.pose = self._path.start

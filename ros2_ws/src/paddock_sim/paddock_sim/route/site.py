@@ -19,7 +19,7 @@ class CourseSite:
         site_map = load_site(settings.site)
         pose = start_pose(site_map, settings.site.course, settings.site.station_m)
         self.world = FaultyWorld(settings, [], pose)
-        self._receiver, self._scanner = Receiver(settings, site_map.frame), Scanner(settings, [])
+        self._receiver, self._scanner = Receiver(settings, site_map.frame), Scanner(settings)
 
     def look(self, stamp_s: float) -> list[Message]:
         """Call it after each step of the world."""

@@ -11,9 +11,8 @@ from paddock_core.geometry import Point
 from paddock_sim.seeds import Purpose, random_stream
 
 _START_BOX_CELLS = 4
-_SAME_WAY = 0.85
-_STEPS = {Face.N: (0, 1), Face.E: (1, 0), Face.S: (0, -1), Face.W: (-1, 0)}
-_Spot = tuple[int, int, Face]
+STEPS = {Face.N: (0, 1), Face.E: (1, 0), Face.S: (0, -1), Face.W: (-1, 0)}
+Spot = tuple[int, int, Face]
 
 
 class Kind(StrEnum):
@@ -35,9 +34,9 @@ def generate_arena(seed: int, car: Sequence[Point] = ()) -> Arena:
     """A block that would stand among the corners of the `car` is left out."""
     rng, kind = random_stream(seed, Purpose.ARENA), kind_of(seed)
     count = 8 if kind is Kind.CROWDED else int(rng.integers(5, 9))
-    spots: list[_Spot] = []
+    spots: list[Spot] = []
     for spot, apart in _proposals(kind, spots, rng):
-        if _is_free(spot, spots, apart):
+        if is_free(spot, spots, apart):
             spots.append(spot)
         if len(spots) == count:
             break
@@ -45,50 +44,19 @@ def generate_arena(seed: int, car: Sequence[Point] = ()) -> Arena:
     return Arena(tuple(o for o in obstacles if not box(*o.bounds).intersection(Polygon(car)).area))
 
 
-def generate_rows(seed: int) -> Arena:
-    """Rows of two to five blocks, whose cards mostly look the same way, and some lone blocks.
-
-    One row in four has gaps of a cell, and one in four runs aslant.
-    """
-    rng = random_stream(seed, Purpose.ARENA)
-    count = int(rng.integers(4, 9))
-    spots: list[_Spot] = []
-    while len(spots) < count:
-        length = min(
-            int(rng.choice([1, 2, 2, 3, 3, 4, 5] if spots else [2, 3, 4, 5])), count - len(spots)
-        )
-        x, y = rng.integers(0, CELLS, 2).tolist()
-        face = list(Face)[rng.integers(4)]
-        (out_x, out_y), (along, out) = (
-            _STEPS[face],
-            [(1, 0), (1, 0), (2, 0), (1, 1)][rng.integers(4)],
-        )
-        row = [
-            (
-                x + n * (along * out_y + out * out_x),
-                y + n * (along * out_x + out * out_y),
-                face if rng.random() < _SAME_WAY else list(Face)[rng.integers(4)],
-            )
-            for n in range(length)
-        ]
-        if all(_is_free(spot, spots, 3) and _room((*spot[:2], face)) >= 5 for spot in row):
-            spots += row
-    return Arena(tuple(Obstacle(number, *spot) for number, spot in enumerate(spots, 1)))
-
-
-def _is_free(spot: _Spot, placed: list[_Spot], apart: int) -> bool:
+def is_free(spot: Spot, placed: list[Spot], apart: int) -> bool:
     x, y, _ = spot
     allowed = min(x, y) >= 0 and _START_BOX_CELLS <= max(x, y) < CELLS
     return allowed and all(max(abs(x - ox), abs(y - oy)) >= apart for ox, oy, _ in placed)
 
 
-def _proposals(kind: Kind, placed: list[_Spot], rng: Generator) -> Iterator[tuple[_Spot, int]]:
+def _proposals(kind: Kind, placed: list[Spot], rng: Generator) -> Iterator[tuple[Spot, int]]:
     """Endless spots, each with the distance in cells that it must keep from those placed."""
     west, south = rng.integers(2, 8, 2).tolist()
     while True:
         x, y = rng.integers(0, CELLS, 2).tolist()
         spot = x, y, list(Face)[rng.integers(4)]
-        room = _room(spot)
+        room = room_before(spot)
         if kind is Kind.CROWDED:
             if west <= x < west + 11 and south <= y < south + 11:
                 yield spot, 1
@@ -98,7 +66,7 @@ def _proposals(kind: Kind, placed: list[_Spot], rng: Generator) -> Iterator[tupl
         elif kind is Kind.HIDDEN and len(placed) == 1:
             # The first spot has room before it, but that may lie in the start box.
             first_x, first_y, face = placed[0]
-            (dx, dy), gap = _STEPS[face], int(rng.integers(1, 3))
+            (dx, dy), gap = STEPS[face], int(rng.integers(1, 3))
             yield (first_x + dx * gap, first_y + dy * gap, spot[2]), 1
             yield spot, 3
         elif kind is Kind.HIDDEN and len(placed) == 2:
@@ -108,7 +76,7 @@ def _proposals(kind: Kind, placed: list[_Spot], rng: Generator) -> Iterator[tupl
             yield spot, 3
 
 
-def _room(spot: _Spot) -> int:
+def room_before(spot: Spot) -> int:
     """Cells between a face and the boundary that it looks at."""
     x, y, face = spot
     return {Face.N: CELLS - 1 - y, Face.E: CELLS - 1 - x, Face.S: y, Face.W: x}[face]

@@ -46,7 +46,7 @@ def _reached(arena: Arena, start: Pose, settings: Settings) -> NDArray[np.bool_]
     vehicle = settings.vehicle
     before_nose = vehicle.nose_m + _STOP_M / 2, _STOP_M / 2, _STOP_WIDTH_M / 2
     free = np.array([_free(arena, yaw, settings) for yaw in _YAWS])
-    unstopped = np.array([_clear(arena, yaw, *before_nose, 0.0) for yaw in _YAWS])
+    unstopped = np.array([_clear(arena, yaw, before_nose, 0.0) for yaw in _YAWS])
     radius_m = _RADIUS_SHARE * vehicle.min_radius_m
     arcs = list(product(np.array([-1, 1]) * radius_m * _YAWS[1], np.array([-1, 0, 1]) / radius_m))
     ends = np.array([[astuple(Pose(yaw=yaw).advance(*arc)) for arc in arcs] for yaw in _YAWS])
@@ -77,19 +77,15 @@ def _free(arena: Arena, yaw: float, settings: Settings) -> NDArray[np.bool_]:
     low_m, high_m = -_OVERHANG_M - _AXIS_M, SIDE_M + _OVERHANG_M - _AXIS_M
     inside_x, inside_y = ((low_m <= min(v)) & (max(v) <= high_m) for v in (xs, ys))
     body = vehicle.length_m / 2 - vehicle.tail_m, vehicle.length_m / 2, vehicle.width_m / 2
-    clear = _clear(arena, yaw, *body, _CLEARANCE_M)
+    clear = _clear(arena, yaw, body, _CLEARANCE_M)
     return np.asarray(clear & inside_x[:, None] & inside_y, np.bool_)
 
 
 def _clear(
-    arena: Arena,
-    yaw: float,
-    middle_m: float,
-    half_length_m: float,
-    half_width_m: float,
-    gap_m: float,
+    arena: Arena, yaw: float, rectangle: tuple[float, float, float], gap_m: float
 ) -> NDArray[np.bool_]:
     """Of a rectangle on the car. It is clear of a block if a side of either separates them."""
+    middle_m, half_length_m, half_width_m = rectangle
     cos, sin = math.cos(yaw), math.sin(yaw)
     x, y = _AXIS_M[:, None] + middle_m * cos, _AXIS_M + middle_m * sin
     wide_m = half_length_m * abs(cos) + half_width_m * abs(sin)
@@ -116,10 +112,8 @@ def _is_seen(obstacle: Obstacle, arena: Arena, cameras: _Floats, settings: Setti
     good = np.cos(outwards - card.yaw) >= math.cos(_OFF_NORMAL_RAD)
     good &= -np.cos(outwards - yaw) >= math.cos(_OFF_AXIS_RAD)
 
-    (width_px, height_px), spread = (
-        lens.upright_size,
-        math.tan(math.radians(lens.upright_across_deg / 2)),
-    )
+    width_px, height_px = lens.upright_size
+    spread = math.tan(math.radians(lens.upright_across_deg / 2))
     level_m = OBSTACLE_HEIGHT_M - CARD_SIDE_M / 2 - settings.vehicle.camera_height_m
     edges = [card.to_parent(0.0, side * _HALF_CARD_M) for side in (-1, 1)]
     for edge_x, edge_y in edges:

@@ -4,7 +4,6 @@ import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 
 from paddock_core.arena import task2
 from paddock_core.arena.cards import BULLSEYE
@@ -13,9 +12,8 @@ from paddock_core.arena.layout_file import lower_keys, parse_document
 from paddock_core.arena.layout_rules import parse_number
 from paddock_core.arena.task2 import ARROW_SYMBOLS, DEPTH_M, WALL_M, Bounds
 from paddock_core.blocks import Block, Card
-from paddock_core.errors import InputError, naming
+from paddock_core.errors import InputError
 from paddock_core.signals import Side
-from paddock_core.text_file import read_text
 from paddock_sim.seeds import Purpose, random_stream
 
 FORMAT_VERSION = 1
@@ -49,11 +47,8 @@ class Task2Course:
     def walls(self) -> list[Bounds]:
         x, south = self.obstacle2_m / 2 + self.wall_clearance_m, -task2.CARPARK_DEPTH_M
         north = self.obstacles[1][3] + _WALLS_BEYOND_M
-        return [
-            (-x - WALL_M, south, -x, north),
-            (x, south, x + WALL_M, north),
-            *task2.CARPARK_WALLS,
-        ]
+        sides = (-x - WALL_M, south, -x, north), (x, south, x + WALL_M, north)
+        return [*sides, *task2.CARPARK_WALLS]
 
     def blocks(self, covered_arrow: int = 0) -> list[Block]:
         first, second = (
@@ -80,11 +75,6 @@ class Task2Course:
         )
 
 
-def load_course(path: Path, note: Callable[[str], None] = lambda _: None) -> Task2Course:
-    with naming(path):
-        return parse_course(read_text(path), lambda text: note(f"{path}: {text}"))
-
-
 def parse_course(text: str, note: Callable[[str], None] = lambda _: None) -> Task2Course:
     """`note` is told of the keys that are not used."""
     document = parse_document(text)
@@ -109,9 +99,8 @@ def parse_course(text: str, note: Callable[[str], None] = lambda _: None) -> Tas
 def _arrows(given: object) -> tuple[Side, Side]:
     words = given.replace(",", " ").split() if isinstance(given, str) else given
     sides = {word: side for side in Side for word in (side.value, side.value[0])}
-    match (
-        [sides.get(str(word).strip().lower()) for word in words] if isinstance(words, list) else []
-    ):
+    listed = words if isinstance(words, list) else []
+    match [sides.get(str(word).strip().lower()) for word in listed]:
         case [Side() as first, Side() as second]:
             return first, second
     raise InputError(f'arrows is {reprlib.repr(given)}; expected two, such as ["left", "right"]')
@@ -122,11 +111,10 @@ def standard_courses() -> list[Task2Course]:
     gaps_m = (0.6, 1.05, 1.5)
     cases = list(product(gaps_m, gaps_m, product(Side, Side)))
     last = len(cases) - 1
+    lengths_m = [round(0.3 + 0.5 * (n * 13 % len(cases)) / last, 3) for n in range(len(cases))]
     return [
-        Task2Course(
-            gap1_m, gap2_m, round(0.3 + 0.5 * (number * 13 % len(cases)) / last, 3), 0.5, arrows
-        )
-        for number, (gap1_m, gap2_m, arrows) in enumerate(cases)
+        Task2Course(gap1_m, gap2_m, length_m, 0.5, arrows)
+        for (gap1_m, gap2_m, arrows), length_m in zip(cases, lengths_m, strict=True)
     ]
 
 

@@ -1,9 +1,11 @@
 """One HTML page with the true path of each run of a Task 2 sweep."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
+from paddock_core.geometry import Point
 from paddock_missions.score import Trial
+from paddock_sim.sweep import tally
 from paddock_sim.task2.stage import Task2Stage
 from paddock_sim.vehicle.geometric import describe_detector
 
@@ -26,13 +28,12 @@ def page(runs: Sequence[Trial[Task2Stage]]) -> str:
     parts = []
     for params in dict.fromkeys(run.params for run in runs):
         own = sorted((run for run in runs if run.params == params), key=lambda r: r.verdict.clean)
-        clean = sum(run.verdict.clean for run in own)
-        arrows = [(run.verdict.cards_read, run.verdict.cards) for run in own]
-        read = "{} of {} arrows read by ".format(*map(sum, zip(*arrows, strict=True)))
+        total = tally(own)
+        read = "{cards_read} of {cards} arrows read by ".format_map(total)
         read += describe_detector(own[0].stage.settings)
         cut = f"; the first {MAX_SHOWN} are shown" if len(own) > MAX_SHOWN else ""
         figures = "\n".join(_figure(run) for run in own[:MAX_SHOWN])
-        heading = f"{escape(params)}: {clean} of {len(own)} clean, {read}{cut}"
+        heading = f"{escape(params)}: {total['clean']} of {len(own)} clean, {read}{cut}"
         parts.append(f"<h2>{heading}</h2>\n<section>{figures}</section>")
     head = f'<meta charset="utf-8"><title>Task 2 sweep</title><style>{_STYLE}</style>'
     body = "\n".join(["<h1>Task 2 sweep</h1>", *parts])
@@ -45,18 +46,10 @@ def _figure(trial: Trial[Task2Stage]) -> str:
         f'<rect x="{w:.3f}" y="{-n:.3f}" width="{e - w:.3f}" height="{n - s:.3f}"/>'
         for w, s, e, n in (block.bounds for block in stage.blocks)
     )
-    path, body = (
-        " ".join(f"{x:.3f},{-y:.3f}" for x, y in points)
-        for points in (
-            [pose.point for pose in trial.track],
-            stage.settings.vehicle.corners(trial.track[-1]),
-        )
-    )
-    result = (
-        f"{verdict.time_s:.1f} s"
-        if verdict.clean
-        else "; ".join([verdict.reason, *verdict.blemishes])
-    )
+    path = _points(pose.point for pose in trial.track)
+    body = _points(stage.settings.vehicle.corners(trial.track[-1]))
+    faults = "; ".join([verdict.reason, *verdict.blemishes])
+    result = f"{verdict.time_s:.1f} s" if verdict.clean else faults
     return (
         f'<figure class="{"clean" if verdict.clean else "bad"}">'
         f'<svg viewBox="{_VIEW_M}" role="img" aria-label="the path">{blocks}'
@@ -64,3 +57,7 @@ def _figure(trial: Trial[Task2Stage]) -> str:
         f"<figcaption><b>{escape(result)}</b><br>{escape(stage.name)}, "
         f"seed {stage.settings.sim.seed}</figcaption></figure>"
     )
+
+
+def _points(points: Iterable[Point]) -> str:
+    return " ".join(f"{x:.3f},{-y:.3f}" for x, y in points)

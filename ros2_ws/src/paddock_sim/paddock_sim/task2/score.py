@@ -10,9 +10,9 @@ from paddock_core.mission import Outcome
 from paddock_missions.score import Evidence, Score
 from paddock_ros import topics
 from paddock_sim.competition import breaches
+from paddock_sim.judging import describe_touches
 from paddock_sim.task2.course import CARPARK_WALLS, OBSTACLES
 from paddock_sim.task2.stage import Task2Stage
-from paddock_sim.touches import describe
 
 TIME_LIMIT_S = 180.0
 PENALTY_S = 10.0
@@ -47,7 +47,7 @@ def score(stage: Task2Stage, run: Evidence) -> Score:
         barred.append("it did not end with the whole car in the carpark")
     if run.outcome is Outcome.ESTOP:
         barred.append("it did not stop by itself")
-    barred += describe(touch for touch in touches if touch.solid in CARPARK_WALLS)
+    barred += describe_touches(touch for touch in touches if touch.solid in CARPARK_WALLS)
     penalty_s = PENALTY_S * sum(touch.solid in OBSTACLES for touch in touches)
 
     states = run.heard.get(topics.TASK2_STATE)

@@ -5,11 +5,13 @@ from typing import Self
 
 from paddock_core.arena.start import start_warning, task2_start
 from paddock_core.arena.task2 import ARROW_SYMBOLS
+from paddock_core.errors import naming
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
+from paddock_core.text_file import read_text
 from paddock_missions.stage import Heard, Note, Stage
 from paddock_ros import topics
-from paddock_sim.task2.course import Task2Course, generate_course, load_course, standard_courses
+from paddock_sim.task2.course import Task2Course, generate_course, parse_course, standard_courses
 
 
 class Task2Stage(Stage):
@@ -26,7 +28,9 @@ class Task2Stage(Stage):
 
     @classmethod
     def load(cls, file: Path, settings: Settings, note: Note) -> Self:
-        return cls(settings, load_course(file, note))
+        with naming(file):
+            course = parse_course(read_text(file), lambda text: note(f"{file}: {text}"))
+        return cls(settings, course)
 
     @classmethod
     def standard(cls, settings: Settings) -> list[Self]:

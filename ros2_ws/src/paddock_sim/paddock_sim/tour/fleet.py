@@ -1,7 +1,7 @@
 """Several robots on one floor, each with its production components, and a radio between them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from paddock_control.controller import Controller
@@ -12,6 +12,7 @@ from paddock_core.signals import Battery, StampedPose, Velocity
 from paddock_core.site.floor_map import FloorMap
 from paddock_floor.component import RECEIVED, SEND, FloorComponent
 from paddock_floor.config import FloorConfig
+from paddock_missions.spec import Node
 from paddock_missions.tour.mission import Tour
 from paddock_missions.tour.site import TourSite
 from paddock_ros import topics
@@ -32,9 +33,10 @@ _STEPS_A_SCAN, _STEPS_AT_REST, _STEPS_A_SECOND = 2, 4, round(1 / STEP_S)
 @dataclass(slots=True)
 class Robot:
     serial: str
+    parts: dict[Node, Component]
     bus: Bus
     battery: SimulatedBattery
-    map_to_odom: Pose
+    map_to_odom: Pose = field(default_factory=Pose)
     scan: Scan | None = None  # on its way
     driven: bool = False  # its controller has a path
 
@@ -76,11 +78,11 @@ class FloorFleet:
 
     def _robot(self, number: int, config: FloorConfig) -> Robot:
         settings, serial = self.settings, str(FIRST_SERIAL + number)
-        parts: list[Component] = [Tour(settings, self.site), Controller(settings)]
+        parts = {Node.MISSION: Tour(settings, self.site), Node.CONTROLLER: Controller(settings)}
         if config.key:
             epoch_ms = _EPOCH_MS + int(self._rng.integers(-_CLOCK_ERROR_MS, _CLOCK_ERROR_MS))
-            parts.append(FloorComponent(replace(config, serial=serial), 1, epoch_ms))
-        robot = Robot(serial, Bus(parts), SimulatedBattery(settings, self.floor), Pose())
+            parts[Node.FLEET_BRIDGE] = FloorComponent(replace(config, serial=serial), 1, epoch_ms)
+        robot = Robot(serial, parts, Bus(parts.values()), SimulatedBattery(settings, self.floor))
 
         def obey(velocity: Velocity) -> None:
             self.world.command(number, velocity if robot.battery.charge_pct else Velocity())

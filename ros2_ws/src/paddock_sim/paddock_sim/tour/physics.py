@@ -30,9 +30,8 @@ def drive(model: BodyModel, bodies: Floats, orders: Floats, ticks: int) -> None:
             speed_mps, curvature = line[0, 0], line[0, 1]
             for slot in range(len(line) - 1):
                 line[slot, 0], line[slot, 1] = line[slot + 1, 0], line[slot + 1, 1]
-            aim = min(
-                max(math.atan(model.wheelbase_m * curvature), -model.lock_rad), model.lock_rad
-            )
+            wanted = math.atan(model.wheelbase_m * curvature)
+            aim = min(max(wanted, -model.lock_rad), model.lock_rad)
             most = model.steer_rps * TICK_S
             body[STEERING] += min(max((aim - body[STEERING]) * model.servo_share, -most), most)
             change = (speed_mps - body[SPEED]) * (model.motor_share if speed_mps else 1.0)
@@ -42,10 +41,8 @@ def drive(model: BodyModel, bodies: Floats, orders: Floats, ticks: int) -> None:
                 step_m = body[SPEED] * TICK_S
                 bend = body[YAW_GAIN] * math.tan(body[STEERING]) / model.wheelbase_m
                 body[0], body[1], body[2] = advance(place_at(bodies, robot), step_m, bend)
-                odom, felt_m = (
-                    (body[ODOM], body[ODOM + 1], body[ODOM + 2]),
-                    step_m * body[WHEEL_SIZE],
-                )
+                odom = body[ODOM], body[ODOM + 1], body[ODOM + 2]
+                felt_m = step_m * body[WHEEL_SIZE]
                 body[ODOM], body[ODOM + 1], yaw = advance(odom, felt_m, bend / body[WHEEL_SIZE])
                 body[ODOM + 2] = yaw + body[GYRO_RPS] * TICK_S
 
@@ -82,12 +79,8 @@ def cast(
     for edge in range(len(edges)):
         if edge // 4 == robot:
             continue
-        ax, ay, bx, by = (
-            edges[edge, 0] - x,
-            edges[edge, 1] - y,
-            edges[edge, 2] - x,
-            edges[edge, 3] - y,
-        )
+        ax, ay = edges[edge, 0] - x, edges[edge, 1] - y
+        bx, by = edges[edge, 2] - x, edges[edge, 3] - y
         if ax * by < ay * bx:
             ax, ay, bx, by = bx, by, ax, ay
         ax, ay = cos * ax + sin * ay, cos * ay - sin * ax

@@ -46,16 +46,13 @@ def run_recorded(
         steps += 1
         on_step()
 
-    def close(recorder: Recorder) -> None:
-        recorder.close(world.time_s, reason)
-
     with ExitStack() as cleanup:
         for robot in fleet.robots:
             if recorders:
                 runs_dir = recorders[0].folder / OTHERS / robot.serial
                 settings = changed(settings, {"recorder.runs_dir": str(runs_dir)})
             recorders.append(recorder := record_bus(robot.bus, settings))
-            cleanup.callback(close, recorder)
+            cleanup.callback(lambda own: own.close(world.time_s, reason), recorder)
             # These robots have no serial bridge, which publishes the frames of a real one.
             robot.bus.publish(topics.TF_STATIC, mounts(settings))
             robot.bus.publish(topics.DESCRIPTION, urdf(settings))

@@ -29,10 +29,8 @@ class FloorSite:
             floor = parse_floor_map(read_floor(settings))
             site = TourSite(floor, changed(settings, {"tour.stops": ""}))
         self.world = FaultyWorld(settings, [], start_poses(site, settings, 1)[0])
-        self._sensors, self.battery = (
-            FloorSensors(settings, floor, 1),
-            SimulatedBattery(settings, floor),
-        )
+        self._sensors = FloorSensors(settings, floor, 1)
+        self.battery = SimulatedBattery(settings, floor)
         self._steps_a_scan = round(PERIOD_S / STEP_S)
         self._steps_a_fix = round(1 / settings.site.fix_rate_hz / STEP_S)
         self._lost_at_s, self._timer = settings.faults.lose_fix_at_s, FaultTimer()
@@ -43,9 +41,8 @@ class FloorSite:
 
     def look(self, stamp_s: float) -> list[Message]:
         """Call it after each step of the world."""
-        world, sensors, said = self.world, self._sensors, []
+        world, sensors, pose, said = self.world, self._sensors, self.world.pose, []
         if self._steps % self._steps_a_scan == 0:
-            pose = world.pose
             sensors.place(np.array([(pose.x, pose.y, pose.yaw)]))
             if self._sweep:
                 said.append(Message(topics.SCAN, self._sweep))
@@ -54,8 +51,6 @@ class FloorSite:
             world.set_battery(self.battery.pass_time(PERIOD_S, pose, world.speed_mps))
             self._timer.watch(pose, stamp_s)
         if self._steps % self._steps_a_fix == 0 and not self._timer.has_come(self._lost_at_s):
-            said.append(
-                Message(topics.MAP_POSE, StampedPose(stamp_s, sensors.map_pose(world.pose)))
-            )
+            said.append(Message(topics.MAP_POSE, StampedPose(stamp_s, sensors.map_pose(pose))))
         self._steps += 1
         return said

@@ -31,11 +31,9 @@ class SimulatedCamera:
         lens, sim = lens_of(settings), settings.sim
         self._settings = settings
         self._grey = np.full((settings.camera.height, settings.camera.width, 3), _GREY, np.uint8)
-        self._renderer = (
-            None
-            if sim.geometric or not rendered
-            else Renderer(blocks, lens, settings.vehicle.camera_height_m, sim.seed)
-        )
+        self._renderer: Renderer | None = None
+        if rendered and not sim.geometric:
+            self._renderer = Renderer(blocks, lens, settings.vehicle.camera_height_m, sim.seed)
         self._timer = FaultTimer()
         self._slot = -1
 

@@ -42,11 +42,10 @@ def tablet_is_away(settings: Settings, since_start_s: float) -> bool:
 class FaultyWorld(World):
     def __init__(self, settings: Settings, blocks: Sequence[Block], start: Pose = START) -> None:
         super().__init__(settings.vehicle, settings.world, blocks, start, settings.sim.seed)
-        self._faults = settings.faults
+        self._faults = faults = settings.faults
         self._rng = random_stream(settings.sim.seed, Purpose.UART)
         self._timer = FaultTimer()
         self._rebooted = self._pushed = False
-        faults = settings.faults
         self._timed = max(faults.reboot_at_s, faults.cut_uart_at_s, faults.push_at_s) >= 0
 
     def write(self, data: bytes, at_s: float | None = None) -> None:

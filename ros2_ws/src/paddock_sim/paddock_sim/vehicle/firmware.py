@@ -85,11 +85,3 @@ class Firmware:
         """As many waiting bytes as the UART carries in one tick."""
         sent: bytes = self._sent_view[: lib.pd_transmit(self._core, self._sent, BYTES_PER_TICK)]
         return sent
-
-    @property
-    def bad_frames(self) -> int:
-        return lib.pd_bad_frames(self._core)
-
-    @property
-    def dropped_lines(self) -> int:
-        return lib.pd_dropped_lines(self._core)

@@ -6,13 +6,12 @@ start of its sweep, and so arrives a sweep late.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from paddock_core.blocks import Block
+from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
@@ -20,7 +19,7 @@ from paddock_sim.seeds import Purpose, random_stream
 
 PERIOD_S, REACH_M, RAYS = 0.1, 25.0, 360
 FIRST_RAY, STEP_RAD, NEAREST_M = -179, math.tau / RAYS, 0.15
-_BEARINGS = (FIRST_RAY + np.arange(RAYS)) * STEP_RAD
+BEARINGS = (FIRST_RAY + np.arange(RAYS)) * STEP_RAD
 _PROUD_M = 0.05  # of the bumper
 
 
@@ -37,12 +36,11 @@ def as_published(
 class Scanner:
     """It turns all round, so behind it, it sees the vehicle's own front."""
 
-    def __init__(self, settings: Settings, blocks: Sequence[Block]) -> None:
-        self._nose_m, self._site = settings.vehicle.nose_m, settings.site
-        self._corners = np.array([block.bounds for block in blocks]).reshape(-1, 2, 2, 1)
+    def __init__(self, settings: Settings) -> None:
+        self._site = settings.site
         self._rng = random_stream(settings.sim.seed, Purpose.SCANNER)
-        front_m = -_PROUD_M / np.cos(_BEARINGS)
-        own = (front_m > 0) & (np.abs(front_m * np.sin(_BEARINGS)) < settings.vehicle.width_m / 2)
+        front_m = -_PROUD_M / np.cos(BEARINGS)
+        own = (front_m > 0) & (np.abs(front_m * np.sin(BEARINGS)) < settings.vehicle.width_m / 2)
         self._own_m = np.where(own, front_m, math.inf)
         self._due_s = -math.inf
         self._sweep: Scan | None = None
@@ -52,19 +50,13 @@ class Scanner:
         if truth.stamp_s < self._due_s:
             return None
         self._due_s = max(self._due_s, truth.stamp_s - PERIOD_S / 2) + PERIOD_S
-        angles = truth.pose.yaw + _BEARINGS
-        origin = np.array(truth.pose.to_parent(self._nose_m))[:, None]
-        # By block, low or high corner, axis and ray: where the ray crosses that side's line.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            crossings_m = (self._corners - origin) / np.array([np.cos(angles), np.sin(angles)])
-        enter_m, leave_m = crossings_m.min(1).max(1), crossings_m.max(1).min(1)
-        hit = (enter_m <= leave_m) & (leave_m >= 0)
-        ranges_m = np.minimum(
-            np.where(hit, enter_m, math.inf).min(0, initial=math.inf), self._own_m
-        )
-        ranges_m += self._rng.normal(0, self._site.scan_noise_m, RAYS)
+        ranges_m = self._ranges_m(truth.pose) + self._rng.normal(0, self._site.scan_noise_m, RAYS)
         swept = self._sweep
         self._sweep = as_published(
             ranges_m, truth.stamp_s, REACH_M, self._site.scan_dropout, self._rng
         )
         return swept
+
+    def _ranges_m(self, pose: Pose) -> NDArray[np.float64]:
+        """A simulated course is open ground."""
+        return self._own_m

@@ -1,6 +1,7 @@
 """The firmware in a physical car among blocks, with no I/O and no clock."""
 
 import math
+import random
 from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,7 +13,6 @@ from paddock_core.settings.simulation import WorldSettings
 from paddock_core.settings.vehicle import Vehicle
 from paddock_sim._firmware import ffi, lib
 from paddock_sim.vehicle.firmware import BYTE_S, TICK_S, Firmware, FirmwareConfig
-from paddock_sim.vehicle.flaws import Flaws
 
 if TYPE_CHECKING:
     from paddock_sim._firmware import Chassis
@@ -22,6 +22,31 @@ REBOOT_STEPS = 15
 PUSH_STEPS = 40
 # A profile's acceleration and braking are promises, so the car itself can do a little more.
 RESERVE = 1.25
+
+
+class Flaws:
+    """The ways in which one simulated car differs from its profile, drawn from a seed."""
+
+    def __init__(self, settings: WorldSettings, seed: int) -> None:
+        """Every flaw takes its draw even when it is off, so a setting changes only its own."""
+        # Named, so that the draws are unrelated to what else a run makes of the same seed.
+        rng = random.Random(f"car {seed}")
+
+        def up_to(limit: float) -> float:
+            return limit * rng.uniform(-1, 1)
+
+        offset_m = settings.start_error_m * math.sqrt(rng.random())
+        bearing = up_to(math.pi)
+        self.motor_gain = 1 + up_to(settings.motor_gain_error)
+        self.yaw_gain = 1 + up_to(settings.yaw_gain_error)
+        self.wheel_gain = 1 + up_to(settings.wheel_size_error)
+        self.gyro_bias_rad_s = math.radians(up_to(settings.gyro_bias_deg_s))
+        self.gyro_drift_rad_s = math.radians(up_to(settings.gyro_drift_deg_s))
+        turn_rad = math.radians(up_to(settings.start_error_deg))
+        self.start_offset = Pose(
+            offset_m * math.cos(bearing), offset_m * math.sin(bearing), turn_rad
+        )
+        self.noise_seed = rng.getrandbits(64)
 
 
 class World:

@@ -14,10 +14,9 @@ from paddock_core.settings.change import changed
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Side
 from paddock_missions.score import Evidence, Touch
-from paddock_sim.judging import verdict_on
+from paddock_sim.judging import name_touches, verdict_on
 from paddock_sim.task2.course import Task2Course, generate_course, parse_course, standard_courses
 from paddock_sim.task2.stage import Task2Stage
-from paddock_sim.touches import name_touches
 
 COURSE = Task2Course(1.0, 1.0, 0.6, 0.5, (Side.LEFT, Side.RIGHT))
 OUT = [(0, -0.25), (-0.2, 0.9), (-0.2, 1.2)]

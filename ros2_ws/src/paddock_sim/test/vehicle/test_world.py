@@ -13,8 +13,7 @@ from paddock_core.errors import InputError
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.settings.simulation import WorldSettings
 from paddock_core.settings.vehicle import Vehicle
-from paddock_sim.vehicle.flaws import Flaws
-from paddock_sim.vehicle.world import World
+from paddock_sim.vehicle.world import Flaws, World
 
 MINI = Vehicle()
 CART = Vehicle(

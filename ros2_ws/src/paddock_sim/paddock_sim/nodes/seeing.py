@@ -1,22 +1,25 @@
-"""The camera node on rendered frames in place of a device."""
+"""Two nodes: the camera on rendered frames, and perception with the geometric stand-in."""
 
 import threading
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 
 from paddock_core.signals import StampedPose
 from paddock_missions.spec import stage_of
 from paddock_perception.camera.component import CAPTURED, REOPEN, Camera
+from paddock_perception.observer import Observer
 from paddock_ros.node.host import Host, subscribe
 from paddock_ros.node.main import Process, run
 from paddock_sim.truth import TRUTH
 from paddock_sim.vehicle.camera import SimulatedCamera
+from paddock_sim.vehicle.geometric import GeometricDetector
 
 _WAKE_S = 0.1
 
 
-def start(process: Process) -> None:
-    camera = SimulatedCamera(process.settings, stage_of(process.settings).blocks)
+def start_camera(process: Process) -> None:
+    lens = SimulatedCamera(process.settings, stage_of(process.settings).blocks)
     host = Host(process.node, Camera(process.settings))
     host.on(REOPEN, lambda _: None)
     poses = SimpleQueue[StampedPose]()
@@ -27,12 +30,18 @@ def start(process: Process) -> None:
             with suppress(Empty):
                 truth = poses.get(timeout=_WAKE_S)
                 # Poses that came during the last frame are past.
-                if poses.empty() and (frame := camera.look(truth)):
+                if poses.empty() and (frame := lens.look(truth)):
                     host.feed(CAPTURED, frame)
 
     subscribe(process.node, TRUTH, poses.put)
     process.thread(film)
 
 
-def main() -> None:
-    run("camera", start)
+def start_perception(process: Process) -> None:
+    detector = GeometricDetector(process.settings, stage_of(process.settings).blocks)
+    subscribe(process.node, TRUTH, detector.truth.add)
+    Host(process.node, Observer(process.settings, detector.detect))
+
+
+camera = partial(run, "camera", start_camera)
+perception = partial(run, "perception", start_perception)
