@@ -6,7 +6,6 @@
   <maintainer email="paddock@example.org">The Paddock project</maintainer>
   <license>Apache-2.0</license>
   <exec_depend>paddock_core</exec_depend>
-  <exec_depend>python3-gmqtt-pip</exec_depend>
   <exec_depend>python3-msgspec-pip</exec_depend>
   <export>
     <build_type>ament_python</build_type>

@@ -17,12 +17,11 @@ from paddock_fleet_protocol.v2 import V2
 from paddock_fleet_server import clock
 from paddock_fleet_server.broker.command_link import TO_ALL, CommandLink
 from paddock_fleet_server.broker.rules import BEACONS
+from paddock_fleet_server.domain.beacons import BeaconCheck, OtherServers, SecondIngestError
 from paddock_fleet_server.domain.fleet import Fleet
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import Now, Saved
-from paddock_fleet_server.domain.servers.beacon_check import BeaconCheck
-from paddock_fleet_server.domain.servers.other_servers import OtherServers, SecondIngestError
 
 log = logging.getLogger(__name__)
 TICK_S = 0.1

@@ -8,7 +8,7 @@ import secrets
 import socket
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,11 @@ from paddock_fleet_server.api.http import serving
 from paddock_fleet_server.broker.acl_writer import AclWriter
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.mosquitto import Mosquitto
-from paddock_fleet_server.broker.relay_process import RelayProcess
+from paddock_fleet_server.broker.relay import RelayProcess
 from paddock_fleet_server.broker.rules import SERVER_USER
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.domain.access import digest_of
-from paddock_fleet_server.domain.servers.other_servers import instance_id
+from paddock_fleet_server.domain.beacons import instance_id
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.maps.service import MapService
 from paddock_fleet_server.options import Options, check_exposure, tile_origin
@@ -125,7 +125,6 @@ class _Startup:
         stack.callback(dispatcher.close)
         http_port = listener.getsockname()[1]
         addresses = self._addresses(http_port, broker, public)
-        addresses = replace(addresses, tiles=options.tiles, tiles_credit=options.tiles_credit)
         maps = MapService(engine, writer, addresses.api, options.vehicle)
         for facility in ingest.fleet.facilities.values():
             maps.restore(facility)
@@ -206,7 +205,8 @@ class _Startup:
         port = own_port
         if port is None:
             host, port, tls = broker.host, broker.port, broker.tls is not None
-        return Addresses(api, ports.url("mqtts" if tls else "mqtt", host, port), host, port)
+        url = ports.url("mqtts" if tls else "mqtt", host, port)
+        return Addresses(api, url, host, port, self.options.tiles, self.options.tiles_credit)
 
     def _run(self, job: Coroutine[Any, Any, None]) -> None:
         task = self.tasks.create_task(job)

@@ -67,9 +67,8 @@ class Writer:
         try:
             while self._current is not None or self._backlog or self._backlog.has_records:
                 if not await self._write():
-                    left = len(self._backlog) + len(
-                        self._current[0].entries if self._current else ()
-                    )
+                    in_hand = self._current[0].entries if self._current else ()
+                    left = len(self._backlog) + len(in_hand)
                     log.error("%d rows of traffic could not be stored before the end", left)
                     break
         finally:

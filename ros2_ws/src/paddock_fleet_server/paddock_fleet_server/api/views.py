@@ -67,13 +67,10 @@ class CartView(BaseModel):
 
 
 def cart_view(cart: Cart, now_s: float) -> CartView:
-    position = (
-        None
-        if cart.position is None
-        else PositionView(
-            **msgspec.structs.asdict(cart.position), age_s=round(now_s - cart.position_at_s, 3)
-        )
-    )
+    position = None
+    if cart.position is not None:
+        age_s = round(now_s - cart.position_at_s, 3)
+        position = PositionView(**msgspec.structs.asdict(cart.position), age_s=age_s)
     return CartView(
         id=cart.id,
         dialect=cart.dialect.name if cart.dialect else None,

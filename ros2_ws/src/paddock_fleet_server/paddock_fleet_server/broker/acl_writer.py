@@ -12,7 +12,7 @@ from paddock_fleet_server import clock
 from paddock_fleet_server.broker import rules
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.broker.mosquitto import Mosquitto
-from paddock_fleet_server.broker.relay_process import RelayProcess
+from paddock_fleet_server.broker.relay import RelayProcess
 from paddock_fleet_server.data_folder import write_private
 from paddock_fleet_server.domain.access import Credentials
 from paddock_fleet_server.domain.rate_meter import Sender

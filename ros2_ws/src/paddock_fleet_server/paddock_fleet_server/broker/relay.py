@@ -15,11 +15,17 @@ from dataclasses import dataclass
 
 from paddock_fleet_protocol.framing import CONNECT, framed, prefixed, read_length
 from paddock_fleet_protocol.link import HAS_USER, HAS_WILL
+from paddock_fleet_server.broker.mosquitto import RESTART_PAUSE_S
 from paddock_fleet_server.broker.rules import SECOND_LOGIN
+from paddock_fleet_server.spawning import spawn
 from paddock_fleet_server.tls import Certificate
 
+log = logging.getLogger(__name__)
+
 _HANDSHAKE_S = 10.0
-_BEAT_S = 0.5
+_BEAT_S, _BEAT_WAIT_S = 0.5, 1.0
+# Counted in seconds that the server itself has run. A start on a busy machine takes longer.
+_STALLED_AFTER, _START_WITHIN = 5, 30
 _LONGEST_CONNECT_BYTES = 2**17
 _CHUNK_BYTES = 2**16
 _MQTT_5 = 5
@@ -146,3 +152,40 @@ async def serve(
         while True:
             beats.send(b".")
             await asyncio.sleep(_BEAT_S)
+
+
+class RelayProcess:
+    """Keeps the relay running in a process of its own, so that what passes it holds up no stop."""
+
+    def __init__(
+        self, listener: socket.socket, broker_port: int, certificate: Certificate | None
+    ) -> None:
+        self._arguments, self.up = (listener, broker_port, certificate), asyncio.Event()
+
+    async def run(self) -> None:
+        """Every cart's link goes through it, so one that has ended or stalls is replaced."""
+        while True:
+            try:
+                log.error("the relay before the broker %s; starting it again", await self._fate())
+            except OSError as error:
+                log.error("the relay before the broker cannot be started: %s", error)
+            await asyncio.sleep(RESTART_PAUSE_S)
+
+    async def _fate(self) -> str:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            beats, unused = await asyncio.open_connection(sock=ours)
+            process, patience = spawn(serve, *self._arguments, theirs), _START_WITHIN
+        try:
+            while patience and not beats.at_eof():
+                patience -= 1
+                with suppress(TimeoutError):
+                    if await asyncio.wait_for(beats.read(4096), _BEAT_WAIT_S):
+                        patience = _STALLED_AFTER
+                        self.up.set()
+            return "has ended" if beats.at_eof() else "stalls"
+        finally:
+            self.up.clear()
+            unused.close()
+            process.kill()
+            process.join()

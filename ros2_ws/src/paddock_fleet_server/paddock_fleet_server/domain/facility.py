@@ -20,6 +20,7 @@ from paddock_fleet_protocol.definition import (
 )
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.messages import Uplink
+from paddock_fleet_server.domain.beacons import BEACON_PERIOD_S
 from paddock_fleet_server.domain.carts.adapters import Adapters
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.carts.headway import judge_headway, place_carts
@@ -44,7 +45,6 @@ from paddock_fleet_server.domain.records import (
     Publication,
     Saved,
 )
-from paddock_fleet_server.domain.servers.other_servers import BEACON_PERIOD_S
 
 _HEADWAY_RECOVERY_M = 2.0
 _TIMELY = (Position, Status, Presence)

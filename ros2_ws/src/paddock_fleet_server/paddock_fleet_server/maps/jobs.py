@@ -6,11 +6,10 @@ large, so each job imports them only when it runs.
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
@@ -22,17 +21,8 @@ from paddock_maps.track import Imported, TrackSet
 if TYPE_CHECKING:
     from paddock_maps.checks.drive import Stray
 
-Result = TypeVar("Result")
 _DRIVES_KEPT = 256
 _driven: OrderedDict[bytes, "list[Stray]"] = OrderedDict()
-
-
-def ask(
-    connection: Connection, job: Callable[..., Result], arguments: tuple[object, ...]
-) -> Result | InputError:
-    connection.send((job, arguments))
-    answer: Result | InputError = connection.recv()
-    return answer
 
 
 def serve(connection: Connection) -> None:

@@ -35,12 +35,18 @@ class MapWorker:
 
     async def run(self, job: Callable[..., Result], *arguments: object) -> Result:
         """What that function of `jobs` returns. Its InputError is raised here."""
+
+        def ask(connection: Connection) -> Result | InputError:
+            connection.send((job, arguments))
+            answer: Result | InputError = connection.recv()
+            return answer
+
         async with self._turn:
             if self._idle:
                 self._idle.cancel()
             try:
                 async with asyncio.timeout(LONGEST_JOB_S):
-                    asked = self._thread.submit(jobs.ask, self._connection(), job, arguments)
+                    asked = self._thread.submit(ask, self._connection())
                     answer = await asyncio.wrap_future(asked)
             except BaseException as error:
                 self._kill()

@@ -3,18 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 
+import msgspec
 from sqlalchemy import Engine, delete, insert, select, update
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.domain.access import (
-    Accounts,
-    Credentials,
-    Role,
-    Roles,
-    Token,
-    User,
-    folded,
-)
+from paddock_fleet_server.domain.access import Accounts, Credentials, Roles, Token, User, folded
+from paddock_fleet_server.storage.history import read_rows
 from paddock_fleet_server.storage.tables import credentials, screens, tokens, users
 
 
@@ -27,27 +21,21 @@ class AccountStore:
         self._engine, self.facilities, self._admin_digest = engine, facilities, admin_digest
 
     def load(self) -> Accounts:
-        with self._engine.connect() as connection:
-            ours = select(credentials).where(credentials.c.facility.in_(self.facilities))
-            carts = {row.token_digest: Credentials(*row) for row in connection.execute(ours)}
-            rows = connection.execute(
-                select(screens).where(screens.c.facility.in_(self.facilities))
-            )
-            tablets = {digest: (facility, cart) for facility, cart, digest in rows}
+        logins, links = (
+            read_rows(self._engine, select(table).where(table.c.facility.in_(self.facilities)))
+            for table in (credentials, screens)
+        )
+        carts = {row["token_digest"]: Credentials(**row) for row in logins}
+        tablets = {row["token_digest"]: (row["facility"], row["cart"]) for row in links}
         return self.with_people(Accounts(self._admin_digest, {}, {}, carts, tablets))
 
     def with_people(self, accounts: Accounts) -> Accounts:
         """The same carts, with users and tokens as they are now."""
         with self._engine.connect() as connection:
-            people = {
-                name: User(name, hashed, _roles(roles))
-                for name, hashed, roles in connection.execute(select(users))
-            }
-            keys = {
-                digest: Token(digest, name, None if roles is None else _roles(roles), expires_ms)
-                for digest, name, roles, expires_ms in connection.execute(select(tokens))
-            }
-        return replace(accounts, users=people, tokens=keys)
+            rows = [connection.execute(select(table)).all() for table in (users, tokens)]
+        people, keys = msgspec.convert(rows, tuple[list[User], list[Token]], from_attributes=True)
+        by_name, by_digest = {each.name: each for each in people}, {key.digest: key for key in keys}
+        return replace(accounts, users=by_name, tokens=by_digest)
 
     def add(self, account: User | Token) -> None:
         """Users and programs share one set of names, because a command records only the name."""
@@ -104,7 +92,3 @@ class AccountStore:
                 )
             if new is not None:
                 connection.execute(insert(credentials), asdict(new))
-
-
-def _roles(stored: dict[str, str]) -> Roles:
-    return {facility: Role(role) for facility, role in stored.items()}

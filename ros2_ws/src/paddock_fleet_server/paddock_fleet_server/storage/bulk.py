@@ -7,8 +7,7 @@ from itertools import chain
 from typing import Any
 
 from sqlalchemy import JSON, Connection, Table
-
-from paddock_fleet_server.storage.database import upsert
+from sqlalchemy.dialects import postgresql
 
 _ROWS_IN_A_STATEMENT = 1024
 Rows = Sequence[Sequence[object]]
@@ -38,7 +37,9 @@ def put(connection: Connection, table: Table, records: Sequence[object]) -> None
     if not rows:
         return
     if connection.dialect.name != "sqlite":
-        upsert(connection, table, rows)
+        insert, key = postgresql.insert(table), table.primary_key
+        changes = {name: insert.excluded[name] for name in names if name not in key.c}
+        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
         return
     for name in (column.name for column in table.c if isinstance(column.type, JSON)):
         for row in rows:

@@ -6,12 +6,11 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, func, make_url, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import URL, Connection, Engine, create_engine, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.storage import sqlite as safe_sqlite
+from paddock_fleet_server.storage import sqlite
 
 _MIGRATION_LOCK = 0x70616464
 # Without these, a database that vanishes from the network holds a write for a quarter of an hour.
@@ -27,7 +26,7 @@ def open_database(url: str | None, folder: Path) -> Engine:
     """The database at `url`, or else SQLite in `folder`, migrated."""
     address = database_address(url, folder)
     if address.drivername == "sqlite":
-        options = {"timeout": safe_sqlite.BUSY_S, "factory": safe_sqlite.Connection}
+        options = {"timeout": sqlite.BUSY_S, "factory": sqlite.Connection}
         engine = create_engine(address, connect_args=options, hide_parameters=True)
     else:
         engine = create_engine(
@@ -35,7 +34,7 @@ def open_database(url: str | None, folder: Path) -> Engine:
         )
     try:
         if address.drivername == "sqlite":
-            safe_sqlite.make_database_private(Path(str(address.database)))
+            sqlite.make_database_private(Path(str(address.database)))
         else:
             _refuse_shared_sessions(engine)
         with engine.begin() as connection:
@@ -78,14 +77,6 @@ def migrate(connection: Connection, revision: str = "head") -> None:
             f"{max(known)}; run the newer Paddock that wrote it"
         )
     command.upgrade(config, revision)
-
-
-def upsert(connection: Connection, table: Table, rows: list[dict[str, object]]) -> None:
-    insert = (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
-    changes = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.c}
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows
-    )
 
 
 def cause(error: Exception) -> str:

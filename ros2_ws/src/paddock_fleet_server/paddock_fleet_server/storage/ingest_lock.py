@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection, func, insert, select, update
 
 from paddock_fleet_server.data_folder import make_private
-from paddock_fleet_server.domain.servers.other_servers import SecondIngestError
+from paddock_fleet_server.domain.beacons import SecondIngestError
 from paddock_fleet_server.storage.tables import facilities, track_sizes, traffic_sizes
 
 
@@ -53,9 +53,8 @@ def take(connection: Connection, name: str, holder: str, held: ExitStack, *, aga
             f"another ingest took the lock on facility {name} while this server had lost the "
             f"database: {last}"
         )
-    if not connection.execute(
-        update(facilities).where(this).values(holder=holder, batch=0)
-    ).rowcount:
+    taken_over = connection.execute(update(facilities).where(this).values(holder=holder, batch=0))
+    if not taken_over.rowcount:
         connection.execute(
             insert(facilities).values(name=name, holder=holder, batch=0, command_seq=0)
         )

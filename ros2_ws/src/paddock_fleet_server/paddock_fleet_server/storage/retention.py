@@ -14,7 +14,6 @@ from paddock_fleet_server.domain.output.backlog import LARGEST_BATCH_ROWS, Batch
 from paddock_fleet_server.domain.output.steady_clock import TRUSTED_AFTER_S, SteadyClock
 from paddock_fleet_server.domain.records import SERVER, AlarmRecord, CommandRecord, Now
 from paddock_fleet_server.storage import tables
-from paddock_fleet_server.storage.record_retention import RecordLimit
 from paddock_fleet_server.storage.spans import forget_spans
 from paddock_fleet_server.storage.tables import POSITION_BYTES, STRAYS, positions, traffic
 
@@ -24,6 +23,7 @@ _AGE_CHECK_MS = 10_000
 _SPAN_CHECK_MS = 600_000
 # More than a batch adds, so that deleting keeps up; few enough to hold up no batch for long.
 _ROWS_AT_ONCE = 2 * LARGEST_BATCH_ROWS
+_RECORDS_AT_ONCE = 5000
 # Deleting to a little below the limit spares most batches the work.
 _LOW_WATER = 0.99
 _NEARLY_FULL = 0.8
@@ -32,15 +32,12 @@ _NEARLY_FULL = 0.8
 class Retention:
     def __init__(self, facilities: Sequence[str], limits: Limits) -> None:
         raw_size = func.length(traffic.c.topic) + func.length(traffic.c.payload)
+        place_size = literal(POSITION_BYTES)
         self._traffic = _SizeLimit(
             traffic, tables.traffic_sizes, raw_size, limits.traffic_days, limits.traffic_mb
         )
         self._tracks = _SizeLimit(
-            positions,
-            tables.track_sizes,
-            literal(POSITION_BYTES),
-            limits.track_days,
-            limits.track_mb,
+            positions, tables.track_sizes, place_size, limits.track_days, limits.track_mb
         )
         commands, alarms = tables.commands, tables.alarms
         # A `resume` or a `proceed` that was withheld is never sent later.
@@ -49,10 +46,8 @@ class Retention:
         repeats_first = [finished & (commands.c.issued_by == SERVER), finished]
         closed = [alarms.c.closed_ms.is_not(None)]
         self._records = {
-            CommandRecord: RecordLimit(
-                commands, repeats_first, limits.command_rows, "command_rows"
-            ),
-            AlarmRecord: RecordLimit(alarms, closed, limits.alarm_rows, "alarm_rows"),
+            CommandRecord: _RowLimit(commands, repeats_first, limits.command_rows, "command_rows"),
+            AlarmRecord: _RowLimit(alarms, closed, limits.alarm_rows, "alarm_rows"),
         }
         self._clock: SteadyClock | None = None
         self._clock_kept_ms = 0
@@ -108,6 +103,56 @@ class Retention:
                     "to keep them, raise --set track_mb",
                     name, size / 1e6, self._tracks.mb,
                 )  # fmt: skip
+
+
+@dataclass(eq=False)
+class _RowLimit:
+    """Only rows that meet one of `deletable` go: the oldest of the first, then of the next."""
+
+    table: Table
+    deletable: Sequence[ColumnElement[bool]]
+    limit: int
+    key: str  # of `--set`
+    # Counting reads a whole index, so it waits until this many more rows may have been added.
+    _room: dict[str, int] = field(default_factory=dict)
+    _excess: dict[str, int] = field(default_factory=dict)  # still to be deleted
+    _warned: set[str] = field(default_factory=set)
+
+    def hold(self, connection: Connection, facility: str, written: int) -> None:
+        its = self.table.c.facility == facility
+        self._room[facility] = self._room.get(facility, -1) - written
+        if self._room[facility] < 0:
+            self._plan(facility, connection.scalars(select(func.count()).where(its)).one())
+        if (excess := self._excess[facility]) > 0:
+            wanted = min(excess, _RECORDS_AT_ONCE + written)
+            deleted = self._prune(connection, its, wanted)
+            # If fewer went, all that is left is open, and stays.
+            self._excess[facility] = excess - deleted if deleted >= wanted else 0
+
+    def _plan(self, facility: str, rows: int) -> None:
+        warn_at, low_water = round(_NEARLY_FULL * self.limit), round(_LOW_WATER * self.limit)
+        if rows > warn_at and facility not in self._warned:
+            self._warned.add(facility)
+            log.warning(
+                "%s has %d %s, and near %d the oldest are deleted; to keep them, raise --set %s",
+                facility, rows, self.table.name, self.limit, self.key,
+            )  # fmt: skip
+        self._excess[facility] = max(0, rows - low_water)
+        next_count = self.limit if facility in self._warned else warn_at
+        self._room[facility] = next_count - min(rows, low_water)
+
+    def _prune(self, connection: Connection, its: ColumnElement[bool], wanted: int) -> int:
+        """Ids sort by age, and the rows of a broadcast share theirs."""
+        ids, deleted = self.table.c.id, 0
+        for condition in self.deletable:
+            if deleted >= wanted:
+                break
+            oldest = select(ids).where(its, condition).order_by(ids).limit(wanted - deleted)
+            last_id = connection.scalar(select(func.max(oldest.subquery().c.id)))
+            if last_id is not None:
+                these = delete(self.table).where(its, condition, ids <= last_id)
+                deleted += connection.execute(these).rowcount
+        return deleted
 
 
 @dataclass(eq=False)

@@ -64,9 +64,8 @@ class StopLog:
                     this = (carts.facility == stop.facility) & (carts.id == stop.cart)
                     stopped = update(tables.carts).where(this).values(stopped=True)
                     if stop.cart != BROADCAST and not connection.execute(stopped).rowcount:
-                        write_records(
-                            connection, [CartRecord(stop.facility, stop.cart, None, True)]
-                        )
+                        unknown = CartRecord(stop.facility, stop.cart, stopped=True)
+                        write_records(connection, [unknown])
         self._write(0, _ROOM)
         os.truncate(self.path, len(_ROOM))
         self._used = 0

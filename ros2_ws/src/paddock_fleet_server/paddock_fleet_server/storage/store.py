@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
+import msgspec
 import psycopg
-from sqlalchemy import Connection, Engine, Table, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from paddock_fleet_protocol.definition import Position
@@ -16,7 +16,6 @@ from paddock_fleet_server.domain.output.backlog import Batch
 from paddock_fleet_server.domain.records import (
     POSITION_COLUMNS,
     TRAFFIC_COLUMNS,
-    AlarmKind,
     AlarmRecord,
     CartRecord,
     CommandRecord,
@@ -26,13 +25,13 @@ from paddock_fleet_server.domain.records import (
     Publication,
     Record,
     Saved,
-    State,
 )
 from paddock_fleet_server.storage import bulk, ingest_lock, spans, tables
 from paddock_fleet_server.storage.retention import Retention
 
 DATABASE_ERRORS = (SQLAlchemyError, psycopg.Error, OSError)
 _TABLES = {CartRecord: tables.carts, CommandRecord: tables.commands, AlarmRecord: tables.alarms}
+_Kind = TypeVar("_Kind", CartRecord, CommandRecord, AlarmRecord)
 _MOST_HEARD = 500_000
 _PREPARATIONS = {
     # Every batch changes each cart's newest page of two indexes. These keep those pages in memory,
@@ -59,12 +58,13 @@ class Store:
 
     def load(self, facility: str, now_ms: int | None = None) -> Saved:
         """With the time, it also says what was heard within the window for duplicates."""
-        carts, commands, alarms = tables.carts, tables.commands, tables.alarms
         with self._engine.connect() as connection:
 
-            def rows(table: Table, *conditions: Any) -> list[dict[str, Any]]:
+            def records(kind: type[_Kind], *conditions: ColumnElement[bool]) -> list[_Kind]:
+                table = _TABLES[kind]
                 query = select(table).where(table.c.facility == facility, *conditions)
-                return [row._asdict() for row in connection.execute(query.order_by(table.c.id))]
+                rows = connection.execute(query.order_by(table.c.id))
+                return [msgspec.convert(row, kind, from_attributes=True) for row in rows]
 
             site, version = tables.facilities.c, tables.maps.c
             this = select(site.command_seq, site.memory).where(site.name == facility)
@@ -74,15 +74,9 @@ class Store:
             )
             return Saved(
                 command_seq,
-                [CartRecord(**row) for row in rows(carts)],
-                [
-                    replace(CommandRecord(**row), state=State(row["state"]))
-                    for row in rows(commands, commands.c.state.in_(OPEN))
-                ],
-                [
-                    replace(AlarmRecord(**row), kind=AlarmKind(row["kind"]))
-                    for row in rows(alarms, alarms.c.closed_ms.is_(None))
-                ],
+                records(CartRecord),
+                records(CommandRecord, tables.commands.c.state.in_(OPEN)),
+                records(AlarmRecord, tables.alarms.c.closed_ms.is_(None)),
                 _heard(connection, facility, now_ms - self._window_ms) if now_ms else frozenset(),
                 memory,
                 {row.version: row.sha256 for row in connection.execute(published)},
@@ -106,9 +100,8 @@ class Store:
         row = tables.facilities.c
         mark = update(tables.facilities).where(row.name == self._facilities[0])
         # A connection can break after the commit and before its confirmation.
-        if not connection.execute(
-            mark.where(row.batch < batch.number), {"batch": batch.number}
-        ).rowcount:
+        mark = mark.where(row.batch < batch.number).values(batch=batch.number)
+        if not connection.execute(mark).rowcount:
             return
         if rows := [entry[0] for entry in batch.entries]:
             with spans.noting(connection, self._facilities[0], [each[6] for each in rows]):

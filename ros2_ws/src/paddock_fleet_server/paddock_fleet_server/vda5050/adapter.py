@@ -1,15 +1,19 @@
 """Does for one vehicle what a cart's bridge does: it answers the commands, state by state."""
 
 import math
+from collections.abc import Callable
 
 from paddock_fleet_protocol.definition import Command, CommandName, Event, Result
 from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_protocol.vda5050 import wire
-from paddock_fleet_protocol.vda5050.codec import ACTIONS
+from paddock_fleet_protocol.vda5050.codec import ACTIONS, Vda5050
 from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S, OrderPlanner, Situation
 from paddock_fleet_protocol.vda5050.orders import standing_order
 from paddock_fleet_protocol.vda5050.outgoing import Action, cancellation
 from paddock_fleet_protocol.vda5050.prefixes import Prefix, VehicleFrame
+from paddock_fleet_server.domain.carts.adapters import VehicleAdapter
+from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.records import SERVER, CommandRecord, Now, State
 from paddock_fleet_server.vda5050.events import Events
 from paddock_fleet_server.vda5050.frames import Frames
@@ -21,6 +25,14 @@ SET_COURSE, PROCEED = CommandName.SET_COURSE, CommandName.PROCEED
 # A state lists every instant action since the vehicle's last new order. With this many it gets
 # one at the end of its base, and with that many also when it is held up or paused.
 RENEW_AT_ACTIONS, CANCEL_AT_ACTIONS = 50, 200
+
+
+class Vda5050WithAdapters(Vda5050):
+    """VDA 5050 as a server loads it: the codec, with an adapter for each vehicle."""
+
+    def adapters(self, facility: Facility) -> Callable[[Cart], VehicleAdapter]:
+        frames = Frames(facility, self.prefixes(facility.name))
+        return lambda cart: Vda5050Adapter(VehicleLink(cart, facility, self), frames)
 
 
 class Vda5050Adapter:

@@ -8,8 +8,7 @@ from wire_cart import V2Cart
 
 from paddock_fleet_protocol.dialects import OWN_DIALECTS
 from paddock_fleet_server.broker import rules
-from paddock_fleet_server.domain.servers.beacon_check import BeaconCheck
-from paddock_fleet_server.domain.servers.other_servers import OtherServers, SecondIngestError
+from paddock_fleet_server.domain.beacons import BeaconCheck, OtherServers, SecondIngestError
 
 STOP = "emergency_stop"
 LOGIN = {"broker_user": "server", "broker_password": "hush"}

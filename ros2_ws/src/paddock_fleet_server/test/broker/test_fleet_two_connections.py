@@ -12,7 +12,7 @@ import pytest
 from real_fleet import accepts, certify, until
 from wire_cart import V2Cart
 
-from paddock_fleet_server.broker import relay_process
+from paddock_fleet_server.broker import relay
 from paddock_fleet_server.broker.relay import Connect
 from paddock_fleet_server.spawning import spawn
 
@@ -112,8 +112,8 @@ def test_relay_that_fails_is_reported_and_replaced_and_the_stop_arrives(
         started.append(spawn(*arguments, **options))
         return started[-1]
 
-    monkeypatch.setattr(relay_process, "spawn", spawn_and_note)
-    monkeypatch.setattr(relay_process, "_STALLED_AFTER", 2)
+    monkeypatch.setattr(relay, "spawn", spawn_and_note)
+    monkeypatch.setattr(relay, "_STALLED_AFTER", 2)
     api = serve(**VDA).api
     cart = join(api, V2Cart, "c1")
     cart.at()

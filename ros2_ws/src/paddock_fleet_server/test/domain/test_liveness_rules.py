@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from paddock_fleet_server.domain.records import AlarmRecord
-from paddock_fleet_server.domain.servers.other_servers import (
+from paddock_fleet_server.domain.beacons import (
     OtherServers,
     SecondIngestError,
     instance_id,
 )
+from paddock_fleet_server.domain.records import AlarmRecord
 
 
 def test_cart_is_offline_after_15_s_of_silence_and_the_alarm_opens_once(sim, cart):

@@ -9,7 +9,7 @@ from test_fleet_retention import Kept
 from wire_cart import V1Cart, V2Cart, site_map
 
 from paddock_fleet_server.domain.records import SERVER, State
-from paddock_fleet_server.storage import record_retention, tables
+from paddock_fleet_server.storage import retention, tables
 from paddock_fleet_server.storage.database import open_database
 
 ROUNDS_A_DAY, CARTS = 4, 100
@@ -79,7 +79,7 @@ def test_month_of_100_carts_with_nobody_at_the_console_stays_within_every_limit(
 def test_servers_own_commands_go_first_then_the_oldest_and_never_an_open_one(
     kept, monkeypatch, caplog
 ):
-    monkeypatch.setattr(record_retention, "_ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(retention, "_RECORDS_AT_ONCE", 100)
     sim, row = kept.sim, tables.commands.c
     cart = V2Cart(sim, "c")
     cart.at(speed=3)

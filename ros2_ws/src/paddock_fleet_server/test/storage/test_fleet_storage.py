@@ -11,8 +11,8 @@ from virtual_fleet import FACILITIES, VirtualFleet
 from wire_cart import V2Cart
 
 from paddock_core.errors import InputError
+from paddock_fleet_server.domain.beacons import SecondIngestError
 from paddock_fleet_server.domain.records import AlarmRecord, CartRecord, CommandRecord
-from paddock_fleet_server.domain.servers.other_servers import SecondIngestError
 from paddock_fleet_server.storage import sqlite, tables
 from paddock_fleet_server.storage.database import open_database
 from paddock_fleet_server.storage.stop_log import StopLog

@@ -1,11 +1,12 @@
-"""Hears the other servers on the broker, and says when this one must give way."""
+"""What a server learns from the beacons on its broker: those of others, and its own."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from paddock_core.errors import InputError
 
 BEACON_PERIOD_S = 2.0
 _BEATS_TO_LISTEN = 1.5
+_BEATS_TO_WAIT = 2
 _BEATS_TO_FORGET = 5
 # A server that this one has thrown out is back after the link's longest pause, of 5 s.
 _BEATS_TO_OUTWAIT = 3.5
@@ -23,6 +24,8 @@ def instance_id(wall_ms: int, random_hex: str) -> str:
 
 
 class OtherServers:
+    """Hears the other servers on the broker, and says when this one must give way."""
+
     def __init__(self, instance: str, facilities: Collection[str], alone: bool) -> None:
         """A server is `alone` on a broker of its own, and need not listen before it begins."""
         self._instance, self._facilities = instance, facilities
@@ -83,3 +86,36 @@ class OtherServers:
         for facility, heard_s in list(self.served_elsewhere.items()):
             if now_s - heard_s >= _BEATS_TO_FORGET * beat_s:
                 del self.served_elsewhere[facility]
+
+
+class BeaconCheck:
+    """Notices a broker that swallows what the server publishes, of which MQTT 3.1.1 gives no sign.
+
+    The server subscribes to its own beacons. It counts beats, as it may itself have stalled.
+    """
+
+    def __init__(self, facilities: Iterable[str]) -> None:
+        self._missed = dict.fromkeys(facilities, 0)
+        self._beat_at_s: float | None = None
+        self.untried = set(self._missed)  # no beacon of these has returned, and none is overdue
+        self.swallowed: set[str] = set()
+
+    def hear(self, facility: str) -> None:
+        if facility in self._missed:
+            self._missed[facility] = 0
+        self.untried.discard(facility)
+        self.swallowed.discard(facility)
+
+    def tick(self, now_s: float) -> None:
+        """Call it only while beacons go out."""
+        if self._beat_at_s is not None and now_s < self._beat_at_s:
+            return
+        self._beat_at_s = now_s + BEACON_PERIOD_S
+        for facility in self._missed:
+            self._missed[facility] += 1
+            if self._missed[facility] > _BEATS_TO_WAIT:
+                self.untried.discard(facility)
+                self.swallowed.add(facility)
+
+    def relinked(self) -> None:
+        self._missed = dict.fromkeys(self._missed, 0)

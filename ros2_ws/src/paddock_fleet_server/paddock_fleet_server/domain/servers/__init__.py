@@ -1,1 +1,0 @@
-"""The beacons by which servers on one broker hear themselves and each other."""
