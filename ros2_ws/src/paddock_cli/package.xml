@@ -5,14 +5,17 @@
   <description>The paddock command.</description>
   <maintainer email="paddock@example.org">The Paddock project</maintainer>
   <license>Apache-2.0</license>
+  <exec_depend>paddock</exec_depend>
   <exec_depend>paddock_bags</exec_depend>
   <exec_depend>paddock_bringup</exec_depend>
   <exec_depend>paddock_control</exec_depend>
   <exec_depend>paddock_core</exec_depend>
+  <exec_depend>paddock_fleet_bridge</exec_depend>
   <exec_depend>paddock_fleet_protocol</exec_depend>
   <exec_depend>paddock_fleet_server</exec_depend>
   <exec_depend>paddock_floor</exec_depend>
   <exec_depend>paddock_maps</exec_depend>
+  <exec_depend>paddock_missions</exec_depend>
   <exec_depend>paddock_perception</exec_depend>
   <exec_depend>paddock_planning</exec_depend>
   <exec_depend>paddock_ros</exec_depend>
@@ -24,6 +27,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-typer</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -7,18 +7,19 @@
   <license>Apache-2.0</license>
   <exec_depend>paddock_core</exec_depend>
   <exec_depend>paddock_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-msgspec-pip</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-rosbags-pip</exec_depend>
+  <exec_depend>python3-serial</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
-  <exec_depend>python3-msgspec-pip</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
-  <exec_depend>python3-serial</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
   <exec_depend>paddock_core</exec_depend>
   <exec_depend>paddock_ros</exec_depend>
+  <exec_depend>python3-msgspec-pip</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>
