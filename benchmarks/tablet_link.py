@@ -30,9 +30,9 @@ from paddock_ros import topics
 from paddock_ros.node.host import publisher
 from paddock_sim.pty_link import PtyLink
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.rigs.lossy_link import LossyLink
-from tests.rigs.photo_receiver import PhotoReceiver
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/rigs"))
+from lossy_link import LossyLink  # type: ignore[import-not-found]
+from photo_receiver import PhotoReceiver  # type: ignore[import-not-found]
 
 PHOTO_BYTES = 55_000
 """As the simulated camera's annotated photographs are."""
@@ -100,7 +100,7 @@ class Trial:
             self.stops_s.append(self.board.stopped_s - self._stop_s)
             self._stop_s = None
             self.release(None)
-        return lines
+        return list(lines)
 
     def connect(self) -> None:
         self._said.clear()

@@ -3,6 +3,7 @@
 import traceback
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from paddock_core.geometry import Pose
@@ -93,5 +94,7 @@ class SimpleMission(TimedMission):
         try:
             work(*arguments)
         except Exception as error:
-            self.log(Level.ERROR, traceback.format_exc())
+            calls = reversed(traceback.extract_tb(error.__traceback__))
+            places = (f"{call.name} ({Path(call.filename).name}:{call.lineno})" for call in calls)
+            self.log(Level.ERROR, f"{error!r} in {', from '.join(places)}")
             self.finish(Outcome.FAILED, f"the mission raised {error!r}")

@@ -11,7 +11,7 @@ from paddock_core.path import DrivePath
 from paddock_core.settings.mission import Task1Settings
 
 _DOUBTS_BEFORE_PUTTING_OFF = 2
-_STEP_M = 0.005
+_SPLICE_M = 0.005
 _SEAM = 0.002
 """In metres and in radians."""
 
@@ -132,7 +132,7 @@ def splice(driven: Leg, remaining_m: float, car: Pose, following: Leg) -> Leg | 
     if not (meet and pieces and remaining_m < pieces[-1].length_m):
         return None
     ahead = pieces[-1].after(pieces[-1].length_m - remaining_m)
-    tails = (ahead.after(step * _STEP_M) for step in range(int(remaining_m / _STEP_M) + 1))
+    tails = (ahead.after(step * _SPLICE_M) for step in range(int(remaining_m / _SPLICE_M) + 1))
     tail = min(tails, key=lambda rest: rest.start.distance_to(car))
     return replace(
         following,

@@ -19,7 +19,7 @@ _WAKE_S = 0.1
 
 
 def start_camera(process: Process) -> None:
-    lens = SimulatedCamera(process.settings, stage_of(process.settings).blocks)
+    device = SimulatedCamera(process.settings, stage_of(process.settings).blocks)
     host = Host(process.node, Camera(process.settings))
     host.on(REOPEN, lambda _: None)
     poses = SimpleQueue[StampedPose]()
@@ -30,7 +30,7 @@ def start_camera(process: Process) -> None:
             with suppress(Empty):
                 truth = poses.get(timeout=_WAKE_S)
                 # Poses that came during the last frame are past.
-                if poses.empty() and (frame := lens.look(truth)):
+                if poses.empty() and (frame := device.look(truth)):
                     host.feed(CAPTURED, frame)
 
     subscribe(process.node, TRUTH, poses.put)
