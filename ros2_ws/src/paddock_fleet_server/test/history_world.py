@@ -122,7 +122,7 @@ class History:
             self.cart.step()
             judge.watch_cart(self.now_s)
         if self._serves:
-            server.fleet.tick(server.now)
+            list(server.fleet.steps(server.now))
         self._carry()
         if self._serves:
             view = server.view(server)

@@ -92,7 +92,7 @@ class VirtualFleet:
             self.ms += STEP_MS
             if self.ms % 1000 == 0:
                 every_second()
-            self.fleet.tick(self.now)
+            list(self.fleet.steps(self.now))
 
     def commit(self):
         backlog = self.fleet.backlog

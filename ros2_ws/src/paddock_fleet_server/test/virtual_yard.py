@@ -74,7 +74,7 @@ class Yard(VirtualFleet):
     def run(self, seconds):
         for _ in range(round(seconds * 1000 / self.step_ms)):
             self.ms += self.step_ms
-            self.fleet.tick(self.now)
+            list(self.fleet.steps(self.now))
             while self._delivered < len(self.sent):
                 topic, payload = self.sent[self._delivered]
                 self._delivered += 1

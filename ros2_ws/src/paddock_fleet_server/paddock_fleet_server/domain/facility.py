@@ -82,6 +82,7 @@ class Facility:
         for dialect in self.outbox.dialects.installed:
             if maker := dialect.adapters(self):
                 self.adapters.makers[dialect.name] = maker
+        self.adapters.awaited.clear()
 
     def admit(self, cart_id: str) -> Cart:
         if cart := self.carts.get(cart_id):

@@ -103,10 +103,6 @@ class Fleet:
         """Whose messages the broker should keep from the server."""
         return self._meter.blocked(now.s)
 
-    def tick(self, now: Now) -> None:
-        for _ in self.steps(now):
-            pass
-
     def steps(self, now: Now) -> Iterator[None]:
         """A tick in short steps, between which messages and commands may come."""
         for (name, cart), cut_off in self._meter.judge(now.s):

@@ -60,7 +60,7 @@ def test_month_of_100_carts_with_nobody_at_the_console_stays_within_every_limit(
         sim.publish(f"cart/elsewhere{turn}/c/up", b"x" * 5000)
         for later_ms in (1000, 86_400_000 // ROUNDS_A_DAY - 1000):
             sim.ms += later_ms
-            sim.fleet.tick(sim.now)
+            list(sim.fleet.steps(sim.now))
             kept.write()
         sim.sent.clear()
         sim.packets.clear()

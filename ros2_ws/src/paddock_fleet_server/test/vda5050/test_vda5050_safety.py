@@ -347,3 +347,14 @@ def test_state_that_has_grown_past_64_kib_still_confirms_a_stop_and_is_cleared(d
 def test_what_is_no_state_at_all_is_dropped(driving, payload):
     packet = driving.vehicle.state(0)
     assert driving.say(type(packet)(packet.topic, payload, 0)) in ("malformed", "too_large")
+
+
+def test_stop_that_a_restart_interrupts_is_sent_again_and_blames_no_dialect(driving):
+    driving.deaf = True
+    driving.order(STOP)
+    driving.restart()
+    assert driving.seen.commands[STOP].record.reason.startswith("the server cannot reach")
+    assert not list(driving.site.alarms)
+    driving.deaf = False
+    driving.run(3)
+    assert (driving.vehicle.speed_mps, driving.seen.stop_state) == (0, "confirmed")

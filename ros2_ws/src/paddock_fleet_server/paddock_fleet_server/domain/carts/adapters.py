@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from paddock_fleet_protocol.definition import Command
+from paddock_fleet_protocol.dialect import Dialect
 from paddock_fleet_protocol.guards import fault
 from paddock_fleet_protocol.messages import Dropped, Uplink
 from paddock_fleet_server.domain.carts.cart import Cart
@@ -36,6 +37,8 @@ class Adapters:
     def __init__(self, outbox: Outbox) -> None:
         self._outbox = outbox
         self.makers: dict[str, Callable[[Cart], VehicleAdapter]] = {}
+        # Until the facility has started, these can say nothing, and that is no fault of theirs.
+        self.awaited = {d.name for d in outbox.dialects if type(d).adapters is not Dialect.adapters}
         # A cart that was never heard is stopped in every dialect, so it may have several.
         self._made: dict[tuple[Cart, str], VehicleAdapter] = {}
 

@@ -175,6 +175,8 @@ class CommandSender:
         self, dialect: Dialect, cart: Cart | None, record: CommandRecord, now: Now
     ) -> bool | None:
         """While the broker seems to swallow all, a stop is still tried, but not called sent."""
+        if dialect.name in self._adapters.awaited:
+            return False
         outbox, receiver = self._outbox, (self._facility, record.cart)
         in_doubt = self._facility in outbox.swallowed
         if in_doubt and not (
