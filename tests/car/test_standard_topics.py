@@ -12,10 +12,10 @@ from course_rig import Vehicle, course, site
 from rosbags.highlevel import AnyReader
 from tour_rig import OFFICE, Floor
 
+from paddock import simulate
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_sim.recording import record_bus
-from paddock_sim.simulate import simulate
 from paddock_sim.tour.record import run_recorded
 
 
@@ -23,7 +23,7 @@ def car(runs):
     (arena := runs / "arena").write_text("ALG|1,25,115,S")
     changes = {"recorder.runs_dir": str(runs), "sim.geometric": True}
     return Path(
-        simulate("task1", arena, settings=changed(Settings(), changes), record=True).run_dir
+        simulate("task1", arena, settings=changed(Settings(), changes), record=True)["run_dir"]
     )
 
 
