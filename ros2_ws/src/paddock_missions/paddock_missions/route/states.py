@@ -25,12 +25,12 @@ UNDER_WAY = (Phase.HELD, Phase.DRIVING, Phase.WAITING)
 TRANSITIONS = transitions(
     (Phase, Event.NO_COURSE, Phase.IDLE),
     (Phase, Event.NEW_COURSE, Phase.HELD),
-    # A new map is no word to drive: the round goes on from where it is, or stays finished.
-    ([*UNDER_WAY, Phase.FAILED], Event.NEW_MAP, Phase.HELD),
+    # A new map is no word to drive: the round goes on from where it is, or stays ended.
+    (UNDER_WAY, Event.NEW_MAP, Phase.HELD),
     (UNDER_WAY, Event.FREE, Phase.DRIVING),
     (UNDER_WAY, Event.AT_GATE, Phase.WAITING),
     (UNDER_WAY, Event.AT_END, Phase.FINISHED),
-    # Failure and recovery. HELD ends by itself, and FAILED only on a command or a new map.
+    # Failure and recovery. HELD ends by itself, and FAILED only on a command.
     (UNDER_WAY, Event.HINDERED, Phase.HELD),
     ([Phase.DRIVING], Event.DRIVE_FAILED, Phase.HELD),
     (UNDER_WAY, Event.LOST_PLACE, Phase.FAILED),

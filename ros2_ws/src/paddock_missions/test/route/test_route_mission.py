@@ -41,6 +41,18 @@ def test_a_drive_that_fails_again_in_one_place_waits_for_a_person(rig):
     assert (phase(rig), rig.goal.id) == (RoutePhase.DRIVING, "route/3")
 
 
+def test_a_new_map_does_not_set_off_a_cart_that_has_given_up(rig):
+    for _ in range(2):
+        rig.end_drive(MotionStatus.STALLED)
+        rig.wait(1.5)
+    rig.bus.publish(topics.ROUTE_MAP, site(course("east", [(0, 0), (400, 0)])).decode())
+    rig.wait(5.0)
+    assert (phase(rig), rig.goal.id) == (RoutePhase.FAILED, "route/2")
+    rig.bus.publish(topics.RESUME, None)
+    rig.wait(0.2)
+    assert phase(rig) is RoutePhase.DRIVING
+
+
 def test_a_silent_drive_is_cancelled_and_sent_again(rig):
     rig.wait(2.0)
     assert "the controller has lost the path" in {s.detail for s in rig.said[topics.ROUTE_STATE]}
