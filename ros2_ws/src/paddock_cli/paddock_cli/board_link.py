@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from typing import Any
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.settings import Settings
 from paddock_core.signals import Health
 from paddock_ros.bus import Bus
@@ -35,10 +35,8 @@ def run_on_bare_port(
     settings: Settings, components: Sequence[Component], done: Callable[[], bool]
 ) -> None:
     """One of the components speaks on `UART`. However it ends, the board is told to halt."""
-    try:
+    with naming("the board is not found", OSError):
         port = PortFinder(settings.serial).find()
-    except OSError as error:
-        raise InputError(f"the board is not found: {error}") from error
     bus, stop = Bus(components), threading.Event()
     arrivals = SimpleQueue[tuple[Channel[Any], object]]()
     device = SerialDevice(

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
-from importlib import import_module
 from itertools import chain
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -35,8 +35,16 @@ class Check(StrEnum):
     VERSIONS = "versions"
 
 
-# The module of `doctor` that has a check's function, `check_NAME`, if that is not `machine`.
-_MODULES = {Check.BOARD: "uart", Check.CAMERA: "vision", Check.MODEL: "vision"}
+_FUNCTIONS = {
+    Check.BOARD: "paddock_cli.doctor.uart:check_board",
+    Check.CAMERA: "paddock_cli.doctor.vision:check_camera",
+    Check.MODEL: "paddock_cli.doctor.vision:check_model",
+    Check.TABLET: "paddock_cli.doctor.machine:check_tablet",
+    Check.RUNS: "paddock_cli.doctor.machine:check_runs",
+    Check.ROS: "paddock_cli.doctor.machine:check_ros",
+    Check.BROKER: "paddock_cli.doctor.machine:check_broker",
+    Check.VERSIONS: "paddock_cli.doctor.machine:check_versions",
+}
 _STYLES = {
     Verdict.OK: "green",
     Verdict.WARN: "yellow",
@@ -90,10 +98,9 @@ def doctor(
 
 def _run(check: Check, settings: Settings, viewer: "_Terminal | None") -> Iterator[Finding]:
     try:
-        # Imported here, so that a library that is missing fails only the checks that need it.
-        module = import_module(f"paddock_cli.doctor.{_MODULES.get(check, 'machine')}")
         arguments = (settings, viewer) if check is Check.CAMERA else (settings,)
-        yield from getattr(module, f"check_{check}")(*arguments)
+        # Imported here, so that a library that is missing fails only the checks that need it.
+        yield from resolve_name(_FUNCTIONS[check])(*arguments)
     except ImportError as error:
         yield fail(check, f"a library does not load: {error}", "Install Paddock again.")
     except Exception as error:  # Whatever one check meets, the others must run.

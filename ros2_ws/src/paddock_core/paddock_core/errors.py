@@ -9,9 +9,21 @@ class InputError(ValueError):
 
 
 @contextmanager
-def naming(place: object) -> Iterator[None]:
-    """Puts `place`, such as a file, before the message of an InputError from within."""
+def naming(place: object, *others: type[Exception]) -> Iterator[None]:
+    """Puts `place`, such as a file, once before the message of an InputError from within.
+
+    An error of one of the `others` kinds becomes an InputError in the same way.
+    """
     try:
         yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error
+    except (InputError, *others) as error:
+        raise InputError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from error
+
+
+@contextmanager
+def os_errors_as(failure: str) -> Iterator[None]:
+    """Makes an OSError an InputError that says `failure`, then the cause without its number."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{failure}: {error.strerror}") from error

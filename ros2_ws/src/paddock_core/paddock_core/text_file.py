@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, os_errors_as
 
 MAX_FILE_BYTES = 1_000_000
 MAX_DEPTH = 32
@@ -15,11 +15,8 @@ MAX_YAML_VALUES = 20_000
 
 def read_capped(path: Path, most_bytes: int) -> bytes:
     """Of a larger file one byte too many, so that the caller can refuse it in its own words."""
-    try:
-        with path.open("rb") as file:
-            return file.read(most_bytes + 1)
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from error
+    with os_errors_as("cannot be read"), path.open("rb") as file:
+        return file.read(most_bytes + 1)
 
 
 def read_text(path: Path) -> str:

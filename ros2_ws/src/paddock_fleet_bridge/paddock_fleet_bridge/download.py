@@ -8,7 +8,7 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.site.site_map_file import MAX_MAP_BYTES
 from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_bridge.channels import Fetched
@@ -37,10 +37,8 @@ class MapServer:
         """At `url`. With none, it is the machine that the cart trusts with its password."""
         if not url:
             return MapServer("https" if broker.tls else "", broker.host, 0, token, ca_file)
-        try:
+        with naming("fleet.server, or `server` in fleet.credentials", ValueError):
             return MapServer(*_origin(url), token, ca_file)
-        except ValueError as error:
-            raise InputError(f"fleet.server, or `server` in fleet.credentials: {error}") from error
 
     def fetch(self, request: LoadMap) -> Fetched:
         """It blocks, and never raises. It follows no redirect, so the token goes nowhere else."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 from urllib.parse import urlsplit
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_fleet_protocol import framing as mqtt
 from paddock_fleet_protocol.framing import Framing, framed, prefixed
 from paddock_fleet_protocol.messages import Packet
@@ -50,14 +50,12 @@ class Broker:
         A `ca_file` or the port 8883 asks for TLS: the last form then has it, and the first is
         refused, since it would send the password in plain text.
         """
-        try:
+        with naming("the broker's address is not valid", ValueError):
             parts = urlsplit(url if "://" in url else f"//{url}")
             wants_tls = ca_file is not None or parts.port == _PORTS["mqtts"]
             scheme = parts.scheme or ("mqtts" if wants_tls else "mqtt")
             host, port = parts.hostname, parts.port or _PORTS.get(scheme)
             (host or "").encode("idna")  # as each attempt to connect will
-        except ValueError as error:
-            raise InputError(f"the broker's address is not valid: {error}") from error
         if parts.username is not None:
             raise InputError("the broker's address must not hold a user name or password")
         if scheme not in _PORTS or not host or not port:
@@ -71,10 +69,8 @@ class Broker:
             )
         if scheme == "mqtt":
             return Broker(host, port)
-        try:
+        with naming(f"{ca_file} cannot be read as a certificate", OSError):
             return Broker(host, port, ssl.create_default_context(cafile=ca_file))
-        except OSError as error:
-            raise InputError(f"{ca_file} cannot be read as a certificate: {error}") from error
 
 
 @dataclass(eq=False)

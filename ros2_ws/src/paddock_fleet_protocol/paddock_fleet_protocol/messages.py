@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_fleet_protocol.definition import ARGUMENTS, Body, Status
 
 MAX_PAYLOAD_BYTES = 64 * 1024
@@ -97,7 +97,5 @@ def parse_arguments(name: str, args: Mapping[str, object]) -> Body:
     """
     if name not in ARGUMENTS:
         raise InputError(f"there is no command {name!r}; there are {', '.join(ARGUMENTS)}")
-    try:
+    with naming(f"the arguments of {name}", msgspec.ValidationError):
         return msgspec.convert(args, ARGUMENTS[name])
-    except msgspec.ValidationError as error:
-        raise InputError(f"the arguments of {name}: {error}") from error

@@ -7,16 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from paddock_core.disk import write_whole
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, os_errors_as
 
 ADMIN_TOKEN_FILE, DATABASE_FILE = "admin-token", "database-address"
 
 
 def prepare(folder: Path) -> None:
-    try:
+    with os_errors_as(f"--data {folder} cannot be a folder"):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"--data {folder} cannot be a folder: {error.strerror}") from error
     if not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"--data {folder}: this user may not write there")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paddock_core.errors import InputError
+from paddock_core.network import is_loopback
 from paddock_core.settings import Settings
 from paddock_core.settings.profiles import profile_settings
 from paddock_fleet_protocol.link import Broker
@@ -49,7 +50,7 @@ def check_exposure(options: Options, outside: Broker | None, admin_token: str) -
     """No login goes on the network in plain text, or behind a short token."""
     ports.from_here(options.listen)  # a mistyped address is named as that
     reached_at = options.published_on or options.listen
-    if not ports.is_loopback(reached_at):
+    if not is_loopback(reached_at):
         if options.certificate is None and not options.insecure:
             raise InputError(
                 f"on {reached_at} without TLS, passwords and tokens would cross the network in "
@@ -62,7 +63,7 @@ def check_exposure(options: Options, outside: Broker | None, admin_token: str) -
             )
     if outside is None or outside.tls is not None or options.insecure:
         return
-    if options.broker_password is not None and not ports.is_loopback(outside.host):
+    if options.broker_password is not None and not is_loopback(outside.host):
         raise InputError(
             f"--broker {options.broker} would send PADDOCK_BROKER_PASSWORD in plain text. "
             f"Use mqtts://, {_OR_ELSE}"

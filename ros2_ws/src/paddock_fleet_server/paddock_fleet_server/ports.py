@@ -51,14 +51,6 @@ def from_here(host: str) -> str:
     return {4: "127.0.0.1", 6: "::1"}[address.version] if address.is_unspecified else host
 
 
-def is_loopback(host: str) -> bool:
-    """By its name or its address alone."""
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
 def allow_many_files() -> None:
     """Each cart and each page is an open file, and the usual soft limit is 1,024."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, os_errors_as
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +22,8 @@ class Certificate:
             raise InputError(f"--tls-key {self.key}: a server cannot ask for its passphrase")
 
         for option, path in (("--tls-cert", self.chain), ("--tls-key", self.key)):
-            try:
+            with os_errors_as(f"{option} {path}"):
                 path.open("rb").close()
-            except OSError as error:
-                raise InputError(f"{option} {path}: {error.strerror}") from error
         try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(self.chain, self.key, refuse_passphrase)

@@ -7,12 +7,12 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
-from ipaddress import ip_address
 from socketserver import ThreadingTCPServer
 
 import msgspec
 
 from paddock_core.errors import InputError
+from paddock_core.network import is_loopback
 from paddock_core.site.floor import FloorStatus
 
 _LOG = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class FloorPage(ThreadingTCPServer):
     def __init__(self, host: str, port: int) -> None:
         super().__init__((host, port), _Request)
         self.status: FloorStatus | None = None
-        self.private = ip_address(self.socket.getsockname()[0]).is_loopback
+        self.private = is_loopback(self.socket.getsockname()[0])
 
     @staticmethod
     def open(host: str, port: int) -> "FloorPage":
@@ -71,7 +71,7 @@ class _Request(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path = self.path.partition("?")[0]
-        if self.server.private and not _names_this_machine(self.headers.get("Host", "")):
+        if self.server.private and not is_loopback(self.headers.get("Host", "").rsplit(":", 1)[0]):
             # Else any web site could read the page, by pointing its own name at 127.0.0.1.
             self.send_error(HTTPStatus.FORBIDDEN, "Open this page as localhost")
         elif path in _FILES:
@@ -96,11 +96,3 @@ class _Request(BaseHTTPRequestHandler):
         self.send_header("Cache-Control", "no-store")
         self.end_headers()
         self.wfile.write(body)
-
-
-def _names_this_machine(host_header: str) -> bool:
-    host = host_header.rsplit(":", 1)[0].lower()
-    try:
-        return host == "localhost" or ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False

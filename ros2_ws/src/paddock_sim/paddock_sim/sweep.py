@@ -9,7 +9,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.mission import Outcome
 from paddock_core.motion import MotionStatus
 from paddock_missions.score import Trial, Verdict
@@ -78,10 +78,8 @@ def dask_workers(scheduler: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError as error:
         raise InputError("--scheduler needs Dask: pip install '.[cluster]'") from error
-    try:
+    with naming(f"--scheduler {scheduler}: cannot connect", OSError, ValueError):
         client = Client(scheduler, timeout=_CONNECT_S)
-    except (OSError, ValueError) as error:
-        raise InputError(f"--scheduler {scheduler}: cannot connect: {error}") from error
     with client:
         try:
             client.wait_for_workers(1, _CONNECT_S)

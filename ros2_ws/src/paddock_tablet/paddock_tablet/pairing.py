@@ -14,7 +14,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from paddock_core.disk import write_whole
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, os_errors_as
 from paddock_core.settings.devices import TabletSettings
 from paddock_core.settings.paths import setting_path
 from paddock_core.text_file import parse_json, read_text
@@ -102,7 +102,5 @@ def write_new_pairing(file: Path) -> Pairing:
 def ensure_pairing(settings: TabletSettings, new: bool = False) -> Pairing:
     """This car's pairing, which is made on first use."""
     file = pairing_file(settings)
-    try:
+    with os_errors_as(f"tablet.pairing_file {file}"):
         return (write_new_pairing if new or not file.exists() else load_pairing)(file)
-    except OSError as error:
-        raise InputError(f"tablet.pairing_file {file}: {error.strerror}") from error

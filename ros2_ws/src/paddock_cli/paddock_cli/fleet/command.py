@@ -11,7 +11,7 @@ import typer
 
 from paddock_cli.fleet.maps import VEHICLE_HELP, vehicle_settings
 from paddock_cli.options import Changes, screen
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_fleet_server.domain.limits import limits_from
 from paddock_fleet_server.storage.rotation import Keep
 from paddock_fleet_server.tls import Certificate
@@ -161,10 +161,8 @@ def backup(
 
 def _database_in(options: str) -> str | None:
     """systemd's unit gives `serve` these options, and a backup needs the password in them."""
-    try:
+    with naming("PADDOCK_OPTIONS", ValueError):
         words = shlex.split(options.replace("--database=", "--database "))
-    except ValueError as error:
-        raise InputError(f"PADDOCK_OPTIONS: {error}") from error
     return dict(pairwise(words)).get("--database")
 
 

@@ -12,7 +12,7 @@ import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from paddock_cli.options import AsJson, Changes, Config, notices, screen, settings_from
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, os_errors_as
 from paddock_core.settings import Settings
 from paddock_core.settings.profiles import PROFILES
 from paddock_core.text_file import read_capped
@@ -55,11 +55,9 @@ def import_track(
         raise InputError(f"{output}: the map would replace its own track; choose another name")
     with _about(track), notices.status(f"importing {track.name}".replace("[", r"\[")):
         imported = import_tracks(_track_set(track, topic), name, track.resolve().stem)
-    try:
+    with os_errors_as(f"{output}: cannot be written"):
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(imported.body)
-    except OSError as error:
-        raise InputError(f"{output}: cannot be written: {error.strerror}") from error
     if as_json:
         courses = [asdict(course) for course in imported.courses]
         print(json.dumps({"map": str(output), "courses": courses, "notes": imported.notes}))

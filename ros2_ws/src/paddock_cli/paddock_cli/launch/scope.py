@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 
 Entry = dict[str, object]
 _TOKEN = re.compile(r"\$\(|\)|\s+|[^$)\s]+|\$")
@@ -36,10 +36,8 @@ class Scope:
 
     def words(self, value: object) -> list[str]:
         """Split as a shell would, but never inside a substitution."""
-        try:
+        with naming(value, ValueError):
             return shlex.split(self.text(value, shlex.quote))
-        except ValueError as error:
-            raise InputError(f"{value}: {error}") from error
 
     def truth(self, value: object) -> bool:
         if (text := self.text(value).lower()) not in _TRUTHS:

@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Sequence
 
 from paddock_core.arena import layout_rules as rules
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 
 Line = tuple[int, str]
 """Its number, and its text."""
@@ -66,12 +66,10 @@ def read_rows(lines: Sequence[Line], notes: list[str]) -> dict[str, object]:
         raise InputError(f"line {count[0]} counts {count[1][:9]} obstacles, but {len(rows)} follow")
     entries: dict[str, object] = {}
     for number, text in rows:
-        try:
+        with naming(f"line {number}", csv.Error):
             entries[f"line {number}"] = (
                 _under(heading, text) if heading else by_order(_WORD.findall(text))
             )
-        except (InputError, csv.Error) as error:
-            raise InputError(f"line {number}: {error}") from error
     return entries
 
 

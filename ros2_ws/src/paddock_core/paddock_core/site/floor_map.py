@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.geometry import Point
 from paddock_core.site.geodesy import LocalFrame
 from paddock_core.site.site_map_file import (
@@ -69,14 +69,12 @@ def floor_of(reading: MapReading) -> FloorMap:
     places: dict[str, list[Place]] = {"stop": [], "charger": []}
     for index, feature in enumerate(reading.features):
         kind = feature.properties["kind"]
-        try:
+        with naming(f"feature {index}: the {kind}", msgspec.ValidationError):
             if kind in places:
                 places[kind].append(_place(feature, frame))
             elif kind == "area":
                 rings = msgspec.convert(feature.geometry, GeoPolygon).coordinates
                 areas.append(tuple(tuple(_local(p, frame) for p in ring) for ring in rings))
-        except (msgspec.ValidationError, InputError) as error:
-            raise InputError(f"feature {index}: the {kind}: {error}") from error
     if sum(map(len, places.values())) > MAX_PLACES:
         raise InputError(f"the map has over {MAX_PLACES} stops and chargers")
     if sum(len(ring) for rings in areas for ring in rings) > MAX_CORNERS:

@@ -13,6 +13,7 @@ import ssl
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from paddock_core.network import copy_stream
 from paddock_fleet_protocol.framing import CONNECT, framed, prefixed, read_length
 from paddock_fleet_protocol.link import HAS_USER, HAS_WILL
 from paddock_fleet_server.broker.mosquitto import RESTART_PAUSE_S
@@ -27,7 +28,6 @@ _BEAT_S, _BEAT_WAIT_S = 0.5, 1.0
 # Counted in seconds that the server itself has run. A start on a busy machine takes longer.
 _STALLED_AFTER, _START_WITHIN = 5, 30
 _LONGEST_CONNECT_BYTES = 2**17
-_CHUNK_BYTES = 2**16
 _MQTT_5 = 5
 
 
@@ -75,13 +75,13 @@ class Relay:
                 connect = Connect.parse(body)
                 login = self._login_for(connect)
                 body = connect.as_user(login)
-            sending = asyncio.create_task(_copy(reader, broker))
+            sending = asyncio.create_task(copy_stream(reader, broker))
             try:
                 broker.write(framed(CONNECT, body))
                 writer.write(connack := await answers.readexactly(4))
                 if connect is not None and connack[3] == 0:
                     self._holders[login] = connect
-                await _copy(answers, writer)
+                await copy_stream(answers, writer)
             finally:
                 sending.cancel()
                 broker.close()
@@ -100,13 +100,6 @@ class Relay:
             ):
                 return login
         return first if second in self._holders and first not in self._holders else second
-
-
-async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with closing(writer), suppress(OSError):
-        while data := await reader.read(_CHUNK_BYTES):
-            writer.write(data)
-            await writer.drain()
 
 
 async def _read_connect(reader: asyncio.StreamReader) -> bytes:

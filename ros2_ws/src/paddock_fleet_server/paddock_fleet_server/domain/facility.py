@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from paddock_core.errors import InputError
+from paddock_core.plugins import plugin_failure
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import (
     Ack,
@@ -80,8 +81,11 @@ class Facility:
     def start(self) -> None:
         """Call it once the facility has its map, and before another can be published."""
         for dialect in self.outbox.dialects.installed:
-            if maker := dialect.adapters(self):
-                self.adapters.makers[dialect.name] = maker
+            try:
+                if maker := dialect.adapters(self):
+                    self.adapters.makers[dialect.name] = maker
+            except Exception as error:
+                raise plugin_failure("dialect", dialect.name, error) from error
         self.adapters.awaited.clear()
 
     def admit(self, cart_id: str) -> Cart:

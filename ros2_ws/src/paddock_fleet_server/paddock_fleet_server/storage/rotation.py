@@ -1,7 +1,6 @@
 """Keeps backups from filling their disk, on which the server may be writing too."""
 
 import fcntl
-import os
 import re
 import shutil
 import tempfile
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from paddock_core.disk import locked
 from paddock_core.errors import InputError
 
 _NAME = re.compile(r"fleet-\d{8}-\d{6}\.zip")
@@ -63,30 +63,20 @@ def make_room(folder: Path, needed: int, rotating: bool) -> None:
 def scratch(folder: Path) -> Iterator[Path]:
     """On the disk of the result, so that it is moved into place whole or not at all."""
     with ExitStack() as held:
-        with _locked(folder, fcntl.LOCK_EX):
+        with locked(folder, fcntl.LOCK_EX):
             _sweep(folder)
             made = tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=folder)
             path = Path(held.enter_context(made))
-            held.enter_context(_locked(path, fcntl.LOCK_SH))
+            held.enter_context(locked(path, fcntl.LOCK_SH))
         yield path
 
 
 def _sweep(folder: Path) -> None:
     """What a backup or a restore that was killed has left. One that runs holds its lock."""
     for path in folder.glob(f"{_SCRATCH_PREFIX}{'?' * 8}"):
-        with suppress(OSError), _locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with suppress(OSError), locked(path):
             if all(_IN_SCRATCH.fullmatch(each.name) for each in path.iterdir()):
                 shutil.rmtree(path)
-
-
-@contextmanager
-def _locked(folder: Path, how: int) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fcntl.flock(descriptor, how)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _newest_first(folder: Path) -> list[Path]:

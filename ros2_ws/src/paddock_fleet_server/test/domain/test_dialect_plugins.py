@@ -200,6 +200,11 @@ def test_dialect_that_fails_as_it_is_loaded_is_refused_by_name(monkeypatch, offe
         load_dialect("other")
 
 
+def test_dialect_that_fails_to_give_its_adapters_is_refused_by_name():
+    with pytest.raises(InputError, match=r"the dialect 'other' failed: KeyError\('oops'\) in "):
+        Mixed(adapters=fail)
+
+
 @pytest.mark.parametrize(("name", "cause"), [("v1", "takes no options"), ("v9", "no dialect 'v9'")])
 def test_option_that_no_dialect_takes_is_refused(name, cause):
     with pytest.raises(InputError, match=cause):

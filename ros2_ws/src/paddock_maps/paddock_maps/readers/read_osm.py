@@ -7,7 +7,7 @@ from itertools import groupby
 import msgspec
 from msgspec import Struct
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_maps.readers.other_formats import not_read
 from paddock_maps.roads.ways import MAX_WAYS, TOO_MANY_WAYS, Form, Ways
 from paddock_maps.track import MAX_TRACK_POINTS, TOO_MANY_POINTS, TrackSet, counted, place_of
@@ -131,10 +131,8 @@ class _Element(Struct):
 def read_overpass(elements: list[object], remark: object) -> TrackSet:
     extract = Extract()
     _check_remark(remark)
-    try:
+    with naming("its `elements` are not OpenStreetMap's", msgspec.ValidationError):
         converted = msgspec.convert(elements, list[_Element])
-    except msgspec.ValidationError as error:
-        raise InputError(f"its `elements` are not OpenStreetMap's: {error}") from error
     for element in converted:
         if element.type == "node" and element.lat is not None and element.lon is not None:
             extract.add_node(str(element.id), (element.lat, element.lon))

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.geometry import Point
 from paddock_core.settings import Settings
 from paddock_core.settings.paths import setting_path
@@ -68,12 +68,10 @@ def carried_map(settings: Settings) -> dict[Topic[str], str]:
     if not name:
         raise InputError("a tour needs a map: set fleet.map, or fleet.broker to be sent one")
     file = setting_path("fleet.map", name)
-    try:
+    with naming(name, UnicodeDecodeError):
         data = read_map_file(file)
         TourSite(parse_floor_map(data), settings)
         text = data.decode("utf-8-sig")
-    except (InputError, UnicodeDecodeError) as error:
-        raise InputError(f"{name}: {error}") from error
     # With a broker, the fleet bridge is the one that says which map is in force.
     return {} if in_fleet else {ROUTE_MAP: text}
 

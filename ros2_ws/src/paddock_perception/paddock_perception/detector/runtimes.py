@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_perception.detector.coding import Planes
 
 Network = Callable[[Planes], NDArray[np.float32]]
@@ -19,10 +19,9 @@ class OnnxNetwork:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # It raises what it would log.
-        try:
+        # ONNX Runtime's errors share no narrower base.
+        with naming(f"{path}: not a usable ONNX model", Exception):
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise InputError(f"{path}: not a usable ONNX model: {error}") from error
         self._input = self._session.get_inputs()[0]
         self._type = np.float16 if self._input.type == "tensor(float16)" else np.float32
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map

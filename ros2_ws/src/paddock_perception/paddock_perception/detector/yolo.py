@@ -89,10 +89,9 @@ def load_ultralytics(path: Path) -> Any:
             f"{path}: needs Ultralytics, which is not in this environment. Use "
             "`training/run detect`, or convert it with `training/run export`"
         ) from error
-    try:
+    # Unpickling raises almost anything.
+    with naming(f"{path}: not usable Ultralytics weights", Exception):
         return ultralytics.YOLO(path.absolute())
-    except Exception as error:  # Unpickling raises almost anything.
-        raise InputError(f"{path}: not usable Ultralytics weights: {error}") from error
 
 
 def load_onnx(path: Path, threads: int, renames: str) -> ExportedYolo:
@@ -117,7 +116,7 @@ def load_ncnn(param: Path, threads: int, renames: str) -> ExportedYolo:
 def _exported(
     path: Path, network: Network, metadata: Mapping[str, object], renames: str
 ) -> ExportedYolo:
-    try:
+    with naming(path):
         if "stride" in metadata and not metadata.keys() & {"task", "imgsz"}:
             raise InputError("YOLOv5 is not supported; export a YOLOv8 detector, or a later one")
         cards = _cards(metadata, renames)
@@ -129,8 +128,6 @@ def _exported(
             case size:
                 raise InputError(f"its imgsz is {size}, not two sides of 1 to {_MAX_SIDE_PX} px")
         detector.detect(np.zeros((32, 32, 3), np.uint8))
-    except InputError as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
     return detector
 
 
