@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from paddock.settings import load_settings
 from paddock_core.arena.cards import NAMES
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, os_errors_as
 from paddock_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -36,9 +36,11 @@ class Detector:
         reading = read_photograph(self._model, image, self._settings.perception.confidence)
         spent_ms = round(1000 * (time.perf_counter() - began_s), 1)
         if annotate:
-            if isinstance(picture, str | Path) and _is_same(Path(annotate), picture):
+            copy = Path(annotate)
+            if isinstance(picture, str | Path) and copy.exists() and copy.samefile(picture):
                 raise InputError(f"{annotate}: the marked copy would replace the picture itself")
-            Path(annotate).write_bytes(jpeg(marked(image, reading.cards, reading.answer)))
+            with os_errors_as(f"{annotate}: cannot be written"):
+                copy.write_bytes(jpeg(marked(image, reading.cards, reading.answer)))
         return {**fields(reading.answer), "cards": [*map(fields, reading.cards)], "ms": spent_ms}
 
 
@@ -49,10 +51,6 @@ def fields(card: "Detection | None") -> dict[str, object]:
         "confidence": card and round(card.confidence, 3),
         "box": card and [round(edge, 1) for edge in astuple(card.box)],
     }
-
-
-def _is_same(copy: Path, picture: str | Path) -> bool:
-    return copy.exists() and copy.samefile(picture)
 
 
 def _pixels(picture: "str | Path | Image") -> "Image":

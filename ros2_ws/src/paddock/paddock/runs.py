@@ -56,20 +56,18 @@ class Run:
         """The summary and the timeline, as `bag-debug --json` prints them."""
         from paddock_bags.explain.analysis import Analysis
         from paddock_bags.explain.report import report
-        from paddock_bags.explain.timeline import Selection
 
-        return report(Analysis(self._recording, Selection()))
+        return report(Analysis(self._recording))
 
     def messages(self, topic: str) -> Iterator[tuple[float, Any]]:
         """Each message of a topic as plain values, after its seconds into the recording.
 
         A warning names whatever part of the bag could not be read.
         """
-        from paddock_bags.read.bag_reader import BagReader
-        from paddock_bags.read.topic_names import find_topic
+        from paddock_bags.read.bag_reader import BagReader, find_topic
 
-        wanted = find_topic(self._recording, topic)
-        return self._plain(BagReader(self._recording.files, [wanted]))
+        files = self._recording.files
+        return self._plain(BagReader(files, [find_topic(files, topic)]))
 
     def _plain(self, bag: "BagReader") -> Iterator[tuple[float, Any]]:
         for message in bag:

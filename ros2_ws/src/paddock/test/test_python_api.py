@@ -79,6 +79,10 @@ def test_a_marked_copy_never_replaces_its_picture(detector, tmp_path):
     [
         (lambda: paddock.plan("missing.json"), r"missing\.json"),
         (lambda: paddock.plan(DEMO, plot="plan.pdf"), r"end in \.png"),
+        (
+            lambda: paddock.Detector().read(np.zeros((9, 9, 3), np.uint8), annotate="no/a.jpg"),
+            r"no/a\.jpg: cannot be written",
+        ),
         (lambda: paddock.simulate("task3"), "task1, task2"),
         (lambda: paddock.open_run("missing"), "missing"),
         (lambda: paddock.load_settings(profile="bus"), "cart"),

@@ -3,15 +3,8 @@
 import gc
 import signal
 import sys
+from functools import partial
 from importlib import import_module
-
-
-def main() -> None:
-    _run("paddock_bags.commands", "bag")
-
-
-def debug() -> None:
-    _run("paddock_bags.debug_cli", "bag-debug")
 
 
 def _run(module: str, name: str) -> None:
@@ -26,3 +19,7 @@ def _run(module: str, name: str) -> None:
         app(prog_name=name)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+
+
+main = partial(_run, "paddock_bags.commands", "bag")
+debug = partial(_run, "paddock_bags.debug_cli", "bag-debug")

@@ -19,11 +19,22 @@ from paddock_bags.record.repair import Repair, repair
 from paddock_bags.replay.difference import TOLERANCE
 from paddock_bags.replay.watched_settings import watched
 from paddock_bags.run_folder import REPORT, ROBOT_YAML
-from paddock_bags.terminal import notice, plain, reading, refusals, say
+from paddock_bags.terminal import (
+    AsJson,
+    Changes,
+    Profile,
+    RunPath,
+    notice,
+    plain,
+    reading,
+    refusals,
+    say,
+)
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import DECLARATIONS, changed, parse_changes, value_of
 from paddock_core.settings.paths import runs_path
+from paddock_core.settings.profiles import profile_settings
 from paddock_core.settings.robot_yaml import load_settings
 
 app = typer.Typer(
@@ -35,28 +46,25 @@ app = typer.Typer(
 
 _SET_BY_LAUNCH = ("sim.", "recorder.")
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A robot.yaml.")]
-Changes = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
-]
 RunsDir = Annotated[
     Path | None, typer.Argument(metavar="[DIR]", help="The folder of runs; recorder.runs_dir.")
-]
-RunPath = Annotated[
-    Path, typer.Argument(help="A run, a bag folder, an MCAP file, or a folder of runs.")
 ]
 
 
 @app.command("list")
 def list_runs(
-    folder: RunsDir = None, config: Config = None, changes: Changes = None, as_json: AsJson = False
+    folder: RunsDir = None,
+    config: Config = None,
+    profile: Profile = None,
+    changes: Changes = None,
+    as_json: AsJson = False,
 ) -> None:
     """List the runs and other recorders' bags, oldest first."""
     with refusals("bag"):
-        rows = [_row(run) for run in _runs(folder, config, changes)]
-        if (folder := folder or _runs_dir(config, changes)).exists():
+        folder, runs = _runs(folder, config, profile, changes)
+        rows = [*map(_row, runs)]
+        if folder.exists():
             rows += map(_bag_row, foreign_bags.bags_in(folder))
         rows.sort(key=lambda row: row["started"])
     if as_json:
@@ -84,13 +92,14 @@ def clean(
     keep: Annotated[int, typer.Option(min=0, help="How many of the newest runs stay.")] = 20,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
     config: Config = None,
+    profile: Profile = None,
     changes: Changes = None,
     as_json: AsJson = False,
 ) -> None:
     """Remove the oldest runs: never one that is being written, and nothing but runs."""
     removed, spared = [], {}
     with refusals("bag"):
-        runs = _runs(folder, config, changes)
+        _, runs = _runs(folder, config, profile, changes)
         for run, reason in retention.clean(runs, keep, dry_run):
             if reason:
                 spared[str(run.folder)] = reason
@@ -123,6 +132,7 @@ def pull_runs(
         bool, typer.Option("--open", help="Open the newest run's report in the browser.")
     ] = False,
     config: Config = None,
+    profile: Profile = None,
     changes: Changes = None,
     as_json: AsJson = False,
 ) -> None:
@@ -131,7 +141,7 @@ def pull_runs(
     with refusals("bag"):
         if source is None:
             raise InputError("say where the runs are, with --from HOST:DIR or PADDOCK_PULL_FROM")
-        target = folder or _runs_dir(config, changes)
+        target = folder or runs_path(_settings(config, profile, changes, Settings()))
         copies, problems = pull.pull(source, count, target, shell, sys.stderr.isatty())
         for problem in problems:
             notice(f"passed over {problem}")
@@ -169,6 +179,7 @@ def replay_run(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Settings that overrule the run's own.")
     ] = None,
+    profile: Profile = None,
     changes: Changes = None,
     tolerance: Annotated[
         float, typer.Option(min=0, help="Numbers this close count as equal.")
@@ -184,10 +195,10 @@ def replay_run(
 
     with refusals("bag"):
         recording = _locate(run)
-        if recording.run is None and config is None:
+        if recording.run is None and config is None and profile is None:
             raise InputError(f"{run}: lies in no run, so give its settings with --config")
         own = load_settings(recording.run / ROBOT_YAML) if recording.run else Settings()
-        settings = _settings(config, changes, own)
+        settings = _settings(config, profile, changes, own)
         pairs = {name: (value_of(own, name), value_of(settings, name)) for name in DECLARATIONS}
         pairs = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
         # Any robot.yaml differs from a run's in what its launch set, which is no change to test.
@@ -204,25 +215,24 @@ def replay_run(
     raise typer.Exit(int(bool(findings.differences or unread)))
 
 
-def _settings(config: Path | None, changes: list[str] | None, base: Settings) -> Settings:
+def _settings(
+    config: Path | None, profile: str | None, changes: list[str] | None, base: Settings
+) -> Settings:
+    if config and profile is not None:
+        raise InputError("give --profile or --config, not both")
+    base = base if profile is None else profile_settings(profile)
     return changed(load_settings(config, base) if config else base, parse_changes(changes or []))
 
 
-def _runs_dir(config: Path | None, changes: list[str] | None) -> Path:
-    return runs_path(_settings(config, changes, Settings()))
-
-
 def _runs(
-    folder: Path | None, config: Path | None, changes: list[str] | None
-) -> list[catalogue.Run]:
-    if folder is None:
-        folder = _runs_dir(config, changes)
-        if not folder.exists():
-            return []
-    runs, problems = catalogue.runs_in(folder)
+    given: Path | None, config: Path | None, profile: str | None, changes: list[str] | None
+) -> tuple[Path, list[catalogue.Run]]:
+    """The folder and its runs. One that only the settings name need not exist yet."""
+    folder = given or runs_path(_settings(config, profile, changes, Settings()))
+    runs, problems = catalogue.runs_in(folder) if given or folder.exists() else ([], [])
     for problem in problems:
         notice(f"passed over {problem}")
-    return runs
+    return folder, runs
 
 
 def _row(run: catalogue.Run) -> dict[str, Any]:
@@ -276,9 +286,8 @@ def _repair(recording: Recording, quiet: bool) -> Repair:
 
 def _open_report(run: Path) -> None:
     from paddock_bags.explain.analysis import Analysis
-    from paddock_bags.explain.timeline import Selection
     from paddock_bags.report_page import write_page
 
-    write_page(run / REPORT, Analysis(locate(run), Selection(), with_series=True))
+    write_page(run / REPORT, Analysis(locate(run), with_series=True))
     if not webbrowser.open((run / REPORT).resolve().as_uri()):
         notice(f"no browser was found; open {run / REPORT}")

@@ -16,27 +16,18 @@ from paddock_bags.explain.timeline import Selection
 from paddock_bags.figures.plot import draw_analysis
 from paddock_bags.read.locate import locate
 from paddock_bags.report_screen import show
-from paddock_bags.terminal import notice, reading, refusals
+from paddock_bags.terminal import AsJson, RunPath, notice, reading, refusals
 from paddock_core.errors import InputError
 from paddock_core.signals import Level
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _seconds = partial(typer.Option, metavar="SECONDS", show_default=False)
-
-
-class LevelName(StrEnum):
-    DEBUG = "debug"
-    INFO = "info"
-    WARN = "warn"
-    ERROR = "error"
-    FATAL = "fatal"
+LevelName = StrEnum("LevelName", [level.name for level in Level])  # type: ignore[misc]
 
 
 @app.command()
 def explain(
-    run: Annotated[
-        Path, typer.Argument(help="A run, a bag folder, an MCAP file, or a folder of runs.")
-    ],
+    run: RunPath,
     since: Annotated[float, _seconds(help="Only events and legs from this time.")] = -math.inf,
     until: Annotated[float, _seconds(help="Only events and legs up to this time.")] = math.inf,
     grep: Annotated[
@@ -45,8 +36,8 @@ def explain(
     ] = None,
     level: Annotated[
         LevelName, typer.Option(case_sensitive=False, help="Only events of this level or above.")
-    ] = LevelName.INFO,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
+    ] = LevelName["INFO"],
+    as_json: AsJson = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Draw the arena and the paths.")
     ] = None,

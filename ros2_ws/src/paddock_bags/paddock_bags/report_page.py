@@ -4,8 +4,8 @@ import hashlib
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
+from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from paddock_bags import report_screen
@@ -16,7 +16,7 @@ from paddock_bags.figures.plot import draw_analysis
 from paddock_bags.figures.series import draw_series
 from paddock_bags.run_folder import PHOTOS
 from paddock_bags.terminal import printable
-from paddock_core.errors import InputError
+from paddock_core.errors import os_errors_as
 
 
 def write_page(file: Path, analysis: Analysis) -> None:
@@ -50,10 +50,8 @@ def write_page(file: Path, analysis: Analysis) -> None:
         for e in whole["timeline"]
     )
     _table(body, "Timeline", ("s", "level", "source", "what happened"), events)
-    try:
+    with os_errors_as(f"{file}: cannot be written"):
         file.write_text(f"<!doctype html>\n{tostring(page, 'unicode', 'html')}\n", "utf-8")
-    except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}") from error
 
 
 def _head(page: Element, title: str) -> None:
@@ -97,12 +95,10 @@ def _table(
 def _pictures(body: Element, analysis: Analysis) -> None:
     _add(body, "h2", "Map and plots")
     pictures = _add(body, "div", kind="pictures")
-    with TemporaryDirectory() as folder:
-        png = Path(folder, "picture.png")
-        draw_analysis(png, analysis)
-        _image(pictures, "png", png.read_bytes(), "The map, with the planned and driven paths")
-        if analysis.series and draw_series(png, analysis.series, analysis.first_problem_s):
-            _image(pictures, "png", png.read_bytes(), "Speed, ranges and battery over time")
+    draw_analysis(png := BytesIO(), analysis)
+    _image(pictures, "png", png.getvalue(), "The map, with the planned and driven paths")
+    if analysis.series and (curves := draw_series(analysis.series, analysis.first_problem_s)):
+        _image(pictures, "png", curves, "Speed, ranges and battery over time")
 
 
 def _photos(analysis: Analysis, targets: list[Report]) -> Iterator[tuple[str, bytes]]:

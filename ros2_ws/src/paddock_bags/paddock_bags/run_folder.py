@@ -1,11 +1,8 @@
 """The folder of one run: its name, its parts and its `run_info.yaml`."""
 
-import fcntl
 import logging
-import os
 import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -36,17 +33,6 @@ def make_run_folder(runs_dir: Path) -> Path:
         (folder / BAG).mkdir()
         (folder / PHOTOS).mkdir()
         return folder
-
-
-@contextmanager
-def locked(folder: Path, wait: bool = False) -> Iterator[None]:
-    """Says that a run is in use. Raises `BlockingIOError` if it is, unless told to `wait`."""
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def has_additions(folder: Path) -> bool:

@@ -1,13 +1,29 @@
-"""Safe text and progress, for every command."""
+"""Common options, safe text and progress, for every command."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
+import typer
 from rich.console import Console
 from rich.text import Text
 
 from paddock_core.errors import InputError
+from paddock_core.settings.profiles import PROFILES
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
+Profile = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help=f"A vehicle in place of --config: {', '.join(PROFILES)}."),
+]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
+]
+RunPath = Annotated[
+    Path, typer.Argument(help="A run, a bag folder, an MCAP file, or a folder of runs.")
+]
 
 
 def printable(text: str) -> str:
@@ -57,12 +73,4 @@ def reading(what: str) -> Iterator[Callable[[float], None]]:
         yield lambda _: None
         return
     with console.status(what) as status:
-        shown_s = 0
-
-        def show(t: float) -> None:
-            nonlocal shown_s
-            if int(t) != shown_s:
-                shown_s = int(t)
-                status.update(f"{what}: at {shown_s} s")
-
-        yield show
+        yield lambda t: status.update(f"{what}: at {int(t)} s")

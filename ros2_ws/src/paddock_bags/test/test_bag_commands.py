@@ -276,3 +276,13 @@ def test_a_pull_that_cannot_work_exits_2_with_its_cause(tmp_path, monkeypatch, o
     monkeypatch.delenv("PADDOCK_PULL_FROM", raising=False)
     done = bag("pull", 1, *options)
     assert (done.exit_code, cause in done.stderr) == (2, True)
+
+
+def test_a_profile_stands_in_for_a_config_but_not_beside_one(tmp_path, monkeypatch):
+    run = Path(__file__).parent / "data/run-v1/task2"
+    found = json.loads(bag("replay", run, "--profile", "cart", "--json").stdout)
+    assert (found["same"], found["changed_settings"]["vehicle.length_m"][1]) == (False, 2.4)
+    monkeypatch.chdir(tmp_path)
+    assert as_json("list", "--profile", "cart") == []
+    assert "no profile 'bus'" in bag("clean", "--profile", "bus").stderr
+    assert "not both" in bag("list", "--profile", "cart", "--config", run / "robot.yaml").stderr

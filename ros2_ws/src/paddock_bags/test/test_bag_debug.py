@@ -17,7 +17,7 @@ from paddock_core.arena.layout import START, Arena
 from paddock_core.arena.task1 import FrameVerdict, Miss, Task1State
 from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome, Phase
-from paddock_core.motion import MotionStatus
+from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.path import Arc, DrivePath
 from paddock_core.signals import (
     Battery,
@@ -221,3 +221,19 @@ def test_a_long_timeline_keeps_both_ends_and_counts_the_rest():
     events = timeline.events
     assert (len(events), timeline.omitted) == (MAX_EVENTS, 7)
     assert (events[0].t, events[-1].t, len(events[0].text)) == (0, MAX_EVENTS + 6, 500)
+
+
+@pytest.mark.parametrize("ends_at_once", [False, True])
+@pytest.mark.parametrize(("later_s", "cause"), [(0.2, "serial link went down"), (2, "STALE_POSE")])
+def test_a_stale_pose_is_blamed_on_a_link_that_proves_dead_just_after(
+    stage, later_s, cause, ends_at_once
+):
+    stage.say(topics.MOTION_RESULT, MotionResult(MotionStatus.STALE_POSE, "no fresh pose"))
+    if ends_at_once:
+        stage.end(Outcome.FAILED, "the drive failed")
+    stage.recorder.tick = lambda _: None
+    stage.wait(later_s)
+    stage.say(topics.SERIAL_LINK, SerialLink(False, "no telemetry", 0, 0, 0))
+    if not ends_at_once:
+        stage.end(Outcome.FAILED, "serial")
+    assert cause in explain(stage.close())["summary"]["first_problem"].split("; ")[0]

@@ -8,8 +8,8 @@ from staged_run import LEGS, StagedRun, shows
 from typer.testing import CliRunner
 
 from paddock_bags import commands, debug_cli
+from paddock_bags.read.bag_reader import find_topic
 from paddock_bags.read.locate import locate
-from paddock_bags.read.topic_names import find_topic
 from paddock_core.errors import InputError
 from paddock_core.mission import MissionState, Outcome, Phase, RunResult
 from paddock_core.signals import Side
@@ -112,9 +112,9 @@ def test_it_replays_with_its_own_values(run, install):
 
 def test_its_own_topics_are_found_by_name(run, install):
     install(PLAIN)
-    assert find_topic(locate(run), "/slalom/gate") is GATE
+    assert find_topic(locate(run).files, "/slalom/gate") is GATE
     with pytest.raises(InputError, match=r"no topic '/gate'; these are known: .*/slalom/gate"):
-        find_topic(locate(run), "/gate")
+        find_topic(locate(run).files, "/gate")
 
 
 def test_without_its_package_the_run_opens_and_says_what_is_missing(run):

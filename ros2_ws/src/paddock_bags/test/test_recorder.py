@@ -1,17 +1,20 @@
 import errno
 import logging
+import math
 import multiprocessing
 import os
 import resource
 import signal
 import subprocess
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
 from staged_run import (
     ARENA,
+    LEGS,
     StagedRun,
     info,
     read_files,
@@ -23,8 +26,11 @@ from staged_run import (
 from paddock_bags.read.locate import locate
 from paddock_bags.record.recorder import recorded_topics
 from paddock_bags.run_folder import describe_checkout, make_run_folder
+from paddock_core.arena.layout import START
+from paddock_core.arena.plan import Plan
 from paddock_core.errors import InputError
 from paddock_core.mission import Outcome
+from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.robot_yaml import load_settings
 from paddock_core.signals import Level, Stop, Velocity
@@ -297,3 +303,17 @@ def test_a_viewer_finds_the_arena_drawn_and_a_layout_that_is_none_is_still_recor
     staged.recorder.record(topics.ARENA, no_face, staged.now_s)
     names = [name for name, _, _ in read_files(staged.close())]
     assert [names.count(n) for n in ("/planner/arena", "/view/arena", "/view/views")] == [2, 1, 1]
+
+
+@pytest.mark.parametrize("topic", [topics.PLAN, topics.STOPS, topics.TARGET, topics.RESULT])
+def test_bytes_that_are_no_message_are_recorded_as_they_came(tmp_path, topic):
+    staged = StagedRun(tmp_path)
+    staged.recorder.record(topic, b"\0\1\0\0\xff", staged.now_s)
+    assert (topic.name, b"\0\1\0\0\xff") in [(n, d) for n, _, d in read_files(staged.close())]
+
+
+def test_a_plan_that_cannot_be_drawn_is_still_recorded(tmp_path):
+    staged = StagedRun(tmp_path)
+    for length_m in math.inf, math.nan, 1e308:
+        staged.say(topics.PLAN, Plan((replace(LEGS[0], path=DrivePath(START, (Arc(length_m),))),)))
+    assert names(staged.close()).count(topics.PLAN.name) == 3

@@ -1,6 +1,7 @@
 """What a mission may add to `bag-debug`'s account of a recorded run, and to its picture."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from paddock_core.mission import Outcome
@@ -22,8 +23,9 @@ Figure = Callable[["Axes", Any, Settings], None]
 class Listener:
     """Follows some topics of a recording, which is read once for all listeners."""
 
-    def __init__(self) -> None:
-        self.handlers: list[tuple[Topic[Any], Callable[[float, Any], None], bool | None]] = []
+    @cached_property
+    def handlers(self) -> list[tuple[Topic[Any], Callable[[float, Any], None], bool | None]]:
+        return []
 
     def listen(
         self, topic: Topic[T], handler: Callable[[float, T], None], inherited: bool | None = None

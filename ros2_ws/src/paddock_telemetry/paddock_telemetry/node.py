@@ -2,6 +2,7 @@
 
 import logging
 import os
+from functools import partial
 from typing import Any
 
 import cv2
@@ -56,5 +57,4 @@ def _open(process: Process, server: Server) -> bool:
     return True
 
 
-def main() -> None:
-    run("foxglove", start)
+main = partial(run, "foxglove", start)

@@ -37,6 +37,11 @@ class Shape:
     text: str = ""
     frame: str = MAP
 
+    def __post_init__(self) -> None:
+        # Here, and not when it is encoded, which may be long after its message came.
+        if math.isinf(self.pose.yaw):
+            raise ValueError("a heading is infinite")
+
 
 Drawing = tuple[Shape, ...]
 

@@ -147,3 +147,10 @@ def test_votes_are_counted_for_each_view_of_this_run(rig):
     )
     rig.say(topics.OBSERVE, ObservationRequest(2, 0, None))
     assert rig.join(view.VOTES) == ()
+
+
+def test_a_view_with_an_infinite_heading_is_a_warning_and_ends_nothing(rig):
+    rig.relay.watch({view.VIEWS}, ())
+    rig.say(topics.PLAN, Plan((Leg(View(1, Face.S, Pose(0, 0, math.inf)), PATH, 2.5, 0.04),)))
+    assert rig.after(1.0) == []
+    assert rig.warnings == [f"Cannot draw a message on {topics.PLAN.name}: a heading is infinite"]

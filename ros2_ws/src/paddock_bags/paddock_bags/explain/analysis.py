@@ -10,8 +10,7 @@ from paddock_bags.explain.faults import Faults
 from paddock_bags.explain.incidents import Incidents
 from paddock_bags.explain.narrator import Narrator
 from paddock_bags.explain.progress import Progress
-from paddock_bags.explain.sensor_stats import SensorStats
-from paddock_bags.explain.series import Series
+from paddock_bags.explain.series import SensorStats, Series
 from paddock_bags.explain.timeline import Problem, Selection, Timeline, explained
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import Recording, read_notes
@@ -36,12 +35,12 @@ class Analysis:
     def __init__(
         self,
         recording: Recording,
-        selection: Selection,
+        selection: Selection | None = None,
         with_series: bool = False,
         on_progress: Callable[[float], None] = lambda _: None,
     ) -> None:
         self.recording = recording
-        self.selection = selection
+        self.selection = selection or Selection()
         self.notes = read_notes(recording)
         self.outside_mission = self._not_installed = ""
         self.spec: MissionSpec[Any] | None = None
@@ -107,11 +106,7 @@ class Analysis:
             return self.progress.result.reason
         if ending := self.mission.ending():
             return ending[2]
-        if self.bag.cut_short:
-            return "the file is cut short"
-        if self.notes.closed is False:
-            return "the recorder is still running, was killed or lost power"
-        return self.notes.end_reason
+        return "the file is cut short" if self.bag.cut_short else self.notes.end_reason
 
     @property
     def first_problem(self) -> str | None:

@@ -85,7 +85,6 @@ class Displacement(Listener):
     def __init__(
         self, report: Callable[[float, str, str], None], settings: Settings | None
     ) -> None:
-        super().__init__()
         self._report = report
         self._steering = _Steering(settings) if settings else None
         self._phase = Phase.IDLE

@@ -63,21 +63,29 @@ class DrivenLeg:
         self._squares_m2 += drift_m**2
         self._samples += 1
 
-    @property
-    def rms_drift_m(self) -> float | None:
-        return math.sqrt(self._squares_m2 / self._samples) if self._samples else None
-
-    @property
-    def end_error(self) -> Pose | None:
-        """Where the car stood, seen from the leg's end. A leg that was cut short has none."""
-        if self.last_pose is None or self.status is not MotionStatus.SUCCEEDED:
-            return None
-        return self.last_pose.relative_to(self.leg.path.end)
+    def report(self) -> dict[str, object]:
+        """Its end error is where the car stood, seen from its end. One cut short has none."""
+        leg, arrived = self.leg, self.status is MotionStatus.SUCCEEDED
+        error = self.last_pose.relative_to(leg.path.end) if arrived and self.last_pose else None
+        return {
+            "leg": self.number,
+            "obstacle": leg.view.obstacle,
+            "face": leg.view.face.value,
+            "t": self.start_s,
+            "status": self.status.value if self.status else None,
+            "confirmed": self.confirmed,
+            "length_m": leg.path.length_m,
+            "planned_s": leg.time_s,
+            "driven_s": self.end_s - self.start_s,
+            "max_drift_m": self.max_drift_m,
+            "rms_drift_m": math.sqrt(self._squares_m2 / self._samples) if self._samples else None,
+            "end_error_m": math.hypot(*error.point) if error else None,
+            "end_error_deg": math.degrees(error.yaw) if error else None,
+        }
 
 
 class Drift(Listener):
     def __init__(self) -> None:
-        super().__init__()
         self.legs: list[DrivenLeg] = []
         self.omitted = self._run = 0
         self._line: Polyline | None = None

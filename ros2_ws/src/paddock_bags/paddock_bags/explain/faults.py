@@ -31,6 +31,9 @@ _LINKS = (topics.SERIAL_LINK, topics.CAMERA_HEALTH, topics.FLEET_LINK)
 _REMEMBERED = 1000
 # A node logs a fault just before it publishes it, and what it publishes says it better.
 _LOG_LEAD_S = 0.1
+# The controller misses the board's readings sooner than the bridge gives the link up.
+_LINK_LAG_S = 1.0
+_STALE = (MotionStatus.STALE_POSE, MotionStatus.STALE_SENSORS)
 
 
 @dataclass(slots=True)
@@ -46,7 +49,6 @@ class Faults(Listener):
         self, tell: Callable[[Event], None], on_incident: Callable[[float, str], None]
     ) -> None:
         """`on_incident` is told of what went wrong by itself, and not because of something else."""
-        super().__init__()
         self.estops = self.obstacle_stops = self.reboots = self.watchdog_stops = 0
         self.drops: Counter[Topic[Any]] = Counter()
         self._tell, self._on_incident = tell, on_incident
@@ -102,6 +104,9 @@ class Faults(Listener):
         text = explained(f"{part} {'went down' if was_ok else 'was not up'}", health.reason)
         if was_ok and topic in _LINKS:
             self._on_incident(t, text)
+        stale = self._active.get("stale")
+        if topic is topics.SERIAL_LINK and stale and t - stale.t < _LINK_LAG_S:
+            stale.text = shorten(text)
         # After START the car needs no tablet, so its loss ends no run.
         if topic is topics.TABLET_LINK:
             self._tell(Event(t, Level.WARN if was_ok else Level.INFO, source, text))
@@ -144,11 +149,11 @@ class Faults(Listener):
             self._clear_setbacks(t)
         elif result.status not in ORDERLY:
             text = explained(f"a drive ended with {result.status.value}", result.detail)
-            self._raise("motion", t, text)
+            self._raise("stale" if result.status in _STALE else "motion", t, text)
 
     def _clear_setbacks(self, t: float) -> None:
         """These have no all-clear of their own: they are over once the car has gone on."""
-        for key in ("motion", "board", "log"):
+        for key in ("motion", "stale", "board", "log"):
             self._clear(key, t)
 
     def _report(self, key: object, event: Event) -> None:

@@ -22,7 +22,6 @@ class Incidents(Listener):
     """Keeps the first of the newest run. The tablet's loss ends no run, so it is kept apart."""
 
     def __init__(self, tell: Callable[[Event], None]) -> None:
-        super().__init__()
         self.bad_lines = 0
         self.first: Problem | None = None
         self.tablet: Problem | None = None

@@ -78,7 +78,6 @@ class Narrator(Listener):
         own_topics: Collection[Topic[Any]],
     ) -> None:
         """Of a mission's `own_topics`, those that are no streams are told even with no words."""
-        super().__init__()
         self._tell = tell
         self._states: dict[Topic[Any], Description] = {}
         self._results: set[str] = set()

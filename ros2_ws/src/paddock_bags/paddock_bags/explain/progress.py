@@ -19,7 +19,6 @@ class Progress(Listener):
     """Of several runs in one recording, this follows the last."""
 
     def __init__(self) -> None:
-        super().__init__()
         self.runs = 0
         self.state: State | None = None
         self.state_s = 0.0

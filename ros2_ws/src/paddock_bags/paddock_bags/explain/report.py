@@ -6,7 +6,6 @@ from typing import Any
 from msgspec import to_builtins
 
 from paddock_bags.explain.analysis import Analysis
-from paddock_bags.explain.drift import DrivenLeg
 from paddock_ros import topics
 
 Report = dict[str, Any]
@@ -21,7 +20,7 @@ def report(analysis: Analysis) -> Report:
             for event in analysis.timeline.events
         ],
         "legs": [
-            _leg(leg)
+            leg.report()
             for leg in analysis.drift.legs
             if leg.end_s >= window.since_s and leg.start_s <= window.until_s
         ],
@@ -60,25 +59,6 @@ def _summary(analysis: Analysis) -> Report:
         "cut_short": analysis.bag.cut_short,
         "timeline_omitted": analysis.timeline.omitted,
         "warnings": analysis.warnings,
-    }
-
-
-def _leg(driven: DrivenLeg) -> Report:
-    error = driven.end_error
-    return {
-        "leg": driven.number,
-        "obstacle": driven.leg.view.obstacle,
-        "face": driven.leg.view.face.value,
-        "t": driven.start_s,
-        "status": driven.status.value if driven.status else None,
-        "confirmed": driven.confirmed,
-        "length_m": driven.leg.path.length_m,
-        "planned_s": driven.leg.time_s,
-        "driven_s": driven.end_s - driven.start_s,
-        "max_drift_m": driven.max_drift_m,
-        "rms_drift_m": driven.rms_drift_m,
-        "end_error_m": math.hypot(*error.point) if error else None,
-        "end_error_deg": math.degrees(error.yaw) if error else None,
     }
 
 

@@ -93,7 +93,6 @@ class RouteExplanation(Explanation):
     }
 
     def __init__(self) -> None:
-        super().__init__()
         self.state: RouteState | None = None
         self.map_text = ""
         self.layout = FloorLayout()

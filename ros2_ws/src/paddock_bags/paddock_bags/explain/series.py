@@ -1,4 +1,4 @@
-"""The curves and pictures of the HTML report, in bounded memory."""
+"""What the sensors read: their extremes, and curves and pictures in bounded memory."""
 
 import math
 from collections.abc import Callable
@@ -8,12 +8,20 @@ from typing import Any
 
 from paddock_bags.explain.timeline import Selection
 from paddock_core.arena.observation import Photo
+from paddock_core.signals import Battery, Range
 from paddock_missions.explanation import Listener
 from paddock_ros import topics
 from paddock_ros.channels import Topic
 
 MAX_BUCKETS = 1500
 MAX_PHOTO_BYTES = 16 * 2**20
+
+_RANGES = {
+    topics.RANGE_FRONT: "front",
+    topics.RANGE_FILTERED: "front_filtered",
+    topics.RANGE_LEFT: "left",
+    topics.RANGE_RIGHT: "right",
+}
 
 _Point = tuple[float, float]
 _Reading = Callable[[Any], float | None]
@@ -67,7 +75,6 @@ class Curve:
 
 class Series(Listener):
     def __init__(self, window: Selection) -> None:
-        super().__init__()
         self.curves: dict[tuple[str, str], Curve] = {}
         self.photos: list[tuple[float, bytes]] = []
         self.photos_omitted = self._photo_bytes = 0
@@ -89,3 +96,28 @@ class Series(Listener):
                 self.photos.append((t, photo.jpeg))
             else:
                 self.photos_omitted += 1
+
+
+class SensorStats(Listener):
+    """None stands for a sensor that never gave a value."""
+
+    def __init__(self) -> None:
+        self.least_range_m: dict[str, float | None] = dict.fromkeys(_RANGES.values())
+        self.battery_v: dict[str, float | None] = dict.fromkeys(("first", "least", "last"))
+        self.listen(topics.BATTERY, self._on_battery)
+        for topic, name in _RANGES.items():
+            self.listen(topic, partial(self._on_range, name))
+
+    def _on_battery(self, _: float, battery: Battery) -> None:
+        if (volts := battery.voltage_v) is not None:
+            if self.battery_v["first"] is None:
+                self.battery_v["first"] = volts
+            self.battery_v |= {"least": _least(self.battery_v["least"], volts), "last": volts}
+
+    def _on_range(self, name: str, _: float, reading: Range) -> None:
+        if reading.distance_m is not None:
+            self.least_range_m[name] = _least(self.least_range_m[name], reading.distance_m)
+
+
+def _least(so_far: float | None, value: float) -> float:
+    return value if so_far is None else min(so_far, value)

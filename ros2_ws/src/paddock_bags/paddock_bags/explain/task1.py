@@ -73,7 +73,6 @@ class Task1Explanation(Explanation):
     states: ClassVar[Descriptions] = {topics.TASK1_STATE: _state}
 
     def __init__(self) -> None:
-        super().__init__()
         self.arena = self._newest_arena = Arena()
         self.plan = Plan()
         self.legs: list[Leg] = []
@@ -83,7 +82,7 @@ class Task1Explanation(Explanation):
         self._missed_s: dict[int, float] = {}
         self._lost_frames: Counter[tuple[int, str]] = Counter()
         self._progress, self._runs = Progress(), 1
-        self.handlers += self._progress.handlers
+        self.handlers.extend(self._progress.handlers)
         self.listen(topics.TASK1_STATE, self._on_state)
         self.listen(topics.ARENA, self._on_arena)
         self.listen(topics.PLAN, self._on_plan, inherited=False)

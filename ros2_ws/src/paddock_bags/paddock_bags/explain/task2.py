@@ -36,7 +36,6 @@ class Task2Explanation(Explanation):
     states: ClassVar[Descriptions] = {topics.TASK2_STATE: describe_phase}
 
     def __init__(self) -> None:
-        super().__init__()
         self.state: Task2State | None = None
         """The newest of a run, or None in a recording of another task."""
         self.arrows: dict[int, Arrow] = {}

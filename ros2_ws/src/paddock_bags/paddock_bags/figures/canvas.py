@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
-from paddock_core.errors import InputError
+from paddock_core.errors import os_errors_as
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
 
@@ -17,13 +18,6 @@ from paddock_core.settings.vehicle import Vehicle
 BLUE, ORANGE, GREEN, PINK, YELLOW = "#0072b2", "#e69f00", "#009e73", "#cc2f8a", "#f0e442"
 INK, GREY, RED = "#22262b", "#8a9099", "#c0392b"
 PALE, GRID = "#c3c8cf", "#e3e6ea"
-
-
-def save_png(figure: Figure, file: Path) -> None:
-    try:
-        figure.savefig(file, format="png")
-    except OSError as error:
-        raise InputError(f"{file}: cannot be written: {error.strerror}") from error
 
 
 def style(axes: Axes) -> None:
@@ -37,7 +31,7 @@ def set_title(axes: Axes, text: str) -> None:
 
 
 @contextmanager
-def map_axes(file: Path, title: str) -> Iterator[Axes]:
+def map_axes(file: Path | BinaryIO, title: str) -> Iterator[Axes]:
     """Axes in metres, which are then written as a PNG. Each label enters the legend once."""
     figure = Figure(figsize=(8, 8.9), dpi=130, layout="constrained")
     axes = figure.add_subplot(xlabel="x (m)", ylabel="y (m)", axisbelow=True)
@@ -53,7 +47,8 @@ def map_axes(file: Path, title: str) -> Iterator[Axes]:
         figure.legend(marks.values(), marks, loc="lower center", ncols=4, frameon=False, fontsize=9)
     if axes.has_data():
         axes.autoscale_view()
-    save_png(figure, file)
+    with os_errors_as(f"{file}: cannot be written"):
+        figure.savefig(file, format="png")
 
 
 def draw_driven(axes: Axes, poses: Sequence[Pose], vehicle: Vehicle | None) -> None:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 from textwrap import shorten
+from typing import BinaryIO
 
 from paddock_bags.explain.analysis import Analysis
-from paddock_bags.explain.timeline import Selection
 from paddock_bags.read.locate import locate
 from paddock_bags.run_folder import PATH_PLOT
 from paddock_core.arena.layout import Arena
@@ -26,11 +26,11 @@ def draw_plan(file: Path, arena: Arena, plan: Plan, settings: Settings, title: s
 def draw_run(run_folder: Path) -> Path:
     """Write `path.png` into a run, from its bag."""
     file = run_folder / PATH_PLOT
-    draw_analysis(file, Analysis(locate(run_folder), Selection()))
+    draw_analysis(file, Analysis(locate(run_folder)))
     return file
 
 
-def draw_analysis(file: Path, analysis: Analysis) -> None:
+def draw_analysis(file: Path | BinaryIO, analysis: Analysis) -> None:
     from paddock_bags.figures.canvas import draw_driven, map_axes
 
     spec, settings = analysis.spec, analysis.notes.settings or Settings()

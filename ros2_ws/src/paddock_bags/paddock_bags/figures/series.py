@@ -1,26 +1,26 @@
 """Draws a run's curves over one axis of time with matplotlib."""
 
-from pathlib import Path
+from io import BytesIO
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from paddock_bags.explain.series import Series
-from paddock_bags.figures.canvas import BLUE, GREEN, ORANGE, PINK, RED, save_png, style
+from paddock_bags.figures.canvas import BLUE, GREEN, ORANGE, PINK, RED, style
 
 _COLOURS = BLUE, ORANGE, GREEN, PINK
 # These have no value while there is nothing to measure, and a line would bridge that.
 _DOTTED = ("Range (m)", "Off the path (cm)", "Headway (m)")
 
 
-def draw_series(file: Path, series: Series, problem_s: float | None) -> bool:
-    """False if there is no curve to draw. A red line marks the first problem."""
+def draw_series(series: Series, problem_s: float | None) -> bytes:
+    """A PNG, or nothing if there is no curve to draw. A red line marks the first problem."""
     plots: dict[str, dict[str, np.ndarray]] = {}
     for (plot, name), curve in series.curves.items():
         if points := curve.points:
             plots.setdefault(plot, {})[name] = np.array(points)
     if not plots:
-        return False
+        return b""
     figure = Figure(figsize=(8, 0.4 + 1.7 * len(plots)), dpi=130, layout="constrained")
     rows = figure.subplots(len(plots), sharex=True, squeeze=False)[:, 0]
     for axes, (plot, curves) in zip(rows, plots.items(), strict=True):
@@ -39,5 +39,5 @@ def draw_series(file: Path, series: Series, problem_s: float | None) -> bool:
         style(axes)
         axes.ticklabel_format(useOffset=False)
     rows[-1].set_xlabel("time (s)")
-    save_png(figure, file)
-    return True
+    figure.savefig(png := BytesIO(), format="png")
+    return png.getvalue()

@@ -1,7 +1,7 @@
 """The files of a rosbag2 folder, as any recorder leaves them: their kinds and their order."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from shutil import disk_usage
@@ -39,11 +39,6 @@ def files_of_kind(folder: Path, kind: str) -> tuple[Path, ...]:
 
 def kind_of(file: Path) -> str:
     return Path(file.name.lower().removesuffix(ZSTD)).suffix
-
-
-def in_order_of_time(files: Sequence[Path]) -> tuple[Path, ...]:
-    """A split bag's numbers need not follow its times. Files with no message go last."""
-    return tuple(sorted(files, key=first_time_ns) if len(files) > 1 else files)
 
 
 @contextmanager

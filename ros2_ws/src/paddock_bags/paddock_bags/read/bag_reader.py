@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from paddock_bags.read.bag_files import opened, unpacked_message
-from paddock_bags.read.decoding import Decoder, decoder
 from paddock_bags.read.mcap_file import McapFile
-from paddock_bags.read.storage import Storage, Stream
+from paddock_bags.read.storage import Decoder, Storage, Stream, decoder
 from paddock_core.errors import InputError
+from paddock_missions.spec import load_spec
+from paddock_ros import topics
 from paddock_ros.channels import Delivery, Topic
 
 _PROGRESS_EVERY = 1024
@@ -143,3 +144,14 @@ class BagReader:
 
 def _refuse(_: bytes) -> None:
     raise ValueError("its definition cannot be used")
+
+
+def find_topic(files: Sequence[Path], name: str) -> Topic[Any]:
+    """One of Paddock's table, or one of the recorded mission's own."""
+    known = {topic.name: topic for topic in topics.TOPICS}
+    states = iter(BagReader(files, [topics.MISSION_STATE]))
+    if name not in known and (state := next(states, None)):
+        known |= {topic.name: topic for topic in load_spec(state.value.mission).own_topics}
+    if name not in known:
+        raise InputError(f"there is no topic {name!r}; these are known: {', '.join(sorted(known))}")
+    return known[name]

@@ -7,8 +7,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from paddock_bags.run_folder import CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO, locked
-from paddock_core.errors import InputError, naming
+from paddock_bags.run_folder import CONTINUED, DRAFT, FORMAT_VERSION, RUN_INFO
+from paddock_core.disk import locked
+from paddock_core.errors import InputError, naming, os_errors_as
 from paddock_core.text_file import parse_yaml, read_text
 
 
@@ -77,10 +78,8 @@ class NewerFormatError(InputError):
 
 def runs_in(folder: Path) -> tuple[list[Run], list[str]]:
     """The runs, oldest first, and what is wrong with any that cannot be read. Links are no runs."""
-    try:
+    with os_errors_as(f"{folder}: cannot be read"):
         parts = [part for part in folder.iterdir() if part.is_dir() and not part.is_symlink()]
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be read: {error.strerror}") from error
     runs, problems = [], []
     for part in parts:
         try:

@@ -1,17 +1,19 @@
 """Finds the MCAP files, and the run's own notes, behind the path that a user gives."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from paddock_bags.read.bag_files import files_of, first_time_ns, in_order_of_time
+from paddock_bags.read.bag_files import files_of, first_time_ns
 from paddock_bags.read.catalogue import NewerFormatError, Run, read_run
 from paddock_bags.read.foreign_bags import describe
 from paddock_bags.run_folder import BAG, DRAFT, METADATA, ROBOT_YAML, RUN_INFO
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.robot_yaml import load_settings
+
+_NOT_CLOSED = "the recorder is still running, was killed or lost power"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +35,8 @@ class Recording:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunNotes:
-    """What lies beside the bag. `closed` is None where nothing says whether it was."""
+    """What lies beside the bag. `end_reason` tells why the recording ends where it does."""
 
-    closed: bool | None = None
     end_reason: str = ""
     problems: tuple[str, ...] = ()
     settings: Settings | None = None
@@ -68,9 +69,14 @@ def locate(path: Path) -> Recording:
 
 
 def ordered_files(folder: Path) -> tuple[Path, ...]:
-    """A run's files are numbered as they were written, even if its clock was set back."""
+    """A run's files are numbered as they were written, even if its clock was set back.
+
+    Another split bag's numbers need not follow its times. Its files with no message go last.
+    """
     files = files_of(folder)
-    return files if Recording(folder, files).run else in_order_of_time(files)
+    if len(files) == 1 or Recording(folder, files).run:
+        return files
+    return tuple(sorted(files, key=first_time_ns))
 
 
 def _newest(folders: list[Path]) -> tuple[Path, Path | None]:
@@ -102,15 +108,16 @@ def read_notes(recording: Recording) -> RunNotes:
     """The bag is the evidence, so a damaged file beside it is only reported."""
     if (folder := recording.run) is None:
         return RunNotes(problems=describe(recording.path).problems)
+    settings, end_reason, problems = None, "", []
     try:
-        notes = RunNotes(settings=load_settings(folder / ROBOT_YAML))
+        settings = load_settings(folder / ROBOT_YAML)
     except InputError as error:
-        notes = RunNotes(problems=(f"{error}; a picture shows the default car",))
+        problems.append(f"{error}; a picture shows the default car")
     try:
         info = read_run(folder).info
+        end_reason = str(info.get("end_reason") or "") if info.get("ended") else _NOT_CLOSED
     except NewerFormatError:
         raise
     except InputError as error:
-        return replace(notes, problems=(*notes.problems, str(error)))
-    reason = str(info.get("end_reason") or "")
-    return replace(notes, closed=bool(info.get("ended")), end_reason=reason)
+        problems.append(str(error))
+    return RunNotes(end_reason=end_reason, problems=tuple(problems), settings=settings)

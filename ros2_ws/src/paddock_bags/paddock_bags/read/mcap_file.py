@@ -20,7 +20,7 @@ from mcap.opcode import Opcode
 from mcap.records import Channel, Schema
 
 from paddock_bags.read.storage import Definition, Storage, Stored, Stream
-from paddock_core.errors import InputError
+from paddock_core.errors import os_errors_as
 
 MAGIC = b"\x89MCAP0\r\n"
 MAX_RECORD_BYTES = 256 * 2**20
@@ -64,15 +64,12 @@ class McapFile(Storage):
         self._definitions: dict[int, Definition] = {}
 
     def __iter__(self) -> Generator[Stored, None, None]:
-        try:
-            with self.file.open("rb") as stream:
-                self.foreign = not MAGIC.startswith(stream.read(len(MAGIC)))
-                self.cut_short = True
-                if not self.foreign:
-                    with suppress(*_DAMAGE):
-                        yield from self._records(stream)
-        except OSError as error:
-            raise InputError(f"{self.file}: cannot be read: {error.strerror}") from error
+        with os_errors_as(f"{self.file}: cannot be read"), self.file.open("rb") as stream:
+            self.foreign = not MAGIC.startswith(stream.read(len(MAGIC)))
+            self.cut_short = True
+            if not self.foreign:
+                with suppress(*_DAMAGE):
+                    yield from self._records(stream)
 
     def _records(self, stream: BinaryIO) -> Iterator[Stored]:
         size = os.fstat(stream.fileno()).st_size

@@ -5,11 +5,8 @@ import struct
 from collections.abc import Generator
 from contextlib import closing
 
-from paddock_bags.read.storage import Definition, Storage, Stored, Stream
+from paddock_bags.read.storage import UNDEFINED, Definition, Storage, Stored, Stream
 from paddock_core.errors import InputError
-
-UNDEFINED = "unknown"
-"""The encoding of a type that the file names but does not describe."""
 
 
 class SqliteFile(Storage):

@@ -10,8 +10,7 @@ from typing import Any
 
 import yaml
 
-from paddock_bags.read.decoding import store_of
-from paddock_bags.read.storage import Stream
+from paddock_bags.read.storage import Stream, store_of
 from paddock_ros import cdr
 from paddock_ros.channels import Delivery, Topic
 

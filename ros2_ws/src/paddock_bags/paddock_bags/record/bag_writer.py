@@ -16,6 +16,7 @@ from paddock_ros.channels import Topic
 
 FILE_NS = 300 * 10**9
 FLUSH_NS = 500_000_000
+_schema = cache(cdr.schema)
 
 Latched = Mapping[Topic[Any], tuple[bytes, int]]
 """The newest message of each latched topic, and when it came."""
@@ -68,7 +69,7 @@ class BagWriter:
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2", library="paddock")
         schemas = {
-            name: self._writer.register_schema(name, "ros2msg", _schema(name))
+            name: self._writer.register_schema(name, "ros2msg", _schema(name).encode())
             for name in dict.fromkeys(topic.codec.type_name for topic in self._counts)
         }
         self._channels = {
@@ -94,8 +95,3 @@ class BagWriter:
     def _write_metadata(self) -> None:
         counts = {topic_entry(topic): count for topic, count in self._counts.items()}
         replace_text(self.folder / METADATA, dump_metadata(self._spans, counts))
-
-
-@cache
-def _schema(type_name: str) -> bytes:
-    return cdr.schema(type_name).encode()

@@ -1,6 +1,7 @@
 """The recorder as a ROS node."""
 
 import os
+from functools import partial
 
 from paddock_bags.record.recorder import Recorder, recorded_topics
 from paddock_missions.spec import load_spec
@@ -37,5 +38,4 @@ def start(process: Process) -> None:
     node.create_timer(_TICK_S, lambda: recorder.tick(inbox.empty()))
 
 
-def main() -> None:
-    run("recorder", start)
+main = partial(run, "recorder", start)

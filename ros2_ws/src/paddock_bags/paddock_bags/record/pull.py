@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from paddock_bags.read.catalogue import Run, newest, read_run, runs_in
 from paddock_bags.run_folder import RUN_INFO
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, os_errors_as
 
 _SILENT_FOR_S = 60
 # A draft of the recorder's was renamed while rsync looked.
@@ -37,10 +37,8 @@ def pull(
         raise InputError("; ".join([f"{source}: holds no run", *problems]))
     for run in wanted:
         _check_place(run, folder / run.folder.name)
-    try:
+    with os_errors_as(f"{folder}: cannot be made"):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made: {error.strerror}") from error
     options += ["--files-from=-", "--from0", "--exclude=*.new", "--partial-dir=.partial"]
     options += ["--info=progress2"] * progress
     _rsync(inside, folder, options, "".join(f"./{name}\0" for name in names), progress)

@@ -1,6 +1,7 @@
 """Records the topics, and gives each run a folder of its own."""
 
 import errno
+import fcntl
 import logging
 import shutil
 from collections.abc import Callable, Collection, Mapping
@@ -9,10 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rosbags.serde import SerdeError
+
 from paddock_bags import run_folder
 from paddock_bags.record.bag_writer import BagWriter
 from paddock_bags.record.retention import PART_S, Retention
-from paddock_core.disk import sync
+from paddock_core.disk import locked, sync
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.paths import runs_path
@@ -103,14 +106,18 @@ class Recorder:
 
     def record(self, topic: Topic[Any], cdr_bytes: bytes, now_s: float) -> None:
         """`topic` is one of `recorded_topics`."""
-        if topic in _RUN_EVENTS:
-            self._follow_run(topic, cdr_bytes, now_s)
-        if not self._worth_keeping and topic in _WORTH_KEEPING:
-            self._worth_keeping = _WORTH_KEEPING[topic](topic.codec.decode(cdr_bytes))
-        if topic is topics.ROUTE_STATE:
-            self._on_route = True
-        elif topic is topics.TARGET:
-            cdr_bytes = self._with_relative_photo(cdr_bytes)
+        try:
+            if topic in _RUN_EVENTS:
+                self._follow_run(topic, cdr_bytes, now_s)
+            if not self._worth_keeping and topic in _WORTH_KEEPING:
+                self._worth_keeping = _WORTH_KEEPING[topic](topic.codec.decode(cdr_bytes))
+            if topic is topics.ROUTE_STATE:
+                self._on_route = True
+            elif topic is topics.TARGET:
+                cdr_bytes = self._with_relative_photo(cdr_bytes)
+        # It is recorded as it came, and `bag-debug` names it.
+        except (ValueError, SerdeError):
+            self._worth_keeping = True
         now_ns = _nanoseconds(now_s)
         if topic.delivery is Delivery.LATCHED:
             self._latched[topic] = cdr_bytes, now_ns
@@ -178,7 +185,7 @@ class Recorder:
 
     def _draw(self, topic: Topic[Any], data: bytes, now_s: float) -> None:
         # Such as a face that is none. The message itself is recorded, and `bag-debug` names it.
-        with suppress(ValueError):
+        with suppress(Exception):
             drawn = dict(self._scene.receive(topic, topic.codec.decode(data), now_s))
             for view in _DRAWINGS:
                 if view in drawn:
@@ -232,7 +239,7 @@ class Recorder:
             raise
         self._info = {**self._launch, "started": run_folder.wall_time(), "follows": follows}
         try:
-            self._lock.enter_context(run_folder.locked(draft, wait=True))
+            self._lock.enter_context(locked(draft, fcntl.LOCK_EX))
             self._write_info()
             run_folder.replace_text(draft / run_folder.ROBOT_YAML, self._robot_yaml)
             self._bag = BagWriter(

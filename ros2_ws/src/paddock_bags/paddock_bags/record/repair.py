@@ -26,7 +26,7 @@ from paddock_bags.read.mcap_file import McapFile
 from paddock_bags.read.storage import Definition, Stream
 from paddock_bags.record.bag_metadata import FileSpan, count_streams, dump_metadata
 from paddock_bags.run_folder import METADATA
-from paddock_core.disk import sync
+from paddock_core.disk import locked, sync
 from paddock_core.errors import InputError
 
 CUT_SHORT = "cut short: the recorder was killed, lost power, or was still running when copied"
@@ -84,7 +84,7 @@ def repair(recording: Recording, on_file: Callable[[Path], None] = lambda _: Non
     try:
         with ExitStack() as stack:
             if run:
-                stack.enter_context(run_folder.locked(run.folder))
+                stack.enter_context(locked(run.folder))
             stack.callback(shutil.rmtree, bag / _DRAFTS, ignore_errors=True)
             done = Repair(recording.path)
             surveys = _rebuild(ordered_files(bag) if in_bag else recording.files, done, on_file)

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paddock_bags.read.catalogue import Run, newest, runs_in
-from paddock_bags.run_folder import BAG, DRAFT, RUN_INFO, has_additions, locked
+from paddock_bags.run_folder import BAG, DRAFT, RUN_INFO, has_additions
+from paddock_core.disk import locked
 from paddock_core.errors import InputError
 
 PART_S = 3600.0
