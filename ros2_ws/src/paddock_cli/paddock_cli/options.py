@@ -7,27 +7,20 @@ from typing import Annotated
 import typer
 
 import paddock
+from paddock_bags.terminal import AsJson as AsJson
+from paddock_bags.terminal import Changes as Changes
+from paddock_bags.terminal import Profile as Profile
 from paddock_bags.terminal import TextConsole
 from paddock_bringup import SHIPPED_CONFIG
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import parse_changes
-from paddock_core.settings.profiles import PROFILES
 
 ArenaFile = Annotated[
     Path, typer.Argument(metavar="ARENA", help="JSON, YAML, rows, or the tablet's lines.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A robot.yaml in place of the shipped one.")
-]
-Profile = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help=f"A vehicle in place of --config: {', '.join(PROFILES)}."),
-]
-Changes = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
 ]
 
 screen = TextConsole()

@@ -14,9 +14,10 @@ def naming(place: object, *others: type[Exception]) -> Iterator[None]:
 
     An error of one of the `others` kinds becomes an InputError in the same way.
     """
+    kinds: tuple[type[Exception], ...] = InputError, *others
     try:
         yield
-    except (InputError, *others) as error:
+    except kinds as error:
         raise InputError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from error
 
 
