@@ -5,7 +5,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from paddock.settings import load_settings
+from paddock.settings import or_shipped
 from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError, os_errors_as
 from paddock_core.settings import Settings
@@ -20,7 +20,7 @@ class Detector:
     def __init__(self, *, settings: Settings | None = None) -> None:
         from paddock_perception.detector.loading import load_configured
 
-        self._settings = settings or load_settings()
+        self._settings = or_shipped(settings)
         self._model = load_configured(self._settings.perception)
 
     def read(

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from paddock.settings import load_settings
+from paddock.settings import or_shipped
 from paddock_core.arena.plan import Leg, PlanRequest
 from paddock_core.arena.start import task1_start
 from paddock_core.errors import InputError
@@ -23,7 +23,7 @@ def plan(
     if plot and Path(plot).suffix.lower() != ".png":
         raise InputError(f"{plot}: the name of a plot must end in .png")
     notes: list[str] = []
-    layout, settings = read_layout(Path(arena), settings or load_settings(), notes.append)
+    layout, settings = read_layout(Path(arena), or_shipped(settings), notes.append)
 
     from paddock_planning.task1.planner import Planner
 

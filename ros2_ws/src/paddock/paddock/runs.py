@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import to_builtins
 
-from paddock.settings import load_settings
+from paddock.settings import or_shipped
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 
@@ -33,7 +33,7 @@ def simulate(
     file, notes = None if layout is None else Path(layout), list[str]()
     changes = {"sim.task": mission, "sim.arena": str(file or ""), "recorder.mode": "sim"}
     seeded = {} if seed is None else {"sim.seed": seed}
-    stage = open_stage(changed(settings or load_settings(), changes | seeded), file, notes.append)
+    stage = open_stage(changed(or_shipped(settings), changes | seeded), file, notes.append)
     return Car(stage).run(record=record).as_json() | {"notes": notes}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from paddock_bringup import SHIPPED_CONFIG
+from paddock_core.errors import InputError
 from paddock_core.plugins import load_plugin
 from paddock_core.settings import Settings, robot_yaml
 from paddock_core.settings.change import changed
@@ -26,3 +27,11 @@ def load_settings(
         if (name := getattr(settings, kind).plugin) != getattr(Settings(), kind).plugin:
             load_plugin(kind, name)
     return settings
+
+
+def or_shipped(settings: object) -> Settings:
+    """What a `settings=` argument stands for."""
+    if not isinstance(settings, Settings | None):
+        kind = type(settings).__name__
+        raise InputError(f"settings is a {kind}; give what paddock.load_settings returns")
+    return settings or load_settings()

@@ -83,6 +83,7 @@ def test_a_marked_copy_never_replaces_its_picture(detector, tmp_path):
             lambda: paddock.Detector().read(np.zeros((9, 9, 3), np.uint8), annotate="no/a.jpg"),
             r"no/a\.jpg: cannot be written",
         ),
+        (lambda: paddock.plan(DEMO, settings={"planner.vantages": 1}), "load_settings"),
         (lambda: paddock.simulate("task3"), "task1, task2"),
         (lambda: paddock.open_run("missing"), "missing"),
         (lambda: paddock.load_settings(profile="bus"), "cart"),
@@ -116,6 +117,12 @@ def test_messages_are_plain_values_in_order_of_time(run_dir, topic):
     assert len(times) > 1
     assert times == sorted(times)
     assert json.dumps(messages)
+
+
+def test_the_recorded_drawings_can_be_read_too(run_dir):
+    [(_, shapes), *_] = paddock.open_run(run_dir).messages("/view/arena")
+    assert shapes
+    assert json.dumps(shapes)
 
 
 def test_a_misspelt_topic_is_refused_at_once(run_dir):

@@ -11,9 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from email.parser import BytesHeaderParser
 
+from paddock_core.network import copy_stream
+
 _HEAD_S = 10.0
 _RECHECK_S = 0.5
-_CHUNK_BYTES = 2**16
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,24 +58,14 @@ class Proxy:
             route = self._route(target, origin)
             server, onward = await asyncio.open_connection(route.host, route.port)
             onward.write(head)
-            helpers = [asyncio.create_task(_copy(server, back))]
+            helpers = [asyncio.create_task(copy_stream(server, back))]
             if route.holds:
                 helpers.append(asyncio.create_task(_cut_off(route.holds, back)))
             # Only this direction ends the rest, so that a viewer's last stop gets through.
-            await _copy(viewer, onward)
+            await copy_stream(viewer, onward)
             for helper in helpers:
                 helper.cancel()
         back.transport.abort()
-
-
-async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
-    try:
-        with suppress(OSError):
-            while data := await source.read(_CHUNK_BYTES):
-                sink.write(data)
-                await sink.drain()
-    finally:
-        sink.close()
 
 
 async def _cut_off(holds: Callable[[], bool], viewer: asyncio.StreamWriter) -> None:

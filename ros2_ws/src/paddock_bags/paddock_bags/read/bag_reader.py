@@ -13,6 +13,7 @@ from paddock_core.errors import InputError
 from paddock_missions.spec import load_spec
 from paddock_ros import topics
 from paddock_ros.channels import Delivery, Topic
+from paddock_telemetry import view_topics
 
 _PROGRESS_EVERY = 1024
 _JITTER_S = 1.0
@@ -147,8 +148,8 @@ def _refuse(_: bytes) -> None:
 
 
 def find_topic(files: Sequence[Path], name: str) -> Topic[Any]:
-    """One of Paddock's table, or one of the recorded mission's own."""
-    known = {topic.name: topic for topic in topics.TOPICS}
+    """One of Paddock's table, a drawing for viewers, or one of the recorded mission's own."""
+    known = {topic.name: topic for topic in (*topics.TOPICS, *view_topics.DERIVED)}
     states = iter(BagReader(files, [topics.MISSION_STATE]))
     if name not in known and (state := next(states, None)):
         known |= {topic.name: topic for topic in load_spec(state.value.mission).own_topics}
