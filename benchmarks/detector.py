@@ -17,6 +17,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from training.sightings import VisibleCard, sightings
+
 from paddock_core.arena.cards import BULLSEYE, NAMES
 from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Face
 from paddock_core.blocks import Block, Card
@@ -27,7 +30,6 @@ from paddock_perception.detector.loading import Detector, load_detector
 from paddock_perception.detector.nearest_card import read_photograph
 from paddock_perception.image_file import read_image
 from paddock_sim.render.renderer import Renderer
-from paddock_sim.render.sightings import VisibleCard, sightings
 
 INTRINSICS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
 CAMERA_HEIGHT_M = 0.1

@@ -20,13 +20,16 @@ from typing import TypeVar
 
 import numpy as np
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from benchmarks.reeds_shepp_lengths import shortest_lengths
+
 from paddock_core.arena.layout import CELLS, START, Arena, Face, Obstacle
 from paddock_core.arena.layout_file import load_arena
 from paddock_core.arena.plan import LegRequest, Plan, PlanRequest
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_planning.kernels.reeds_shepp import MAX_WORDS, WORD_ARCS, shortest_lengths
+from paddock_planning.kernels.reeds_shepp import MAX_WORDS, WORD_ARCS
 from paddock_planning.task1.planner import Planner
 
 T = TypeVar("T")

@@ -11,8 +11,8 @@ from paddock_core.blocks import Block, Card
 from paddock_core.geometry import Pose
 from paddock_core.vision import Box, Intrinsics
 from paddock_sim.render.renderer import Renderer
-from paddock_sim.render.sightings import sightings
 from training.clutter import log_uniform
+from training.sightings import sightings
 from training.tiles import Label, Tile, cut
 
 _INTRINSICS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))

@@ -11,7 +11,7 @@ from paddock_core.vision import Box, Image
 from paddock_perception.detector.coding import resized
 from paddock_sim.render.artwork import OLD_COLOURS, WHITE, Colour, printed
 from paddock_sim.render.backgrounds import clouds, ground, tint
-from paddock_sim.render.decal import UNIT_SQUARE, Decal, Matrix, Points
+from paddock_sim.render.decal import Decal, Matrix, Points
 from paddock_sim.render.shapes import Mask
 from paddock_sim.render.solids import fill
 from training.clutter import SHEET_PX, any_colour, glint, log_uniform, sheet
@@ -19,6 +19,7 @@ from training.flaws import glared, photographed, shadowed, wrapped
 from training.inks import INK_PX, foreign_ink, varied_ink
 from training.tiles import TILE_PX, Label, Tile
 
+_UNIT_SQUARE = np.array([(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)])
 _SAMPLES = np.stack(np.meshgrid(*[(np.arange(12) + 0.5) / 12] * 2), axis=-1).reshape(-1, 2)
 
 
@@ -51,7 +52,7 @@ class Collage:
                 card = wrapped(card, rng)
             _claim(owners, self._draw_carrier(scene, to_pixels, card, is_block), 0)
             askew = to_pixels @ _turn(math.radians(rng.triangular(-13, 0, 13)))
-            outline = _mapped(askew, UNIT_SQUARE)
+            outline = _mapped(askew, _UNIT_SQUARE)
             Decal(card).lay(scene, askew, outline)
             if not is_foreign:
                 hung.append((symbol, box, _mapped(askew, _SAMPLES)))
@@ -86,7 +87,7 @@ class Collage:
         face = np.array(
             [[1 + left + right, 0, -left], [0, rng.uniform(1.3, 2.5) + above, -above], [0, 0, 1]]
         )
-        outline = _mapped(to_pixels @ face, UNIT_SQUARE)
+        outline = _mapped(to_pixels @ face, _UNIT_SQUARE)
         kind = rng.random()
         if is_block or kind < 0.25:
             fill(scene, outline, _black(rng) if is_block else any_colour(rng))
@@ -179,7 +180,7 @@ def _placement(rng: Generator, x: float, y: float, side_px: float) -> tuple[Matr
     )
     centred = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
     to_pixels = np.array([[side_px * stretch, 0, x], [0, side_px, y], [0, 0, 1]]) @ view @ centred
-    corners = _mapped(to_pixels, UNIT_SQUARE)
+    corners = _mapped(to_pixels, _UNIT_SQUARE)
     return to_pixels, Box(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
 
 
@@ -193,7 +194,7 @@ def _mapped(matrix: Matrix, points: Points) -> Points:
 
 
 def _draw_occluder(scene: Image, to_pixels: Matrix, rng: Generator) -> Points:
-    cover = UNIT_SQUARE * (1.1, 1.8) + (rng.uniform(0.3, 0.95), -0.4)
+    cover = _UNIT_SQUARE * (1.1, 1.8) + (rng.uniform(0.3, 0.95), -0.4)
     quarter_turns = rng.choice([0, 2, 0, 2, 1, 3])
     outline = _mapped(to_pixels @ _turn(quarter_turns * math.pi / 2), cover)
     fill(scene, outline, _black(rng) if rng.random() < 0.6 else any_colour(rng))

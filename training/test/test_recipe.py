@@ -9,13 +9,13 @@ from training import descent
 from training.finder_lessons import finder_loss
 from training.networks import new_finder
 from training.recipe import draw_tiles
+from training.sightings import sightings
 
 from paddock_core.arena.layout import Face
 from paddock_core.blocks import Block, Card
 from paddock_core.geometry import Pose
 from paddock_perception.detector.loading import load_detector, nearest
 from paddock_sim.render.renderer import Renderer
-from paddock_sim.render.sightings import sightings
 
 EFFORT = 0.002
 

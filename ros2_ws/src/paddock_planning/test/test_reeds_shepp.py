@@ -3,11 +3,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from benchmarks.reeds_shepp_lengths import shortest_lengths
 from ompl.base import ReedsSheppStateSpace
 
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.path import Arc, DrivePath
-from paddock_planning.kernels.reeds_shepp import MAX_WORDS, WORD_ARCS, shortest_lengths, solve
+from paddock_planning.kernels.reeds_shepp import MAX_WORDS, WORD_ARCS, solve
 
 RADIUS_M = 0.28
 

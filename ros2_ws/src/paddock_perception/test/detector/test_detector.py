@@ -5,6 +5,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+from training.sightings import sightings
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.arena.layout import Face
@@ -15,7 +16,6 @@ from paddock_core.vision import Intrinsics
 from paddock_perception.detector.loading import DEFAULT_MODEL, load_detector, nearest
 from paddock_perception.image_file import read_image
 from paddock_sim.render.renderer import Renderer
-from paddock_sim.render.sightings import sightings
 
 LENS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
 RIGHT, LEFT = 38, 39

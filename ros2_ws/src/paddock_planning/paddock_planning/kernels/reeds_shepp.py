@@ -9,8 +9,8 @@ be the only ones free.
 
 import math
 
-from paddock_planning.kernels.arcs import place_at, wrap
-from paddock_planning.kernels.compiling import Floats, Place, inner, kernel
+from paddock_planning.kernels.arcs import wrap
+from paddock_planning.kernels.compiling import Floats, Place, inner
 
 MAX_WORDS = 40
 WORD_ARCS = 5
@@ -90,17 +90,3 @@ def solve(start: Place, goal: Place, radius_m: float, words: Floats) -> int:
                 _write(words[count], ends, across - hand * slant, middle)
                 count += 1
     return count
-
-
-@kernel
-def shortest_lengths(
-    starts: Floats, goals: Floats, radius_m: float, words: Floats, lengths_m: Floats
-) -> None:
-    """The Reeds-Shepp distance from each start to the goal in the same row."""
-    for row in range(len(starts)):
-        lengths_m[row] = math.inf
-        for word in range(solve(place_at(starts, row), place_at(goals, row), radius_m, words)):
-            length_m = 0.0
-            for arc in range(WORD_ARCS):
-                length_m += abs(words[word, arc, 0])
-            lengths_m[row] = min(lengths_m[row], length_m)

@@ -11,8 +11,6 @@ from paddock_core.vision import Image
 Points = NDArray[np.float64]
 Matrix = NDArray[np.float64]
 
-UNIT_SQUARE = np.array([(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)])
-
 
 def from_texels(picture: Image) -> Matrix:
     """From a picture's pixel centres to the unit square that it fills."""

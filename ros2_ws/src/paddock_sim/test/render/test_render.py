@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from training.sightings import sightings
 
 from paddock_core.arena.cards import BULLSEYE, NAMES
 from paddock_core.arena.layout import Face
@@ -17,7 +18,6 @@ from paddock_sim.render.artwork import Design
 from paddock_sim.render.decal import Decal
 from paddock_sim.render.renderer import Renderer
 from paddock_sim.render.shapes import ink
-from paddock_sim.render.sightings import sightings
 from paddock_sim.render.solids import draw_sides, side_of
 from paddock_sim.render.viewpoint import Viewpoint, upright
 

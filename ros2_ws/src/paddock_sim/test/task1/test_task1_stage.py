@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import pytest
+from training.sightings import sightings
 
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import Arena, Face, Obstacle
@@ -12,7 +13,6 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
-from paddock_sim.render.sightings import sightings
 from paddock_sim.task1.arenas import Kind, generate_arena, kind_of
 from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.vehicle.camera import lens_of
