@@ -33,7 +33,7 @@ def test_the_install_leaves_the_planners_compiled_and_tries_rclpy(pi):
     pi.mock("paddock", f'exec "{shutil.which("paddock")}" "$@"')
     said = install(pi)
     cached = [line for line in said.splitlines() if line.startswith("[cache] data")]
-    for kernel in ("held_karp", "hybrid_astar", "area_search"):
+    for kernel in ("held_karp", "hybrid_astar", "area/__pycache__/search"):
         assert any(kernel in line for line in cached)
     assert "a topic, a service and an action work on rclpy" in said
 
