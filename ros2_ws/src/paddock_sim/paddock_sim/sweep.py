@@ -1,5 +1,6 @@
 """Many runs: what is kept of each, and the workers, on this machine or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import signal
 from collections.abc import Iterator, Sequence
@@ -61,10 +62,13 @@ def tally(trials: Sequence[Trial[Stage]]) -> dict[str, Any]:
 def local_workers(jobs: int) -> Iterator[Executor]:
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(jobs, context, _leave_signals_to_parent)
+    # A worker must not collect our garbage: a library's destructor may need a thread that it lacks.
+    gc.freeze()
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+        gc.unfreeze()
 
 
 def _leave_signals_to_parent() -> None:
