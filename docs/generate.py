@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import Mock
 
+import fleet_protocol_page
 import typer
 import yaml
 
@@ -17,7 +18,7 @@ from paddock_bags import commands as bag
 from paddock_bags import debug_cli as bag_debug
 from paddock_cli import commands as paddock
 from paddock_cli.settings_command import reference_page as settings_page
-from paddock_fleet_protocol import reference as fleet_protocol
+from paddock_fleet_protocol.reference import write_schemas
 from paddock_fleet_server.api.app import make_app
 from paddock_fleet_server.domain import limits
 from paddock_fleet_server.domain.carts import stop_states
@@ -186,8 +187,9 @@ def server() -> Iterator[str]:
 
 
 def documents() -> dict[str, str]:
-    """The text of each generated file, by its path under docs/."""
-    return fleet_protocol.documents() | {
+    """The text of each generated page, by its path under docs/."""
+    return {
+        "reference/fleet-protocol.md": "\n".join(fleet_protocol_page.lines()) + "\n",
         "reference/settings.md": settings_page(),
         "reference/commands.md": page("Commands", "the commands' own `--help`", commands()),
         "reference/topics.md": page(
@@ -202,8 +204,6 @@ def documents() -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    texts = documents()
-    for stale in (DOCS / fleet_protocol.SCHEMAS).glob("*.schema.json"):
-        stale.unlink()
-    for path, text in texts.items():
+    write_schemas(DOCS)
+    for path, text in documents().items():
         (DOCS / path).write_text(text, "utf-8")

@@ -24,14 +24,13 @@ for dialect in OWN_DIALECTS:
 """
 
 
-def stale(docs):
-    files = [docs / reference.PAGE, *(docs / reference.SCHEMAS).iterdir()]
-    found = {file.relative_to(docs).as_posix(): file.read_text("utf-8") for file in files}
-    return sorted({name for name, _ in found.items() ^ reference.documents().items()})
+def schemas(docs):
+    return {file.name: file.read_text("utf-8") for file in (docs / reference.SCHEMAS).iterdir()}
 
 
-def test_the_page_and_the_schemas_are_current():
-    assert not stale(DOCS), "run: scripts/run python docs/generate.py"
+def test_the_schemas_are_current(tmp_path):
+    reference.write_schemas(tmp_path)
+    assert schemas(DOCS) == schemas(tmp_path), "run: scripts/run python docs/generate.py"
 
 
 def test_an_added_field_reaches_codec_schema_and_page(tmp_path):
@@ -40,7 +39,7 @@ def test_an_added_field_reaches_codec_schema_and_page(tmp_path):
     definition.write_text(
         definition.read_text("utf-8").replace(before, NEW_FIELD + before), "utf-8"
     )
-    path = os.pathsep.join([str(tmp_path), *sys.path])
+    path = os.pathsep.join([str(tmp_path), str(DOCS), *sys.path])
 
     def python(*arguments):
         command, env = [sys.executable, *arguments], os.environ | {"PYTHONPATH": path}
@@ -51,5 +50,6 @@ def test_an_added_field_reaches_codec_schema_and_page(tmp_path):
     schema = json.loads((tmp_path / "fleet-protocol/up-position.schema.json").read_bytes())
     assert schema["$defs"]["Position"]["properties"]["slope_pct"]["x-unit"] == "%"
     row = "| `slope_pct` |  | number, 0 to 100 or null | % | cart | How steep it is |"
-    assert row in (tmp_path / reference.PAGE).read_text("utf-8")
-    assert stale(tmp_path) == ["fleet-protocol/up-position.schema.json", reference.PAGE]
+    assert row in python("-c", "import fleet_protocol_page as page; print(*page.lines())")
+    changed = dict(schemas(tmp_path).items() - schemas(DOCS).items())
+    assert list(changed) == ["up-position.schema.json"]
