@@ -26,7 +26,8 @@ from paddock_core.vision import Box, Detection, Frame, Intrinsics
 from paddock_perception.detector.loading import load_reader
 from paddock_perception.observer import Observer
 from paddock_ros import topics
-from paddock_ros.node.host import Host, now_s, publisher, subscribe
+from paddock_ros.clock import now_s
+from paddock_ros.node.host import Host, publisher, subscribe
 from paddock_ros.node.main import Process, run
 
 LENS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))

@@ -17,20 +17,20 @@ DOMAIN = {"ROS_DOMAIN_ID": "51"}
 NODE = """
 import time
 from sensor_msgs.msg import NavSatFix
-from paddock_ros import topics
+from paddock_ros import clock, topics
 from paddock_ros.node import host, main
 
 def start(process):
     node, ages = process.node, []
     driver = node.create_publisher(NavSatFix, "/fix", 1)
-    host.subscribe(node, topics.FIX, lambda fix: ages.append(host.now_s() - fix.stamp_s))
+    host.subscribe(node, topics.FIX, lambda fix: ages.append(clock.now_s() - fix.stamp_s))
 
     def tick():
         fix = NavSatFix()
         fix.header.stamp = node.get_clock().now().to_msg()
         driver.publish(fix)
         if ages:
-            print(host.now_s() - time.monotonic(), ages[-1], time.time(), flush=True)
+            print(clock.now_s() - time.monotonic(), ages[-1], time.time(), flush=True)
 
     node.create_timer(0.02, tick)
 

@@ -56,12 +56,12 @@ def fields(card: "Detection | None") -> dict[str, object]:
 def _pixels(picture: "str | Path | Image") -> "Image":
     import numpy as np
 
+    from paddock_perception.detector.coding import check_picture
     from paddock_perception.image_file import read_image
 
     if isinstance(picture, str | Path):
         return read_image(Path(picture))
-    is_array = isinstance(picture, np.ndarray)
-    if not (is_array and picture.dtype == np.uint8 and picture.shape[2:] == (3,) and picture.size):
-        given = f"{picture.dtype} {picture.shape}" if is_array else type(picture).__name__
-        raise InputError(f"the picture is {given}; give a file, or uint8 (rows, columns, 3) in BGR")
+    if not isinstance(picture, np.ndarray):
+        raise InputError(f"a picture must be a file or an array, not {type(picture).__name__}")
+    check_picture(picture)
     return np.ascontiguousarray(picture)

@@ -63,7 +63,7 @@ def test_an_array_is_read_as_its_file_is(detector):
     ids=["none", "bytes", "grey", "floats", "empty"],
 )
 def test_what_is_no_picture_is_refused_with_what_would_be(detector, picture):
-    with pytest.raises(paddock.InputError, match="give a file, or uint8"):
+    with pytest.raises(paddock.InputError, match="a picture must be"):
         detector.read(picture)
 
 

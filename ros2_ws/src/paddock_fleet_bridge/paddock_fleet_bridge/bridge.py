@@ -19,19 +19,7 @@ from paddock_fleet_bridge.remote_stop import RemoteStop
 from paddock_fleet_bridge.reporter import PERIOD_S, Reporter
 from paddock_fleet_bridge.uplink_queue import UplinkQueue
 from paddock_fleet_bridge.vehicle_state import VehicleState
-from paddock_fleet_protocol.definition import (
-    Ack,
-    Body,
-    Command,
-    EmergencyStop,
-    Event,
-    Headway,
-    Proceed,
-    Result,
-    Resume,
-    SetCourse,
-    Severity,
-)
+from paddock_fleet_protocol import definition
 from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_protocol.messages import Dropped, Packet
@@ -97,7 +85,7 @@ class FleetBridge(Component):
         if driving and 0 < limit_s <= self.now_s - self._server_heard_s:
             reason = f"no word from the server for {limit_s:g} s"
             self._answer(self._stop.stop(Stop("comms", reason)))
-            self._uplink.say(Event("COMMS_LOSS", Severity.CRITICAL, reason))
+            self._uplink.say(definition.Event("COMMS_LOSS", definition.Severity.CRITICAL, reason))
 
     def _hear_server(self) -> None:
         self._server_heard_s = self.now_s
@@ -174,52 +162,52 @@ class FleetBridge(Component):
         if not arrival.retained:
             self._hear_server()
         data, broadcast = message.data, message.cart == BROADCAST
-        if isinstance(data, Command):
+        if isinstance(data, definition.Command):
             self._on_command(data, misaddressed(data, arrival.retained, broadcast))
         elif arrival.retained:
             self._drop("retained", f"{arrival.topic} tells nothing of now")
-        elif isinstance(data, Headway):
+        elif isinstance(data, definition.Headway):
             self._headway_until_s = self.now_s + HEADWAY_PERIODS * data.period_s
             self._show(GapAhead(data.verdict, data.leader or "", data.gap_m))
 
-    def _on_command(self, command: Command, objection: str | None) -> None:
+    def _on_command(self, command: definition.Command, objection: str | None) -> None:
         command_id = command.command_id
         if command_id in self._history.answers:
             if answer := self._history.answers[command_id]:
                 self._uplink.say(answer)
         elif objection:
             self._drop("refused", f"{command.name}: {objection}")
-            self._uplink.say(Ack(command_id, Result.REFUSED, objection))
+            self._uplink.say(definition.Ack(command_id, definition.Result.REFUSED, objection))
             self.emit(topics.FLEET_COMMANDS, f"{command_id}: {command.name} refused: {objection}")
         else:
             self.emit(topics.FLEET_COMMANDS, f"{command_id}: {command.name}")
             try:
                 self._obey(command_id, self._history.admit(command))
             except InputError as error:
-                self._answer([Ack(command_id, Result.REFUSED, str(error))])
+                self._answer([definition.Ack(command_id, definition.Result.REFUSED, str(error))])
             self._settle()
 
-    def _obey(self, command_id: str, arguments: Body) -> None:
-        if isinstance(arguments, EmergencyStop):
+    def _obey(self, command_id: str, arguments: definition.Body) -> None:
+        if isinstance(arguments, definition.EmergencyStop):
             stop = Stop("fleet", f"command {command_id}")
             self.emit(topics.ESTOP, stop)
             self._answer(self._stop.stop(stop, command_id))
-        elif isinstance(arguments, Resume):
+        elif isinstance(arguments, definition.Resume):
             self.emit(topics.RESUME, None)
             self._answer(self._stop.resume(command_id))
-        elif isinstance(arguments, Proceed):
+        elif isinstance(arguments, definition.Proceed):
             if not self._vehicle.route(self.now_s).in_waiting_zone:
                 raise InputError("the cart is in no waiting zone")
             self.emit(topics.PROCEED, None)
-            self._answer([Ack(command_id, Result.DONE)])
-        elif isinstance(arguments, SetCourse) and arguments.course and self._tours:
+            self._answer([definition.Ack(command_id, definition.Result.DONE)])
+        elif isinstance(arguments, definition.SetCourse) and arguments.course and self._tours:
             raise InputError("this vehicle drives a tour of stops, and no course")
         elif isinstance(arguments, Change):
             self._answer(self._assignment.request(command_id, arguments))
         else:
             raise InputError("this cart cannot carry that out")
 
-    def _answer(self, answers: Iterable[Ack]) -> None:
+    def _answer(self, answers: Iterable[definition.Ack]) -> None:
         for answer in answers:
             command_id = answer.command_id
             if self._history.answers.get(command_id) != answer:
@@ -227,7 +215,7 @@ class FleetBridge(Component):
                 self._uplink.say(answer)
                 words = command_id, answer.result.value, answer.reason
                 self.emit(topics.FLEET_COMMANDS, ": ".join(filter(None, words)))
-                if answer.result is Result.REFUSED:
+                if answer.result is definition.Result.REFUSED:
                     self.log(Level.WARN, f"Refused the command {command_id}: {answer.reason}")
 
     def _show(self, gap: GapAhead) -> None:

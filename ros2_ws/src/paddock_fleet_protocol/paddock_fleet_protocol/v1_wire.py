@@ -4,19 +4,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from paddock_fleet_protocol.definition import (
-    LAST_MS,
-    LONGEST_NAME,
-    Compass,
-    Count,
-    Gap,
-    Latitude,
-    Longitude,
-    Name,
-    Ordinal,
-    Percent,
-    Text,
-)
+from paddock_fleet_protocol import definition
 
 COUNTER_BITS = 16
 
@@ -26,27 +14,29 @@ class Flat(Struct, tag_field="t", omit_defaults=True, gc=False):
 
 
 class Counted(Flat):
-    id: Name
+    id: definition.Name
     n: Annotated[int, Meta(ge=0, lt=2**COUNTER_BITS)]
-    ts: Annotated[float, Meta(ge=0, le=LAST_MS // 1000)]
+    ts: Annotated[float, Meta(ge=0, le=definition.LAST_MS // 1000)]
 
 
 class Pos(Counted, tag="pos"):
-    lat: Latitude
-    lon: Longitude
-    hd: Compass | None = None
+    lat: definition.Latitude
+    lon: definition.Longitude
+    hd: definition.Compass | None = None
     sp: Annotated[float, Meta(ge=0, le=360)] | None = None
-    bt: Percent | None = None
-    cs: Annotated[Text, Meta(max_length=LONGEST_NAME)] | None = None  # empty is none
-    hl: Ordinal | None = None
+    bt: definition.Percent | None = None
+    cs: Annotated[definition.Text, Meta(max_length=definition.LONGEST_NAME)] | None = (
+        None  # empty is none
+    )
+    hl: definition.Ordinal | None = None
 
 
 class Evt(Counted, tag="evt"):
-    code: Name
+    code: definition.Name
 
 
 class Ack(Counted, tag="ack"):
-    cid: Name
+    cid: definition.Name
     ok: bool
 
 
@@ -55,11 +45,11 @@ class Off(Flat, tag="off"):
 
 
 class Cmd(Flat, tag="cmd"):
-    cid: Name
-    cn: Count
-    cmd: Name
+    cid: definition.Name
+    cn: definition.Count
+    cmd: definition.Name
     arg: float | str | UnsetType | None = UNSET
 
 
 class Hw(Flat, tag="hw"):
-    d: Gap | None
+    d: definition.Gap | None

@@ -5,16 +5,7 @@ from dataclasses import replace
 
 from paddock_core.errors import InputError
 from paddock_core.signals import Level
-from paddock_core.site.floor import (
-    Advice,
-    ClaimPhase,
-    FloorAnswer,
-    FloorDevice,
-    FloorDrops,
-    FloorLayout,
-    FloorStatus,
-    FloorWish,
-)
+from paddock_core.site import floor
 from paddock_floor.claimant import Claimant
 from paddock_floor.config import GONE_AFTER_S, FloorConfig
 from paddock_floor.heartbeat import Drop, Heartbeat
@@ -43,12 +34,12 @@ class FloorComponent(Component):
         self._config, self._boot, self._epoch_ms = config, boot, epoch_ms
         self._table = PeerTable(config)
         self._claimant = Claimant(config)
-        self._rules = Rules(config, FloorLayout())
+        self._rules = Rules(config, floor.FloorLayout())
         self._spellings: dict[str, str] = {}
         self._map = ""
-        self._wish = FloorWish(lost=True)
+        self._wish = floor.FloorWish(lost=True)
         self._wished_s = math.inf
-        self._answer: FloorAnswer | None = None
+        self._answer: floor.FloorAnswer | None = None
         self._undecided = True
         self._number = 0
         self._told = self._intent()
@@ -66,7 +57,7 @@ class FloorComponent(Component):
         now_s = self.now_s
         if now_s - self._wished_s > WISH_EXPIRES_S:
             self.log(Level.WARN, "The mission has fallen silent, so its claim is dropped")
-            self._on_wish(FloorWish(self._wish.errand, lost=True))
+            self._on_wish(floor.FloorWish(self._wish.errand, lost=True))
             self._wished_s = math.inf
         gone = self._table.expire(now_s)
         for serial in gone:
@@ -85,7 +76,7 @@ class FloorComponent(Component):
         if now_s - self._shown_s >= min(rest_s, _STATUS_PERIOD_S):
             self._show()
 
-    def _on_layout(self, layout: FloorLayout) -> None:
+    def _on_layout(self, layout: floor.FloorLayout) -> None:
         try:
             self._map = check_name(spelt(layout.map), "the map's name", MAX_MAP_BYTES)
         except InputError as error:
@@ -100,7 +91,7 @@ class FloorComponent(Component):
         self._moved = self._news = True
         self._decide()
 
-    def _on_wish(self, wish: FloorWish) -> None:
+    def _on_wish(self, wish: floor.FloorWish) -> None:
         if wish.resources != self._wish.resources:
             try:
                 wish = replace(wish, resources=tuple(map(check_resource, wish.resources)))
@@ -130,7 +121,7 @@ class FloorComponent(Component):
             if any(device and self._in_play(device) for device in outcome):
                 self._decide()
 
-    def _in_play(self, peer: FloorDevice) -> bool:
+    def _in_play(self, peer: floor.FloorDevice) -> bool:
         wanted = self._wish.resources
         return peer.resource in wanted or any(self._rules.near(peer, place) for place in wanted)
 
@@ -145,7 +136,7 @@ class FloorComponent(Component):
         if (answer := claimant.answer) != self._answer:
             self._answer, self._news = answer, True
             self.emit(topics.FLOOR_ANSWER, answer)
-            if answer.advice not in (Advice.IDLE, Advice.GO):
+            if answer.advice not in (floor.Advice.IDLE, floor.Advice.GO):
                 why = f"{answer.cause.value}, because of {answer.blocker}"
                 self.log(Level.INFO, f"{answer.advice.value} for {answer.resource}: {why}")
 
@@ -181,19 +172,19 @@ class FloorComponent(Component):
         self._alarms, self._shown_s, self._news = alarms, self.now_s, False
         self.emit(topics.FLOOR_STATUS, self._status())
 
-    def _status(self) -> FloorStatus:
+    def _status(self) -> floor.FloorStatus:
         """The floor as this device sees it, for missions, Foxglove and the technician."""
         claimant, peers, rules = self._claimant, self._table.peers, self._rules
         own, everyone = claimant.device, [claimant.device, *self._table.devices]
 
-        def shown(peer: Peer) -> FloorDevice:
+        def shown(peer: Peer) -> floor.FloorDevice:
             device, silent_s = peer.heartbeat.device, self.now_s - peer.heard_s
-            if device.phase is not ClaimPhase.REGISTERED:
+            if device.phase is not floor.ClaimPhase.REGISTERED:
                 return replace(device, silent_s=silent_s)
             cause, blockers = rules.judge(device, [each for each in everyone if each is not device])
             return replace(device, silent_s=silent_s, cause=cause, blocker=rules.first(blockers))
 
-        return FloorStatus(
+        return floor.FloorStatus(
             own=replace(own, cause=claimant.answer.cause, blocker=claimant.answer.blocker),
             peers=tuple(shown(peers[serial]) for serial in sorted(peers, key=serial_order)),
             master=master(device.serial for device in everyone) or "",
@@ -201,7 +192,7 @@ class FloorComponent(Component):
             key_set=bool(self._config.key),
             clearance_m=self._config.clearance_m,
             waited_s=claimant.waited_s,
-            dropped=tuple(FloorDrops(*entry) for entry in self._table.drop_counts().items()),
+            dropped=tuple(floor.FloorDrops(*entry) for entry in self._table.drop_counts().items()),
             alarms=self._alarms + self._warnings,
         )
 

@@ -86,9 +86,6 @@ class Observer(Component):
             fault = f"no new frame for {self._frozen_after_s:g} s"
         else:
             fault = self._lens_fault(self._newest)
-        self._report(fault)
-
-    def _report(self, fault: str) -> None:
         self.emit(topics.PERCEPTION_HEALTH, Health(not fault, fault))
 
     def _on_lens(self, lens: Intrinsics) -> None:

@@ -11,9 +11,10 @@ from rclpy.task import Future
 from paddock_core.motion import MotionResult, MotionStatus, MovesResult
 from paddock_ros import topics
 from paddock_ros.channels import Call
+from paddock_ros.clock import now_s
 from paddock_ros.component import Component
 from paddock_ros.node.executor import LeanExecutor
-from paddock_ros.node.host import Host, now_s, publisher, subscribe
+from paddock_ros.node.host import Host, publisher, subscribe
 from paddock_ros.node.inbox import Inbox
 from paddock_ros.node.ros_types import ros_type
 from paddock_ros.topics import TABLET_RX, TABLET_TX

@@ -9,7 +9,8 @@ import cv2
 
 from paddock_core.signals import Level
 from paddock_ros.channels import Channel
-from paddock_ros.node.host import log, now_s, publisher
+from paddock_ros.clock import now_s
+from paddock_ros.node.host import log, publisher
 from paddock_ros.node.inbox import Inbox
 from paddock_ros.node.main import Process, run
 from paddock_telemetry.access import Access, access_with_key, url

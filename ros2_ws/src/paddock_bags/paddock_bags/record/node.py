@@ -6,8 +6,9 @@ from functools import partial
 from paddock_bags.record.recorder import Recorder, recorded_topics
 from paddock_missions.spec import load_spec
 from paddock_ros import topics
+from paddock_ros.clock import now_s
 from paddock_ros.node.diagnostics import publish_diagnostics
-from paddock_ros.node.host import now_s, publisher
+from paddock_ros.node.host import publisher
 from paddock_ros.node.inbox import Inbox
 from paddock_ros.node.main import Process, run
 

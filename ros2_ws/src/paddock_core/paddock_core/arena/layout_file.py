@@ -6,21 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from paddock_core.arena import layout_rows
 from paddock_core.arena import layout_rules as rules
 from paddock_core.arena.cards import SYMBOLS
 from paddock_core.arena.layout import CELL_M, START, Arena, Face, Obstacle
 from paddock_core.arena.layout_edits import Draft, Replace, is_edit, parse_edit, rounding_notes
-from paddock_core.arena.layout_rows import (
-    OTHER_FACES,
-    Line,
-    begins_rows,
-    by_order,
-    is_heading,
-    read_rows,
-    unread,
-    usual_name,
-    with_commas,
-)
 from paddock_core.errors import InputError, naming
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
@@ -59,12 +49,12 @@ def load_arena(path: Path, vehicle: Vehicle, start: Pose = START) -> Layout:
 def parse_arena(text: str, vehicle: Vehicle, start: Pose = START) -> Layout:
     lines, notes, stated = _lines(text), list[str](), None
     is_document = _DOCUMENT.search(text) is not None
-    edits = [line for _, line in lines if is_edit(line) and not is_heading(line)]
+    edits = [line for _, line in lines if is_edit(line) and not layout_rows.is_heading(line)]
     # A YAML file may have a key `alg:` of its own.
     if edits and (not is_document or any("|" in line for line in edits)):
         obstacles, symbols = _read_edits(lines, notes), dict[int, int]()
-    elif not is_document and any(begins_rows(line) for _, line in lines):
-        obstacles, symbols = _read_entries(read_rows(lines, notes), notes)
+    elif not is_document and any(layout_rows.begins_rows(line) for _, line in lines):
+        obstacles, symbols = _read_entries(layout_rows.read_rows(lines, notes), notes)
     else:
         # A list of tuples, as it stands in a team's Python.
         text = text.replace("(", "[").replace(")", "]") if _TUPLES.match(text) else text
@@ -101,19 +91,19 @@ def lower_keys(mapping: dict[str, object]) -> dict[str, object]:
     return lowered
 
 
-def _lines(text: str) -> list[Line]:
+def _lines(text: str) -> list[layout_rows.Line]:
     """Without comments, empty rows, and the empty cells that a sheet leaves after a row."""
-    rows = (with_commas(row).rstrip(" \t,;").lstrip(" ") for row in text.splitlines())
+    rows = (layout_rows.with_commas(row).rstrip(" \t,;").lstrip(" ") for row in text.splitlines())
     lines = [(n, row) for n, row in enumerate(rows, 1) if row and not row.lstrip().startswith("#")]
     if len(lines) > MAX_LINES and not _DOCUMENT.search(text):
         raise InputError(f"the file has over {MAX_LINES} lines")
     return lines
 
 
-def _read_edits(lines: Sequence[Line], notes: list[str]) -> list[Obstacle]:
+def _read_edits(lines: Sequence[layout_rows.Line], notes: list[str]) -> list[Obstacle]:
     """The layout that the car would hold after these lines from a tablet."""
     first = next(index for index, (_, line) in enumerate(lines) if is_edit(line))
-    notes += unread(lines[:first])
+    notes += layout_rows.unread(lines[:first])
     draft = Draft()
     for number, line in lines[first:]:
         if line.strip().upper() == "START":
@@ -161,7 +151,7 @@ def _with_usual_names(fields: dict[str, object]) -> dict[str, object]:
     """A second spelling of a name stays as it is, and so is reported as not used."""
     renamed: dict[str, object] = {}
     for key, value in fields.items():
-        name = usual_name(key)
+        name = layout_rows.usual_name(key)
         renamed[key if name in fields or name in renamed else name] = value
     return renamed
 
@@ -224,7 +214,7 @@ def _read_entries(
 
 def _fields(entry: object) -> dict[str, object]:
     if isinstance(entry, list):
-        return by_order(entry)
+        return layout_rows.by_order(entry)
     if not isinstance(entry, dict):
         raise InputError("expected id, x, y and face")
     given = {key: value for key, value in lower_keys(entry).items() if value not in (None, "")}
@@ -247,11 +237,11 @@ def _cell(fields: dict[str, object]) -> tuple[int, int]:
 
 def _face(fields: dict[str, object]) -> Face:
     keys: list[str] = [key for key in ("face", "d") if key in fields]
-    keys = keys or [key for key in OTHER_FACES if key in fields]
+    keys = keys or [key for key in layout_rows.OTHER_FACES if key in fields]
     faces = set[Face]()
     for key in keys:
         value = fields.pop(key)
-        if key in OTHER_FACES and str(value).lstrip("-").isdecimal():
+        if key in layout_rows.OTHER_FACES and str(value).lstrip("-").isdecimal():
             raise InputError(
                 f"{key} is {reprlib.repr(value)}, which could count quarter turns, eighths or "
                 "degrees; write N, E, S or W, or name the key d for 0, 2, 4 and 6"

@@ -8,14 +8,8 @@ from msgspec import Meta, Struct
 
 from paddock_core.errors import InputError, naming
 from paddock_core.geometry import Point
+from paddock_core.site import site_map_file
 from paddock_core.site.geodesy import LocalFrame
-from paddock_core.site.site_map_file import (
-    Feature,
-    MapError,
-    MapReading,
-    out_of_reach,
-    read_site_map,
-)
 
 MAX_PLACES = 500
 MAX_CORNERS = 5000
@@ -59,12 +53,12 @@ class GeoPolygon(Struct):
 
 def parse_floor_map(data: bytes) -> FloorMap:
     """The map, or an InputError that names the first feature that is wrong."""
-    return floor_of(read_site_map(data))
+    return floor_of(site_map_file.read_site_map(data))
 
 
-def floor_of(reading: MapReading) -> FloorMap:
+def floor_of(reading: site_map_file.MapReading) -> FloorMap:
     if reading.problems:
-        raise MapError(*reading.problems)
+        raise site_map_file.MapError(*reading.problems)
     frame, areas = reading.site.frame, []
     places: dict[str, list[Place]] = {"stop": [], "charger": []}
     for index, feature in enumerate(reading.features):
@@ -84,12 +78,12 @@ def floor_of(reading: MapReading) -> FloorMap:
     )
 
 
-def _place(feature: Feature, frame: LocalFrame) -> Place:
+def _place(feature: site_map_file.Feature, frame: LocalFrame) -> Place:
     name = str(msgspec.convert(feature.properties, _Named).name)
     return Place(name, _local(msgspec.convert(feature.geometry, GeoPoint).coordinates, frame))
 
 
 def _local(position: list[float], frame: LocalFrame) -> Point:
-    if cause := out_of_reach(frame, position[0], position[1]):
+    if cause := site_map_file.out_of_reach(frame, position[0], position[1]):
         raise InputError(f"it {cause}")
     return frame.to_local(position[1], position[0])

@@ -1,34 +1,17 @@
 """What a route may ask for: the server's parts, the caller, and a facility that they may use."""
 
-from collections.abc import Awaitable, Callable, Iterable
-from typing import Annotated, Generic, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Annotated
 
-from fastapi import Depends, HTTPException, Query, Request
-from pydantic import BaseModel, ConfigDict
+from fastapi import Depends, HTTPException, Request
 
 from paddock_fleet_server.domain.access import EVERYWHERE, Caller, Role
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.services import Services
-from paddock_fleet_server.storage.history import LARGEST_PAGE, Paging
 
 PER_FACILITY = "/api/facilities/{facility}"
-WORD = r"^[A-Za-z0-9_-]{1,64}$"
-Word = Annotated[str | None, Query(pattern=WORD)]
-Item = TypeVar("Item")
-
 # Every dependency and route is `async`: FastAPI would run others in threads, beside the rules.
-
-
-class RequestBody(BaseModel):
-    """A key that is not known is refused: its sender counts on something that will not happen."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class Page(BaseModel, Generic[Item]):
-    items: list[Item]
-    next: str | None
 
 
 async def _services(request: Request) -> Services:
@@ -41,13 +24,8 @@ async def _caller(request: Request) -> Caller:
     return caller
 
 
-async def _paging(limit: Annotated[int, Query(ge=1)] = 100, cursor: str | None = None) -> Paging:
-    return Paging(min(limit, LARGEST_PAGE), cursor or None)
-
-
 Parts = Annotated[Services, Depends(_services)]
 Who = Annotated[Caller, Depends(_caller)]
-Paged = Annotated[Paging, Depends(_paging)]
 
 
 def _facility_for(role: Role, or_its_cart: bool = False) -> Callable[..., Awaitable[Facility]]:
@@ -94,10 +72,3 @@ def cart_of(facility: Facility, cart_id: str) -> Cart:
 def known_cart(facility: Facility, cart_id: str) -> Cart:
     """Also one that is retired, whose history is kept."""
     return facility.retired.get(cart_id) or cart_of(facility, cart_id)
-
-
-def page_of(names: Iterable[str], paging: Paging, view: Callable[[str], Item]) -> Page[Item]:
-    """Of a list that is held in memory."""
-    rest = sorted(name for name in names if paging.cursor is None or name > paging.cursor)
-    cursor = rest[paging.limit - 1] if len(rest) > paging.limit else None
-    return Page(items=[view(name) for name in rest[: paging.limit]], next=cursor)

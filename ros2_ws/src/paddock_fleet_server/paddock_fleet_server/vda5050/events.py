@@ -15,7 +15,7 @@ class Events:
     def new(
         self, state: wire.State, other_map: str | None, limit_mps: float | None, probing: bool
     ) -> list[Event]:
-        """While its key for actions is being probed, a complaint about a message is to be expected."""
+        """While its key for actions is probed, a complaint about a message is to be expected."""
         safety, causes = state.safety_state, {}
         if state.errors is not None:
             causes["errors"] = _errors(state.errors)

@@ -6,7 +6,8 @@ from paddock_core.settings.paths import optional_path
 from paddock_perception.camera.calibration import load_calibration
 from paddock_perception.camera.capture import Capture
 from paddock_perception.camera.component import CAPTURE_FAILED, CAPTURED, REOPEN, Camera
-from paddock_ros.node.host import Host, now_s
+from paddock_ros.clock import now_s
+from paddock_ros.node.host import Host
 from paddock_ros.node.main import Process, run
 
 

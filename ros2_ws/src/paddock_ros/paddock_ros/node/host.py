@@ -14,8 +14,7 @@ from rosbags.serde import SerdeError
 from paddock_core.signals import Level
 from paddock_ros import topics
 from paddock_ros.channels import Channel, Message, Requests, Topic, relative
-from paddock_ros.clock import now_s as now_s
-from paddock_ros.clock import wall_ahead_s
+from paddock_ros.clock import now_s, wall_ahead_s
 from paddock_ros.component import Component
 from paddock_ros.derived import PATHS, as_path
 from paddock_ros.node.calls import join_service

@@ -7,16 +7,8 @@ ends when all do. Its namespace is its own, so no node of a running car hears it
 import os
 from collections.abc import Callable
 
+from paddock_core import motion
 from paddock_core.geometry import Pose
-from paddock_core.motion import (
-    MotionProgress,
-    MotionResult,
-    MotionStatus,
-    Moves,
-    MovesResult,
-    PathFeedback,
-    PathGoal,
-)
 from paddock_core.path import DrivePath
 from paddock_ros import topics
 from paddock_ros.channels import Call
@@ -26,7 +18,10 @@ from paddock_ros.node.main import Process, run
 
 _PERIOD_S = 0.05
 _TOPIC, _SERVICE, _ACTION = topics.TABLET_RX, topics.EXECUTE_MOVES, topics.FOLLOW_PATH
-_MOVED, _CANCELLED = MovesResult(True, "done"), MotionResult(MotionStatus.CANCELLED)
+_MOVED, _CANCELLED = (
+    motion.MovesResult(True, "done"),
+    motion.MotionResult(motion.MotionStatus.CANCELLED),
+)
 
 
 class _Server(Component):
@@ -44,7 +39,9 @@ class _Server(Component):
         while self._requests:
             self.emit(_SERVICE.reply, Call(self._requests.pop(), _MOVED))
         for goal in self._goals:
-            self.emit(_ACTION.feedback, Call(goal, PathFeedback(MotionProgress(1.0, 0.0))))
+            self.emit(
+                _ACTION.feedback, Call(goal, motion.PathFeedback(motion.MotionProgress(1.0, 0.0)))
+            )
 
     def _on_cancel(self, call: Call[None]) -> None:
         if call.id in self._goals:
@@ -60,8 +57,8 @@ class _Client(Component):
         self.listen(_ACTION.reply, lambda call: report("action", call.value == _CANCELLED))
 
     def on_tick(self) -> None:
-        self.call(_SERVICE, Moves(()))
-        self.call(_ACTION, PathGoal(DrivePath(Pose())))
+        self.call(_SERVICE, motion.Moves(()))
+        self.call(_ACTION, motion.PathGoal(DrivePath(Pose())))
 
 
 def start(process: Process) -> None:

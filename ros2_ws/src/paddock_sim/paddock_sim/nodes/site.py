@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from paddock_core.settings import Settings
 from paddock_ros.channels import Topic
-from paddock_ros.node.host import now_s, publisher
+from paddock_ros.clock import now_s
+from paddock_ros.node.host import publisher
 from paddock_ros.node.main import Process, run
 from paddock_sim.nodes.world import open_uart
 from paddock_sim.route.site import CourseSite

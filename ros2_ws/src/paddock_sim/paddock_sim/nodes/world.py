@@ -12,7 +12,8 @@ from paddock_core.signals import StampedPose
 from paddock_missions.spec import load_spec, stage_of
 from paddock_missions.stage import Stage
 from paddock_ros import topics
-from paddock_ros.node.host import now_s, publisher, subscribe
+from paddock_ros.clock import now_s
+from paddock_ros.node.host import publisher, subscribe
 from paddock_ros.node.main import Process, run
 from paddock_sim.pty_link import PtyLink
 from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, TruthLog

@@ -6,12 +6,11 @@ Section numbers are the standard's. It reads no clock, and its public attributes
 import json
 import math
 from collections import Counter, deque
-from dataclasses import dataclass
 from typing import Any
 
 from paddock_core.geometry import Pose
 from paddock_fleet_protocol.messages import Packet
-from paddock_fleet_protocol.vda5050.wire import AUTOMATIC_MODES, write_timestamp
+from paddock_fleet_protocol.vda5050.wire import write_timestamp
 
 STATE_PERIOD_S = 30.0
 _OWN_TOLERANCE_M, _BRAKING_MPS2 = 0.1, 2.5

@@ -13,17 +13,14 @@ from paddock_fleet_server import clock
 from paddock_fleet_server.api.context import (
     PER_FACILITY,
     Administered,
-    Page,
-    Paged,
     Parts,
-    RequestBody,
     Viewed,
     ViewedOrOwn,
     Who,
     cart_of,
     known_cart,
-    page_of,
 )
+from paddock_fleet_server.api.shapes import Page, Paged, RequestBody, page_of
 from paddock_fleet_server.api.views import CartView, cart_view
 from paddock_fleet_server.broker.rules import cart_acl
 from paddock_fleet_server.domain.access import Role

@@ -15,18 +15,14 @@ from paddock_fleet_protocol.messages import parse_arguments
 from paddock_fleet_server import clock
 from paddock_fleet_server.api.context import (
     PER_FACILITY,
-    WORD,
     Operated,
     OperatedOrScreen,
-    Page,
-    Paged,
     Parts,
-    RequestBody,
     Viewed,
     Who,
-    Word,
     cart_of,
 )
+from paddock_fleet_server.api.shapes import WORD, Page, Paged, RequestBody, Word
 from paddock_fleet_server.api.views import CommandView
 from paddock_fleet_server.domain.commands.command_states import STOP
 from paddock_fleet_server.domain.commands.courses import course_warnings

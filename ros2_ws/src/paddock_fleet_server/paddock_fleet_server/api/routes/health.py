@@ -6,16 +6,8 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from pydantic import BaseModel
 
 from paddock_fleet_protocol.messages import DropReason
-from paddock_fleet_server.api.context import (
-    PER_FACILITY,
-    SEES_ALL,
-    Page,
-    Paged,
-    Parts,
-    Viewed,
-    Who,
-    page_of,
-)
+from paddock_fleet_server.api.context import PER_FACILITY, SEES_ALL, Parts, Viewed, Who
+from paddock_fleet_server.api.shapes import Page, Paged, page_of
 from paddock_fleet_server.domain.access import Role
 from paddock_fleet_server.domain.fleet import Refusal
 from paddock_fleet_server.domain.output.backlog import BACKLOG

@@ -12,16 +12,13 @@ from paddock_fleet_server import clock
 from paddock_fleet_server.api.context import (
     PER_FACILITY,
     SEES_ALL,
-    WORD,
     Operated,
-    Page,
-    Paged,
     Parts,
     Viewed,
     Who,
-    Word,
     known_cart,
 )
+from paddock_fleet_server.api.shapes import WORD, Page, Paged, Word
 from paddock_fleet_server.domain.records import AlarmKind
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.storage.history import Paging, between, matching, read_page, read_rows

@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 
 from paddock_fleet_server import clock
 from paddock_fleet_server.api import cookie
-from paddock_fleet_server.api.context import Parts, RequestBody, Who
+from paddock_fleet_server.api.context import Parts, Who
+from paddock_fleet_server.api.shapes import RequestBody
 from paddock_fleet_server.domain.access import LoginLimit, Role
 from paddock_fleet_server.services import Services
 

@@ -12,16 +12,14 @@ from pydantic import BaseModel
 from paddock_fleet_server.api.context import (
     PER_FACILITY,
     Administered,
-    Page,
-    Paged,
     Parts,
     Viewed,
     ViewedOrOwn,
     Who,
-    Word,
     known_cart,
 )
 from paddock_fleet_server.api.routes.history import Moment
+from paddock_fleet_server.api.shapes import Page, Paged, Word
 from paddock_fleet_server.domain.commands.courses import map_warnings
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.services import Services

@@ -7,8 +7,9 @@ from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.api.context import Page, Paged, Parts, RequestBody, Who, page_of
+from paddock_fleet_server.api.context import Parts, Who
 from paddock_fleet_server.api.routes.login import Name, Password
+from paddock_fleet_server.api.shapes import Page, Paged, RequestBody, page_of
 from paddock_fleet_server.domain.access import EVERYWHERE, Caller, Role, Roles
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.storage.history import Paging
