@@ -60,7 +60,7 @@ def main() -> None:
     print("| run | clean | mean s | worst error of the length, mm | CPU s |")
     print("| --- " * 5 + "|")
     handed_s = row("handed the true course", {"sim.geometric": True, **STRAIGHT_START}, handed=True)
-    planned_s = row("planned, by bullscameras", {**camera, "task2.measure": "bullscameras"})
+    planned_s = row("planned, by bullseyes", {**camera, "task2.measure": "bullseyes"})
     row("rails", {**camera, "task2.mode": "rails"})
     row("planned, by the IR sweep", {**camera, "task2.measure": "sweep"})
     print(f"\nMeasuring on the run costs {planned_s / handed_s - 1:.1%} more time.")
