@@ -9,6 +9,7 @@ from paddock_core.settings.devices import CameraSettings, SerialSettings, Tablet
 from paddock_core.settings.fleet import FleetSettings, RouteSettings, SiteSettings
 from paddock_core.settings.floor import FloorSettings, TourSettings
 from paddock_core.settings.mission import (
+    EstimatorSettings,
     PerceptionSettings,
     PlannerSettings,
     Task1Settings,
@@ -31,6 +32,7 @@ class Settings:
     obstacle_stop: ObstacleStopSettings = field(default_factory=ObstacleStopSettings)
     planner: PlannerSettings = field(default_factory=PlannerSettings)
     perception: PerceptionSettings = field(default_factory=PerceptionSettings)
+    estimator: EstimatorSettings = field(default_factory=EstimatorSettings)
     task1: Task1Settings = field(default_factory=Task1Settings)
     task2: Task2Settings = field(default_factory=Task2Settings)
     route: RouteSettings = field(default_factory=RouteSettings)

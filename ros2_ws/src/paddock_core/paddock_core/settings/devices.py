@@ -37,9 +37,10 @@ class CameraSettings:
     rotate_deg: int = one_of(
         (0, 90, 180, 270), "Turn each frame clockwise by this; 180 if upside down.", "°"
     )
-    tilt_deg: float = setting(
-        0.0, "How far the camera looks up; frames are levelled.", "°", (-20, 20)
-    )
+    tilt_deg: float = setting(0.0, "How far the camera looks up.", "°", (-20, 20))
+    yaw_deg: float = setting(0.0, "How far it looks to the left.", "°", (-15, 15))
+    roll_deg: float = setting(0.0, "How far its left side is raised.", "°", (-15, 15))
+    left_m: float = setting(0.0, "How far it sits left of the car's middle.", "m", (-2, 2))
     sensor_mode: str = setting(
         "1640x1232", "For libcamera: the sensor's uncropped mode. Empty lets libcamera choose."
     )

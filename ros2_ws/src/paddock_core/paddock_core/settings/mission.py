@@ -25,6 +25,18 @@ class PerceptionSettings:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class EstimatorSettings:
+    """How far the car may be from its settings. Each is a standard deviation."""
+
+    gyro_scale_sd: float = setting(0.012, "Doubt of vehicle.gyro_scale.", "", (0.0001, 0.1))
+    wheel_scale_sd: float = setting(0.017, "Doubt of vehicle.wheel_scale.", "", (0.0001, 0.1))
+    slip_sd_deg: float = setting(1.1, "Doubt of vehicle.slip_deg.", "°", (0.01, 10))
+    tilt_sd_deg: float = setting(7.0, "Doubt of camera.tilt_deg.", "°", (0.01, 10))
+    turn_sd_deg: float = setting(1.8, "Doubt of camera.yaw_deg and roll_deg.", "°", (0.01, 10))
+    left_sd_m: float = setting(0.009, "Doubt of camera.left_m.", "m", (0.0001, 0.1))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Task1Settings:
     time_limit_s: float = setting(360.0, "The run ends as a timeout after this.", "s", (1, 3600))
     look_s: float = setting(2.0, "Look this long before enlarging the face.", "s", (0.2, 60))

@@ -17,6 +17,19 @@ class Vehicle:
     wheel_diameter_m: float = setting(0.065, "Diameter of a driven wheel.", "m", (0.01, 2))
     encoder_counts: int = setting(1527, "Encoder counts in one wheel turn.", "", (8, 100_000))
     min_radius_m: float = setting(0.28, "Least turning radius, at the rear axle.", "m", (0.1, 30))
+    left_radius_m: float = setting(
+        0.0, "Turning radius at full left lock; 0 stands for min_radius_m.", "m", (0, 30)
+    )
+    right_radius_m: float = setting(0.0, "The same, at full right lock.", "m", (0, 30))
+    steer_trim_deg: float = setting(
+        0.0, "The front wheels point this far left with the servo centred.", "°", (-10, 10)
+    )
+    backlash_deg: float = setting(0.0, "The front wheels' free play.", "°", (0, 10))
+    slip_deg: float = setting(0.0, "The rear axle's slip angle at 1 m/s² sideways.", "°", (0, 10))
+    gyro_scale: float = setting(1.0, "The gyro's reading over the true turn.", "", (0.9, 1.1))
+    wheel_scale: float = setting(
+        1.0, "The wheels' true diameter over wheel_diameter_m.", "", (0.85, 1.15)
+    )
     command_radius_m: float = setting(
         0.25, "The radius that the firmware takes for full lock.", "m", (0.1, 30)
     )
