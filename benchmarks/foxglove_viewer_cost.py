@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from benchmarks.car_nodes import measure, running_nodes
+from car_nodes import measure, running_nodes
 from rosbags.highlevel import AnyReader
 from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Subprotocol

@@ -18,7 +18,7 @@ WHEEL = [
     Requirement(line)
     for line in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 ]
-IN_APT = """alembic cffi fastapi matplotlib numba numpy psutil pydantic rich serial shapely
+IN_APT = """alembic cffi fastapi matplotlib numba numpy psutil pydantic rich scipy serial shapely
     sqlalchemy typer uvicorn websockets yaml"""
 IN_PIP = "lz4 mcap msgspec onnxruntime psycopg pynmea2 rosbags starlette zstandard"
 # The module, and its key in ROS's rosdep list or in ours. A ROS package's key is its name.

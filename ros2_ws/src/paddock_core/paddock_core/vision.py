@@ -92,6 +92,15 @@ class Detection:
     box: Box
 
 
+@dataclass(frozen=True, slots=True)
+class Detections:
+    """All the cards in one frame, and the lens that took it."""
+
+    stamp_s: float
+    lens: Intrinsics
+    cards: tuple[Detection, ...]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
     stamp_s: float

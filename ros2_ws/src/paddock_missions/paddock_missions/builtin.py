@@ -12,7 +12,7 @@ TASK1 = MissionSpec[Any](
     launch="task1",
     state=topics.TASK1_STATE,
     batched=(
-        *(topics.ODOM, topics.SIGHTINGS, topics.SURPRISES, topics.SERIAL_LINK),
+        *(topics.ODOM, topics.RANGE_FRONT, topics.SERIAL_LINK),
         *(topics.CAMERA_HEALTH, topics.MOTION_HEALTH, topics.PERCEPTION_HEALTH),
     ),
     stage="paddock_sim.task1.stage:Task1Stage",

@@ -11,6 +11,7 @@ from paddock_ros.component import Component
 from paddock_ros.topics import FOLLOW_PATH, MOTION_RESULT
 
 LOST = MotionResult(MotionStatus.CANCELLED, "the controller's reply never came")
+_AT_CUSP_M = 0.025
 
 
 class MotionClient:
@@ -46,6 +47,13 @@ class MotionClient:
     @property
     def ahead(self) -> DrivePath:
         return self.path.after(self.path.length_m - self.remaining_m)
+
+    @property
+    def stem(self) -> DrivePath:
+        """As `ahead`, for a new path to begin with. The car may have passed a cusp just ahead."""
+        pieces = (ahead := self.ahead).pieces()
+        doubtful = len(pieces) > 1 and pieces[0].length_m < _AT_CUSP_M
+        return ahead.after(pieces[0].length_m + 1e-9) if doubtful else ahead
 
     def drive(self, path: DrivePath) -> None:
         """A vehicle that is moving rolls onto the new path without a stop."""

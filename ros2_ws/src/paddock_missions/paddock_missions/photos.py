@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from paddock_core.arena.observation import Observation, Target
 from paddock_ros.channels import Channel
 
+ASK_AGAIN_S = 0.4
+"""How long a mission waits for a photograph, before it asks for that of a later frame."""
+
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:

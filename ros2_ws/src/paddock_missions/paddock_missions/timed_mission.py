@@ -9,10 +9,10 @@ from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult
+from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
-from paddock_core.signals import Level, Odometry, Stops
+from paddock_core.signals import Level, Odometry, StampedPose, Stops
 from paddock_core.state_machine import Machine, transitions
-from paddock_missions.drift import DriftFilter
 from paddock_missions.heartbeats import Heartbeats, Part
 from paddock_missions.motion_client import MotionClient
 from paddock_ros import topics
@@ -60,7 +60,8 @@ class TimedMission(Component, ABC):
         super().__init__(name, 0.05, (*own, *outputs))
         if settings.route.map_from_tf:
             raise InputError(f"{name} places the car itself, and cannot use route.map_from_tf")
-        self.start, self.drift = start, DriftFilter(settings.vehicle.camera_ahead_m, start)
+        self.start = self._map_to_odom = start
+        self.odometry, self.odometry_pose = PoseHistory(), Pose()
         self.run, self.stops = 0, Stops()
         self.run_folder: str | None = None
         self.motion = MotionClient(self, self.on_drive_end, self.on_drive_progress)
@@ -80,7 +81,7 @@ class TimedMission(Component, ABC):
 
     @property
     def pose(self) -> Pose:
-        return self.drift.pose
+        return self._map_to_odom.compose(self.odometry_pose)
 
     @property
     def run_time_s(self) -> float:
@@ -101,7 +102,8 @@ class TimedMission(Component, ABC):
         """Show how the run ended, before its result is published."""
 
     def on_odometry(self, odometry: Odometry) -> None:
-        self.drift.move(odometry)
+        self.odometry_pose = odometry.pose
+        self.odometry.add(StampedPose(odometry.stamp_s, odometry.pose))
 
     def on_reset(self) -> None:
         self.on_wait("")
@@ -128,8 +130,8 @@ class TimedMission(Component, ABC):
 
     def anchor(self, pose: Pose) -> None:
         """Take the car to be at `pose` now. The controller needs `SETTLE_S` to follow."""
-        self.drift.anchor(pose)
-        self.emit(topics.MAP_TO_ODOM, self.drift.map_to_odom)
+        self._map_to_odom = pose.compose(self.odometry_pose.inverse())
+        self.emit(topics.MAP_TO_ODOM, self._map_to_odom)
 
     def finish(self, outcome: Outcome, reason: str) -> None:
         """End the run, and any drive with it."""

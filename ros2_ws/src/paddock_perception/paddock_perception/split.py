@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from paddock_core.arena.observation import Photo
+from paddock_core.arena.observation import Photo, PhotoRequest
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Frame
@@ -48,13 +48,17 @@ class StandbyObserver(Observer):
             self.emit(topics.SPLIT_FRAMES, photo)
         super()._on_frame(frame)
 
-    def _read(self, frame: Frame) -> None:
+    def _read_newest(self) -> None:
         if self._alone:
-            super()._read(frame)
+            super()._read_newest()
+
+    def _on_photograph(self, wanted: PhotoRequest) -> None:
+        if self._alone:
+            super()._on_photograph(wanted)
 
 
 class LaptopObserver(Observer):
-    """Frames and poses both carry the car's stamps, so the laptop's clock may be anything."""
+    """Frames carry the car's stamps, so the laptop's clock may be anything."""
 
     def __init__(self, settings: Settings, detect: Detect) -> None:
         super().__init__(settings, detect)
@@ -67,7 +71,7 @@ class LaptopObserver(Observer):
     def _on_car(self, settings: str) -> None:
         self._terms.hear(settings)
         # The car has started anew. With no battery for its clock, its stamps may have gone back.
-        self._newest, self._confirmed = None, False
+        self._newest = None
 
     def _on_photo(self, photo: Photo) -> None:
         if self._terms.objection:

@@ -9,7 +9,7 @@ from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
-from paddock_planning.task2.clearance import is_clear
+from paddock_planning.clearance import is_clear
 from paddock_planning.task2.routes import Task2Router
 from paddock_planning.task2.tangent_path import Circle, tangent_path
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from paddock_core import mission, motion, signals
-from paddock_core.arena import observation, plan, task1, task2
+from paddock_core import mission, motion, signals, vision
+from paddock_core.arena import estimate, observation, plan, task1, task2
 from paddock_core.arena.layout import Arena
 from paddock_core.arena.task2 import WayHomeRequest
 from paddock_core.geometry import Pose
@@ -59,7 +59,10 @@ CAMERA_INFO = Topic("/camera/camera_info", standard.CAMERA_INFO, _LATCHED, "The 
 CAMERA_HEALTH = Topic("/camera/health", _HEALTH, _STREAM, "Whether the frames' stamps advance.")
 PERCEPTION_HEALTH = Topic("/perception/health", _HEALTH, _STREAM, "Whether frames reach the detector.")
 SIGHTINGS = Topic("/perception/sightings", mirror(task1.Sighting), _STREAM, "Cards seen on known faces.")
-SURPRISES = Topic("/perception/surprises", mirror(task1.Sighting), _STREAM, "A card whose face is certain, far from where the pose puts it.")
+DETECTIONS = Topic("/perception/detections", mirror(vision.Detections), _STREAM, "The cards in each frame of a run.")
+ENLARGE = Topic("/perception/enlarge", mirror(vision.Box), _STREAM, "A card is expected here: look again, closely, in the next frame.")
+PHOTOGRAPH = Topic("/perception/photograph", mirror(observation.PhotoRequest), _EVENT, "Asks for the photographs of a card in a recent frame.")
+ESTIMATE = Topic("/estimate", mirror(estimate.Estimate), _STREAM, "What the car has learnt of itself and the blocks, and how sure it is.")
 
 ARENA = Topic("/planner/arena", mirror(Arena), _LATCHED, "The layout.")
 PLAN = Topic("/planner/plan", mirror(plan.Plan), _LATCHED, "The newest plan of what is left to visit.")
@@ -74,9 +77,8 @@ MISSION_STATE = Topic("/mission/state", as_json(mission.MissionState), _LATCHED,
 TASK1_STATE = Topic("/task1/state", mirror(task1.Task1State), _LATCHED, "The mission's phase and leg.")
 TARGET = Topic("/task1/target", mirror(observation.Target), _EVENT, "A symbol, once its photographs are on disk.")
 MISS = Topic("/task1/miss", mirror(task1.Miss), _EVENT, "An obstacle that was given up, and why.")
-OBSERVE = Topic("/task1/observe", mirror(task1.ObservationRequest), _LATCHED, "The face that perception should read.")
+OBSERVE = Topic("/task1/observe", mirror(task1.ObservationRequest), _LATCHED, "The face that the car is on its way to read.")
 OBSERVATION = Topic("/task1/observation", mirror(observation.Observation), _EVENT, "A confirmed card, with its photographs.")
-DOUBT = Topic("/task1/doubt", mirror(task1.ObservationRequest), _EVENT, "A look whose card, seen from there, could be a neighbour's.")
 OBSERVATION_DEBUG = Topic("/task1/observation_debug", mirror(task1.FrameVerdict), _STREAM, "Why each frame did or did not vote.")
 ANNOTATED = Topic("/task1/annotated", standard.JPEG, _EVENT, "The annotated photograph of a confirmed card.")
 

@@ -3,6 +3,18 @@
 from dataclasses import dataclass
 
 from paddock_core.arena.layout import Face
+from paddock_core.vision import Detection
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoRequest:
+    """Asks for the photographs of a card in the frame of that stamp. `look` names the request."""
+
+    run: int
+    look: int
+    obstacle: int
+    stamp_s: float
+    card: Detection
 
 
 @dataclass(frozen=True, slots=True)

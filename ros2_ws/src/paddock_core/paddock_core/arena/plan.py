@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from paddock_core.arena.estimate import Estimate
 from paddock_core.arena.layout import Arena, Face
 from paddock_core.geometry import Pose
 from paddock_core.path import DrivePath
@@ -56,12 +57,16 @@ class Visit:
 
 @dataclass(frozen=True, slots=True)
 class PlanRequest:
-    """A plan for `visits` that uses none of the `spent` views. Every obstacle is avoided."""
+    """A plan for `visits` that uses none of the `spent` views. Every obstacle is avoided.
+
+    During a run, `estimate` says where the car has found the blocks and its camera to be.
+    """
 
     arena: Arena
     start: Pose
     visits: tuple[Visit, ...]
     spent: tuple[View, ...] = ()
+    estimate: Estimate | None = None
 
     @staticmethod
     def of_all(arena: Arena, start: Pose) -> "PlanRequest":
@@ -76,6 +81,7 @@ class LegRequest:
     arena: Arena
     start: Pose
     leg: Leg
+    estimate: Estimate | None = None
 
 
 @dataclass(frozen=True, slots=True)

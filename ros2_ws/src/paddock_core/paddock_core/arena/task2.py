@@ -95,7 +95,7 @@ class Arrow:
 
 @dataclass(frozen=True, slots=True)
 class CardSeen:
-    """A card that faces the carpark, from a camera at `eye`: to its left, and along its axis."""
+    """A card of the course, from a camera at `eye`: to its left, and along its axis."""
 
     stamp_s: float
     symbol: int
@@ -109,11 +109,6 @@ class CardSeen:
     def point(self) -> Point:
         """Where the card is, by its own size."""
         return self.eye.to_parent(self.depth_m, self.depth_m * math.tan(self.bearing_rad))
-
-
-def obstacle_of(card: CardSeen, near1_m: float | None) -> int:
-    """Until the echoes have placed obstacle 1, nothing else can be on the centre line."""
-    return 1 if near1_m is None or card.point[1] < near1_m + GAPS_M[0] / 2 else 2
 
 
 @dataclass(frozen=True, slots=True)

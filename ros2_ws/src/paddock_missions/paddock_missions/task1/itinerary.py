@@ -1,9 +1,9 @@
 """What is left of a Task 1 run: the obstacles, their possible faces, and the legs to them."""
 
-import math
 from collections import Counter
 from dataclasses import replace
 
+from paddock_core.arena.estimate import Estimate
 from paddock_core.arena.layout import Arena, Face
 from paddock_core.arena.plan import Leg, Plan, PlanRequest, View, Visit
 from paddock_core.geometry import Pose
@@ -11,9 +11,6 @@ from paddock_core.path import DrivePath
 from paddock_core.settings.mission import Task1Settings
 
 _DOUBTS_BEFORE_PUTTING_OFF = 2
-_SPLICE_M = 0.005
-_SEAM = 0.002
-"""In metres and in radians."""
 
 
 class Itinerary:
@@ -25,7 +22,6 @@ class Itinerary:
         self._settings = settings
         self._faces: dict[int, tuple[Face, ...]] = {o.id: (o.face,) for o in arena.obstacles}
         self._spent: list[View] = []
-        self._unreachable: dict[int, str] = {}
         self._failed_drives: Counter[int] = Counter()
         self._doubts: Counter[int] = Counter()
         self._put_off: dict[int, tuple[Face, ...]] = {}
@@ -40,32 +36,40 @@ class Itinerary:
         left = len(self._faces) + len(self._put_off)
         return min(len(self.arena.obstacles) - left + 1, len(self.arena.obstacles))
 
-    def plan_request(self, start: Pose) -> PlanRequest:
+    def wants(self, obstacle: int, face: Face) -> bool:
+        """Whether an obstacle's symbol is still to be read, and may be on that face."""
+        return face in self._faces.get(obstacle, self._put_off.get(obstacle, ()))
+
+    def plan_request(self, start: Pose, estimate: Estimate | None = None) -> PlanRequest:
         if not self._faces:
             self._faces, self._put_off = self._put_off, {}
         visits = tuple(Visit(obstacle, faces) for obstacle, faces in self._faces.items())
-        return PlanRequest(self.arena, start, visits, tuple(self._spent))
+        return PlanRequest(self.arena, start, visits, tuple(self._spent), estimate)
 
     def adopt(self, plan: Plan) -> None:
+        """Cards may have been read since it was asked for.
+
+        Nothing is given up while a plan has legs: a later one, from elsewhere, may reach more.
+        """
         self.legs = list(plan.legs)
-        self._unreachable = dict.fromkeys(self._faces, "the planner left it out")
-        self._unreachable.update((entry.obstacle, entry.reason) for entry in plan.unreachable)
-        self._give_up_unreachable()
+        self._skip_read_legs()
+        reasons = {entry.obstacle: entry.reason for entry in plan.unreachable}
+        for obstacle in () if plan.legs else list(self._faces):
+            self._give_up(obstacle, reasons.get(obstacle, "the planner left it out"))
 
-    def confirmed(self) -> Leg:
-        """Tick off the first leg, and return it."""
-        leg = self.legs.pop(0)
-        del self._faces[leg.view.obstacle]
-        self._give_up_unreachable()
-        return leg
+    def confirmed(self, obstacle: int) -> None:
+        """The way to its view becomes a part of the next leg."""
+        self._faces.pop(obstacle, None)
+        self._put_off.pop(obstacle, None)
+        self._skip_read_legs()
 
-    def saw_bullseye(self) -> None:
+    def saw_bullseye(self, obstacle: int, face: Face) -> None:
         """The symbol is on another face."""
-        view = self._drop_legs()
-        faces = self._faces[view.obstacle]
-        if view.face is self.arena.obstacle(view.obstacle).face:
+        self.legs = []
+        faces = self._faces.get(obstacle) or self._put_off.pop(obstacle)
+        if face is self.arena.obstacle(obstacle).face:
             faces = tuple(Face)
-        self._rule_out(view, faces, "no face that could be read carries a symbol")
+        self._rule_out(obstacle, face, faces, "no face that could be read carries a symbol")
 
     def saw_nothing(self) -> None:
         view = self._drop_legs()
@@ -73,7 +77,7 @@ class Itinerary:
         tries = sum((v.obstacle, v.face) == (view.obstacle, view.face) for v in self._spent)
         if tries >= self._settings.views_per_face:
             reason = f"no symbol was confirmed from {tries} views of face {view.face.value}"
-            self._rule_out(view, self._faces[view.obstacle], reason)
+            self._rule_out(view.obstacle, view.face, self._faces[view.obstacle], reason)
 
     def saw_lookalike(self) -> None:
         """Another view may show which block the card is on. So may reading the others first."""
@@ -105,37 +109,29 @@ class Itinerary:
         view, self.legs = self.legs[0].view, []
         return view
 
-    def _rule_out(self, view: View, faces: tuple[Face, ...], reason: str) -> None:
-        self._faces[view.obstacle] = tuple(face for face in faces if face is not view.face)
-        if not self._faces[view.obstacle]:
-            self._give_up(view.obstacle, reason)
+    def _skip_read_legs(self) -> None:
+        legs, skipped = [], None
+        for leg in self.legs:
+            if skipped:
+                leg = replace(
+                    joined(skipped.path, leg),
+                    time_s=skipped.time_s + leg.time_s,
+                    clearance_m=min(skipped.clearance_m, leg.clearance_m),
+                )
+            skipped = None if leg.view.obstacle in self._faces else leg
+            legs += [] if skipped else [leg]
+        self.legs = legs
 
-    def _give_up_unreachable(self) -> None:
-        # Not before the last leg: until then a new plan, from elsewhere, may yet reach them.
-        if not self.legs:
-            for obstacle in list(self._faces):
-                self._give_up(obstacle, self._unreachable[obstacle])
+    def _rule_out(self, obstacle: int, face: Face, faces: tuple[Face, ...], reason: str) -> None:
+        self._faces[obstacle] = tuple(other for other in faces if other is not face)
+        if not self._faces[obstacle]:
+            self._give_up(obstacle, reason)
 
     def _give_up(self, obstacle: int, reason: str) -> None:
         del self._faces[obstacle]
         self._misses.append((obstacle, reason))
 
 
-def splice(driven: Leg, remaining_m: float, car: Pose, following: Leg) -> Leg | None:
-    """None where the car has a cusp still to come, or where the legs do not meet.
-
-    `remaining_m` is the controller's last report, so the car is no further than that from the end.
-    """
-    pieces = driven.path.pieces()
-    seam = following.path.start.relative_to(driven.path.end)
-    meet = math.hypot(*seam.point, seam.yaw) <= _SEAM
-    if not (meet and pieces and remaining_m < pieces[-1].length_m):
-        return None
-    ahead = pieces[-1].after(pieces[-1].length_m - remaining_m)
-    tails = (ahead.after(step * _SPLICE_M) for step in range(int(remaining_m / _SPLICE_M) + 1))
-    tail = min(tails, key=lambda rest: rest.start.distance_to(car))
-    return replace(
-        following,
-        path=DrivePath(tail.start, tail.arcs + following.path.arcs),
-        clearance_m=min(driven.clearance_m, following.clearance_m),
-    )
+def joined(before: DrivePath, leg: Leg) -> Leg:
+    """The leg, with the way to its start put in front."""
+    return replace(leg, path=DrivePath(before.start, before.arcs + leg.path.arcs))

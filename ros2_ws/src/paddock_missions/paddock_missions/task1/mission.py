@@ -1,21 +1,28 @@
-"""Task 1: visit each obstacle, confirm its symbol, save the photographs, then report."""
+"""Task 1: drive towards the views, read each card that shows on the way, and report it."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from paddock_core.arena.cards import BULLSEYE
-from paddock_core.arena.layout import Arena
-from paddock_core.arena.observation import Observation, Target
+from paddock_core.arena.estimate import Estimate
+from paddock_core.arena.layout import Arena, Face
 from paddock_core.arena.plan import Leg, LegReply, LegRequest, Plan, View
 from paddock_core.arena.start import start_warning, task1_start
-from paddock_core.arena.task1 import Miss, ObservationRequest, Sighting, Task1State
+from paddock_core.arena.task1 import Miss, ObservationRequest, Task1State
+from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.settings import Settings
-from paddock_core.signals import Health, Level
+from paddock_core.signals import Health, Level, Odometry
 from paddock_core.state_machine import Machine
-from paddock_missions import photos
-from paddock_missions.task1.itinerary import Itinerary, splice
+from paddock_core.vision import Detections
+from paddock_missions.estimation.landmarks import arena_landmarks
+from paddock_missions.estimation.localiser import Localiser
+from paddock_missions.task1.itinerary import Itinerary, joined
+from paddock_missions.task1.lookout import Lookout
+from paddock_missions.task1.reading import read_frame
+from paddock_missions.task1.reports import Reports
 from paddock_missions.task1.states import PHASES, TRANSITIONS, Event, State
 from paddock_missions.timed_mission import SETTLE_S, TimedMission
 from paddock_ros import topics
@@ -23,36 +30,51 @@ from paddock_ros.channels import Call
 
 _PROGRESS_EVERY_S = 0.25
 _ANCHOR_STEP_M = 0.005
-_OFF_VIEW_M = 0.04
+_JUMP_M = 0.05
+_REPORT_AGE_S = 0.1
+_LOOKALIKE_FRAMES = 7
+"""At rest, after which more of the same would settle nothing."""
 _ON_THE_WAY = (MotionStatus.OFF_PATH, MotionStatus.OBSTACLE, MotionStatus.STALLED)
 _OUTPUTS = (
-    *(topics.TASK1_STATE, topics.TARGET, topics.MISS, topics.PLAN, topics.LEG, topics.OBSERVE),
-    *(topics.PLAN_TOUR.request, topics.PLAN_LEG.request, photos.SAVE, photos.TILE),
+    *(topics.TASK1_STATE, topics.MISS, topics.PLAN, topics.LEG, topics.SPEED_LIMIT),
+    *(topics.OBSERVE, topics.OBSERVATION_DEBUG, topics.SIGHTINGS, topics.ENLARGE),
+    *(topics.PLAN_TOUR.request, topics.PLAN_LEG.request),
 )
+
+
+@dataclass(slots=True, kw_only=True)
+class _Request:
+    """A question to the planner. On the move, it starts `fork_left_m` before the path's end."""
+
+    call_id: str
+    asked_s: float
+    estimate: Estimate
+    fork_left_m: float | None = None
 
 
 class Task1(TimedMission):
     def __init__(self, settings: Settings) -> None:
         own, start = settings.task1, task1_start(settings)
         super().__init__("task1", settings, start, _OUTPUTS, own.time_limit_s, own.silent_after_s)
-        self._settings, self._start_warning = own, start_warning(settings, "task1")
+        self._all, self._settings = settings, own
+        self._start_warning = start_warning(settings, "task1")
         self._arena, self._planner = Arena(), Health(False, "it is warming up")
         self._machine, self._shown = Machine(TRANSITIONS, State.OFF), Task1State(Phase.WAITING)
         self._itinerary = Itinerary(self._arena, own)
-        self._targets: list[Target] = []
+        self._localiser = Localiser(self, settings, self._on_frame)
+        self._reports = Reports(self, self._on_read, self._finish_if_done)
         self._look = ObservationRequest(0, 0, None)
-        self._confirmed: Observation | None = None
-        self._plan_call = ""
-        self._settled_s = self._shown_s = 0.0
+        self._request: _Request | None = None
+        self._planned_on = self._localiser.estimator.estimate()
+        self._lookout: Lookout | None = None
+        self._outdated = self._doubtful = False
+        self._lookalikes = 0
+        self._settled_s = self._shown_s = self._planning_s = self._speed_mps = 0.0
         self.listen(topics.PLANNER_HEALTH, self._on_planner)
         self.listen(topics.ARENA, self._on_arena)
-        self.listen(topics.SIGHTINGS, self._on_sighting)
-        self.listen(topics.SURPRISES, self._on_surprise)
+        self.listen(topics.RANGE_FRONT, self._localiser.hear)
         self.listen(topics.PLAN_TOUR.reply, self._on_plan)
         self.listen(topics.PLAN_LEG.reply, self._on_leg)
-        self.listen(topics.OBSERVATION, self._on_observation)
-        self.listen(topics.DOUBT, self._on_doubt)
-        self.listen(photos.SAVED, self._on_saved)
 
     # What the mission is told.
 
@@ -62,24 +84,10 @@ class Task1(TimedMission):
     def _on_arena(self, arena: Arena) -> None:
         self._arena = arena
 
-    def _on_sighting(self, sighting: Sighting, certain: bool = False) -> None:
-        known = {obstacle.id: obstacle for obstacle in self._itinerary.arena.obstacles}
-        if self._settings.correct_drift and self.phase.running and sighting.obstacle in known:
-            card = known[sighting.obstacle].face_pose(sighting.face)
-            if self.drift.correct(sighting, card, certain):
-                self.emit(topics.MAP_TO_ODOM, self.drift.map_to_odom)
-
-    def _on_surprise(self, sighting: Sighting) -> None:
-        before = self.pose
-        self._on_sighting(sighting, certain=True)
-        if (moved_m := before.distance_to(self.pose)) > _OFF_VIEW_M:
-            card = f"the card of obstacle {sighting.obstacle}"
-            self.log(Level.WARN, f"{card} puts the car {moved_m * 100:.0f} cm from its odometry")
-            # The rest of the leg was planned for a car that is somewhere else.
-            if self._machine.allows(Event.PUSHED):
-                self._settled_s = self.now_s + SETTLE_S
-                self.motion.cancel()
-                self._move_on(Event.PUSHED)
+    def on_odometry(self, odometry: Odometry) -> None:
+        super().on_odometry(odometry)
+        self._speed_mps = abs(odometry.velocity.speed_mps)
+        self._localiser.estimator.move(odometry)
 
     # A run's beginning and end.
 
@@ -102,22 +110,28 @@ class Task1(TimedMission):
     def on_start(self) -> None:
         if self._start_warning:
             self.log(Level.WARN, self._start_warning)
-        before = self.drift.map_to_odom
-        self.anchor(self.start)
-        step = self.drift.map_to_odom.relative_to(before)
+        step = self.pose.relative_to(self.start)
         moved = math.hypot(step.x, step.y, step.yaw) > _ANCHOR_STEP_M
         self._settled_s = self.now_s + SETTLE_S * moved
-        self._itinerary, self._targets = Itinerary(self._arena, self._settings), []
+        self.anchor(self.start)
+        self._itinerary = Itinerary(self._arena, self._settings)
+        self._localiser.begin(arena_landmarks(self._arena, self._all))
+        self._reports.begin()
         self._shown = Task1State(Phase.IDLE, self.run, 1, len(self._arena.obstacles))
         self._move_on(Event.START)
 
     def on_run_tick(self) -> None:
+        self._localiser.tick()
+        if self.phase.running and self._settings.correct_drift:
+            self._localiser.follow()
         own, state, since_s = self._settings, self._machine.state, self._machine.entered_s
-        if state is State.SETTLING:
-            self._plan()
-        elif state is State.PLANNING and self.now_s > since_s + own.planner_timeout_s:
+        if self._request and self.now_s > self._request.asked_s + own.planner_timeout_s:
             reason = f"the planner did not answer within {own.planner_timeout_s:g} s"
             self.finish(Outcome.FAILED, reason)
+        elif state is State.SETTLING:
+            self._plan()
+        elif state is State.DRIVING:
+            self._drive_on()
         elif state is State.LOOKING and self.now_s >= since_s + own.look_s:
             self._fire(Event.SAW_NOTHING)
             self._look = replace(self._look, enlarge=True)
@@ -130,17 +144,27 @@ class Task1(TimedMission):
     def finish(self, outcome: Outcome, reason: str) -> None:
         super().finish(outcome, reason)
         # Last, since the clock runs until DONE and tiling takes a slow computer half a second.
-        self.emit(photos.TILE, photos.Sheet(self.run_folder or "", tuple(self._targets)))
+        self._reports.tile()
 
     def on_finish(self, result: RunResult) -> None:
         self._machine.fire(Event.END, self.now_s)
+        self._request = None
         self._observe(None)
+        self._localiser.report()
         state = replace(self._shown, view=None, remaining_m=0.0)
         self._show(replace(state, phase=self.phase, detail=result.reason))
 
-    # Planning and driving.
+    def _finish_if_done(self) -> None:
+        if self._itinerary.finished and not self._reports.saving:
+            read = f"{len(self._reports.targets)} of {self._shown.legs} symbols read"
+            self.finish(Outcome.COMPLETE, read)
+
+    # Planning.
 
     def _move_on(self, event: Event) -> None:
+        """Stop, and go on from where the car then stands."""
+        self.motion.cancel()
+        self._request = None
         self._observe(None)
         self._fire(event)
         self._plan()
@@ -152,47 +176,106 @@ class Task1(TimedMission):
             self.log(Level.WARN, f"obstacle {obstacle} is given up: {reason}")
             self.emit(topics.MISS, Miss(self.run, obstacle, reason))
         if itinerary.finished:
-            read = f"{len(self._targets)} of {self._shown.legs} symbols read"
-            self.finish(Outcome.COMPLETE, read)
+            if self._reports.saving:
+                self._fire(Event.ALL_READ)
+            self._finish_if_done()
         elif not self.motion.driving and self.now_s >= self._settled_s:
             self._fire(Event.SETTLED)
-            if itinerary.legs:
-                request = LegRequest(itinerary.arena, self.pose, itinerary.legs[0])
-                self._plan_call = self.call(topics.PLAN_LEG, request)
-            else:
-                self._plan_call = self.call(topics.PLAN_TOUR, itinerary.plan_request(self.pose))
+            self._ask(self.pose, itinerary.legs[0] if itinerary.legs else None)
 
-    def _awaits(self, call_id: str) -> bool:
-        return self._machine.state is State.PLANNING and call_id == self._plan_call
+    def _ask(self, start: Pose, leg: Leg | None, fork_left_m: float | None = None) -> None:
+        estimate, itinerary = self._localiser.estimator.estimate(), self._itinerary
+        if leg:
+            call_id = self.call(topics.PLAN_LEG, LegRequest(itinerary.arena, start, leg, estimate))
+        else:
+            self._outdated = False
+            call_id = self.call(topics.PLAN_TOUR, itinerary.plan_request(start, estimate))
+        self._request = _Request(
+            call_id=call_id, asked_s=self.now_s, estimate=estimate, fork_left_m=fork_left_m
+        )
+
+    def _answered(self, call_id: str) -> _Request | None:
+        if not (request := self._request) or request.call_id != call_id:
+            return None
+        self._request = None
+        return request
 
     def _on_plan(self, reply: Call[Plan]) -> None:
-        if not self._awaits(reply.id):
+        if not (request := self._answered(reply.id)):
             return
+        self._planning_s, stem = self.now_s - request.asked_s, None
+        if request.fork_left_m is not None:
+            stem = self.motion.stem
+            to_fork_m = stem.length_m - request.fork_left_m
+            # The car has passed the fork, or is too near to turn off there.
+            if request.fork_left_m and to_fork_m < self._braking_m(self._speed_mps) / 2:
+                self._outdated = True
+                return
+            if not reply.value.legs:
+                return
+            stem = stem.until(to_fork_m)
+        self._planned_on = request.estimate
         self.emit(topics.PLAN, reply.value)
         self._itinerary.adopt(reply.value)
-        if self._itinerary.legs:
-            self._drive(self._itinerary.legs[0])
+        if legs := self._itinerary.legs:
+            self._drive(joined(stem, legs[0]) if stem else legs[0])
         else:
             self._move_on(Event.NO_WAY)
 
     def _on_leg(self, reply: Call[LegReply]) -> None:
-        if not self._awaits(reply.id):
+        if not (request := self._answered(reply.id)):
             return
         if reply.value.leg:
+            self._planned_on = request.estimate
             self._drive(reply.value.leg)
         else:
             self.log(Level.INFO, "the next leg has no free way from here; making a new plan")
             self._itinerary.legs.clear()
             self._move_on(Event.NO_WAY)
 
+    def _braking_m(self, speed_mps: float) -> float:
+        return speed_mps**2 / (2 * self._all.tracker.brake_share * self._all.vehicle.brake_mps2)
+
+    def _lead_m(self) -> float:
+        """How far the car goes until a new plan has come, and it has slowed down for that."""
+        vehicle, wait_s = self._all.vehicle, self._planning_s + _REPORT_AGE_S
+        speed_mps = min(self._speed_mps + vehicle.accel_mps2 * wait_s / 2, vehicle.top_speed_mps)
+        return speed_mps * wait_s + self._braking_m(speed_mps)
+
+    # Driving.
+
     def _drive(self, leg: Leg) -> None:
         self._itinerary.legs[0] = leg
+        self._lookout = Lookout(leg.path, self._planned_on.blocks, self._all)
         self.emit(topics.LEG, leg)
         self._observe(leg.view)
         number, length_m = self._itinerary.leg_number, leg.path.length_m
-        self._shown = replace(self._shown, leg=number, view=leg.view, remaining_m=length_m)
-        self._fire(Event.LEG_READY)
+        self._fire(Event.LEG_READY, leg=number, view=leg.view, remaining_m=length_m)
         self.motion.drive(leg.path)
+        self._look_out()
+
+    def _drive_on(self) -> None:
+        vehicle = self._all.vehicle
+        limit_mps = vehicle.lock_speed_mps if self._doubtful else vehicle.top_speed_mps
+        self.emit(topics.SPEED_LIMIT, limit_mps)
+        if self._outdated and not self._request:
+            stem = self.motion.stem
+            fork_m = min(self._lead_m(), stem.length_m)
+            self._ask(stem.until(fork_m).end, None, stem.length_m - fork_m)
+
+    def _look_out(self) -> None:
+        if not self._lookout or self._machine.state is not State.DRIVING:
+            return
+        blocks = self._localiser.estimator.blocks()
+        tight_m, self._doubtful = self._lookout.look(blocks, self.motion.remaining_m)
+        if tight_m is None:
+            return
+        if tight_m > self._lead_m():
+            self._outdated |= not self._request
+        elif not self._request or tight_m < 2 * self._braking_m(self._speed_mps) + _JUMP_M:
+            self.log(Level.INFO, "a block is nearer to the way than was planned; planning again")
+            self._itinerary.legs.clear()
+            self._move_on(Event.MISPLACED)
 
     def on_drive_progress(self) -> None:
         due = self.now_s - self._shown_s >= _PROGRESS_EVERY_S
@@ -204,8 +287,7 @@ class Task1(TimedMission):
         if state is State.SETTLING:
             self._plan()
         elif state is State.DRIVING and result.status is MotionStatus.SUCCEEDED:
-            self._shown = replace(self._shown, remaining_m=0.0)
-            self._fire(Event.ARRIVED)
+            self._fire(Event.ARRIVED, remaining_m=0.0)
         elif state is State.DRIVING:
             reason = f"{result.status.value} ({result.detail})"
             self.log(Level.WARN, f"the drive to obstacle {self._view.obstacle} ended: {reason}")
@@ -222,59 +304,88 @@ class Task1(TimedMission):
         return self._itinerary.legs[0].view
 
     def _observe(self, view: View | None) -> None:
-        if view or self._look.view:
+        self._lookalikes = 0
+        if view != self._look.view or self._look.enlarge:
             self._look = ObservationRequest(self.run, self._look.look + 1, view)
             self.emit(topics.OBSERVE, self._look)
 
-    def _is_current(self, answer: Observation | ObservationRequest) -> bool:
-        return (answer.run, answer.look) == (self._look.run, self._look.look)
-
-    def _on_doubt(self, look: ObservationRequest) -> None:
-        if self._is_current(look) and self._machine.allows(Event.LOOKALIKE):
+    def _on_frame(self, frame: Detections) -> None:
+        estimator, view, own = self._localiser.estimator, self._look.view, self._all.perception
+        voters = None
+        if own.near_view_m:
+            near = view and self.pose.distance_to(view.pose) <= own.near_view_m
+            voters = [view.obstacle] if view and near else []
+        result = read_frame(frame, estimator, view, voters, own)
+        for sighting in result.sightings:
+            self.emit(topics.SIGHTINGS, sighting)
+        if result.verdict:
+            self.emit(topics.OBSERVATION_DEBUG, result.verdict)
+        if view and self._look.enlarge:
+            self.emit(topics.ENLARGE, estimator.expected_box(view.obstacle, view.face, frame.lens))
+        if self._settings.correct_drift and (jump_m := self._localiser.lag_m) > _JUMP_M:
+            self._jump(jump_m)
+        elif result.sightings:
+            self._look_out()
+        for match in result.confirmed:
+            if not (self.phase.running and self._itinerary.wants(match.obstacle, match.face)):
+                continue
+            if match.reading.detection.symbol == BULLSEYE:
+                self._saw_bullseye(match.obstacle, match.face)
+            else:
+                self._reports.photograph(match, frame.stamp_s)
+        self._lookalikes += result.lookalike and self._machine.allows(Event.LOOKALIKE)
+        if self._lookalikes >= _LOOKALIKE_FRAMES:
             obstacle = self._view.obstacle
             self.log(Level.INFO, f"from here, obstacle {obstacle}'s card could be a neighbour's")
             self._itinerary.saw_lookalike()
             self._move_on(Event.LOOKALIKE)
 
-    def _on_observation(self, seen: Observation) -> None:
-        if not (self._is_current(seen) and self._machine.allows(Event.CONFIRMED)):
-            self.log(Level.INFO, f"discarded a late observation of symbol {seen.symbol}")
-        elif seen.symbol == BULLSEYE:
-            place = f"face {self._view.face.value} of obstacle {self._view.obstacle}"
-            self.tell(Level.WARN, f"{place} has a bullseye; going round for the symbol")
-            self._itinerary.saw_bullseye()
-            self.motion.cancel()
-            self._move_on(Event.BULLSEYE)
-        else:
-            self._confirmed = seen
-            self._fire(Event.CONFIRMED)
-            snapshot = photos.Snapshot(self.run_folder or "", self._view.obstacle, seen)
-            self.emit(photos.SAVE, snapshot)
+    def _jump(self, jump_m: float) -> None:
+        self.log(Level.WARN, f"the cards put the car {jump_m * 100:.0f} cm from its odometry")
+        self._localiser.follow()
+        # The rest of the leg was planned for a car that is somewhere else.
+        if self._machine.allows(Event.MISPLACED):
+            self._settled_s = self.now_s + SETTLE_S
+            self._move_on(Event.MISPLACED)
 
-    def _on_saved(self, saved: photos.Saved) -> None:
-        if not (seen := self._confirmed) or not self._machine.allows(Event.SAVED):
-            return
-        obstacle, face = self._view.obstacle, self._view.face
-        if saved.error:
-            self.tell(Level.ERROR, f"no photograph of obstacle {obstacle}: {saved.error}")
-        target = Target(seen.run, obstacle, seen.symbol, seen.confidence, face, saved.file)
-        self._targets.append(target)
-        self.emit(topics.TARGET, target)
-        driven, legs, onward = self._itinerary.confirmed(), self._itinerary.legs, None
-        if self.motion.driving and legs:
-            onward = splice(driven, self.motion.remaining_m, self.pose, legs[0])
-        if onward:
-            self._fire(Event.SAVED)
-            self._drive(onward)
-        else:
-            self._move_on(Event.SAVED)
+    def _saw_bullseye(self, obstacle: int, face: Face) -> None:
+        place = f"face {face.value} of obstacle {obstacle}"
+        self.tell(Level.WARN, f"{place} has a bullseye; going round for the symbol")
+        self._itinerary.saw_bullseye(obstacle, face)
+        if self._machine.allows(Event.BULLSEYE):
+            self._move_on(Event.BULLSEYE)
+
+    def _on_read(self, obstacle: int) -> None:
+        itinerary, state, request = self._itinerary, self._machine.state, self._request
+        driven = self.motion.path
+        was_next = bool(itinerary.legs) and self._view.obstacle == obstacle
+        itinerary.confirmed(obstacle)
+        self._outdated = True
+        if itinerary.finished:
+            self.motion.cancel()
+            self._request = None
+            self._fire(Event.ALL_READ)
+        elif was_next and state is State.PLANNING:
+            itinerary.legs.clear()
+            self._move_on(Event.NO_WAY)
+        elif was_next and state is State.DRIVING and itinerary.legs:
+            onward = itinerary.legs[0].path
+            if request and request.fork_left_m is not None:
+                request.fork_left_m += onward.length_m - driven.length_m
+            rest = onward.after(driven.length_m - self.motion.stem.length_m)
+            self._drive(replace(itinerary.legs[0], path=rest))
+        elif was_next:
+            itinerary.legs.clear()
+            if self._machine.allows(Event.CONFIRMED):
+                self._move_on(Event.CONFIRMED)
 
     # Reporting.
 
-    def _fire(self, event: Event) -> None:
+    def _fire(self, event: Event, **changes: Any) -> None:
         self._machine.fire(event, self.now_s)
-        if (phase := PHASES[self._machine.state]) is not self._shown.phase:
-            self._show(replace(self._shown, phase=phase))
+        state = replace(self._shown, phase=PHASES[self._machine.state], **changes)
+        if state != self._shown:
+            self._show(state)
 
     def _show(self, state: Task1State) -> None:
         self._shown, self._shown_s = state, self.now_s

@@ -13,7 +13,7 @@ class State(Enum):
     DRIVING = auto()
     LOOKING = auto()
     LOOKING_ENLARGED = auto()
-    SAVING = auto()
+    SAVING = auto()  # all is read, and the last photographs are on their way to the disk
 
 
 class Event(Enum):
@@ -22,10 +22,10 @@ class Event(Enum):
     LEG_READY = auto()
     ARRIVED = auto()
     CONFIRMED = auto()
-    SAVED = auto()
+    ALL_READ = auto()
     NO_WAY = auto()
     DRIVE_FAILED = auto()
-    PUSHED = auto()
+    MISPLACED = auto()  # the car, or a block by its way, is not where the leg was planned for
     BULLSEYE = auto()
     LOOKALIKE = auto()
     SAW_NOTHING = auto()
@@ -47,16 +47,16 @@ _READING = State.DRIVING, *_AT_VIEW
 TRANSITIONS = transitions(
     ([State.OFF], Event.START, State.SETTLING),
     ([State.SETTLING], Event.SETTLED, State.PLANNING),
-    # A leg that is spliced onto the last one needs no planning.
-    ([State.PLANNING, State.SETTLING], Event.LEG_READY, State.DRIVING),
+    # Once a card is read, or a plan is renewed, the car rolls onto the next leg without a stop.
+    ([State.PLANNING, *_READING], Event.LEG_READY, State.DRIVING),
     ([State.DRIVING], Event.ARRIVED, State.LOOKING),
-    (_READING, Event.CONFIRMED, State.SAVING),
-    ([State.SAVING], Event.SAVED, State.SETTLING),
+    (_READING, Event.CONFIRMED, State.SETTLING),
+    ([State.SETTLING, State.PLANNING, *_READING], Event.ALL_READ, State.SAVING),
     # Setbacks. The itinerary counts them, and says when an obstacle is given up.
-    ([State.PLANNING], Event.NO_WAY, State.SETTLING),
+    ([State.PLANNING, *_READING], Event.NO_WAY, State.SETTLING),
     ([State.DRIVING], Event.DRIVE_FAILED, State.SETTLING),
-    (_READING, Event.PUSHED, State.SETTLING),
-    (_READING, Event.BULLSEYE, State.SETTLING),
+    (_READING, Event.MISPLACED, State.SETTLING),
+    ([State.PLANNING, *_READING], Event.BULLSEYE, State.SETTLING),
     (_AT_VIEW, Event.LOOKALIKE, State.SETTLING),
     ([State.LOOKING], Event.SAW_NOTHING, State.LOOKING_ENLARGED),
     ([State.LOOKING_ENLARGED], Event.SAW_NOTHING, State.SETTLING),

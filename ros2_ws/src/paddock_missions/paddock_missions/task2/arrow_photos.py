@@ -1,10 +1,12 @@
 """Has a sprint's photographs saved once it has ended: a slow disk must not hold up a moving car."""
 
+import math
 from collections import deque
 
 from paddock_core.arena.layout import Face
-from paddock_core.arena.observation import Observation, Target
+from paddock_core.arena.observation import Observation, PhotoRequest, Target
 from paddock_core.signals import Level
+from paddock_core.vision import Detection
 from paddock_missions import photos
 from paddock_missions.timed_mission import TimedMission
 from paddock_ros import topics
@@ -24,6 +26,16 @@ class ArrowPhotos:
         self._folder, self._ended = "", False
         self._taken: dict[int, Observation] = {}
         self._targets: list[Target] = []
+        self._asked_s: dict[int, float] = {}
+
+    def photograph(self, obstacle: int, stamp_s: float, card: Detection) -> None:
+        """A car that has just taken over from its laptop lacks the frame, and is asked again."""
+        mission = self._mission
+        due = mission.now_s > self._asked_s.get(obstacle, -math.inf) + photos.ASK_AGAIN_S
+        if due and obstacle not in self._taken:
+            self._asked_s[obstacle] = mission.now_s
+            request = PhotoRequest(mission.run, obstacle, obstacle, stamp_s, card)
+            mission.emit(topics.PHOTOGRAPH, request)
 
     def end(self) -> None:
         self._folder, self._ended = self._mission.run_folder or "", True

@@ -21,11 +21,14 @@ from paddock_core.geometry import Point, Pose
 from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.path import Arc, DrivePath
-from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
-from paddock_core.signals import Edge, Level, Odometry, Range, Side, StampedPose
+from paddock_core.signals import Edge, Level, Odometry, Range, Side
 from paddock_core.state_machine import Machine
+from paddock_core.vision import Detections
 from paddock_missions import photos
+from paddock_missions.estimation.estimator import Estimator
+from paddock_missions.estimation.landmarks import course_landmarks
+from paddock_missions.estimation.localiser import Localiser
 from paddock_missions.task2.arrow_photos import ArrowPhotos
 from paddock_missions.task2.driver import Driver
 from paddock_missions.task2.face_sweep import FaceSweep
@@ -40,12 +43,14 @@ from paddock_ros.channels import Call
 
 _OUTPUTS = (
     *(topics.TASK2_STATE, topics.ARROW, topics.SPRINT_ROUTE, topics.SPEED_LIMIT),
-    *(photos.SAVE, photos.TILE),
+    *(topics.CARDS, topics.PHOTOGRAPH, photos.SAVE, photos.TILE),
 )
 _SHOW_EVERY_S = 0.25
 _SECOND_LOOK_S = 0.6
 _MOVED_M = 0.025
 _CREEP_ON_M = 0.3
+_LANE_CHANGE = 0.2
+"""A correction of the pose is spread over five times its length, so that the car keeps its path."""
 _IN_LANE_RAD = math.radians(4)
 _Routing = Callable[[list[DrivePath], Measured, int], DrivePath | None]
 
@@ -75,14 +80,13 @@ class Task2(TimedMission):
         super().__init__("task2", settings, start, _OUTPUTS, own.time_limit_s, own.silent_after_s)
         self._settings, self._start_warning = own, start_warning(settings, "task2")
         self._vehicle, self._router = settings.vehicle, Task2Router(settings)
-        self.new_survey: Callable[[], Survey] = partial(Survey, settings)
-        self._poses, self._anchored = PoseHistory(), False
+        self.new_survey: Callable[[Estimator], Survey] = partial(Survey, settings)
+        self._localiser, self._anchored = Localiser(self, settings, self._on_frame), False
         self._driver, self._parking = Driver(self, settings, self._router), Parking(self._vehicle)
         self._laptop, self._photos = WayHomeClient(self, settings), ArrowPhotos(self)
         self._machine = Machine(TRANSITIONS, State.OFF)
-        self._sprint = _Sprint(survey=self.new_survey())
+        self._sprint = _Sprint(survey=self.new_survey(self._localiser.estimator))
         self._shown, self._shown_s = Task2State(Phase.WAITING), 0.0
-        self.listen(topics.CARDS, self._on_card)
         self.listen(topics.RANGE_FRONT, self._on_echo)
         self.listen(topics.RANGE_LEFT, partial(self._on_side_range, Side.LEFT))
         self.listen(topics.RANGE_RIGHT, partial(self._on_side_range, Side.RIGHT))
@@ -101,18 +105,22 @@ class Task2(TimedMission):
         if not self._anchored:
             self._anchored = True
             self.anchor(self.start)
-        self._poses.add(StampedPose(odometry.stamp_s, self.pose))
+        self._localiser.estimator.move(odometry)
         self._driver.speed_mps = abs(odometry.velocity.speed_mps)
 
-    def _on_card(self, card: CardSeen) -> None:
-        if self._surveying and card.stamp_s >= self._sprint.settled_s:
-            self._sprint.survey.see(card)
+    def _on_frame(self, frame: Detections) -> None:
+        estimator = self._localiser.estimator
+        for match in estimator.see(frame) or ():
+            reading, card = match.reading, match.reading.detection
+            if self._sprint.survey.see(match):
+                self._photos.photograph(match.obstacle, frame.stamp_s, card)
+            eye, turning_rps = estimator.eye(frame.stamp_s), reading.velocity.yaw_rate_rps
+            place = eye, turning_rps, reading.bearing_rad, reading.depth_m
+            self.emit(topics.CARDS, CardSeen(frame.stamp_s, card.symbol, card.confidence, *place))
 
     def _on_echo(self, echo: Range) -> None:
-        pose = self._poses.at(echo.stamp_s) or self.pose
-        self._parking.hear_echo(pose, echo.distance_m)
-        if self._surveying and echo.distance_m is not None:
-            self._sprint.survey.hear_echo(pose, echo.distance_m)
+        self._parking.hear_echo(self.pose, echo.distance_m)
+        self._localiser.hear(echo)
 
     def _on_side_range(self, side: Side, reading: Range) -> None:
         self._parking.hear_side(side, reading.distance_m)
@@ -140,10 +148,6 @@ class Task2(TimedMission):
         route = answer.value.after(driven_m) if answer.value else None
         self._take(route, Event.ROUTE_READY, asked.call.value.seen, asked.standing)
 
-    @property
-    def _surveying(self) -> bool:
-        return self.phase.running and not self._sprint.passed_behind
-
     # A run's beginning and end.
 
     def on_wait(self, reason: str) -> None:
@@ -158,7 +162,9 @@ class Task2(TimedMission):
             self.log(Level.WARN, self._start_warning)
         moved = self.pose.relative_to(self.start)
         settled_s = self.now_s + SETTLE_S * (math.hypot(*moved.point, moved.yaw) > 0.005)
-        self._sprint = _Sprint(survey=self.new_survey(), settled_s=settled_s)
+        self._localiser.begin(course_landmarks())
+        survey = self.new_survey(self._localiser.estimator)
+        self._sprint = _Sprint(survey=survey, settled_s=settled_s)
         self.motion.path = DrivePath(self.start)
         self._driver.stood_s, self._driver.blocked = 0.0, False
         self._laptop.begin()
@@ -176,12 +182,15 @@ class Task2(TimedMission):
     def on_finish(self, result: RunResult) -> None:
         self._machine.fire(Event.END, self.now_s)
         self._sprint.sweep = self._laptop.pending = None
+        self._localiser.report()
         time_s = result.time_s if result.outcome is Outcome.COMPLETE else None
         self._show(phase=self.phase, detail=result.reason, time_s=time_s)
 
     # What it does in each state.
 
     def on_run_tick(self) -> None:
+        self._localiser.tick()
+        self._localiser.follow(_LANE_CHANGE if self.motion.driving else math.inf)
         sprint, pose = self._sprint, self.pose
         sprint.survey.update()
         seen = sprint.survey.measured
@@ -288,7 +297,7 @@ class Task2(TimedMission):
             self.finish(Outcome.COMPLETE, "parked")
         elif self._driver.has_stood(_SECOND_LOOK_S):
             if corrected := self._parking.corrected(self.pose):
-                self.anchor(corrected)
+                self._localiser.relocate(corrected)
             self._set_back(objection)
 
     # Setbacks.

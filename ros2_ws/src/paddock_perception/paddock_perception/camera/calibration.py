@@ -1,9 +1,5 @@
-"""Straightens frames by the `camera_info` file of ROS's camera calibrator, and levels them.
+"""Straightens frames by the `camera_info` file of ROS's camera calibrator."""
 
-Perception assumes a pinhole camera that looks neither up nor down.
-"""
-
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -69,14 +65,3 @@ def _numbers(document: dict[str, object], key: str, count: int) -> tuple[float, 
         case {"data": list(values)} if len(values) == count:
             return tuple(parse_number(value, f"a value of {key}") for value in values)
     raise InputError(f"{key} needs `data`, a list of {count} numbers")
-
-
-def levelled(image: Image, lens: Intrinsics, up_deg: float) -> Image:
-    """What the same lens would see if it looked that much lower. What it did not see is black."""
-    if not up_deg:
-        return image
-    matrix = _matrix(lens)
-    cos, sin = math.cos(math.radians(up_deg)), math.sin(math.radians(up_deg))
-    turn = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
-    warp = matrix @ turn @ np.linalg.inv(matrix)
-    return np.asarray(cv2.warpPerspective(image, warp, (lens.width, lens.height)), np.uint8)

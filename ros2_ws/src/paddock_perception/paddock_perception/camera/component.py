@@ -5,7 +5,7 @@ import math
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Frame, Intrinsics, rotated
-from paddock_perception.camera.calibration import Calibration, levelled
+from paddock_perception.camera.calibration import Calibration
 from paddock_ros import topics
 from paddock_ros.channels import Channel
 from paddock_ros.component import Component
@@ -62,7 +62,7 @@ class Camera(Component):
             image = self._calibration.straightened(image)
         if turn_deg := self._settings.rotate_deg:
             image, lens = rotated(image, turn_deg), lens.rotated(turn_deg)
-        frame = Frame(frame.stamp_s, levelled(image, lens, self._settings.tilt_deg))
+        frame = Frame(frame.stamp_s, image)
         self._stamp_s, self._advanced_s, self._failure = frame.stamp_s, self.now_s, ""
         if lens != self._lens:
             self._lens = lens

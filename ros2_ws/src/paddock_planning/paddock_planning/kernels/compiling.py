@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,21 +18,24 @@ Place = tuple[float, float, float]
 
 _FunctionT = TypeVar("_FunctionT", bound=Callable[..., Any])
 
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
-
 # Callers own every array, so the kernels run without reference counting, which would otherwise
 # take much of their time. A kernel that allocates fails to compile.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+@cache
+def _digest(folder: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()[:12]
+
+
 def kernel(function: _FunctionT) -> _FunctionT:
     """Compile a function that Python calls, and keep the result on disk."""
-    # numba checks only the function's own file. The name puts its callees in the cache key too.
-    function.__qualname__ += f"_{_DIGEST}"
+    # numba checks only the function's own file. The name puts its whole folder in the key.
+    function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     return cast(_FunctionT, numba.njit(cache=True, **_OPTIONS)(function))
 
 
 def inner(function: _FunctionT) -> _FunctionT:
-    """Compile a function that only kernels may call. It is cached as a part of them."""
+    """Compile a function into the kernels that call it. Called from Python, it is plain."""
     return cast(_FunctionT, numba.extending.register_jitable(**_OPTIONS)(function))

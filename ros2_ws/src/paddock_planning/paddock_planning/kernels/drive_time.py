@@ -97,13 +97,14 @@ def open_time(timing: Timing, path: Floats) -> float:
 def _guarded_speed(timing: Timing, field: Field, place: Place) -> float:
     """The speed that the obstacle stop allows, from the cone's axis and its two edges."""
     x, y, yaw = advance(place, field.nose_m, 0.0)
-    range_m, half = math.inf, field.half_block_m
+    range_m = math.inf
     for ray in range(-1, 2):
         bearing = yaw + ray * timing.half_cone_rad
         per_x, per_y = 1 / math.cos(bearing), 1 / (math.sin(bearing) + 1e-12)
-        for block in range(len(field.centres)):
-            to_x = (field.centres[block, 0] - x) * per_x
-            to_y = (field.centres[block, 1] - y) * per_y
+        for block in range(len(field.blocks)):
+            half = field.blocks[block, 2]
+            to_x = (field.blocks[block, 0] - x) * per_x
+            to_y = (field.blocks[block, 1] - y) * per_y
             enters = max(to_x - half * abs(per_x), to_y - half * abs(per_y))
             if 0 <= enters <= min(to_x + half * abs(per_x), to_y + half * abs(per_y)):
                 range_m = min(range_m, enters)

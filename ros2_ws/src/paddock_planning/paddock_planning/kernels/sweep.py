@@ -21,13 +21,13 @@ _LOOK_AROUND_M = 0.2
 class Field(NamedTuple):
     """The arena, the car and the rules that a path must keep.
 
+    A block is its middle and half its side.
     The lane is the strip ahead of the bumper. It must be empty in `lane_gear`, or in both gears if
     that is 0. `excused` holds the room that a car starting at `origin` has to each block and then
     to the west, south, east and north limits. Near there, that much is enough.
     """
 
-    centres: Floats
-    half_block_m: float
+    blocks: Floats
     low_m: float
     high_m: float
     nose_m: float
@@ -94,7 +94,7 @@ def slack(field: Field, place: Place, with_lane: bool) -> float:
     x, y, east, north = _body(field, place, cos, sin)
     away_m = math.sqrt((place[0] - field.origin[0]) ** 2 + (place[1] - field.origin[1]) ** 2)
     faded_m = max(away_m - _EXCUSED_WITHIN_M, 0.0) * _EXCUSE_FADE
-    blocks, excused = len(field.centres), field.excused
+    blocks, excused = len(field.blocks), field.excused
     least_m = min(
         min(_LOOK_AROUND_M, x - east - field.low_m - min(SKIN_M, excused[blocks] + faded_m)),
         y - north - field.low_m - min(SKIN_M, excused[blocks + 1] + faded_m),
@@ -102,14 +102,16 @@ def slack(field: Field, place: Place, with_lane: bool) -> float:
     least_m = min(least_m, field.high_m - x - east - min(SKIN_M, excused[blocks + 2] + faded_m))
     least_m = min(least_m, field.high_m - y - north - min(SKIN_M, excused[blocks + 3] + faded_m))
 
-    body = ((field.nose_m + field.tail_m) / 2, field.half_width_m, field.half_block_m)
-    lane = (field.lane_m / 2, field.half_lane_m, field.half_block_m)
-    to_lane_m = body[0] + lane[0]
-    far_m = body[0] + body[1] + 1.5 * body[2] + max(field.margin_m, field.lane_m)
+    long_m = (field.nose_m + field.tail_m) / 2
+    to_lane_m = long_m + field.lane_m / 2
+    far_m = long_m + field.half_width_m + max(field.margin_m, field.lane_m)
     for block in range(blocks):
-        dx, dy = field.centres[block, 0] - x, field.centres[block, 1] - y
-        if dx * dx + dy * dy > (far_m + least_m) ** 2:
+        dx, dy = field.blocks[block, 0] - x, field.blocks[block, 1] - y
+        half_m = field.blocks[block, 2]
+        if dx * dx + dy * dy > (far_m + 1.5 * half_m + least_m) ** 2:
             continue
+        body = long_m, field.half_width_m, half_m
+        lane = field.lane_m / 2, field.half_lane_m, half_m
         need_m = min(field.margin_m + SKIN_M, excused[block] + faded_m)
         least_m = min(least_m, _gap(dx, dy, cos, sin, body, need_m + 0.01) - need_m)
         if with_lane:
@@ -158,10 +160,10 @@ def measure_room(field: Field, place: Place, rooms_m: Floats) -> None:
     """The distance from the body to each block and each limit, in the order of `excused`."""
     cos, sin = math.cos(place[2]), math.sin(place[2])
     x, y, east, north = _body(field, place, cos, sin)
-    body = ((field.nose_m + field.tail_m) / 2, field.half_width_m, field.half_block_m)
-    blocks = len(field.centres)
+    blocks = len(field.blocks)
     for block in range(blocks):
-        dx, dy = field.centres[block, 0] - x, field.centres[block, 1] - y
+        dx, dy = field.blocks[block, 0] - x, field.blocks[block, 1] - y
+        body = (field.nose_m + field.tail_m) / 2, field.half_width_m, field.blocks[block, 2]
         rooms_m[block] = _gap(dx, dy, cos, sin, body, math.inf)
     rooms_m[blocks], rooms_m[blocks + 1] = x - east - field.low_m, y - north - field.low_m
     rooms_m[blocks + 2], rooms_m[blocks + 3] = field.high_m - x - east, field.high_m - y - north

@@ -6,11 +6,13 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
+from paddock_core.arena.estimate import Estimate
 from paddock_core.arena.layout import CELLS, MAX_OBSTACLES, SIDE_M, Arena
 from paddock_core.arena.plan import Leg, LegRequest, Plan, PlanRequest
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_planning.task1.free_space import FreeSpace, place_of, rows_of
+from paddock_planning.task1.scene import Scene
 from paddock_planning.workspace import Workspace
 
 _OUTSIDE_M = 0.5
@@ -23,6 +25,7 @@ _T = TypeVar("_T")
 def check_request(request: PlanRequest) -> None:
     _check_arena(request.arena)
     _check_pose(request.start, "the start")
+    _check_estimate(request.estimate)
     visited = [visit.obstacle for visit in request.visits]
     for obstacle in visited:
         _check_id(request.arena, obstacle)
@@ -36,7 +39,18 @@ def check_leg(request: LegRequest) -> None:
     _check_arena(request.arena)
     _check_id(request.arena, request.leg.view.obstacle)
     _check_pose(request.start, "the start")
+    _check_estimate(request.estimate)
     _check_numbers(request.leg)
+
+
+def _check_estimate(estimate: Estimate | None) -> None:
+    for block in estimate.blocks if estimate else ():
+        _check_pose(block.pose, f"the estimate of obstacle {block.obstacle}")
+        if not (0 <= block.sd_m < math.inf and 0 < block.length_m <= SIDE_M):
+            raise InputError(f"the estimate of obstacle {block.obstacle} has no sensible size")
+    for learnt in estimate.settings if estimate else ():
+        if not math.isfinite(learnt.value):
+            raise InputError(f"the estimate of {learnt.setting} is not finite")
 
 
 def _check_numbers(leg: Leg) -> None:
@@ -74,7 +88,7 @@ def _check_pose(pose: Pose, name: str) -> None:
 
 def check_plan(plan: Plan, request: PlanRequest, workspace: Workspace) -> Plan:
     plan = _plain(plan, Plan)
-    space, start = FreeSpace(workspace, request.arena, request.start), request.start
+    space, start = _space(request, workspace), request.start
     faces = {visit.obstacle: visit.faces for visit in request.visits}
     answered = [leg.view.obstacle for leg in plan.legs] + [u.obstacle for u in plan.unreachable]
     if sorted(answered) != sorted(faces):
@@ -92,8 +106,13 @@ def check_new_leg(leg: Leg | None, request: LegRequest, workspace: Workspace) ->
         leg, view = _plain(leg, Leg), request.leg.view
         if (leg.view.obstacle, leg.view.face) != (view.obstacle, view.face):
             raise InputError(f"its leg does not lead to the face of obstacle {view.obstacle}")
-        _check_drive(leg, request.start, FreeSpace(workspace, request.arena, request.start))
+        _check_drive(leg, request.start, _space(request, workspace))
     return leg
+
+
+def _space(request: PlanRequest | LegRequest, workspace: Workspace) -> FreeSpace:
+    """A plug-in need not use the estimate, so it is held only to the layout."""
+    return FreeSpace(workspace, Scene.of(request.arena, workspace.settings), request.start)
 
 
 def _plain(answer: _T, kind: type[_T]) -> _T:

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paddock_core.arena.layout import CELL_M, SIDE_M, Arena
+from paddock_core.arena.layout import SIDE_M
 from paddock_core.arena.plan import Leg, View
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.path import Arc, DrivePath
 from paddock_planning.kernels import direct, drive_time, flood, hybrid_astar, sweep
 from paddock_planning.kernels.compiling import Floats, Ints, Place
+from paddock_planning.task1.scene import Scene
 from paddock_planning.workspace import Workspace
 
 LEVELS = range(3)
-"""Level 0 keeps the full margin to obstacles. Each later one halves it."""
+"""Level 0 keeps the full margin, and room for all doubt of a block. Each later one halves both."""
 
 FORWARDS, BACKWARDS, BOTH_WAYS = 1.0, -1.0, 0.0
 """Whether a path will be driven from its root, to its root, or either way."""
@@ -52,15 +53,16 @@ def retraced(path: Floats) -> Floats:
 class FreeSpace:
     """A path that leaves `start` may keep as little room near there as the car has already."""
 
-    def __init__(self, workspace: Workspace, arena: Arena, start: Pose) -> None:
+    def __init__(self, workspace: Workspace, scene: Scene, start: Pose) -> None:
         self.settings = workspace.settings
         self.start = place_of(start)
-        self._work, self._arena = workspace, arena
+        self._work, self.scene = workspace, scene
         vehicle, planner = self.settings.vehicle, self.settings.planner
-        blocks = len(arena.obstacles)
+        blocks = len(scene.squares)
+        rows = [(*s.centre, s.half_m, s.doubt_m) for s in scene.squares.values()]
+        squares = np.array(rows, np.float64).reshape(blocks, 4)
         plain = sweep.Field(
-            centres=np.array([block.centre for block in arena.obstacles]).reshape(blocks, 2),
-            half_block_m=CELL_M / 2,
+            blocks=squares,
             low_m=-float(planner.overhang_m),
             high_m=SIDE_M + planner.overhang_m,
             nose_m=float(vehicle.nose_m),
@@ -78,19 +80,17 @@ class FreeSpace:
         rooms_m = np.empty(blocks + 4)
         sweep.measure_room(plain, self.start, rooms_m)
         self.start_room_m = float(rooms_m[:blocks].min(initial=math.inf))
-        self._fields = {
-            (level, way, leaving): plain._replace(
-                margin_m=self.margin_m(level),
-                lane_gear=way,
-                excused=rooms_m - sweep.SKIN_M if leaving else plain.excused,
-            )
-            for level in LEVELS
-            for way in (FORWARDS, BACKWARDS, BOTH_WAYS)
-            for leaving in (False, True)
-        }
+        self._fields: dict[tuple[int, float, bool], sweep.Field] = {}
+        for level in LEVELS:
+            field = plain._replace(blocks=squares.copy(), margin_m=self.margin_m(level))
+            field.blocks[:, 2] += squares[:, 3] / (1 << level)
+            sweep.measure_room(field, self.start, rooms_m)
+            for way in (FORWARDS, BACKWARDS, BOTH_WAYS):
+                self._fields[level, way, False] = field = field._replace(lane_gear=way)
+                self._fields[level, way, True] = field._replace(excused=rooms_m - sweep.SKIN_M)
 
     def starting_at(self, start: Pose) -> "FreeSpace":
-        return FreeSpace(self._work, self._arena, start)
+        return FreeSpace(self._work, self.scene, start)
 
     def margin_m(self, level: int) -> float:
         return self.settings.planner.clearance_m / (1 << level)

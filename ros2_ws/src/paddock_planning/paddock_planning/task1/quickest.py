@@ -12,6 +12,7 @@ from paddock_planning.task1.free_space import BACKWARDS, FORWARDS, FreeSpace
 from paddock_planning.task1.ordering import quickest_order
 from paddock_planning.task1.rejoin import rejoin
 from paddock_planning.task1.roadmap import Roadmap
+from paddock_planning.task1.scene import Scene
 from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
 
@@ -27,7 +28,7 @@ class QuickestPlanner:
 
     def plan(self, request: PlanRequest) -> Plan:
         """Visit every obstacle that can be reached, in the least time."""
-        space = FreeSpace(self._workspace, request.arena, request.start)
+        space = self._space(request)
         roadmap = Roadmap(space)
         groups, unreachable = choose_vantages(space, roadmap, request)
         edges = Edges(space, roadmap.start, groups)
@@ -41,7 +42,11 @@ class QuickestPlanner:
 
     def leg(self, request: LegRequest) -> Leg | None:
         """The way to the leg's view from the live pose, or None if no way is free."""
-        return rejoin(FreeSpace(self._workspace, request.arena, request.start), request)
+        return rejoin(self._space(request), request)
+
+    def _space(self, request: PlanRequest | LegRequest) -> FreeSpace:
+        scene = Scene.of(request.arena, self._workspace.settings, request.estimate)
+        return FreeSpace(self._workspace, scene, request.start)
 
 
 def _widest_leg(space: FreeSpace, edges: Edges, start: int, goal: int, view: View) -> Leg:

@@ -88,7 +88,7 @@ def _shifted(space: FreeSpace, request: LegRequest, level: int) -> list[Leg]:
         moved = replace(view, pose=DrivePath(request.start, arcs).end)
         if (
             moved.pose.distance_to(view.pose) <= _NEAR_VIEW_M
-            and is_view(request.arena, moved, space.settings, limits)
+            and is_view(space.scene, moved, limits)
             and space.is_free(level, space.start, rows_of(arcs), leaving=True)
         ):
             legs.append(space.leg(moved, space.start, rows_of(arcs), level))

@@ -11,6 +11,7 @@ from paddock_planning.task1.free_space import LEVELS, FreeSpace, place_of
 from paddock_planning.task1.roadmap import Roadmap, RoadmapNode
 from paddock_planning.task1.views import (
     ASLANT,
+    FAR,
     LEGAL,
     TIERS,
     WIDE,
@@ -49,8 +50,9 @@ def choose_vantages(
 class _Chooser:
     def __init__(self, space: FreeSpace, roadmap: Roadmap, request: PlanRequest) -> None:
         self._space, self._roadmap, self._request = space, roadmap, request
-        self._vehicle, self._most = space.settings.vehicle, space.settings.planner.vantages
-        self.limits = TIERS if self._most > 1 else (LEGAL,)
+        self._scene, self._most = space.scene, space.settings.planner.vantages
+        tiers = (TIERS[0], FAR, *TIERS[1:]) if space.scene.live else TIERS
+        self.limits = tiers if self._most > 1 else (LEGAL,)
 
     def reachable(self, visit: Visit, level: int, limits: ViewLimits) -> Vantages:
         found: Vantages = {}
@@ -74,13 +76,13 @@ class _Chooser:
         return f"the car has no room to stand in front of face {faces}"
 
     def _in_sight(self, obstacle: int, face: Face, limits: ViewLimits) -> np.ndarray:
-        return candidate_places(self._request.arena, obstacle, face, self._space.settings, limits)
+        return candidate_places(self._scene, obstacle, face, limits)
 
     def _standing(self, obstacle: int, face: Face, level: int, limits: ViewLimits) -> list[View]:
         """The first unspent views at which the car has room."""
         spent = [v for v in self._request.spent if (v.obstacle, v.face) == (obstacle, face)]
         if limits is ASLANT:
-            clear = [v for v in spent if not skims_a_block(self._request.arena, v, self._vehicle)]
+            clear = [v for v in spent if not skims_a_block(self._scene, v)]
             if clear == spent or self._most == 1:
                 return []
             spent = clear
@@ -91,7 +93,7 @@ class _Chooser:
         places = self._in_sight(obstacle, face, limits)
         places = places[self._space.slacks_m(level, places) > _LEAST_SLACK_M]
         views = (View(obstacle, face, Pose(*place)) for place in places.tolist())
-        fresh = (v for v in views if not any(nearly_same(v, s, self._vehicle) for s in spent))
+        fresh = (v for v in views if not any(nearly_same(v, s, self._scene.mount) for s in spent))
         return list(islice(fresh, max(_GLANCES, self._most)))
 
     def _link(self, views: list[View], level: int) -> Vantages:

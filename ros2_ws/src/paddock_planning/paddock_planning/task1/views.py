@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from paddock_core.arena.cards import CARD_SIDE_M
 from paddock_core.arena.layout import CELL_M, OBSTACLE_HEIGHT_M, Arena, Face
 from paddock_core.arena.plan import View
+from paddock_core.camera_mount import CameraMount
 from paddock_core.geometry import Point, Pose, wrap_angle
-from paddock_core.settings import Settings
-from paddock_core.settings.vehicle import Vehicle
+from paddock_planning.task1.scene import Scene
 
 _Floats = NDArray[np.float64]
 _BEST_RANGE_M = 0.20
 _WHOLE_CARD_M = 1.1 * CARD_SIDE_M / 2
 _ROW_M = 0.25
+_FLUSH_M = 0.01
 _SAME_M = 0.08
 _SAME_RAD = math.radians(30)
 _TURN_M = 0.28
@@ -47,43 +48,43 @@ NARROW = ViewLimits(0.15, 0.40, 35.0, 12.0, _WHOLE_CARD_M, (13, 15, 5))
 """Only just past a block in the way, but with room for an error of heading."""
 LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, _WHOLE_CARD_M, (13, 15, 9))
 TIERS = (ROOMY, FAIR, NARROW, LEGAL)
+FAR = ViewLimits(0.38, 0.72, 40.0, 14.0, 0.045, (7, 13, 5))
+"""Spares the car a tight place, in which it would know its own too roughly."""
 WIDE = ViewLimits(0.32, 0.40, 30.0, 5.0, 0.045, (4, 9, 3))
 """Shows the cards on both sides too, by which the cards of a row are told apart."""
 ASLANT = ViewLimits(0.16, 0.40, 44.0, 16.0, 0.042, (13, 23, 5))
 """Wider than the rule for a view allows: only for a second try at a card behind a block."""
 
 
-def is_view(arena: Arena, view: View, settings: Settings, limits: ViewLimits) -> bool:
+def is_view(scene: Scene, view: View, limits: ViewLimits) -> bool:
     """Whether the camera sees the card from the view's pose."""
-    face = arena.obstacle(view.obstacle).face_pose(view.face)
-    camera = face.inverse().compose(settings.vehicle.camera_pose(view.pose))
+    face = scene.face_pose(view.obstacle, view.face)
+    camera = face.inverse().compose(scene.mount.in_plan(view.pose))
     ahead_m, left_m = camera.to_local(0.0, 0.0)
     cameras = np.array([(camera.x, camera.y, camera.yaw)])
     return (
         limits.near_m <= math.hypot(*camera.point) <= limits.far_m
         and abs(math.atan2(camera.y, camera.x)) <= math.radians(limits.off_normal_deg)
         and abs(math.atan2(left_m, ahead_m)) <= math.radians(limits.off_axis_deg)
-        and _in_frame(cameras, settings, limits).item()
-        and _unhidden(arena, face, cameras, limits).item()
+        and _in_frame(scene, cameras, limits).item()
+        and _unhidden(scene, view.obstacle, face, cameras, limits).item()
     )
 
 
-def candidate_places(
-    arena: Arena, obstacle: int, face: Face, settings: Settings, limits: ViewLimits
-) -> _Floats:
+def candidate_places(scene: Scene, obstacle: int, face: Face, limits: ViewLimits) -> _Floats:
     """Rear-axle poses with the card in sight, whether or not the car fits there.
 
     Head-on at 0.20 m leads. Each later one is as unlike those before it as it can be.
     """
-    origin = arena.obstacle(obstacle).face_pose(face)
-    cameras = _pattern(limits)[: 1 if settings.planner.vantages == 1 else None]
-    seen = _in_frame(cameras, settings, limits) & _unhidden(arena, origin, cameras, limits)
+    origin, mount = scene.face_pose(obstacle, face), scene.mount
+    cameras = _pattern(limits)[: 1 if scene.settings.planner.vantages == 1 else None]
+    seen = _in_frame(scene, cameras, limits) & _unhidden(scene, obstacle, origin, cameras, limits)
     out_m, aside_m, yaw = cameras[seen].T
     cos, sin = math.cos(origin.yaw), math.sin(origin.yaw)
     x, y = origin.x + cos * out_m - sin * aside_m, origin.y + sin * out_m + cos * aside_m
-    yaw = (yaw + origin.yaw + math.pi) % math.tau - math.pi
-    back_m = settings.vehicle.camera_ahead_m
-    return np.column_stack([x - back_m * np.cos(yaw), y - back_m * np.sin(yaw), yaw])
+    yaw = (yaw + origin.yaw - mount.yaw_rad + math.pi) % math.tau - math.pi
+    car = x + 1j * y - complex(mount.ahead_m, mount.left_m) * np.exp(1j * yaw)
+    return np.column_stack([car.real, car.imag, yaw])
 
 
 def has_lookalike(arena: Arena, obstacle: int, face: Face) -> bool:
@@ -95,18 +96,18 @@ def has_lookalike(arena: Arena, obstacle: int, face: Face) -> bool:
     )
 
 
-def skims_a_block(arena: Arena, view: View, vehicle: Vehicle) -> bool:
+def skims_a_block(scene: Scene, view: View) -> bool:
     """Whether a block hides a part of the card from a car that misses the view a little."""
-    face = arena.obstacle(view.obstacle).face_pose(view.face)
-    cameras = np.array([face.to_local(*vehicle.camera_pose(view.pose).point)])
-    return not _unhidden(arena, face, cameras, ASLANT).item()
+    face = scene.face_pose(view.obstacle, view.face)
+    cameras = np.array([face.to_local(*scene.mount.in_plan(view.pose).point)])
+    return not _unhidden(scene, view.obstacle, face, cameras, ASLANT).item()
 
 
-def nearly_same(one: View, other: View, vehicle: Vehicle) -> bool:
+def nearly_same(one: View, other: View, mount: CameraMount) -> bool:
     """Whether two views give much the same picture of one face."""
     return (
         (one.obstacle, one.face) == (other.obstacle, other.face)
-        and vehicle.camera_pose(one.pose).distance_to(vehicle.camera_pose(other.pose)) < _SAME_M
+        and mount.in_plan(one.pose).distance_to(mount.in_plan(other.pose)) < _SAME_M
         and abs(wrap_angle(one.pose.yaw - other.pose.yaw)) < _SAME_RAD
     )
 
@@ -131,35 +132,40 @@ def _pattern(limits: ViewLimits) -> _Floats:
     return poses[order]
 
 
-def _in_frame(cameras: _Floats, settings: Settings, limits: ViewLimits) -> NDArray[np.bool_]:
-    lens, (out_m, aside_m, yaw) = settings.camera, cameras.T
+def _in_frame(scene: Scene, cameras: _Floats, limits: ViewLimits) -> NDArray[np.bool_]:
+    lens, mount, (out_m, aside_m, yaw) = scene.settings.camera, scene.mount, cameras.T
     spread = math.tan(math.radians(lens.upright_across_deg / 2))
-    middle_m = OBSTACLE_HEIGHT_M - CARD_SIDE_M / 2 - settings.vehicle.camera_height_m
     width_px, height_px = lens.upright_size
-    # Height, as the width that would take the same share of the frame.
-    tall_m = (abs(middle_m) + limits.seen_m) * width_px / height_px
     along_m = np.array([[-limits.seen_m], [limits.seen_m]]) - aside_m
     ahead_m = along_m * np.sin(yaw) - out_m * np.cos(yaw)
     left_m = along_m * np.cos(yaw) + out_m * np.sin(yaw)
-    framed: NDArray[np.bool_] = (np.maximum(abs(left_m), tall_m) <= ahead_m * spread).all(axis=0)
+    cos, sin = math.cos(mount.pitch_rad), math.sin(mount.pitch_rad)
+    framed = np.ones(len(cameras), np.bool_)
+    for level_m in (-limits.seen_m, limits.seen_m):
+        up_m = OBSTACLE_HEIGHT_M - CARD_SIDE_M / 2 - mount.height_m + level_m
+        # Height, as the width that would take the same share of the frame.
+        tall_m = abs(up_m * cos - ahead_m * sin) * width_px / height_px
+        depth_m = ahead_m * cos + up_m * sin
+        framed &= (np.maximum(abs(left_m), tall_m) <= depth_m * spread).all(axis=0)
     return framed
 
 
-def _unhidden(arena: Arena, face: Pose, cameras: _Floats, limits: ViewLimits) -> NDArray[np.bool_]:
-    """Blocks stand square to every face, and none is narrow enough to hide only a card's middle."""
+def _unhidden(
+    scene: Scene, obstacle: int, face: Pose, cameras: _Floats, limits: ViewLimits
+) -> NDArray[np.bool_]:
+    """Squares stand square to every face, and none is so narrow as to hide only a card's middle."""
     reach_m = limits.far_m + CELL_M
     clear = np.ones(len(cameras), np.bool_)
-    for block in arena.obstacles:
-        centre = out_m, aside_m = face.to_local(*block.centre)
-        if CELL_M / 4 < out_m < reach_m and abs(aside_m) < reach_m:
+    for number, square in scene.squares.items():
+        centre = out_m, aside_m = face.to_local(*square.centre)
+        if number != obstacle and -square.half_m + _FLUSH_M < out_m < reach_m > abs(aside_m):
             for along_m in (-limits.seen_m, limits.seen_m):
-                clear &= ~_crosses(centre, (0.0, along_m), cameras[:, :2])
+                clear &= ~_crosses(centre, square.half_m, (0.0, along_m), cameras[:, :2])
     return clear
 
 
-def _crosses(centre: Point, target: Point, cameras: _Floats) -> NDArray[np.bool_]:
+def _crosses(centre: Point, half_m: float, target: Point, cameras: _Floats) -> NDArray[np.bool_]:
     """Whether the line from the target to each camera meets a block."""
-    half_m = CELL_M / 2
     half_x, half_y = (cameras - target).T / 2
     to_x, to_y = target[0] + half_x - centre[0], target[1] + half_y - centre[1]
     crosses: NDArray[np.bool_] = (

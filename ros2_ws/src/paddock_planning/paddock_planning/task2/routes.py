@@ -10,10 +10,11 @@ from itertools import pairwise, product
 
 from paddock_core.arena import task2
 from paddock_core.arena.task2 import DEPTH_M, Bounds, Measured
+from paddock_core.camera_mount import CameraMount
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
-from paddock_planning.task2.clearance import is_clear
+from paddock_planning.clearance import is_clear
 from paddock_planning.task2.tangent_path import Circle, tangent_path
 
 NORTH = math.pi / 2
@@ -32,6 +33,7 @@ _Candidates = Iterable[tuple[DrivePath, Sequence[Circle], Pose, float]]
 class Task2Router:
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._margin_m = settings.vehicle, settings.task2.margin_m
+        self._mount = CameraMount.of(settings)
         self._fixed_routes = settings.task2.mode == "rails"
         self.radius_m = settings.planner.radius_factor * settings.vehicle.min_radius_m
         self._radii_m = (
@@ -50,7 +52,7 @@ class Task2Router:
 
     def back_off(self, pose: Pose, card: Point, back_m: float, seen: Measured) -> DrivePath | None:
         """A short way back that turns the camera to a card, as far as there is room."""
-        x, y = self._vehicle.camera_pose(pose).to_local(*card)
+        x, y = self._mount.in_plan(pose).to_local(*card)
         most = 1 / self.radius_m
         bend = clamp(-math.atan2(y, x) / back_m, -most, most)
         ways = (DrivePath(pose, (Arc(-back_m, bend * share),)) for share in (1, 0.5, 0))

@@ -1,0 +1,4 @@
+# The value that a setting should have.
+string setting
+float64 value
+float64 sd

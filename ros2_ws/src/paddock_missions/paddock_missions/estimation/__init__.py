@@ -1,0 +1,1 @@
+"""The one estimator: where the car and the blocks are, and how the car errs."""

@@ -1,0 +1,1 @@
+"""The estimator's inner loops, compiled by numba."""

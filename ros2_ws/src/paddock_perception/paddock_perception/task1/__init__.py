@@ -1,1 +1,0 @@
-"""Works out which block each symbol is on."""
