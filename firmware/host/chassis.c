@@ -6,6 +6,7 @@
 /* The front wheels set the curve. Rear wheels that are driven to another one mostly fail, and
  * scrub by this share of the difference. */
 #define SCRUB_SHARE (1.0 / 3)
+#define MOST_SLIP_RAD 0.7
 #define TOUCH_M 1e-4
 #define CLEAR_M 5e-3
 #define CONTACT_BISECTIONS 12
@@ -55,11 +56,17 @@ static bool blocked(const sim_chassis *chassis, sim_pose pose) {
     return false;
 }
 
-static double distance_to_contact_m(const sim_chassis *chassis, double beyond_m, double curvature) {
+/* Where the car comes to after a distance, with its rear axle sliding out of the curve. */
+static sim_pose driven(const sim_chassis *chassis, double distance_m, double slip_rad) {
+    sim_pose pose = sim_along_arc(chassis->pose, distance_m, chassis->curvature);
+    return slip_rad == 0 ? pose : sim_mounted(pose, 0, -fabs(distance_m) * tan(slip_rad), 0);
+}
+
+static double distance_to_contact_m(const sim_chassis *chassis, double beyond_m, double slip_rad) {
     double free_m = 0;
     for (int i = 0; i < CONTACT_BISECTIONS; i++) {
         double middle_m = (free_m + beyond_m) / 2;
-        if (blocked(chassis, sim_along_arc(chassis->pose, middle_m, curvature))) {
+        if (blocked(chassis, driven(chassis, middle_m, slip_rad))) {
             beyond_m = middle_m;
         } else {
             free_m = middle_m;
@@ -78,13 +85,24 @@ void sim_chassis_count_contacts(sim_chassis *chassis) {
     }
 }
 
+/* The servo drags the wheels along at the end of their play, so it goes half of that past a lock. */
+static void turn_wheels(sim_chassis *chassis, double travel) {
+    const sim_build *build = &chassis->build;
+    double play_rad = build->backlash_rad / 2;
+    double reach_rad = travel > 0 ? build->lock_rad[0] - build->trim_rad
+                                  : build->lock_rad[1] + build->trim_rad;
+    double linkage_rad = travel * (reach_rad + play_rad);
+    chassis->steer_rad = linkage_rad + within(chassis->steer_rad - linkage_rad, play_rad);
+    double wheels_rad = build->trim_rad + chassis->steer_rad;
+    chassis->curvature = build->yaw_gain[wheels_rad < 0] * tan(wheels_rad) / build->wheelbase_m;
+}
+
 struct sim_command sim_chassis_actuate(sim_chassis *chassis, const pd_outputs *outputs) {
     const sim_build *build = &chassis->build;
     struct sim_command command = lagged(chassis, outputs);
     double swing = within((command.travel - chassis->travel) * response(build->servo_response_s),
                           SIM_STEP_S / build->steer_time_s);
-    double steer_rad = (chassis->travel + swing / 2) * build->lock_rad;
-    chassis->curvature = build->yaw_gain * tan(steer_rad) / build->wheelbase_m;
+    turn_wheels(chassis, chassis->travel + swing / 2);
     chassis->travel += swing;
     chassis->duty = command.driven ? (command.duty[0] + command.duty[1]) / 2 : 0;
     return command;
@@ -96,11 +114,12 @@ void sim_chassis_step(sim_chassis *chassis, const pd_outputs *outputs) {
     double curvature = chassis->curvature;
     double speed_mps = next_speed_mps(build, chassis->speed_mps, chassis->duty, command.driven);
     double distance_m = (chassis->speed_mps + speed_mps) / 2 * SIM_STEP_S;
-    if (blocked(chassis, sim_along_arc(chassis->pose, distance_m, curvature))) {
-        distance_m = distance_to_contact_m(chassis, distance_m, curvature);
+    double slip_rad = within(build->slip_rad * speed_mps * speed_mps * curvature, MOST_SLIP_RAD);
+    if (blocked(chassis, driven(chassis, distance_m, slip_rad))) {
+        distance_m = distance_to_contact_m(chassis, distance_m, slip_rad);
         speed_mps = 0;
     }
-    chassis->pose = sim_along_arc(chassis->pose, distance_m, curvature);
+    chassis->pose = driven(chassis, distance_m, slip_rad);
     chassis->speed_mps = speed_mps;
     chassis->yaw_rad_s = distance_m * curvature / SIM_STEP_S;
     sim_chassis_count_contacts(chassis);

@@ -11,11 +11,15 @@
 typedef struct {
     sim_body body;
     double wheelbase_m, track_m;
-    double lock_rad; /* of the front wheels at the servo's full travel */
+    /* Pairs are left, right. */
+    double lock_rad[2];  /* of the front wheels at the servo's full travel; both are positive */
+    double trim_rad;     /* of the front wheels, to the left, with the servo centred */
+    double backlash_rad; /* their whole free play */
+    double slip_rad;     /* of the rear axle, for each m/s^2 sideways */
     double steer_time_s, servo_response_s;
     double free_speed_mps, friction_mps, motor_response_s;
     double accel_mps2, brake_mps2;
-    double yaw_gain, wheel_gain;
+    double yaw_gain[2], wheel_gain;
     int lag_steps; /* fewer than SIM_LAG_SLOTS */
 } sim_build;
 
@@ -31,6 +35,7 @@ typedef struct {
     sim_pose pose;
     double speed_mps, yaw_rad_s;
     double travel;      /* of the servo: 1 is full left and -1 full right */
+    double steer_rad;   /* of the front wheels, from the trim */
     double curvature;   /* that the front wheels were set to during the step */
     double scrub_mps;   /* the right tyre slips this much forward, and the left as much back */
     double rolled_m[2]; /* as wheels of the nominal size would have */

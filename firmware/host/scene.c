@@ -26,7 +26,18 @@ sim_pose sim_along_arc(sim_pose pose, double distance_m, double curvature) {
 
 static double larger(double a, double b) { return a > b ? a : b; }
 
+/* The pose as it would stand to the block, were that not turned. */
+static sim_pose squared_to(const sim_block *block, sim_pose pose) {
+    if (block->turn_rad == 0) {
+        return pose;
+    }
+    sim_pose middle = {(block->west + block->east) / 2, (block->south + block->north) / 2,
+                       -block->turn_rad};
+    return sim_mounted(middle, pose.x - middle.x, pose.y - middle.y, pose.yaw);
+}
+
 double sim_gap_m(const sim_body *body, sim_pose pose, const sim_block *block) {
+    pose = squared_to(block, pose);
     double c = cos(pose.yaw), s = sin(pose.yaw);
     double half_length = (body->nose_m + body->tail_m) / 2, middle = body->nose_m - half_length;
     double half_x = (block->east - block->west) / 2, half_y = (block->north - block->south) / 2;
@@ -53,10 +64,12 @@ static void keep_positive(span *part, double value, double slope) {
     }
 }
 
-double sim_ray_m(const sim_scene *scene, sim_pose ray) {
-    double c = cos(ray.yaw), s = sin(ray.yaw), nearest_m = INFINITY;
+double sim_ray_m(const sim_scene *scene, sim_pose from) {
+    double nearest_m = INFINITY;
     for (int i = 0; i < scene->count; i++) {
         const sim_block *block = &scene->blocks[i];
+        sim_pose ray = squared_to(block, from);
+        double c = cos(ray.yaw), s = sin(ray.yaw);
         span inside = {0, nearest_m};
         keep_positive(&inside, ray.x - block->west, c);
         keep_positive(&inside, block->east - ray.x, -c);
@@ -69,10 +82,12 @@ double sim_ray_m(const sim_scene *scene, sim_pose ray) {
 
 double sim_echo_m(const sim_scene *scene, sim_pose sensor, double half_cone_rad,
                   double off_square_rad) {
-    double c = cos(sensor.yaw), s = sin(sensor.yaw), widening = tan(half_cone_rad);
+    double widening = tan(half_cone_rad);
     double least_facing = cos(off_square_rad), nearest_m = INFINITY;
     for (int i = 0; i < scene->count; i++) {
         const sim_block *b = &scene->blocks[i];
+        sim_pose squared = squared_to(b, sensor);
+        double c = cos(squared.yaw), s = sin(squared.yaw);
         double width = b->east - b->west, depth = b->north - b->south;
         /* Each face anticlockwise: its start, its direction and its length. */
         const double faces[4][5] = {{b->west, b->south, 1, 0, width},
@@ -81,7 +96,7 @@ double sim_echo_m(const sim_scene *scene, sim_pose sensor, double half_cone_rad,
                                     {b->west, b->north, 0, -1, depth}};
         for (int f = 0; f < 4; f++) {
             const double *face = faces[f];
-            double dx = face[0] - sensor.x, dy = face[1] - sensor.y;
+            double dx = face[0] - squared.x, dy = face[1] - squared.y;
             double ahead = c * dx + s * dy, left = c * dy - s * dx;
             double run_ahead = c * face[2] + s * face[3], run_left = c * face[3] - s * face[2];
             if (-run_left < least_facing) {

@@ -1,4 +1,4 @@
-/* Plane geometry of the simulated car among upright, axis-aligned blocks. */
+/* Plane geometry of the simulated car among upright blocks. */
 #ifndef SIM_SCENE_H
 #define SIM_SCENE_H
 
@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
     double west, south, east, north;
+    double turn_rad; /* about its middle, from those edges */
     bool touched; /* the body is on it, or has not yet come clear */
 } sim_block;
 
@@ -30,7 +31,7 @@ sim_pose sim_along_arc(sim_pose pose, double distance_m, double curvature);
 /* The gap along the axis that best separates the two; negative when they overlap. */
 double sim_gap_m(const sim_body *body, sim_pose pose, const sim_block *block);
 /* These two give INFINITY where nothing is seen. */
-double sim_ray_m(const sim_scene *scene, sim_pose ray);
+double sim_ray_m(const sim_scene *scene, sim_pose from);
 /* The nearest unhidden point inside the cone, on a face at most `off_square_rad` off square. */
 double sim_echo_m(const sim_scene *scene, sim_pose sensor, double half_cone_rad,
                   double off_square_rad);

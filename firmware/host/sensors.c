@@ -30,8 +30,8 @@ static long quantised(double value, double low, double high) {
 static int16_t gyro_counts(sim_sensors *sensors, const sim_chassis *chassis) {
     /* Drift comes with the motors' vibration, so no calibration at rest can remove it. */
     double drift_rad_s = chassis->speed_mps != 0 ? sensors->gyro_drift_rad_s : 0;
-    double rate_rad_s = chassis->yaw_rad_s + sensors->gyro_bias_rad_s + drift_rad_s +
-                        gaussian(sensors, sensors->gyro_noise_rad_s);
+    double rate_rad_s = sensors->gyro_scale * chassis->yaw_rad_s + sensors->gyro_bias_rad_s +
+                        drift_rad_s + gaussian(sensors, sensors->gyro_noise_rad_s);
     return (int16_t)quantised(rate_rad_s / (double)PD_GYRO_RAD_S_PER_COUNT, INT16_MIN, INT16_MAX);
 }
 

@@ -7,7 +7,7 @@
 /* Noise is a standard deviation. */
 typedef struct {
     double metres_per_count;
-    double gyro_bias_rad_s, gyro_drift_rad_s, gyro_noise_rad_s;
+    double gyro_scale, gyro_bias_rad_s, gyro_drift_rad_s, gyro_noise_rad_s;
     double half_cone_rad, off_square_rad, echo_noise_m, spike_chance;
     double ir_ahead_m, ir_noise_counts;
     double battery_counts;

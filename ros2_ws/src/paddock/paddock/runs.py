@@ -23,18 +23,25 @@ def simulate(
     layout: str | Path | None = None,
     *,
     seed: int | None = None,
+    world: str | None = None,
     settings: Settings | None = None,
     record: bool = False,
 ) -> dict[str, Any]:
-    """One run in the `fast` backend. With no layout file, one is generated from the seed."""
+    """One run in the `fast` backend. With no layout file, one is generated from the seed.
+
+    `world` is "rough" for a car and a floor whose errors are drawn from the seed.
+    """
     from paddock_missions.spec import open_stage
     from paddock_sim.fast import Car
+    from paddock_sim.truth import truth_of
 
     file, notes = None if layout is None else Path(layout), list[str]()
     changes = {"sim.task": mission, "sim.arena": str(file or ""), "recorder.mode": "sim"}
-    seeded = {} if seed is None else {"sim.seed": seed}
-    stage = open_stage(changed(or_shipped(settings), changes | seeded), file, notes.append)
-    return Car(stage).run(record=record).as_json() | {"notes": notes}
+    given = {"sim.seed": seed, "sim.world": world}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    stage = open_stage(changed(or_shipped(settings), changes | chosen), file, notes.append)
+    setup = {"world": stage.settings.sim.world, "truth": truth_of(stage), "notes": notes}
+    return Car(stage).run(record=record).as_json() | setup
 
 
 def open_run(path: str | Path) -> "Run":

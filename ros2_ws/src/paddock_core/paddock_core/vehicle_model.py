@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from paddock_core.camera_mount import CameraMount
 from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
 
@@ -53,17 +54,24 @@ def parts(vehicle: Vehicle) -> dict[str, Part]:
     return {part.name: part for part in found}
 
 
-def mounts(settings: Settings) -> tuple[Mount, ...]:
-    """Where Paddock takes each sensor to be. Only the camera's height is measured.
+def camera_link(camera: CameraMount) -> Mount:
+    """With x along the camera's axis. In URDF and SDF a positive pitch looks down."""
+    at = camera.ahead_m, camera.left_m, camera.height_m
+    rpy = camera.roll_rad, 0.0 - camera.pitch_rad, camera.yaw_rad
+    return Mount(frame="camera_link", at=at, rpy=rpy)
 
-    The camera is level and upright, as the frames that its node publishes are. `laser` and `gps`
+
+def mounts(settings: Settings) -> tuple[Mount, ...]:
+    """Where Paddock takes each sensor to be. Only the camera's mount is measured.
+
+    The camera is the right way up, as the frames that its node publishes are. `laser` and `gps`
     are the names that rplidar_ros and nmea_navsat_driver give by default.
     """
     vehicle, stop, quarter = settings.vehicle, settings.obstacle_stop, math.pi / 2
     body = parts(vehicle)["body"].at
     nose = vehicle.nose_m, 0.0, body[2]
     found = [
-        Mount(frame="camera_link", at=(vehicle.camera_ahead_m, 0.0, vehicle.camera_height_m)),
+        camera_link(CameraMount.of(settings)),
         Mount(
             frame=CAMERA, at=(0.0, 0.0, 0.0), rpy=(-quarter, 0.0, -quarter), parent="camera_link"
         ),

@@ -24,8 +24,9 @@ from paddock_ros.journal import journalled
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_sim.judging import RunLog, judge, unheard
 from paddock_sim.recording import record_bus
+from paddock_sim.rough import without_truth
 from paddock_sim.tablet.script import ScriptedTablet
-from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, TruthLog
+from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, TruthLog, truth_of
 from paddock_sim.vehicle import uart
 from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.faults import FaultyWorld, tablet_is_away
@@ -46,6 +47,7 @@ class Car:
         """`mission` takes the place of the one that `sim.task` names."""
         settings, sim, blocks = stage.settings, stage.settings.sim, stage.blocks
         self.stage, self.world = stage, FaultyWorld(settings, blocks, stage.start)
+        self._truth = truth_of(stage)
         stand_in = GeometricDetector(settings, blocks)
         builders: dict[Node, Callable[[Settings], Component]] = {
             Node.SERIAL_BRIDGE: SerialBridge,
@@ -59,8 +61,8 @@ class Car:
             Node.TABLET_BRIDGE: TabletBridge,
         }
         self._spec = load_spec(sim.task)
-        wanted = self._spec.components
-        self.parts = {node: build(settings) for node, build in builders.items() if node in wanted}
+        wanted, believed = self._spec.components, without_truth(settings)
+        self.parts = {node: build(believed) for node, build in builders.items() if node in wanted}
         self.controller, self.mission = self.parts[Node.CONTROLLER], self.parts[Node.MISSION]
         self._camera = SimulatedCamera(settings, blocks) if Node.CAMERA in wanted else None
         delays_s: dict[Channel[Any], float] = {
@@ -100,7 +102,7 @@ class Car:
         bus.subscribe(topics.RUN_FOLDER, folders.append)
         recorder = record_bus(bus, self.stage.settings, self._spec.own_topics)
         try:
-            with closing(TruthLog(self.stage.symbols)) as truth_log:
+            with closing(TruthLog(self.stage.symbols, self._truth, self.stage.blocks)) as truth_log:
                 # With no room for a run's folder, the recorder announces none.
                 if folders and folders[0]:
                     self.log.folder = Path(folders[0])

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import to_builtins
-from shapely import Polygon, box
+from shapely import Polygon
 
 from paddock_bags.figures.plot import draw_run
 from paddock_bags.read.bag_reader import BagReader
@@ -137,7 +137,7 @@ def name_touches(
     track: Sequence[Pose], moments: Iterable[int], blocks: Sequence[Block], vehicle: Vehicle
 ) -> list[Touch]:
     """`moments` are the places in the track at which the world counted a touch."""
-    shapes = {b.name or f"block {number}": box(*b.bounds) for number, b in enumerate(blocks, 1)}
+    shapes = {b.name or f"block {number}": Polygon(b.corners) for number, b in enumerate(blocks, 1)}
     until: dict[str, int] = {}
     touches = []
     for first in moments:

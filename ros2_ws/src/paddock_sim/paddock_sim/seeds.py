@@ -12,6 +12,10 @@ class Purpose(IntEnum):
     ARENA = 4
     RECEIVER = 5
     SCANNER = 6
+    TRUTH = 7
+    BLOCKS = 8
+    ROWS = 9
+    START = 10
     BODIES = 20
     RADIO = 21
 

@@ -1,8 +1,9 @@
 """The ground truth: its topic, and its two files in a run's folder."""
 
 import logging
+import math
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
@@ -10,10 +11,14 @@ from typing import Any, TextIO
 import yaml
 
 from paddock_bags.run_folder import replace_text
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.signals import StampedPose
+from paddock_missions.stage import Stage
 from paddock_ros import standard
 from paddock_ros.channels import Delivery, Topic
+from paddock_sim.placing import DisplacedStage
+from paddock_sim.rough import applied_truth
 
 TRUTH = Topic("/sim/truth", standard.MAP_POSE, Delivery.STREAM, "The true rear-axle pose.")
 TRUTH_EVERY_STEPS = 2
@@ -24,11 +29,33 @@ _ROUNDING_S = 0.005
 _log = logging.getLogger(__name__)
 
 
+def truth_of(stage: Stage, gazebo: bool = False) -> dict[str, float]:
+    """The true values that a run on this stage applies. One that it cannot apply is refused."""
+    unsimulated = {"truth.slip_deg": "in Gazebo the tyres are Gazebo's own"} if gazebo else {}
+    if not isinstance(stage, DisplacedStage):
+        reason = f"the mission {stage.settings.sim.task!r} does not move its blocks"
+        unsimulated |= dict.fromkeys(("truth.block_offset_m", "truth.block_turn_deg"), reason)
+    return applied_truth(stage.settings, unsimulated)
+
+
+def _place(block: Block) -> dict[str, object]:
+    middle = block.middle
+    values = {"x_m": middle.x, "y_m": middle.y, "turn_deg": math.degrees(middle.yaw)}
+    return {"name": block.name} | {key: round(float(value), 4) for key, value in values.items()}
+
+
 class TruthLog:
     """Writes as it goes, so that a run that is cut short keeps its truth."""
 
-    def __init__(self, symbols: Mapping[int, int]) -> None:
+    def __init__(
+        self,
+        symbols: Mapping[int, int],
+        values: Mapping[str, float] = {},
+        blocks: Sequence[Block] = (),
+    ) -> None:
+        """`values` are those that `truth_of` gives."""
         self._symbols = dict(symbols)
+        self._world = {"truth": dict(values), "blocks": [*map(_place, blocks)]}
         self._folder, self._unused_folder = Path(), ""
         self._track: TextIO | None = None
         self._origin_s: float | None = None
@@ -92,6 +119,7 @@ class TruthLog:
                 "first_stamp_s": self._origin_s,
                 "symbols": self._symbols,
                 "contacts_s": self._contacts_s,
+                **self._world,
             }
             replace_text(self._folder / FACTS, yaml.safe_dump(facts, sort_keys=False))
 

@@ -2,19 +2,20 @@
 
 import json
 import os
+import textwrap
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
 from paddock_cli.sim.progress import RunProgress
 from paddock_core.errors import InputError
-from paddock_core.settings import Settings
 
 if TYPE_CHECKING:
     from paddock_missions.score import Verdict
+    from paddock_missions.stage import Stage
 
 
 class Backend(StrEnum):
@@ -26,6 +27,11 @@ class Backend(StrEnum):
 class Perception(StrEnum):
     CAMERA = "camera"
     GEOMETRIC = "geometric"
+
+
+class World(StrEnum):
+    DEFAULT = "default"
+    ROUGH = "rough"
 
 
 LayoutFile = Annotated[
@@ -40,6 +46,10 @@ PerceptionFlag = Annotated[
     Perception | None,
     typer.Option(help="The detector on rendered frames (the default), or a stand-in."),
 ]
+WorldFlag = Annotated[
+    World | None,
+    typer.Option(help="`rough` draws the errors of a real team's car and floor from the seed."),
+]
 Seed = Annotated[
     int | None, typer.Option(metavar="N", help="Draws the symbols, room and car's errors.")
 ]
@@ -53,6 +63,7 @@ def simulate(
     file: LayoutFile = None,
     backend: BackendFlag = Backend.FAST,
     perception: PerceptionFlag = None,
+    world: WorldFlag = None,
     seed: Seed = None,
     out: Out = None,
     as_json: AsJson = False,
@@ -67,10 +78,11 @@ def simulate(
     if gui and backend is not Backend.GAZEBO:
         raise InputError("--gui opens Gazebo's window, so it needs --backend gazebo")
     name = context.command.name or ""
-    flags = run_flags(name, perception, out) | {"sim.seed": seed, "sim.gui": gui}
+    flags = run_flags(name, perception, out, world) | {"sim.seed": seed, "sim.gui": gui}
     flags |= {"sim.arena": str(file or ""), "recorder.mode": "sim"}
     stage = open_stage(settings_from(config, changes, flags, profile=profile), file, notices.print)
     settings = stage.settings
+    setup = {"task": name, "backend": backend, **setup_keys(stage, backend)}
     with RunProgress(len(stage.symbols), Node.PLANNER in load_spec(name).components) as progress:
         from paddock_cli.sim.ros_backend import run_on_ros
         from paddock_sim.fast import Car
@@ -83,7 +95,6 @@ def simulate(
         else:
             folder = run_on_ros(settings, tablet, progress.say, backend is Backend.GAZEBO)
             verdict = judge(stage, read_log(stage, folder), tablet)
-    setup = {"task": name, "backend": backend, **setup_keys(settings)}
     if as_json:
         print(json.dumps({**setup, **verdict.as_json(), "wall_s": round(progress.wall_s, 3)}))
     else:
@@ -94,32 +105,39 @@ def simulate(
     raise typer.Exit(0 if verdict.clean else 1)
 
 
-def run_flags(mission: str, perception: Perception | None, out: Path | None) -> dict[str, object]:
+def run_flags(
+    mission: str, perception: Perception | None, out: Path | None, world: World | None = None
+) -> dict[str, object]:
     return {
         "sim.task": mission,
+        "sim.world": world and world.value,
         "sim.geometric": perception and perception is Perception.GEOMETRIC,
         "recorder.runs_dir": out and str(out),
     }
 
 
-def setup_keys(settings: Settings) -> dict[str, object]:
-    """What the JSON of a run says of how it was made."""
+def setup_keys(stage: "Stage", backend: Backend) -> dict[str, object]:
+    """What the JSON of a run says of how it was made. It refuses a truth that cannot be applied."""
     from paddock_missions.spec import Node, load_spec
+    from paddock_sim.truth import truth_of
     from paddock_sim.vehicle.geometric import describe_detector
 
-    sim = settings.sim
+    sim = stage.settings.sim
+    world = {"world": sim.world, "truth": truth_of(stage, backend is Backend.GAZEBO)}
     if Node.PERCEPTION not in load_spec(sim.task).components:
-        return {"perception": None, "seed": sim.seed, "detector": "none"}
+        return {"perception": None, "seed": sim.seed, "detector": "none", **world}
     used = Perception.GEOMETRIC if sim.geometric else Perception.CAMERA
-    return {"perception": used, "seed": sim.seed, "detector": describe_detector(settings)}
+    detector = describe_detector(stage.settings)
+    return {"perception": used, "seed": sim.seed, "detector": detector, **world}
 
 
-def _show(verdict: "Verdict", setup: dict[str, object]) -> None:
+def _show(verdict: "Verdict", setup: dict[str, Any]) -> None:
     for remark in verdict.remarks:
         screen.print(remark)
     grade, style = ("Clean", "bold green") if verdict.clean else ("Not clean", "bold red")
     seeing = "{perception} perception, " if setup["perception"] else ""
-    how = ("{backend} backend, " + seeing + "seed {seed}").format_map(setup)
+    world = "rough world, " if setup["world"] == World.ROUGH else ""
+    how = ("{backend} backend, " + seeing + world + "seed {seed}").format_map(setup)
     screen.print(f"{grade}: {verdict.reason}, after {verdict.time_s:.1f} s ({how})", style=style)
     for blemish in verdict.blemishes:
         screen.print(f"  {blemish}")
@@ -129,6 +147,11 @@ def _show(verdict: "Verdict", setup: dict[str, object]) -> None:
         screen.print(f"Score:       {verdict.headline}")
     if cards := verdict.cards:
         screen.print(f"Cards read:  {verdict.cards_read} of {cards}, by {setup['detector']}")
+    if truth := setup["truth"]:
+        values = ", ".join(f"{name.split('.')[1]}={value:g}" for name, value in truth.items())
+        screen.print(
+            textwrap.fill(values, 80, initial_indent=f"{'Truth:':<13}", subsequent_indent=" " * 13)
+        )
     if verdict.run_dir is None:
         screen.print("Run:         not recorded")
         return

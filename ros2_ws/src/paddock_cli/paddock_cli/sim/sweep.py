@@ -7,7 +7,14 @@ from typing import Annotated
 import typer
 
 from paddock_cli.options import AsJson, Changes, Config, Profile, notices, settings_from
-from paddock_cli.sim.command import Backend, BackendFlag, Perception, run_flags
+from paddock_cli.sim.command import (
+    Backend,
+    BackendFlag,
+    Perception,
+    WorldFlag,
+    run_flags,
+    setup_keys,
+)
 from paddock_core.errors import InputError
 from paddock_core.settings.change import changed
 
@@ -33,6 +40,7 @@ def sweep(
         typer.Option(metavar="FILE...", help="Partial robot.yaml files to compare."),
     ] = None,
     perception: Annotated[Perception, typer.Option()] = Perception.GEOMETRIC,
+    world: WorldFlag = None,
     jobs: Annotated[
         int | None,
         typer.Option(min=1, max=1024, metavar="N", help="Processes; by default one a core."),
@@ -58,7 +66,7 @@ def sweep(
     if scheduler and backend is not Backend.FAST:
         raise InputError("--scheduler runs only the backend `fast`")
     name = context.command.name or ""
-    flags = run_flags(name, perception, out) | {"recorder.mode": "sweep"}
+    flags = run_flags(name, perception, out, world) | {"recorder.mode": "sweep"}
     compared: list[Path | None] = [*(params or []), *(more_params or [])] or [None]
     sets = {
         str(f or _DEFAULTS): settings_from(config, changes, flags, f, profile) for f in compared
@@ -75,6 +83,7 @@ def sweep(
             note(f"Warning: {stages[0].warning}")
         seeded = (changed(settings, {"sim.seed": settings.sim.seed + n}) for n in range(count))
         stages = stages or [open_stage(each, file, note) for each in seeded for file in files]
+        setup_keys(stages[0], backend)  # refuses now what no run of these could simulate
         cases += [(label, stage) for stage in stages]
 
     from paddock_cli.sim.sweeping import report, run_cases

@@ -107,7 +107,7 @@ def _results(trials: list[Trial[Stage]], backend: Backend) -> list[dict[str, Any
             verdict = Car(stage).run(record=True) if backend is Backend.FAST else verdict
             repeat = verdict.run_dir and _repeat_command(stage, Path(verdict.run_dir), backend)
             notices.print(f"  {repeat or 'It could not be recorded.'}", style="dim")
-        run = {"params": trial.params, **setup_keys(stage.settings), **verdict.as_json()}
+        run = {"params": trial.params, **setup_keys(stage, backend), **verdict.as_json()}
         results.append({**run, "off_path": trial.off_path, "repeat": repeat, **trial.keys})
     if failed > MAX_RECORDED:
         notices.print(f"Only the first {MAX_RECORDED} of {failed} failed runs were recorded.")

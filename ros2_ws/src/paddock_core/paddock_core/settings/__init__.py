@@ -16,7 +16,12 @@ from paddock_core.settings.mission import (
     Task2Settings,
 )
 from paddock_core.settings.recorder import FoxgloveSettings, RecorderSettings
-from paddock_core.settings.simulation import FaultSettings, SimSettings, WorldSettings
+from paddock_core.settings.simulation import (
+    FaultSettings,
+    SimSettings,
+    TruthSettings,
+    WorldSettings,
+)
 from paddock_core.settings.split import SplitSettings
 from paddock_core.settings.vehicle import Vehicle
 
@@ -40,6 +45,7 @@ class Settings:
     recorder: RecorderSettings = field(default_factory=RecorderSettings)
     sim: SimSettings = field(default_factory=SimSettings)
     world: WorldSettings = field(default_factory=WorldSettings)
+    truth: TruthSettings = field(default_factory=TruthSettings)
     site: SiteSettings = field(default_factory=SiteSettings)
     faults: FaultSettings = field(default_factory=FaultSettings)
     tour: TourSettings = field(default_factory=TourSettings)

@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_core.settings.declare import Declaration, Value
+from paddock_core.settings.declare import AUTO, Declaration, Value
 
 DECLARATIONS: dict[str, Declaration] = {
     f"{section.name}.{entry.name}": entry.metadata[Declaration]
@@ -44,11 +44,7 @@ def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
         settings = replace(
             settings, **{section: replace(getattr(settings, section), **{key: checked})}
         )
-    vehicle = settings.vehicle
-    if vehicle.tail_m >= vehicle.length_m:
-        raise InputError("vehicle.tail_m must be less than vehicle.length_m")
-    if vehicle.lock_speed_mps > vehicle.top_speed_mps:
-        raise InputError("vehicle.lock_speed_mps must not be above vehicle.top_speed_mps")
+    settings.vehicle.check()
     if settings.fleet.battery_empty_v >= settings.fleet.battery_full_v:
         raise InputError("fleet.battery_empty_v must be less than fleet.battery_full_v")
     if settings.tour.charge_below_pct >= settings.tour.charged_pct:
@@ -71,10 +67,13 @@ def checked_setting(name: str, given: object) -> Value:
 
 
 def checked_value(name: str, given: object, declaration: Declaration) -> Value:
-    kind = type(declaration.default)
+    if (may_be_auto := declaration.is_auto_number) and str(given).strip().lower() == AUTO:
+        return AUTO
+    kind = float if may_be_auto else type(declaration.default)
     value = _as_kind(given, kind)
     if value is None:
-        raise InputError(f"{name} is {reprlib.repr(given)}, but must be {_KINDS[kind]}")
+        wanted = _KINDS[kind] + f" or {AUTO}" * may_be_auto
+        raise InputError(f"{name} is {reprlib.repr(given)}, but must be {wanted}")
     if choices := declaration.choices:
         for choice in choices:
             if str(choice).lower() == str(value).strip().lower():

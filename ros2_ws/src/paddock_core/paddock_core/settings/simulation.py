@@ -1,11 +1,15 @@
-"""Settings of a simulated run, the flaws of its car, and the faults that it can stage."""
+"""Settings of a simulated run, its true car and floor, and the faults that it can stage."""
+
+# ruff: noqa: RUF009 (it cannot see that an AutoNumber is immutable)
 
 from dataclasses import dataclass
 
-from paddock_core.settings.declare import setting
+from paddock_core.settings.declare import AutoNumber, auto_number, choice, setting
 
 _WHEN = "seconds after the car first moves; -1 is never."
 _TIMES = (-1, 3600)
+USUAL_LAG_S, USUAL_SERVO_RESPONSE_S = 0.06, 0.16
+RATED_V = 12
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -13,6 +17,7 @@ class SimSettings:
     task: str = setting("task1", "The mission whose world is simulated.")
     arena: str = setting("", "Its arena file, or for Task 2 its course file.")
     seed: int = setting(1, "Draws the symbols, the room and the car's errors.", "", (0, 2**31 - 1))
+    world: str = choice("default rough", "`rough` draws each truth that is `auto`, by the seed.")
     frame_rate_hz: float = setting(10.0, "Frames that reach the detector.", "Hz", (4, 30))
     frame_delay_s: float = setting(0.08, "Time to read a frame, in `fast`.", "s", (0, 0.4))
     tour_delay_s: float = setting(0.2, "Time to plan a tour, in `fast`.", "s", (0, 60))
@@ -47,10 +52,14 @@ class FaultSettings:
 class WorldSettings:
     """Zero is ideal, and each "up to" is drawn from the seed."""
 
-    command_lag_s: float = setting(
-        0.06, "From the firmware to motors and servo, in whole ticks.", "s", (0, 0.15)
+    command_lag_s: AutoNumber = auto_number(
+        f"From the firmware to motors and servo, in whole ticks; auto is {USUAL_LAG_S}.",
+        "s",
+        (0, 0.15),
     )
-    servo_response_s: float = setting(0.16, "The steering servo's time constant.", "s", (0, 2))
+    servo_response_s: AutoNumber = auto_number(
+        f"The steering servo's time constant; auto is {USUAL_SERVO_RESPONSE_S}.", "s", (0, 2)
+    )
     motor_response_s: float = setting(0.1, "The drive's time constant.", "s", (0, 0.5))
     motor_gain_error: float = setting(
         0.05, "The motors are stronger or weaker by up to this share.", "", (0, 0.2)
@@ -75,3 +84,56 @@ class WorldSettings:
     )
     ir_noise_counts: float = setting(8.0, "Deviation of one side IR sample.", "counts", (0, 200))
     battery_v: float = setting(12.0, "The battery at rest; 0 reads as unknown.", "V", (0, 36))
+    carpark_bullseyes: bool = setting(True, "Task 2's carpark has its three bullseyes.")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TruthSettings:
+    """The simulated car and floor as they really are. Only the simulator reads this section.
+
+    A number is exact, whatever the car believes. `auto` is what the car believes, with the small
+    flaws of the section `world` on top.
+    """
+
+    gyro_scale: AutoNumber = auto_number("The gyro's reading over the true turn.", "", (0.9, 1.1))
+    wheel_scale: AutoNumber = auto_number(
+        "The wheels' diameter over vehicle.wheel_diameter_m.", "", (0.8, 1.2)
+    )
+    steer_trim_deg: AutoNumber = auto_number(
+        "The front wheels point this far left with the servo centred.", "°", (-10, 10)
+    )
+    backlash_deg: AutoNumber = auto_number("The front wheels' whole free play.", "°", (0, 10))
+    left_radius_m: AutoNumber = auto_number("Turning radius at full left lock.", "m", (0.1, 30))
+    right_radius_m: AutoNumber = auto_number("The same, at full right lock.", "m", (0.1, 30))
+    steer_time_s: AutoNumber = auto_number("The servo from centre to lock.", "s", (0.01, 10))
+    slip_deg: AutoNumber = auto_number(
+        "The rear axle's slip angle at 1 m/s² sideways.", "°", (0, 10)
+    )
+    free_speed_mps: AutoNumber = auto_number(
+        f"An unloaded wheel at full duty and {RATED_V} V; auto suits the top speed.",
+        "m/s",
+        (0.1, 50),
+    )
+    friction_duty: AutoNumber = auto_number(
+        "The duty that just starts the car rolling.", "", (0, 0.5)
+    )
+    battery_v: AutoNumber = auto_number(
+        f"The battery at rest. It scales the motors, which are rated at {RATED_V} V.", "V", (6, 18)
+    )
+    camera_pitch_deg: AutoNumber = auto_number("How far the camera looks up.", "°", (-20, 20))
+    camera_yaw_deg: AutoNumber = auto_number("How far it looks to the left.", "°", (-15, 15))
+    camera_roll_deg: AutoNumber = auto_number("How far its left side is raised.", "°", (-15, 15))
+    camera_left_m: AutoNumber = auto_number("How far it sits left of the middle.", "m", (-2, 2))
+    exposure_s: AutoNumber = auto_number("The car's motion blurs for this long.", "s", (0, 0.1))
+    readout_s: AutoNumber = auto_number(
+        "The rolling shutter, from the sensor's first row to its last.", "s", (0, 0.1)
+    )
+    start_x_m: AutoNumber = auto_number("The car starts this far east of its place.", "m", (-1, 1))
+    start_y_m: AutoNumber = auto_number("And this far north.", "m", (-1, 1))
+    start_deg: AutoNumber = auto_number("And turned this far anticlockwise.", "°", (-45, 45))
+    block_offset_m: AutoNumber = auto_number(
+        "Each block stands this far from its place, in a drawn direction.", "m", (0, 0.1)
+    )
+    block_turn_deg: AutoNumber = auto_number(
+        "Each block is turned by this, to a drawn side.", "°", (0, 30)
+    )

@@ -45,7 +45,7 @@ class GazeboWorld(FaultyWorld):
     def open(self, cleanup: ExitStack) -> None:
         settings = self._settings
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="paddock-gazebo-")))
-        car = car_model(settings, self.pose, self.flaws.wheel_gain, self._camera)
+        car = car_model(settings, self.pose, self.car.wheel_scale, self._camera)
         file = scene.write_world(folder, car, self._scene, settings.sim.seed, settings.sim.gui)
         self.server = GazeboServer(file, cleanup, settings.sim.gui)
         silent = {sensor.attrib["name"] for sensor in car.iter("sensor")}
@@ -94,7 +94,7 @@ class GazeboWorld(FaultyWorld):
     def _motors(self, left: float, right: float) -> list[tuple[float, float, float, float]]:
         """Brushed motors, whose torque falls with speed, behind a current limit."""
         vehicle, config = self._settings.vehicle, self._config
-        free_rad_s = config.free_speed_mps * self.flaws.motor_gain / self._radius_m
+        free_rad_s = config.free_speed_mps * self.car.flaws.motor_gain / self._radius_m
         response_s = max(self._settings.world.motor_response_s, 4 * STEP_S)
         stiffness = _MOVING_KG * self._radius_m**2 / (2 * response_s)
         friction = stiffness * config.free_speed_mps * config.friction_duty / self._radius_m

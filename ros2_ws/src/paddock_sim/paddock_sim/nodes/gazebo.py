@@ -13,6 +13,7 @@ from paddock_ros.node.sim_clock import ClockLeader
 from paddock_sim.gazebo.clock_file import ClockFile
 from paddock_sim.gazebo.world import GazeboWorld
 from paddock_sim.nodes.world import TruthReporter, open_uart
+from paddock_sim.rough import without_truth
 from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.world import STEP_S
 
@@ -24,7 +25,10 @@ def start(process: Process) -> None:
     world.open(cleanup)
     leader, link, clock = ClockLeader(process.node), open_uart(process), ClockFile(uart)
     cleanup.callback(clock.remove)
-    reporter, host = TruthReporter(process, world, stage), Host(process.node, Camera(settings))
+    reporter, host = (
+        TruthReporter(process, world, stage, gazebo=True),
+        Host(process.node, Camera(without_truth(settings))),
+    )
     host.on(REOPEN, lambda _: None)
     host.log(Level.INFO, f"Gazebo runs with GZ_PARTITION={world.server.partition}")
     camera = SimulatedCamera(settings, stage.blocks, rendered=False)

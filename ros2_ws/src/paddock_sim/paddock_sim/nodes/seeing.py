@@ -11,6 +11,7 @@ from paddock_perception.camera.component import CAPTURED, REOPEN, Camera
 from paddock_perception.observer import Observer
 from paddock_ros.node.host import Host, subscribe
 from paddock_ros.node.main import Process, run
+from paddock_sim.rough import without_truth
 from paddock_sim.truth import TRUTH
 from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.geometric import GeometricDetector
@@ -20,7 +21,7 @@ _WAKE_S = 0.1
 
 def start_camera(process: Process) -> None:
     device = SimulatedCamera(process.settings, stage_of(process.settings).blocks)
-    host = Host(process.node, Camera(process.settings))
+    host = Host(process.node, Camera(without_truth(process.settings)))
     host.on(REOPEN, lambda _: None)
     poses = SimpleQueue[StampedPose]()
 
@@ -40,7 +41,7 @@ def start_camera(process: Process) -> None:
 def start_perception(process: Process) -> None:
     detector = GeometricDetector(process.settings, stage_of(process.settings).blocks)
     subscribe(process.node, TRUTH, detector.truth.add)
-    Host(process.node, Observer(process.settings, detector.detect))
+    Host(process.node, Observer(without_truth(process.settings), detector.detect))
 
 
 camera = partial(run, "camera", start_camera)

@@ -16,7 +16,7 @@ from paddock_ros.clock import now_s
 from paddock_ros.node.host import publisher, subscribe
 from paddock_ros.node.main import Process, run
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, TruthLog
+from paddock_sim.truth import TRUTH, TRUTH_EVERY_STEPS, TruthLog, truth_of
 from paddock_sim.vehicle.emulator import run_in_real_time
 from paddock_sim.vehicle.faults import FaultyWorld
 
@@ -24,8 +24,11 @@ from paddock_sim.vehicle.faults import FaultyWorld
 class TruthReporter:
     """Publishes and logs the truth. `on_step` comes on the world's thread, the rest on ROS's."""
 
-    def __init__(self, process: Process, world: FaultyWorld, stage: Stage) -> None:
-        self._world, self._log = world, TruthLog(stage.symbols)
+    def __init__(
+        self, process: Process, world: FaultyWorld, stage: Stage, gazebo: bool = False
+    ) -> None:
+        self._world = world
+        self._log = TruthLog(stage.symbols, truth_of(stage, gazebo), stage.blocks)
         process.cleanup.callback(self._log.close)
         self._publish = publisher(process.node, TRUTH)
         self._lock = threading.Lock()

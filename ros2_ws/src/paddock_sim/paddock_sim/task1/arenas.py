@@ -11,6 +11,8 @@ from paddock_core.geometry import Point
 from paddock_sim.seeds import Purpose, random_stream
 
 _START_BOX_CELLS = 4
+_AWKWARD = 3
+"""An arena's first blocks, which make it one of its kind."""
 STEPS = {Face.N: (0, 1), Face.E: (1, 0), Face.S: (0, -1), Face.W: (-1, 0)}
 Spot = tuple[int, int, Face]
 
@@ -30,6 +32,11 @@ def kind_of(seed: int) -> Kind:
     return list(Kind)[seed % len(Kind)]
 
 
+def has_row(seed: int) -> bool:
+    """True of one seed in four, and as often for each kind."""
+    return seed // len(Kind) % 4 == 3
+
+
 def generate_arena(seed: int, car: Sequence[Point] = ()) -> Arena:
     """A block that would stand among the corners of the `car` is left out."""
     rng, kind = random_stream(seed, Purpose.ARENA), kind_of(seed)
@@ -40,8 +47,23 @@ def generate_arena(seed: int, car: Sequence[Point] = ()) -> Arena:
             spots.append(spot)
         if len(spots) == count:
             break
+    if has_row(seed):
+        spots = _with_row(spots, random_stream(seed, Purpose.ROWS))
     obstacles = (Obstacle(number, *spot) for number, spot in enumerate(spots, 1))
     return Arena(tuple(o for o in obstacles if not box(*o.bounds).intersection(Polygon(car)).area))
+
+
+def _with_row(spots: list[Spot], rng: Generator) -> list[Spot]:
+    """The last two to four give way to blocks side by side, whose cards face the same way."""
+    length = min(int(rng.choice([2, 2, 3, 3, 4])), len(spots) - _AWKWARD)
+    kept = spots[:-length]
+    while True:
+        x, y = rng.integers(0, CELLS, 2).tolist()
+        face = list(Face)[rng.integers(4)]
+        out_x, out_y = STEPS[face]
+        row = [(x + n * out_y, y + n * out_x, face) for n in range(length)]
+        if room_before(row[0]) >= 5 and all(is_free(spot, kept, 3) for spot in row):
+            return kept + row
 
 
 def is_free(spot: Spot, placed: list[Spot], apart: int) -> bool:

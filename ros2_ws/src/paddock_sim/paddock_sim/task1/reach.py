@@ -4,6 +4,7 @@ Every pose of a grid is tried that short arcs and straights, in either gear, lea
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import astuple
 from itertools import product
 
@@ -11,9 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock_core.arena.cards import CARD_SIDE_M
-from paddock_core.arena.layout import CELL_M, OBSTACLE_HEIGHT_M, SIDE_M, Arena, Obstacle
+from paddock_core.arena.layout import CELL_M, OBSTACLE_HEIGHT_M, SIDE_M, Arena, Face
+from paddock_core.blocks import Block
+from paddock_core.camera_mount import CameraMount
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
+from paddock_sim.render.pinhole import camera_axes
+from paddock_sim.vehicle.true_car import TrueCar, true_mount
 
 _STEP_M, _HEADINGS = 0.02, 36
 _RADIUS_SHARE, _START_M = 1.25, 0.03
@@ -31,24 +36,39 @@ _AXIS_M = np.arange(-_OVERHANG_M, SIDE_M + _OVERHANG_M + _STEP_M / 2, _STEP_M)
 _YAWS = np.arange(_HEADINGS) * math.tau / _HEADINGS
 
 
-def unreadable(arena: Arena, start: Pose, settings: Settings) -> list[int]:
-    """The obstacles whose symbol has no view that a car at `start` can get to."""
-    headings, columns, rows = np.nonzero(_reached(arena, start, settings))
-    yaws, ahead_m = _YAWS[headings], settings.vehicle.camera_ahead_m
-    cameras = np.array(
-        [_AXIS_M[columns] + ahead_m * np.cos(yaws), _AXIS_M[rows] + ahead_m * np.sin(yaws), yaws]
-    )
-    return [o.id for o in arena.obstacles if not _is_seen(o, arena, cameras, settings)]
+def unreadable(
+    arena: Arena, start: Pose, settings: Settings, blocks: Sequence[Block] = ()
+) -> list[int]:
+    """The obstacles whose symbol has no view that the true car at `start` can get to.
+
+    `blocks` are the arena's obstacles as they truly stand; by default they fill their cells.
+    """
+    blocks = blocks or [Block(o.bounds, OBSTACLE_HEIGHT_M) for o in arena.obstacles]
+    headings, columns, rows = np.nonzero(_reached(blocks, start, settings))
+    yaws, mount = _YAWS[headings], true_mount(settings)
+    cos, sin = np.cos(yaws), np.sin(yaws)
+    x = _AXIS_M[columns] + mount.ahead_m * cos - mount.left_m * sin
+    y = _AXIS_M[rows] + mount.ahead_m * sin + mount.left_m * cos
+    cameras = np.array([x, y, yaws + mount.yaw_rad])
+    return [
+        obstacle.id
+        for obstacle, block in zip(arena.obstacles, blocks, strict=True)
+        if not _is_seen(block, obstacle.face, blocks, cameras, mount, settings)
+    ]
 
 
-def _reached(arena: Arena, start: Pose, settings: Settings) -> NDArray[np.bool_]:
+def _reached(blocks: Sequence[Block], start: Pose, settings: Settings) -> NDArray[np.bool_]:
     """By heading, x and y of the rear axle."""
     vehicle = settings.vehicle
     before_nose = vehicle.nose_m + _STOP_M / 2, _STOP_M / 2, _STOP_WIDTH_M / 2
-    free = np.array([_free(arena, yaw, settings) for yaw in _YAWS])
-    unstopped = np.array([_clear(arena, yaw, before_nose, 0.0) for yaw in _YAWS])
-    radius_m = _RADIUS_SHARE * vehicle.min_radius_m
-    arcs = list(product(np.array([-1, 1]) * radius_m * _YAWS[1], np.array([-1, 0, 1]) / radius_m))
+    free = np.array([_free(blocks, yaw, settings) for yaw in _YAWS])
+    unstopped = np.array([_clear(blocks, yaw, before_nose, 0.0) for yaw in _YAWS])
+    left_m, right_m = (_RADIUS_SHARE * radius_m for radius_m in TrueCar.of(settings).radii_m)
+    turns = (right_m, -1), (min(left_m, right_m), 0), (left_m, 1)
+    arcs = [
+        (gear * radius_m * _YAWS[1], side / radius_m)
+        for gear, (radius_m, side) in product((-1, 1), turns)
+    ]
     ends = np.array([[astuple(Pose(yaw=yaw).advance(*arc)) for arc in arcs] for yaw in _YAWS])
     moves = np.rint(ends / (_STEP_M, _STEP_M, _YAWS[1])).astype(int)
     backwards = np.array([length_m < 0 for length_m, _ in arcs])
@@ -71,41 +91,50 @@ def _reached(arena: Arena, start: Pose, settings: Settings) -> NDArray[np.bool_]
     return np.asarray(reached & free & unstopped, np.bool_)
 
 
-def _free(arena: Arena, yaw: float, settings: Settings) -> NDArray[np.bool_]:
+def _free(blocks: Sequence[Block], yaw: float, settings: Settings) -> NDArray[np.bool_]:
     vehicle = settings.vehicle
     xs, ys = zip(*vehicle.corners(Pose(yaw=yaw)), strict=True)
     low_m, high_m = -_OVERHANG_M - _AXIS_M, SIDE_M + _OVERHANG_M - _AXIS_M
     inside_x, inside_y = ((low_m <= min(v)) & (max(v) <= high_m) for v in (xs, ys))
     body = vehicle.length_m / 2 - vehicle.tail_m, vehicle.length_m / 2, vehicle.width_m / 2
-    clear = _clear(arena, yaw, body, _CLEARANCE_M)
+    clear = _clear(blocks, yaw, body, _CLEARANCE_M)
     return np.asarray(clear & inside_x[:, None] & inside_y, np.bool_)
 
 
 def _clear(
-    arena: Arena, yaw: float, rectangle: tuple[float, float, float], gap_m: float
+    blocks: Sequence[Block], yaw: float, rectangle: tuple[float, float, float], gap_m: float
 ) -> NDArray[np.bool_]:
     """Of a rectangle on the car. It is clear of a block if a side of either separates them."""
     middle_m, half_length_m, half_width_m = rectangle
     cos, sin = math.cos(yaw), math.sin(yaw)
     x, y = _AXIS_M[:, None] + middle_m * cos, _AXIS_M + middle_m * sin
-    wide_m = half_length_m * abs(cos) + half_width_m * abs(sin)
-    tall_m = half_length_m * abs(sin) + half_width_m * abs(cos)
     free = np.ones((len(_AXIS_M),) * 2, np.bool_)
-    square_m = CELL_M / 2 + gap_m
-    turned_m = CELL_M / 2 * (abs(cos) + abs(sin)) + gap_m
-    for obstacle in arena.obstacles:
-        dx, dy = obstacle.centre[0] - x, obstacle.centre[1] - y
+    for block in blocks:
+        middle = block.middle
+        own_cos, own_sin = math.cos(middle.yaw), math.sin(middle.yaw)
+        along, across = abs(math.cos(yaw - middle.yaw)), abs(math.sin(yaw - middle.yaw))
+        wide_m = half_length_m * along + half_width_m * across
+        tall_m = half_length_m * across + half_width_m * along
+        square_m, turned_m = CELL_M / 2 + gap_m, CELL_M / 2 * (along + across) + gap_m
+        dx, dy = middle.x - x, middle.y - y
         free &= (
-            (abs(dx) >= wide_m + square_m)
-            | (abs(dy) >= tall_m + square_m)
+            (abs(dx * own_cos + dy * own_sin) >= wide_m + square_m)
+            | (abs(dy * own_cos - dx * own_sin) >= tall_m + square_m)
             | (abs(dx * cos + dy * sin) >= half_length_m + turned_m)
             | (abs(dy * cos - dx * sin) >= half_width_m + turned_m)
         )
     return free
 
 
-def _is_seen(obstacle: Obstacle, arena: Arena, cameras: _Floats, settings: Settings) -> bool:
-    card, lens = obstacle.face_pose(obstacle.face), settings.camera
+def _is_seen(
+    block: Block,
+    face: Face,
+    blocks: Sequence[Block],
+    cameras: _Floats,
+    mount: CameraMount,
+    settings: Settings,
+) -> bool:
+    card, lens = block.face_pose(face), settings.camera
     range_m = np.hypot(cameras[0] - card.x, cameras[1] - card.y)
     x, y, yaw = cameras[:, (_RANGE_M[0] <= range_m) & (range_m <= _RANGE_M[1])]
     outwards = np.arctan2(y - card.y, x - card.x)
@@ -114,20 +143,26 @@ def _is_seen(obstacle: Obstacle, arena: Arena, cameras: _Floats, settings: Setti
 
     width_px, height_px = lens.upright_size
     spread = math.tan(math.radians(lens.upright_across_deg / 2))
-    level_m = OBSTACLE_HEIGHT_M - CARD_SIDE_M / 2 - settings.vehicle.camera_height_m
+    level_m = block.height_m - CARD_SIDE_M / 2 - mount.height_m
+    axes = np.array(camera_axes(mount.pitch_rad, mount.roll_rad))
     edges = [card.to_parent(0.0, side * _HALF_CARD_M) for side in (-1, 1)]
-    for edge_x, edge_y in edges:
+    for (edge_x, edge_y), side in product(edges, (-1, 1)):
         ahead_m = (edge_x - x) * np.cos(yaw) + (edge_y - y) * np.sin(yaw)
         left_m = (edge_y - y) * np.cos(yaw) - (edge_x - x) * np.sin(yaw)
-        good &= abs(left_m) <= ahead_m * spread
-        good &= abs(level_m) + _HALF_CARD_M <= ahead_m * spread * height_px / width_px
+        up_m = np.full_like(x, level_m + side * _HALF_CARD_M)
+        depth_m, across_m, above_m = axes @ np.array([ahead_m, left_m, up_m])
+        good &= abs(across_m) <= depth_m * spread
+        good &= abs(above_m) <= depth_m * spread * height_px / width_px
     x, y = x[good], y[good]
 
     hidden = np.zeros(len(x), np.bool_)
     for edge_x, edge_y in edges:
         xs, ys = edge_x + _SIGHT_SAMPLES * (x - edge_x), edge_y + _SIGHT_SAMPLES * (y - edge_y)
-        for other in arena.obstacles:
-            if other is not obstacle and math.dist(other.centre, card.point) < _RANGE_M[1] + CELL_M:
-                west, south, east, north = other.bounds
-                hidden |= ((west < xs) & (xs < east) & (south < ys) & (ys < north)).any(axis=0)
+        for other in blocks:
+            middle = other.middle
+            if other is not block and middle.distance_to(card) < _RANGE_M[1] + CELL_M:
+                cos, sin = math.cos(middle.yaw), math.sin(middle.yaw)
+                dx, dy = xs - middle.x, ys - middle.y
+                off_m = np.maximum(abs(dx * cos + dy * sin), abs(dy * cos - dx * sin))
+                hidden |= (off_m < CELL_M / 2).any(axis=0)
     return not hidden.all()

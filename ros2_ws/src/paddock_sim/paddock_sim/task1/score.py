@@ -21,7 +21,8 @@ def score(stage: Task1Stage, run: Evidence) -> Score:
     symbols, shown = stage.symbols, dict(run.reports)
     excused = missed = symbols.keys() - shown
     if missed:
-        excused = missed.intersection(unreadable(stage.true, stage.start, stage.settings))
+        lost = unreadable(stage.true, stage.start, stage.settings, stage.blocks)
+        excused = missed.intersection(lost)
     barred = breaches(stage, run, ("start zone", task1_zone(stage.settings)), TIME_LIMIT_S, shown)
     found = barred.copy()
     if run.outcome is Outcome.ESTOP:

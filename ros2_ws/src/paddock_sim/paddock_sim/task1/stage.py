@@ -14,16 +14,18 @@ from paddock_core.arena.start import start_warning, task1_start
 from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_missions.stage import Heard, Note, Stage
+from paddock_missions.stage import Heard, Note
 from paddock_missions.task1.layout import read_layout
 from paddock_ros import topics
+from paddock_sim.placing import DisplacedStage, displacements, placed_on_cells
 from paddock_sim.seeds import Purpose, random_stream
-from paddock_sim.task1.arenas import generate_arena, kind_of
+from paddock_sim.task1.arenas import generate_arena, has_row, kind_of
+from paddock_sim.vehicle.true_car import true_start
 
 _SAME_START = 0.001
 
 
-class Task1Stage(Stage):
+class Task1Stage(DisplacedStage):
     """The tablet sends the `arena`. The `true` one differs where a face is given wrongly."""
 
     watched = (topics.PLAN,)
@@ -33,7 +35,7 @@ class Task1Stage(Stage):
         super().__init__(settings)
         seed, self.start = settings.sim.seed, task1_start(settings)
         layout = layout or Layout(generate_arena(seed, settings.vehicle.corners(self.start)), {})
-        self.name = name or f"generated ({kind_of(seed)})"
+        self.name = name or f"generated ({kind_of(seed)}{', with a row' * has_row(seed)})"
         self.arena: Arena = layout.arena
         self.warning = start_warning(settings, "task1")
         given = layout.symbols
@@ -41,7 +43,9 @@ class Task1Stage(Stage):
         spare = (int(s) for s in rng.permutation(SYMBOLS) if s not in given.values())
         self.symbols = {o.id: given.get(o.id) or next(spare) for o in self.arena.obstacles}
         self.true = _turned(self.arena, settings.faults.wrong_face, rng)
-        self.blocks = [_block(o, self.symbols[o.id]) for o in self.true.obstacles]
+        on_cells = [_block(o, self.symbols[o.id]) for o in self.true.obstacles]
+        car = settings.vehicle.corners(true_start(settings, self.start))
+        self.blocks = placed_on_cells(on_cells, displacements(settings, len(on_cells)), car)
         obstacles = [
             {"id": o.id, "x": o.x, "y": o.y, "face": o.face.value}
             | ({"symbol": given[o.id]} if o.id in given else {})

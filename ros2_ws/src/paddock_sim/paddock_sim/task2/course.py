@@ -1,7 +1,8 @@
 """The true Task 2 course: its file, the standard and generated ones, and its blocks."""
 
+import math
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -13,6 +14,7 @@ from paddock_core.arena.layout_rules import parse_number
 from paddock_core.arena.task2 import ARROW_SYMBOLS, DEPTH_M, WALL_M, Bounds
 from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
+from paddock_core.geometry import Pose
 from paddock_core.signals import Side
 from paddock_sim.seeds import Purpose, random_stream
 
@@ -58,10 +60,11 @@ class Task2Course:
         offset_m = self.obstacle2_m / 2 - task2.BULLSEYE_INSET_M
         ends = tuple(Card(BULLSEYE, Face.S, side * offset_m) for side in (-1, 1))
         walls = zip(_WALLS, self.walls, strict=True)
+        cards = dict.fromkeys(CARPARK_WALLS, (Card(BULLSEYE, Face.N),))
         return [
             Block(self.obstacles[0], OBSTACLE_HEIGHT_M, first, OBSTACLES[0]),
             Block(self.obstacles[1], OBSTACLE_HEIGHT_M, second + ends, OBSTACLES[1]),
-            *(Block(wall, OBSTACLE_HEIGHT_M, (), name) for name, wall in walls),
+            *(Block(wall, OBSTACLE_HEIGHT_M, cards.get(name, ()), name) for name, wall in walls),
         ]
 
     def as_document(self) -> dict[str, object]:
@@ -73,6 +76,17 @@ class Task2Course:
         return (
             f"gaps {self.gap1_m:g} and {self.gap2_m:g} m, obstacle {self.obstacle2_m:g} m, {sides}"
         )
+
+
+def displaced(blocks: Sequence[Block], moves: Sequence[Pose]) -> list[Block]:
+    """Of a course's blocks, only the two obstacles move.
+
+    A long one is easier to line up, so the ends of obstacle 2 swing as far as its shortest form's.
+    """
+    (first, second, *walls), (one, two) = blocks, moves
+    share = min(task2.LENGTHS_M[0] / second.size_m[0], 1)
+    turn_rad = 2 * math.asin(share * math.sin(two.yaw / 2))
+    return [first.moved(one.x, one.y, one.yaw), second.moved(two.x, two.y, turn_rad), *walls]
 
 
 def parse_course(text: str, note: Callable[[str], None] = lambda _: None) -> Task2Course:

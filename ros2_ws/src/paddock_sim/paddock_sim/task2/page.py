@@ -16,10 +16,10 @@ body { font: 14px system-ui, sans-serif; color: #22262b; margin: 24px }
 section { display: grid; grid-template-columns: repeat(auto-fill, minmax(150px, 1fr)); gap: 14px }
 figure { margin: 0; padding: 8px; border: 1px solid #e3e6ea; border-radius: 6px }
 figcaption { font-size: 12px }
-rect { fill: #22262b }
 polyline, polygon { fill: none; stroke: #0072b2; stroke-width: 0.025 }
 .bad { border: 2px solid #c0392b }
 .bad polyline, .bad polygon { stroke: #c0392b }
+figure polygon.block { fill: #22262b; stroke: none }
 """
 
 
@@ -43,8 +43,7 @@ def page(runs: Sequence[Trial[Task2Stage]]) -> str:
 def _figure(trial: Trial[Task2Stage]) -> str:
     verdict, stage = trial.verdict, trial.stage
     blocks = "".join(
-        f'<rect x="{w:.3f}" y="{-n:.3f}" width="{e - w:.3f}" height="{n - s:.3f}"/>'
-        for w, s, e, n in (block.bounds for block in stage.blocks)
+        f'<polygon class="block" points="{_points(block.corners)}"/>' for block in stage.blocks
     )
     path = _points(pose.point for pose in trial.track)
     body = _points(stage.settings.vehicle.corners(trial.track[-1]))

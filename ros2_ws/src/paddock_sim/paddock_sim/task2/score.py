@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from paddock_core.arena.start import CARPARK, outside_m
-from paddock_core.arena.task2 import DEPTH_M, EASTWARD, Bounds, Measured, is_parked
+from paddock_core.arena.task2 import EASTWARD, Measured, is_parked
+from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome
 from paddock_missions.score import Evidence, Score
@@ -33,8 +34,9 @@ def score(stage: Task2Stage, run: Evidence) -> Score:
     )
 
     sides = [EASTWARD[arrow] for arrow in course.arrows]
-    passes = [_passes(track, obstacle) for obstacle in course.obstacles]
-    wrong = [n for n in (0, 1) if _goes_out_by(-sides[n], track, course.obstacles[n])]
+    obstacles = [block for block in stage.blocks if block.name in OBSTACLES]
+    passes = [_passes(track, obstacle) for obstacle in obstacles]
+    wrong = [n for n in (0, 1) if _goes_out_by(-sides[n], track, obstacles[n])]
     barred += [f"it passed obstacle {number + 1} on the wrong side" for number in wrong]
     if not wrong and passes[1] != [sides[1], -sides[1]]:
         barred.append("it did not go round the back of obstacle 2")
@@ -79,19 +81,19 @@ def score(stage: Task2Stage, run: Evidence) -> Score:
     )
 
 
-def _goes_out_by(side: int, track: Sequence[Pose], obstacle: Bounds) -> bool:
+def _goes_out_by(side: int, track: Sequence[Pose], obstacle: Block) -> bool:
     """At the first try, or after backing out of the other side."""
     furthest = max(range(len(track)), key=lambda index: track[index].y, default=0)
     passes = _passes(track[: furthest + 1], obstacle)
     return passes[:1] == [side] or passes[:3] == [-side, -side, side]
 
 
-def _passes(track: Sequence[Pose], obstacle: Bounds) -> list[int]:
+def _passes(track: Sequence[Pose], obstacle: Block) -> list[int]:
     """The side of each pass, outwards and back in turn. A later one that is undone is left out."""
-    y, sides = obstacle[1] + DEPTH_M / 2, list[int]()
-    for before, after in pairwise(track):
-        if (before.y < y) != (after.y < y):
-            side = 1 if after.x > 0 else -1
+    middle, sides = obstacle.middle, list[int]()
+    for (_, before_m), (east_m, after_m) in pairwise(middle.to_local(p.x, p.y) for p in track):
+        if (before_m < 0) != (after_m < 0):
+            side = 1 if east_m > 0 else -1
             if len(sides) > 1 and sides[-1] == side:
                 sides.pop()
             else:

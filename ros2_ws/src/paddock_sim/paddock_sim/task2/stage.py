@@ -1,5 +1,6 @@
 """Sets a Task 2 course up, with the car in its carpark."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -9,12 +10,20 @@ from paddock_core.errors import naming
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.text_file import read_text
-from paddock_missions.stage import Heard, Note, Stage
+from paddock_missions.stage import Heard, Note
 from paddock_ros import topics
-from paddock_sim.task2.course import Task2Course, generate_course, parse_course, standard_courses
+from paddock_sim.placing import DisplacedStage, displacements
+from paddock_sim.task2.course import (
+    CARPARK_WALLS,
+    Task2Course,
+    displaced,
+    generate_course,
+    parse_course,
+    standard_courses,
+)
 
 
-class Task2Stage(Stage):
+class Task2Stage(DisplacedStage):
     watched = (topics.TASK2_STATE,)
     file_name = "course.json"
 
@@ -23,7 +32,10 @@ class Task2Stage(Stage):
         self.course = course = course or generate_course(settings.sim.seed)
         self.name, self.document = course.describe(), course.as_document()
         self.start, self.warning = task2_start(settings), start_warning(settings, "task2")
-        self.blocks = course.blocks(settings.faults.covered_arrow)
+        blocks = displaced(course.blocks(settings.faults.covered_arrow), displacements(settings, 2))
+        if not settings.world.carpark_bullseyes:
+            blocks = [replace(b, cards=()) if b.name in CARPARK_WALLS else b for b in blocks]
+        self.blocks = blocks
         self.symbols = {number: ARROW_SYMBOLS[side] for number, side in enumerate(course.arrows, 1)}
 
     @classmethod

@@ -9,9 +9,9 @@ from paddock_core.blocks import Block
 from paddock_core.settings import Settings
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame, Image, Intrinsics, rotated
-from paddock_perception.camera.calibration import levelled
 from paddock_sim.render.renderer import Renderer
 from paddock_sim.vehicle.faults import FaultTimer
+from paddock_sim.vehicle.true_car import true_mount
 
 _GREY = 96
 
@@ -29,7 +29,7 @@ class SimulatedCamera:
 
     def __init__(self, settings: Settings, blocks: Sequence[Block], rendered: bool = True) -> None:
         lens, sim = lens_of(settings), settings.sim
-        self._settings = settings
+        self._settings, self._mount = settings, true_mount(settings)
         self._grey = np.full((settings.camera.height, settings.camera.width, 3), _GREY, np.uint8)
         self._renderer: Renderer | None = None
         if rendered and not sim.geometric:
@@ -44,7 +44,7 @@ class SimulatedCamera:
         if slot <= self._slot or self._timer.has_come(self._settings.faults.freeze_camera_at_s):
             return None
         self._slot = slot
-        camera = self._settings.vehicle.camera_pose(truth.pose)
+        camera = self._mount.in_plan(truth.pose)
         if self._renderer is None:
             return Frame(truth.stamp_s, self._grey)
         return self._as_mounted(truth.stamp_s, self._renderer.render(camera))
@@ -57,6 +57,4 @@ class SimulatedCamera:
         return self._as_mounted(filmed.stamp_s, filmed.image) if due else None
 
     def _as_mounted(self, stamp_s: float, upright: Image) -> Frame:
-        camera = self._settings.camera
-        tilted = levelled(upright, lens_of(self._settings), -camera.tilt_deg)
-        return Frame(stamp_s, rotated(tilted, -camera.rotate_deg))
+        return Frame(stamp_s, rotated(upright, -self._settings.camera.rotate_deg))

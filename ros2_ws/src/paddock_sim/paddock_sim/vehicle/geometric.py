@@ -5,17 +5,25 @@ from collections.abc import Sequence
 
 from paddock_core.arena.cards import CARD_SIDE_M, NAMES
 from paddock_core.blocks import Block
-from paddock_core.geometry import Point, Pose
+from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.pose_history import PoseHistory
 from paddock_core.settings import Settings
 from paddock_core.vision import Box, Detection, Frame
+from paddock_sim.render.motion import Motion
+from paddock_sim.render.pinhole import Pinhole
 from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.vehicle.camera import lens_of
+from paddock_sim.vehicle.shutter import Shutter
+from paddock_sim.vehicle.true_car import true_mount
 
 _NEAREST_M = 0.03
 _LEAST_SIDE_PX = 20
 _LEAST_SQUARENESS = math.cos(math.radians(60))
 _EDGE_NOISE_PX = 1.0
+_SMEAR_NOISE = 0.1
+"""An edge's further deviation, as a share of the length of the smear."""
+_SMEARS = 0.3, 0.8
+"""As shares of a card's side: the smear at which blur begins to cost reads, and takes the last."""
 
 
 def describe_detector(settings: Settings) -> str:
@@ -31,60 +39,104 @@ class GeometricDetector:
 
     def __init__(self, settings: Settings, blocks: Sequence[Block]) -> None:
         self.truth = PoseHistory()
-        self._settings, self._blocks, self._lens = settings, blocks, lens_of(settings)
-        self._cards = [(b, card.symbol, b.card_pose(card)) for b in blocks for card in b.cards]
+        self._sim, self._lens = settings.sim, lens_of(settings)
+        self._mount, self._shutter = true_mount(settings), Shutter.of(settings)
+        self._pinhole = Pinhole(self._lens, self._mount.pitch_rad, self._mount.roll_rad)
+        self._outlines = [_Outline(block) for block in blocks]
+        self._cards = [
+            _Card(card.symbol, block.card_pose(card), block.height_m - self._mount.height_m, own)
+            for block, own in zip(blocks, self._outlines, strict=True)
+            for card in block.cards
+        ]
         self._rng = random_stream(settings.sim.seed, Purpose.DETECTOR)
 
-    def detect(self, frame: Frame, crop: Box | None) -> list[Detection]:
+    def detect(self, frame: Frame, crop: Box | None = None) -> list[Detection]:
         if (pose := self.truth.at(frame.stamp_s)) is None:
             return []
-        camera = self._settings.vehicle.camera_pose(pose)
+        camera = self._mount.in_plan(pose)
         x, y, cos, sin = camera.x, camera.y, math.cos(camera.yaw), math.sin(camera.yaw)
-        spread = self._lens.width / self._lens.fx / 2
-        return [
-            self._read(symbol, box)
-            for block, symbol, card in self._cards
+        # A first sieve, in plan. It is wider than the frame, which a tilt and the shutter widen.
+        spread = 1.5 * self._lens.width / self._lens.fx / 2
+        near = [
+            card
+            for card in self._cards
             if abs(cos * (dy := card.y - y) - sin * (dx := card.x - x))
             <= spread * (cos * dx + sin * dy)
-            and (box := self._box(block, card, camera))
-            and (crop is None or crop.overlap(box))
-            and self._rng.random() >= self._settings.sim.miss_rate
+            and -(dx * card.cos + dy * card.sin) >= _LEAST_SQUARENESS * math.hypot(dx, dy)
         ]
+        motion = self._shutter.motion(self.truth, frame.stamp_s, self._mount) if near else None
+        found = []
+        for card in near:
+            if seen := self._see(card, camera, motion):
+                box, smear_px = seen
+                if (crop is None or crop.overlap(box)) and not self._misses(box, smear_px):
+                    found.append(self._read(card.symbol, box, smear_px))
+        return found
 
-    def _box(self, block: Block, card: Pose, camera: Pose) -> Box | None:
-        out_m, aside_m = card.to_local(camera.x, camera.y)
-        if out_m < _LEAST_SQUARENESS * math.hypot(out_m, aside_m):
-            return None
-        edges = [card.to_parent(0, side * CARD_SIDE_M / 2) for side in (-1, 1)]
-        seen = [camera.to_local(*edge) for edge in edges]
-        if min(seen)[0] < _NEAREST_M:
-            return None
-        lens, top_m = self._lens, block.height_m - self._settings.vehicle.camera_height_m
-        corners = (lens.project(*at, up_m) for at in seen for up_m in (top_m, top_m - CARD_SIDE_M))
-        columns, rows = zip(*corners, strict=True)
+    def _see(self, card: "_Card", camera: Pose, motion: Motion | None) -> tuple[Box, float] | None:
+        """The box round its four corners, and the length of its smear in pixels."""
+        lens, pinhole, corners = self._lens, self._pinhole, []
+        for edge in card.edges:
+            ahead_m, left_m = camera.to_local(*edge)
+            for up_m in (card.top_m, card.top_m - CARD_SIDE_M):
+                if pinhole.depth_m(ahead_m, up_m) < _NEAREST_M:
+                    return None
+                corner = pinhole.sight(ahead_m, left_m, up_m, motion)
+                if not (0 <= corner[0] <= lens.width and 0 <= corner[1] <= lens.height):
+                    return None
+                corners.append(corner)
+        columns, rows, across_px_s, down_px_s = zip(*corners, strict=True)
         box = Box(min(columns), min(rows), max(columns), max(rows))
-        framed = min(box.left, box.top, lens.width - box.right, lens.height - box.bottom) >= 0
-        if not framed or box.height < _LEAST_SIDE_PX:
+        if box.height < _LEAST_SIDE_PX:
             return None
-        eye, others = camera.point, (other for other in self._blocks if other is not block)
-        return None if any(_hides(o, eye, edge) for o in others for edge in edges) else box
+        eye, others = camera.point, (other for other in self._outlines if other is not card.on)
+        if any(other.hides(eye, edge) for other in others for edge in card.edges):
+            return None
+        return box, math.hypot(sum(across_px_s), sum(down_px_s)) / 4 * self._shutter.exposure_s
 
-    def _read(self, symbol: int, box: Box) -> Detection:
-        rng = self._rng
-        if rng.random() < self._settings.sim.misread_rate:
+    def _misses(self, box: Box, smear_px: float) -> bool:
+        (least, most), sharp_rate = _SMEARS, self._sim.miss_rate
+        blurred = clamp((smear_px / min(box.width, box.height) - least) / (most - least), 0, 1)
+        return self._rng.random() < sharp_rate + (1 - sharp_rate) * blurred
+
+    def _read(self, symbol: int, box: Box, smear_px: float) -> Detection:
+        rng, noise_px = self._rng, math.hypot(_EDGE_NOISE_PX, _SMEAR_NOISE * smear_px)
+        if rng.random() < self._sim.misread_rate:
             symbol = int(rng.choice([other for other in NAMES if other != symbol]))
-        left, top, right, bottom = (rng.standard_normal(4) * _EDGE_NOISE_PX).tolist()
+        left, top, right, bottom = (rng.standard_normal(4) * noise_px).tolist()
         noisy = Box(box.left + left, box.top + top, box.right + right, box.bottom + bottom)
         return Detection(symbol, 0.6 + 0.4 * rng.random(), noisy)
 
 
-def _hides(block: Block, eye: Point, spot: Point) -> bool:
-    """In plan, since the camera is lower than any block."""
-    west, south, east, north = block.bounds
-    (x0, y0), (x1, y1) = eye, spot
-    if x0 <= west >= x1 or x0 >= east <= x1 or y0 <= south >= y1 or y0 >= north <= y1:
-        return False
-    sides = [
-        (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0) for x in (west, east) for y in (south, north)
-    ]
-    return min(sides) < 0 < max(sides)
+class _Outline:
+    """Of a block in plan, since the camera is lower than any block."""
+
+    def __init__(self, block: Block) -> None:
+        self._corners, self._middle, self._size_m = block.corners, block.middle, block.size_m
+        xs, ys = zip(*self._corners, strict=True)
+        self._extent = min(xs), min(ys), max(xs), max(ys)
+
+    def hides(self, eye: Point, spot: Point) -> bool:
+        west, south, east, north = self._extent
+        (x0, y0), (x1, y1) = eye, spot
+        if x0 <= west >= x1 or x0 >= east <= x1 or y0 <= south >= y1 or y0 >= north <= y1:
+            return False
+        sides = [(x1 - x0) * (y - y0) - (y1 - y0) * (x - x0) for x, y in self._corners]
+        if not min(sides) < 0 < max(sides):
+            return False
+        ends = zip(self._middle.to_local(*eye), self._middle.to_local(*spot), strict=True)
+        return all(
+            min(both) < size_m / 2 and max(both) > -size_m / 2
+            for both, size_m in zip(ends, self._size_m, strict=True)
+        )
+
+
+class _Card:
+    """`top_m` is the height of its upper edge above the camera."""
+
+    __slots__ = ("cos", "edges", "on", "sin", "symbol", "top_m", "x", "y")
+
+    def __init__(self, symbol: int, pose: Pose, top_m: float, on: _Outline) -> None:
+        self.symbol, self.top_m, self.on = symbol, top_m, on
+        self.x, self.y, self.cos, self.sin = pose.x, pose.y, math.cos(pose.yaw), math.sin(pose.yaw)
+        self.edges = [pose.to_parent(0, side * CARD_SIDE_M / 2) for side in (-1, 1)]

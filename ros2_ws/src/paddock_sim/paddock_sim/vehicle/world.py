@@ -1,7 +1,6 @@
 """The firmware in a physical car among blocks, with no I/O and no clock."""
 
 import math
-import random
 from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -9,10 +8,12 @@ from typing import TYPE_CHECKING
 from paddock_core.blocks import Block
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
-from paddock_core.settings.simulation import WorldSettings
+from paddock_core.settings import Settings
+from paddock_core.settings.simulation import SimSettings, WorldSettings
 from paddock_core.settings.vehicle import Vehicle
 from paddock_sim._firmware import ffi, lib
-from paddock_sim.vehicle.firmware import BYTE_S, TICK_S, Firmware, FirmwareConfig
+from paddock_sim.vehicle.firmware import BYTE_S, TICK_S, Firmware
+from paddock_sim.vehicle.true_car import TrueCar, true_start
 
 if TYPE_CHECKING:
     from paddock_sim._firmware import Chassis
@@ -22,31 +23,6 @@ REBOOT_STEPS = 15
 PUSH_STEPS = 40
 # A profile's acceleration and braking are promises, so the car itself can do a little more.
 RESERVE = 1.25
-
-
-class Flaws:
-    """The ways in which one simulated car differs from its profile, drawn from a seed."""
-
-    def __init__(self, settings: WorldSettings, seed: int) -> None:
-        """Every flaw takes its draw even when it is off, so a setting changes only its own."""
-        # Named, so that the draws are unrelated to what else a run makes of the same seed.
-        rng = random.Random(f"car {seed}")
-
-        def up_to(limit: float) -> float:
-            return limit * rng.uniform(-1, 1)
-
-        offset_m = settings.start_error_m * math.sqrt(rng.random())
-        bearing = up_to(math.pi)
-        self.motor_gain = 1 + up_to(settings.motor_gain_error)
-        self.yaw_gain = 1 + up_to(settings.yaw_gain_error)
-        self.wheel_gain = 1 + up_to(settings.wheel_size_error)
-        self.gyro_bias_rad_s = math.radians(up_to(settings.gyro_bias_deg_s))
-        self.gyro_drift_rad_s = math.radians(up_to(settings.gyro_drift_deg_s))
-        turn_rad = math.radians(up_to(settings.start_error_deg))
-        self.start_offset = Pose(
-            offset_m * math.cos(bearing), offset_m * math.sin(bearing), turn_rad
-        )
-        self.noise_seed = rng.getrandbits(64)
 
 
 class World:
@@ -62,22 +38,25 @@ class World:
         start: Pose,
         seed: int,
     ) -> None:
-        self.flaws = Flaws(settings, seed)
-        config = FirmwareConfig.of(vehicle)
-        self._firmware, self._mv_per_count = Firmware(config), config.battery_mv_per_count
-        pose = start.compose(self.flaws.start_offset)
+        """A car with no truth of its own. `FaultyWorld` takes all of the settings."""
+        whole = Settings(vehicle=vehicle, world=settings, sim=SimSettings(seed=seed))
+        self._build(whole, blocks, start)
+
+    def _build(self, settings: Settings, blocks: Sequence[Block], start: Pose) -> None:
+        self.car = car = TrueCar.of(settings)
+        self._firmware, pose = Firmware(car.board), true_start(settings, start)
         # The chassis only points at the blocks, so this reference is what keeps them alive.
-        self._blocks = ffi.new("sim_block[]", [tuple(block.bounds) for block in blocks])
+        self._blocks = ffi.new("sim_block[]", [(*b.bounds, b.turn_rad) for b in blocks])
         self._chassis: Chassis = ffi.new(
             "sim_chassis *",
             {
-                "build": _build_fields(vehicle, settings, config, self.flaws),
+                "build": _build_fields(settings.vehicle, settings.world, car),
                 "scene": (self._blocks, len(blocks)),
                 "pose": (pose.x, pose.y, pose.yaw),
             },
         )
         self._sensors = ffi.new(
-            "sim_sensors *", _sensor_fields(vehicle, settings, config, self.flaws)
+            "sim_sensors *", _sensor_fields(settings.vehicle, settings.world, car)
         )
         self.time_s = 0.0
         self._steps = 0
@@ -155,7 +134,7 @@ class World:
 
     def set_battery(self, voltage_v: float) -> None:
         """At rest; it sags under load."""
-        self._sensors.battery_counts = voltage_v * 1000 / self._mv_per_count
+        self._sensors.battery_counts = voltage_v * 1000 / self.car.board.battery_mv_per_count
 
     def reboot(self) -> None:
         """Restart the board. It is deaf and silent for 0.15 s, and its low outputs brake."""
@@ -163,35 +142,36 @@ class World:
         self._firmware.brake()
 
 
-def _build_fields(
-    vehicle: Vehicle, settings: WorldSettings, config: FirmwareConfig, flaws: Flaws
-) -> dict[str, object]:
-    lag_steps = round(settings.command_lag_s / STEP_S)
+def _build_fields(vehicle: Vehicle, settings: WorldSettings, car: TrueCar) -> dict[str, object]:
+    lag_steps = round(car.command_lag_s / STEP_S)
     if not 0 <= lag_steps < lib.SIM_LAG_SLOTS:
-        raise InputError(f"command_lag_s of {settings.command_lag_s} s cannot be simulated")
+        raise InputError(f"command_lag_s of {car.command_lag_s} s cannot be simulated")
     return {
         "body": (vehicle.nose_m, vehicle.tail_m, vehicle.width_m / 2),
         "wheelbase_m": vehicle.wheelbase_m,
         "track_m": vehicle.track_m,
-        "lock_rad": vehicle.lock_rad,
-        "steer_time_s": vehicle.steer_time_s,
-        "servo_response_s": settings.servo_response_s,
-        "free_speed_mps": config.free_speed_mps * flaws.motor_gain * flaws.wheel_gain,
-        "friction_mps": config.free_speed_mps * config.friction_duty,
+        "lock_rad": [math.atan(vehicle.wheelbase_m / radius_m) for radius_m in car.radii_m],
+        "trim_rad": car.trim_rad,
+        "backlash_rad": car.backlash_rad,
+        "slip_rad": car.slip_rad,
+        "steer_time_s": car.steer_time_s,
+        "servo_response_s": car.servo_response_s,
+        "free_speed_mps": car.free_speed_mps,
+        "friction_mps": car.friction_mps,
         "motor_response_s": settings.motor_response_s,
         "accel_mps2": vehicle.accel_mps2 * RESERVE,
         "brake_mps2": vehicle.brake_mps2 * RESERVE,
-        "yaw_gain": flaws.yaw_gain,
-        "wheel_gain": flaws.wheel_gain,
+        "yaw_gain": car.yaw_gains,
+        "wheel_gain": car.wheel_scale,
         "lag_steps": lag_steps,
     }
 
 
-def _sensor_fields(
-    vehicle: Vehicle, settings: WorldSettings, config: FirmwareConfig, flaws: Flaws
-) -> dict[str, object]:
+def _sensor_fields(vehicle: Vehicle, settings: WorldSettings, car: TrueCar) -> dict[str, object]:
+    config, flaws = car.board, car.flaws
     return {
         "metres_per_count": config.metres_per_count,
+        "gyro_scale": car.gyro_scale,
         "gyro_bias_rad_s": flaws.gyro_bias_rad_s,
         "gyro_drift_rad_s": flaws.gyro_drift_rad_s,
         "gyro_noise_rad_s": math.radians(settings.gyro_noise_deg_s),
@@ -201,6 +181,6 @@ def _sensor_fields(
         "spike_chance": settings.ultrasonic_spikes,
         "ir_ahead_m": vehicle.ir_ahead_m,
         "ir_noise_counts": settings.ir_noise_counts,
-        "battery_counts": settings.battery_v * 1000 / config.battery_mv_per_count,
+        "battery_counts": car.battery_v * 1000 / config.battery_mv_per_count,
         "random": flaws.noise_seed,
     }
