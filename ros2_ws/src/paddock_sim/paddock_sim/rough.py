@@ -61,6 +61,7 @@ RANGES = {
     "truth.steer_time_s": Range(0.4, 0.4),
     "truth.free_speed_mps": Range(1.0, 1.1, 0.001),
 }
+NOT_IN_GAZEBO = {"truth.slip_deg": "Gazebo's tyres slip by its own physics; use `fast` or `ros`"}
 
 
 def drawn(settings: Settings) -> Settings:

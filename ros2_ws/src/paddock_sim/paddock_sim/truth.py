@@ -18,7 +18,7 @@ from paddock_missions.stage import Stage
 from paddock_ros import standard
 from paddock_ros.channels import Delivery, Topic
 from paddock_sim.placing import DisplacedStage
-from paddock_sim.rough import applied_truth
+from paddock_sim.rough import NOT_IN_GAZEBO, applied_truth
 
 TRUTH = Topic("/sim/truth", standard.MAP_POSE, Delivery.STREAM, "The true rear-axle pose.")
 TRUTH_EVERY_STEPS = 2
@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 
 def truth_of(stage: Stage, gazebo: bool = False) -> dict[str, float]:
     """The true values that a run on this stage applies. One that it cannot apply is refused."""
-    unsimulated = {"truth.slip_deg": "in Gazebo the tyres are Gazebo's own"} if gazebo else {}
+    unsimulated = dict(NOT_IN_GAZEBO) if gazebo else {}
     if not isinstance(stage, DisplacedStage):
         reason = f"the mission {stage.settings.sim.task!r} does not move its blocks"
         unsimulated |= dict.fromkeys(("truth.block_offset_m", "truth.block_turn_deg"), reason)

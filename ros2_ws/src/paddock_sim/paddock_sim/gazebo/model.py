@@ -5,8 +5,9 @@ from xml.etree.ElementTree import Element
 
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_core.vehicle_model import SIDES, Part, Triple, parts
+from paddock_core.vehicle_model import SIDES, Part, Triple, camera_link, parts
 from paddock_sim.gazebo.sdf import box, paint, tag
+from paddock_sim.vehicle.true_car import TrueCar, true_mount
 
 # Assumptions. The profile has no masses, and the motors are scaled to these.
 MASS_KG = 1.2
@@ -14,15 +15,18 @@ WHEEL_KG = 0.05
 # Of a driven wheel, with its gearbox and rotor: as much as this mass at its rim.
 DRIVE_KG = 0.1
 _GRIP = 1.0
+GYRO_GAIN = 1.1
+"""SDF gives an IMU bias and noise, but no scale. So the model's gyro leans, and reads only the
+cosine's share of a turn. Its reading is amplified by this, the greatest scale that can be set."""
 ECHO_RAYS = 15
 _ECHO_HZ, _IR_HZ, _GYRO_HZ = 20, 25, 100
 _NEAR_M, _ECHO_FAR_M, _IR_FAR_M = 0.01, 4.5, 1.5
 
 
-def car_model(settings: Settings, pose: Pose, wheel_gain: float, camera: bool) -> Element:
+def car_model(settings: Settings, car: TrueCar, pose: Pose, camera: bool) -> Element:
     vehicle = settings.vehicle
     shapes = parts(vehicle)
-    body, radius_m = shapes["body"], vehicle.wheel_diameter_m / 2 * wheel_gain
+    body, radius_m = shapes["body"], vehicle.wheel_diameter_m / 2 * car.wheel_scale
     # Low and between the axles, where the battery is.
     middle = vehicle.wheelbase_m / 2, 0.0, radius_m / 2
     chassis = tag(
@@ -30,7 +34,7 @@ def car_model(settings: Settings, pose: Pose, wheel_gain: float, camera: bool) -
         _inertial(MASS_KG - 6 * WHEEL_KG, vehicle.length_m / 4, middle),
         tag("collision", name="body", pose=(*body.at, 0, 0, 0), geometry=box(body.size)),
         *(_visual(shapes[name], shapes[name].at) for name in ("body", "camera_case")),
-        *_sensors(settings, body.at[2], camera),
+        *_sensors(settings, car, body.at[2], camera),
         name="base_link",
     )
     model = tag("model", chassis, name="car", pose=(pose.x, pose.y, 0, 0, 0, pose.yaw))
@@ -81,18 +85,21 @@ def _joint(name: str, parent: str, child: str, axis: Triple) -> Element:
     )
 
 
-def _sensors(settings: Settings, height_m: float, camera: bool) -> list[Element]:
+def _sensors(settings: Settings, car: TrueCar, height_m: float, camera: bool) -> list[Element]:
     vehicle, lens = settings.vehicle, settings.camera
     half_cone_rad = math.radians(vehicle.ultrasonic_cone_deg / 2)
     cone = _rays(ECHO_RAYS, half_cone_rad, _ECHO_FAR_M)
+    lean_rad = math.acos(car.gyro_scale / GYRO_GAIN)
     sensors = [
-        _sensor("gyro", "imu", _GYRO_HZ, (0, 0, height_m), 0),
-        _sensor("echo", "gpu_lidar", _ECHO_HZ, (vehicle.nose_m, 0, height_m), 0, cone),
+        _sensor("gyro", "imu", _GYRO_HZ, (0, 0, height_m), (0, lean_rad, 0)),
+        _sensor("echo", "gpu_lidar", _ECHO_HZ, (vehicle.nose_m, 0, height_m), (0, 0, 0), cone),
     ]
     for side, sign in SIDES.items():
         at = vehicle.ir_ahead_m, sign * vehicle.width_m / 2, height_m
         ray = _rays(1, 0, _IR_FAR_M)
-        sensors.append(_sensor(f"ir_{side}", "gpu_lidar", _IR_HZ, at, sign * math.pi / 2, ray))
+        sensors.append(
+            _sensor(f"ir_{side}", "gpu_lidar", _IR_HZ, at, (0, 0, sign * math.pi / 2), ray)
+        )
     if camera:
         columns, rows = lens.upright_size
         optics = tag(
@@ -101,15 +108,15 @@ def _sensors(settings: Settings, height_m: float, camera: bool) -> list[Element]
             tag("clip", near=_NEAR_M, far=20),
             horizontal_fov=math.radians(lens.upright_across_deg),
         )
-        at = vehicle.camera_ahead_m, 0, vehicle.camera_height_m
-        sensors.append(_sensor("camera", "camera", settings.sim.frame_rate_hz, at, 0, optics))
+        mount, rate_hz = camera_link(true_mount(settings)), settings.sim.frame_rate_hz
+        sensors.append(_sensor("camera", "camera", rate_hz, mount.at, mount.rpy, optics))
     return sensors
 
 
 def _sensor(
-    name: str, kind: str, rate_hz: float, at: Triple, yaw: float, *more: Element
+    name: str, kind: str, rate_hz: float, at: Triple, rpy: Triple, *more: Element
 ) -> Element:
-    pose = (*at, 0, 0, yaw)
+    pose = (*at, *rpy)
     return tag(
         "sensor", *more, name=name, type=kind, pose=pose, topic=f"/{name}", update_rate=rate_hz
     )

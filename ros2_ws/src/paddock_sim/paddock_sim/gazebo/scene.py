@@ -36,9 +36,8 @@ def write_world(folder: Path, car: Element, blocks: Sequence[Block], seed: int, 
         name="fixed",
     )
     for number, block in enumerate(blocks):
-        west, south, east, north = block.bounds
-        pose = (west + east) / 2, (south + north) / 2, block.height_m / 2, 0, 0, 0
-        shape, name = box((east - west, north - south, block.height_m)), f"block_{number}"
+        pose = *block.middle.point, block.height_m / 2, 0, 0, block.turn_rad
+        shape, name = box((*block.size_m, block.height_m)), f"block_{number}"
         fixed.append(tag("collision", name=name, pose=pose, geometry=shape))
         fixed.append(tag("visual", paint(_BLOCK), name=name, pose=pose, geometry=shape))
     sun = tag(

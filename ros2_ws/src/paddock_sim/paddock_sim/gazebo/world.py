@@ -16,10 +16,10 @@ from paddock_core.settings import Settings
 from paddock_core.vision import Frame
 from paddock_sim._firmware import ffi, lib
 from paddock_sim.gazebo import scene
-from paddock_sim.gazebo.model import DRIVE_KG, MASS_KG, WHEEL_KG, car_model
+from paddock_sim.gazebo.model import DRIVE_KG, GYRO_GAIN, MASS_KG, WHEEL_KG, car_model
 from paddock_sim.gazebo.server import GazeboServer, Report
+from paddock_sim.rough import NOT_IN_GAZEBO, applied_truth
 from paddock_sim.vehicle.faults import FaultyWorld
-from paddock_sim.vehicle.firmware import FirmwareConfig
 from paddock_sim.vehicle.world import RESERVE, STEP_S
 
 _MOVING_KG = MASS_KG + 2 * DRIVE_KG + WHEEL_KG
@@ -34,9 +34,10 @@ class GazeboWorld(FaultyWorld):
     ) -> None:
         if settings.faults.push_at_s >= 0:
             raise InputError("faults.push_at_s works only in the backends `fast` and `ros`")
+        applied_truth(settings, NOT_IN_GAZEBO)
         super().__init__(settings, blocks, start)
         self._settings, self._scene, self._camera = settings, blocks, camera
-        self._config = FirmwareConfig.of(settings.vehicle)
+        self._sensors.gyro_scale = GYRO_GAIN
         self._ranges = ffi.new("sim_ranges *", (math.inf, (math.inf, math.inf)))
         self._radius_m = settings.vehicle.wheel_diameter_m / 2
         self.paused = False
@@ -45,7 +46,7 @@ class GazeboWorld(FaultyWorld):
     def open(self, cleanup: ExitStack) -> None:
         settings = self._settings
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="paddock-gazebo-")))
-        car = car_model(settings, self.pose, self.car.wheel_scale, self._camera)
+        car = car_model(settings, self.car, self.pose, self._camera)
         file = scene.write_world(folder, car, self._scene, settings.sim.seed, settings.sim.gui)
         self.server = GazeboServer(file, cleanup, settings.sim.gui)
         silent = {sensor.attrib["name"] for sensor in car.iter("sensor")}
@@ -93,12 +94,12 @@ class GazeboWorld(FaultyWorld):
 
     def _motors(self, left: float, right: float) -> list[tuple[float, float, float, float]]:
         """Brushed motors, whose torque falls with speed, behind a current limit."""
-        vehicle, config = self._settings.vehicle, self._config
-        free_rad_s = config.free_speed_mps * self.car.flaws.motor_gain / self._radius_m
+        vehicle, true_radius_m = self._settings.vehicle, self._radius_m * self.car.wheel_scale
+        free_rad_s = self.car.free_speed_mps / true_radius_m
         response_s = max(self._settings.world.motor_response_s, 4 * STEP_S)
         stiffness = _MOVING_KG * self._radius_m**2 / (2 * response_s)
-        friction = stiffness * config.free_speed_mps * config.friction_duty / self._radius_m
-        aim_mps = (left + right) / 2 * free_rad_s * self._radius_m
+        friction = stiffness * self.car.friction_mps / true_radius_m
+        aim_mps = (left + right) / 2 * self.car.free_speed_mps
         slowing = (aim_mps - self.speed_mps) * self.speed_mps < 0
         most = self._torque(vehicle.brake_mps2 if slowing else vehicle.accel_mps2)
         return [(duty * free_rad_s, stiffness, most, friction) for duty in (left, right)]

@@ -14,6 +14,7 @@ from paddock_core.geometry import Pose
 from paddock_core.vision import Image, Intrinsics
 from paddock_sim.render.artwork import Design, artwork
 from paddock_sim.render.decal import Decal
+from paddock_sim.render.motion import Motion, blurred
 from paddock_sim.render.optics import Optics
 from paddock_sim.render.room import Room
 from paddock_sim.render.solids import HungCard, draw_sides, side_of
@@ -26,12 +27,21 @@ class Renderer:
     """One world, whose looks are drawn from the seed. The same calls give the same pixels."""
 
     def __init__(
-        self, blocks: Sequence[Block], intrinsics: Intrinsics, camera_height_m: float, seed: int
+        self,
+        blocks: Sequence[Block],
+        intrinsics: Intrinsics,
+        camera_height_m: float,
+        seed: int,
+        *,
+        pitch_rad: float = 0.0,
+        roll_rad: float = 0.0,
     ) -> None:
+        """The angles are those of `CameraMount`."""
         if camera_height_m <= 0:
             raise InputError(f"the camera must be above the ground, not at {camera_height_m} m")
         self._intrinsics = intrinsics
-        self._camera_height_m = camera_height_m
+        self._mount = camera_height_m, pitch_rad, roll_rad
+        self._last: tuple[tuple[Pose, Motion | None], Image] | None = None
         rng, room_rng, optics_rng = np.random.default_rng(seed).spawn(3)
         lamp_rad = rng.uniform(0, math.tau)
         self.design = Design.NEW if rng.random() < 0.5 else Design.OLD
@@ -47,12 +57,20 @@ class Renderer:
                 )
                 self._sides.append(side_of(block, face, (black, black, black), lamp_rad, cards))
 
-    def render(self, camera: Pose) -> Image:
-        """The view from a level camera whose lens is at this pose."""
-        viewpoint = Viewpoint(self._intrinsics, camera, self._camera_height_m)
+    def render(self, camera: Pose, motion: Motion | None = None) -> Image:
+        """The view from a lens that is at this pose, seen from above, at the frame's stamp."""
+        # While the car stands, only the sensor's noise changes.
+        if self._last is None or self._last[0] != (camera, motion):
+            self._last = (camera, motion), self._scene(camera, motion)
+        return self._optics.capture(self._last[1])
+
+    def _scene(self, camera: Pose, motion: Motion | None) -> Image:
+        viewpoint = Viewpoint(self._intrinsics, camera, *self._mount, motion)
         scene = self._room.backdrop(self._intrinsics, viewpoint)
-        draw_sides(scene, viewpoint, self._sides)
-        return self._optics.capture(scene)
+        cards = draw_sides(scene, viewpoint, self._sides)
+        if motion and motion.exposure_s:
+            return blurred(scene, self._intrinsics, motion, cards)
+        return scene
 
     def _hang(self, block: Block, card: Card, rng: Generator) -> HungCard:
         if card.symbol not in NAMES:

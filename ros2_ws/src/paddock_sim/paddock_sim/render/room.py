@@ -63,7 +63,8 @@ class Room:
         # Ground and walls are out of focus anyway, and warping them is most of a frame's cost.
         columns, rows = math.ceil(intrinsics.width / 2), math.ceil(intrinsics.height / 2)
         half = np.full((rows, columns, 3), self._ceiling_level, np.uint8)
-        below_horizon = np.array([(0, intrinsics.cy + 6), (intrinsics.width, intrinsics.height)])
+        top = min(viewpoint.horizon_row + 6, intrinsics.height)
+        below_horizon = np.array([(0, top), (intrinsics.width, intrinsics.height)])
         tile = viewpoint.homography(level((0, 0, _GROUND_TILE_M, _GROUND_TILE_M), 0))
         _warp_halved(half, self._ground, tile, below_horizon, cv2.BORDER_WRAP)
         for corners, picture in self._walls:
