@@ -10,6 +10,13 @@
       wheel_diameter_m: 0.065         # Diameter of a driven wheel.
       encoder_counts: 1527            # Encoder counts in one wheel turn.
       min_radius_m: 0.28              # Least turning radius, at the rear axle.
+      left_radius_m: 0.0              # Turning radius at full left lock; 0 stands for min_radius_m.
+      right_radius_m: 0.0             # The same, at full right lock.
+      steer_trim_deg: 0.0             # The front wheels point this far left with the servo centred.
+      backlash_deg: 0.0               # The front wheels' free play.
+      slip_deg: 0.0                   # The rear axle's slip angle at 1 m/s² sideways.
+      gyro_scale: 1.0                 # The gyro's reading over the true turn.
+      wheel_scale: 1.0                # The wheels' true diameter over wheel_diameter_m.
       command_radius_m: 0.25          # The radius that the firmware takes for full lock.
       top_speed_mps: 0.75             # Top speed on a straight.
       lock_speed_mps: 0.35            # Top speed at full lock.
@@ -71,7 +78,10 @@
       across_deg: 62.2                # Field of view, across that width.
       calibration: ""                 # A camera_info file, which then overrules across_deg.
       rotate_deg: 0                   # Turn each frame clockwise by this; 180 if upside down. One of 0, 90, 180, 270.
-      tilt_deg: 0.0                   # How far the camera looks up; frames are levelled.
+      tilt_deg: 0.0                   # How far the camera looks up.
+      yaw_deg: 0.0                    # How far it looks to the left.
+      roll_deg: 0.0                   # How far its left side is raised.
+      left_m: 0.0                     # How far it sits left of the car's middle.
       sensor_mode: "1640x1232"        # For libcamera: the sensor's uncropped mode. Empty lets libcamera choose.
       frozen_after_s: 0.5             # Health fails without a newer frame.
       reopen_every_s: 2.0             # Least time between two openings.
@@ -135,7 +145,8 @@
       confidence: 0.5                 # Least confidence of a vote.
       votes: 2                        # Frames that must agree on a symbol.
       face_gate_m: 0.06               # How far a card may lie from its face.
-      near_view_m: 0.15               # Vote only this near the view.
+      range_m: 0.8                    # Vote only on a card that is this near.
+      near_view_m: 0.15               # Vote only this near the view; 0 is anywhere.
       bearing_deg: 22.0               # Vote only with the face this near the axis.
       slow_mps: 0.35                  # Vote only below this speed.
       sighting_range_m: 0.9           # Farthest card that corrects drift.
@@ -143,6 +154,13 @@
       start_error_m: 0.03             # The car may start this far off.
       start_error_deg: 6.0            # And turned by this much.
       push_m: 0.1                     # It may slide this far unnoticed, at any time.
+    estimator:
+      gyro_scale_sd: 0.012            # Doubt of vehicle.gyro_scale.
+      wheel_scale_sd: 0.017           # Doubt of vehicle.wheel_scale.
+      slip_sd_deg: 1.1                # Doubt of vehicle.slip_deg.
+      tilt_sd_deg: 7.0                # Doubt of camera.tilt_deg.
+      turn_sd_deg: 1.8                # Doubt of camera.yaw_deg and roll_deg.
+      left_sd_m: 0.009                # Doubt of camera.left_m.
     task1:
       time_limit_s: 360.0             # The run ends as a timeout after this.
       look_s: 2.0                     # Look this long before enlarging the face.
@@ -217,6 +235,7 @@
       task: "task1"                   # The mission whose world is simulated.
       arena: ""                       # Its arena file, or for Task 2 its course file.
       seed: 1                         # Draws the symbols, the room and the car's errors.
+      world: "default"                # `rough` draws each truth that is `auto`, by the seed. One of default, rough.
       frame_rate_hz: 10.0             # Frames that reach the detector.
       frame_delay_s: 0.08             # Time to read a frame, in `fast`.
       tour_delay_s: 0.2               # Time to plan a tour, in `fast`.
@@ -226,8 +245,8 @@
       misread_rate: 0.01              # Cards that it reads wrongly.
       gui: false                      # With Gazebo, open its window.
     world:
-      command_lag_s: 0.06             # From the firmware to motors and servo, in whole ticks.
-      servo_response_s: 0.16          # The steering servo's time constant.
+      command_lag_s: "auto"           # From the firmware to motors and servo, in whole ticks; auto is 0.06.
+      servo_response_s: "auto"        # The steering servo's time constant; auto is 0.16.
       motor_response_s: 0.1           # The drive's time constant.
       motor_gain_error: 0.05          # The motors are stronger or weaker by up to this share.
       yaw_gain_error: 0.03            # The turn for a steering angle is off by up to this share.
@@ -242,6 +261,30 @@
       echo_limit_deg: 30.0            # A face further off square gives no echo; at 0 every face echoes.
       ir_noise_counts: 8.0            # Deviation of one side IR sample.
       battery_v: 12.0                 # The battery at rest; 0 reads as unknown.
+      carpark_bullseyes: true         # Task 2's carpark has its three bullseyes.
+    truth:
+      gyro_scale: "auto"              # The gyro's reading over the true turn.
+      wheel_scale: "auto"             # The wheels' diameter over vehicle.wheel_diameter_m.
+      steer_trim_deg: "auto"          # The front wheels point this far left with the servo centred.
+      backlash_deg: "auto"            # The front wheels' whole free play.
+      left_radius_m: "auto"           # Turning radius at full left lock.
+      right_radius_m: "auto"          # The same, at full right lock.
+      steer_time_s: "auto"            # The servo from centre to lock.
+      slip_deg: "auto"                # The rear axle's slip angle at 1 m/s² sideways.
+      free_speed_mps: "auto"          # An unloaded wheel at full duty and 12 V; auto suits the top speed.
+      friction_duty: "auto"           # The duty that just starts the car rolling.
+      battery_v: "auto"               # The battery at rest. It scales the motors, which are rated at 12 V.
+      camera_pitch_deg: "auto"        # How far the camera looks up.
+      camera_yaw_deg: "auto"          # How far it looks to the left.
+      camera_roll_deg: "auto"         # How far its left side is raised.
+      camera_left_m: "auto"           # How far it sits left of the middle.
+      exposure_s: "auto"              # The car's motion blurs for this long.
+      readout_s: "auto"               # The rolling shutter, from the sensor's first row to its last.
+      start_x_m: "auto"               # The car starts this far east of its place.
+      start_y_m: "auto"               # And this far north.
+      start_deg: "auto"               # And turned this far anticlockwise.
+      block_offset_m: "auto"          # Each block stands this far from its place, in a drawn direction.
+      block_turn_deg: "auto"          # Each block is turned by this, to a drawn side.
     site:
       world: "auto"                   # Simulate outdoors, or a floor; auto suits the vehicle's scanner. One of auto, course, floor.
       map: ""                         # The map of the simulated site.

@@ -16,15 +16,16 @@ from paddock_core.motion import MotionResult, MotionStatus
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Odometry
 from paddock_core.state_machine import Machine
-from paddock_core.vision import Detections
+from paddock_core.vision import Box, Detections, Intrinsics
 from paddock_missions.estimation.landmarks import arena_landmarks
 from paddock_missions.estimation.localiser import Localiser
 from paddock_missions.task1.itinerary import Itinerary, joined
 from paddock_missions.task1.lookout import Lookout
-from paddock_missions.task1.reading import read_frame
+from paddock_missions.task1.reading import FrameResult, read_frame
 from paddock_missions.task1.reports import Reports
 from paddock_missions.task1.states import PHASES, TRANSITIONS, Event, State
 from paddock_missions.timed_mission import SETTLE_S, TimedMission
+from paddock_perception.detector.reading import is_whole
 from paddock_ros import topics
 from paddock_ros.channels import Call
 
@@ -32,7 +33,7 @@ _PROGRESS_EVERY_S = 0.25
 _ANCHOR_STEP_M = 0.005
 _JUMP_M = 0.05
 _REPORT_AGE_S = 0.1
-_LOOKALIKE_FRAMES = 7
+_LOOKALIKE_FRAMES, _OBJECTING_FRAMES = 7, 4
 """At rest, after which more of the same would settle nothing."""
 _ON_THE_WAY = (MotionStatus.OFF_PATH, MotionStatus.OBSTACLE, MotionStatus.STALLED)
 _OUTPUTS = (
@@ -68,7 +69,7 @@ class Task1(TimedMission):
         self._planned_on = self._localiser.estimator.estimate()
         self._lookout: Lookout | None = None
         self._outdated = self._doubtful = False
-        self._lookalikes = 0
+        self._lookalikes = self._objections = 0
         self._settled_s = self._shown_s = self._planning_s = self._speed_mps = 0.0
         self.listen(topics.PLANNER_HEALTH, self._on_planner)
         self.listen(topics.ARENA, self._on_arena)
@@ -304,7 +305,7 @@ class Task1(TimedMission):
         return self._itinerary.legs[0].view
 
     def _observe(self, view: View | None) -> None:
-        self._lookalikes = 0
+        self._lookalikes = self._objections = 0
         if view != self._look.view or self._look.enlarge:
             self._look = ObservationRequest(self.run, self._look.look + 1, view)
             self.emit(topics.OBSERVE, self._look)
@@ -320,8 +321,6 @@ class Task1(TimedMission):
             self.emit(topics.SIGHTINGS, sighting)
         if result.verdict:
             self.emit(topics.OBSERVATION_DEBUG, result.verdict)
-        if view and self._look.enlarge:
-            self.emit(topics.ENLARGE, estimator.expected_box(view.obstacle, view.face, frame.lens))
         if self._settings.correct_drift and (jump_m := self._localiser.lag_m) > _JUMP_M:
             self._jump(jump_m)
         elif result.sightings:
@@ -333,12 +332,27 @@ class Task1(TimedMission):
                 self._saw_bullseye(match.obstacle, match.face)
             else:
                 self._reports.photograph(match, frame.stamp_s)
-        self._lookalikes += result.lookalike and self._machine.allows(Event.LOOKALIKE)
+        if self._machine.allows(Event.LOOKALIKE) and not self._reports.awaits(self._view.obstacle):
+            self._look_at_rest(frame.lens, result)
+
+    def _look_at_rest(self, lens: Intrinsics, result: FrameResult) -> None:
+        """Leave a view as soon as it is plain that waiting there will not help."""
+        obstacle = self._view.obstacle
+        card = self._localiser.estimator.expected_box(obstacle, self._view.face, lens)
+        if self._look.enlarge:
+            self.emit(topics.ENLARGE, card)
+        framed = is_whole(card, Box(0, 0, lens.width, lens.height))
+        objection = result.objection or ("" if framed else "the card is outside the picture")
+        self._lookalikes += result.lookalike
+        self._objections = self._objections + 1 if objection else 0
         if self._lookalikes >= _LOOKALIKE_FRAMES:
-            obstacle = self._view.obstacle
             self.log(Level.INFO, f"from here, obstacle {obstacle}'s card could be a neighbour's")
             self._itinerary.saw_lookalike()
             self._move_on(Event.LOOKALIKE)
+        elif self._objections >= _OBJECTING_FRAMES:
+            self.log(Level.INFO, f"obstacle {obstacle} cannot be read from here: {objection}")
+            self._itinerary.drive_failed(f"a poor view ({objection})")
+            self._move_on(Event.MISPLACED)
 
     def _jump(self, jump_m: float) -> None:
         self.log(Level.WARN, f"the cards put the car {jump_m * 100:.0f} cm from its odometry")

@@ -17,11 +17,12 @@ _MOST_SMEAR = 0.25
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FrameResult:
-    """`lookalike` says that the view's card has its votes, but could be a neighbour's."""
+    """The view's card may be seen and have an `objection`, or have its votes and a `lookalike`."""
 
     sightings: tuple[Sighting, ...] = ()
     confirmed: tuple[Match, ...] = ()
     verdict: FrameVerdict | None = None
+    objection: str = ""
     lookalike: bool = False
 
 
@@ -35,7 +36,7 @@ def read_frame(
     """Every card in sight may vote. The verdict is on the one that the car is driving to."""
     objection = partial(_objection, settings=settings)
     matches = estimator.see(frame, objection, voters, settings.sighting_range_m)
-    confirmed, lookalike, voted, own = [], False, False, None
+    confirmed, lookalike, voted, own, refusal = [], False, False, None, ""
     reason = "there is no pose at its stamp" if matches is None else "no card lies on the face"
     for match in matches or ():
         needed = settings.votes + _DISSENT_WEIGHT * match.dissent
@@ -45,7 +46,8 @@ def read_frame(
             confirmed.append(match)
         if view and (match.obstacle, match.face) == (view.obstacle, view.face):
             own, lookalike, voted = match.reading.detection, bool(rival), not match.objection
-            reason = match.objection or f"vote {match.votes} of {needed}"
+            refusal = match.objection
+            reason = refusal or f"vote {match.votes} of {needed}"
             if rival:
                 place = f"face {rival[1].value} of obstacle {rival[0]}"
                 reason, voted = f"a card lies on the face, but it could be on {place}", False
@@ -58,6 +60,7 @@ def read_frame(
         confirmed=tuple(confirmed),
         verdict=view
         and FrameVerdict(frame.stamp_s, view.obstacle, voted, reason, symbol, confidence),
+        objection=refusal,
         lookalike=lookalike,
     )
 

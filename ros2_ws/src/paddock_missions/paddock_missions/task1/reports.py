@@ -37,9 +37,13 @@ class Reports:
     def saving(self) -> bool:
         return bool(self._saving)
 
+    def awaits(self, obstacle: int) -> bool:
+        """Whether its photographs have just been asked for."""
+        return self._mission.now_s <= self._asked_s.get(obstacle, -math.inf) + photos.ASK_AGAIN_S
+
     def photograph(self, match: Match, stamp_s: float) -> None:
         mission, obstacle = self._mission, match.obstacle
-        if mission.now_s > self._asked_s.get(obstacle, -math.inf) + photos.ASK_AGAIN_S:
+        if not self.awaits(obstacle):
             self._looks += 1
             self._asked[self._looks], self._asked_s[obstacle] = (
                 (obstacle, match.face),

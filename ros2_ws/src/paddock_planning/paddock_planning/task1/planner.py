@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Protocol
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
@@ -11,6 +12,7 @@ from paddock_core.plugins import load_plugin, plugin_failure
 from paddock_core.settings import Settings
 from paddock_planning.task1.checks import check_leg, check_new_leg, check_plan, check_request
 from paddock_planning.task1.quickest import QuickestPlanner
+from paddock_planning.task1.views import prepare_views
 from paddock_planning.workspace import Workspace
 
 
@@ -39,12 +41,7 @@ class Planner:
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them from the cache."""
-        planner = Planner(Settings())
-        # A face with no view takes every tier of views, and a displaced car takes a search.
-        arena = Arena((Obstacle(1, 10, 10, Face.S), Obstacle(2, 10, 19, Face.N)))
-        (leg,) = planner.plan(PlanRequest.of_all(arena, START)).legs
-        for start in (START, Pose(1.5, 0.5, 0.0)):
-            planner.leg(LegRequest(arena, start, leg))
+        _compile()
 
     def plan(self, request: PlanRequest) -> Plan:
         check_request(request)
@@ -67,3 +64,14 @@ class Planner:
             yield
         except Exception as error:
             raise plugin_failure("planner", self._name, error) from error
+
+
+@cache
+def _compile() -> None:
+    planner = Planner(Settings())
+    # A face with no view takes every tier of views, and a displaced car takes a search.
+    arena = Arena((Obstacle(1, 10, 10, Face.S), Obstacle(2, 10, 19, Face.N)))
+    (leg,) = planner.plan(PlanRequest.of_all(arena, START)).legs
+    for start in (START, Pose(1.5, 0.5, 0.0)):
+        planner.leg(LegRequest(arena, start, leg))
+    prepare_views()

@@ -11,8 +11,8 @@ from paddock_planning.task1.free_space import LEVELS, FreeSpace, place_of
 from paddock_planning.task1.roadmap import Roadmap, RoadmapNode
 from paddock_planning.task1.views import (
     ASLANT,
-    FAR,
     LEGAL,
+    LIVE_TIERS,
     TIERS,
     WIDE,
     ViewLimits,
@@ -51,7 +51,7 @@ class _Chooser:
     def __init__(self, space: FreeSpace, roadmap: Roadmap, request: PlanRequest) -> None:
         self._space, self._roadmap, self._request = space, roadmap, request
         self._scene, self._most = space.scene, space.settings.planner.vantages
-        tiers = (TIERS[0], FAR, *TIERS[1:]) if space.scene.live else TIERS
+        tiers = LIVE_TIERS if space.scene.live else TIERS
         self.limits = tiers if self._most > 1 else (LEGAL,)
 
     def reachable(self, visit: Visit, level: int, limits: ViewLimits) -> Vantages:

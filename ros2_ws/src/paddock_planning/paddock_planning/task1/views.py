@@ -48,8 +48,11 @@ NARROW = ViewLimits(0.15, 0.40, 35.0, 12.0, _WHOLE_CARD_M, (13, 15, 5))
 """Only just past a block in the way, but with room for an error of heading."""
 LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, _WHOLE_CARD_M, (13, 15, 9))
 TIERS = (ROOMY, FAIR, NARROW, LEGAL)
-FAR = ViewLimits(0.38, 0.72, 40.0, 14.0, 0.045, (7, 13, 5))
+FAR = ViewLimits(0.28, 0.72, 40.0, 16.0, 0.045, (7, 11, 5))
 """Spares the car a tight place, in which it would know its own too roughly."""
+SLANTED = ViewLimits(0.20, 0.72, 50.0, 15.0, 0.040, (14, 21, 5))
+"""For a card behind a block, or by the boundary."""
+LIVE_TIERS = (FAR, SLANTED, *TIERS)
 WIDE = ViewLimits(0.32, 0.40, 30.0, 5.0, 0.045, (4, 9, 3))
 """Shows the cards on both sides too, by which the cards of a row are told apart."""
 ASLANT = ViewLimits(0.16, 0.40, 44.0, 16.0, 0.042, (13, 23, 5))
@@ -110,6 +113,12 @@ def nearly_same(one: View, other: View, mount: CameraMount) -> bool:
         and mount.in_plan(one.pose).distance_to(mount.in_plan(other.pose)) < _SAME_M
         and abs(wrap_angle(one.pose.yaw - other.pose.yaw)) < _SAME_RAD
     )
+
+
+def prepare_views() -> None:
+    """Work out every tier's pattern now, so that no plan of a run waits for it."""
+    for limits in (*LIVE_TIERS, WIDE, ASLANT):
+        _pattern(limits)
 
 
 @cache

@@ -27,7 +27,7 @@ _GATE = 30.0
 _PUSH_TURN_RAD = math.radians(1.5)
 
 _LEAST_SQUARENESS = math.cos(math.radians(85))
-_VOTE_SQUARENESS = math.cos(math.radians(52))
+_VOTE_SQUARENESS = math.cos(math.radians(58))
 _PLAIN_SQUARENESS, _PLAIN_RANGE_M, _PLAIN_MARGIN_M = math.cos(math.radians(45)), 1.0, 0.02
 _GRAZING_M, _BEHIND_M, _CUT_ASPECT = -0.003, -0.035, 0.25
 _HIDDEN_SD_M, _HIDDEN_ASPECT_SD = 0.01, 0.3
@@ -146,10 +146,10 @@ def _is_near(bank: Bank, slot: int, first: int, seen: Place, row: Floats) -> boo
 
 @inner
 def _is_taken(bank: Bank, slot: int, card: int) -> bool:
+    taken = False
     for reading in range(a.MAX_READINGS):
-        if bank.faces[slot, reading] == card:
-            return True
-    return False
+        taken |= bank.faces[slot, reading] == card
+    return taken
 
 
 @inner

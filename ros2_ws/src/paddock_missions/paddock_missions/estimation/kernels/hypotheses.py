@@ -77,10 +77,10 @@ def branch(bank: Bank, parent: int, weight: float) -> int:
 
 @inner
 def is_possible(world: World, state: Floats) -> bool:
+    possible = True
     for row in range(len(state)):
-        if not world.lows[row] <= state[row] <= world.highs[row]:
-            return False
-    return True
+        possible &= world.lows[row] <= state[row] <= world.highs[row]
+    return possible
 
 
 @inner
