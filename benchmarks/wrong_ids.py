@@ -1,20 +1,18 @@
 """Counts wrong ids among blocks that stand side by side, after a bad start or a push.
 
-The runs take the kinds in turn. The baseline trusts the pose: a card that lies where a face is
-expected is reported for that face. Exits with 1 if an id is wrong outside the baseline.
+The runs take the kinds in turn. The baseline trusts its odometry, and allows for no
+push. Exits with 1 if an id is wrong outside the baseline.
 """
 
 import argparse
 import random
 from collections import Counter, defaultdict
-from contextlib import ExitStack
-from unittest.mock import patch
 
 from paddock_core.arena.layout import CELLS, Arena, Face, Obstacle
 from paddock_core.arena.layout_file import Layout
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_perception.task1.identity import Identities
+from paddock_missions.estimation.estimator import warm_up
 from paddock_planning.task1.planner import Planner
 from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.sweep import local_workers, try_stage
@@ -72,20 +70,22 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=10_000)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS[:2])
     parser.add_argument("--camera", action="store_true", help="the real detector; much slower")
+    parser.add_argument("--world", default="default")
     parser.add_argument("--baseline", action="store_true")
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
     settings = changed(Settings(), {"sim.geometric": not given.camera})
+    settings = changed(settings, {"sim.world": given.world})
+    if given.baseline:
+        settings = changed(settings, {"perception.push_m": 0})
     seeds = range(given.first_seed, given.first_seed + given.runs)
     cases = [case_of(given.kinds[seed % len(given.kinds)], seed, settings) for seed in seeds]
     Planner(settings).warm_up()
+    warm_up()
 
     totals = defaultdict[str, Counter[str]](Counter)
-    with ExitStack() as stack:
-        if given.baseline:
-            stack.enter_context(patch.object(Identities, "see", lambda *_: {}))
-            stack.enter_context(patch.object(Identities, "doubt", lambda *_: ""))
-        trials = stack.enter_context(local_workers(given.jobs)).map(try_stage, cases)
+    with local_workers(given.jobs) as workers:
+        trials = workers.map(try_stage, cases)
         for number, (case, trial) in enumerate(zip(cases, trials, strict=True), 1):
             run = trial.verdict
             totals[case.name].update(

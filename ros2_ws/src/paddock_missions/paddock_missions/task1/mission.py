@@ -32,6 +32,7 @@ from paddock_ros.channels import Call
 _PROGRESS_EVERY_S = 0.25
 _ANCHOR_STEP_M = 0.005
 _JUMP_M = 0.05
+_CAREFUL_SHARE = 0.65
 _REPORT_AGE_S = 0.1
 _LOOKALIKE_FRAMES, _OBJECTING_FRAMES = 7, 4
 """At rest, after which more of the same would settle nothing."""
@@ -253,11 +254,12 @@ class Task1(TimedMission):
         number, length_m = self._itinerary.leg_number, leg.path.length_m
         self._fire(Event.LEG_READY, leg=number, view=leg.view, remaining_m=length_m)
         self.motion.drive(leg.path)
-        self._look_out()
 
     def _drive_on(self) -> None:
         vehicle = self._all.vehicle
-        limit_mps = vehicle.lock_speed_mps if self._doubtful else vehicle.top_speed_mps
+        limit_mps = (
+            _CAREFUL_SHARE * vehicle.lock_speed_mps if self._doubtful else vehicle.top_speed_mps
+        )
         self.emit(topics.SPEED_LIMIT, limit_mps)
         if self._outdated and not self._request:
             stem = self.motion.stem
@@ -268,10 +270,15 @@ class Task1(TimedMission):
         if not self._lookout or self._machine.state is not State.DRIVING:
             return
         blocks = self._localiser.estimator.blocks()
-        tight_m, self._doubtful = self._lookout.look(blocks, self.motion.remaining_m)
-        if tight_m is None:
+        outlook = self._lookout.look(blocks, self.motion.remaining_m, self.pose)
+        tight_m, self._doubtful = outlook.tight_m, outlook.doubtful
+        if outlook.grazing:
+            self.log(Level.WARN, "the car has strayed towards a block; planning again")
+            self._itinerary.drive_failed("a near miss")
+            self._move_on(Event.DRIVE_FAILED)
+        elif tight_m is None:
             return
-        if tight_m > self._lead_m():
+        elif tight_m > self._lead_m():
             self._outdated |= not self._request
         elif not self._request or tight_m < 2 * self._braking_m(self._speed_mps) + _JUMP_M:
             self.log(Level.INFO, "a block is nearer to the way than was planned; planning again")
@@ -279,6 +286,7 @@ class Task1(TimedMission):
             self._move_on(Event.MISPLACED)
 
     def on_drive_progress(self) -> None:
+        self._look_out()
         due = self.now_s - self._shown_s >= _PROGRESS_EVERY_S
         if due and self._machine.state is State.DRIVING:
             self._show(replace(self._shown, remaining_m=self.motion.remaining_m))
@@ -323,8 +331,6 @@ class Task1(TimedMission):
             self.emit(topics.OBSERVATION_DEBUG, result.verdict)
         if self._settings.correct_drift and (jump_m := self._localiser.lag_m) > _JUMP_M:
             self._jump(jump_m)
-        elif result.sightings:
-            self._look_out()
         for match in result.confirmed:
             if not (self.phase.running and self._itinerary.wants(match.obstacle, match.face)):
                 continue

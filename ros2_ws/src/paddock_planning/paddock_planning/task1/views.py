@@ -50,9 +50,11 @@ LEGAL = ViewLimits(0.15, 0.40, 35.0, 20.0, _WHOLE_CARD_M, (13, 15, 9))
 TIERS = (ROOMY, FAIR, NARROW, LEGAL)
 FAR = ViewLimits(0.28, 0.72, 40.0, 16.0, 0.045, (7, 11, 5))
 """Spares the car a tight place, in which it would know its own too roughly."""
-SLANTED = ViewLimits(0.20, 0.72, 50.0, 15.0, 0.040, (14, 21, 5))
+SLANTED = ViewLimits(0.20, 0.72, 44.0, 15.0, 0.040, (14, 17, 5))
 """For a card behind a block, or by the boundary."""
-LIVE_TIERS = (FAR, SLANTED, *TIERS)
+STEEP = ViewLimits(0.18, 0.72, 52.0, 17.0, _WHOLE_CARD_M, (14, 23, 5))
+"""A last resort, which fails if the block is turned the wrong way."""
+LIVE_TIERS = (FAR, SLANTED, *TIERS, STEEP)
 WIDE = ViewLimits(0.32, 0.40, 30.0, 5.0, 0.045, (4, 9, 3))
 """Shows the cards on both sides too, by which the cards of a row are told apart."""
 ASLANT = ViewLimits(0.16, 0.40, 44.0, 16.0, 0.042, (13, 23, 5))
