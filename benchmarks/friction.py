@@ -4,33 +4,25 @@ Usage: python benchmarks/friction.py [--runs N]
 """
 
 import argparse
-from dataclasses import replace
 from statistics import fmean
-from unittest.mock import patch
 
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_sim.fast import Car
 from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.task2.stage import Task2Stage
-from paddock_sim.vehicle import world
-from paddock_sim.vehicle.firmware import Firmware, FirmwareConfig
 
 BASELINE_DUTY = 0.03
 TRUE_DUTIES = 0.07, 0.17
 
 
 def measure(flashed_duty: float, true_duty: float, runs: int) -> str:
-    config = replace(FirmwareConfig.of(Settings().vehicle), friction_duty=true_duty)
+    duties = {"board.friction_duty": flashed_duty, "truth.friction_duty": true_duty}
     task1, task2 = [], []
-    with (
-        patch.object(FirmwareConfig, "of", lambda _: config),
-        patch.object(world, "Firmware", lambda c: Firmware(replace(c, friction_duty=flashed_duty))),
-    ):
-        for seed in range(runs):
-            settings = changed(Settings(), {"sim.seed": seed, "sim.geometric": True})
-            task1.append(Car(Task1Stage(settings)).run())
-            task2.append(Car(Task2Stage(changed(settings, {"sim.task": "task2"}))).run())
+    for seed in range(runs):
+        settings = changed(Settings(), {"sim.seed": seed, "sim.geometric": True, **duties})
+        task1.append(Car(Task1Stage(settings)).run())
+        task2.append(Car(Task2Stage(changed(settings, {"sim.task": "task2"}))).run())
     return "; ".join(
         f"{task} {sum(v.clean for v in done)}/{runs} clean, {fmean(v.time_s for v in done):.1f} s"
         for task, done in (("Task 1", task1), ("Task 2", task2))

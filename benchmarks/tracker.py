@@ -22,6 +22,7 @@ from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.motion import MotionResult, MotionStatus, PathGoal
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 from paddock_core.settings.simulation import WorldSettings
 from paddock_core.signals import StampedPose, Velocity
 from paddock_planning.task1.planner import Planner
@@ -122,7 +123,7 @@ def drive(
     replies: list[Call[MotionResult]] = []
     for path in (leg.path for leg in plan.legs if leg.path.arcs):
         if not trials or not trials[-1].succeeded:
-            world = World(settings.vehicle, settings.world, blocks, path.start, seed)
+            world = World(changed(settings, {"sim.seed": seed}), blocks, path.start)
             bus = Bus([SerialBridge(settings), make(settings)])
             uart.wire_uart(bus, UART, world)
             bus.subscribe(topics.FOLLOW_PATH.reply, replies.append)

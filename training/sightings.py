@@ -63,9 +63,14 @@ def sightings(
 
 def _unhidden(samples: Points, eye: Points, block: Block) -> Points:
     """The points whose line of sight misses the block, by the slab test."""
-    west, south, east, north = block.bounds
-    walls = np.array([[(west, south, 0.0)], [(east, north, block.height_m)]])
+    middle, (width_m, depth_m) = block.middle, block.size_m
+    cos, sin = math.cos(middle.yaw), math.sin(middle.yaw)
+    to_block = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    walls = np.array(
+        [[(-width_m / 2, -depth_m / 2, 0)], [(width_m / 2, depth_m / 2, block.height_m)]]
+    )
+    start, rays = (eye - (middle.x, middle.y, 0)) @ to_block, (samples - eye) @ to_block
     with np.errstate(divide="ignore", invalid="ignore"):
-        crossings = (walls - eye) / (samples - eye)
+        crossings = (walls - start) / rays
     enters, leaves = crossings.min(axis=0).max(axis=1), crossings.max(axis=0).min(axis=1)
     return np.asarray(samples[~((enters < leaves) & (enters < 1 - 1e-9) & (leaves > 0))])

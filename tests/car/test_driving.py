@@ -14,6 +14,7 @@ from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.motion import MotionStatus, MoveCommand, Moves, MovesResult, PathGoal
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 from paddock_core.settings.control import ObstacleStopSettings
 from paddock_core.settings.simulation import WorldSettings
 from paddock_core.signals import Stop, Velocity
@@ -47,7 +48,7 @@ class Car:
     """Stands at the origin with its link up."""
 
     def __init__(self, settings=NO_DRIFT, blocks=(), seed=0, delays_s=None):
-        self.world = World(settings.vehicle, settings.world, blocks, Pose(), seed)
+        self.world = World(changed(settings, {"sim.seed": seed}), blocks, Pose())
         self.bridge, self.controller = SerialBridge(settings), Controller(settings)
         self.bus, self.heard = Bus([self.bridge, self.controller], delays_s), defaultdict(list)
         for channel in self.bridge.outputs | self.controller.outputs:

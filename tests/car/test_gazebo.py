@@ -4,19 +4,25 @@ import json
 import math
 import os
 import statistics
+import struct
 import subprocess
 import sys
 import uuid
 from contextlib import ExitStack, suppress
+from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
+from scipy.spatial.transform import Rotation
 
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import locate
 from paddock_control.calibration import Calibrator, Steering
-from paddock_core.blocks import Block
+from paddock_core.arena.cards import BULLSEYE
+from paddock_core.arena.layout import Face
+from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
@@ -28,6 +34,7 @@ from paddock_sim.gazebo import scene
 from paddock_sim.gazebo.sdf import tag
 from paddock_sim.gazebo.world import GazeboWorld
 from paddock_sim.vehicle import uart
+from paddock_sim.vehicle.camera import lens_of
 
 pytestmark = [pytest.mark.gazebo, pytest.mark.timeout(1500)]
 ROOT = Path(__file__).parents[2]
@@ -120,9 +127,9 @@ def test_calibration_finds_the_profile_and_the_flaws_that_are_set(
     while not calibrator.finished:
         uart.step(bus, UART, world)
     found, vehicle = calibrator.result(), settings.vehicle
-    assert not yaw_error or abs(world.flaws.yaw_gain - 1) > 0.1
+    assert not yaw_error or abs(world.car.flaws.yaw_gain - 1) > 0.1
     assert found.min_radius_m == pytest.approx(
-        vehicle.min_radius_m / world.flaws.yaw_gain, rel=0.05
+        vehicle.min_radius_m / world.car.flaws.yaw_gain, rel=0.05
     )
     assert found.top_speed_mps == pytest.approx(vehicle.top_speed_mps, rel=0.05)
     # A command waits up to a tick in the firmware.
@@ -171,3 +178,73 @@ def test_plugin_that_does_not_load_is_an_error_that_names_it(
     monkeypatch.setattr(scene, "system", system)
     with pytest.raises(InputError, match=cause):
         on_the_bus(Settings(), cleanup)
+
+
+def true_world(cleanup, truth, blocks=(), camera=False):
+    quiet = {f"world.gyro_{flaw}_deg_s": 0 for flaw in ("bias", "drift")}
+    settings = changed(Settings(), quiet | {f"truth.{k}": value for k, value in truth.items()})
+    world = GazeboWorld(settings, blocks, Pose(), camera)
+    world.open(cleanup)
+    return world
+
+
+def drive(world, seconds, speed_mps, curvature=0.0):
+    """The true metres and radians, the same as the board counted them, and its last telemetry."""
+    order = struct.pack("<chh", b"V", round(speed_mps * 1e3), round(speed_mps * curvature * 1e3))
+    poses, sent = [], b""
+    for _ in range(round(seconds / world.STEP_S)):
+        world.write(order)
+        sent += world.step()
+        poses.append((world.pose.x, world.pose.y, world.pose.yaw))
+    lines = [line[4:].split(",") for line in sent.decode().split() if line.startswith("TLM:")]
+    rows = np.array(lines, float)
+    counted = np.column_stack([rows[:, :2] / 100, -np.radians(rows[:, 2])])
+    # Samples span one interval less than the whole time, and telemetry has fewer of them.
+    rates = [
+        np.array([np.hypot(*np.diff(t[:, :2], axis=0).T).sum(), np.diff(np.unwrap(t[:, 2])).sum()])
+        * len(t)
+        / (len(t) - 1)
+        for t in (np.array(poses), counted)
+    ]
+    return *rates, rows[-1]
+
+
+@pytest.mark.parametrize("gyro_scale", [0.98, 1.02])
+def test_gazebos_car_has_the_true_start_trim_radii_wheels_and_gyro(cleanup, gyro_scale):
+    truth = {"start_x_m": 0.02, "start_y_m": -0.01, "start_deg": 5, "steer_trim_deg": 3}
+    truth |= {"left_radius_m": 0.32, "right_radius_m": 0.25, "wheel_scale": 2.01 - gyro_scale}
+    world = true_world(cleanup, truth | {"gyro_scale": gyro_scale})
+    drive(world, 0.3, 0)
+    assert astuple(world.pose) == pytest.approx((0.02, -0.01, math.radians(5)), abs=0.001)
+    drive(world, 1, 0.3)
+    (true_m, true_rad), (counted_m, _), _ = drive(world, 3, 0.3)
+    assert math.degrees(math.atan(0.143 * true_rad / true_m)) == pytest.approx(3, abs=0.2)
+    assert true_m / counted_m == pytest.approx(truth["wheel_scale"], abs=0.004)
+    for curvature, radius_m in ((4, 0.32), (-4, -0.25)):
+        drive(world, 2, 0.3, curvature)
+        (true_m, true_rad), (_, counted_rad), _ = drive(world, 4, 0.3, curvature)
+        assert true_m / true_rad == pytest.approx(radius_m, rel=0.03)
+        assert counted_rad / true_rad == pytest.approx(gyro_scale, abs=0.002)
+
+
+def test_gazebo_films_a_turned_block_through_the_true_mount_and_hears_its_echo(cleanup):
+    block = Block((0.7, -0.4, 0.8, 0.4), 0.15, (Card(BULLSEYE, Face.W, 0.1),), turn_rad=0.14)
+    mount = {"pitch_deg": -10, "yaw_deg": 3, "roll_deg": 6, "left_m": 0.015}
+    truth = {f"camera_{name}": value for name, value in mount.items()} | {"start_x_m": 0}
+    world = true_world(cleanup, truth, [block], camera=True)
+    *_, telemetry = drive(world, 0.5, 0)
+    assert telemetry[3] / 100 == pytest.approx((0.57 - 0.05 / 0.99) * 0.99, abs=0.01)
+
+    card = Pose(0.75, 0, 0.14).to_parent(-0.05, -0.1)
+    to_camera = Rotation.from_euler("ZYX", (3, 10, 6), degrees=True).inv()
+    seen = to_camera.apply(np.subtract((*card, 0.12), (0.18, 0.015, 0.1)))
+    column, row = lens_of(Settings()).project(*seen)
+    left, top = round(column) - 26, round(row) - 26
+    rows, columns = np.nonzero(world.frame.image[top : top + 53, left : left + 53, 1] > 150)
+    assert (left + columns.mean(), top + rows.mean()) == pytest.approx((column, row), abs=1.5)
+
+
+def test_slip_that_is_set_is_refused_by_name(simulate):
+    process = simulate("task2", COURSE, "--set", "truth.slip_deg=1")
+    assert "truth.slip_deg is set, but Gazebo" in process.communicate()[1]
+    assert process.returncode == 2

@@ -112,3 +112,15 @@ def test_what_a_file_leaves_out_keeps_its_default(tmp_path, text):
 def test_a_bad_file_is_refused_by_name_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=rf"robot\.yaml: .*{re.escape(cause)}"):
         load(tmp_path, text)
+
+
+@pytest.mark.parametrize(("given", "value"), [(" Auto", "auto"), ("1.02", 1.02), (1, 1.0)])
+def test_a_number_that_may_be_auto_comes_back_from_its_file(tmp_path, given, value):
+    settings = changed(changed(Settings(), {"truth.gyro_scale": 0.95}), {"truth.gyro_scale": given})
+    assert repr(load(tmp_path, dump_settings(settings)).truth.gyro_scale) == repr(value)
+
+
+@pytest.mark.parametrize("given", ["", "none", "1,02", True, "nan", 2])
+def test_a_number_that_may_be_auto_takes_no_other_word(given):
+    with pytest.raises(InputError, match=r"^truth.gyro_scale is .*(a number or auto|its range)"):
+        changed(Settings(), {"truth.gyro_scale": given})

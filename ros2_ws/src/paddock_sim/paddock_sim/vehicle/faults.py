@@ -41,7 +41,7 @@ def tablet_is_away(settings: Settings, since_start_s: float) -> bool:
 
 class FaultyWorld(World):
     def __init__(self, settings: Settings, blocks: Sequence[Block], start: Pose = START) -> None:
-        self._build(settings, blocks, start)
+        super().__init__(settings, blocks, start)
         self._faults = faults = settings.faults
         self._rng = random_stream(settings.sim.seed, Purpose.UART)
         self._timer = FaultTimer()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from paddock_core.arena.cards import CARD_SIDE_M, NAMES
+from paddock_core.arena.cards import BULLSEYE, CARD_SIDE_M, NAMES
 from paddock_core.blocks import Block
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.pose_history import PoseHistory
@@ -20,10 +20,12 @@ _NEAREST_M = 0.03
 _LEAST_SIDE_PX = 20
 _LEAST_SQUARENESS = math.cos(math.radians(60))
 _EDGE_NOISE_PX = 1.0
-_SMEAR_NOISE = 0.1
-"""An edge's further deviation, as a share of the length of the smear."""
-_SMEARS = 0.3, 0.8
-"""As shares of a card's side: the smear at which blur begins to cost reads, and takes the last."""
+# What blur does to the shipped detector on rendered frames. Smears are shares of a card's side.
+_HARMLESS_SMEAR, _FATAL_SMEAR = 0.25, 0.6
+_BLURRED_MISREADS = 0.25
+"""Of the symbols that are still found at the worst."""
+_SMEAR_NOISE, _SMEAR_GROWTH = 0.1, 0.3
+"""An edge's deviation for each pixel of smear, and how far it moves out for the smear's square."""
 
 
 def describe_detector(settings: Settings) -> str:
@@ -69,8 +71,10 @@ class GeometricDetector:
         for card in near:
             if seen := self._see(card, camera, motion):
                 box, smear_px = seen
-                if (crop is None or crop.overlap(box)) and not self._misses(box, smear_px):
-                    found.append(self._read(card.symbol, box, smear_px))
+                if (crop is None or crop.overlap(box)) and (
+                    read := self._read(card.symbol, box, smear_px)
+                ):
+                    found.append(read)
         return found
 
     def _see(self, card: "_Card", camera: Pose, motion: Motion | None) -> tuple[Box, float] | None:
@@ -94,16 +98,18 @@ class GeometricDetector:
             return None
         return box, math.hypot(sum(across_px_s), sum(down_px_s)) / 4 * self._shutter.exposure_s
 
-    def _misses(self, box: Box, smear_px: float) -> bool:
-        (least, most), sharp_rate = _SMEARS, self._sim.miss_rate
-        blurred = clamp((smear_px / min(box.width, box.height) - least) / (most - least), 0, 1)
-        return self._rng.random() < sharp_rate + (1 - sharp_rate) * blurred
-
-    def _read(self, symbol: int, box: Box, smear_px: float) -> Detection:
-        rng, noise_px = self._rng, math.hypot(_EDGE_NOISE_PX, _SMEAR_NOISE * smear_px)
-        if rng.random() < self._sim.misread_rate:
+    def _read(self, symbol: int, box: Box, smear_px: float) -> Detection | None:
+        rng, sim, smear = self._rng, self._sim, smear_px / min(box.width, box.height)
+        harm = clamp((smear - _HARMLESS_SMEAR) / (_FATAL_SMEAR - _HARMLESS_SMEAR), 0, 1)
+        if rng.random() < sim.miss_rate + (1 - sim.miss_rate) * harm:
+            return None
+        if rng.random() < sim.misread_rate + _BLURRED_MISREADS * harm * (symbol != BULLSEYE):
             symbol = int(rng.choice([other for other in NAMES if other != symbol]))
+        noise_px = math.hypot(_EDGE_NOISE_PX, _SMEAR_NOISE * smear_px)
         left, top, right, bottom = (rng.standard_normal(4) * noise_px).tolist()
+        # The car moves in the plane, so the smear is nearly all across.
+        left -= _SMEAR_GROWTH * smear * smear_px
+        right += _SMEAR_GROWTH * smear * smear_px
         noisy = Box(box.left + left, box.top + top, box.right + right, box.bottom + bottom)
         return Detection(symbol, 0.6 + 0.4 * rng.random(), noisy)
 

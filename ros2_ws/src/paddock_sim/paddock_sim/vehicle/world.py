@@ -9,7 +9,7 @@ from paddock_core.blocks import Block
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_core.settings.simulation import SimSettings, WorldSettings
+from paddock_core.settings.simulation import WorldSettings
 from paddock_core.settings.vehicle import Vehicle
 from paddock_sim._firmware import ffi, lib
 from paddock_sim.vehicle.firmware import BYTE_S, TICK_S, Firmware
@@ -30,19 +30,7 @@ class World:
 
     STEP_S = STEP_S
 
-    def __init__(
-        self,
-        vehicle: Vehicle,
-        settings: WorldSettings,
-        blocks: Sequence[Block],
-        start: Pose,
-        seed: int,
-    ) -> None:
-        """A car with no truth of its own. `FaultyWorld` takes all of the settings."""
-        whole = Settings(vehicle=vehicle, world=settings, sim=SimSettings(seed=seed))
-        self._build(whole, blocks, start)
-
-    def _build(self, settings: Settings, blocks: Sequence[Block], start: Pose) -> None:
+    def __init__(self, settings: Settings, blocks: Sequence[Block], start: Pose) -> None:
         self.car = car = TrueCar.of(settings)
         self._firmware, pose = Firmware(car.board), true_start(settings, start)
         # The chassis only points at the blocks, so this reference is what keeps them alive.

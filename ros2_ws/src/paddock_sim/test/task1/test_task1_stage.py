@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import combinations
 
 import pytest
@@ -13,7 +14,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
 from paddock_core.vision import Frame
-from paddock_sim.task1.arenas import Kind, generate_arena, kind_of
+from paddock_sim.task1.arenas import Kind, generate_arena, has_row, kind_of, room_before
 from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.vehicle.camera import lens_of
 from paddock_sim.vehicle.geometric import GeometricDetector
@@ -45,19 +46,31 @@ def test_generated_arenas_are_legal_and_the_crowded_ones_have_neighbours():
         assert arena == generate_arena(seed) == checked_arena(arena.obstacles, Settings().vehicle)
         assert 5 <= len(arena.obstacles) <= 8
         gaps = (max(abs(a.x - b.x), abs(a.y - b.y)) for a, b in combinations(arena.obstacles, 2))
-        touching[kind_of(seed)] += min(gaps) == 1
+        touching[kind_of(seed)] += min(gaps) == 1 and not has_row(seed)
     assert touching[Kind.OPEN] == 0
     assert min(touching[Kind.CROWDED], touching[Kind.HIDDEN]) > 15
 
 
-def test_the_geometric_detector_reports_what_the_renderer_shows_whole():
-    settings = changed(Settings(), {"sim.miss_rate": 0, "sim.misread_rate": 0})
+def test_a_fourth_of_each_kind_of_arena_has_blocks_side_by_side_that_face_the_same_way():
+    with_row = [seed for seed in range(160) if has_row(seed)]
+    assert Counter(map(kind_of, with_row)) == dict.fromkeys(Kind, 10)
+    for seed in with_row:
+        *_, one, other = generate_arena(seed).obstacles
+        beside = other.face_pose(other.face).relative_to(one.face_pose(one.face))
+        assert (beside.x, abs(beside.y), beside.yaw) == pytest.approx((0, 0.1, 0))
+        assert room_before((one.x, one.y, one.face)) >= 5
+
+
+@pytest.mark.parametrize("turn_deg", [0, 25])
+def test_the_geometric_detector_reports_what_the_renderer_shows_whole(turn_deg):
+    perfect = {"sim.miss_rate": 0, "sim.misread_rate": 0}
+    settings = changed(Settings(), perfect | {"truth.block_turn_deg": turn_deg})
     blocks = Task1Stage(settings, Layout(generate_arena(1), {})).blocks
     detector, reported = GeometricDetector(settings, blocks), 0
     for step in range(200):
         pose = Pose(0.1 * (step % 20), 0.2 * (step // 20), step)
         detector.truth.add(StampedPose(step, pose))
-        shown = sightings(blocks, lens_of(settings), 0.1, settings.vehicle.camera_pose(pose))
+        shown = sightings(blocks, lens_of(settings), 0.1, pose.advance(0.18))
         for card in detector.detect(Frame(step, None), None):
             twin = max(shown, key=lambda seen: seen.box.overlap(card.box))
             assert (twin.symbol, twin.visible) == (card.symbol, pytest.approx(1, abs=0.1))

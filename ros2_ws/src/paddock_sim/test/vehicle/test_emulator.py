@@ -10,8 +10,7 @@ import pytest
 import serial
 
 from paddock_core.geometry import Pose
-from paddock_core.settings.simulation import WorldSettings
-from paddock_core.settings.vehicle import Vehicle
+from paddock_core.settings import Settings
 from paddock_sim.pty_link import READ_BYTES, PtyLink
 from paddock_sim.vehicle.emulator import MAX_UNSENT_BYTES, run_in_real_time
 from paddock_sim.vehicle.world import World
@@ -24,7 +23,7 @@ class Rig:
     """An emulator in a thread, and a port on its pty."""
 
     def __init__(self, link, port):
-        self.world = World(Vehicle(), WorldSettings(), [], Pose(), seed=1)
+        self.world = World(Settings(), [], Pose())
         self.link, self.port = link, port
         self.events = []
         self.ahead_cm = 0.0
@@ -131,7 +130,7 @@ def test_stall_longer_than_the_watchdog_does_not_trip_it(rig, caplog):
 
 
 def test_stall_in_the_middle_of_a_frame_does_not_cut_it(tmp_path):
-    world = World(Vehicle(), WorldSettings(), [], Pose(), seed=1)
+    world = World(Settings(), [], Pose())
     stop, sent = threading.Event(), []
 
     with PtyLink(tmp_path / "uart") as link, serial.Serial(str(link.link)) as port:

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 from paddock_core.blocks import Block
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose, wrap_angle
-from paddock_core.settings.simulation import WorldSettings
+from paddock_core.settings import Settings
+from paddock_core.settings.simulation import SimSettings, WorldSettings
 from paddock_core.settings.vehicle import Vehicle
-from paddock_sim.vehicle.world import Flaws, World
+from paddock_sim.vehicle.true_car import Flaws
+from paddock_sim.vehicle.world import World
 
 MINI = Vehicle()
 CART = Vehicle(
@@ -37,7 +39,9 @@ class Drive:
     """A world that has booted, with the speeds and lines of its latest manoeuvre."""
 
     def __init__(self, flaws=IDEAL, blocks=(), start=ORIGIN, seed=1, vehicle=MINI):
-        self.world = World(vehicle, flaws, blocks, start, seed)
+        self.world = World(
+            Settings(vehicle=vehicle, world=flaws, sim=SimSettings(seed=seed)), blocks, start
+        )
         self.go(0.2, 0)
 
     def go(self, seconds, speed_mps, curvature=0.0):
@@ -144,7 +148,7 @@ def test_odometry_stays_near_the_truth(flaws, error_m, error_deg, seed):
 
 def test_drawn_flaws_show_in_the_motion():
     drive = Drive(ideal_but(yaw_gain_error=0.2, wheel_size_error=0.1, gyro_drift_deg_s=1.0))
-    flaws = drive.world.flaws
+    flaws = drive.world.car.flaws
     drive.go(10, 0.3)
     assert drive.world.speed_mps == pytest.approx(0.3 * flaws.wheel_gain, rel=0.01)
     assert wrap_angle(drive.odometry().yaw) == pytest.approx(flaws.gyro_drift_rad_s * 10, rel=0.05)
