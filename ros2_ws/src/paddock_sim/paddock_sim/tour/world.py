@@ -9,10 +9,13 @@ import shapely
 from paddock_core.geometry import Pose, clamp, wrap_angle
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
+from paddock_core.settings.declare import set_or
+from paddock_core.settings.simulation import USUAL_LAG_S, USUAL_SERVO_RESPONSE_S
 from paddock_core.signals import Odometry, Velocity
 from paddock_core.site.floor_map import FloorMap
 from paddock_planning.area.grid import outline_of
 from paddock_planning.kernels.compiling import Floats
+from paddock_sim.rough import RANGES, applied_truth
 from paddock_sim.seeds import Purpose, random_stream
 from paddock_sim.tour import physics
 from paddock_sim.vehicle.receiver import with_noise
@@ -76,12 +79,16 @@ class FloorWorld:
     """Ground truth. Bodies do not push each other: a run has failed with its first contact."""
 
     def __init__(self, settings: Settings, floor: FloorMap, starts: Sequence[Pose]) -> None:
+        truths = (name for name in RANGES if name.startswith("truth."))
+        applied_truth(settings, dict.fromkeys(truths, "a floor's robots are kinematic bodies"))
         vehicle, flaws = settings.vehicle, settings.world
+        lag_s = set_or(flaws.command_lag_s, USUAL_LAG_S)
+        servo_s = set_or(flaws.servo_response_s, USUAL_SERVO_RESPONSE_S)
         self._wheelbase_m = vehicle.wheelbase_m
         lock_rad = vehicle.lock_rad
         servo, motor = (
             -math.expm1(-physics.TICK_S / response_s) if response_s else 1.0
-            for response_s in (flaws.servo_response_s, flaws.motor_response_s)
+            for response_s in (servo_s, flaws.motor_response_s)
         )
         self._model = physics.BodyModel(
             *(vehicle.wheelbase_m, lock_rad, lock_rad / vehicle.steer_time_s, servo, motor),
@@ -92,7 +99,7 @@ class FloorWorld:
         errors = flaws.yaw_gain_error, flaws.wheel_size_error, math.radians(flaws.gyro_drift_deg_s)
         draws = random_stream(settings.sim.seed, Purpose.BODIES).uniform(-1, 1, (len(starts), 3))
         bodies[:, physics.YAW_GAIN :] = draws * errors + (1, 1, 0)
-        self._orders = np.zeros((len(starts), round(flaws.command_lag_s / physics.TICK_S) + 2, 2))
+        self._orders = np.zeros((len(starts), round(lag_s / physics.TICK_S) + 2, 2))
         self._gaps_m, self._touching = np.zeros(len(starts)), [False] * len(starts)
         self._within_m = 2 * math.hypot(vehicle.length_m, vehicle.width_m)
         self.sensors = FloorSensors(settings, floor, len(starts))

@@ -107,9 +107,12 @@ class TrueCar:
         return car
 
 
-def pinned(settings: Settings) -> Settings:
-    """With a number for each truth that follows a belief, so that new beliefs leave the car be."""
-    settings = drawn(settings)
+def pinned(settings: Settings, gazebo: bool = False) -> Settings:
+    """With a number for each truth that follows a belief, so that new beliefs leave the car be.
+
+    Gazebo takes no slip.
+    """
+    given, settings = settings.truth, drawn(settings)
     car, mount = TrueCar.of(settings), true_mount(settings)
     volts = set_or(settings.truth.battery_v, RATED_V) / RATED_V
     truth = replace(
@@ -121,7 +124,7 @@ def pinned(settings: Settings) -> Settings:
         left_radius_m=car.radii_m[0] / car.yaw_gains[0],
         right_radius_m=car.radii_m[1] / car.yaw_gains[1],
         steer_time_s=car.steer_time_s,
-        slip_deg=math.degrees(car.slip_rad),
+        slip_deg=AUTO if gazebo and given.slip_deg == AUTO else math.degrees(car.slip_rad),
         free_speed_mps=car.free_speed_mps / car.wheel_scale / volts,
         friction_duty=car.friction_mps / car.free_speed_mps,
         camera_pitch_deg=math.degrees(mount.pitch_rad),

@@ -4,6 +4,7 @@ The oracle is scipy's rotations and OpenCV's projection.
 """
 
 import math
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.signals import StampedPose
+from paddock_core.vehicle_model import mounts, urdf
 from paddock_core.vision import Frame, rotated
 from paddock_sim.render.motion import Motion, as_if_moving
 from paddock_sim.vehicle.camera import SimulatedCamera, lens_of
@@ -180,3 +182,15 @@ def test_blur_makes_the_stand_ins_boxes_noisier_and_then_costs_it_the_card():
     assert (len(sharp), len(soft), len(lost)) == (300, 300, 0)
     assert 60 < len(poor) < 240
     assert 1.4 * sharp.std(axis=0).mean() < soft.std(axis=0).mean()
+
+
+def test_tf_and_the_urdf_show_the_stated_mount_and_not_the_true_one():
+    stated = {"tilt_deg": 10, "yaw_deg": -4, "roll_deg": 6, "left_m": 0.05}
+    settings = settings_of({f"camera.{k}": v for k, v in stated.items()}, camera_pitch_deg=-5)
+    (link,) = (mount for mount in mounts(settings) if mount.frame == "camera_link")
+    origin = ElementTree.fromstring(urdf(settings)).find("joint[@name='camera_link_mount']/origin")
+    assert [*map(float, origin.get("rpy").split())] == pytest.approx(link.rpy)
+    assert link.at == (0.18, 0.05, 0.1)
+    (ahead, left, up), side = Rotation.from_euler("xyz", link.rpy).apply(np.eye(3)[:2])
+    assert np.degrees([math.asin(up), math.atan2(left, ahead)]) == pytest.approx([10, -4])
+    assert side[2] == pytest.approx(math.sin(math.radians(6)), rel=0.02)
