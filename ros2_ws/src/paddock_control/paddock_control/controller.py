@@ -29,7 +29,16 @@ from paddock_core.motion import (
 from paddock_core.path import DrivePath
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
-from paddock_core.signals import Health, Level, Range, SerialLink, StampedPose, Stops, Velocity
+from paddock_core.signals import (
+    Health,
+    Level,
+    Odometry,
+    Range,
+    SerialLink,
+    StampedPose,
+    Stops,
+    Velocity,
+)
 from paddock_ros import topics
 from paddock_ros.channels import Call
 from paddock_ros.component import Component
@@ -75,6 +84,8 @@ class Controller(Component):
         self._ticks = 0
         self._ticks_a_report = round(settings.tracker.rate_hz / _REPORT_HZ)
         self.listen(topics.ROBOT_POSE, self._on_pose)
+        if settings.tracker.learns_lag:
+            self.listen(topics.ODOM, self._on_odometry)
         self.listen(topics.RANGE_FRONT, self._on_range)
         self.listen(topics.SCAN, self._on_scan)
         self.listen(topics.SERIAL_LINK, self._on_link)
@@ -125,6 +136,10 @@ class Controller(Component):
             result = drive.result_at_rest(self._actuators.predict(sample, self.now_s))
             if result:
                 self._finish(result)
+
+    def _on_odometry(self, odometry: Odometry) -> None:
+        if self._motion and odometry.stamp_s <= self.now_s:
+            self._actuators.learn(odometry)
 
     def _on_range(self, echo: Range) -> None:
         pose = self._poses.latest.pose if self._poses.latest else None

@@ -6,13 +6,13 @@ from paddock_ros.channels import relative
 from paddock_ros.journal import journalled
 from paddock_ros.node.host import Host
 from paddock_ros.node.main import Process, run
-from paddock_ros.topics import CMD_VEL, TELEOP
+from paddock_ros.topics import CMD_VEL, ODOM, TELEOP
 
 _LOOK_S = 1.0
 
 
 def start(process: Process) -> None:
-    host = Host(process.node, journalled(Controller(process.settings)))
+    host = Host(process.node, journalled(Controller(process.settings)), batched=[ODOM])
     _report_other_drivers(host)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from paddock_core.arena.task2 import WayHomeRequest
+from paddock_core.arena.task2 import CARPARK_HALF_M, WayHomeRequest
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_planning.service import PlannerService
@@ -95,7 +95,8 @@ class LaptopPlanner(PlannerService):
         elif not set(sides) <= {1, -1}:
             self.log(Level.ERROR, f"no way home: the sides are {sides}, but each must be 1 or -1")
         else:
-            route = self._router.round_and_home(asked.stems, seen, *sides)
+            spare_m = min(asked.spare_m, CARPARK_HALF_M) if asked.spare_m > 0 else 0.0
+            route = self._router.round_and_home(asked.stems, seen, *sides, spare_m)
             self.emit(topics.WAY_HOME, Call(call.id, route))
 
 

@@ -18,6 +18,7 @@
       brake_mps2: 2.5
       lateral_mps2: 1.5
     tracker:
+      learns_lag: false
       lookahead_m: 4.0
       lock_lookahead_m: 2.5
       creep_mps: 0.3

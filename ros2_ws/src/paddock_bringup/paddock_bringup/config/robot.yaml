@@ -98,6 +98,7 @@
       swing_error_m: 0.004            # Slow down so that a swing of the steering strays this little.
       command_delay_s: 0.07           # From a command to its first effect.
       servo_response_s: 0.16          # The steering servo's time constant.
+      learns_lag: true                # Learn on the move whether the steering is slower than that.
       drive_response_s: 0.08          # The speed loop's time constant.
       off_path_m: 0.08                # Give up this far from the path.
       stalled_after_s: 1.5            # Give up after no progress for this long.

@@ -19,6 +19,7 @@
       lateral_mps2: 0.5
     tracker:
       rate_hz: 10.0
+      learns_lag: false
       lookahead_m: 0.5
       lock_lookahead_m: 0.4
       creep_mps: 0.08

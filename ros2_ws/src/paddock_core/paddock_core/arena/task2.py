@@ -116,9 +116,11 @@ class WayHomeRequest:
     """What a sprint asks of the laptop's planner.
 
     On from one of `stems`, round obstacle 2 and home. A side is 1 for east and -1 for west.
+    `spare_m` is the further room that obstacle 1 gets on the way back, if a route allows it.
     """
 
     stems: tuple[DrivePath, ...]
     seen: Measured
     first_side: int
     second_side: int
+    spare_m: float = 0.0

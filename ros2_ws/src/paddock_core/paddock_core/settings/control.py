@@ -23,6 +23,7 @@ class TrackerSettings:
     )
     command_delay_s: float = setting(0.07, "From a command to its first effect.", "s", (0, 1))
     servo_response_s: float = setting(0.16, "The steering servo's time constant.", "s", (0.01, 2))
+    learns_lag: bool = setting(True, "Learn on the move whether the steering is slower than that.")
     drive_response_s: float = setting(0.08, "The speed loop's time constant.", "s", (0.01, 2))
     off_path_m: float = setting(0.08, "Give up this far from the path.", "m", (0.01, 10))
     stalled_after_s: float = setting(1.5, "Give up after no progress for this long.", "s", (1, 60))

@@ -24,7 +24,6 @@ from paddock_missions.estimation import priors, readings
 from paddock_missions.estimation.kernels import arrays as a
 from paddock_missions.estimation.kernels import cards, echoes, kalman, models
 from paddock_missions.estimation.landmarks import Landmarks, course_landmarks
-from paddock_perception.detector.reading import is_whole
 
 _RIVAL = 13.0
 """A hypothesis counts until it is this far behind. One push to a neighbour costs about 9."""
@@ -34,6 +33,8 @@ _SPOT_M, _SPOT_FRAMES = 0.015, 3
 _STEADY_RPS = 0.6
 _ECHO_M, _ECHO_AGE_S, _ECHOES_AGREE_M = 0.005, 0.01, 0.03
 _FARTHEST_M = 4.0
+_MOST_SMEAR = 0.22
+"""The shipped detector begins to misread at a quarter."""
 _BALLOTS = {
     a.TURNED_AWAY: "the face is turned too far away",
     a.HIDDEN: "another obstacle hides part of the card",
@@ -150,15 +151,8 @@ class Estimator:
         if (moved := self._motion(frame.stamp_s)) is None:
             return None
         (pose, velocity, motion), lens = moved, frame.lens
-        picture, least = Box(0, 0, lens.width, lens.height), self._settings.perception.confidence
-        whole = [
-            card
-            for card in frame.cards
-            if card.box.width > 0 and card.box.height > 0 and is_whole(card.box, picture)
-        ]
-        near = (card for card in whole if readings.depth_m(card.box, lens) <= farthest_m)
-        sure = sorted((c for c in near if c.confidence >= least), key=lambda c: -c.box.height)
-        if not (sure := sure[: a.MAX_READINGS]) or not (lens.fx > 0 and lens.fy > 0):
+        sure, all_used = readings.usable(frame, self._settings.perception.confidence, farthest_m)
+        if not sure:
             return []
         doubt = self._repetition(pose)
         taken, rows = [], []
@@ -175,10 +169,10 @@ class Estimator:
                 smear=readings.smear(box, lens, sweeping),
                 velocity=velocity,
             )
-            taken.append((reading, objection(reading)))
+            taken.append((reading, objection(reading) or _flaw(reading, frame)))
             rows.append((*values, *(doubt * sd for sd in sds), card.symbol, not taken[-1][1]))
         # A card that does not show counts only in a sharp frame of which all has been used.
-        plain = len(sure) == len(whole) and abs(velocity.yaw_rate_rps) < _STEADY_RPS
+        plain = all_used and abs(velocity.yaw_rate_rps) < _STEADY_RPS
         field = plain * lens.width / 2 / lens.fx, lens.height / 2 / lens.fy
         allowed = self._all_open
         if voters is not None:
@@ -307,6 +301,12 @@ class Estimator:
             votes=votes,
             dissent=dissent,
         )
+
+
+def _flaw(reading: Reading, frame: Detections) -> str:
+    if readings.is_contested(reading.detection, frame):
+        return "two cards fit it"
+    return "the car's turn blurs the card" if reading.smear > _MOST_SMEAR else ""
 
 
 @cache

@@ -38,8 +38,8 @@ class Spot:
 class Body:
     """A block, whose length runs east. With no depth it is only a card, and gives no echo.
 
-    One that is laid out `after` an earlier body shares that one's error in y, and `sd_m` adds to
-    it. Its y and its length cannot be further than `reach_m` from what is given.
+    One that is laid out `after` an earlier body shares that one's error in y, and adds its own.
+    Its own errors in y and in length cannot be greater than `reach_m`.
     """
 
     obstacle: int
@@ -109,7 +109,7 @@ def course_landmarks() -> Landmarks:
         length_sd_m=0.8 * length_spread_m,
         turn_sd_rad=_LONG_TURN_SD_RAD,
         after=0,
-        reach_m=(2 * reach_m, length_spread_m + _SLACK_M / 2),
+        reach_m=(reach_m, length_spread_m + _SLACK_M / 2),
     )
     back = Body(
         obstacle=-1,

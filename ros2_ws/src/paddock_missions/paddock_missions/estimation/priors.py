@@ -24,9 +24,14 @@ _UNSTATED = {a.AHEAD: 0.005, a.UP: 0.005, a.DELAY: 0.012, a.SIZE: 0.025, a.FOCAL
 
 
 def world_of(landmarks: Landmarks, settings: Settings, mean: Floats) -> World:
-    reach = np.full(len(mean), math.inf)
-    reach[a.BODY_Y :: a.BODY_STATES] = [body.reach_m[0] for body in landmarks.bodies]
-    reach[a.BODY_LENGTH :: a.BODY_STATES] = [body.reach_m[1] for body in landmarks.bodies]
+    states, limits = np.eye(len(mean)), []
+    for number, body in enumerate(landmarks.bodies):
+        y, length = (states[state + a.BODY_STATES * number] for state in (a.BODY_Y, a.BODY_LENGTH))
+        if body.after is not None:
+            y = y - states[a.BODY_Y + a.BODY_STATES * body.after]
+        limits += [row for row in zip((y, length), body.reach_m, strict=True) if row[1] < math.inf]
+    limited = np.array([row for row, _ in limits]).reshape(-1, len(mean))
+    reach_m = np.array([reach_m for _, reach_m in limits])
     cards = [
         (number, *_place_on(body, spot), spot.face.normal_rad, _KINDS[spot.bullseye], spot.certain)
         for number, body in enumerate(landmarks.bodies)
@@ -35,8 +40,9 @@ def world_of(landmarks: Landmarks, settings: Settings, mean: Floats) -> World:
     return World(
         cards=np.array(cards, np.float64).reshape(-1, a.IS_CERTAIN + 1),
         depths_m=np.array([body.depth_m for body in landmarks.bodies], np.float64),
-        lows=mean - reach,
-        highs=mean + reach,
+        limited=limited,
+        lows=limited @ mean - reach_m,
+        highs=limited @ mean + reach_m,
         card_height_m=OBSTACLE_HEIGHT_M - CARD_SIDE_M / 2,
         push_sd_m=_PUSH_SHARE * settings.perception.push_m,
         unique=landmarks.unique,

@@ -2,15 +2,53 @@
 
 import math
 
-from paddock_core.arena.cards import CARD_SIDE_M
+from paddock_core.arena.cards import CARD_SIDE_M, NAMES
 from paddock_core.signals import Velocity
-from paddock_core.vision import Box, Intrinsics
+from paddock_core.vision import Box, Detection, Detections, Intrinsics
+from paddock_missions.estimation.kernels.arrays import MAX_READINGS
+from paddock_perception.detector.reading import is_whole
 
 # Deviations: of a box, of a card's place on its face, and of a frame's stamp against odometry's.
 _HEIGHT_PX, _CENTRE_PX, _SIZE_SHARE, _ASPECT = 1.5, 1.2, 0.025, 0.05
 _TAPED_M = 0.003
 _STAMP_S = 0.007
 _EXPOSURE_S = 0.025
+_SAME_CARD = 0.5
+_MOST_CARDS = 64
+
+
+def usable(frame: Detections, confidence: float, farthest_m: float) -> tuple[list[Detection], bool]:
+    """The cards to go by, the nearest first; and whether they are all the whole ones."""
+    lens = frame.lens
+    if not (0 < lens.fx < math.inf and 0 < lens.fy < math.inf and math.isfinite(lens.cx + lens.cy)):
+        return [], False
+    picture = Box(0, 0, lens.width, lens.height)
+    whole = [
+        card
+        for card in frame.cards[:_MOST_CARDS]
+        if card.box.width > 0 and card.box.height > 0 and is_whole(card.box, picture)
+    ]
+    sure: list[Detection] = []
+    for card in sorted(whole, key=lambda card: -card.confidence):
+        if (
+            card.symbol in NAMES
+            and card.confidence >= confidence
+            and depth_m(card.box, lens) <= farthest_m
+            and all(card.box.overlap(other.box) <= _SAME_CARD for other in sure)
+        ):
+            sure.append(card)
+    sure = sorted(sure, key=lambda card: -card.box.height)[:MAX_READINGS]
+    return sure, len(sure) == len(whole)
+
+
+def is_contested(card: Detection, frame: Detections) -> bool:
+    """Some detectors give one card two symbols."""
+    return any(
+        other.symbol != card.symbol
+        and other.confidence > card.confidence / 2
+        and other.box.overlap(card.box) > _SAME_CARD
+        for other in frame.cards[:_MOST_CARDS]
+    )
 
 
 def depth_m(box: Box, lens: Intrinsics) -> float:

@@ -49,6 +49,7 @@ _SHOW_EVERY_S = 0.25
 _SECOND_LOOK_S = 0.6
 _MOVED_M = 0.025
 _CREEP_ON_M = 0.3
+_MOUTH_SLACK_M = 0.06
 _LANE_CHANGE = 0.2
 """A correction of the pose is spread over five times its length, so that the car keeps its path."""
 _IN_LANE_RAD = math.radians(4)
@@ -289,6 +290,14 @@ class Task2(TimedMission):
         elif _has_moved(seen, self._sprint.planned_on) and not self._sprint.passed_behind:
             self._plan_round(seen)
             self._sprint.planned_on = seen
+        elif self._sprint.passed_behind and self._misses_the_carpark():
+            self.log(Level.WARN, "the carpark is too far aside to steer into; stopping")
+            self.motion.cancel()
+
+    def _misses_the_carpark(self) -> bool:
+        """Whether too much of a correction will be left when the nose reaches the mouth."""
+        to_go_m = max(self.pose.y - self._vehicle.nose_m, 0.0)
+        return self._localiser.lag_m - _LANE_CHANGE * to_go_m > _MOUTH_SLACK_M
 
     def _park(self, _: Measured) -> None:
         if not self._driver.has_stood():
@@ -364,10 +373,12 @@ class Task2(TimedMission):
         if not (forks := self._driver.stems(late_s)):
             return
         stems, first, second = (*forks, *retraces), self._sprint.sides[1], self._sprint.sides[2]
+        spare_m = self._sprint.survey.homeward_doubt_m
         if asking:
-            self._laptop.ask(WayHomeRequest(stems, seen, first, second), standing, retraces)
+            request = WayHomeRequest(stems, seen, first, second, spare_m)
+            self._laptop.ask(request, standing, retraces)
         else:
-            route = self._router.round_and_home(stems, seen, first, second)
+            route = self._router.round_and_home(stems, seen, first, second, spare_m)
             self._take(route, Event.ROUTE_READY, seen, standing)
 
     def _branch_off(self, plan: _Routing, seen: Measured, event: Event | None = None) -> None:

@@ -1,5 +1,6 @@
 """What the estimator knows of the Task 2 course, once that is sure enough to drive by."""
 
+import math
 from dataclasses import replace
 
 from paddock_core.arena import task2
@@ -9,6 +10,7 @@ from paddock_core.signals import Side
 from paddock_missions.estimation.estimator import Estimator, Match
 
 _DISSENT_WEIGHT = 2
+_DOUBT_SDS = 2.0
 _PLACED_SD_M, _FOUND_SD_M = 0.045, 0.12
 _LENGTH_SD_M = 0.03
 _LEAST_SIGHTINGS = 3
@@ -31,6 +33,14 @@ class Survey:
             self.arrows.setdefault(match.obstacle, (side, card.confidence))
         read, confidence = self.arrows.get(match.obstacle, (None, 0.0))
         return read is side and confidence > 0
+
+    @property
+    def homeward_doubt_m(self) -> float:
+        """How far aside the car may be at obstacle 1, after a blind half turn round obstacle 2."""
+        estimate, seen = self._estimator.estimate(), self.measured
+        gyro = estimate.learnt("vehicle.gyro_scale")
+        lever_m = (seen.near2_m or 0.0) - (seen.near1_m or 0.0)
+        return _DOUBT_SDS * math.pi * (gyro.sd if gyro else 0.0) * lever_m
 
     def set_length(self, end_x: float) -> None:
         """Take one end of obstacle 2 from a sweep."""

@@ -19,6 +19,7 @@ from paddock_planning.task2.tangent_path import Circle, tangent_path
 
 NORTH = math.pi / 2
 _FAR_M = 9.0
+_LEAST_SPARE_M = 0.04
 _SWING_S, _CUSP_S = 0.2, 1.0
 # Circles round the ends of obstacle 2: radius in least radii, and how far behind its middle.
 _END_CIRCLES = ((1.0, 0.0), (1.0, 0.05), (1.0, -0.05), (1.25, -0.11), (1.55, -0.2))
@@ -88,7 +89,12 @@ class Task2Router:
         return DrivePath(pose, (Arc(along_m), Arc(-NORTH * self.radius_m, side / self.radius_m)))
 
     def round_and_home(
-        self, stems: Sequence[DrivePath], seen: Measured, first: int, second: int
+        self,
+        stems: Sequence[DrivePath],
+        seen: Measured,
+        first: int,
+        second: int,
+        spare_m: float = 0.0,
     ) -> DrivePath | None:
         assert seen.near1_m is not None
         assert seen.near2_m is not None
@@ -99,7 +105,7 @@ class Task2Router:
         ]
         before = any(stem.end.y < seen.near1_m for stem in stems)
         vias = [(), *self._round_first(seen, first, first)] if before else [()]
-        routes = []
+        routes, cramped = [], False
         for end in self._end_circles(seen, second):
             behind = Pose(seen.x2, end.y + abs(end.radius_m), NORTH + second * NORTH)
             apex = Pose(end.x, behind.y, behind.yaw)
@@ -109,9 +115,14 @@ class Task2Router:
             if out := self._quickest(candidates, blocks + barriers):
                 other = Circle(2 * seen.x2 - end.x, end.y, end.radius_m)
                 across = DrivePath(behind, (Arc(abs(end.x - seen.x2)),))
-                home = self._to_carpark([across], seen, [()], [-second])
-                if back := self._quickest(home, blocks, other.radius_m):
+                wide = task2.obstacle_bounds(seen.x1, seen.near1_m, DEPTH_M + 2 * spare_m)
+                home = self._to_carpark([across], seen, [()], [-second], spare_m)
+                if back := self._quickest(home, [wide, *blocks[1:]], other.radius_m):
                     routes.append(DrivePath(out.start, out.arcs + back.arcs))
+                cramped |= not back
+        if not routes and cramped and spare_m:
+            less_m = spare_m / 2 if spare_m > _LEAST_SPARE_M else 0.0
+            return self.round_and_home(stems, seen, first, second, less_m)
         return min(routes, key=self._time_s, default=None)
 
     def home(
@@ -155,9 +166,11 @@ class Task2Router:
                 x = seen.x2 + side * max(seen.length_m / 2 - math.sqrt(inside_m2), 0.0)
                 yield Circle(x, seen.near2_m + DEPTH_M / 2 + behind_m, side * radius_m)
 
-    def _round_first(self, seen: Measured, side: int, turn: int) -> list[tuple[Circle, ...]]:
+    def _round_first(
+        self, seen: Measured, side: int, turn: int, spare_m: float = 0.0
+    ) -> list[tuple[Circle, ...]]:
         assert seen.near1_m is not None
-        x, y = seen.x1 + side * (self._lane_m + 0.01), seen.near1_m + DEPTH_M / 2
+        x, y = seen.x1 + side * (self._lane_m + 0.01 + spare_m), seen.near1_m + DEPTH_M / 2
         return [(Circle(x - side * r, y, turn * r),) for r in self._radii_m]
 
     def _to_carpark(
@@ -166,9 +179,13 @@ class Task2Router:
         seen: Measured,
         ends: Sequence[tuple[Circle, ...]],
         sides: Sequence[int],
+        spare_m: float = 0.0,
     ) -> _Candidates:
         y = _STRAIGHT_IN_M - _PARKED_TAIL_M - self._vehicle.tail_m
-        vias = [(), *(via for side in sides for via in self._round_first(seen, side, -side))]
+        vias = [
+            (),
+            *(via for side in sides for via in self._round_first(seen, side, -side, spare_m)),
+        ]
         for side, end, via in product(sides, ends, vias):
             goal = Pose(side * _PARKED_ASIDE_M, y, -NORTH)
             for stem, last, _, _ in self._to(stems, goal, 0.0):

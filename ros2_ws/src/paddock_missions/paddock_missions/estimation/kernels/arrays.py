@@ -34,11 +34,13 @@ Motion = tuple[float, float, float, float, float]
 class World(NamedTuple):
     """`depths_m` is each body's extent across its length, or 0 for a card that hangs free.
 
-    A state outside `lows` and `highs` is impossible. With `unique`, a symbol seldom shows twice.
+    A state is impossible if the product of `limited` with it is outside `lows` and `highs`.
+    With `unique`, a symbol seldom shows twice.
     """
 
     cards: Floats
     depths_m: Floats
+    limited: Floats
     lows: Floats
     highs: Floats
     card_height_m: float

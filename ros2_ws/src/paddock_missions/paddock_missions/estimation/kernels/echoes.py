@@ -39,15 +39,20 @@ def hear(world: World, bank: Bank, work: Scratch, motion: Motion, echo: Echo) ->
         squares, spread = kalman.update(work.mean, work.covariance, work.all_columns, work, 1)
         if not squares <= _GATE:
             continue
-        if spread > math.log(_UNPLACED_M**2):
-            if bank.deaf_to[slot] == body:
-                continue
-            deaf = hypotheses.branch(bank, slot, bank.weights[slot] - _SOMETHING_ELSE)
-            if deaf >= 0:
-                bank.deaf_to[deaf] = body
-        kalman.update(bank.means[slot], bank.covariances[slot], work.columns, work, 1)
-        bank.misfits[slot, 0] += squares
-        bank.misfits[slot, 1] += 1
+        unplaced, heard = spread > math.log(_UNPLACED_M**2), slot
+        if unplaced:
+            deaf = bank.deaf_to[slot] == body
+            heard = -1 if deaf else hypotheses.branch(bank, slot, bank.weights[slot])
+        if heard < 0:
+            continue
+        kalman.update(bank.means[heard], bank.covariances[heard], work.columns, work, 1)
+        bank.misfits[heard, 0] += squares
+        bank.misfits[heard, 1] += 1
+        if unplaced and hypotheses.is_possible(world, bank.means[heard]):
+            bank.deaf_to[slot] = body
+            bank.weights[slot] -= _SOMETHING_ELSE
+        elif unplaced:
+            bank.weights[heard] = -math.inf
     hypotheses.prune(bank)
     return hypotheses.best_of(bank)
 

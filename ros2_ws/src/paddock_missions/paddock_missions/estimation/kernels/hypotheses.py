@@ -78,8 +78,11 @@ def branch(bank: Bank, parent: int, weight: float) -> int:
 @inner
 def is_possible(world: World, state: Floats) -> bool:
     possible = True
-    for row in range(len(state)):
-        possible &= world.lows[row] <= state[row] <= world.highs[row]
+    for row in range(len(world.limited)):
+        value = 0.0
+        for column in range(len(state)):
+            value += world.limited[row, column] * state[column]
+        possible &= world.lows[row] <= value <= world.highs[row]
     return possible
 
 
