@@ -3,6 +3,7 @@
 import math
 from collections import deque
 
+from paddock_core.arena.cards import NAMES
 from paddock_core.arena.observation import Observation, Photo, PhotoRequest
 from paddock_core.arena.task1 import Task1State
 from paddock_core.arena.task2 import Task2State
@@ -10,7 +11,7 @@ from paddock_core.mission import MissionState
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Box, Detections, Frame, Intrinsics
-from paddock_perception.detector.reading import Detect, enlargement, second_look
+from paddock_perception.detector.reading import Detect, enlargement, is_whole, second_look
 from paddock_perception.photographs import annotated, jpeg
 from paddock_ros import topics
 from paddock_ros.component import Component
@@ -93,7 +94,11 @@ class Observer(Component):
         if frame is None:
             self.log(Level.INFO, f"the frame with obstacle {wanted.obstacle}'s card is not here")
             return
-        card = wanted.card
+        card, (rows, columns) = wanted.card, frame.image.shape[:2]
+        sized = card.box.width > 0 and card.box.height > 0
+        if not (card.symbol in NAMES and sized and is_whole(card.box, Box(0, 0, columns, rows))):
+            self.log(Level.WARN, f"no photograph: {card} is no whole card in the frame")
+            return
         raw, marked = jpeg(frame.image), jpeg(annotated(frame.image, card, wanted.obstacle))
         observation = Observation(
             wanted.run, wanted.look, card.symbol, card.confidence, raw, marked

@@ -18,6 +18,7 @@ _TURN_M = 0.5
 """Weighs a radian against a metre."""
 _REPORT_EVERY_S = 0.5
 _MOST_WAITING = 8
+_MOST_AHEAD_S = 1.0
 
 
 class Localiser:
@@ -28,7 +29,7 @@ class Localiser:
     ) -> None:
         warm_up()
         self._mission, self._settings, self._on_frame = mission, settings, on_frame
-        self._waiting: deque[tuple[float, Detections]] = deque(maxlen=_MOST_WAITING)
+        self._waiting: deque[tuple[float, Detections]] = deque()
         self.begin(Landmarks(bodies=()))
         mission.outputs |= {topics.ESTIMATE}
         mission.listen(topics.DETECTIONS, self._on_detections)
@@ -75,16 +76,20 @@ class Localiser:
 
     def _on_detections(self, frame: Detections) -> None:
         # When the car takes over from its laptop, both may read one frame.
-        if self._mission.phase.running and frame.stamp_s > self._stamp_s:
+        if not self._mission.phase.running or frame.stamp_s <= self._stamp_s:
+            return
+        # One stamp from the future must not shut out all the frames after it.
+        if frame.stamp_s < self._mission.now_s + _MOST_AHEAD_S:
             self._stamp_s = frame.stamp_s
-            self._waiting.append((self._mission.now_s, frame))
-            self._serve()
+        self._waiting.append((self._mission.now_s, frame))
+        self._serve()
 
     def _serve(self) -> None:
         mission = self._mission
         while self._waiting and mission.phase.running:
             (heard_s, frame), latest = self._waiting[0], mission.odometry.latest
             patient = mission.now_s - heard_s <= self._settings.perception.pose_wait_s
+            patient &= len(self._waiting) <= _MOST_WAITING
             if patient and (latest is None or latest.stamp_s < frame.stamp_s):
                 return
             self._waiting.popleft()

@@ -1,8 +1,10 @@
 """What is left of a Task 1 run: the obstacles, their possible faces, and the legs to them."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
+from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.estimate import Estimate
 from paddock_core.arena.layout import Arena, Face
 from paddock_core.arena.plan import Leg, Plan, PlanRequest, View, Visit
@@ -11,6 +13,8 @@ from paddock_core.path import DrivePath
 from paddock_core.settings.mission import Task1Settings
 
 _DOUBTS_BEFORE_PUTTING_OFF = 2
+_SEAM = 0.002
+"""In metres and radians."""
 
 
 class Itinerary:
@@ -21,6 +25,7 @@ class Itinerary:
         self.legs: list[Leg] = []
         self._settings = settings
         self._faces: dict[int, tuple[Face, ...]] = {o.id: (o.face,) for o in arena.obstacles}
+        self._read: set[int] = set()
         self._spent: list[View] = []
         self._failed_drives: Counter[int] = Counter()
         self._doubts: Counter[int] = Counter()
@@ -36,8 +41,13 @@ class Itinerary:
         left = len(self._faces) + len(self._put_off)
         return min(len(self.arena.obstacles) - left + 1, len(self.arena.obstacles))
 
-    def wants(self, obstacle: int, face: Face) -> bool:
-        """Whether an obstacle's symbol is still to be read, and may be on that face."""
+    def wants(self, obstacle: int, face: Face, symbol: int) -> bool:
+        """Whether an obstacle's symbol is still to be read, and may be on that face.
+
+        A symbol on the face that was given counts even after that has been ruled out or given up.
+        """
+        if symbol != BULLSEYE and face is self.arena.obstacle(obstacle).face:
+            return obstacle not in self._read
         return face in self._faces.get(obstacle, self._put_off.get(obstacle, ()))
 
     def plan_request(self, start: Pose, estimate: Estimate | None = None) -> PlanRequest:
@@ -58,7 +68,8 @@ class Itinerary:
             self._give_up(obstacle, reasons.get(obstacle, "the planner left it out"))
 
     def confirmed(self, obstacle: int) -> None:
-        """The way to its view becomes a part of the next leg."""
+        """The way to its view becomes a part of the next leg, if the two meet."""
+        self._read.add(obstacle)
         self._faces.pop(obstacle, None)
         self._put_off.pop(obstacle, None)
         self._skip_read_legs()
@@ -112,6 +123,8 @@ class Itinerary:
     def _skip_read_legs(self) -> None:
         legs, skipped = [], None
         for leg in self.legs:
+            if skipped and not meets(skipped.path, leg):
+                break
             if skipped:
                 leg = replace(
                     joined(skipped.path, leg),
@@ -130,6 +143,12 @@ class Itinerary:
     def _give_up(self, obstacle: int, reason: str) -> None:
         del self._faces[obstacle]
         self._misses.append((obstacle, reason))
+
+
+def meets(before: DrivePath, leg: Leg) -> bool:
+    """A leg that is joined to a path which ends elsewhere would be driven where nobody checked."""
+    seam = leg.path.start.relative_to(before.end)
+    return math.hypot(*seam.point, seam.yaw) <= _SEAM
 
 
 def joined(before: DrivePath, leg: Leg) -> Leg:

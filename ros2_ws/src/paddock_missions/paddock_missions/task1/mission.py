@@ -1,18 +1,18 @@
 """Task 1: drive towards the views, read each card that shows on the way, and report it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.estimate import Estimate
 from paddock_core.arena.layout import Arena, Face
-from paddock_core.arena.plan import Leg, LegReply, LegRequest, Plan, View
+from paddock_core.arena.plan import Leg, Plan, View
 from paddock_core.arena.start import start_warning, task1_start
 from paddock_core.arena.task1 import Miss, ObservationRequest, Task1State
-from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome, Phase, RunResult
 from paddock_core.motion import MotionResult, MotionStatus
+from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Odometry
 from paddock_core.state_machine import Machine
@@ -21,37 +21,25 @@ from paddock_missions.estimation.landmarks import arena_landmarks
 from paddock_missions.estimation.localiser import Localiser
 from paddock_missions.task1.itinerary import Itinerary, joined
 from paddock_missions.task1.lookout import Lookout
+from paddock_missions.task1.planner_client import PlannerClient
 from paddock_missions.task1.reading import FrameResult, read_frame
 from paddock_missions.task1.reports import Reports
 from paddock_missions.task1.states import PHASES, TRANSITIONS, Event, State
 from paddock_missions.timed_mission import SETTLE_S, TimedMission
 from paddock_perception.detector.reading import is_whole
 from paddock_ros import topics
-from paddock_ros.channels import Call
 
 _PROGRESS_EVERY_S = 0.25
 _ANCHOR_STEP_M = 0.005
 _JUMP_M = 0.05
 _CAREFUL_SHARE = 0.65
-_REPORT_AGE_S = 0.1
 _LOOKALIKE_FRAMES, _OBJECTING_FRAMES = 7, 4
 """At rest, after which more of the same would settle nothing."""
 _ON_THE_WAY = (MotionStatus.OFF_PATH, MotionStatus.OBSTACLE, MotionStatus.STALLED)
 _OUTPUTS = (
     *(topics.TASK1_STATE, topics.MISS, topics.PLAN, topics.LEG, topics.SPEED_LIMIT),
     *(topics.OBSERVE, topics.OBSERVATION_DEBUG, topics.SIGHTINGS, topics.ENLARGE),
-    *(topics.PLAN_TOUR.request, topics.PLAN_LEG.request),
 )
-
-
-@dataclass(slots=True, kw_only=True)
-class _Request:
-    """A question to the planner. On the move, it starts `fork_left_m` before the path's end."""
-
-    call_id: str
-    asked_s: float
-    estimate: Estimate
-    fork_left_m: float | None = None
 
 
 class Task1(TimedMission):
@@ -66,17 +54,15 @@ class Task1(TimedMission):
         self._localiser = Localiser(self, settings, self._on_frame)
         self._reports = Reports(self, self._on_read, self._finish_if_done)
         self._look = ObservationRequest(0, 0, None)
-        self._request: _Request | None = None
+        self._plans = PlannerClient(self, settings, self._on_plan, self._on_leg)
         self._planned_on = self._localiser.estimator.estimate()
         self._lookout: Lookout | None = None
-        self._outdated = self._doubtful = False
+        self._doubtful = self._limited = False
         self._lookalikes = self._objections = 0
-        self._settled_s = self._shown_s = self._planning_s = self._speed_mps = 0.0
+        self._settled_s = self._shown_s = self._arrived_s = 0.0
         self.listen(topics.PLANNER_HEALTH, self._on_planner)
         self.listen(topics.ARENA, self._on_arena)
         self.listen(topics.RANGE_FRONT, self._localiser.hear)
-        self.listen(topics.PLAN_TOUR.reply, self._on_plan)
-        self.listen(topics.PLAN_LEG.reply, self._on_leg)
 
     # What the mission is told.
 
@@ -88,7 +74,7 @@ class Task1(TimedMission):
 
     def on_odometry(self, odometry: Odometry) -> None:
         super().on_odometry(odometry)
-        self._speed_mps = abs(odometry.velocity.speed_mps)
+        self._plans.speed_mps = abs(odometry.velocity.speed_mps)
         self._localiser.estimator.move(odometry)
 
     # A run's beginning and end.
@@ -119,21 +105,27 @@ class Task1(TimedMission):
         self._itinerary = Itinerary(self._arena, self._settings)
         self._localiser.begin(arena_landmarks(self._arena, self._all))
         self._reports.begin()
+        self._doubtful = self._limited = False
         self._shown = Task1State(Phase.IDLE, self.run, 1, len(self._arena.obstacles))
         self._move_on(Event.START)
 
     def on_run_tick(self) -> None:
         self._localiser.tick()
-        if self.phase.running and self._settings.correct_drift:
+        if not self.phase.running:
+            return
+        if self._settings.correct_drift:
             self._localiser.follow()
+        self._limit_speed()
         own, state, since_s = self._settings, self._machine.state, self._machine.entered_s
-        if self._request and self.now_s > self._request.asked_s + own.planner_timeout_s:
+        if self._plans.has_timed_out():
             reason = f"the planner did not answer within {own.planner_timeout_s:g} s"
             self.finish(Outcome.FAILED, reason)
         elif state is State.SETTLING:
             self._plan()
-        elif state is State.DRIVING:
-            self._drive_on()
+        elif state is State.SAVING:
+            self._finish_if_done()
+        elif state is State.DRIVING and self._plans.outdated and not self._plans.waiting:
+            self._plans.ask_on_the_move(self._itinerary, self._localiser.estimator.estimate())
         elif state is State.LOOKING and self.now_s >= since_s + own.look_s:
             self._fire(Event.SAW_NOTHING)
             self._look = replace(self._look, enlarge=True)
@@ -150,14 +142,18 @@ class Task1(TimedMission):
 
     def on_finish(self, result: RunResult) -> None:
         self._machine.fire(Event.END, self.now_s)
-        self._request = None
+        self._plans.forget()
         self._observe(None)
         self._localiser.report()
         state = replace(self._shown, view=None, remaining_m=0.0)
         self._show(replace(state, phase=self.phase, detail=result.reason))
 
     def _finish_if_done(self) -> None:
-        if self._itinerary.finished and not self._reports.saving:
+        """First it tells of what has been given up."""
+        for obstacle, reason in self._itinerary.take_misses():
+            self.log(Level.WARN, f"obstacle {obstacle} is given up: {reason}")
+            self.emit(topics.MISS, Miss(self.run, obstacle, reason))
+        if self._itinerary.finished and not self._reports.pending:
             read = f"{len(self._reports.targets)} of {self._shown.legs} symbols read"
             self.finish(Outcome.COMPLETE, read)
 
@@ -166,83 +162,37 @@ class Task1(TimedMission):
     def _move_on(self, event: Event) -> None:
         """Stop, and go on from where the car then stands."""
         self.motion.cancel()
-        self._request = None
+        self._plans.forget()
         self._observe(None)
         self._fire(event)
         self._plan()
 
     def _plan(self) -> None:
         """Ask for the next leg as soon as the car stands, or finish if there is none."""
-        itinerary = self._itinerary
-        for obstacle, reason in itinerary.take_misses():
-            self.log(Level.WARN, f"obstacle {obstacle} is given up: {reason}")
-            self.emit(topics.MISS, Miss(self.run, obstacle, reason))
-        if itinerary.finished:
-            if self._reports.saving:
-                self._fire(Event.ALL_READ)
-            self._finish_if_done()
-        elif not self.motion.driving and self.now_s >= self._settled_s:
+        if self._itinerary.finished and self._reports.pending:
+            self._fire(Event.ALL_READ)
+        self._finish_if_done()
+        if not (self._itinerary.finished or self.motion.driving) and self.now_s >= self._settled_s:
             self._fire(Event.SETTLED)
-            self._ask(self.pose, itinerary.legs[0] if itinerary.legs else None)
+            self._plans.ask_from_rest(self._itinerary, self._localiser.estimator.estimate())
 
-    def _ask(self, start: Pose, leg: Leg | None, fork_left_m: float | None = None) -> None:
-        estimate, itinerary = self._localiser.estimator.estimate(), self._itinerary
-        if leg:
-            call_id = self.call(topics.PLAN_LEG, LegRequest(itinerary.arena, start, leg, estimate))
-        else:
-            self._outdated = False
-            call_id = self.call(topics.PLAN_TOUR, itinerary.plan_request(start, estimate))
-        self._request = _Request(
-            call_id=call_id, asked_s=self.now_s, estimate=estimate, fork_left_m=fork_left_m
-        )
-
-    def _answered(self, call_id: str) -> _Request | None:
-        if not (request := self._request) or request.call_id != call_id:
-            return None
-        self._request = None
-        return request
-
-    def _on_plan(self, reply: Call[Plan]) -> None:
-        if not (request := self._answered(reply.id)):
-            return
-        self._planning_s, stem = self.now_s - request.asked_s, None
-        if request.fork_left_m is not None:
-            stem = self.motion.stem
-            to_fork_m = stem.length_m - request.fork_left_m
-            # The car has passed the fork, or is too near to turn off there.
-            if request.fork_left_m and to_fork_m < self._braking_m(self._speed_mps) / 2:
-                self._outdated = True
-                return
-            if not reply.value.legs:
-                return
-            stem = stem.until(to_fork_m)
-        self._planned_on = request.estimate
-        self.emit(topics.PLAN, reply.value)
-        self._itinerary.adopt(reply.value)
+    def _on_plan(self, plan: Plan, planned_on: Estimate, stem: DrivePath | None) -> None:
+        self._planned_on = planned_on
+        self.emit(topics.PLAN, plan)
+        self._itinerary.adopt(plan)
         if legs := self._itinerary.legs:
             self._drive(joined(stem, legs[0]) if stem else legs[0])
         else:
             self._move_on(Event.NO_WAY)
 
-    def _on_leg(self, reply: Call[LegReply]) -> None:
-        if not (request := self._answered(reply.id)):
-            return
-        if reply.value.leg:
-            self._planned_on = request.estimate
-            self._drive(reply.value.leg)
+    def _on_leg(self, leg: Leg | None, planned_on: Estimate) -> None:
+        if leg:
+            self._planned_on = planned_on
+            self._drive(leg)
         else:
             self.log(Level.INFO, "the next leg has no free way from here; making a new plan")
             self._itinerary.legs.clear()
             self._move_on(Event.NO_WAY)
-
-    def _braking_m(self, speed_mps: float) -> float:
-        return speed_mps**2 / (2 * self._all.tracker.brake_share * self._all.vehicle.brake_mps2)
-
-    def _lead_m(self) -> float:
-        """How far the car goes until a new plan has come, and it has slowed down for that."""
-        vehicle, wait_s = self._all.vehicle, self._planning_s + _REPORT_AGE_S
-        speed_mps = min(self._speed_mps + vehicle.accel_mps2 * wait_s / 2, vehicle.top_speed_mps)
-        return speed_mps * wait_s + self._braking_m(speed_mps)
 
     # Driving.
 
@@ -255,16 +205,13 @@ class Task1(TimedMission):
         self._fire(Event.LEG_READY, leg=number, view=leg.view, remaining_m=length_m)
         self.motion.drive(leg.path)
 
-    def _drive_on(self) -> None:
-        vehicle = self._all.vehicle
-        limit_mps = (
-            _CAREFUL_SHARE * vehicle.lock_speed_mps if self._doubtful else vehicle.top_speed_mps
-        )
-        self.emit(topics.SPEED_LIMIT, limit_mps)
-        if self._outdated and not self._request:
-            stem = self.motion.stem
-            fork_m = min(self._lead_m(), stem.length_m)
-            self._ask(stem.until(fork_m).end, None, stem.length_m - fork_m)
+    def _limit_speed(self) -> None:
+        """A limit that lapses ends the drive, or the next one. So it is repeated to the end."""
+        self._limited |= self._doubtful
+        if self._limited:
+            vehicle = self._all.vehicle
+            careful_mps = _CAREFUL_SHARE * vehicle.lock_speed_mps
+            self.emit(topics.SPEED_LIMIT, careful_mps if self._doubtful else vehicle.top_speed_mps)
 
     def _look_out(self) -> None:
         if not self._lookout or self._machine.state is not State.DRIVING:
@@ -278,9 +225,9 @@ class Task1(TimedMission):
             self._move_on(Event.DRIVE_FAILED)
         elif tight_m is None:
             return
-        elif tight_m > self._lead_m():
-            self._outdated |= not self._request
-        elif not self._request or tight_m < 2 * self._braking_m(self._speed_mps) + _JUMP_M:
+        elif tight_m > self._plans.lead_m:
+            self._plans.outdated |= not self._plans.waiting
+        elif not self._plans.waiting or tight_m < 2 * self._plans.braking_m + _JUMP_M:
             self.log(Level.INFO, "a block is nearer to the way than was planned; planning again")
             self._itinerary.legs.clear()
             self._move_on(Event.MISPLACED)
@@ -296,6 +243,7 @@ class Task1(TimedMission):
         if state is State.SETTLING:
             self._plan()
         elif state is State.DRIVING and result.status is MotionStatus.SUCCEEDED:
+            self._arrived_s = self.now_s
             self._fire(Event.ARRIVED, remaining_m=0.0)
         elif state is State.DRIVING:
             reason = f"{result.status.value} ({result.detail})"
@@ -332,13 +280,18 @@ class Task1(TimedMission):
         if self._settings.correct_drift and (jump_m := self._localiser.lag_m) > _JUMP_M:
             self._jump(jump_m)
         for match in result.confirmed:
-            if not (self.phase.running and self._itinerary.wants(match.obstacle, match.face)):
+            symbol = match.reading.detection.symbol
+            if self._machine.state in (State.OFF, State.SAVING):
+                return
+            if not self._itinerary.wants(match.obstacle, match.face, symbol):
                 continue
-            if match.reading.detection.symbol == BULLSEYE:
+            if symbol == BULLSEYE:
                 self._saw_bullseye(match.obstacle, match.face)
             else:
                 self._reports.photograph(match, frame.stamp_s)
-        if self._machine.allows(Event.LOOKALIKE) and not self._reports.awaits(self._view.obstacle):
+        # A frame that comes late may still be one from the way in.
+        at_rest = self._machine.allows(Event.LOOKALIKE) and frame.stamp_s >= self._arrived_s
+        if at_rest and not self._reports.awaits(self._view.obstacle):
             self._look_at_rest(frame.lens, result)
 
     def _look_at_rest(self, lens: Intrinsics, result: FrameResult) -> None:
@@ -376,22 +329,20 @@ class Task1(TimedMission):
             self._move_on(Event.BULLSEYE)
 
     def _on_read(self, obstacle: int) -> None:
-        itinerary, state, request = self._itinerary, self._machine.state, self._request
-        driven = self.motion.path
+        itinerary, state, driven = self._itinerary, self._machine.state, self.motion.path
         was_next = bool(itinerary.legs) and self._view.obstacle == obstacle
         itinerary.confirmed(obstacle)
-        self._outdated = True
+        self._plans.outdated = True
         if itinerary.finished:
             self.motion.cancel()
-            self._request = None
+            self._plans.forget()
             self._fire(Event.ALL_READ)
         elif was_next and state is State.PLANNING:
             itinerary.legs.clear()
             self._move_on(Event.NO_WAY)
         elif was_next and state is State.DRIVING and itinerary.legs:
             onward = itinerary.legs[0].path
-            if request and request.fork_left_m is not None:
-                request.fork_left_m += onward.length_m - driven.length_m
+            self._plans.lengthen(onward.length_m - driven.length_m)
             rest = onward.after(driven.length_m - self.motion.stem.length_m)
             self._drive(replace(itinerary.legs[0], path=rest))
         elif was_next:

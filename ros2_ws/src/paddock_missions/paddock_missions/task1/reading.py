@@ -12,7 +12,6 @@ from paddock_core.vision import Detections
 from paddock_missions.estimation.estimator import Estimator, Match, Reading
 
 _DISSENT_WEIGHT = 2
-_MOST_SMEAR = 0.25
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,7 +34,8 @@ def read_frame(
 ) -> FrameResult:
     """Every card in sight may vote. The verdict is on the one that the car is driving to."""
     objection = partial(_objection, settings=settings)
-    matches = estimator.see(frame, objection, voters, settings.sighting_range_m)
+    farthest_m = max(settings.sighting_range_m, settings.range_m)
+    matches = estimator.see(frame, objection, voters, farthest_m)
     confirmed, lookalike, voted, own, refusal = [], False, False, None, ""
     reason = "there is no pose at its stamp" if matches is None else "no card lies on the face"
     for match in matches or ():
@@ -72,4 +72,4 @@ def _objection(reading: Reading, settings: PerceptionSettings) -> str:
         return f"the face is {bearing_deg:.0f}° off the axis"
     if (speed_mps := abs(reading.velocity.speed_mps)) > settings.slow_mps:
         return f"the car is too fast, at {speed_mps:.2f} m/s"
-    return "the car's turn blurs the card" if reading.smear > _MOST_SMEAR else ""
+    return ""

@@ -34,8 +34,9 @@ class Reports:
         self._asked_s: dict[int, float] = {}
 
     @property
-    def saving(self) -> bool:
-        return bool(self._saving)
+    def pending(self) -> bool:
+        """Whether a report may yet come: its photographs are being taken, or saved."""
+        return bool(self._saving) or any(self.awaits(spot[0]) for spot in self._asked.values())
 
     def awaits(self, obstacle: int) -> bool:
         """Whether its photographs have just been asked for."""

@@ -51,7 +51,7 @@ TRANSITIONS = transitions(
     ([State.PLANNING, *_READING], Event.LEG_READY, State.DRIVING),
     ([State.DRIVING], Event.ARRIVED, State.LOOKING),
     (_READING, Event.CONFIRMED, State.SETTLING),
-    ([State.SETTLING, State.PLANNING, *_READING], Event.ALL_READ, State.SAVING),
+    (PHASES, Event.ALL_READ, State.SAVING),
     # Setbacks. The itinerary counts them, and says when an obstacle is given up.
     ([State.PLANNING, *_READING], Event.NO_WAY, State.SETTLING),
     ([State.DRIVING], Event.DRIVE_FAILED, State.SETTLING),

@@ -19,6 +19,7 @@ _BEST_RANGE_M = 0.20
 _WHOLE_CARD_M = 1.1 * CARD_SIDE_M / 2
 _ROW_M = 0.25
 _FLUSH_M = 0.01
+_RANGE_SLACK_M = 0.06
 _SAME_M = 0.08
 _SAME_RAD = math.radians(30)
 _TURN_M = 0.28
@@ -84,6 +85,9 @@ def candidate_places(scene: Scene, obstacle: int, face: Face, limits: ViewLimits
     origin, mount = scene.face_pose(obstacle, face), scene.mount
     cameras = _pattern(limits)[: 1 if scene.settings.planner.vantages == 1 else None]
     seen = _in_frame(scene, cameras, limits) & _unhidden(scene, obstacle, origin, cameras, limits)
+    if scene.live:
+        reach_m = max(scene.settings.perception.range_m - _RANGE_SLACK_M, _BEST_RANGE_M)
+        seen &= np.hypot(cameras[:, 0], cameras[:, 1]) <= reach_m
     out_m, aside_m, yaw = cameras[seen].T
     cos, sin = math.cos(origin.yaw), math.sin(origin.yaw)
     x, y = origin.x + cos * out_m - sin * aside_m, origin.y + sin * out_m + cos * aside_m
