@@ -55,12 +55,13 @@ class Reading:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Match:
-    """A reading on a face, where the layout has a `bullseye` or not.
+    """The reading in a `row` of the last frame, on a face where a `bullseye` is expected or not.
 
     Unless there is an `objection`, it has voted, and its symbol leads with `votes`.
     """
 
     reading: Reading
+    row: int
     obstacle: int
     face: Face
     bullseye: bool
@@ -185,11 +186,14 @@ class Estimator:
     def rival_of(self, match: Match) -> tuple[int, Face] | None:
         """Another obstacle's face, on which a near rival has the symbol that was read."""
         symbol, bank = match.reading.detection.symbol, self._bank
+        own, near = [number == match.obstacle for number, _ in self._spots], bank.weights > -_RIVAL
         if symbol == BULLSEYE:
-            return None
-        own = [number == match.obstacle for number, _ in self._spots]
-        for symbols in bank.tallies[bank.weights > -_RIVAL, :, a.SYMBOL]:
-            places = np.flatnonzero(symbols == symbol).tolist()
+            faces = bank.faces[near, match.row].tolist()
+            return next((self._spots[int(f)] for f in faces if f >= 0 and not own[f]), None)
+        # A push and a wrong layout would be two faults at once.
+        credible = (self._world.cards[:, a.IS_BULLSEYE] != 1) | np.array(own) | match.bullseye
+        for symbols in bank.tallies[near, :, a.SYMBOL]:
+            places = np.flatnonzero((symbols == symbol) & credible).tolist()
             if places and not any(own[place] for place in places):
                 return self._spots[int(places[0])]
         return None
@@ -294,6 +298,7 @@ class Estimator:
         obstacle, face = self._spots[card]
         return Match(
             reading=reading,
+            row=row,
             obstacle=obstacle,
             face=face,
             bullseye=bool(self._world.cards[card, a.IS_BULLSEYE] == 1),

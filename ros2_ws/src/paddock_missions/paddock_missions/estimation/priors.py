@@ -18,20 +18,24 @@ from paddock_planning.kernels.compiling import Floats
 
 _KINDS = {False: 0, True: 1, None: -1}
 _START_SDS = 2.0
+_TILT_SDS, _TILT_REACH_DEG = 2.2, 15.0
+"""A card that would take more tilt than both is a reflection in the floor."""
 _PUSH_SHARE = 0.7
 # What no setting states: a ruler's error, a frame's stamp, a detector's boxes, the lens, the air.
 _UNSTATED = {a.AHEAD: 0.005, a.UP: 0.005, a.DELAY: 0.012, a.SIZE: 0.025, a.FOCAL: 0.008}
 
 
 def world_of(landmarks: Landmarks, settings: Settings, mean: Floats) -> World:
-    states, limits = np.eye(len(mean)), []
+    states = np.eye(len(mean))
+    tilt_deg = max(_TILT_SDS * settings.estimator.tilt_sd_deg, _TILT_REACH_DEG)
+    limits = [(states[a.PITCH], math.radians(tilt_deg))]
     for number, body in enumerate(landmarks.bodies):
         y, length = (states[state + a.BODY_STATES * number] for state in (a.BODY_Y, a.BODY_LENGTH))
         if body.after is not None:
             y = y - states[a.BODY_Y + a.BODY_STATES * body.after]
         limits += [row for row in zip((y, length), body.reach_m, strict=True) if row[1] < math.inf]
-    limited = np.array([row for row, _ in limits]).reshape(-1, len(mean))
-    reach_m = np.array([reach_m for _, reach_m in limits])
+    limited = np.array([row for row, _ in limits])
+    reach = np.array([most for _, most in limits])
     cards = [
         (number, *_place_on(body, spot), spot.face.normal_rad, _KINDS[spot.bullseye], spot.certain)
         for number, body in enumerate(landmarks.bodies)
@@ -41,8 +45,8 @@ def world_of(landmarks: Landmarks, settings: Settings, mean: Floats) -> World:
         cards=np.array(cards, np.float64).reshape(-1, a.IS_CERTAIN + 1),
         depths_m=np.array([body.depth_m for body in landmarks.bodies], np.float64),
         limited=limited,
-        lows=limited @ mean - reach_m,
-        highs=limited @ mean + reach_m,
+        lows=limited @ mean - reach,
+        highs=limited @ mean + reach,
         card_height_m=OBSTACLE_HEIGHT_M - CARD_SIDE_M / 2,
         push_sd_m=_PUSH_SHARE * settings.perception.push_m,
         unique=landmarks.unique,

@@ -21,9 +21,11 @@ _MISLAID = 6.0
 _TWIN = 8.0
 _THROUGH_A_BLOCK = 5.0
 _ABSENT, _MOST_ABSENCES = 1.25, 4
-_GOOD_FIT = 5.0
-"""A smaller chi-squared earns nothing: small errors repeat, and would add up to a certainty."""
+_GOOD_FIT, _FIRST_FIT = 5.0, 3.0
+"""A smaller chi-squared than the former earns nothing once a card has been seen: small errors
+repeat, and would add up to a certainty. A first sighting pays the latter in its place."""
 _GATE = 30.0
+_LONGEST_PUSH_SDS = 2.6
 _PUSH_TURN_RAD = math.radians(1.5)
 
 _LEAST_SQUARENESS = math.cos(math.radians(85))
@@ -74,6 +76,8 @@ def see(
         if bank.just_pushed[slot]:
             slid_m = math.hypot(bank.means[slot, a.X] - x, bank.means[slot, a.Y] - y)
             bank.pushed_m[slot], bank.just_pushed[slot] = max(bank.pushed_m[slot], slid_m), False
+            if slid_m > _LONGEST_PUSH_SDS * world.push_sd_m or _all_stray(bank, slot):
+                bank.weights[slot] = -math.inf
     hypotheses.merge(bank)
     hypotheses.prune(bank)
     return hypotheses.best_of(bank)
@@ -106,7 +110,9 @@ def _place(
             work.sds[1] += _HIDDEN_SD_M
             work.sds[3] += _HIDDEN_ASPECT_SD
         squares, spread = _fit(world, bank, work, motion, row, parent, card)
-        weight = bank.weights[parent] - (max(squares, _GOOD_FIT) + spread) / 2 - math.log(39.5)
+        again = bank.tallies[parent, card, a.SIGHTINGS] > 0
+        cost = max(squares, _GOOD_FIT) if again else squares + _FIRST_FIT
+        weight = bank.weights[parent] - (cost + spread) / 2 - 2 * math.log(math.tau)
         weight -= _symbol_cost(world, bank, parent, card, symbol)
         weight -= _THROUGH_A_BLOCK * (better_m < _BEHIND_M)
         if not (squares <= _GATE and weight > top - hypotheses.HOPELESS):
@@ -142,6 +148,14 @@ def _is_near(bank: Bank, slot: int, first: int, seen: Place, row: Floats) -> boo
         abs(seen[1] - row[a.LEFTWARD] * seen[0]) < reach_m
         and abs(seen[0] - depth_m) < reach_m + 0.1 * depth_m + 4 * row[a.DEPTH_SD]
     )
+
+
+@inner
+def _all_stray(bank: Bank, slot: int) -> bool:
+    stray = True
+    for reading in range(a.MAX_READINGS):
+        stray &= bank.faces[slot, reading] < 0
+    return stray
 
 
 @inner
