@@ -18,27 +18,36 @@ from paddock_serial.port_finder import PortFinder
 from paddock_serial.protocol import HALT_FRAME
 from paddock_serial.stops_file import load_stops, stops_path
 
+Arrivals = SimpleQueue[tuple[Channel[Any], object]]
+"""What other threads have for the components."""
 _STEP_S = 0.002
 
 
 def run_on_port(
-    settings: Settings, components: Sequence[Component], done: Callable[[], bool]
+    settings: Settings,
+    components: Sequence[Component],
+    done: Callable[[], bool],
+    arrivals: Arrivals | None = None,
 ) -> None:
     """Beside the serial bridge, which obeys the stops that a launch has left."""
     bridge = SerialBridge(settings, load_stops(stops_path(settings.serial)).latched)
-    run_on_bare_port(settings, [bridge, *components], lambda: bool(bridge.mismatch) or done())
+    hosted = bridge, *components
+    run_on_bare_port(settings, hosted, lambda: bool(bridge.mismatch) or done(), arrivals)
     if bridge.mismatch:
         raise InputError(bridge.mismatch.reason)
 
 
 def run_on_bare_port(
-    settings: Settings, components: Sequence[Component], done: Callable[[], bool]
+    settings: Settings,
+    components: Sequence[Component],
+    done: Callable[[], bool],
+    arrivals: Arrivals | None = None,
 ) -> None:
     """One of the components speaks on `UART`. However it ends, the board is told to halt."""
     with naming("the board is not found", OSError):
         port = PortFinder(settings.serial).find()
     bus, stop = Bus(components), threading.Event()
-    arrivals = SimpleQueue[tuple[Channel[Any], object]]()
+    arrivals = arrivals or Arrivals()
     device = SerialDevice(
         port,
         settings.serial.baud,

@@ -24,6 +24,7 @@ from paddock_ros import topics
 from paddock_ros.channels import Channel, Port, Priority, Write
 from paddock_ros.component import Component
 from paddock_serial import protocol
+from paddock_serial.corrections import CommandCorrection, OdometryCorrection
 from paddock_serial.flashed import OLD_FIRMWARE, Flashed
 from paddock_serial.frames import map_frame
 from paddock_serial.latch import BOARD_STOP, SWITCH_STOP, StopLatch
@@ -62,6 +63,8 @@ class SerialBridge(Component):
         self._settings, self._vehicle, self._serial = settings, settings.vehicle, settings.serial
         self._reader = protocol.LineReader()
         self._odometer = Odometer(settings.vehicle)
+        self._to_board = CommandCorrection(settings)
+        self._from_board = OdometryCorrection(self._vehicle.gyro_scale, self._vehicle.wheel_scale)
         self._latch = StopLatch()
         for stop in held:
             self._latch.add(stop)
@@ -113,7 +116,8 @@ class SerialBridge(Component):
             self.log(Level.ERROR, f"/cmd_vel is not finite, so the car gets zero: {command}")
         self._refusing = not finite
         if not self._latch.stopped:
-            self._command, self._commanded_s = command if finite else Velocity(), self.now_s
+            self._command = self._to_board.apply(command, self.now_s) if finite else Velocity()
+            self._commanded_s = self.now_s
             self._send_velocity()
 
     def _send_velocity(self) -> None:
@@ -224,7 +228,7 @@ class SerialBridge(Component):
         if point is None:
             self._bad_lines += 1
         elif map_to_odom := self._map.map_to_odom:
-            x, y = map_to_odom.to_parent(*point)
+            x, y = map_to_odom.to_parent(*self._from_board.locate(point))
             self.emit(topics.EDGES, Edge(stamp_s, edge.side, x, y, edge.met_face))
 
     def _on_telemetry(self, line: Telemetry, stamp_s: float) -> None:
@@ -239,7 +243,7 @@ class SerialBridge(Component):
             self._note_reboot()
         elif outcome is Outcome.REBASED:
             self.log(Level.WARN, "The board's pose jumped; odometry goes on from where it was")
-        self._publish(self._odometer.latest, line)
+        self._publish(self._from_board.apply(self._odometer.latest), line)
 
     def _publish(self, odometry: Odometry, line: Telemetry) -> None:
         stamp_s = odometry.stamp_s

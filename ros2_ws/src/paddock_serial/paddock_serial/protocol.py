@@ -88,6 +88,17 @@ def velocity_frame(velocity: Velocity, vehicle: Vehicle) -> bytes:
     return struct.pack("<chh", b"V", speed_mm_s, round(clamp(yaw_mrad_s, -_INT16_MAX, _INT16_MAX)))
 
 
+def travel_at_curvature(curvature: float, vehicle: Vehicle) -> float:
+    """The share of full lock to which the board sends the servo, for a `V` of this curvature."""
+    slope = vehicle.wheelbase_m / vehicle.command_radius_m
+    return math.atan(slope * clamp(curvature * vehicle.min_radius_m, -1, 1)) / math.atan(slope)
+
+
+def curvature_at_travel(travel: float, vehicle: Vehicle) -> float:
+    slope = vehicle.wheelbase_m / vehicle.command_radius_m
+    return math.tan(travel * math.atan(slope)) / slope / vehicle.min_radius_m
+
+
 def parse_line(line: bytes) -> Report | None:
     """What a line without its ending reports, or None if it is damaged."""
     if match := _TELEMETRY.fullmatch(line):

@@ -26,7 +26,7 @@ DEFAULT = Flashed.of(Vehicle(), BoardSettings())
 
 def drive(settings, flashed_with):
     """The distance that it gets in a second, and the link's last word."""
-    world = World(flashed_with.vehicle, settings.world, [], Pose(), seed=1)
+    world = World(flashed_with, [], Pose())
     bus, links, start = Bus([SerialBridge(settings)]), [], world.pose
     bus.subscribe(topics.SERIAL_LINK, links.append)
     uart.wire_uart(bus, UART, world)

@@ -28,7 +28,7 @@ class Vehicle:
     """Just powered, unless it is given the `world` of an earlier one."""
 
     def __init__(self, file, settings=IN_A_FLEET, world=None):
-        self.world = world or World(settings.vehicle, settings.world, [], Pose(), seed=1)
+        self.world = world or World(settings, [], Pose())
         self.bus, self.said = Bus([SerialBridge(settings, load_stops(file).latched)]), []
         self.bus.subscribe(KEEP_STOPS, partial(store_stops, file))
         self.bus.subscribe(topics.STOPS, self.said.append)

@@ -16,6 +16,7 @@ class Purpose(IntEnum):
     BLOCKS = 8
     ROWS = 9
     START = 10
+    TAPE = 11
     BODIES = 20
     RADIO = 21
 

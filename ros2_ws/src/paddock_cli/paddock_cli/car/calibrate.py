@@ -1,22 +1,29 @@
-"""`paddock calibrate`: measures a real or a simulated car, and prints the settings that fit it."""
+"""`paddock calibrate`: measures a real or a simulated car, and writes the settings that fit it."""
 
 import json
 from contextlib import ExitStack
+from dataclasses import replace
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich import box
-from rich.table import Table
 
-from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
-from paddock_core.arena.layout import START
+from paddock_cli.car.calibrated_file import check_writable, write_settings
+from paddock_cli.options import AsJson, Changes, Config, Profile, notices, settings_from
+from paddock_cli.sim.command import Perception, PerceptionFlag, Seed, WorldFlag
+from paddock_core.errors import InputError, naming
 from paddock_core.settings import Settings
 
 if TYPE_CHECKING:
-    from paddock_control.calibration import Calibrator
+    from paddock_missions.calibration.drive import CalibrationDrive
+    from paddock_missions.calibration.fit import Calibration
 
-_TOLERANCE = 0.05
+_WRITE = "Write a whole robot.yaml. If it exists, it is also the default for --config."
+_TAPE = "From the middle of the front bumper to the nearest point of the block, at the start."
+_NO_BLOCK = "Measure only the steering and the top speed, on open ground."
+_FROM = "Fit recorded runs of Task 1 or Task 2, and do not drive."
+_DESCRIBE_THE_CAR = "vehicle", "board", "camera", "tracker"
 
 
 class Car(StrEnum):
@@ -26,81 +33,148 @@ class Car(StrEnum):
 
 
 def calibrate(
+    more_runs: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")] = None,
     backend: Annotated[
-        Car, typer.Option(help="The car on serial.port, or a simulated one on an empty floor.")
+        Car, typer.Option(help="The car on serial.port, or a simulated one.")
     ] = Car.REAL,
+    write: Annotated[Path | None, typer.Option(metavar="FILE", help=_WRITE)] = None,
+    tape: Annotated[float | None, typer.Option(metavar="METRES", help=_TAPE)] = None,
+    no_block: Annotated[bool, typer.Option("--no-block", help=_NO_BLOCK)] = False,
+    runs: Annotated[list[Path] | None, typer.Option("--from", metavar="RUN...", help=_FROM)] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before the car moves.")] = False,
+    world: WorldFlag = None,
+    seed: Seed = None,
+    perception: PerceptionFlag = None,
     as_json: AsJson = False,
     config: Config = None,
     profile: Profile = None,
     changes: Changes = None,
 ) -> None:
-    """Measure turning radius, top speed and steering lag. Exits with 1 if one is 5% off."""
-    from paddock_cli.board_link import run_on_port
-    from paddock_control.calibration import Calibrator, Steering
+    """Measure the car's gyro, wheels, camera mount and steering.
 
-    settings = settings_from(config, changes, profile=profile)
-    vehicle, calibrator = settings.vehicle, Calibrator(settings)
-    if backend is Car.REAL and not yes:
-        ahead_m, side_m = 4 * vehicle.top_speed_mps, 3 * vehicle.min_radius_m + vehicle.width_m
-        room = f"The car needs {ahead_m:.1f} m ahead and {side_m:.1f} m on each side. Drive?"
-        typer.confirm(room, abort=True, err=True)
-    with notices.status("Driving"):
-        if backend is Car.REAL:
-            run_on_port(settings, [calibrator], lambda: calibrator.finished)
-        else:
-            _simulate(backend, settings, calibrator)
-    found = calibrator.result()
-    figures = {
-        "turning_radius_m": (found.min_radius_m, vehicle.min_radius_m),
-        "top_speed_mps": (found.top_speed_mps, vehicle.top_speed_mps),
-        "steering_lag_s": (found.steering.lag_s, Steering.of(settings).lag_s),
-    }
-    fitting = {
-        "vehicle": {
-            "min_radius_m": round(found.min_radius_m, 3),
-            # The firmware takes no more than the top speed that it was built with.
-            "top_speed_mps": round(min(found.top_speed_mps, vehicle.top_speed_mps), 2),
-            "steer_time_s": round(found.steering.time_s, 2),
-        },
-        "tracker": {
-            "command_delay_s": round(found.steering.delay_s, 2),
-            "servo_response_s": max(round(found.steering.response_s, 2), 0.01),
-        },
-    }
-    ok = all(abs(measured / given - 1) <= _TOLERANCE for measured, given in figures.values())
-    if as_json:
-        both = {
-            name: {"measured": round(m, 4), "profile": round(p, 4)}
-            for name, (m, p) in figures.items()
-        }
-        print(json.dumps({"backend": backend, "ok": ok, **both, "settings": fitting}))
+    With no --write, exits with 1 if the turning radius, top speed or steering lag is 5% off.
+    """
+    from paddock_cli.car import calibration_report as report
+
+    if more_runs and not runs:
+        raise InputError(f"{more_runs[0]}: put --from or --write before it")
+    simulated = {"--world": world, "--seed": seed, "--perception": perception}
+    if runs:
+        driving = {"--backend": backend is not Car.REAL, "--tape": tape, "--no-block": no_block}
+        _refuse(simulated | driving, "is for a drive, and --from drives nothing")
+    elif backend is Car.REAL:
+        _refuse(simulated, "is for a simulated car; add --backend fast")
     else:
-        table = Table("", "measured", "profile", "off by", box=box.SIMPLE_HEAD)
-        for name, (measured, given) in figures.items():
-            table.add_row(name, f"{measured:.3f}", f"{given:.3f}", f"{measured / given - 1:+.1%}")
-        screen.print(table)
-        screen.print("Put these in robot.yaml:\n\n/**:\n  ros__parameters:")
-        for section, values in fitting.items():
-            screen.print(
-                f"    {section}:", *(f"      {k}: {v}" for k, v in values.items()), sep="\n"
-            )
-    raise typer.Exit(0 if ok else 1)
+        _refuse({"--tape": tape}, "is for the real car; a simulation reads its own")
+    if write:
+        check_writable(write)
+        config = config or (write if write.exists() and profile is None else None)
+    geometric = perception and perception is Perception.GEOMETRIC
+    flags = {"sim.world": world and world.value, "sim.seed": seed, "sim.geometric": geometric}
+    settings, truth = settings_from(config, changes, flags, profile=profile), {}
+    if runs:
+        found = _fit_runs([*runs, *(more_runs or [])], settings)
+    else:
+        drive = _plan_drive(settings, no_block, tape, writes=write is not None)
+        if backend is Car.REAL:
+            found = _drive_car(drive, tape, yes)
+        else:
+            found, truth = _simulate(settings, drive, backend)
+    answer = {"backend": None if runs else backend, **report.as_json(found, settings, truth)}
+    if write:
+        answer["notes"] += _write(
+            write, found, settings, settings_from(config, [], profile=profile)
+        )
+    answer["file"] = write and str(write)
+    if as_json:
+        print(json.dumps(answer))
+    else:
+        report.show(answer)
+    raise typer.Exit(0 if write or answer["ok"] else 1)
 
 
-def _simulate(backend: Car, settings: Settings, calibrator: "Calibrator") -> None:
-    from paddock_ros.bus import Bus
-    from paddock_serial.bridge import UART, SerialBridge
-    from paddock_sim.gazebo.world import GazeboWorld
-    from paddock_sim.vehicle import uart
-    from paddock_sim.vehicle.faults import FaultyWorld
+def _refuse(options: dict[str, object], reason: str) -> None:
+    for option, value in options.items():
+        if value is not None and value is not False:
+            raise InputError(f"{option} {reason}")
 
-    with ExitStack() as cleanup:
-        world = FaultyWorld(settings, [])
-        if backend is Car.GAZEBO:
-            world = gazebo = GazeboWorld(settings, [], START, camera=False)
-            gazebo.open(cleanup)
-        bus = Bus([SerialBridge(settings), calibrator])
-        uart.wire_uart(bus, UART, world)
-        while not calibrator.finished:
-            uart.step(bus, UART, world)
+
+def _plan_drive(
+    settings: Settings, no_block: bool, tape_m: float | None, writes: bool
+) -> "CalibrationDrive":
+    """Where nothing is to be written, a car that sees no block has its steering measured."""
+    from paddock_missions.calibration import figure
+    from paddock_missions.calibration.drive import CalibrationDrive
+
+    vehicle, (least_m, most_m) = settings.vehicle, figure.BLOCK_RANGE_M
+    may_see = figure.suits_arena(vehicle) and not no_block
+    if tape_m is not None and not may_see:
+        raise InputError("--tape measures the way to the block, and this drive uses none")
+    if tape_m is not None and not least_m <= tape_m <= most_m:
+        raise InputError(f"--tape is {tape_m:g}, but must be {least_m:g} to {most_m:g} metres")
+    needs_block = may_see and (writes or tape_m is not None)
+    in_arena = needs_block or (may_see and figure.reaches_top_speed_in_arena(vehicle))
+    return CalibrationDrive(settings, in_arena=in_arena, needs_block=needs_block)
+
+
+def _drive_car(drive: "CalibrationDrive", tape_m: float | None, yes: bool) -> "Calibration":
+    from paddock_cli.board_link import Arrivals, run_on_port
+    from paddock_cli.camera_link import watching
+    from paddock_missions.calibration.figure import describe_room
+    from paddock_missions.calibration.fit import fit_drive
+
+    settings, arrivals = drive.record.settings, Arrivals()
+    if not yes:
+        room = describe_room(settings.vehicle, drive.in_arena)
+        typer.confirm(f"{room} Drive?", abort=True, err=True)
+    with notices.status("Driving"), ExitStack() as cleanup:
+        if drive.in_arena:
+            cleanup.enter_context(watching(settings, lambda *message: arrivals.put(message)))
+        run_on_port(settings, [drive], lambda: drive.finished, arrivals)
+    with notices.status("Fitting"):
+        return fit_drive(drive, tape_m)
+
+
+def _simulate(
+    settings: Settings, drive: "CalibrationDrive", backend: Car
+) -> tuple["Calibration", dict[str, float]]:
+    from paddock_sim.calibration import simulate_calibration, true_values
+
+    gazebo = backend is Car.GAZEBO
+    with notices.status("Driving"):
+        return simulate_calibration(settings, drive, gazebo), true_values(settings, gazebo)
+
+
+def _fit_runs(paths: list[Path], settings: Settings) -> "Calibration":
+    from paddock_bags.explain.fitted_run import fitted_run
+    from paddock_missions.calibration import findings
+    from paddock_missions.calibration.fit import Calibration
+
+    fits, notes = {}, []
+    for path in paths:
+        with notices.status(f"Fitting {path}"):
+            run = fitted_run(path, notices.print)
+        with naming(run.path):
+            run.check_same_car(settings)
+        if run.fit.slide or run.fit.turned_s is not None:
+            notes.append(f"{run.path} is left out: the car was pushed in it.")
+        else:
+            fits[run.path.resolve()] = run.fit.learnt
+    if not (found := findings.shown(findings.pooled(fits.values()))):
+        raise InputError(" ".join(["these runs show none of the car's values.", *notes]))
+    if "vehicle.wheel_scale" in found:
+        notes.append(findings.NO_TAPE)
+    return Calibration(found=found, notes=tuple(notes))
+
+
+def _write(file: Path, found: "Calibration", driven: Settings, own: Settings) -> list[str]:
+    """Of `--set`, only what describes the car is kept. Returns what the user should know."""
+    from paddock_serial.flashed import Flashed
+
+    described = {section: getattr(driven, section) for section in _DESCRIBE_THE_CAR}
+    fitted, notes = found.applied_to(replace(own, **described)), []
+    if complaint := Flashed.of(own.vehicle, own.board).complaint(fitted):
+        notes.append(f"Flash the board with this file, if {complaint}.")
+    if kept := write_settings(file, fitted):
+        notes.append(f"The file as it was, with its comments, is kept as {kept}.")
+    return notes

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import textwrap
 from enum import StrEnum
 from pathlib import Path
@@ -11,7 +12,9 @@ import typer
 
 from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
 from paddock_cli.sim.progress import RunProgress
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed, parse_changes
 
 if TYPE_CHECKING:
     from paddock_missions.score import Verdict
@@ -36,7 +39,10 @@ class World(StrEnum):
 
 LayoutFile = Annotated[
     Path | None,
-    typer.Argument(metavar="[FILE]", help="The layout; by default one is made from the seed."),
+    typer.Argument(
+        metavar="[FILE]",
+        help="The layout, or a recorded run to drive again; by default one is made from the seed.",
+    ),
 ]
 BackendFlag = Annotated[
     Backend,
@@ -79,8 +85,16 @@ def simulate(
         raise InputError("--gui opens Gazebo's window, so it needs --backend gazebo")
     name = context.command.name or ""
     flags = run_flags(name, perception, out, world) | {"sim.seed": seed, "sim.gui": gui}
-    flags |= {"sim.arena": str(file or ""), "recorder.mode": "sim"}
-    stage = open_stage(settings_from(config, changes, flags, profile=profile), file, notices.print)
+    flags["recorder.mode"] = "sim"
+    if file and (file.is_dir() or file.suffix.lower() == ".mcap"):
+        scratch = Path(context.with_resource(tempfile.TemporaryDirectory(prefix="paddock-run-")))
+        own = settings_from(config, [], profile=profile) if config or profile else None
+        settings, file = _drive_again(file, name, own, backend, scratch)
+        given = {key: value for key, value in flags.items() if value is not None}
+        settings = changed(settings, parse_changes(changes or []) | given)
+    else:
+        settings = settings_from(config, changes, flags, profile=profile)
+    stage = open_stage(changed(settings, {"sim.arena": str(file or "")}), file, notices.print)
     settings = stage.settings
     setup = {"task": name, "backend": backend, **setup_keys(stage, backend)}
     with RunProgress(len(stage.symbols), Node.PLANNER in load_spec(name).components) as progress:
@@ -103,6 +117,24 @@ def simulate(
     if backend is Backend.ROS and not verdict.clean and load > 2 * cores:
         notices.print(f"The load is {load:.0f} on {cores} cores, which can make the nodes late.")
     raise typer.Exit(0 if verdict.clean else 1)
+
+
+def _drive_again(
+    path: Path, mission: str, own: Settings | None, backend: Backend, scratch: Path
+) -> tuple[Settings, Path]:
+    """The settings, with the fitted car as their truth, and the layout's file.
+
+    The car believes what it did in that run, unless it is given its `own` settings.
+    """
+    from paddock_bags.explain.fitted_run import fitted_run
+    from paddock_sim import rerun
+
+    run, file = fitted_run(path, notices.print), scratch / "layout.json"
+    with naming(run.path):
+        file.write_text(json.dumps(rerun.layout_of(run.analysis, mission, notices.print)))
+        run.check_same_car(own or run.settings)
+    truth = rerun.fitted_truth(run.fit, run.settings, backend is Backend.GAZEBO)
+    return changed(rerun.beliefs_of(own or run.settings), truth), file
 
 
 def run_flags(

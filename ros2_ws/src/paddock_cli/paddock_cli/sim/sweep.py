@@ -41,6 +41,9 @@ def sweep(
     ] = None,
     perception: Annotated[Perception, typer.Option()] = Perception.GEOMETRIC,
     world: WorldFlag = None,
+    calibrate: Annotated[
+        bool, typer.Option("--calibrate", help="Calibrate each car before its runs.")
+    ] = False,
     jobs: Annotated[
         int | None,
         typer.Option(min=1, max=1024, metavar="N", help="Processes; by default one a core."),
@@ -86,10 +89,12 @@ def sweep(
         setup_keys(stages[0], backend)  # refuses now what no run of these could simulate
         cases += [(label, stage) for stage in stages]
 
-    from paddock_cli.sim.sweeping import report, run_cases
+    from paddock_cli.sim.sweeping import calibrate_cases, report, run_cases
 
-    trials = run_cases(cases, backend, jobs, scheduler)
-    report({"task": name, "backend": backend, "perception": perception}, trials, backend, as_json)
+    head: dict[str, object] = {"task": name, "backend": backend, "perception": perception}
+    if calibrate:
+        cases, head["calibrations_refused"] = calibrate_cases(cases, backend, jobs, scheduler)
+    report(head, run_cases(cases, backend, jobs, scheduler), backend, as_json)
 
 
 def _files(paths: list[Path]) -> list[Path]:

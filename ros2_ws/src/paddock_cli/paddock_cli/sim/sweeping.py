@@ -6,6 +6,9 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -23,19 +26,53 @@ from paddock_cli.options import notices, screen
 from paddock_cli.sim.command import Backend, setup_keys
 from paddock_cli.sim.ros_backend import run_on_ros
 from paddock_core.disk import write_whole
+from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.paths import runs_path
+from paddock_missions.calibration.figure import suits_arena
+from paddock_missions.estimation.estimator import warm_up
 from paddock_missions.score import Trial
 from paddock_missions.spec import Node, load_spec, resolve
 from paddock_missions.stage import Stage
 from paddock_planning.task1.planner import Planner
+from paddock_sim.calibration import try_calibrating
 from paddock_sim.fast import Car
 from paddock_sim.judging import judge, read_log
 from paddock_sim.sweep import dask_workers, local_workers, tally, trial_of, try_stage
 from paddock_sim.tablet.script import ScriptedTablet
 
 MAX_RECORDED = 50
+
+
+def calibrate_cases(
+    cases: Sequence[tuple[str, Stage]], backend: Backend, jobs: int | None, scheduler: str | None
+) -> tuple[list[tuple[str, Stage]], int]:
+    """Also returns how many cars' calibrations were refused. Those run as they were."""
+    cars = list(dict.fromkeys(stage.settings for _, stage in cases))
+    if not all(suits_arena(car.vehicle) for car in cars):
+        raise InputError("--calibrate drives in the arena, which is too small for this vehicle")
+    if not scheduler:
+        warm_up()
+    fitted, attempt = {}, partial(try_calibrating, gazebo=backend is Backend.GAZEBO)
+    with _workers(len(cars), jobs, scheduler) as workers:
+        done = zip(cars, workers.map(attempt, cars), strict=True)
+        for car, answer in track(done, "Calibrating", len(cars), console=notices, transient=True):
+            if isinstance(answer, Settings):
+                fitted[car] = answer
+            else:
+                notices.print(f"seed {car.sim.seed} runs uncalibrated: {answer}")
+    calibrated = [(params, copy(stage)) for params, stage in cases]
+    for _, stage in calibrated:
+        stage.settings = fitted.get(stage.settings, stage.settings)
+    return calibrated, len(cars) - len(fitted)
+
+
+def _workers(
+    tasks: int, jobs: int | None, scheduler: str | None
+) -> AbstractContextManager[Executor]:
+    jobs = min(jobs or len(os.sched_getaffinity(0)), tasks)
+    return dask_workers(scheduler) if scheduler else local_workers(jobs)
 
 
 def run_cases(
@@ -51,8 +88,8 @@ def run_cases(
         Planner(Settings()).warm_up()
     attempt = try_stage if backend is Backend.FAST else partial(try_on_graph, backend)
     # `ros` keeps to the wall clock, so runs that share cores would make each other late.
-    jobs = jobs or (1 if backend is Backend.ROS else len(os.sched_getaffinity(0)))
-    with dask_workers(scheduler) if scheduler else local_workers(min(jobs, len(cases))) as workers:
+    jobs = jobs or (1 if backend is Backend.ROS else None)
+    with _workers(len(cases), jobs, scheduler) as workers:
         done = zip(cases, workers.map(attempt, [stage for _, stage in cases]), strict=True)
         shown = track(done, "Running", len(cases), console=notices, transient=True)
         # Our own stages share their settings, where each worker's copy has them all to itself.

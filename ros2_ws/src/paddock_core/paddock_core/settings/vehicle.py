@@ -1,8 +1,9 @@
 """The vehicle's profile and kinematics. The defaults are the reference car, `mini`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from paddock_core.errors import InputError
 from paddock_core.geometry import Point, Pose
 from paddock_core.settings.declare import setting
 
@@ -57,6 +58,40 @@ class Vehicle:
     def lock_rad(self) -> float:
         """The steering angle of the least radius."""
         return math.atan(self.wheelbase_m / self.min_radius_m)
+
+    @property
+    def radii_m(self) -> tuple[float, float]:
+        """At full left lock, and at full right lock."""
+        return self.left_radius_m or self.min_radius_m, self.right_radius_m or self.min_radius_m
+
+    def with_true_steering(self) -> "Vehicle":
+        """The same vehicle, with no error of its steering stated."""
+        return replace(
+            self, left_radius_m=0.0, right_radius_m=0.0, steer_trim_deg=0.0, backlash_deg=0.0
+        )
+
+    def check(self) -> None:
+        """Refuses values that contradict each other."""
+        if self.tail_m >= self.length_m:
+            raise InputError("vehicle.tail_m must be less than vehicle.length_m")
+        if self.lock_speed_mps > self.top_speed_mps:
+            raise InputError("vehicle.lock_speed_mps must not be above vehicle.top_speed_mps")
+        for side, radius_m in zip(("left", "right"), self.radii_m, strict=True):
+            if radius_m > self.min_radius_m:
+                raise InputError(
+                    f"vehicle.min_radius_m is {self.min_radius_m:g}, which is tighter than the "
+                    f"car can turn: vehicle.{side}_radius_m is {radius_m:g}; use the wider radius"
+                )
+            if radius_m < self.min_radius_m / 2:
+                raise InputError(
+                    f"vehicle.{side}_radius_m is {radius_m:g}, under half of "
+                    f"vehicle.min_radius_m; give it in metres, or 0 if it is not measured"
+                )
+        if abs(math.radians(self.steer_trim_deg)) >= self.lock_rad:
+            raise InputError(
+                f"vehicle.steer_trim_deg is {self.steer_trim_deg:g}, but full lock is only "
+                f"{math.degrees(self.lock_rad):.1f}°"
+            )
 
     def speed_limit_mps(self, curvature: float) -> float:
         """Top speed in a turn: it falls to the lock speed, and bounds sideways acceleration."""

@@ -1,0 +1,1 @@
+"""Measures a car: the drive that shows its errors, and the fits that find them in any drive."""
