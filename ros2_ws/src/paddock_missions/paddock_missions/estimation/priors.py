@@ -22,7 +22,14 @@ _TILT_SDS, _TILT_REACH_DEG = 2.2, 15.0
 """A card that would take more tilt than both is a reflection in the floor."""
 _PUSH_SHARE = 0.7
 # What no setting states: a ruler's error, a frame's stamp, a detector's boxes, the lens, the air.
-_UNSTATED = {a.AHEAD: 0.005, a.UP: 0.005, a.DELAY: 0.012, a.SIZE: 0.025, a.FOCAL: 0.008}
+_UNSTATED = {
+    a.AHEAD: 0.005,
+    a.UP: 0.005,
+    a.DELAY: 0.012,
+    a.SIZE: 0.025,
+    a.SHAPE: 0.035,
+    a.FOCAL: 0.008,
+}
 
 
 def world_of(landmarks: Landmarks, settings: Settings, mean: Floats) -> World:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 from paddock_planning.kernels.compiling import Flags, Floats, Ints
 
 # A state. Scales are errors, so 0 is right; `DELAY` is from a frame's stamp to its exposure.
+# `SIZE` and `SHAPE` are the detector's biases in a box's height and aspect.
 X, Y, YAW, GYRO, WHEELS, SLIP = range(6)
-PITCH, PAN, ROLL, AHEAD, LEFT, UP, DELAY, SIZE, FOCAL, SOUND = range(6, 16)
-CAR_STATES = 16
+PITCH, PAN, ROLL, AHEAD, LEFT, UP, DELAY, SIZE, SHAPE, FOCAL, SOUND = range(6, 17)
+CAR_STATES = 17
 # Each body follows with these four. A local state is the car's and one body's.
-BODY_X, BODY_Y, BODY_TURN, BODY_LENGTH = range(16, 20)
+BODY_X, BODY_Y, BODY_TURN, BODY_LENGTH = range(17, 21)
 BODY_STATES = 4
 LOCAL_STATES = CAR_STATES + BODY_STATES
 

@@ -78,8 +78,8 @@ def see(
             bank.pushed_m[slot], bank.just_pushed[slot] = max(bank.pushed_m[slot], slid_m), False
             if slid_m > _LONGEST_PUSH_SDS * world.push_sd_m or _all_stray(bank, slot):
                 bank.weights[slot] = -math.inf
-    hypotheses.merge(bank)
     hypotheses.prune(bank)
+    hypotheses.merge(bank)
     return hypotheses.best_of(bank)
 
 

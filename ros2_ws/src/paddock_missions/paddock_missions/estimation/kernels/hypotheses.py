@@ -107,6 +107,8 @@ def merge(bank: Bank) -> None:
         for better in range(rank):
             other = bank.parents[better]
             if bank.weights[other] > -math.inf and _agree(bank, slot, other):
+                # If an account with no push has led to the same place, there was none.
+                bank.pushed_m[other] = min(bank.pushed_m[other], bank.pushed_m[slot])
                 bank.weights[slot] = -math.inf
                 break
 

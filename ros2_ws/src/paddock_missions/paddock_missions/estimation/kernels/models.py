@@ -89,7 +89,7 @@ def reading_of(world: World, state: Floats, seen: Place) -> tuple[float, float, 
         CARD_SIDE_M / ((top - bottom) * zoom * (1 + state[a.SIZE])),
         zoom * (column * cos + row * sin),
         zoom * (row * cos - column * sin),
-        (left - right) / (top - bottom),
+        (left - right) / (top - bottom) * (1 + state[a.SHAPE]),
     )
 
 
