@@ -231,7 +231,8 @@ def _ballot(world: World, state: Floats, motion: Motion, row: Floats, card: int)
     seen = models.seen_from(camera, place)
     if models.squareness(seen) < _VOTE_SQUARENESS:
         return a.TURNED_AWAY
-    narrow = row[a.ASPECT] < models.reading_of(world, state, seen)[3] - _CUT_ASPECT
+    whole = models.reading_of(world, state, seen)[3] / (1 + state[a.SHAPE])
+    narrow = row[a.ASPECT] < whole - _CUT_ASPECT
     if narrow or models.sight_margins_m(world, state, camera, card)[0] < _GRAZING_M:
         return a.HIDDEN
     return a.VOTED
