@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddock_core.arena.layout import START, Face, Obstacle
+from paddock_core.camera_mount import CameraMount
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.path import Arc, DrivePath
+from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.vision import Box, Intrinsics
 
@@ -97,7 +99,7 @@ def test_a_face_looks_outwards_from_the_edge_of_its_cell(face, middle):
 def test_the_body_and_camera_stand_round_the_rear_axle():
     corners = [(0.1, 0.38), (0.1, 0.17), (0.3, 0.17), (0.3, 0.38)]
     assert Vehicle().corners(START) == [pytest.approx(corner) for corner in corners]
-    assert same(Vehicle().camera_pose(START), Pose(0.2, 0.38, math.pi / 2))
+    assert same(CameraMount.of(Settings()).in_plan(START), Pose(0.2, 0.38, math.pi / 2))
 
 
 def test_the_speed_limit_falls_to_the_lock_speed_and_bounds_sideways_acceleration():

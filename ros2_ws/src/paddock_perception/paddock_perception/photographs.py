@@ -3,12 +3,13 @@
 import cv2
 
 from paddock_core.arena.cards import NAMES
-from paddock_core.vision import Detection, Image
+from paddock_core.vision import Box, Detection, Image
 
 _GREEN, _BLACK, _WHITE = (0, 255, 0), (0, 0, 0), (255, 255, 255)
 _ORANGE = (0, 165, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _QUALITY = 90
+_PLAIN_PX, _CLOSE_UP_PX, _CLOSE_UP_SIDES = 110, 200, 1.3
 
 
 def jpeg(image: Image, quality: int = _QUALITY) -> bytes:
@@ -25,13 +26,23 @@ def annotated(image: Image, card: Detection, obstacle: int) -> Image:
     cv2.rectangle(picture, (round(left), round(top)), (round(right), round(bottom)), _GREEN, stroke)
     cv2.rectangle(picture, (0, rows - round(104 * scale)), (columns, rows), _BLACK, cv2.FILLED)
     for text, rise, size, colour in (
-        (f"Obstacle {obstacle}   confidence {card.confidence:.2f}", 70, 1.0, _WHITE),
+        (f"Obstacle {obstacle}, confidence {card.confidence:.2f}", 70, 0.85, _WHITE),
         (f"id {card.symbol}: {NAMES[card.symbol]}", 18, 1.5, _GREEN),
     ):
         origin = round(14 * scale), rows - round(rise * scale)
         weight = max(round(2 * size * scale), 1)
         cv2.putText(picture, text, origin, _FONT, size * scale, colour, weight, cv2.LINE_AA)
+    if card.box.height < _PLAIN_PX * scale:
+        _add_close_up(picture, card.box, round(_CLOSE_UP_PX * scale))
     return picture
+
+
+def _add_close_up(picture: Image, box: Box, side: int) -> None:
+    """In a corner where the card is not, so that a far one shows plainly in a small tile too."""
+    reach = max(round(_CLOSE_UP_SIDES * max(box.width, box.height)), 2)
+    close = cv2.getRectSubPix(picture, (reach, reach), box.centre)
+    rows = slice(side) if box.bottom > len(picture) - side else slice(-side, None)
+    picture[rows, -side:] = cv2.resize(close, (side, side), interpolation=cv2.INTER_CUBIC)
 
 
 def marked(image: Image, cards: list[Detection], chosen: Detection | None) -> Image:

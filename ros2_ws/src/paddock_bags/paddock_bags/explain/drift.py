@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from paddock_bags.explain.legs import Renewals
 from paddock_core.arena.observation import Target
 from paddock_core.arena.plan import Leg
 from paddock_core.arena.task2 import Task2State
@@ -93,6 +94,8 @@ class Drift(Listener):
         self._spacing_m = _MOVED_M
         self._pose: Pose | None = None
         self._unmeasured: list[Pose] = []
+        self._renewals, self._renewed_s = Renewals(), -math.inf
+        self.handlers.extend(self._renewals.handlers)
         self.listen(topics.ROBOT_POSE, self._on_pose)
         self.listen(topics.LEG, self._on_leg, inherited=False)
         self.listen(topics.MOTION_RESULT, self._on_motion)
@@ -126,7 +129,10 @@ class Drift(Listener):
     def _on_leg(self, t: float, leg: Leg) -> None:
         self.finish()
         self._line = None
-        if len(self.legs) == MAX_LEGS or not math.isfinite(leg.path.length_m):
+        if (whole := self._renewals.renewed(leg)) and self.legs and not self.omitted:
+            self.legs[-1].leg, self.legs[-1].status, self._renewed_s = whole, None, t
+            self._line = Polyline(leg.path)
+        elif len(self.legs) == MAX_LEGS or not math.isfinite(leg.path.length_m):
             self.omitted += 1
         else:
             self.legs.append(DrivenLeg(len(self.legs) + 1, leg, t, t))
@@ -143,7 +149,9 @@ class Drift(Listener):
             return
         self.finish()
         *earlier, driven = self.legs[-2:]
-        if earlier and earlier[0].status is None and t - driven.start_s < _HANDOVER_S:
+        if t - self._renewed_s < _HANDOVER_S and result.status is MotionStatus.CANCELLED:
+            self._renewed_s = -math.inf
+        elif earlier and earlier[0].status is None and t - driven.start_s < _HANDOVER_S:
             earlier[0].status = result.status
         else:
             driven.status, driven.end_s, self._line = result.status, t, None

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from paddock_bags.explain.drift import MAX_LEGS
+from paddock_bags.explain.legs import Renewals
 from paddock_bags.explain.narrator import describe_phase
 from paddock_bags.explain.progress import Progress
 from paddock_bags.explain.timeline import explained
@@ -82,7 +83,8 @@ class Task1Explanation(Explanation):
         self._missed_s: dict[int, float] = {}
         self._lost_frames: Counter[tuple[int, str]] = Counter()
         self._progress, self._runs = Progress(), 1
-        self.handlers.extend(self._progress.handlers)
+        self._renewals = Renewals()
+        self.handlers.extend((*self._progress.handlers, *self._renewals.handlers))
         self.listen(topics.TASK1_STATE, self._on_state)
         self.listen(topics.ARENA, self._on_arena)
         self.listen(topics.PLAN, self._on_plan, inherited=False)
@@ -157,7 +159,9 @@ class Task1Explanation(Explanation):
         self.unreachable |= {lost.obstacle: lost.reason for lost in plan.unreachable}
 
     def _on_leg(self, _: float, leg: Leg) -> None:
-        if len(self.legs) < MAX_LEGS and math.isfinite(leg.path.length_m):
+        if (whole := self._renewals.renewed(leg)) and self.legs:
+            self.legs[-1] = whole
+        elif len(self.legs) < MAX_LEGS and math.isfinite(leg.path.length_m):
             self.legs.append(leg)
 
     def _on_miss(self, t: float, miss: Miss) -> None:

@@ -26,6 +26,7 @@ from paddock_core.arena import cards
 from paddock_core.arena.layout import CELL_M, CELLS, SIDE_M, Arena, Obstacle
 from paddock_core.arena.plan import Leg
 from paddock_core.arena.start import task1_zone
+from paddock_core.camera_mount import CameraMount
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 
@@ -47,6 +48,7 @@ def draw(axes: Axes, run: Task1Explanation, settings: Settings) -> None:
 class ArenaFigure:
     def __init__(self, axes: Axes, arena: Arena, settings: Settings) -> None:
         self._axes, self._arena, self._vehicle = axes, arena, settings.vehicle
+        self._mount = CameraMount.of(settings)
         # Every arena is as large, so it has a fixed place, and a grid of its own.
         cast(Figure, axes.figure).set_layout_engine(None)
         axes.set(position=(0.08, 0.13, 0.89, 0.8), adjustable="box")
@@ -84,7 +86,7 @@ class ArenaFigure:
         blocks = {obstacle.id: obstacle for obstacle in self._arena.obstacles}
         for view in (leg.view for leg in legs if leg.view.obstacle in blocks):
             face = blocks[view.obstacle].face_pose(view.face)
-            ends = np.array([self._vehicle.camera_pose(view.pose).point, face.point])
+            ends = np.array([self._mount.in_plan(view.pose).point, face.point])
             self._axes.plot(*ends.T, color=GREEN, lw=1, ls=":", zorder=1, label="line of sight")
 
     def draw_legs(self, legs: Sequence[Leg], first_number: int = 1, driven: bool = True) -> None:
@@ -129,7 +131,7 @@ class ArenaFigure:
         if colour == GREEN:
             body.set_label("the car at a view, in order")
         self._axes.add_patch(body)
-        camera = self._vehicle.camera_pose(pose)
+        camera = self._mount.in_plan(pose)
         lens = [camera.to_parent(-0.03), camera.to_parent(0, 0.02), camera.to_parent(0, -0.02)]
         self._axes.add_patch(Polygon(lens, fc=colour, zorder=1))
 
