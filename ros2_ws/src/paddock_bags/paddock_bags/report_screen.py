@@ -90,6 +90,8 @@ def colour(summary: Report) -> str:
 
 
 def facts(summary: Report, mission: Explanation) -> list[tuple[str, str]]:
+    offsets = summary["settings_off"]
+    mendable = any(off["setting"] for off in offsets)
     return [
         ("run", summary["run"]),
         ("recorded", f"{summary['duration_s']:.1f} s, {summary['messages']} messages"),
@@ -103,4 +105,6 @@ def facts(summary: Report, mission: Explanation) -> list[tuple[str, str]]:
         ("board", f"{summary['reboots']} reboots, {summary['bad_lines']} bad lines"),
         ("battery", quantities(summary["battery_v"], "V")),
         ("least ranges", quantities(summary["least_range_m"], "m")),
+        *(("setting off" if off["setting"] else "start", off["text"]) for off in offsets),
+        *[("to mend", "`paddock calibrate --from RUN --write robot.yaml`")] * mendable,
     ]

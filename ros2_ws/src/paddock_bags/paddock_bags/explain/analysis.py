@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from paddock_bags.explain.diagnosis import Offset, diagnose
 from paddock_bags.explain.displacement import Displacement
 from paddock_bags.explain.drift import MAX_LEGS, Drift
 from paddock_bags.explain.faults import Faults
@@ -29,7 +30,8 @@ _BUILT_IN = builtin.TASK1, builtin.TASK2, builtin.ROUTE
 class Analysis:
     """`selection` narrows only the timeline and the curves, which are gathered `with_series`.
 
-    `mission` explains the recorded mission, and `spec` is None if that is not installed.
+    `mission` explains the recorded mission, and `spec` is None if that is not installed. `fit` is
+    the car as the last run of Task 1 or Task 2 shows it.
     """
 
     def __init__(
@@ -71,7 +73,7 @@ class Analysis:
         listeners: list[Listener | None] = [
             Narrator(self.timeline.add, explanations, self.spec.own_topics if self.spec else ()),
             *(self.incidents, self.faults),
-            Displacement(self.incidents.report, self.notes.settings),
+            displacement := Displacement(self.incidents.report, self.notes.settings),
             *(self.progress, self.drift, self.sensors, self.series, *explanations),
         ]
         handlers = defaultdict(list)
@@ -87,6 +89,7 @@ class Analysis:
                 if inherited is None or inherited is is_inherited:
                     handler(t, value)
         self.drift.finish()
+        self.fit = displacement.finish()
         for spec, explanation in zip(_BUILT_IN, self.built_in, strict=True):
             if explanation.recognised() and not self.outside_mission:
                 self.spec, self.mission = spec, explanation
@@ -122,6 +125,11 @@ class Analysis:
     @property
     def first_problem_s(self) -> float | None:
         return next((t for t, _ in self._problems()), None)
+
+    @property
+    def settings_off(self) -> list[Offset]:
+        settings = self.notes.settings
+        return diagnose(self.fit, settings) if self.fit and settings else []
 
     @property
     def warnings(self) -> list[str]:

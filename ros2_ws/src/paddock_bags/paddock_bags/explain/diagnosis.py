@@ -7,11 +7,11 @@ from paddock_core.settings import Settings
 from paddock_missions.calibration.findings import QUANTITIES, stated
 from paddock_missions.calibration.runs import RunFit
 
-_SURE_SDS = 2.5
+_SURE_SDS = 2.0
 # By name: the least error that is worth naming, and what a positive and a negative one mean.
 _START = {
-    "start_x_m": (0.012, "east of", "west of"),
-    "start_y_m": (0.012, "north of", "south of"),
+    "start_x_m": (0.013, "east of", "west of"),
+    "start_y_m": (0.013, "north of", "south of"),
     "start_deg": (2.5, "to the left", "to the right"),
 }
 

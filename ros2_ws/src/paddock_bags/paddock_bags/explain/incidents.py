@@ -1,5 +1,6 @@
 """What befell the car in a run, whether or not it got over it."""
 
+import math
 import re
 from collections import deque
 from collections.abc import Callable
@@ -26,7 +27,8 @@ class Incidents(Listener):
         self.first: Problem | None = None
         self.tablet: Problem | None = None
         self._tell = tell
-        self._running = self._ended = self._tablet_up = self._fixed = self._noisy = False
+        self._running = self._tablet_up = self._fixed = self._noisy = False
+        self._ended_s = math.inf
         self._counted: int | None = None
         self._bad_at_s: deque[float] = deque(maxlen=_BAD_LINES)
         self.listen(topics.START, self._on_start)
@@ -38,7 +40,8 @@ class Incidents(Listener):
         self.listen(topics.TABLET_LINK, self._on_tablet)
 
     def note(self, t: float, text: str) -> None:
-        if not self._ended and (self.first is None or t < self.first[0]):
+        """It may be told long after `t`."""
+        if t < self._ended_s and (self.first is None or t < self.first[0]):
             self.first = t, shorten(text)
 
     def report(self, t: float, source: str, text: str) -> None:
@@ -48,13 +51,13 @@ class Incidents(Listener):
 
     def _on_start(self, t: float, _: None) -> None:
         if not self._running:
-            self._running, self._ended = True, False
+            self._running, self._ended_s = True, math.inf
             if not (self._noisy and t - self._bad_at_s[-1] < _BAD_WITHIN_S):
                 self.first = None
             self.tablet = None
 
-    def _on_result(self, _t: float, _: object) -> None:
-        self._running, self._ended = False, True
+    def _on_result(self, t: float, _: object) -> None:
+        self._running, self._ended_s = False, t
 
     def _on_link(self, t: float, link: SerialLink) -> None:
         if (count := link.bad_lines) == self._counted:
@@ -88,6 +91,6 @@ class Incidents(Listener):
             self.note(t, "the satellite fix was lost")
 
     def _on_tablet(self, t: float, link: Health) -> None:
-        if self._tablet_up and not (link.ok or self._ended or self.tablet):
+        if self._tablet_up and not (link.ok or t >= self._ended_s or self.tablet):
             self.tablet = t, shorten(explained("the tablet dropped out", link.reason))
         self._tablet_up = link.ok

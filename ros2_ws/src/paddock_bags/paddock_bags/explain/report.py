@@ -41,6 +41,7 @@ def _summary(analysis: Analysis) -> Report:
         "reason": analysis.reason,
         "time_s": progress.result.time_s if progress.result else None,
         "first_problem": analysis.first_problem,
+        "settings_off": to_builtins(analysis.settings_off),
         "estops": faults.estops,
         "obstacle_stops": faults.obstacle_stops,
         **missions,

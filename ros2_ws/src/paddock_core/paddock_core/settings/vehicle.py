@@ -100,9 +100,6 @@ class Vehicle:
         speed_mps = self.top_speed_mps / (1 + slowing)
         return min(speed_mps, float((self.lateral_mps2 / bend) ** 0.5)) if bend else speed_mps
 
-    def camera_pose(self, pose: Pose) -> Pose:
-        return pose.advance(self.camera_ahead_m)
-
     def corners(self, pose: Pose) -> list[Point]:
         """The body's outline, anticlockwise from the front left."""
         side_m = self.width_m / 2

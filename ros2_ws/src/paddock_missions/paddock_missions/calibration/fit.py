@@ -9,6 +9,7 @@ from paddock_core.arena.layout import CELL_M, Face
 from paddock_core.errors import InputError
 from paddock_core.geometry import Point, Pose, wrap_angle
 from paddock_core.settings import Settings
+from paddock_core.vision import Box, Detections
 from paddock_missions.calibration import findings
 from paddock_missions.calibration.drive import CalibrationDrive
 from paddock_missions.calibration.echoes import wheel_scale_by_echoes
@@ -18,6 +19,7 @@ from paddock_missions.calibration.log import DriveLog
 from paddock_missions.calibration.sensors import SensorFit, fit_sensors, open_minded, starting_from
 from paddock_missions.calibration.steering import Steering, Track, fit_steering
 from paddock_missions.estimation.landmarks import Body, Landmarks, Spot
+from paddock_perception.detector.reading import is_whole
 
 TOLERANCE = 0.05
 # A box's shape says little of the block's turn, and a detector's bias would run away with it.
@@ -125,7 +127,10 @@ def _check(fit: SensorFit, log: DriveLog) -> None:
         yaw = yaws[min(np.searchsorted(stamps_s, frame.stamp_s), len(yaws) - 1)]
         if frame.stamp_s in placed:
             last_s, strays = frame.stamp_s, 0
-        elif frame.cards and abs(wrap_angle(yaw - start.pose.yaw)) < _FACING_RAD:
+        elif (
+            _has_plain_card(frame, log.settings)
+            and abs(wrap_angle(yaw - start.pose.yaw)) < _FACING_RAD
+        ):
             strays += last_s > start.stamp_s
         if strays > _MOST_STRAYS:
             break
@@ -135,6 +140,11 @@ def _check(fit: SensorFit, log: DriveLog) -> None:
             "it should be. Touch neither car nor block, take other cards away, drive on a floor "
             "that grips, and check camera.across_deg and vehicle.wheel_diameter_m"
         )
+
+
+def _has_plain_card(frame: Detections, settings: Settings) -> bool:
+    picture, least = Box(0, 0, frame.lens.width, frame.lens.height), settings.perception.confidence
+    return any(card.confidence >= least and is_whole(card.box, picture) for card in frame.cards)
 
 
 def _top_speed_mps(log: DriveLog) -> float:

@@ -39,7 +39,7 @@ def fit_run(log: DriveLog, arena: Arena | None) -> RunFit:
 
 def _fit_sensors(log: DriveLog, arena: Arena | None) -> RunFit:
     # Only here: they load numba, which a run with no frames can do without.
-    from paddock_missions.calibration.sensors import fit_sensors, open_minded, starting_from
+    from paddock_missions.calibration import sensors
     from paddock_missions.estimation import landmarks
 
     settings = log.settings
@@ -47,14 +47,19 @@ def _fit_sensors(log: DriveLog, arena: Arena | None) -> RunFit:
         start, expected = task2_start(settings), landmarks.course_landmarks()
     else:
         start, expected = task1_start(settings), landmarks.arena_landmarks(arena, settings)
-    prior, expected = open_minded(settings), landmarks.with_start(expected)
-    first = fit_sensors(log, prior, expected, start)
-    fit = fit_sensors(log, starting_from(prior, first), expected, start)
+    prior, expected = sensors.open_minded(settings), landmarks.with_start(expected)
+    first = sensors.fit_sensors(log, prior, expected, start)
+    unpushed = replace(prior, perception=replace(prior.perception, push_m=0.0))
+    fit = sensors.fit_sensors(log, sensors.starting_from(unpushed, first), expected, start)
+    trusted = sensors.fit_sensors(log, sensors.trusting(prior), expected, start)
+    # Part of a slide passes for errors of the car, so such a run tells nothing of those.
+    if slide := sensors.slide_in(trusted, fit) or sensors.slide_in(first, fit):
+        return RunFit(slide=slide)
     if not fit.placed_s:
         return RunFit()
     *_, put_down = fit.estimate.blocks
     off = _start_error(put_down.pose, start, fit.place_sds_m[-1], fit.estimate.heading_sd_rad)
-    return RunFit(learnt=fit.estimate.settings, start=off, slide=fit.slide)
+    return RunFit(learnt=fit.estimate.settings, start=off)
 
 
 def _start_error(

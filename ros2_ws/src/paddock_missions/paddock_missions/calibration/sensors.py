@@ -1,5 +1,6 @@
 """Runs the missions' estimator over a drive, for the errors of gyro, wheels and camera."""
 
+import math
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -18,8 +19,17 @@ from paddock_serial.corrections import OdometryCorrection
 
 # A frame is placed between two lines of odometry, so it waits for the later one.
 _FRAME_WAIT_S = 0.035
-_SLID_M = 0.05
+_SLID_M = 0.025
 _WIDENING = 1.5
+_UNEXPLAINED = 20.0
+"""What a frame that fits no face counts for, among squared surprises."""
+_TRUSTING = {
+    "estimator.gyro_scale_sd": 0.002,
+    "estimator.wheel_scale_sd": 0.006,
+    "estimator.slip_sd_deg": 0.3,
+    "estimator.turn_sd_deg": 0.3,
+    "estimator.left_sd_m": 0.002,
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,13 +37,15 @@ class SensorFit:
     """`placed_s` are the stamps of the frames in which a card lay on a face.
 
     `place_sds_m` are the deviations of each block's x and y on the map. `slide` is the stamp since
-    which the estimator has held that the car was pushed, and how far.
+    which the estimator has held that the car was pushed, and how far. `squares` is the sum of the
+    squared surprises of what was used.
     """
 
     estimate: Estimate
     place_sds_m: tuple[tuple[float, float], ...]
     slide: tuple[float, float] | None
     placed_s: tuple[float, ...]
+    squares: float
 
 
 def fit_sensors(log: DriveLog, prior: Settings, landmarks: Landmarks, start: Pose) -> SensorFit:
@@ -66,7 +78,22 @@ def fit_sensors(log: DriveLog, prior: Settings, landmarks: Landmarks, start: Pos
         place_sds_m=tuple(estimator.body(body.obstacle)[1][:2] for body in landmarks.bodies),
         slide=None if slid_s is None else (slid_s, estimator.pushed_m),
         placed_s=tuple(placed_s),
+        squares=math.prod(estimator.misfit),
     )
+
+
+def slide_in(pushed: SensorFit, unpushed: SensorFit) -> tuple[float, float] | None:
+    """The slide of a fit that allows for one, unless the fit that does not is about as good."""
+    # One odd frame can pass for a push.
+    unexplained = len(pushed.placed_s) - len(unpushed.placed_s)
+    unexplained -= unexplained > 0
+    gain = unpushed.squares + _UNEXPLAINED * unexplained - pushed.squares
+    return pushed.slide if gain > 0 else None
+
+
+def trusting(settings: Settings) -> Settings:
+    """With the doubts of a car whose settings are right, so that none of them can hide a push."""
+    return changed(settings, _TRUSTING)
 
 
 def open_minded(settings: Settings) -> Settings:

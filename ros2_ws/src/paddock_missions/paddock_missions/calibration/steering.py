@@ -24,7 +24,8 @@ _NOISE_RAD = math.radians(0.1)
 _CORRELATION = 1.5
 """What the model lacks repeats from window to window, so the plain deviations are too small."""
 _BY_HAND_RAD, _BY_HAND_LINES, _LARGEST_STEP_RAD = math.radians(8), 20, 0.1
-_NEAR_LOCK, _NEAR_LOCK_RADII = 0.75, 0.5
+_HELD_RADII, _LEAST_REACH, _NONLINEAR = 0.25, 0.4, 0.06
+"""No linkage is quite linear, so a radius is less sure the further the servo stayed from lock."""
 # In the order of `Steering.values`: the doubt before the fit, and what no fit can do better than.
 _DEG = math.radians(1)
 _DOUBTS = np.array([0.1, 0.3, 0.15, 5 * _DEG, 6 * _DEG, 6 * _DEG, 3 * _DEG])
@@ -169,7 +170,7 @@ def _servo_aims(log: DriveLog) -> tuple[Array, Array]:
 class SteeringFit:
     """`misfit_rad` is the usual error of the turn in a quarter of a second.
 
-    `learnt` lacks the radius of a side to which the car never steered near full lock.
+    `learnt` lacks the radius of a side to which the car hardly steered.
     """
 
     steering: Steering
@@ -227,9 +228,12 @@ def _as_settings(track: Track, steering: Steering, sds: Array) -> tuple[Learnt, 
         learnt.append(Learnt(name, math.degrees(values[index]), math.degrees(doubts[index])))
     travels, _ = steering.follow(track.sent_s, track.aims, track.times_s)
     for name, side, index in ("vehicle.left_radius_m", 1, 4), ("vehicle.right_radius_m", -1, 5):
-        lock_rad = abs(values[index])
-        near_lock_m = np.abs(track.steps_m[side * travels > _NEAR_LOCK]).sum()
-        if near_lock_m > _NEAR_LOCK_RADII * vehicle.min_radius_m:
+        furthest = np.argsort(-side * travels)
+        enough = np.cumsum(np.abs(track.steps_m[furthest])) > _HELD_RADII * vehicle.min_radius_m
+        if (reach := side * float(travels[furthest[enough.argmax()]])) > _LEAST_REACH:
+            lock_rad = abs(values[index])
+            radius_m = vehicle.wheelbase_m / math.tan(lock_rad)
             sd_m = vehicle.wheelbase_m / math.sin(lock_rad) ** 2 * doubts[index]
-            learnt.append(Learnt(name, vehicle.wheelbase_m / math.tan(lock_rad), sd_m))
+            sd_m = math.hypot(sd_m, _NONLINEAR * (1 - reach) * radius_m)
+            learnt.append(Learnt(name, radius_m, sd_m))
     return tuple(learnt)
