@@ -7,6 +7,7 @@ Run it as `scripts/run python -m benchmarks.foxglove_viewer_cost`.
 import argparse
 import json
 import socket
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -14,10 +15,12 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from car_nodes import measure, running_nodes
 from rosbags.highlevel import AnyReader
 from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Subprotocol
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from benchmarks.car_nodes import measure, running_nodes
 
 from paddock_ros import topics
 

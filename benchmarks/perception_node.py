@@ -14,15 +14,13 @@ import numpy as np
 import rclpy
 from rclpy.node import Node
 
-from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Arena, Face, Obstacle
-from paddock_core.arena.plan import View
-from paddock_core.arena.task1 import FrameVerdict, ObservationRequest, Task1State
+from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Face
+from paddock_core.arena.task1 import Task1State
+from paddock_core.camera_mount import CameraMount
 from paddock_core.geometry import Pose
 from paddock_core.mission import Phase
 from paddock_core.settings import Settings
-from paddock_core.settings.change import changed
-from paddock_core.signals import Odometry, Velocity
-from paddock_core.vision import Box, Detection, Frame, Intrinsics
+from paddock_core.vision import Box, Detection, Detections, Frame, Intrinsics
 from paddock_perception.detector.loading import load_reader
 from paddock_perception.observer import Observer
 from paddock_ros import topics
@@ -31,15 +29,13 @@ from paddock_ros.node.host import Host, publisher, subscribe
 from paddock_ros.node.main import Process, run
 
 LENS = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
-OBSTACLE = Obstacle(1, 10, 10, Face.S)
 CAR = Pose(1.05, 0.55, math.pi / 2)
 SECONDS = 20.0
 
 
 def serve(extra_s: float) -> None:
     def start(process: Process) -> None:
-        # No card is ever this sure, so the node reads frames for as long as they come.
-        settings = changed(process.settings, {"perception.confidence": 1.0})
+        settings = process.settings
         read = load_reader(settings.perception)
 
         def slowly(frame: Frame, crop: Box | None) -> list[Detection]:
@@ -52,30 +48,26 @@ def serve(extra_s: float) -> None:
 
 
 def delays_s(node: Node) -> list[float]:
-    """From each frame's stamp to the verdict on it, for the frames that the detector read."""
+    """From each frame's stamp to its cards, for the frames that the detector read."""
     from paddock_core.blocks import Block, Card
     from paddock_sim.render.renderer import Renderer  # Not in the node's process.
 
     block = Block((1.0, 1.0, 1.1, 1.1), OBSTACLE_HEIGHT_M, (Card(20, Face.S),))
-    vehicle = Settings().vehicle
-    image = Renderer([block], LENS, vehicle.camera_height_m, 0).render(vehicle.camera_pose(CAR))
+    mount = CameraMount.of(Settings())
+    image = Renderer([block], LENS, mount.height_m, 0).render(mount.in_plan(CAR))
     found: list[float] = []
     ends_s = now_s() + 60
 
-    def hear(verdict: FrameVerdict) -> None:
+    def hear(frame: Detections) -> None:
         nonlocal ends_s
-        if verdict.symbol:
+        if frame.cards:
             ends_s = ends_s if found else now_s() + SECONDS
-            found.append(now_s() - verdict.stamp_s)
+            found.append(now_s() - frame.stamp_s)
 
-    subscribe(node, topics.OBSERVATION_DEBUG, hear)
+    subscribe(node, topics.DETECTIONS, hear)
     publisher(node, topics.CAMERA_INFO)(LENS)
-    publisher(node, topics.MAP_TO_ODOM)(Pose())
-    publisher(node, topics.ARENA)(Arena((OBSTACLE,)))
-    publisher(node, topics.OBSERVE)(ObservationRequest(1, 1, View(1, Face.S, CAR)))
     publisher(node, topics.TASK1_STATE)(Task1State(Phase.DRIVING, 1))
-    send_pose, send_frame = publisher(node, topics.ODOM), publisher(node, topics.IMAGE)
-    node.create_timer(1 / 40, lambda: send_pose(Odometry(now_s(), CAR, Velocity())))
+    send_frame = publisher(node, topics.IMAGE)
     node.create_timer(1 / 20, lambda: send_frame(Frame(now_s(), image)))
     while now_s() < ends_s:
         rclpy.spin_once(node, timeout_sec=0.1)

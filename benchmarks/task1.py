@@ -66,9 +66,11 @@ def main() -> None:
     recorded_pace(layouts[:1], settings)
 
     ours, pace = trials(layouts, settings)
-    head_on, _ = trials(layouts, changed(settings, {"planner.vantages": 1}))
+    # The baseline drives up to every card, and reads none on the way.
+    baseline = changed(settings, {"planner.vantages": 1, "perception.near_view_m": 0.15})
+    head_on, _ = trials(layouts, baseline)
     print(f"{len(layouts)} layouts of {OBSTACLES} obstacles, read by {describe_detector(settings)}")
-    saving = 1 - describe("default", ours) / describe("--vantages 1", head_on)
+    saving = 1 - describe("default", ours) / describe("head-on", head_on)
     print(f"the default takes {saving:.0%} less time")
     print(f"simulated seconds in a CPU-second: {pace:.0f} in a sweep, ", end="")
     print(f"{recorded_pace(layouts, settings):.0f} when recorded; real time is 1")

@@ -11,6 +11,7 @@ from statistics import fmean
 from paddock_core.arena.task2 import Measured
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
+from paddock_missions.estimation.estimator import Estimator
 from paddock_missions.task2.mission import Task2
 from paddock_missions.task2.survey import Survey
 from paddock_sim.fast import Car
@@ -22,8 +23,8 @@ STRAIGHT_START = {"world.start_error_m": 0, "world.start_error_deg": 0}
 
 
 class Handed(Survey):
-    def __init__(self, course: Task2Course, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(self, course: Task2Course, settings: Settings, estimator: Estimator) -> None:
+        super().__init__(settings, estimator)
         first, second = course.obstacles
         self._truth = Measured(0.0, first[1], 0.0, second[1], course.obstacle2_m, "handed")
         self.arrows = {number: (side, 1.0) for number, side in enumerate(course.arrows, 1)}

@@ -1,6 +1,7 @@
 """Fits the planner's time model to simulated missions in generated arenas.
 
-A leg's driven time runs from one report to the next. The fit is least squares over all legs.
+The car drives up to every view, so a leg's time runs from one report to the next.
+The fit is least squares over all legs.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from paddock_core.settings.change import changed
 from paddock_planning.kernels.compiling import Floats
 from paddock_planning.task1.free_space import FreeSpace, place_of, rows_of
 from paddock_planning.task1.quickest import transition_s
+from paddock_planning.task1.scene import Scene
 from paddock_planning.workspace import Workspace
 from paddock_ros import topics
 from paddock_sim.fast import Car
@@ -24,6 +26,7 @@ from paddock_sim.task1.stage import Task1Stage
 NAMES = ("begin_s", "start_s", "cusp_s", "cusp_swing_s", "servo_lag_s", "turn_share", "seam_share")
 LOW, HIGH = np.array([0, 0, 0, 0, 0, 0.1, 0]), np.array([5, 5, 5, 5, 5, 1, 2])
 FIRST_SEED = 2000
+NEAR_VIEW_M = 0.15
 STEP = 0.01
 ROUNDS = 12
 
@@ -37,14 +40,18 @@ class Mission:
 
 def drive(seed: int) -> Mission | None:
     """None if the mission did not keep to its first plan."""
-    settings = changed(Settings(), {"sim.geometric": True, "sim.seed": seed})
-    car = Car(stage := Task1Stage(settings))
+    changes = {"sim.geometric": True, "sim.seed": seed, "perception.near_view_m": NEAR_VIEW_M}
+    car = Car(stage := Task1Stage(changed(Settings(), changes)))
     plans: list[Plan] = []
     reports_s: list[float] = []
     car.bus.subscribe(topics.PLAN, plans.append)
     car.bus.subscribe(topics.TARGET, lambda _: reports_s.append(car.bus.now_s))
-    time_s = car.run().time_s
-    if len(plans) != 1 or not 0 < len(reports_s) == len(plans[0].legs):
+    # A plan that is asked for on the move gets no answer, which leaves the first one standing.
+    hear = car.mission.inputs[topics.PLAN_TOUR.reply]
+    car.mission.inputs[topics.PLAN_TOUR.reply] = lambda reply: None if plans else hear(reply)
+    verdict = car.run()
+    time_s = verdict.time_s
+    if not (verdict.clean and 0 < len(reports_s) == len(plans[0].legs)):
         return None
     # The first leg takes what is left of the time from START to DONE.
     legs_s = np.diff(reports_s, prepend=reports_s[-1] - time_s)
@@ -56,7 +63,7 @@ def errors_s(missions: list[Mission], values: Floats) -> list[Floats]:
     changes = {f"planner.{n}": value for n, value in zip(NAMES, values.tolist(), strict=True)}
     workspace, errors = Workspace(changed(Settings(), changes)), []
     for mission in missions:
-        space = FreeSpace(workspace, mission.arena, START)
+        space = FreeSpace(workspace, Scene.of(mission.arena, workspace.settings), START)
         paths = [leg.path for leg in mission.plan.legs]
         times_s = np.array([space.time_s(place_of(p.start), rows_of(p.arcs)) for p in paths])
         times_s[0] += workspace.settings.planner.begin_s

@@ -10,10 +10,13 @@ from paddock_sim.task1.arenas import generate_arena
 from paddock_sim.task1.stage import Task1Stage
 
 SLOW_CAR = {"vehicle.top_speed_mps": 0.4, "vehicle.lock_speed_mps": 0.22}
+# A card that is read on the way spares the rest of its leg, which the model does not foresee.
+TO_EVERY_VIEW = {"perception.near_view_m": 0.15}
 
 
 def trial_of(layout, changes):
-    trial = try_stage(Task1Stage(changed(Settings(), {"sim.geometric": True, **changes}), layout))
+    settings = changed(Settings(), {"sim.geometric": True, **TO_EVERY_VIEW, **changes})
+    trial = try_stage(Task1Stage(settings, layout))
     assert trial.verdict.outcome == "complete"
     return trial
 

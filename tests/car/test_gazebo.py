@@ -19,7 +19,6 @@ from scipy.spatial.transform import Rotation
 
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import locate
-from paddock_control.calibration import Calibrator, Steering
 from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.layout import Face
 from paddock_core.blocks import Block, Card
@@ -27,9 +26,11 @@ from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
+from paddock_missions.calibration.findings import RADII
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_serial.bridge import UART, SerialBridge
+from paddock_sim.calibration import simulate_calibration, true_values
 from paddock_sim.gazebo import scene
 from paddock_sim.gazebo.sdf import tag
 from paddock_sim.gazebo.world import GazeboWorld
@@ -86,10 +87,10 @@ def result_of(process):
     return json.loads(said)
 
 
-def on_the_bus(settings, cleanup, blocks=(), *components):
+def on_the_bus(settings, cleanup, blocks=()):
     world = GazeboWorld(settings, blocks, Pose(), camera=False)
     world.open(cleanup)
-    bus = Bus([SerialBridge(settings), *components])
+    bus = Bus([SerialBridge(settings)])
     uart.wire_uart(bus, UART, world)
     return world, bus
 
@@ -115,26 +116,15 @@ def test_pausing_gazebo_fails_the_camera_and_stops_task1(simulate):
     assert (last.value.ok, "no new frame" in last.value.reason) == (False, True)
 
 
-@pytest.mark.parametrize(("lag_s", "response_s", "yaw_error"), [(0.06, 0.16, 0), (0.12, 0.3, 0.25)])
-def test_calibration_finds_the_profile_and_the_flaws_that_are_set(
-    cleanup, lag_s, response_s, yaw_error
-):
-    flaws = {"command_lag_s": lag_s, "servo_response_s": response_s, "yaw_gain_error": yaw_error}
-    changes = {f"world.{name}": value for name, value in flaws.items()}
-    settings = changed(Settings(), changes | {"sim.seed": 11})
-    calibrator = Calibrator(settings)
-    world, bus = on_the_bus(settings, cleanup, (), calibrator)
-    while not calibrator.finished:
-        uart.step(bus, UART, world)
-    found, vehicle = calibrator.result(), settings.vehicle
-    assert not yaw_error or abs(world.car.flaws.yaw_gain - 1) > 0.1
-    assert found.min_radius_m == pytest.approx(
-        vehicle.min_radius_m / world.car.flaws.yaw_gain, rel=0.05
-    )
-    assert found.top_speed_mps == pytest.approx(vehicle.top_speed_mps, rel=0.05)
-    # A command waits up to a tick in the firmware.
-    true = Steering(lag_s + 0.01, vehicle.steer_time_s, response_s)
-    assert found.steering.lag_s == pytest.approx(true.lag_s, rel=0.05)
+def test_calibration_finds_the_errors_of_a_rough_car_in_gazebos_own_pictures():
+    settings = changed(Settings(), {"sim.world": "rough", "sim.seed": 11})
+    calibration = simulate_calibration(settings, gazebo=True)
+    true = true_values(settings, gazebo=True)
+    angles = "camera.tilt_deg", "camera.yaw_deg", "camera.roll_deg", "vehicle.steer_trim_deg"
+    tolerances = {"vehicle.gyro_scale": 0.002, "vehicle.wheel_scale": 0.005}
+    tolerances |= dict.fromkeys(angles, 0.5) | {name: 0.03 * true[name] for name in RADII}
+    for name, tolerance in (tolerances | {"tracker.servo_response_s": 0.03}).items():
+        assert calibration.found[name].value == pytest.approx(true[name], abs=tolerance), name
 
 
 def test_ranges_are_gazebos_with_the_spikes_that_are_set(cleanup):

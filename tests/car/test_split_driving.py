@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -110,7 +111,8 @@ def test_task_1_is_left_to_a_laptop_whose_clock_is_a_day_ahead(monkeypatch):
 
 
 def test_task_1_goes_on_alone_when_a_request_is_lost_with_the_link(monkeypatch):
-    pair = Pair(monkeypatch, lambda channel, _: channel is topics.LAPTOP_LEG.request)
+    plans = count(1)
+    pair = Pair(monkeypatch, lambda c, _: c is topics.LAPTOP_TOUR.request and next(plans) == 2)
     assert pair.visit().blemishes == []
     silent = "has been silent for over 0.5 s"
     assert pair.alone[:3] == [
@@ -119,6 +121,24 @@ def test_task_1_goes_on_alone_when_a_request_is_lost_with_the_link(monkeypatch):
         f"the car plans by itself: the laptop's planner {silent}",
     ]
     assert set(pair.reads) == {"car", "laptop"}
+
+
+def test_task_1_loses_no_card_whose_photograph_is_lost_with_the_link(monkeypatch):
+    pair = Pair(monkeypatch, lambda channel, _: channel is topics.PHOTOGRAPH)
+    assert pair.visit().blemishes == []
+    assert set(pair.reads) == {"car", "laptop"}
+
+
+def test_task_1_is_clean_over_a_slow_link(monkeypatch):
+    pair = Pair(monkeypatch, delay_s=0.2)
+    assert (pair.visit().blemishes, set(pair.reads)) == ([], {"laptop"})
+
+
+@pytest.mark.parametrize("arrow", [1, 2])
+def test_task_2_loses_no_photograph_with_the_link(monkeypatch, arrow):
+    pair = Pair(monkeypatch, lambda c, wanted: c is topics.PHOTOGRAPH and wanted.obstacle == arrow)
+    verdict = pair.sprint()
+    assert (verdict.blemishes, verdict.disqualifications) == ([], [])
 
 
 @pytest.mark.parametrize("changes", [{}, {"task2.mode": "rails"}, {"task2.measure": "sweep"}])

@@ -14,6 +14,7 @@ from paddock_bags.explain.report import report
 from paddock_bags.explain.timeline import MAX_EVENTS, Event, Selection, Timeline
 from paddock_bags.read.locate import locate
 from paddock_core.arena.layout import START, Arena
+from paddock_core.arena.observation import PhotoRequest
 from paddock_core.arena.task1 import FrameVerdict, Miss, Task1State
 from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome, Phase
@@ -29,6 +30,7 @@ from paddock_core.signals import (
     Stop,
     Stops,
 )
+from paddock_core.vision import Box, Detection
 from paddock_ros import topics
 
 
@@ -155,6 +157,8 @@ def test_a_miss_says_why_most_frames_at_its_views_did_not_vote(stage):
 
 def test_a_leg_that_was_read_on_the_way_has_no_end_error(stage):
     stage.drive(LEGS[0], status=MotionStatus.CANCELLED)
+    card = Detection(20, 0.9, Box(0, 0, 50, 50))
+    stage.say(topics.PHOTOGRAPH, PhotoRequest(1, 1, 1, 0.0, card))
     stage.say(topics.LEG, LEGS[1])
     stage.confirm(1, 20)
     early, following = explain(stage.close())["legs"]

@@ -8,11 +8,17 @@ import os
 import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
 from staged_run import read_files
 from typer.testing import CliRunner
 
 from paddock_bags import commands, debug_cli
+from paddock_bags.read.bag_files import files_of
+from paddock_bags.read.bag_reader import BagReader
+from paddock_bags.replay import engine
+from paddock_ros import topics
+from paddock_ros.journal import Page
 
 RELEASED = Path(__file__).parent / "data/run-v1"
 
@@ -41,21 +47,42 @@ def test_its_task2_run_is_explained():
     assert (summary["task2"]["arrows"], summary["task2"]["parked"]) == (["left", "right"], True)
 
 
-@pytest.mark.parametrize(
-    ("task", "compared"),
-    [
-        ("task1", {"motion_controller": 174, "task1": 35}),
-        ("task2", {"motion_controller": 893, "task2": 314}),
-    ],
-)
-def test_it_replays_the_same(task, compared):
-    same = as_json(commands, "replay", RELEASED / task)
-    assert (same["differences"], same["warnings"], same["compared"]) == ([], [], compared)
+def differences(replayed):
+    return {found["component"]: found["channel"] for found in replayed["differences"]}
+
+
+@pytest.mark.parametrize(("task", "commands_sent"), [("task1", 174), ("task2", 893)])
+def test_its_controller_replays_the_same(task, commands_sent):
+    replayed = as_json(commands, "replay", RELEASED / task)
+    assert "motion_controller" not in differences(replayed)
+    assert (replayed["warnings"], replayed["compared"]["motion_controller"]) == ([], commands_sent)
+
+
+@pytest.mark.parametrize("task", ["task1", "task2"])
+def test_its_mission_is_fed_its_whole_journal_and_differs_first_by_its_estimate(task, monkeypatch):
+    """The missions of that release had no estimator."""
+    pages = (
+        msgspec.msgpack.decode(data, type=Page)
+        for _, _, data, _ in BagReader(files_of(RELEASED / task), [topics.JOURNAL])
+    )
+    recorded = [step.now_s for page in pages if page.component == task for step in page.steps]
+    answered, answer = [], engine._Replica.answer
+
+    def noted(replica, step):
+        outputs = answer(replica, step)
+        answered.extend([step.now_s] * (replica.component.name == task))
+        return outputs
+
+    monkeypatch.setattr(engine._Replica, "answer", noted)
+    replayed = as_json(commands, "replay", RELEASED / task)
+    assert answered == recorded != []
+    assert differences(replayed) == {task: "/estimate"}
+    assert replayed["first_difference"]["recorded"] == "nothing"
 
 
 def test_its_replay_differs_with_a_changed_setting(run):
     slow = as_json(commands, "replay", run, "--set", "vehicle.accel_mps2=0.2")
-    assert slow["first_difference"]["channel"] == "/cmd_vel"
+    assert differences(slow)["motion_controller"] == "/cmd_vel"
 
 
 def test_it_is_listed_pulled_repaired_and_cleaned(run, tmp_path):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 from paddock_ros.bus import Bus
 from paddock_serial.bridge import UART
 from paddock_serial.probe import Probe
@@ -35,8 +36,8 @@ class Stand(World):
     """Each wheel turns by itself. A hand turns the car while `hand_deg_s` is set."""
 
     def __init__(self, wiring=None, blocks=()):
-        settings = Settings()
-        super().__init__(settings.vehicle, settings.world, blocks, Pose(), seed=1)
+        settings = changed(Settings(), {"sim.seed": 1})
+        super().__init__(settings, blocks, Pose())
         self.wiring, self.config = wiring or Wiring(), FirmwareConfig.of(settings.vehicle)
         self.wheels_mps, self.rolled_m = [0.0, 0.0], [0.0, 0.0]
         self.driven_mps = [0.0, 0.0]

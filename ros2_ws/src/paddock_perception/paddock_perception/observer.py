@@ -18,6 +18,7 @@ from paddock_ros.component import Component
 
 _HEARTBEAT_S = 0.1
 _KEPT_FRAMES = 12
+_SAME_STAMP_S = 1e-5
 _OUTPUTS = topics.DETECTIONS, topics.OBSERVATION, topics.ANNOTATED, topics.PERCEPTION_HEALTH
 
 
@@ -90,7 +91,8 @@ class Observer(Component):
 
     def _on_photograph(self, wanted: PhotoRequest) -> None:
         """With no answer, the mission asks again when it next sees the card."""
-        frame = next((frame for frame in self._kept if frame.stamp_s == wanted.stamp_s), None)
+        alike = (f for f in self._kept if abs(f.stamp_s - wanted.stamp_s) < _SAME_STAMP_S)
+        frame = next(alike, None)
         if frame is None:
             self.log(Level.INFO, f"the frame with obstacle {wanted.obstacle}'s card is not here")
             return

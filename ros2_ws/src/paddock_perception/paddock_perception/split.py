@@ -1,6 +1,7 @@
 """Perception on two machines: the laptop reads the frames, and the car stands by to do so."""
 
 import math
+from collections import deque
 
 import cv2
 import numpy as np
@@ -15,6 +16,8 @@ from paddock_perception.photographs import jpeg
 from paddock_ros import topics
 from paddock_ros.split import LaptopNode, SettingsCheck, shared_settings
 
+_KEPT_REQUESTS = 2
+
 
 class StandbyObserver(Observer):
     """Once it has taken over, it keeps the rest of the run, so that no frame votes twice."""
@@ -27,6 +30,7 @@ class StandbyObserver(Observer):
         self._laptop = LaptopNode(self, "perception", topics.LAPTOP_PERCEPTION, settings)
         self._alone = False
         self._slot = -1
+        self._left_to_laptop: deque[PhotoRequest] = deque(maxlen=_KEPT_REQUESTS)
 
     def on_tick(self) -> None:
         if self._unsent_settings:
@@ -34,10 +38,14 @@ class StandbyObserver(Observer):
             self._unsent_settings = ""
         if not self._running:
             self._alone = False
+            self._left_to_laptop.clear()
             self._laptop.tell_change()
         elif not self._alone and (objection := self._laptop.objection):
             self._alone = True
             self._laptop.tell_alone("reads the frames", objection)
+            # These may have been lost with the link, and their cards be out of sight by now.
+            while self._left_to_laptop:
+                self._on_photograph(self._left_to_laptop.popleft())
         super().on_tick()
 
     def _on_frame(self, frame: Frame) -> None:
@@ -46,6 +54,7 @@ class StandbyObserver(Observer):
             self._slot = slot
             photo = Photo(frame.stamp_s, jpeg(frame.image, self._split.jpeg_quality))
             self.emit(topics.SPLIT_FRAMES, photo)
+            self._kept.append(frame)
         super()._on_frame(frame)
 
     def _read_newest(self) -> None:
@@ -55,6 +64,8 @@ class StandbyObserver(Observer):
     def _on_photograph(self, wanted: PhotoRequest) -> None:
         if self._alone:
             super()._on_photograph(wanted)
+        else:
+            self._left_to_laptop.append(wanted)
 
 
 class LaptopObserver(Observer):

@@ -19,6 +19,7 @@ from paddock_planning.task1.free_space import FORWARDS, FreeSpace, place_of
 from paddock_planning.task1.planner import Planner
 from paddock_planning.task1.quickest import transition_s
 from paddock_planning.task1.roadmap import Roadmap
+from paddock_planning.task1.scene import Scene
 from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
 from paddock_sim.task1.reach import unreadable
@@ -86,7 +87,7 @@ def test_the_audit_finds_a_broken_rule(start, arcs, fault):
 
 
 def edges_of(request, settings):
-    space = FreeSpace(Workspace(settings), request.arena, START)
+    space = FreeSpace(Workspace(settings), Scene.of(request.arena, settings), START)
     roadmap = Roadmap(space)
     groups, _ = choose_vantages(space, roadmap, request)
     return space, Edges(space, roadmap.start, groups)
@@ -167,7 +168,7 @@ def test_a_seam_costs_the_swing_from_one_leg_to_the_next(arcs, swing_s):
 
 def test_hybrid_astar_finds_a_way_where_every_reeds_shepp_path_is_blocked():
     wall = blocks(*((x, 9, "N") for x in range(12)))
-    space = FreeSpace(Workspace(Settings()), wall, START)
+    space = FreeSpace(Workspace(Settings()), Scene.of(wall, Settings()), START)
     goal = Pose(0.35, 1.38, -math.pi / 2)
     ends = space.start, place_of(goal)
     assert space.search(0, *ends, FORWARDS, most_expansions=0).path is None

@@ -10,6 +10,7 @@ from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_planning.task1.planner import Planner
+from paddock_planning.task1.scene import Scene
 from paddock_planning.task1.views import FAIR, LEGAL, NARROW, TIERS, candidate_places, is_view
 
 BLOCK = Obstacle(1, 10, 10, Face.E)
@@ -31,7 +32,7 @@ def view_from(range_m, slant_deg, squint_deg):
 def test_a_card_that_is_only_partly_seen_gives_no_view(others, view, fault):
     arena = Arena((BLOCK, *others))
     assert view_faults(arena, view, view.pose) == [fault]
-    assert not is_view(arena, view, Settings(), LEGAL)
+    assert not is_view(Scene.of(arena, Settings()), view, LEGAL)
 
 
 @pytest.mark.parametrize("across_deg", [45.0, 62.2])
@@ -39,11 +40,12 @@ def test_a_card_that_is_only_partly_seen_gives_no_view(others, view, fault):
 def test_every_candidate_shows_the_whole_card(limits, across_deg):
     settings, checked = changed(Settings(), {"camera.across_deg": across_deg}), 0
     arena = random_arena(0, 8, spread=8)
+    scene = Scene.of(arena, settings)
     for block in arena.obstacles:
-        for place in candidate_places(arena, block.id, block.face, settings, limits)[::11].tolist():
+        for place in candidate_places(scene, block.id, block.face, limits)[::11].tolist():
             view = View(block.id, block.face, Pose(*place))
             assert view_faults(arena, view, view.pose, across_deg=across_deg) == []
-            assert is_view(arena, view, settings, limits)
+            assert is_view(scene, view, limits)
             checked += 1
     assert checked > 20
 
@@ -52,7 +54,8 @@ def test_every_candidate_shows_the_whole_card(limits, across_deg):
 def test_a_face_with_no_roomy_view_gets_the_best_tier_that_it_has(cells, tier):
     arena = Arena((BLOCK, *(Obstacle(i, *cell, Face.N) for i, cell in enumerate(cells, 2))))
     (leg,) = Planner(Settings()).plan(PlanRequest(arena, START, (Visit(1, (Face.E,)),))).legs
-    assert next(each for each in TIERS if is_view(arena, leg.view, Settings(), each)) == tier
+    scene = Scene.of(arena, Settings())
+    assert next(each for each in TIERS if is_view(scene, leg.view, each)) == tier
 
 
 def test_after_a_miss_just_past_a_block_the_next_view_is_wider():

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
 
+from paddock_core.arena.estimate import Estimate, Learnt, PlacedBlock
 from paddock_core.arena.layout import Arena, Face, Obstacle
-from paddock_core.arena.observation import Observation
+from paddock_core.arena.observation import Observation, PhotoRequest
 from paddock_core.arena.plan import Leg, Plan, Unreachable, View
 from paddock_core.arena.task1 import Task1State
 from paddock_core.arena.task2 import Measured, Step, Task2State
@@ -17,12 +18,20 @@ from paddock_core.mission import Phase
 from paddock_core.path import Arc, DrivePath
 from paddock_core.signals import Range, StampedPose, Stop, Stops, Velocity
 from paddock_core.site.route import Fix, GapAhead, Heading, RouteOrders, RoutePhase, RouteState
+from paddock_core.vision import Box, Detection, Detections, Intrinsics
 from paddock_ros import cdr, topics
 from paddock_ros.node.ros_types import ros_type
 
 VIEW = View(3, Face.W, Pose(1.0, 0.5, -2.0))
 LEG = Leg(VIEW, DrivePath(Pose(0.2, 0.2, 1.0), (Arc(0.4, 2.5), Arc(-0.1))), 2.5, 0.04)
+CARD, LENS = Detection(21, 0.75, Box(1.5, 2, 30, 40)), Intrinsics(640, 480, 530, 531, 319.5, 239.5)
+LEARNT, BLOCK = Learnt("camera.tilt_deg", -3.5, 0.25), PlacedBlock(3, VIEW.pose, 0.1, 0.01)
 SAMPLES = [
+    (topics.DETECTIONS, Detections(1_800_000_000.123456, LENS, (CARD, CARD))),
+    (topics.DETECTIONS, Detections(12.5, LENS, ())),
+    (topics.PHOTOGRAPH, PhotoRequest(1, 2, 3, 1_800_000_000.123456, CARD)),
+    (topics.ENLARGE, CARD.box),
+    (topics.ESTIMATE, Estimate(12.5, VIEW.pose, 0.01, 0.02, 0.1, (LEARNT,), (BLOCK,))),
     (topics.ARENA, Arena((Obstacle(1, 5, 9, Face.S), Obstacle(9999, 0, 19, Face.E)))),
     (topics.PLAN, Plan((LEG, LEG), (Unreachable(2, "kein Platz: 좁다"),))),
     (topics.TASK1_STATE, Task1State(Phase.DRIVING, 1, 2, 8, VIEW, 0.5)),

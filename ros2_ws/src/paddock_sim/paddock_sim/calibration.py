@@ -25,9 +25,9 @@ from paddock_ros.bus import Bus
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_sim.gazebo.world import GazeboWorld
 from paddock_sim.placing import displacements
-from paddock_sim.rough import applied_truth, without_truth
+from paddock_sim.rough import NOT_IN_GAZEBO, applied_truth, without_truth
 from paddock_sim.seeds import Purpose, random_stream
-from paddock_sim.truth import NOT_IN_GAZEBO, TRUTH_EVERY_STEPS
+from paddock_sim.truth import TRUTH_EVERY_STEPS
 from paddock_sim.vehicle import uart
 from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.faults import FaultyWorld

@@ -16,8 +16,8 @@ from paddock_missions.calibration import findings
 from paddock_missions.calibration.runs import RunFit
 from paddock_missions.stage import Note
 from paddock_sim.calibration import LINK_DELAY_S
+from paddock_sim.rough import NOT_IN_GAZEBO
 from paddock_sim.task2.course import Task2Course
-from paddock_sim.truth import NOT_IN_GAZEBO
 
 
 def beliefs_of(recorded: Settings) -> Settings:

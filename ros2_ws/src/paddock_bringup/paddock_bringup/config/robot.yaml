@@ -147,10 +147,10 @@
       votes: 2                        # Frames that must agree on a symbol.
       face_gate_m: 0.06               # How far a card may lie from its face.
       range_m: 0.8                    # Vote only on a card that is this near.
-      near_view_m: 0.15               # Vote only this near the view; 0 is anywhere.
-      bearing_deg: 22.0               # Vote only with the face this near the axis.
-      slow_mps: 0.35                  # Vote only below this speed.
-      sighting_range_m: 0.9           # Farthest card that corrects drift.
+      near_view_m: 0.0                # Vote only this near the view; 0 is anywhere.
+      bearing_deg: 30.0               # Vote only with the face this near the axis.
+      slow_mps: 1.0                   # Vote only below this speed.
+      sighting_range_m: 3.0           # Farthest card that corrects drift.
       pose_wait_s: 0.2                # How long a frame waits for its pose.
       start_error_m: 0.03             # The car may start this far off.
       start_error_deg: 6.0            # And turned by this much.

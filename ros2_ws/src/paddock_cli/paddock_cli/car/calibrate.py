@@ -58,7 +58,7 @@ def calibrate(
 
     if more_runs and not runs:
         raise InputError(f"{more_runs[0]}: put --from or --write before it")
-    simulated = {"--world": world, "--seed": seed, "--perception": perception}
+    simulated: dict[str, object] = {"--world": world, "--seed": seed, "--perception": perception}
     if runs:
         driving = {"--backend": backend is not Car.REAL, "--tape": tape, "--no-block": no_block}
         _refuse(simulated | driving, "is for a drive, and --from drives nothing")
@@ -71,7 +71,7 @@ def calibrate(
         config = config or (write if write.exists() and profile is None else None)
     geometric = perception and perception is Perception.GEOMETRIC
     flags = {"sim.world": world and world.value, "sim.seed": seed, "sim.geometric": geometric}
-    settings, truth = settings_from(config, changes, flags, profile=profile), {}
+    settings, truth = settings_from(config, changes, flags, profile=profile), dict[str, float]()
     if runs:
         found = _fit_runs([*runs, *(more_runs or [])], settings)
     else:
@@ -160,7 +160,13 @@ def _fit_runs(paths: list[Path], settings: Settings) -> "Calibration":
             notes.append(f"{run.path} is left out: the car was pushed in it.")
         else:
             fits[run.path.resolve()] = run.fit.learnt
-    if not (found := findings.shown(findings.pooled(fits.values()))):
+    found = findings.shown(findings.pooled(fits.values()))
+    each_shows = {setting for learnt in fits.values() for setting in findings.shown(learnt)}
+    if disputed := sorted(each_shows - found.keys()):
+        notes.append(
+            f"The runs disagree on {', '.join(disputed)}. Did the car change between them?"
+        )
+    if not found:
         raise InputError(" ".join(["these runs show none of the car's values.", *notes]))
     if "vehicle.wheel_scale" in found:
         notes.append(findings.NO_TAPE)

@@ -64,7 +64,8 @@ def _gaps_m(bumpers: Array, face: Point, turn_rad: float, half_cone_rad: float) 
     depths_m, middles_m = cos * dx + sin * dy, cos * dy - sin * dx
     cone_m = (depths_m * np.tan(yaw - turn_rad + side * half_cone_rad) for side in (-1, 1))
     asides_m = np.clip(np.clip(0.0, *cone_m), middles_m - CELL_M / 2, middles_m + CELL_M / 2)
-    return np.hypot(depths_m, asides_m)
+    gaps_m: Array = np.hypot(depths_m, asides_m)
+    return gaps_m
 
 
 def _square_echoes(log: DriveLog, face: Point) -> Array:

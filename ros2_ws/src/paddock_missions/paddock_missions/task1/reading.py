@@ -58,8 +58,9 @@ def read_frame(
             for m in matches or ()
         ),
         confirmed=tuple(confirmed),
-        verdict=view
-        and FrameVerdict(frame.stamp_s, view.obstacle, voted, reason, symbol, confidence),
+        verdict=FrameVerdict(frame.stamp_s, view.obstacle, voted, reason, symbol, confidence)
+        if view
+        else None,
         objection=refusal,
         lookalike=lookalike,
     )

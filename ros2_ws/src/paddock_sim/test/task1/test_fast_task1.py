@@ -148,7 +148,7 @@ def test_a_planner_that_visits_nothing_is_not_clean(monkeypatch):
 
 
 def test_a_real_contact_reaches_the_score(tmp_path):
-    blind = {"world.start_error_deg": 45, "obstacle_stop.enabled": False, "task1.look_s": 0.2}
+    blind = {"truth.start_deg": -30, "obstacle_stop.enabled": False, "perception.confidence": 1}
     crowd = "ALG|1,25,155,S|2,55,55,E|3,55,65,E|4,55,75,E|5,55,85,E|6,55,95,E|7,5,75,N"
     run = Run(crowd, {**blind, "task1.time_limit_s": 6, "recorder.runs_dir": str(tmp_path)})
     verdict = run.recorded()
@@ -160,10 +160,26 @@ def test_a_real_contact_reaches_the_score(tmp_path):
 
 def test_sightings_keep_the_pose_nearer_the_truth():
     def error_m(correct, seed):
-        run, poses = Run(THREE, {"task1.correct_drift": correct, "sim.seed": seed}), []
+        # Up to every view: a run that reads its cards from afar is over before odometry drifts.
+        changes = {"task1.correct_drift": correct, "perception.near_view_m": 0.15}
+        run, poses = Run(THREE, {**changes, "sim.seed": seed}), []
         run.car.bus.subscribe(topics.ROBOT_POSE, poses.append)
         run.verdict()
         return math.dist(poses[-1].pose.point, run.car.world.pose.point)
 
     corrected_m, uncorrected_m = (sum(error_m(c, s) for s in (1, 2, 3)) for c in (True, False))
     assert corrected_m < uncorrected_m / 2
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_planner_that_takes_a_second_does_not_spoil_a_run(seed):
+    run = Run(THREE, {"sim.tour_delay_s": 1.0, "sim.seed": seed})
+    assert run.verdict().blemishes == []
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("left_m", [-0.1, 0.1])
+def test_a_push_on_the_way_to_a_row_gives_no_wrong_id(seed, left_m):
+    run = Run("ALG|1,45,155,S|2,55,155,S|3,65,155,S", {"sim.seed": seed})
+    run.in_mid_leg(lambda: run.car.world.push(left_m, 0.0))
+    assert run.verdict().blemishes == []

@@ -1,7 +1,7 @@
 """Task 2 from the tablet's START to the true final pose, with the whole stack."""
 
 import math
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import pytest
 
@@ -82,6 +82,16 @@ def test_with_no_bullseye_the_car_sweeps_by_itself():
 
     run = verdict(Bare(0.8, 0.8, 0.7, 0.5, (LEFT, LEFT)))
     assert (run.blemishes, run.details["measured_by"]) == ([], "sweep")
+
+
+@pytest.mark.parametrize("course", CORNERS[::3], ids=Task2Course.describe)
+def test_a_carpark_needs_no_bullseyes(course):
+    class BareCarpark(Task2Course):
+        def blocks(self, covered_arrow=0):
+            first, second, *walls = Task2Course.blocks(self, covered_arrow)
+            return [first, second, *(replace(wall, cards=()) for wall in walls)]
+
+    assert verdict(BareCarpark(*astuple(course))).blemishes == []
 
 
 @pytest.mark.parametrize(("lost", "reason"), [(1, "parked"), (99, "3 sweeps failed")])
@@ -171,6 +181,19 @@ def test_a_car_that_is_turned_off_its_last_approach_parks_on_a_retry(turn_deg):
     assert watched.said("STATUS,planning again after: OFF_PATH")
     assert (result.reason, watched.verdict.contacts) == ("parked", 0)
     assert abs(watched.car.world.pose.x) < 0.2 < 0.17 - watched.car.world.pose.y
+
+
+@pytest.mark.parametrize("left_m", [-0.15, 0.15])
+def test_a_car_that_is_slid_towards_the_carparks_wall_does_not_drive_into_it(left_m):
+    watched, pushes = Watched(case(CORNERS[2])), []
+    world = watched.car.world
+
+    def push(state):
+        if state.step is Step.ROUND and world.pose.y < 1.2 and world.pose.yaw < 0 and not pushes:
+            pushes.append(world.push(left_m, 0.0))
+
+    watched.car.bus.subscribe(topics.TASK2_STATE, push)
+    assert (watched.run().reason, watched.verdict.contacts, len(pushes)) == ("parked", 0, 1)
 
 
 def test_a_car_that_is_slid_beside_the_carpark_says_not_parked_and_gives_no_time():

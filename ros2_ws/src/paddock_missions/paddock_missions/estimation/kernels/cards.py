@@ -215,8 +215,8 @@ def _fit(
 def _symbol_cost(world: World, bank: Bank, slot: int, card: int, symbol: int) -> float:
     known = bank.tallies[slot, card, a.SYMBOL]
     if known:
-        return _MISLAID * (known != symbol)
-    cost = _MISLAID * (world.cards[card, a.IS_BULLSEYE] == (symbol != BULLSEYE))
+        return _MISLAID if known != symbol else 0.0
+    cost = _MISLAID if world.cards[card, a.IS_BULLSEYE] == (symbol != BULLSEYE) else 0.0
     for other in range(len(world.cards) if world.unique and symbol != BULLSEYE else 0):
         if bank.tallies[slot, other, a.SYMBOL] == symbol:
             return cost + _TWIN

@@ -116,8 +116,8 @@ def _line_gap_m(world: World, state: Floats, body: int, start: Place, end: Place
     x, y = (one[0] + other[0]) / 2, (one[1] + other[1]) / 2
     dx, dy = (other[0] - one[0]) / 2, (other[1] - one[1]) / 2
     long_m, deep_m = state[first + 3] / 2, world.depths_m[body] / 2
-    across = abs(x * dy - y * dx) - long_m * abs(dy) - deep_m * abs(dx)
-    beyond_m = max(abs(x) - abs(dx) - long_m, abs(y) - abs(dy) - deep_m)
+    across: float = abs(x * dy - y * dx) - long_m * abs(dy) - deep_m * abs(dx)
+    beyond_m: float = max(abs(x) - abs(dx) - long_m, abs(y) - abs(dy) - deep_m)
     return max(beyond_m, across / max(math.hypot(dx, dy), _NEAREST_M))
 
 
