@@ -64,6 +64,16 @@ def test_the_list_tells_closed_killed_and_live_runs_apart(whole, tmp_path):
     live.close()
 
 
+def test_a_runs_size_is_that_of_its_own_files_at_any_depth(whole, tmp_path):
+    run = copy(whole, tmp_path, "a")
+    (run / "photos/.old").mkdir(parents=True)
+    (run / "photos/.old/1.jpg").write_bytes(bytes(777))
+    own = sum(map(len, contents(run).values()))
+    (run / "elsewhere").symlink_to(whole)
+    (run / "broken").symlink_to("gone")
+    assert as_json("list", tmp_path)[0]["bytes"] == own + len("gone")
+
+
 def test_the_folder_comes_from_the_settings_and_need_not_exist_yet(whole, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert as_json("list") == []

@@ -1,7 +1,9 @@
 """Reads the small JSON, YAML and text files that users write."""
 
 import json
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
@@ -11,6 +13,8 @@ from paddock_core.errors import InputError, os_errors_as
 MAX_FILE_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_YAML_VALUES = 20_000
+# Where libyaml reads what PyYAML's own parser refuses, or reads it in another way.
+_DISPUTED = re.compile(r"[\t!?\ufeff\x85\u2028\u2029]|[|>][-+\d]*#|%(?<![^\r\n]%)")
 
 
 def read_capped(path: Path, most_bytes: int) -> bytes:
@@ -41,9 +45,12 @@ def parse_json(text: str) -> object:
 
 
 def parse_yaml(text: str) -> object:
+    """libyaml is many times as quick, but PyYAML's own parser says better what is wrong."""
+    if not _DISPUTED.search(text):
+        with suppress(yaml.YAMLError, ValueError):
+            return _load(text, _QuickLoader)
     try:
-        _check_extent(text)
-        return yaml.load(text, _StrictLoader)
+        return _load(text, _StrictLoader)
     except yaml.MarkedYAMLError as error:
         index = error.problem_mark.index if error.problem_mark else 0
         raise _syntax_error(text, index, f"not valid YAML: {error.problem}") from error
@@ -67,28 +74,43 @@ def unique_keys(pairs: Iterable[tuple[object, object]]) -> dict[str, object]:
     return mapping
 
 
-def _check_extent(text: str) -> None:
+def _load(text: str, loader: "type[_Loader]") -> object:
+    _check_extent(yaml.parse(text, loader))
+    return yaml.load(text, loader)
+
+
+def _check_extent(events: Iterable[yaml.Event]) -> None:
     depth = 0
-    for count, event in enumerate(yaml.parse(text, yaml.SafeLoader)):
+    for count, event in enumerate(events):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
             raise InputError(f"the YAML is nested more than {MAX_DEPTH} deep")
         if count > MAX_YAML_VALUES:
             raise InputError(f"the YAML holds more than {MAX_YAML_VALUES} values")
-        place = f"line {event.start_mark.line + 1 if event.start_mark else 1}"
         # ROS refuses aliases too, and a few of them can stand for millions of values.
         if isinstance(event, yaml.AliasEvent):
-            raise InputError(f"{place}: the alias *{event.anchor} is not supported; write it out")
+            raise _refusal(event, f"the alias *{event.anchor} is not supported; write it out")
         if tag := getattr(event, "tag", None):
-            raise InputError(f"{place}: the tag {tag} is not supported; leave it out")
+            raise _refusal(event, f"the tag {tag} is not supported; leave it out")
+
+
+def _refusal(event: yaml.Event, cause: str) -> InputError:
+    return InputError(f"line {event.start_mark.line + 1 if event.start_mark else 1}: {cause}")
 
 
 class _StrictLoader(yaml.SafeLoader):
     """Refuses a repeated key. 010 is ten, and 1:30 or a date is text, whatever YAML 1.1 says."""
 
 
-def _yaml_mapping(loader: _StrictLoader, node: yaml.MappingNode) -> dict[str, object]:
+class _QuickLoader(yaml.CSafeLoader):
+    """The same, on libyaml's parser."""
+
+
+_Loader = _StrictLoader | _QuickLoader
+
+
+def _yaml_mapping(loader: _Loader, node: yaml.MappingNode) -> dict[str, object]:
     pairs = loader.construct_pairs(node, deep=True)
     try:
         return unique_keys(pairs)
@@ -96,14 +118,15 @@ def _yaml_mapping(loader: _StrictLoader, node: yaml.MappingNode) -> dict[str, ob
         raise InputError(f"{error} in the block from line {node.start_mark.line + 1}") from error
 
 
-def _decimal(_: _StrictLoader, node: yaml.ScalarNode) -> object:
+def _decimal(_: _Loader, node: yaml.ScalarNode) -> object:
     try:
         return float(node.value) if "." in node.value else int(node.value)
     except ValueError:
         return node.value
 
 
-_StrictLoader.add_constructor("tag:yaml.org,2002:map", _yaml_mapping)
-_StrictLoader.add_constructor("tag:yaml.org,2002:int", _decimal)
-_StrictLoader.add_constructor("tag:yaml.org,2002:float", _decimal)
-_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+for _loader in _StrictLoader, _QuickLoader:
+    _loader.add_constructor("tag:yaml.org,2002:map", _yaml_mapping)
+    _loader.add_constructor("tag:yaml.org,2002:int", _decimal)
+    _loader.add_constructor("tag:yaml.org,2002:float", _decimal)
+    _loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)

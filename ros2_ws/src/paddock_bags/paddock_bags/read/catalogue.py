@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -50,13 +51,11 @@ class Run:
 
 
 def _stats(folder: Path) -> Iterator[os.stat_result]:
-    for part in folder.rglob("*"):
-        try:
-            if not part.is_dir():
-                yield part.lstat()
-        # The recorder renames its drafts all the time.
-        except FileNotFoundError:
-            continue
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            # The recorder renames its drafts all the time.
+            with suppress(FileNotFoundError):
+                yield os.lstat(f"{parent}/{name}")
 
 
 def read_run(folder: Path) -> Run:
