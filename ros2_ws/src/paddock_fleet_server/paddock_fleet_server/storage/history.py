@@ -47,7 +47,9 @@ def read_page(
 
 def read_rows(engine: Engine, query: Select[Any]) -> list[Row]:
     with engine.connect() as connection:
-        return [row._asdict() for row in connection.execute(query)]
+        result = connection.execute(query)
+        names = tuple(result.keys())
+        return [dict(zip(names, row, strict=True)) for row in result.all()]
 
 
 def last_ids(engine: Engine, facilities: Sequence[str]) -> list[str]:

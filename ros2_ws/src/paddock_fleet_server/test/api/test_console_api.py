@@ -16,7 +16,7 @@ from wire_cart import V2Cart
 from paddock_core.errors import InputError
 from paddock_fleet_server.accounts import AccountService
 from paddock_fleet_server.api import http
-from paddock_fleet_server.api.routes import feed
+from paddock_fleet_server.api.routes import export, feed
 from paddock_fleet_server.api.routes.export import as_text
 from paddock_fleet_server.domain.access import LoginLimit, Role
 from paddock_fleet_server.options import tile_origin
@@ -254,6 +254,29 @@ def test_no_cell_is_a_formula_whichever_separator_the_spreadsheet_uses(cells, se
 
 def test_ordinary_text_is_exported_as_it_is():
     assert as_text('{"lat": -37.1, "text": "a-b 말"}') == '{"lat": -37.1, "text": "a-b 말"}'
+
+
+@pytest.mark.parametrize("opener", "-=+@\uff0b\uff0d\uff1d\uff20")
+@pytest.mark.parametrize("padding", ["", " ", '"'])
+@pytest.mark.parametrize("before", ["", "a;", "a\t", "a\r", "a\n"])
+def test_each_start_of_a_formula_gets_its_apostrophe(before, padding, opener):
+    assert as_text(f"{before}{padding}{opener}1") == f"{before}'{padding}{opener}1"
+
+
+def test_exported_row_has_its_cells_under_their_headings():
+    row = {"server_ms": 1500, "cart_ms": None, "cart": "-c", "direction": "up", "topic": "a\x1b"}
+    row |= {"retained": True, "reason": None, "detail": " why", "payload": b"=\xff"}
+    assert dict(zip(export._HEADER, export._cells(row), strict=True)) == {
+        "server_time": "1970-01-01T00:00:01.500+00:00",
+        "cart_time": "",
+        "cart": "'-c",
+        "direction": "up",
+        "topic": r"a\x1b",
+        "retained": "yes",
+        "reason": "",
+        "detail": " why",
+        "payload": r"'=\xff",
+    }
 
 
 def test_tiles_open_one_host_and_nothing_else():

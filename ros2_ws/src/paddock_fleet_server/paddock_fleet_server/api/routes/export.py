@@ -25,11 +25,17 @@ _ROWS_AT_ONCE = 200  # each may hold 64 KiB
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Where the list separator is no comma, a cell also starts after a semicolon, a tab or a line break.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[-=+@\uff0b\uff0d\uff1d\uff20])""")
+_OPENS_FORMULA = frozenset(' "-=+@\uff0b\uff0d\uff1d\uff20')
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def as_text(cell: str) -> str:
+def as_text(cell: str | None) -> str:
     """An apostrophe goes before whatever could start a formula."""
+    if not cell:
+        return ""
+    # Nearly every cell is harmless, and this shows it in a small part of the patterns' time.
+    if cell.isprintable() and ";" not in cell and cell[0] not in _OPENS_FORMULA:
+        return cell
     return _FORMULA.sub("'", _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", cell))
 
 
@@ -57,12 +63,17 @@ async def export_traffic(site: Viewed, parts: Parts, filters: TrafficFilters) ->
 
 
 def _cells(row: Row) -> list[str]:
-    times = [_time(row[name]) for name in ("server_ms", "cart_ms")]
-    row = row | {
-        "retained": "yes" if row["retained"] else "no",
-        "payload": row["payload"].decode(errors="backslashreplace"),
-    }
-    return times + [as_text(row[name] or "") for name in _HEADER[len(times) :]]
+    return [
+        _time(row["server_ms"]),
+        _time(row["cart_ms"]),
+        as_text(row["cart"]),
+        as_text(row["direction"]),
+        as_text(row["topic"]),
+        "yes" if row["retained"] else "no",
+        as_text(row["reason"]),
+        as_text(row["detail"]),
+        as_text(row["payload"].decode(errors="backslashreplace")),
+    ]
 
 
 def _time(ms: int | None) -> str:
