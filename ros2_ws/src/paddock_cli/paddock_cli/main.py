@@ -1,12 +1,20 @@
 """The entry point of `paddock`: its signals and its exit status."""
 
+import atexit
+import gc
 import signal
 import sys
 
 from paddock_core.processes import ending_signals
 
+# Allocations between two collections. At Python's 700, imports spend their time in the collector.
+_COLLECT_AFTER = 50_000
+
 
 def main() -> None:
+    gc.set_threshold(_COLLECT_AFTER)
+    # Or the interpreter's end would take apart, one by one, all the objects that were imported.
+    atexit.register(gc.freeze)
     # Either signal unwinds the stack, which closes the recording and ends the nodes.
     for number in ending_signals():
         signal.signal(number, _interrupt)
