@@ -146,7 +146,7 @@
       confidence: 0.5                 # Least confidence of a vote.
       votes: 2                        # Frames that must agree on a symbol.
       face_gate_m: 0.06               # How far a card may lie from its face.
-      range_m: 0.8                    # Vote only on a card that is this near.
+      range_m: 1.2                    # Vote only on a card that is this near.
       near_view_m: 0.0                # Vote only this near the view; 0 is anywhere.
       bearing_deg: 30.0               # Vote only with the face this near the axis.
       slow_mps: 1.0                   # Vote only below this speed.

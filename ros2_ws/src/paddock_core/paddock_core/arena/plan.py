@@ -19,12 +19,16 @@ class View:
 
 @dataclass(frozen=True, slots=True)
 class Leg:
-    """The drive to one view. `clearance_m` is the margin to obstacles that it keeps."""
+    """The drive to one view. `clearance_m` is the margin to obstacles that it keeps.
+
+    If it is `passing`, the card is read on the way, and the car drives on without a halt.
+    """
 
     view: View
     path: DrivePath
     time_s: float
     clearance_m: float
+    passing: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +63,8 @@ class Visit:
 class PlanRequest:
     """A plan for `visits` that uses none of the `spent` views. Every obstacle is avoided.
 
-    During a run, `estimate` says where the car has found the blocks and its camera to be.
+    During a run, `estimate` says where the car has found the blocks and its camera to be. It comes
+    to the start at `speed_mps`, which is negative in reverse, on an arc of that `curvature`.
     """
 
     arena: Arena
@@ -67,6 +72,8 @@ class PlanRequest:
     visits: tuple[Visit, ...]
     spent: tuple[View, ...] = ()
     estimate: Estimate | None = None
+    speed_mps: float = 0.0
+    curvature: float = 0.0
 
     @staticmethod
     def of_all(arena: Arena, start: Pose) -> "PlanRequest":

@@ -14,9 +14,11 @@ class PerceptionSettings:
     confidence: float = setting(0.5, "Least confidence of a vote.", "", (0.25, 1))
     votes: int = setting(2, "Frames that must agree on a symbol.", "", (2, 20))
     face_gate_m: float = setting(0.06, "How far a card may lie from its face.", "m", (0.01, 0.3))
-    range_m: float = setting(0.8, "Vote only on a card that is this near.", "m", (0.2, 3))
+    range_m: float = setting(1.2, "Vote only on a card that is this near.", "m", (0.2, 3))
     near_view_m: float = setting(0.0, "Vote only this near the view; 0 is anywhere.", "m", (0, 1))
     bearing_deg: float = setting(30.0, "Vote only with the face this near the axis.", "°", (5, 60))
+    exposure_s: float = setting(0.025, "The camera's longest exposure.", "s", (0.001, 0.1))
+    smear: float = setting(0.3, "Vote only below this blur, as a share of a card.", "", (0.05, 1))
     slow_mps: float = setting(1.0, "Vote only below this speed.", "m/s", (0.02, 2))
     sighting_range_m: float = setting(3.0, "Farthest card that corrects drift.", "m", (0.1, 3))
     pose_wait_s: float = setting(0.2, "How long a frame waits for its pose.", "s", (0.02, 1))
@@ -83,6 +85,7 @@ class Task2Settings:
 class PlannerSettings:
     plugin: str = setting("quickest", "Task 1's planner, from the entry points paddock.planners.")
     vantages: int = setting(20, "The most candidate views of one face.", "", (1, 64))
+    read_s: float = setting(0.45, "A card that is read on the move stays in view this long.", "s", (0.05, 1.2))
     clearance_m: float = setting(
         0.04, "Margin to obstacles. A half, then a quarter, is used where needed.", "m", (0.01, 0.2)
     )

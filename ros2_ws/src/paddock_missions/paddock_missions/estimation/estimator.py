@@ -33,8 +33,6 @@ _SPOT_M, _SPOT_FRAMES = 0.015, 3
 _STEADY_RPS = 0.6
 _ECHO_M, _ECHO_AGE_S, _ECHOES_AGREE_M = 0.005, 0.01, 0.03
 _FARTHEST_M = 4.0
-_MOST_SMEAR = 0.22
-"""The shipped detector begins to misread at a quarter."""
 _BALLOTS = {
     a.TURNED_AWAY: "the face is turned too far away",
     a.HIDDEN: "another obstacle hides part of the card",
@@ -151,8 +149,8 @@ class Estimator:
         """
         if (moved := self._motion(frame.stamp_s)) is None:
             return None
-        (pose, velocity, motion), lens = moved, frame.lens
-        sure, all_used = readings.usable(frame, self._settings.perception.confidence, farthest_m)
+        (pose, velocity, motion), lens, perception = moved, frame.lens, self._settings.perception
+        sure, all_used = readings.usable(frame, perception.confidence, farthest_m)
         if not sure:
             return []
         doubt = self._repetition(pose)
@@ -162,15 +160,16 @@ class Estimator:
             sweeping = readings.sweep_rps(
                 box, lens, velocity, self._settings.vehicle.camera_ahead_m
             )
-            values, sds = readings.measurement(box, lens, velocity, sweeping)
+            smear = sweeping * perception.exposure_s * lens.fx / box.height
+            values, sds = readings.measurement(box, lens, velocity, sweeping, smear)
             reading = Reading(
                 detection=card,
                 depth_m=values[0],
                 bearing_rad=math.atan(values[1]),
-                smear=readings.smear(box, lens, sweeping),
+                smear=smear,
                 velocity=velocity,
             )
-            taken.append((reading, objection(reading) or _flaw(reading, frame)))
+            taken.append((reading, objection(reading) or _flaw(reading, frame, perception.smear)))
             rows.append((*values, *(doubt * sd for sd in sds), card.symbol, not taken[-1][1]))
         # A card that does not show counts only in a sharp frame of which all has been used.
         plain = all_used and abs(velocity.yaw_rate_rps) < _STEADY_RPS
@@ -308,10 +307,10 @@ class Estimator:
         )
 
 
-def _flaw(reading: Reading, frame: Detections) -> str:
+def _flaw(reading: Reading, frame: Detections, most_smear: float) -> str:
     if readings.is_contested(reading.detection, frame):
         return "two cards fit it"
-    return "the car's turn blurs the card" if reading.smear > _MOST_SMEAR else ""
+    return "the car's turn blurs the card" if reading.smear > most_smear else ""
 
 
 @cache

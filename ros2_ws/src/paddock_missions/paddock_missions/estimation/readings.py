@@ -12,7 +12,6 @@ from paddock_perception.detector.reading import is_whole
 _HEIGHT_PX, _CENTRE_PX, _SIZE_SHARE, _ASPECT = 1.5, 1.2, 0.025, 0.05
 _TAPED_M = 0.003
 _STAMP_S = 0.007
-_EXPOSURE_S = 0.025
 _SAME_CARD = 0.5
 _MOST_CARDS = 64
 
@@ -67,16 +66,11 @@ def sweep_rps(box: Box, lens: Intrinsics, velocity: Velocity, camera_ahead_m: fl
     return abs(sideways_mps / depth_m(box, lens) - rate_rps * (1 + leftward**2))
 
 
-def smear(box: Box, lens: Intrinsics, sweeping_rps: float) -> float:
-    """The share of its side by which a long exposure blurs the card."""
-    return sweeping_rps * _EXPOSURE_S * lens.fx / box.height
-
-
 def measurement(
-    box: Box, lens: Intrinsics, velocity: Velocity, sweeping_rps: float
+    box: Box, lens: Intrinsics, velocity: Velocity, sweeping_rps: float, blur: float
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """Depth, the two slopes and the aspect; and deviations, of which the first three are metres."""
-    far_m, blur = depth_m(box, lens), smear(box, lens, sweeping_rps)
+    far_m = depth_m(box, lens)
     pixel = _HEIGHT_PX / box.height
     centre_m = far_m * _CENTRE_PX / lens.fx
     values = far_m, slope(box, lens), (lens.cy - box.centre[1]) / lens.fy

@@ -8,7 +8,7 @@ from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.estimate import Estimate
 from paddock_core.arena.layout import Arena, Face
 from paddock_core.arena.plan import Leg, Plan, PlanRequest, View, Visit
-from paddock_core.geometry import Pose
+from paddock_core.geometry import Pose, clamp
 from paddock_core.path import DrivePath
 from paddock_core.settings.mission import Task1Settings
 
@@ -27,6 +27,7 @@ class Itinerary:
         self._faces: dict[int, tuple[Face, ...]] = {o.id: (o.face,) for o in arena.obstacles}
         self._read: set[int] = set()
         self._spent: list[View] = []
+        self._passed: list[View] = []
         self._failed_drives: Counter[int] = Counter()
         self._doubts: Counter[int] = Counter()
         self._put_off: dict[int, tuple[Face, ...]] = {}
@@ -37,9 +38,35 @@ class Itinerary:
         return not (self._faces or self._put_off)
 
     @property
+    def untouched(self) -> bool:
+        """Whether no card has yet been read, or found elsewhere than the layout says."""
+        return self._faces == {o.id: (o.face,) for o in self.arena.obstacles}
+
+    @property
     def leg_number(self) -> int:
         left = len(self._faces) + len(self._put_off)
         return min(len(self.arena.obstacles) - left + 1, len(self.arena.obstacles))
+
+    @property
+    def stretch(self) -> DrivePath:
+        """The way to the next halt, through the legs whose cards are read in passing."""
+        way = DrivePath(self.legs[0].path.start if self.legs else Pose())
+        for leg in self.legs:
+            if not meets(way, leg):
+                break
+            way = joined(way, leg).path
+            if not leg.passing:
+                break
+        return way
+
+    def time_after_s(self, driven_m: float) -> float:
+        """The planned time that is left once so much of the legs has been driven."""
+        left_s = 0.0
+        for leg in self.legs:
+            length_m = leg.path.length_m
+            left_s += leg.time_s * clamp(1 - driven_m / length_m, 0, 1) if length_m else 0.0
+            driven_m -= length_m
+        return left_s
 
     def wants(self, obstacle: int, face: Face, symbol: int) -> bool:
         """Whether an obstacle's symbol is still to be read, and may be on that face.
@@ -54,7 +81,7 @@ class Itinerary:
         if not self._faces:
             self._faces, self._put_off = self._put_off, {}
         visits = tuple(Visit(obstacle, faces) for obstacle, faces in self._faces.items())
-        return PlanRequest(self.arena, start, visits, tuple(self._spent), estimate)
+        return PlanRequest(self.arena, start, visits, (*self._spent, *self._passed), estimate)
 
     def adopt(self, plan: Plan) -> None:
         """Cards may have been read since it was asked for.
@@ -73,6 +100,11 @@ class Itinerary:
         self._faces.pop(obstacle, None)
         self._put_off.pop(obstacle, None)
         self._skip_read_legs()
+
+    def passed(self) -> None:
+        """The next view has gone by with its card unread. That waits for a new plan."""
+        self._passed.append(self.legs[0].view)
+        self._skip_read_legs(but=self.legs[0].view.obstacle)
 
     def saw_bullseye(self, obstacle: int, face: Face) -> None:
         """The symbol is on another face."""
@@ -120,7 +152,7 @@ class Itinerary:
         view, self.legs = self.legs[0].view, []
         return view
 
-    def _skip_read_legs(self) -> None:
+    def _skip_read_legs(self, but: int | None = None) -> None:
         legs, skipped = [], None
         for leg in self.legs:
             if skipped and not meets(skipped.path, leg):
@@ -131,9 +163,10 @@ class Itinerary:
                     time_s=skipped.time_s + leg.time_s,
                     clearance_m=min(skipped.clearance_m, leg.clearance_m),
                 )
-            skipped = None if leg.view.obstacle in self._faces else leg
+            wanted = leg.view.obstacle in self._faces and leg.view.obstacle != but
+            skipped = None if wanted else leg
             legs += [] if skipped else [leg]
-        self.legs = legs
+        self.legs = [*legs[:-1], *(replace(last, passing=False) for last in legs[-1:])]
 
     def _rule_out(self, obstacle: int, face: Face, faces: tuple[Face, ...], reason: str) -> None:
         self._faces[obstacle] = tuple(other for other in faces if other is not face)

@@ -14,6 +14,7 @@ from paddock_planning.clearance import STEP_M, gaps_m, samples
 _LOST_M = 0.006
 _ROOMY_SHARE = 0.75
 _SOON, _NEXT = round(0.3 / STEP_M), round(0.12 / STEP_M)
+_HORIZON = round(1.2 / STEP_M)
 _DOUBT_SDS = 2.0
 _ASTRAY_M, _GRAZE_M = 0.008, 0.003
 
@@ -51,8 +52,8 @@ class Lookout:
         beside = np.array([[car.x], [car.y]]) - self._poses[:2, first : first + _NEXT]
         nearest = int(np.hypot(*beside).argmin())
         first, offset = first + nearest, beside[:, nearest]
-        gaps = gaps_m(self._poses[:, first:], bounds, self._vehicle)
-        tight = np.flatnonzero((gaps < self._needed_m[first:]).any(axis=1))
+        gaps = gaps_m(self._poses[:, first : first + _HORIZON], bounds, self._vehicle)
+        tight = np.flatnonzero((gaps < self._needed_m[first : first + _HORIZON]).any(axis=1))
         astray_m, grazing = float(np.hypot(*offset)), False
         if astray_m > _ASTRAY_M and gaps[:_NEXT].min() < astray_m + _GRAZE_M:
             driven = self._poses[:, first : first + _NEXT] + np.append(offset, 0.0)[:, None]

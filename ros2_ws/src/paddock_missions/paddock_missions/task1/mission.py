@@ -33,6 +33,10 @@ _PROGRESS_EVERY_S = 0.25
 _ANCHOR_STEP_M = 0.005
 _JUMP_M = 0.05
 _CAREFUL_SHARE = 0.65
+_EARLY_M = 0.4
+"""A card that is read this far before its view may allow a quicker plan."""
+_PASSED_S = 0.15
+"""A card stays in view for a little longer than was planned."""
 _LOOKALIKE_FRAMES, _OBJECTING_FRAMES = 7, 4
 """At rest, after which more of the same would settle nothing."""
 _ON_THE_WAY = (MotionStatus.OFF_PATH, MotionStatus.OBSTACLE, MotionStatus.STALLED)
@@ -59,7 +63,8 @@ class Task1(TimedMission):
         self._lookout: Lookout | None = None
         self._doubtful = self._limited = False
         self._lookalikes = self._objections = 0
-        self._settled_s = self._shown_s = self._arrived_s = 0.0
+        self._settled_s = self._shown_s = self._arrived_s = self._beyond_m = 0.0
+        self._passed_s = math.inf
         self.listen(topics.PLANNER_HEALTH, self._on_planner)
         self.listen(topics.ARENA, self._on_arena)
         self.listen(topics.RANGE_FRONT, self._localiser.hear)
@@ -71,6 +76,12 @@ class Task1(TimedMission):
 
     def _on_arena(self, arena: Arena) -> None:
         self._arena = arena
+
+    def on_tick(self) -> None:
+        super().on_tick()
+        if self.phase is Phase.IDLE and self._plans.may_prepare(self._arena):
+            self._localiser.begin(arena_landmarks(self._arena, self._all))
+            self._plans.prepare(self._arena, self._localiser.estimator.estimate())
 
     def on_odometry(self, odometry: Odometry) -> None:
         super().on_odometry(odometry)
@@ -124,7 +135,7 @@ class Task1(TimedMission):
             self._plan()
         elif state is State.SAVING:
             self._finish_if_done()
-        elif state is State.DRIVING and self._plans.outdated and not self._plans.waiting:
+        elif state is State.DRIVING and self._plans.due:
             self._plans.ask_on_the_move(self._itinerary, self._localiser.estimator.estimate())
         elif state is State.LOOKING and self.now_s >= since_s + own.look_s:
             self._fire(Event.SAW_NOTHING)
@@ -198,12 +209,36 @@ class Task1(TimedMission):
 
     def _drive(self, leg: Leg) -> None:
         self._itinerary.legs[0] = leg
-        self._lookout = Lookout(leg.path, self._planned_on.blocks, self._all)
+        self._follow(self._itinerary.stretch)
+
+    def _follow(self, path: DrivePath) -> None:
+        """The path ends where the itinerary's stretch does."""
+        self._lookout = Lookout(path, self._planned_on.blocks, self._all)
+        self._announce(path.length_m)
+        self.motion.drive(path)
+
+    def _announce(self, left_m: float) -> None:
+        """Tell of the leg that the car is on, with so much of the stretch left."""
+        leg, whole_m = self._itinerary.legs[0], self._itinerary.stretch.length_m
+        leg = replace(leg, path=leg.path.after(whole_m - left_m))
+        self._beyond_m, self._passed_s = whole_m - self._itinerary.legs[0].path.length_m, math.inf
         self.emit(topics.LEG, leg)
         self._observe(leg.view)
         number, length_m = self._itinerary.leg_number, leg.path.length_m
         self._fire(Event.LEG_READY, leg=number, view=leg.view, remaining_m=length_m)
-        self.motion.drive(leg.path)
+
+    def _drive_on(self, whole_m: float, view: View) -> None:
+        """The itinerary has dropped a view from a stretch of that length, which led to `view`."""
+        stretch, left_m = self._itinerary.stretch, self.motion.stem.length_m
+        longer_m = stretch.length_m - whole_m
+        if not self._itinerary.legs or left_m + longer_m < 0:
+            self._itinerary.legs.clear()
+            self._move_on(Event.NO_WAY)
+        elif abs(longer_m) > _ANCHOR_STEP_M:
+            self._plans.lengthen(longer_m)
+            self._follow(stretch.after(whole_m - left_m))
+        elif self._view != view:
+            self._announce(left_m)
 
     def _limit_speed(self) -> None:
         """A limit that lapses ends the drive, or the next one. So it is repeated to the end."""
@@ -233,10 +268,13 @@ class Task1(TimedMission):
             self._move_on(Event.MISPLACED)
 
     def on_drive_progress(self) -> None:
+        to_view_m = self.motion.remaining_m - self._beyond_m
+        if to_view_m <= 0:
+            self._passed_s = min(self._passed_s, self.now_s)
         self._look_out()
         due = self.now_s - self._shown_s >= _PROGRESS_EVERY_S
         if due and self._machine.state is State.DRIVING:
-            self._show(replace(self._shown, remaining_m=self.motion.remaining_m))
+            self._show(replace(self._shown, remaining_m=max(to_view_m, 0.0)))
 
     def on_drive_end(self, result: MotionResult) -> None:
         state = self._machine.state
@@ -293,6 +331,18 @@ class Task1(TimedMission):
         at_rest = self._machine.allows(Event.LOOKALIKE) and frame.stamp_s >= self._arrived_s
         if at_rest and not self._reports.awaits(self._view.obstacle):
             self._look_at_rest(frame.lens, result)
+        elif self._machine.state is State.DRIVING and frame.stamp_s > self._passed_s + _PASSED_S:
+            self._pass_by()
+
+    def _pass_by(self) -> None:
+        itinerary, view = self._itinerary, self._view
+        if itinerary.legs[0].passing and not self._reports.awaits(view.obstacle):
+            self.log(Level.INFO, f"obstacle {view.obstacle} has gone by unread; planning again")
+            whole_m = itinerary.stretch.length_m
+            itinerary.passed()
+            self._plans.forget()
+            self._plans.outdated = True
+            self._drive_on(whole_m, view)
 
     def _look_at_rest(self, lens: Intrinsics, result: FrameResult) -> None:
         """Leave a view as soon as it is plain that waiting there will not help."""
@@ -329,22 +379,23 @@ class Task1(TimedMission):
             self._move_on(Event.BULLSEYE)
 
     def _on_read(self, obstacle: int) -> None:
-        itinerary, state, driven = self._itinerary, self._machine.state, self.motion.path
-        was_next = bool(itinerary.legs) and self._view.obstacle == obstacle
+        itinerary, state, legs = self._itinerary, self._machine.state, self._itinerary.legs
+        was_next = bool(legs) and self._view.obstacle == obstacle
+        whole_m = itinerary.stretch.length_m
+        if not all(leg.passing for leg in legs[:-1]):
+            self._plans.outdated = True
+        elif not was_next or self.motion.remaining_m - self._beyond_m > _EARLY_M:
+            self._plans.improvable = True
         itinerary.confirmed(obstacle)
-        self._plans.outdated = True
         if itinerary.finished:
             self.motion.cancel()
             self._plans.forget()
             self._fire(Event.ALL_READ)
+        elif state is State.DRIVING:
+            self._drive_on(whole_m, legs[0].view)
         elif was_next and state is State.PLANNING:
             itinerary.legs.clear()
             self._move_on(Event.NO_WAY)
-        elif was_next and state is State.DRIVING and itinerary.legs:
-            onward = itinerary.legs[0].path
-            self._plans.lengthen(onward.length_m - driven.length_m)
-            rest = onward.after(driven.length_m - self.motion.stem.length_m)
-            self._drive(replace(itinerary.legs[0], path=rest))
         elif was_next:
             itinerary.legs.clear()
             if self._machine.allows(Event.CONFIRMED):

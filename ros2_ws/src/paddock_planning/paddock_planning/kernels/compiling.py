@@ -25,13 +25,14 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 @cache
 def _digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    files = {*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")}
+    sources = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(sources).hexdigest()[:12]
 
 
 def kernel(function: _FunctionT) -> _FunctionT:
     """Compile a function that Python calls, and keep the result on disk."""
-    # numba checks only the function's own file. The name puts its whole folder in the key.
+    # numba checks only the function's own file. The name puts its folder and this one in the key.
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     return cast(_FunctionT, numba.njit(cache=True, **_OPTIONS)(function))
 

@@ -53,7 +53,7 @@ def cusp_time(timing: Timing, change: float) -> float:
 
 
 @inner
-def _junction_speed(timing: Timing, change: float) -> float:
+def junction_speed(timing: Timing, change: float) -> float:
     if not change:
         return timing.top_mps
     swing_s = abs(change) * timing.swing_s_m + timing.servo_lag_s
@@ -68,7 +68,7 @@ def _profile_time(timing: Timing, count: int) -> float:
         rows[row, 3] = 0.0
         if row + 1 < count and rows[row, 0] * rows[row + 1, 0] > 0:
             stoppable = math.sqrt(rows[row + 1, 3] ** 2 + 2 * ramp * abs(rows[row + 1, 0]))
-            swing = _junction_speed(timing, rows[row + 1, 1] - rows[row, 1])
+            swing = junction_speed(timing, rows[row + 1, 1] - rows[row, 1])
             rows[row, 3] = min(min(stoppable, swing), min(rows[row, 2], rows[row + 1, 2]))
     time_s = speed = 0.0
     for row in range(count):

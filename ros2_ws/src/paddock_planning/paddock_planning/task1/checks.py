@@ -18,6 +18,7 @@ from paddock_planning.workspace import Workspace
 _OUTSIDE_M = 0.5
 _MOST_ARCS = 200
 _LONGEST_ARC_M = 10.0
+_FASTEST_MPS, _SHARPEST = 100.0, 1e3
 _ROUNDING = 1e-6
 _T = TypeVar("_T")
 
@@ -26,6 +27,8 @@ def check_request(request: PlanRequest) -> None:
     _check_arena(request.arena)
     _check_pose(request.start, "the start")
     _check_estimate(request.estimate)
+    if not (abs(request.speed_mps) < _FASTEST_MPS and abs(request.curvature) < _SHARPEST):
+        raise InputError("no car can come to the start with that speed and curvature")
     visited = [visit.obstacle for visit in request.visits]
     for obstacle in visited:
         _check_id(request.arena, obstacle)
@@ -59,7 +62,7 @@ def _check_numbers(leg: Leg) -> None:
     if len(leg.path.arcs) > _MOST_ARCS:
         raise InputError(f"the leg has {len(leg.path.arcs)} arcs; the most is {_MOST_ARCS}")
     for arc in leg.path.arcs:
-        if not (abs(arc.length_m) <= _LONGEST_ARC_M and abs(arc.curvature) < 1e3):
+        if not (abs(arc.length_m) <= _LONGEST_ARC_M and abs(arc.curvature) < _SHARPEST):
             raise InputError(f"the leg holds {arc}, which no car in the arena can drive")
 
 

@@ -59,8 +59,7 @@ class FreeSpace:
         self._work, self.scene = workspace, scene
         vehicle, planner = self.settings.vehicle, self.settings.planner
         blocks = len(scene.squares)
-        rows = [(*s.centre, s.half_m, s.doubt_m) for s in scene.squares.values()]
-        squares = np.array(rows, np.float64).reshape(blocks, 4)
+        squares = scene.blocks
         plain = sweep.Field(
             blocks=squares,
             low_m=-float(planner.overhang_m),
@@ -92,8 +91,17 @@ class FreeSpace:
     def starting_at(self, start: Pose) -> "FreeSpace":
         return FreeSpace(self._work, self.scene, start)
 
+    def field(self, level: int) -> sweep.Field:
+        """For a path that leaves the start."""
+        return self._fields[level, FORWARDS, True]
+
     def margin_m(self, level: int) -> float:
         return self.settings.planner.clearance_m / (1 << level)
+
+    def given_up_m(self, level: int) -> float:
+        """The most by which a level's room is less than level 0's."""
+        doubt_m = max(square.doubt_m for square in self.scene.squares.values())
+        return (self.margin_m(0) + doubt_m) * (1 - 1 / (1 << level))
 
     def slacks_m(self, level: int, places: Floats) -> Floats:
         """The room to spare of a car that stands at each place; negative where it may not."""
@@ -176,10 +184,13 @@ class FreeSpace:
         )
         return Escape(goal, work.shots.trial[:arcs].copy(), nodes)
 
+    def clearance_m(self, start: Place, level: int) -> float:
+        """The margin that a path from there keeps."""
+        if start == self.start and self.start_room_m < self.margin_m(level) + 2 * sweep.SKIN_M:
+            return max(self.start_room_m - 2 * sweep.SKIN_M, 0.0)
+        return self.margin_m(level)
+
     def leg(self, view: View, start: Place, path: Floats, level: int) -> Leg:
-        clearance_m = self.margin_m(level)
-        if start == self.start and self.start_room_m < clearance_m + 2 * sweep.SKIN_M:
-            clearance_m = max(self.start_room_m - 2 * sweep.SKIN_M, 0.0)
         arcs = tuple(Arc(*row) for row in path.tolist())
         time_s = self.time_s(start, path) + self.settings.planner.look_s
-        return Leg(view, DrivePath(Pose(*start), arcs), time_s, clearance_m)
+        return Leg(view, DrivePath(Pose(*start), arcs), time_s, self.clearance_m(start, level))

@@ -10,6 +10,7 @@ from paddock_core.arena.plan import Leg, LegRequest, Plan, PlanRequest
 from paddock_core.geometry import Pose
 from paddock_core.plugins import load_plugin, plugin_failure
 from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 from paddock_planning.task1.checks import check_leg, check_new_leg, check_plan, check_request
 from paddock_planning.task1.quickest import QuickestPlanner
 from paddock_planning.task1.views import prepare_views
@@ -68,10 +69,11 @@ class Planner:
 
 @cache
 def _compile() -> None:
-    planner = Planner(Settings())
+    planner = Planner(changed(Settings(), {"perception.near_view_m": 0.15}))
     # A face with no view takes every tier of views, and a displaced car takes a search.
     arena = Arena((Obstacle(1, 10, 10, Face.S), Obstacle(2, 10, 19, Face.N)))
     (leg,) = planner.plan(PlanRequest.of_all(arena, START)).legs
     for start in (START, Pose(1.5, 0.5, 0.0)):
         planner.leg(LegRequest(arena, start, leg))
+    Planner(Settings()).plan(PlanRequest.of_all(arena, START))
     prepare_views()

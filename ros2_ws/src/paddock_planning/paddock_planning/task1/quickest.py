@@ -13,6 +13,7 @@ from paddock_planning.task1.ordering import quickest_order
 from paddock_planning.task1.rejoin import rejoin
 from paddock_planning.task1.roadmap import Roadmap
 from paddock_planning.task1.scene import Scene
+from paddock_planning.task1.smooth_drive import SmoothDrive
 from paddock_planning.task1.vantages import choose_vantages
 from paddock_planning.workspace import Workspace
 
@@ -25,18 +26,35 @@ class QuickestPlanner:
 
     def __init__(self, settings: Settings) -> None:
         self._workspace = Workspace(settings)
+        on_the_move = settings.planner.vantages > 1 and not settings.perception.near_view_m
+        self._smooth = SmoothDrive(self._workspace) if on_the_move else None
 
     def plan(self, request: PlanRequest) -> Plan:
-        """Visit every obstacle that can be reached, in the least time."""
-        space = self._space(request)
+        """Visit every obstacle that can be reached, in the least time.
+
+        What cannot be read on the move comes last, from views at rest.
+        """
+        space, begin_s = self._space(request), self._workspace.settings.planner.begin_s
+        legs = self._smooth.legs(space, request) if self._smooth else []
+        served = {leg.view.obstacle for leg in legs}
+        visits = tuple(visit for visit in request.visits if visit.obstacle not in served)
+        start = legs[-1].view.pose if legs else request.start
+        rest = replace(request, start=start, visits=visits)
+        halting = self._from_views(space.starting_at(start), rest) if visits else Plan()
+        if legs := [*legs, *halting.legs]:
+            legs[0] = replace(legs[0], time_s=legs[0].time_s + begin_s * (not request.speed_mps))
+            legs[-1] = replace(legs[-1], passing=False)
+        return Plan(tuple(legs), halting.unreachable)
+
+    def _from_views(self, space: FreeSpace, request: PlanRequest) -> Plan:
         roadmap = Roadmap(space)
         groups, unreachable = choose_vantages(space, roadmap, request)
         edges = Edges(space, roadmap.start, groups)
         views = [view for group in groups for view in group]
-        begin_s, legs = space.settings.planner.begin_s, list[Leg]()
+        legs = list[Leg]()
         for start, goal in pairwise(quickest_order(edges)):
             leg = _widest_leg(space, edges, start, goal, views[goal - 1])
-            wait_s = transition_s(legs[-1].path, leg.path, space.settings) if legs else begin_s
+            wait_s = transition_s(legs[-1].path, leg.path, space.settings) if legs else 0.0
             legs.append(replace(leg, time_s=leg.time_s + wait_s))
         return Plan(tuple(legs), tuple(sorted(unreachable, key=lambda entry: entry.obstacle)))
 

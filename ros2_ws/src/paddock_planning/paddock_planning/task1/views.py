@@ -12,13 +12,13 @@ from paddock_core.arena.layout import CELL_M, OBSTACLE_HEIGHT_M, Arena, Face
 from paddock_core.arena.plan import View
 from paddock_core.camera_mount import CameraMount
 from paddock_core.geometry import Point, Pose, wrap_angle
+from paddock_planning.kernels.hiding import mark_unhidden
 from paddock_planning.task1.scene import Scene
 
 _Floats = NDArray[np.float64]
 _BEST_RANGE_M = 0.20
 _WHOLE_CARD_M = 1.1 * CARD_SIDE_M / 2
 _ROW_M = 0.25
-_FLUSH_M = 0.01
 _RANGE_SLACK_M = 0.06
 _SAME_M = 0.08
 _SAME_RAD = math.radians(30)
@@ -73,7 +73,7 @@ def is_view(scene: Scene, view: View, limits: ViewLimits) -> bool:
         and abs(math.atan2(camera.y, camera.x)) <= math.radians(limits.off_normal_deg)
         and abs(math.atan2(left_m, ahead_m)) <= math.radians(limits.off_axis_deg)
         and _in_frame(scene, cameras, limits).item()
-        and _unhidden(scene, view.obstacle, face, cameras, limits).item()
+        and _unhidden(scene, face, cameras, limits).item()
     )
 
 
@@ -84,7 +84,7 @@ def candidate_places(scene: Scene, obstacle: int, face: Face, limits: ViewLimits
     """
     origin, mount = scene.face_pose(obstacle, face), scene.mount
     cameras = _pattern(limits)[: 1 if scene.settings.planner.vantages == 1 else None]
-    seen = _in_frame(scene, cameras, limits) & _unhidden(scene, obstacle, origin, cameras, limits)
+    seen = _in_frame(scene, cameras, limits) & _unhidden(scene, origin, cameras, limits)
     if scene.live:
         reach_m = max(scene.settings.perception.range_m - _RANGE_SLACK_M, _BEST_RANGE_M)
         seen &= np.hypot(cameras[:, 0], cameras[:, 1]) <= reach_m
@@ -109,7 +109,7 @@ def skims_a_block(scene: Scene, view: View) -> bool:
     """Whether a block hides a part of the card from a car that misses the view a little."""
     face = scene.face_pose(view.obstacle, view.face)
     cameras = np.array([face.to_local(*scene.mount.in_plan(view.pose).point)])
-    return not _unhidden(scene, view.obstacle, face, cameras, ASLANT).item()
+    return not _unhidden(scene, face, cameras, ASLANT).item()
 
 
 def nearly_same(one: View, other: View, mount: CameraMount) -> bool:
@@ -165,27 +165,7 @@ def _in_frame(scene: Scene, cameras: _Floats, limits: ViewLimits) -> NDArray[np.
     return framed
 
 
-def _unhidden(
-    scene: Scene, obstacle: int, face: Pose, cameras: _Floats, limits: ViewLimits
-) -> NDArray[np.bool_]:
-    """Squares stand square to every face, and none is so narrow as to hide only a card's middle."""
-    reach_m = limits.far_m + CELL_M
-    clear = np.ones(len(cameras), np.bool_)
-    for number, square in scene.squares.items():
-        centre = out_m, aside_m = face.to_local(*square.centre)
-        if number != obstacle and -square.half_m + _FLUSH_M < out_m < reach_m > abs(aside_m):
-            for along_m in (-limits.seen_m, limits.seen_m):
-                clear &= ~_crosses(centre, square.half_m, (0.0, along_m), cameras[:, :2])
-    return clear
-
-
-def _crosses(centre: Point, half_m: float, target: Point, cameras: _Floats) -> NDArray[np.bool_]:
-    """Whether the line from the target to each camera meets a block."""
-    half_x, half_y = (cameras - target).T / 2
-    to_x, to_y = target[0] + half_x - centre[0], target[1] + half_y - centre[1]
-    crosses: NDArray[np.bool_] = (
-        (abs(to_x) < half_m + abs(half_x))
-        & (abs(to_y) < half_m + abs(half_y))
-        & (abs(to_x * half_y - to_y * half_x) < half_m * (abs(half_x) + abs(half_y)))
-    )
-    return crosses
+def _unhidden(scene: Scene, face: Pose, cameras: _Floats, limits: ViewLimits) -> NDArray[np.bool_]:
+    unhidden, stance = np.empty(len(cameras), np.bool_), (*face.point, math.cos(face.yaw), math.sin(face.yaw))
+    mark_unhidden(scene.blocks, stance, limits.seen_m, cameras, unhidden)
+    return unhidden

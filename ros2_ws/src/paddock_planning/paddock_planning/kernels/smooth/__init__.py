@@ -1,0 +1,1 @@
+"""Kernels of the smooth drive, which reads its cards on the move."""
