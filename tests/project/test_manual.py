@@ -104,7 +104,7 @@ def test_settings_that_the_manual_names_exist():
     sections = "|".join({name.split(".")[0] for name in DECLARATIONS})
     pattern = re.compile(rf"(?:`|--set '?)((?:{sections})\.\w+)[`=:]")
     named = {name for page in PAGES for name in pattern.findall(page.read_text("utf-8"))}
-    files = (".yaml", ".json", ".png", ".py", ".env")
+    files = (".yaml", ".json", ".png", ".py", ".env", ".csv")
     assert {name for name in named - set(DECLARATIONS) if not name.endswith(files)} == set()
 
 

@@ -9,6 +9,7 @@
   <exec_depend>paddock_core</exec_depend>
   <exec_depend>paddock_missions</exec_depend>
   <exec_depend>paddock_ros</exec_depend>
+  <exec_depend>paddock_serial</exec_depend>
   <exec_depend>paddock_telemetry</exec_depend>
   <exec_depend>python3-lz4-pip</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

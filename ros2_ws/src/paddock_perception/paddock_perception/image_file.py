@@ -25,7 +25,8 @@ def read_image(path: Path) -> Image:
         with warnings.catch_warnings(action="ignore"), Pillow.open(path, formats=_FORMATS) as file:
             if file.width * file.height > MAX_MEGAPIXELS * 1e6:
                 raise Pillow.DecompressionBombError
-            picture = _opaque(ImageOps.exif_transpose(file))
+            ImageOps.exif_transpose(file, in_place=True)
+            pixels = np.asarray(_opaque(file))
     except UnidentifiedImageError as error:
         raise InputError(f"{path}: not an image; expected {', '.join(_FORMATS)}") from error
     except Pillow.DecompressionBombError as error:
@@ -33,7 +34,7 @@ def read_image(path: Path) -> Image:
     except (OSError, ValueError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or f"the image is damaged: {error}"
         raise InputError(f"{path}: cannot be read: {cause}") from error
-    return np.asarray(cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR), np.uint8)
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), np.uint8)
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -52,4 +53,4 @@ def _opaque(picture: Pillow.Image) -> Pillow.Image:
     if picture.has_transparency_data:
         behind = Pillow.new("RGBA", picture.size, _BEHIND_TRANSPARENT)
         picture = Pillow.alpha_composite(behind, picture.convert("RGBA"))
-    return picture.convert("RGB")
+    return picture if picture.mode == "RGB" else picture.convert("RGB")

@@ -121,6 +121,7 @@
     planner:
       plugin: "quickest"              # Task 1's planner, from the entry points paddock.planners.
       vantages: 20                    # The most candidate views of one face.
+      read_s: 0.45                    # A card that is read on the move stays in view this long.
       clearance_m: 0.04               # Margin to obstacles. A half, then a quarter, is used where needed.
       clear_ahead_m: 0.12             # Kept empty ahead of the bumper when driving forwards.
       lane_width_m: 0.1               # The width of that empty strip.
@@ -149,6 +150,8 @@
       range_m: 1.2                    # Vote only on a card that is this near.
       near_view_m: 0.0                # Vote only this near the view; 0 is anywhere.
       bearing_deg: 30.0               # Vote only with the face this near the axis.
+      exposure_s: 0.025               # The camera's longest exposure.
+      smear: 0.3                      # Vote only below this blur, as a share of a card.
       slow_mps: 1.0                   # Vote only below this speed.
       sighting_range_m: 3.0           # Farthest card that corrects drift.
       pose_wait_s: 0.2                # How long a frame waits for its pose.

@@ -85,7 +85,9 @@ class Task2Settings:
 class PlannerSettings:
     plugin: str = setting("quickest", "Task 1's planner, from the entry points paddock.planners.")
     vantages: int = setting(20, "The most candidate views of one face.", "", (1, 64))
-    read_s: float = setting(0.45, "A card that is read on the move stays in view this long.", "s", (0.05, 1.2))
+    read_s: float = setting(
+        0.45, "A card that is read on the move stays in view this long.", "s", (0.05, 1.2)
+    )
     clearance_m: float = setting(
         0.04, "Margin to obstacles. A half, then a quarter, is used where needed.", "m", (0.01, 0.2)
     )

@@ -3,15 +3,18 @@
 import math
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from paddock_core.arena.layout_file import Layout, load_arena
 from paddock_core.arena.start import outside_m, start_warning, task1_start, task1_zone
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
-from paddock_missions.stage import Note
+
+if TYPE_CHECKING:
+    from paddock_missions.stage import Note
 
 
-def read_layout(file: Path, settings: Settings, note: Note) -> tuple[Layout, Settings]:
+def read_layout(file: Path, settings: Settings, note: "Note") -> tuple[Layout, Settings]:
     layout = load_arena(file, settings.vehicle, task1_start(settings))
     for text in layout.notes:
         note(f"{file}: {text}")

@@ -1,8 +1,8 @@
 """Asks the planner for the way on: from where the car stands, or from a fork ahead of it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-import math
 from typing import Any, TypeVar
 
 from paddock_core.arena.estimate import Estimate
@@ -93,7 +93,9 @@ class PlannerClient:
 
     def prepare(self, arena: Arena, estimate: Estimate) -> None:
         request = replace(PlanRequest.of_all(arena, self._mission.start), estimate=estimate)
-        self._prepared = _Prepared(arena=arena, request=self._ask(topics.PLAN_TOUR, request, estimate))
+        self._prepared = _Prepared(
+            arena=arena, request=self._ask(topics.PLAN_TOUR, request, estimate)
+        )
 
     def ask_from_rest(self, itinerary: Itinerary, estimate: Estimate) -> None:
         """For the next leg again, or for a whole plan if there is none or it is not halted at."""
@@ -109,7 +111,9 @@ class PlannerClient:
         elif prepared and usable and self._is_preparing(prepared):
             self._request = prepared.request
         else:
-            self._request = self._ask(topics.PLAN_TOUR, itinerary.plan_request(pose, estimate), estimate)
+            self._request = self._ask(
+                topics.PLAN_TOUR, itinerary.plan_request(pose, estimate), estimate
+            )
 
     def ask_on_the_move(self, itinerary: Itinerary, estimate: Estimate) -> None:
         stem = self._mission.motion.stem
@@ -157,7 +161,10 @@ class PlannerClient:
 
     def _hear_plan(self, reply: Call[Plan]) -> None:
         if (prepared := self._prepared) and prepared.request.call_id == reply.id:
-            prepared.plan, self._planning_s = reply.value, self._mission.now_s - prepared.request.asked_s
+            prepared.plan, self._planning_s = (
+                reply.value,
+                self._mission.now_s - prepared.request.asked_s,
+            )
         if not (request := self._answered(reply.id)):
             return
         self._planning_s, plan = self._mission.now_s - request.asked_s, reply.value

@@ -52,15 +52,16 @@ def read_frame(
                 place = f"face {rival[1].value} of obstacle {rival[0]}"
                 reason, voted = f"a card lies on the face, but it could be on {place}", False
     symbol, confidence = (own.symbol, own.confidence) if own else (0, 0.0)
+    verdict = None
+    if view:
+        verdict = FrameVerdict(frame.stamp_s, view.obstacle, voted, reason, symbol, confidence)
     return FrameResult(
         sightings=tuple(
             Sighting(frame.stamp_s, m.obstacle, m.face, m.reading.bearing_rad, m.reading.depth_m)
             for m in matches or ()
         ),
         confirmed=tuple(confirmed),
-        verdict=FrameVerdict(frame.stamp_s, view.obstacle, voted, reason, symbol, confidence)
-        if view
-        else None,
+        verdict=verdict,
         objection=refusal,
         lookalike=lookalike,
     )

@@ -76,13 +76,18 @@ def reader(detector: Detector) -> Detect:
     def detect(frame: Frame, crop: Box | None) -> list[Detection]:
         if crop is None:
             return detector.detect(frame.image)
-        left, top = max(math.ceil(crop.left), 0), max(math.ceil(crop.top), 0)
-        right, bottom = max(math.ceil(crop.right), 0), max(math.ceil(crop.bottom), 0)
-        part = frame.image[top:bottom, left:right]
-        found = detector.detect(part) if part.size else []
-        return [replace(card, box=_shifted(card.box, left, top)) for card in found]
+        return detect_within(detector, frame.image, crop)
 
     return detect
+
+
+def detect_within(detector: Detector, image: Image, crop: Box) -> list[Detection]:
+    """Boxes are in the whole picture's pixels."""
+    left, top = max(math.ceil(crop.left), 0), max(math.ceil(crop.top), 0)
+    right, bottom = max(math.ceil(crop.right), 0), max(math.ceil(crop.bottom), 0)
+    part = image[top:bottom, left:right]
+    found = detector.detect(part) if part.size else []
+    return [replace(card, box=_shifted(card.box, left, top)) for card in found]
 
 
 def _shifted(box: Box, across: int, down: int) -> Box:

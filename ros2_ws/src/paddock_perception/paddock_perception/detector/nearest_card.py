@@ -1,13 +1,15 @@
 """Says which card a photograph is of, with no layout or pose to go by."""
 
 from dataclasses import astuple, dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
 
 from paddock_core.vision import Box, Detection, Image
 from paddock_perception.detector.coding import resized, scaled
-from paddock_perception.detector.loading import AS_NEAR, Detector, nearest
+from paddock_perception.detector.loading import AS_NEAR, Detector, detect_within, nearest
+from paddock_perception.detector.reading import second_look
 from paddock_perception.detector.stages import MIN_IN_FRAME
 
 _MARGINS = (0.1, 0.2)
@@ -15,6 +17,11 @@ _MARGIN_LOOK_PX = 640
 _AT_EDGE = 0.05
 _PLAINLY_NEAR = 0.15
 """A card that takes this share of the picture's height needs no second look."""
+_FAR = 0.08
+"""Beside a card under this share of the longer side, one as near may be too small to be found."""
+_PART = 0.6
+_SURE_IN_A_PART = 0.9
+"""More looks are more chances to take something for a card, so they must be surer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +34,9 @@ def read_photograph(detector: Detector, image: Image, confidence: float) -> Read
     """There is no answer if a nearer card, which the edge cuts, cannot be read."""
     cards, frame = detector.detect(image), Box(-0.5, -0.5, *(n - 0.5 for n in image.shape[1::-1]))
     answer, cut = nearest(cards, confidence), list[Detection]()
+    if not answer or answer.box.height < _FAR * max(frame.width, frame.height):
+        cards = _with_small_cards(detector, image, cards)
+        answer = nearest(cards, confidence)
     for margin in _MARGINS:
         if answer and answer.box.height >= _PLAINLY_NEAR * frame.height:
             break
@@ -42,6 +52,17 @@ def read_photograph(detector: Detector, image: Image, confidence: float) -> Read
     if answer and any(_is_nearer(card.box, answer.box) for card in cut):
         answer = None
     return Reading(sorted(cards, key=lambda card: -card.box.height), answer)
+
+
+def _with_small_cards(detector: Detector, image: Image, cards: list[Detection]) -> list[Detection]:
+    """A detector shrinks what it is given, so it sees further in four overlapping parts."""
+    rows, columns = image.shape[:2]
+    for across, down in product((0, 1 - _PART), repeat=2):
+        part = Box(across * columns, down * rows, (across + _PART) * columns, (down + _PART) * rows)
+        found = detect_within(detector, image, part)
+        sure = [card for card in found if card.confidence >= _SURE_IN_A_PART]
+        cards = second_look(cards, sure, part)
+    return cards
 
 
 def _at_edge(detector: Detector, image: Image, frame: Box, margin: float) -> list[Detection]:

@@ -54,7 +54,14 @@ class Scene:
             mount, tilt_sd_deg = replace(mount, pitch_rad=math.radians(tilt.value)), tilt.sd
         if estimate and (yaw := estimate.learnt("camera.yaw_deg")):
             mount = replace(mount, yaw_rad=math.radians(yaw.value))
-        return Scene(arena=arena, settings=settings, squares=squares, mount=mount, tilt_sd_rad=math.radians(tilt_sd_deg), live=estimate is not None,)
+        return Scene(
+            arena=arena,
+            settings=settings,
+            squares=squares,
+            mount=mount,
+            tilt_sd_rad=math.radians(tilt_sd_deg),
+            live=estimate is not None,
+        )
 
     @cached_property
     def blocks(self) -> Floats:

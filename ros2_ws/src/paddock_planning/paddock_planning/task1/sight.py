@@ -41,7 +41,9 @@ def sight_of(scene: Scene, visits: Sequence[Visit], misses: Mapping[int, int]) -
         far_m = min(_RANGE_SHARES[missed] * range_m, framed_m.max(initial=0.0))
         seen_m = CARD_SIDE_M / 2 + _SPARES_M[missed] + scene.squares[visit.obstacle].doubt_m / 2
         normal = math.cos(face.yaw), math.sin(face.yaw)
-        cards.append((*face.point, *normal, far_m, math.cos(math.radians(_SLANTS_DEG[missed])), seen_m))
+        cards.append(
+            (*face.point, *normal, far_m, math.cos(math.radians(_SLANTS_DEG[missed])), seen_m)
+        )
     bearing_rad = min(across_rad, math.radians(perception.bearing_deg))
     return Sight(
         cards=np.array(cards, np.float64),

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock_core.arena.cards import CARD_SIDE_M
-from paddock_core.arena.layout import CELL_M, OBSTACLE_HEIGHT_M, Arena, Face
+from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Arena, Face
 from paddock_core.arena.plan import View
 from paddock_core.camera_mount import CameraMount
-from paddock_core.geometry import Point, Pose, wrap_angle
+from paddock_core.geometry import Pose, wrap_angle
 from paddock_planning.kernels.hiding import mark_unhidden
 from paddock_planning.task1.scene import Scene
 
@@ -166,6 +166,9 @@ def _in_frame(scene: Scene, cameras: _Floats, limits: ViewLimits) -> NDArray[np.
 
 
 def _unhidden(scene: Scene, face: Pose, cameras: _Floats, limits: ViewLimits) -> NDArray[np.bool_]:
-    unhidden, stance = np.empty(len(cameras), np.bool_), (*face.point, math.cos(face.yaw), math.sin(face.yaw))
+    unhidden, stance = (
+        np.empty(len(cameras), np.bool_),
+        (*face.point, math.cos(face.yaw), math.sin(face.yaw)),
+    )
     mark_unhidden(scene.blocks, stance, limits.seen_m, cameras, unhidden)
     return unhidden

@@ -57,7 +57,9 @@ def plant(beam: Beam, start: Place, entry: tuple[float, float], unread: int) -> 
 
 
 @kernel
-def search(beam: Beam, lattice: Lattice, field: Field, timing: Timing, sight: Sight, roomy_m: float) -> int:
+def search(
+    beam: Beam, lattice: Lattice, field: Field, timing: Timing, sight: Sight, roomy_m: float
+) -> int:
     """Returns the row at which the quickest drive ends, or -1.
 
     It costs time to have less than `roomy_m` to spare beyond the field's margin.
