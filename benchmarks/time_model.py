@@ -20,6 +20,7 @@ from paddock_planning.task1.quickest import transition_s
 from paddock_planning.task1.scene import Scene
 from paddock_planning.workspace import Workspace
 from paddock_ros import topics
+from paddock_ros.channels import Call
 from paddock_sim.fast import Car
 from paddock_sim.task1.stage import Task1Stage
 
@@ -46,9 +47,15 @@ def drive(seed: int) -> Mission | None:
     reports_s: list[float] = []
     car.bus.subscribe(topics.PLAN, plans.append)
     car.bus.subscribe(topics.TARGET, lambda _: reports_s.append(car.bus.now_s))
-    # A plan that is asked for on the move gets no answer, which leaves the first one standing.
     hear = car.mission.inputs[topics.PLAN_TOUR.reply]
-    car.mission.inputs[topics.PLAN_TOUR.reply] = lambda reply: None if plans else hear(reply)
+
+    def keep_to_first_plan(reply: Call[Plan]) -> None:
+        if not plans:
+            hear(reply)
+        elif not car.mission.motion.driving:  # type: ignore[attr-defined]
+            hear(Call(reply.id, Plan(plans[0].legs[len(reports_s) :])))
+
+    car.mission.inputs[topics.PLAN_TOUR.reply] = keep_to_first_plan
     verdict = car.run()
     time_s = verdict.time_s
     if not (verdict.clean and 0 < len(reports_s) == len(plans[0].legs)):

@@ -103,6 +103,22 @@ def test_the_written_file_is_whole_keeps_the_users_values_and_needs_no_flashing(
     assert not Flashed.of(Settings().vehicle, Settings().board).complaint(fitted)
 
 
+@pytest.mark.parametrize(
+    ("flags", "beside", "cause"),
+    [
+        (("--profile", "mini"), "notes", "would be lost"),
+        (("--config", SHIPPED_CONFIG), "notes", "would be lost"),
+        ((), "run_info.yaml", "in a recorded run"),
+    ],
+)
+def test_a_file_is_not_replaced_by_other_settings_nor_in_a_run(tmp_path, flags, beside, cause):
+    (file := tmp_path / "robot.yaml").write_text(own := "/**:\n  ros__parameters: {}\n")
+    (tmp_path / beside).touch()
+    with pytest.raises(InputError, match=cause):
+        calibrate(*flags, "--write", file)
+    assert file.read_text() == own
+
+
 def test_a_flashed_value_that_is_set_is_written_with_a_warning(tmp_path):
     done = calibrate("--set", "vehicle.wheel_diameter_m=0.07", "--write", tmp_path / "robot.yaml")
     assert "Flash the board" in done.stdout

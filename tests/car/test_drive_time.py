@@ -5,18 +5,24 @@ import pytest
 from paddock_core.arena.layout_file import Layout, load_arena
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
-from paddock_sim.sweep import try_stage
+from paddock_ros import topics
+from paddock_sim import sweep
+from paddock_sim.fast import Car
 from paddock_sim.task1.arenas import generate_arena
 from paddock_sim.task1.stage import Task1Stage
 
 SLOW_CAR = {"vehicle.top_speed_mps": 0.4, "vehicle.lock_speed_mps": 0.22}
 # A card that is read on the way spares the rest of its leg, which the model does not foresee.
-TO_EVERY_VIEW = {"perception.near_view_m": 0.15}
+TO_EVERY_VIEW = {"perception.near_view_m": 0.1}
 
 
 def trial_of(layout, changes):
     settings = changed(Settings(), {"sim.geometric": True, **TO_EVERY_VIEW, **changes})
-    trial = try_stage(Task1Stage(settings, layout))
+    car = Car(stage := Task1Stage(settings, layout))
+    # A plan that is asked for on the move gets no answer, which leaves the first one standing.
+    hear, motion = car.mission.inputs[topics.PLAN_TOUR.reply], car.mission.motion
+    car.mission.inputs[topics.PLAN_TOUR.reply] = lambda reply: motion.driving or hear(reply)
+    trial = sweep.trial_of(stage, car.log, car.run())
     assert trial.verdict.outcome == "complete"
     return trial
 

@@ -20,8 +20,8 @@ from paddock_sim.tour.record import run_recorded
 
 
 def car(runs):
-    (arena := runs / "arena").write_text("ALG|1,25,115,S")
-    changes = {"recorder.runs_dir": str(runs), "sim.geometric": True}
+    (arena := runs / "arena").write_text("ALG|1,25,185,S")
+    changes = {"recorder.runs_dir": str(runs), "sim.geometric": True, "perception.range_m": 0.8}
     return Path(
         simulate("task1", arena, settings=changed(Settings(), changes), record=True)["run_dir"]
     )

@@ -58,9 +58,13 @@ def test_its_controller_replays_the_same(task, commands_sent):
     assert (replayed["warnings"], replayed["compared"]["motion_controller"]) == ([], commands_sent)
 
 
-@pytest.mark.parametrize("task", ["task1", "task2"])
-def test_its_mission_is_fed_its_whole_journal_and_differs_first_by_its_estimate(task, monkeypatch):
-    """The missions of that release had no estimator."""
+@pytest.mark.parametrize(
+    ("task", "new"), [("task1", "/planner/plan_tour:request"), ("task2", "/estimate")]
+)
+def test_its_mission_is_fed_its_whole_journal_and_differs_first_by_what_is_new(
+    task, new, monkeypatch
+):
+    """The missions of that release had no estimator, and made no plan before START."""
     pages = (
         msgspec.msgpack.decode(data, type=Page)
         for _, _, data, _ in BagReader(files_of(RELEASED / task), [topics.JOURNAL])
@@ -76,7 +80,7 @@ def test_its_mission_is_fed_its_whole_journal_and_differs_first_by_its_estimate(
     monkeypatch.setattr(engine._Replica, "answer", noted)
     replayed = as_json(commands, "replay", RELEASED / task)
     assert answered == recorded != []
-    assert differences(replayed) == {task: "/estimate"}
+    assert differences(replayed) == {task: new}
     assert replayed["first_difference"]["recorded"] == "nothing"
 
 

@@ -41,7 +41,16 @@ def test_a_run_gives_its_result_and_leaves_its_folder(paddock, arena):
 
 
 def test_a_run_that_is_not_clean_exits_1_and_says_why(paddock, arena):
-    answer = paddock("sim", "task1", arena, *GEOMETRIC, "--set", "faults.freeze_camera_at_s=0.2")
+    answer = paddock(
+        "sim",
+        "task1",
+        arena,
+        *GEOMETRIC,
+        "--set",
+        "faults.freeze_camera_at_s=0.2",
+        "--set",
+        "perception.range_m=0.4",
+    )
     assert answer.status == 1
     assert "Not clean: the camera reports: no new frame" in answer.out
 

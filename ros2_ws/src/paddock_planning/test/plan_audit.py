@@ -4,7 +4,13 @@ import math
 import random
 
 from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 
+AT_REST = changed(Settings(), {"perception.near_view_m": 0.15})
+"""With these, every card is read from a view at rest."""
+NEAR, ON_THE_MOVE = (0.15, 0.40, 35, 20), (0.15, 1.30, 50, 27)
+"""The least and the greatest range, and the most degrees off the normal and off the axis."""
 NOSE_M, TAIL_M, SIDE_M, CAMERA_M, RADIUS_M = 0.18, 0.03, 0.10, 0.18, 0.28
 CARD_M = 0.06
 NORMALS = {"N": (0, 1), "E": (1, 0), "S": (0, -1), "W": (-1, 0)}
@@ -64,7 +70,7 @@ def overhang(pose):
     return max(abs(v - 1) - 1 for c in rectangle(pose, -TAIL_M, NOSE_M, SIDE_M) for v in c)
 
 
-def view_faults(arena, view, pose, limits=(0.15, 0.40, 35, 20), across_deg=62.2):
+def view_faults(arena, view, pose, limits=NEAR, across_deg=62.2):
     block, (nx, ny) = arena.obstacle(view.obstacle), NORMALS[view.face.value]
     face = ((block.x + 0.5 + nx / 2) / 10, (block.y + 0.5 + ny / 2) / 10)
     cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
@@ -87,8 +93,8 @@ def view_faults(arena, view, pose, limits=(0.15, 0.40, 35, 20), across_deg=62.2)
     return [name for name, kept in rules.items() if not kept]
 
 
-def leg_faults(arena, leg):
-    faults = set(view_faults(arena, leg.view, leg.path.end))
+def leg_faults(arena, leg, limits=NEAR):
+    faults = set(view_faults(arena, leg.view, leg.path.end, limits))
     if leg.path.end.distance_to(leg.view.pose) > 1e-4:
         faults.add("ends beside its view")
     if any(abs(arc.curvature) * RADIUS_M * 1.1 > 1 + 1e-9 for arc in leg.path.arcs):
@@ -107,14 +113,16 @@ def leg_faults(arena, leg):
     return sorted(faults)
 
 
-def plan_faults(request, plan):
+def plan_faults(request, plan, limits=NEAR):
     faults, pose = [], request.start
     for leg in plan.legs:
         jump_m, swing = (
             leg.path.start.distance_to(pose),
             math.sin((leg.path.start.yaw - pose.yaw) / 2),
         )
-        found = leg_faults(request.arena, leg) + ["jumps"] * (max(jump_m, abs(swing)) > 1e-4)
+        found = leg_faults(request.arena, leg, limits) + ["jumps"] * (
+            max(jump_m, abs(swing)) > 1e-4
+        )
         faults += [f"leg to {leg.view.obstacle}: {fault}" for fault in found]
         pose = leg.path.end
     named = [leg.view.obstacle for leg in plan.legs] + [u.obstacle for u in plan.unreachable]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from plan_audit import plan_faults
+from plan_audit import ON_THE_MOVE, plan_faults
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
 from paddock_core.arena.plan import Leg, LegReply, LegRequest, PlanRequest, View, Visit
@@ -63,7 +63,8 @@ planner = Planner(Settings())
 planner.warm_up()
 # The lock is also taken to load a kernel from the cache.
 with event.install_recorder("numba:compiler_lock") as record:
-    planner.plan(PlanRequest.of_all(random_arena(1, 6, 10), START))
+    for count in (6, 12):
+        planner.plan(PlanRequest.of_all(random_arena(1, count, 10), START))
 assert not record.buffer
 """
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
@@ -71,7 +72,7 @@ assert not record.buffer
 
 def test_a_tour_and_then_its_leg_are_answered_without_a_warning():
     plan, lines = ask(PLAN_TOUR, TOUR)
-    assert (len(plan.legs), plan_faults(TOUR, plan), lines) == (1, [], [])
+    assert (len(plan.legs), plan_faults(TOUR, plan, ON_THE_MOVE), lines) == (1, [], [])
     reply, lines = ask(PLAN_LEG, LegRequest(ARENA, START, plan.legs[0]))
     assert (reply.leg.view, lines) == (plan.legs[0].view, [])
 

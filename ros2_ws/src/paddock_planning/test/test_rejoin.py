@@ -2,12 +2,11 @@ import math
 import random
 
 import pytest
-from plan_audit import leg_faults, random_arena
+from plan_audit import AT_REST, leg_faults, random_arena
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
 from paddock_core.arena.plan import LegRequest, PlanRequest
 from paddock_core.geometry import Pose, wrap_angle
-from paddock_core.settings import Settings
 from paddock_planning.task1.planner import Planner
 
 ARENA = Arena((Obstacle(1, 10, 14, Face.S),))
@@ -15,7 +14,7 @@ ARENA = Arena((Obstacle(1, 10, 14, Face.S),))
 
 @pytest.fixture(scope="module")
 def planner():
-    return Planner(Settings())
+    return Planner(AT_REST)
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +27,7 @@ def test_a_car_on_the_start_keeps_the_planned_leg(planner, planned):
     assert leg.view == planned.view
     assert [arc.curvature for arc in leg.path.arcs] == [arc.curvature for arc in planned.path.arcs]
     # Only a tour's first leg holds the wait after START.
-    assert leg.time_s + Settings().planner.begin_s == pytest.approx(planned.time_s, abs=0.02)
+    assert leg.time_s + AT_REST.planner.begin_s == pytest.approx(planned.time_s, abs=0.02)
 
 
 def test_a_car_part_way_drives_only_the_rest(planner, planned):
@@ -62,7 +61,7 @@ def test_there_is_no_leg_to_a_view_on_which_a_block_stands(planner, planned):
 def test_a_leg_from_a_displaced_car_starts_at_it_and_keeps_every_rule(
     planner, seed, off_m, off_deg
 ):
-    arena, rng, rules = random_arena(seed, 6), random.Random(seed), Settings().planner
+    arena, rng, rules = random_arena(seed, 6), random.Random(seed), AT_REST.planner
     legs = planner.plan(PlanRequest.of_all(arena, START)).legs
     assert legs
     for planned in legs:

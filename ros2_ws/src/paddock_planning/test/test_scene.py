@@ -87,7 +87,9 @@ def test_each_view_shows_the_whole_card_to_the_camera_as_it_was_found(tilt_deg, 
 
 @pytest.mark.parametrize("range_m", [0.8, 0.5, 0.3])
 def test_a_view_in_a_run_is_far_but_within_the_range_of_votes(range_m):
-    (leg,) = plan_for(LONE, estimate_of(LONE), **{"perception.range_m": range_m}).legs
+    (leg,) = plan_for(
+        LONE, estimate_of(LONE), **{"perception.range_m": range_m, "perception.near_view_m": 0.15}
+    ).legs
     assert view_faults(LONE, leg.view, leg.view.pose, (range_m / 2, range_m - 0.05, 52, 20)) == []
 
 

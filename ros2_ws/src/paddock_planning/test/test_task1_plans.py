@@ -5,14 +5,13 @@ from itertools import pairwise, permutations, product
 
 import numpy as np
 import pytest
-from plan_audit import leg_faults, plan_faults, random_arena, room, view_faults
+from plan_audit import AT_REST, leg_faults, plan_faults, random_arena, room, view_faults
 
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
 from paddock_core.arena.layout_file import load_arena
 from paddock_core.arena.plan import Leg, Plan, PlanRequest, View, Visit
 from paddock_core.geometry import Pose
 from paddock_core.path import Arc, DrivePath
-from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_planning.task1.edges import EDGE_EXPANSIONS, Edges
 from paddock_planning.task1.free_space import FORWARDS, FreeSpace, place_of
@@ -28,7 +27,7 @@ ONE_BLOCK = Arena((Obstacle(1, 10, 10, Face.S),))
 
 
 def settings_with(**changes):
-    return changed(Settings(), {f"planner.{key}": value for key, value in changes.items()})
+    return changed(AT_REST, {f"planner.{key}": value for key, value in changes.items()})
 
 
 def blocks(*spots):
@@ -43,7 +42,7 @@ def inward_arena(seed, count):
 
 
 def audited(request, settings=None):
-    plan = Planner(settings or Settings()).plan(request)
+    plan = Planner(settings or AT_REST).plan(request)
     assert plan_faults(request, plan) == []
     return plan
 
@@ -57,7 +56,7 @@ def test_every_teams_layout_is_visited_whole(reference_data):
     files = sorted((reference_data / "arenas").glob("*.json"))
     assert files
     for file in files:
-        arena = load_arena(file, Settings().vehicle).arena
+        arena = load_arena(file, AT_REST.vehicle).arena
         assert audited(PlanRequest.of_all(arena, START)).unreachable == (), file.name
 
 
@@ -66,7 +65,7 @@ def test_every_teams_layout_is_visited_whole(reference_data):
 def test_a_tour_of_a_random_arena_keeps_every_rule(seed, count, spread):
     arena = random_arena(seed, count, spread)
     lost = audited(PlanRequest.of_all(arena, START)).unreachable
-    assert {entry.obstacle for entry in lost} <= set(unreadable(arena, START, Settings()))
+    assert {entry.obstacle for entry in lost} <= set(unreadable(arena, START, AT_REST))
 
 
 @pytest.mark.parametrize(
@@ -168,7 +167,7 @@ def test_a_seam_costs_the_swing_from_one_leg_to_the_next(arcs, swing_s):
 
 def test_hybrid_astar_finds_a_way_where_every_reeds_shepp_path_is_blocked():
     wall = blocks(*((x, 9, "N") for x in range(12)))
-    space = FreeSpace(Workspace(Settings()), Scene.of(wall, Settings()), START)
+    space = FreeSpace(Workspace(AT_REST), Scene.of(wall, AT_REST), START)
     goal = Pose(0.35, 1.38, -math.pi / 2)
     ends = space.start, place_of(goal)
     assert space.search(0, *ends, FORWARDS, most_expansions=0).path is None
@@ -227,14 +226,14 @@ def test_an_unreachable_obstacle_is_named_and_the_rest_are_visited(spots, reason
 
 
 def test_the_same_request_gives_the_same_plan_whatever_came_before():
-    request, used = PlanRequest.of_all(random_arena(1, 6), START), Planner(Settings())
+    request, used = PlanRequest.of_all(random_arena(1, 6), START), Planner(AT_REST)
     used.plan(PlanRequest.of_all(random_arena(2, 6), START))
-    assert used.plan(request) == Planner(Settings()).plan(request)
+    assert used.plan(request) == Planner(AT_REST).plan(request)
     assert used.plan(request).legs
 
 
 def test_the_order_of_the_layout_does_not_matter():
-    arena, planner = random_arena(1, 6), Planner(Settings())
+    arena, planner = random_arena(1, 6), Planner(AT_REST)
     turned = Arena(arena.obstacles[::-1])
     plans = [planner.plan(PlanRequest.of_all(each, START)) for each in (arena, turned)]
     assert plans[0] == plans[1]
@@ -258,7 +257,7 @@ def test_a_spent_view_is_not_used_again_until_none_is_left():
         for spent in request.spent:
             assert pose.distance_to(spent.pose) > 0.03 or abs(pose.yaw - spent.pose.yaw) > 0.3
         request = replace(request, spent=(*request.spent, plan.legs[0].view))
-    assert len(request.spent) >= Settings().task1.views_per_face
+    assert len(request.spent) >= AT_REST.task1.views_per_face
     assert plan.unreachable[0].reason == "every view of face S has been tried"
 
 

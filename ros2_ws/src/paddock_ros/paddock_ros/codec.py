@@ -1,7 +1,7 @@
 """Pairs a Paddock value with a ROS message type; for our own types, field by field."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from enum import Enum
 from functools import cached_property
 from types import UnionType
@@ -90,7 +90,14 @@ def _converters(kind: Any) -> tuple[_Convert, _Convert]:
 
 def _dataclass_converters(kind: Any) -> tuple[_Convert, _Convert]:
     parts = [(name, *_converters(hint)) for name, hint in get_type_hints(kind).items()]
-    return (
-        lambda value: {name: write(getattr(value, name)) for name, write, _ in parts},
-        lambda message: kind(*(read(getattr(message, name)) for name, _, read in parts)),
-    )
+    optional = {each.name for each in fields(kind) if each.default is not MISSING}
+
+    def from_message(message: Any) -> Any:
+        """A recording may be older than a field that has a default."""
+        present = (part for part in parts if part[0] not in optional or hasattr(message, part[0]))
+        return kind(**{name: read(getattr(message, name)) for name, _, read in present})
+
+    def to_fields(value: Any) -> cdr.Fields:
+        return {name: write(getattr(value, name)) for name, write, _ in parts}
+
+    return to_fields, from_message

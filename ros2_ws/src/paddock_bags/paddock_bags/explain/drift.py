@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddock_bags.explain.legs import Renewals
+from paddock_core.arena.layout import MAX_OBSTACLES
 from paddock_core.arena.observation import Target
-from paddock_core.arena.plan import Leg
+from paddock_core.arena.plan import Leg, Plan
 from paddock_core.arena.task2 import Task2State
 from paddock_core.geometry import Pose
 from paddock_core.mission import MissionState
@@ -29,11 +30,11 @@ _HANDOVER_S = 0.2
 
 
 class Polyline:
-    def __init__(self, path: DrivePath) -> None:
-        step_m = max(_STEP_M, path.length_m / _MOST_STEPS)
-        points = [complex(*step.pose.point) for step in path.waypoints(step_m)]
-        self._starts: NDArray[np.complex128] = np.array(points)
-        self._steps = np.diff(self._starts, append=points[-1])
+    def __init__(self, *paths: DrivePath) -> None:
+        step_m = max(_STEP_M, sum(path.length_m for path in paths) / _MOST_STEPS)
+        lines = [[complex(*step.pose.point) for step in path.waypoints(step_m)] for path in paths]
+        self._starts: NDArray[np.complex128] = np.concatenate(lines)
+        self._steps = np.concatenate([np.diff(line, append=line[-1]) for line in lines])
         self._squares = np.maximum(np.abs(self._steps) ** 2, 1e-18)
 
     def distances_m(self, poses: list[Pose]) -> list[float]:
@@ -90,6 +91,7 @@ class Drift(Listener):
         self.legs: list[DrivenLeg] = []
         self.omitted = self._run = 0
         self._line: Polyline | None = None
+        self._planned: list[DrivePath] = []
         self._track: list[Pose] = []
         self._spacing_m = _MOVED_M
         self._pose: Pose | None = None
@@ -97,6 +99,7 @@ class Drift(Listener):
         self._renewals, self._renewed_s = Renewals(), -math.inf
         self.handlers.extend(self._renewals.handlers)
         self.listen(topics.ROBOT_POSE, self._on_pose)
+        self.listen(topics.PLAN, self._on_plan, inherited=False)
         self.listen(topics.LEG, self._on_leg, inherited=False)
         self.listen(topics.MOTION_RESULT, self._on_motion)
         self.listen(topics.TARGET, self._on_target)
@@ -131,15 +134,23 @@ class Drift(Listener):
         self._line = None
         if (whole := self._renewals.renewed(leg)) and self.legs and not self.omitted:
             self.legs[-1].leg, self.legs[-1].status, self._renewed_s = whole, None, t
-            self._line = Polyline(leg.path)
+            self._line = self._line_of(leg)
         elif len(self.legs) == MAX_LEGS or not math.isfinite(leg.path.length_m):
             self.omitted += 1
         else:
             self.legs.append(DrivenLeg(len(self.legs) + 1, leg, t, t))
-            self._line = Polyline(leg.path)
+            self._line = self._line_of(leg)
+
+    def _on_plan(self, _: float, plan: Plan) -> None:
+        paths = [leg.path for leg in plan.legs[:MAX_OBSTACLES]]
+        self._planned = [path for path in paths if math.isfinite(path.length_m)]
+
+    def _line_of(self, leg: Leg) -> Polyline:
+        """The car may drive on along the plan before a card that it passes is read."""
+        return Polyline(leg.path, *self._planned * leg.passing)
 
     def _on_target(self, _: float, target: Target) -> None:
-        for driven in reversed(self.legs[-2:]):
+        for driven in reversed(self.legs[-MAX_OBSTACLES:]):
             if driven.leg.view.obstacle == target.obstacle:
                 driven.confirmed = True
                 return

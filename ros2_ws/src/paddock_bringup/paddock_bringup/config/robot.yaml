@@ -131,7 +131,7 @@
       search_budget: 1000             # Hybrid A* expansions after which detours are presumed 1 s slower.
       reach_m: 0.015                  # The tracker can join a path that starts this far from the car.
       reach_deg: 3.0                  # The same, for the heading.
-      begin_s: 0.41                   # Time model: from START to the first leg.
+      begin_s: 0.26                   # Time model: from START to the first leg.
       start_s: 0.1                    # Time model: setting off on a leg.
       cusp_s: 0.0                     # Time model: the pause at a cusp.
       cusp_swing_s: 0.35              # Time model: steering that a cusp hides.

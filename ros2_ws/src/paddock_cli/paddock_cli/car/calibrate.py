@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from paddock_missions.calibration.drive import CalibrationDrive
     from paddock_missions.calibration.fit import Calibration
 
-_WRITE = "Write a whole robot.yaml. If it exists, it is also the default for --config."
+_WRITE = "Write a whole robot.yaml. If it exists, it is read first, in place of --config."
 _TAPE = "From the middle of the front bumper to the nearest point of the block, at the start."
 _NO_BLOCK = "Measure only the steering and the top speed, on open ground."
 _FROM = "Fit recorded runs of Task 1 or Task 2, and do not drive."
@@ -68,7 +68,12 @@ def calibrate(
         _refuse({"--tape": tape}, "is for the real car; a simulation reads its own")
     if write:
         check_writable(write)
-        config = config or (write if write.exists() and profile is None else None)
+        if write.exists() and (profile or (config and config.resolve() != write.resolve())):
+            raise InputError(
+                f"--write {write} exists, and its other values would be lost: "
+                "name a new file, or leave out --config and --profile"
+            )
+        config = write if write.exists() else config
     geometric = perception and perception is Perception.GEOMETRIC
     flags = {"sim.world": world and world.value, "sim.seed": seed, "sim.geometric": geometric}
     settings, truth = settings_from(config, changes, flags, profile=profile), dict[str, float]()

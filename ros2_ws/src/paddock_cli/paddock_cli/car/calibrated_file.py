@@ -18,6 +18,8 @@ def check_writable(file: Path) -> None:
         target = file.resolve()
         if target.exists() and not target.is_file():
             raise InputError(f"--write {file}: that is no plain file; name a robot.yaml")
+        if target.with_name("run_info.yaml").exists():
+            raise InputError(f"--write {file}: that is in a recorded run; name another folder")
         if not target.parent.is_dir():
             raise InputError(f"--write {file}: there is no folder {target.parent}")
         if not all(os.access(p, os.W_OK) for p in (target.parent, target) if p.exists()):

@@ -107,7 +107,7 @@ class PlannerSettings:
         0.015, "The tracker can join a path that starts this far from the car.", "m", (0, 0.05)
     )
     reach_deg: float = setting(3.0, "The same, for the heading.", "°", (0, 15))
-    begin_s: float = setting(0.41, "Time model: from START to the first leg.", "s", (0, 5))
+    begin_s: float = setting(0.26, "Time model: from START to the first leg.", "s", (0, 5))
     start_s: float = setting(0.10, "Time model: setting off on a leg.", "s", (0, 5))
     cusp_s: float = setting(0.0, "Time model: the pause at a cusp.", "s", (0, 5))
     cusp_swing_s: float = setting(0.35, "Time model: steering that a cusp hides.", "s", (0, 5))

@@ -41,9 +41,10 @@ class Lookout:
         self._vehicle, self._length_m = settings.vehicle, path.length_m
         self._poses = samples(path)
         planned_m = gaps_m(self._poses, _bounds(planned_on), self._vehicle)
-        self._needed_m = np.minimum(
-            planned_m - _LOST_M, _ROOMY_SHARE * settings.planner.clearance_m
-        )
+        # A plug-in may have planned through a block that the estimate had moved.
+        touching_m = np.minimum(planned_m[0] - _LOST_M, 0.0)
+        roomy_m = _ROOMY_SHARE * settings.planner.clearance_m
+        self._needed_m = np.clip(planned_m - _LOST_M, touching_m, roomy_m)
 
     def look(self, blocks: Blocks, remaining_m: float, car: Pose) -> Outlook:
         rows, bounds = len(self._needed_m), _bounds(blocks)

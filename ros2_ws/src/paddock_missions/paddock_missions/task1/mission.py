@@ -132,8 +132,10 @@ class Task1(TimedMission):
             reason = f"the planner did not answer within {own.planner_timeout_s:g} s"
             self.finish(Outcome.FAILED, reason)
         elif state is State.SETTLING:
+            self.motion.cancel()  # again, since one may be lost
             self._plan()
         elif state is State.SAVING:
+            self.motion.cancel()
             self._finish_if_done()
         elif state is State.DRIVING and self._plans.due:
             self._plans.ask_on_the_move(self._itinerary, self._localiser.estimator.estimate())
@@ -264,7 +266,7 @@ class Task1(TimedMission):
             self._plans.outdated |= not self._plans.waiting
         elif not self._plans.waiting or tight_m < 2 * self._plans.braking_m + _JUMP_M:
             self.log(Level.INFO, "a block is nearer to the way than was planned; planning again")
-            self._itinerary.legs.clear()
+            self._itinerary.drive_failed("a block in the way")
             self._move_on(Event.MISPLACED)
 
     def on_drive_progress(self) -> None:

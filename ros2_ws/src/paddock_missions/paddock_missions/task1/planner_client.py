@@ -23,13 +23,17 @@ _PREPARING_S = 2.0
 
 @dataclass(slots=True, kw_only=True)
 class _Request:
-    """On the move, it starts `fork_left_m` before the end of the path that is being driven."""
+    """On the move, it starts `fork_left_m` before the end of the path that is being driven.
+
+    One that was made before the run is made `again` if its answer may have been lost.
+    """
 
     call_id: str
     asked_s: float
     estimate: Estimate
     fork_left_m: float | None = None
     to_beat_s: float = math.inf
+    again: PlanRequest | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -109,7 +113,7 @@ class PlannerClient:
         if prepared and usable and prepared.plan:
             self._on_plan(prepared.plan, prepared.request.estimate, None)
         elif prepared and usable and self._is_preparing(prepared):
-            self._request = prepared.request
+            self._request = replace(prepared.request, again=itinerary.plan_request(pose, estimate))
         else:
             self._request = self._ask(
                 topics.PLAN_TOUR, itinerary.plan_request(pose, estimate), estimate
@@ -140,6 +144,11 @@ class PlannerClient:
     def has_timed_out(self) -> bool:
         """Call it each tick. A car that still has a plan to drive by only asks again."""
         request, patience_s = self._request, self._settings.task1.planner_timeout_s
+        if request and request.again and self._mission.now_s > request.asked_s + _PREPARING_S:
+            request.call_id, request.again = (
+                self._mission.call(topics.PLAN_TOUR, request.again),
+                None,
+            )
         if not request or self._mission.now_s <= request.asked_s + patience_s:
             return False
         self._request, self.outdated = None, True

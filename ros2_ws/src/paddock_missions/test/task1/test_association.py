@@ -124,7 +124,7 @@ def test_a_reflection_under_the_card_does_not_hinder_it():
 @pytest.mark.parametrize(
     ("scene", "reason"),
     [
-        (lambda: Scene(pose=facing(TARGET, 0.85)), "the card is 0.85 m away"),
+        (lambda: Scene(pose=facing(TARGET, 1.25)), "the card is 1.25 m away"),
         (
             lambda: Scene(pose=facing(TARGET, 0.4, bearing_deg=25), bearing_deg=22),
             "the face is 25° off the axis",

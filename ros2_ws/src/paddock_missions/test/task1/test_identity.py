@@ -29,7 +29,7 @@ def wrong_ids(scene):
 @given(
     st.sets(st.sampled_from([7, 8, 9, 11, 12, 13]), min_size=1),
     st.sampled_from([-0.1, 0.1]),
-    st.floats(0.17, 0.8),
+    st.floats(0.17, 1.2),
     st.floats(-35, 35),
     st.floats(-15, 15),
 )
@@ -53,7 +53,7 @@ def test_a_lookalike_is_confirmed_once_its_neighbours_show():
 
 
 def test_a_frame_of_the_whole_row_settles_a_card_that_is_later_seen_alone():
-    scene = Scene(ROW, facing(TARGET, 0.9)).look(4)
+    scene = Scene(ROW, facing(TARGET, 0.9), range_m=0.8).look(4)
     assert scene.findings == []
     assert scene.go_to(facing(TARGET, 0.17)).look(2).confirmed == [SYMBOL]
 
@@ -95,7 +95,7 @@ def test_two_blocks_may_carry_the_same_symbol():
 
 
 def test_two_misreadings_do_not_overrule_what_was_read_on_the_way_in():
-    scene = Scene(pose=facing(TARGET, 0.9)).look(3).go_to(facing(TARGET, 0.25))
+    scene = Scene(pose=facing(TARGET, 0.9), range_m=0.8).look(3).go_to(facing(TARGET, 0.25))
     scene.cards = [replace(card, symbol=30) for card in scene.cards]
     assert scene.look(2).confirmed == []
     assert scene.reasons[-1] == f"earlier frames showed symbol {SYMBOL}"

@@ -47,7 +47,8 @@ class Rig(MissionRig):
         changes = {
             k.replace("__", ".") if "__" in k else f"task1.{k}": v for k, v in changes.items()
         }
-        super().__init__(Task1(changed(Settings(), changes)), CAR_BEATS)
+        settings = changed(Settings(), {"perception.range_m": 0.8, **changes})
+        super().__init__(Task1(settings), CAR_BEATS)
         self.push = Pose()
         self.bus.publish(topics.PLANNER_HEALTH, Health(True))
         self.bus.publish(topics.ARENA, arena)
@@ -215,6 +216,7 @@ def test_a_plan_is_renewed_on_the_move_from_a_fork_ahead_of_the_car():
 def test_a_plan_that_comes_after_its_fork_is_not_driven_and_the_next_fork_is_further():
     rig = asking_on_the_move()
     fork, goal = rig.asked.start, rig.goal
+    rig.wait(0.4)
     rig.progress(0.6)
     rig.answer(PLAN_TOUR, Plan((straight_leg(2, fork, 0.35),)))
     rig.wait(0.05)
@@ -577,7 +579,7 @@ def test_a_car_that_finds_itself_pushed_stops_and_plans_the_leg_again():
     rig.show(cards_in_sight(ARENA.obstacles, rig.truth), 4)
     rig.push = Pose(0.0, 0.1)
     rig.show(cards_in_sight(ARENA.obstacles, rig.truth), 3)
-    assert len(rig.said[FOLLOW_PATH.cancel]) == 1
+    assert {call.id for call in rig.said[FOLLOW_PATH.cancel]} == {rig.goal.id}
     rig.end_drive(MotionStatus.CANCELLED)
     rig.wait(0.5)
     assert rig.said[PLAN_LEG.request][0].value.start.x < START.x - 0.04
@@ -644,3 +646,87 @@ def test_no_order_of_events_gives_a_crash_a_wrong_report_or_a_move_outside_a_run
     assert {report[2] for report in reports} <= {SYMBOL - 1}
     assert set(goals) == {Phase.DRIVING}
     assert len({result.run for result in said[topics.RESULT]}) == len(said[topics.RESULT])
+
+
+PASSING = Plan((replace(FIRST, passing=True), SECOND))
+
+
+def test_a_card_that_is_read_in_passing_changes_neither_the_path_nor_the_plan():
+    rig = read_on_the_way(PASSING)
+    rig.wait(0.2)
+    [goal] = rig.said[FOLLOW_PATH.request]
+    assert goal.value.path.end.point == pytest.approx(SECOND.view.pose.point)
+    assert (rig.state.leg, rig.state.remaining_m) == (2, pytest.approx(0.6))
+    assert (len(rig.said[PLAN_TOUR.request]), rig.said[FOLLOW_PATH.cancel]) == (1, [])
+
+
+def test_a_card_that_goes_by_unread_is_planned_for_again_without_a_halt():
+    rig = Rig().start(PASSING)
+    rig.progress(0.52)
+    rig.show([], 6, age_s=0.4)
+    assert len(rig.said[PLAN_TOUR.request]) == 1, "late frames may still show it"
+    rig.show([], 2)
+    rig.wait(0.05)
+    assert (len(rig.asked.visits), rig.asked.spent) == (2, (FIRST.view,))
+    assert (rig.asked.speed_mps > 0, rig.said[FOLLOW_PATH.cancel]) == (True, [])
+
+
+@pytest.mark.parametrize(("time_s", "goals"), [(0.5, 2), (9.0, 1)])
+def test_after_an_early_read_only_a_quicker_plan_is_taken(time_s, goals):
+    first = replace(straight_leg(1, START, 0.9), passing=True)
+    rig = read_on_the_way(Plan((first, straight_leg(2, first.path.end, 0.1))))
+    rig.wait(0.05)
+    rig.answer(PLAN_TOUR, Plan((replace(straight_leg(2, rig.asked.start, 0.3), time_s=time_s),)))
+    assert len(rig.said[FOLLOW_PATH.request]) == goals
+
+
+def test_the_plan_is_made_before_start_and_moves_nothing_until_then():
+    rig = Rig()
+    rig.wait(1.0)
+    rig.answer(PLAN_TOUR, PLAN)
+    rig.wait(1.0)
+    assert (rig.state.phase, rig.said[FOLLOW_PATH.request]) == (Phase.IDLE, [])
+    rig.press_start()
+    assert (rig.goal.value.path, len(rig.said[PLAN_TOUR.request])) == (FIRST.path, 1)
+
+
+def test_a_plan_for_an_earlier_layout_is_not_driven():
+    rig = Rig()
+    rig.wait(1.0)
+    rig.answer(PLAN_TOUR, PLAN)
+    rig.bus.publish(topics.ARENA, Arena((TWO,)))
+    rig.press_start()
+    assert (rig.said[FOLLOW_PATH.request], rig.asked.arena) == ([], Arena((TWO,)))
+
+
+def test_a_plan_that_was_lost_before_start_is_asked_for_again():
+    rig = Rig()
+    rig.wait(3.0)
+    rig.start()
+    assert (rig.goal.value.path, len(rig.said[PLAN_TOUR.request])) == (FIRST.path, 2)
+
+
+def test_a_plan_that_was_lost_just_before_start_is_asked_for_again():
+    rig = Rig()
+    rig.press_start()
+    rig.wait(2.5)
+    rig.answer(PLAN_TOUR, PLAN)
+    assert (rig.goal.value.path, len(rig.said[PLAN_TOUR.request])) == (FIRST.path, 2)
+
+
+def test_a_cancel_is_repeated_until_the_car_stands():
+    rig = read_on_the_way(Plan((FIRST, straight_leg(2, FIRST.path.end.compose(Pose(0.02))))))
+    rig.wait(0.2)
+    assert len(rig.said[FOLLOW_PATH.cancel]) > 1
+
+
+def test_a_path_through_a_block_is_never_driven_to_it():
+    through = Plan((straight_leg(2, START, 1.8),))
+    rig = Rig(Arena((TWO,)), replans=1).start(through)
+    for _ in range(2):
+        rig.progress(1.518)
+        assert rig.said[FOLLOW_PATH.cancel][-1].id == rig.goal.id
+        rig.end_drive(MotionStatus.CANCELLED)
+        if rig.state.phase.running:
+            rig.answer(PLAN_TOUR, through)
+    assert "a block in the way" in rig.said[topics.MISS][0].reason

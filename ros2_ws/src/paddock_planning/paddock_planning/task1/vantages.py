@@ -17,6 +17,7 @@ from paddock_planning.task1.views import (
     WIDE,
     ViewLimits,
     candidate_places,
+    frames_a_card,
     has_lookalike,
     nearly_same,
     skims_a_block,
@@ -68,6 +69,8 @@ class _Chooser:
         cases = list(product(visit.faces, self.limits))
         if any(self._standing(obstacle, face, level, limits) for face, limits in cases):
             return f"no free path leads to a view of face {faces}"
+        if not any(frames_a_card(self._scene, limits) for limits in self.limits):
+            return "as the camera is mounted, a card is outside its picture"
         places = np.vstack([self._in_sight(obstacle, face, limits) for face, limits in cases])
         if not len(places):
             return f"another obstacle hides face {faces}"

@@ -83,8 +83,8 @@ def candidate_places(scene: Scene, obstacle: int, face: Face, limits: ViewLimits
     Head-on at 0.20 m leads. Each later one is as unlike those before it as it can be.
     """
     origin, mount = scene.face_pose(obstacle, face), scene.mount
-    cameras = _pattern(limits)[: 1 if scene.settings.planner.vantages == 1 else None]
-    seen = _in_frame(scene, cameras, limits) & _unhidden(scene, origin, cameras, limits)
+    cameras = _framing(scene, limits)
+    seen = _unhidden(scene, origin, cameras, limits)
     if scene.live:
         reach_m = max(scene.settings.perception.range_m - _RANGE_SLACK_M, _BEST_RANGE_M)
         seen &= np.hypot(cameras[:, 0], cameras[:, 1]) <= reach_m
@@ -94,6 +94,21 @@ def candidate_places(scene: Scene, obstacle: int, face: Face, limits: ViewLimits
     yaw = (yaw + origin.yaw - mount.yaw_rad + math.pi) % math.tau - math.pi
     car = x + 1j * y - complex(mount.ahead_m, mount.left_m) * np.exp(1j * yaw)
     return np.column_stack([car.real, car.imag, yaw])
+
+
+def frames_a_card(scene: Scene, limits: ViewLimits) -> bool:
+    """Whether the camera, as it is mounted, has a card in its picture from any such view."""
+    return bool(len(_framing(scene, limits)))
+
+
+def _framing(scene: Scene, limits: ViewLimits) -> _Floats:
+    """With one vantage, it is the head-on view that is nearest to the best range."""
+    cameras = _pattern(limits)
+    cameras = cameras[_in_frame(scene, cameras, limits)]
+    if scene.settings.planner.vantages > 1:
+        return cameras
+    head_on = cameras[np.isclose(cameras[:, 1:], (0.0, math.pi)).all(axis=1)]
+    return head_on[np.argsort(abs(head_on[:, 0] - _BEST_RANGE_M))[:1]]
 
 
 def has_lookalike(arena: Arena, obstacle: int, face: Face) -> bool:

@@ -22,10 +22,10 @@ _FAR_M = 9.0
 _LEAST_SPARE_M = 0.04
 _SWING_S, _CUSP_S = 0.2, 1.0
 # Circles round the ends of obstacle 2: radius in least radii, and how far behind its middle.
-_END_CIRCLES = ((1.0, 0.0), (1.0, 0.05), (1.0, -0.05), (1.25, -0.11), (1.55, -0.2))
+_END_CIRCLES = ((1, 0), (1, 0.05), (1, -0.05), (1.15, 0), (1.15, -0.1), (1.3, -0.05), (1.3, -0.15))
 # Arrow 2 comes into view once the car is straight in its lane, so that should be early.
 _IN_LANE_BY_M, _LATE_S_PER_M = 0.25, 3.0
-_PARKED_TAIL_M, _STRAIGHT_IN_M, _PARKED_ASIDE_M = 0.08, 0.1, 0.05
+_PARKED_TAIL_M, _PARKED_ASIDE_M = 0.06, 0.05
 
 _Candidates = Iterable[tuple[DrivePath, Sequence[Circle], Pose, float]]
 """A stem, the circles after its first, the pose on the last of them, and a straight from there."""
@@ -181,7 +181,7 @@ class Task2Router:
         sides: Sequence[int],
         spare_m: float = 0.0,
     ) -> _Candidates:
-        y = _STRAIGHT_IN_M - _PARKED_TAIL_M - self._vehicle.tail_m
+        y = -_PARKED_TAIL_M - self._vehicle.tail_m
         vias = [
             (),
             *(via for side in sides for via in self._round_first(seen, side, -side, spare_m)),
@@ -189,7 +189,7 @@ class Task2Router:
         for side, end, via in product(sides, ends, vias):
             goal = Pose(side * _PARKED_ASIDE_M, y, -NORTH)
             for stem, last, _, _ in self._to(stems, goal, 0.0):
-                yield stem, (*end, *via, *last), goal, _STRAIGHT_IN_M
+                yield stem, (*end, *via, *last), goal, 0.0
 
     def _to(self, stems: Sequence[DrivePath], goal: Pose, straight_m: float) -> _Candidates:
         for stem, radius_m, way in product(stems, self._radii_m, (1, -1)):

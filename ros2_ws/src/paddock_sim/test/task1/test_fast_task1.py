@@ -78,7 +78,7 @@ def test_recording_does_not_change_a_run_but_the_seed_does(tmp_path):
     ],
 )
 def test_a_killed_node_starts_the_braking_within_0_8_s(part, reason):
-    run = Run(FAR, {"vehicle.top_speed_mps": 0.35})
+    run = Run(FAR, {"vehicle.top_speed_mps": 0.35, "perception.near_view_m": 0.15})
     speeds_mps = run.in_mid_leg(lambda: run.car.bus.kill(run.car.parts[Node(part)]))
     verdict = run.verdict()
     assert (verdict.outcome, verdict.contacts) == ("failed", 0)

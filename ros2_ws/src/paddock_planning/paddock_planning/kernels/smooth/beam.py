@@ -194,6 +194,6 @@ def _is_free(beam: Beam, field: Field, roomy_m: float, row: int) -> bool:
     if free_length(field, place, length_m, curvature) < abs(length_m):
         return False
     room_m = slack(field, (nodes[row, X], nodes[row, Y], nodes[row, YAW]), False)
-    if room_m < roomy_m:
+    if max(room_m, 0.0) < roomy_m:
         nodes[row, TIME] += _TIGHT_S_PER_M * abs(length_m) * (1 - max(room_m, 0.0) / roomy_m)
     return True
