@@ -152,10 +152,10 @@ def main() -> None:
     planner = Planner(settings)
     planner.warm_up()
     table("tours", "arenas", "CPU s", "visited", "mean drive s", "mean m")
-    plans = tours("layouts of 8", planner, full)
-    tours("the same, head-on views only", Planner(changed(settings, {"planner.vantages": 1})), full)
-    patient = Planner(changed(settings, {"planner.search_budget": 10**9}))
-    tours("the same, every detour searched", patient, full)
+    tours("layouts of 8", planner, full)
+    near = changed(settings, {"perception.near_view_m": 0.15})
+    plans = tours("the same, from views at rest", Planner(near), full)
+    tours("the same, head-on views only", Planner(changed(near, {"planner.vantages": 1})), full)
     tours("all layouts", planner, arenas)
     for count in range(4, 13, 2):
         generated = [random_arena(seed, count) for seed in range(arguments.generated)]

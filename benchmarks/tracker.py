@@ -160,7 +160,8 @@ def row(name: str, tours: list[list[Trial]]) -> str:
 
 
 def plan_tours(files: list[Path], settings: Settings) -> list[tuple[Arena, Plan]]:
-    planner, tours = Planner(settings), []
+    """With views at rest, so that each leg is a drive of its own."""
+    planner, tours = Planner(changed(settings, {"perception.near_view_m": 0.15})), []
     for file in files:
         arena = load_arena(file, settings.vehicle).arena
         visits = tuple(Visit(obstacle.id, (obstacle.face,)) for obstacle in arena.obstacles)

@@ -1,9 +1,11 @@
 """Makes the photographs that show what was read."""
 
 import cv2
+import numpy as np
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.vision import Box, Detection, Image
+from paddock_perception.detector.coding import box_about
 
 _GREEN, _BLACK, _WHITE = (0, 255, 0), (0, 0, 0), (255, 255, 255)
 _ORANGE = (0, 165, 255)
@@ -17,32 +19,49 @@ def jpeg(image: Image, quality: int = _QUALITY) -> bytes:
 
 
 def annotated(image: Image, card: Detection, obstacle: int) -> Image:
-    """A copy with the box, and a caption at the bottom, which is ground: cards are at eye level."""
-    picture = image.copy()
+    """A copy with the box, a caption, and a close-up if the card is small. None covers the card."""
+    picture, box = image.copy(), card.box
     rows, columns = picture.shape[:2]
     scale = min(columns / 640, rows / 480)
-    stroke = max(round(3 * scale), 1)
-    left, top, right, bottom = card.box.left, card.box.top, card.box.right, card.box.bottom
-    cv2.rectangle(picture, (round(left), round(top)), (round(right), round(bottom)), _GREEN, stroke)
-    cv2.rectangle(picture, (0, rows - round(104 * scale)), (columns, rows), _BLACK, cv2.FILLED)
+    stroke, band = max(round(3 * scale), 1), round(104 * scale)
+    below = box.bottom + stroke < rows - band or box.top - stroke < band
+    foot = rows if below else band
+    cv2.rectangle(picture, (0, foot - band), (columns, foot), _BLACK, cv2.FILLED)
     for text, rise, size, colour in (
         (f"Obstacle {obstacle}, confidence {card.confidence:.2f}", 70, 0.85, _WHITE),
         (f"id {card.symbol}: {NAMES[card.symbol]}", 18, 1.5, _GREEN),
     ):
-        origin = round(14 * scale), rows - round(rise * scale)
+        origin = round(14 * scale), foot - round(rise * scale)
         weight = max(round(2 * size * scale), 1)
         cv2.putText(picture, text, origin, _FONT, size * scale, colour, weight, cv2.LINE_AA)
-    if card.box.height < _PLAIN_PX * scale:
-        _add_close_up(picture, card.box, round(_CLOSE_UP_PX * scale))
+    if box.height < _PLAIN_PX * scale:
+        side = round(_CLOSE_UP_PX * scale)
+        near, far = (rows - side, 0) if below else (0, rows - side)
+        corners = (columns - side, near), (columns - side, far), (0, far)
+        x, y = min(corners, key=lambda at: box.overlap(Box(*at, at[0] + side, at[1] + side)))
+        picture[y : y + side, x : x + side] = _close_up(image, box, side, stroke)
+    _frame(picture, box, stroke)
     return picture
 
 
-def _add_close_up(picture: Image, box: Box, side: int) -> None:
-    """In a corner where the card is not, so that a far one shows plainly in a small tile too."""
+def _close_up(image: Image, box: Box, side: int, stroke: int) -> Image:
+    """So that a far card shows plainly in a small tile too."""
     reach = max(round(_CLOSE_UP_SIDES * max(box.width, box.height)), 2)
-    close = cv2.getRectSubPix(picture, (reach, reach), box.centre)
-    rows = slice(side) if box.bottom > len(picture) - side else slice(-side, None)
-    picture[rows, -side:] = cv2.resize(close, (side, side), interpolation=cv2.INTER_CUBIC)
+    part = cv2.getRectSubPix(image, (reach, reach), box.centre)
+    close = np.asarray(cv2.resize(part, (side, side), interpolation=cv2.INTER_CUBIC), np.uint8)
+    _frame(
+        close,
+        box_about(side / 2, side / 2, box.width * side / reach, box.height * side / reach),
+        stroke,
+    )
+    return close
+
+
+def _frame(picture: Image, box: Box, stroke: int) -> None:
+    """Outside the box, or it would hide much of a far card."""
+    corner = round(box.left) - stroke, round(box.top) - stroke
+    opposite = round(box.right) + stroke, round(box.bottom) + stroke
+    cv2.rectangle(picture, corner, opposite, _GREEN, stroke)
 
 
 def marked(image: Image, cards: list[Detection], chosen: Detection | None) -> Image:

@@ -100,7 +100,7 @@ def test_an_observation_names_its_request_and_holds_both_photographs_of_that_fra
     )
     assert (seen.run, seen.look, seen.symbol, seen.confidence) == (4, 7, 21, 0.9)
     assert np.array_equal(raw, PICTURE)
-    assert marked[round(CARD.box.top), round(CARD.box.centre[0]), 1] > 200
+    assert marked[round(CARD.box.top) - 3, round(CARD.box.centre[0]), 1] > 200
     assert [photo.jpeg for photo in rig.out[topics.ANNOTATED]] == [seen.annotated_jpeg]
 
 

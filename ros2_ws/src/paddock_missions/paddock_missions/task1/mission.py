@@ -222,8 +222,10 @@ class Task1(TimedMission):
     def _announce(self, left_m: float) -> None:
         """Tell of the leg that the car is on, with so much of the stretch left."""
         leg, whole_m = self._itinerary.legs[0], self._itinerary.stretch.length_m
-        leg = replace(leg, path=leg.path.after(whole_m - left_m))
-        self._beyond_m, self._passed_s = whole_m - self._itinerary.legs[0].path.length_m, math.inf
+        self._beyond_m, self._passed_s = whole_m - leg.path.length_m, math.inf
+        rest = leg.path.after(whole_m - left_m)
+        share = rest.length_m / leg.path.length_m if leg.path.length_m else 1.0
+        leg = replace(leg, path=rest, time_s=share * leg.time_s)
         self.emit(topics.LEG, leg)
         self._observe(leg.view)
         number, length_m = self._itinerary.leg_number, leg.path.length_m
@@ -262,7 +264,7 @@ class Task1(TimedMission):
             self._move_on(Event.DRIVE_FAILED)
         elif tight_m is None:
             return
-        elif tight_m > self._plans.lead_m:
+        elif tight_m > max(self._plans.lead_m, _JUMP_M):
             self._plans.outdated |= not self._plans.waiting
         elif not self._plans.waiting or tight_m < 2 * self._plans.braking_m + _JUMP_M:
             self.log(Level.INFO, "a block is nearer to the way than was planned; planning again")

@@ -724,7 +724,7 @@ def test_a_path_through_a_block_is_never_driven_to_it():
     through = Plan((straight_leg(2, START, 1.8),))
     rig = Rig(Arena((TWO,)), replans=1).start(through)
     for _ in range(2):
-        rig.progress(1.518)
+        rig.progress(1.5)
         assert rig.said[FOLLOW_PATH.cancel][-1].id == rig.goal.id
         rig.end_drive(MotionStatus.CANCELLED)
         if rig.state.phase.running:
