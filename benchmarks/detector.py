@@ -1,7 +1,8 @@
 """Measures the card detector: accuracy, box error and false detections.
 
 The views are rendered from seeds that training never uses. Set PADDOCK_REFERENCE_DATA to measure
-on real photographs too.
+on real photographs too: those in `photos/`, and those that `more-photos.tsv` lists, if they have
+been put in `more-photos/REPO/COMMIT/PATH` beside it.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import cv2
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from training.arenas import turning
 from training.sightings import VisibleCard, sightings
 
 from paddock_core.arena.cards import BULLSEYE, NAMES
@@ -45,6 +47,8 @@ class Band:
     distance_m: tuple[float, float]
     off_normal_deg: tuple[float, float]
     bearing_deg: tuple[float, float] = (0, 20)
+    smear: tuple[float, float] | None = None
+    """Motion blur, as a share of the card's height."""
 
 
 BANDS = (
@@ -56,6 +60,8 @@ BANDS = (
     Band("left and right", ARROWS, (0.20, 1.20), (0, 40)),
     Band("left and right", ARROWS, (0.30, 0.80), (40, 65)),
     Band("left and right", ARROWS, (1.20, 2.00), (0, 20)),
+    Band("all, smeared 10–25%", EVERY_CARD, (0.25, 0.90), (0, 40), smear=(0.1, 0.25)),
+    Band("all, smeared 25–60%", EVERY_CARD, (0.25, 0.90), (0, 40), smear=(0.25, 0.6)),
 )
 
 
@@ -77,7 +83,8 @@ def views(
         renderer = Renderer(blocks, INTRINSICS, CAMERA_HEIGHT_M, int(rng.integers(1 << 32)))
         for _ in range(min(per_world, count - first)):
             camera, truth = _stance(band, alone, rng)
-            yield renderer.render(camera), truth
+            smear_px = rng.uniform(*band.smear) * truth.box.height if band.smear else 0.0
+            yield renderer.render(camera, turning(smear_px, INTRINSICS)), truth
 
 
 def _stance(band: Band, target: Block, rng: np.random.Generator) -> tuple[Pose, VisibleCard]:
@@ -132,20 +139,47 @@ def measure_empty(detector: Detector, count: int, seed: int) -> None:
     print(f"\nFrames with no card: {fooled} of {4 * count} have a detection")
 
 
-def measure_photographs(detector: Detector, folder: Path) -> None:
-    """The answer is the largest confident card."""
-    with (folder / "labels.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    missed, wrong = [], []
-    for row in rows:
-        largest = read_photograph(detector, read_image(folder / row["file"]), THRESHOLD).answer
-        label = f"{row['file']} ({NAMES[int(row['id'])]})"
-        if largest is None:
-            missed.append(label)
-        elif largest.symbol != int(row["id"]):
-            wrong.append(f"{label} as {NAMES[largest.symbol]}")
-    right = len(rows) - len(missed) - len(wrong)
-    print(f"\nPhotographs: {right} of {len(rows)} right; missed {missed}; wrong {wrong}")
+def photographs(reference: Path) -> dict[str, list[tuple[Path, int]]]:
+    """Each set's files and their ids, with 0 for no card."""
+
+    def rows(name: str) -> list[dict[str, str]]:
+        with (reference / name).open(encoding="utf-8") as file:
+            return list(csv.DictReader(file, delimiter="\t"))
+
+    first, more = reference / "photos", reference / "more-photos"
+    sets = {
+        first.name: [(first / row["file"], int(row["id"])) for row in rows("photos/labels.tsv")]
+    }
+    if more.is_dir():
+        sets[more.name] = [
+            (more / row["repo"] / row["commit"] / row["path"], int(row["id"]))
+            for row in rows("more-photos.tsv")
+        ]
+    return sets
+
+
+def measure_photographs(detector: Detector, reference: Path) -> None:
+    """The answer is that of `paddock detect`."""
+    sets = photographs(reference)
+    for name, labelled in sets.items():
+        right: Counter[str] = Counter()
+        counts: Counter[str] = Counter()
+        missed, wrong = [], []
+        for path, symbol in labelled:
+            answer = read_photograph(detector, read_image(path), THRESHOLD).answer
+            kind = {0: "with no card", BULLSEYE: "bullseyes"}.get(symbol, "symbols")
+            label = f"{path.name} ({NAMES.get(symbol, 'no card')})"
+            counts[kind] += 1
+            if (answer.symbol if answer else 0) == symbol:
+                right[kind] += 1
+            elif answer:
+                wrong.append(f"{label} as {NAMES[answer.symbol]}")
+            else:
+                missed.append(label)
+        scores = ", ".join(f"{right[kind]} of {count} {kind}" for kind, count in counts.items())
+        print(f"\n{name}: right are {scores}; missed {missed}; wrong {wrong}")
+    if "more-photos" not in sets:
+        print(f"\nmore-photos: not measured, as {reference} has no such folder")
 
 
 def main() -> None:
@@ -167,7 +201,7 @@ def main() -> None:
         measure_band(detector, band, count, options.seed)
     measure_empty(detector, options.views, options.seed)
     if reference := os.environ.get("PADDOCK_REFERENCE_DATA"):
-        measure_photographs(detector, Path(reference) / "photos")
+        measure_photographs(detector, Path(reference))
     else:
         print("\nPhotographs: not measured, as PADDOCK_REFERENCE_DATA is not set")
 

@@ -30,6 +30,9 @@ def train(
     effort: Annotated[
         float, typer.Option(min=0.01, max=4, help="Scales pictures and steps alike.")
     ] = 1.0,
+    base: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A model to train further.")
+    ] = None,
     out: Out = Path("build/model"),
     checkpoints: Annotated[
         Path, typer.Option(metavar="DIR", help="A stopped run resumes from here.")
@@ -37,15 +40,20 @@ def train(
     device: Device = "cpu",
     threads: Threads = 1,
 ) -> None:
-    """Train Paddock's own detector on rendered pictures. The defaults made the shipped one."""
+    """Train Paddock's own detector on rendered pictures."""
     from training import recipe
-    from training.export import save_model
+    from training.export import save_model, weights_digest
 
+    name, command = f"seed-{seed}-effort-{effort:g}", f"--seed {seed} --effort {effort:g}"
+    if base:
+        _refuse_overwriting(base, out)
+        digest = weights_digest(base)
+        name, command = f"{name}-base-{digest}", f"{command} --base <weights {digest}>"
     _prepare(device, threads, out)
-    checkpoints /= f"seed-{seed}-effort-{effort:g}"
+    checkpoints /= name
     checkpoints.mkdir(parents=True, exist_ok=True)
-    networks = recipe.train(seed, effort, device, checkpoints)
-    save_model(*networks, out, f"training/run train --seed {seed} --effort {effort:g}")
+    networks = recipe.train(seed, effort, device, checkpoints, base)
+    save_model(*networks, out, f"training/run train {command}")
     print(f"wrote the model to {out}; the checkpoints in {checkpoints} can be deleted")
 
 
@@ -70,8 +78,7 @@ def finetune(
     """Fine-tune Paddock's own detector on your pictures."""
     from training.own_pictures import own_pictures
 
-    if out.resolve() == base.resolve():
-        raise InputError(f"--out {out} would overwrite the model that it starts from")
+    _refuse_overwriting(base, out)
     pictures = [picture for folder in folders for picture in own_pictures(folder, class_names)]
 
     from training.finetuning import fine_tune
@@ -128,6 +135,11 @@ def export(
 
 
 app.command()(detect)
+
+
+def _refuse_overwriting(base: Path, out: Path) -> None:
+    if out.resolve() == base.resolve():
+        raise InputError(f"--out {out} would overwrite the model that it starts from")
 
 
 def _prepare(device: str, threads: int, out: Path) -> None:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from paddock_core.vision import Image
 from paddock_sim.render.artwork import Colour, printed
 from paddock_sim.render.backgrounds import Field, clouds, coloured, ground, tint
-from training.inks import FONTS, lettering
+from training.inks import FONTS, lettering, pictogram
 
 SHEET_PX = 400
 _LETTERS = list(string.ascii_letters + string.ascii_uppercase + string.digits)
@@ -44,8 +44,9 @@ def sheet(rng: Generator) -> Image:
             for axis in np.indices(shape, np.float32)
         )
         picture[:] = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+    light = rng.uniform(0.1, 0.5) if rng.random() < 0.15 else 1.0
     shade = 1 + rng.uniform(0, 0.2) * clouds(rng, shape, *rng.integers(3, 24, 2))
-    return np.clip(picture * shade[..., None], 0, 255).astype(np.uint8)
+    return np.clip(light * picture * shade[..., None], 0, 255).astype(np.uint8)
 
 
 def _strip(part: Image, rng: Generator) -> Image:
@@ -135,6 +136,39 @@ def glint(part: Image, rng: Generator) -> None:
     _lay_shaded(part, np.clip(((field + 1) * window - 0.6) * rng.uniform(2, 12), 0, 1), rng)
 
 
+def metal(part: Image, rng: Generator) -> None:
+    """A screw, a hinge or a catch: a few short highlights, and their glow."""
+    side = min(part.shape[:2])
+    shine = np.zeros(part.shape[:2], np.uint8)
+    for _ in range(rng.integers(1, 4)):
+        x, y = (side * rng.normal(0.5, 0.07, 2)).tolist()
+        size = side * rng.uniform(0.1, 0.5), side * rng.uniform(0.02, 0.25)
+        turn_deg = rng.normal(90 * rng.integers(2), 15)
+        cv2.ellipse(shine, ((x, y), size, turn_deg), (rng.uniform(60, 255),), -1, cv2.LINE_AA)
+    glow = cv2.GaussianBlur(shine, (0, 0), 0.5 + side * rng.uniform(0.02, 0.12))
+    cover = np.minimum(cv2.blur(shine, (2, 2)) / 255 + glow * rng.uniform(0, 1.5) / 255, 1)
+    part[:] = part + (np.minimum(255 * tint(rng, 0.2), 255) - part) * cover[..., None]
+
+
+def _sign(part: Image, rng: Generator) -> None:
+    place = part[: min(part.shape[:2]), : min(part.shape[:2])]
+    if rng.random() < 0.6:
+        place[:] = np.minimum(tint(rng, 0.15) * rng.uniform(150, 255), 255)
+    mask = cv2.resize(pictogram(rng), place.shape[:2], interpolation=cv2.INTER_AREA)
+    place[:] = printed(place, np.asarray(mask, np.uint8), any_colour(rng))
+
+
+def _louvre(part: Image, rng: Generator) -> None:
+    """A vent or a radiator, seen aslant."""
+    side, colour = min(part.shape[:2]), any_colour(rng)
+    slats = int(rng.integers(4, 9))
+    shear = rng.normal(0, 0.2, (2, 2)) + np.eye(2)[:: rng.choice([1, -1])]
+    for level in np.linspace(-0.3, 0.3, slats):
+        ends = (np.array([(-0.3, level), (0.3, level)]) @ shear + 0.5) * side
+        width = max(round(side * 0.25 / slats), 1)
+        cv2.polylines(part, [ends.astype(np.int32)], False, colour, width, cv2.LINE_AA)
+
+
 def _lay_shaded(part: Image, cover: Field, rng: Generator) -> None:
     folds = 1 + rng.uniform(0.05, 0.3) * clouds(rng, part.shape[:2], *rng.integers(2, 12, 2))
     paint = np.clip(folds[..., None] * any_colour(rng), 0, 255)
@@ -143,4 +177,5 @@ def _lay_shaded(part: Image, cover: Field, rng: Generator) -> None:
 
 _THINGS = (
     _panel, _panel, _panel, _pattern, _shard, _shard, _cable, _wheel, _print, _grille, _leg, glint,
+    metal, _louvre, _sign,
 )  # fmt: skip

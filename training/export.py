@@ -1,5 +1,6 @@
 """Saves the two networks for PyTorch, ONNX Runtime and NCNN, and loads them again."""
 
+import hashlib
 import json
 import pickle
 import shutil
@@ -38,6 +39,13 @@ def load_model(folder: Path) -> tuple[nn.Module, nn.Module]:
         except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
             raise InputError(f"{path}: not the weights of a {path.stem}") from error
     return finder.eval(), reader.eval()
+
+
+def weights_digest(folder: Path) -> str:
+    """The start of the SHA-256 of `finder.pt` and then `reader.pt`."""
+    check_description(folder)
+    weights = (folder / "finder.pt").read_bytes() + (folder / "reader.pt").read_bytes()
+    return hashlib.sha256(weights).hexdigest()[:12]
 
 
 def _export(network: nn.Module, stage: str, free_axes: dict[int, str], folder: Path) -> None:

@@ -17,7 +17,7 @@ from training.tiles import TILE_PX, Tile
 
 BATCH = 32
 _CELLS = TILE_PX // 2 // CELL_PX
-_WANTED_PX = 8, 25
+_WANTED_PX = 7, 25
 _TOLERATED_PX = 36
 
 

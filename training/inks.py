@@ -55,7 +55,7 @@ def varied_ink(symbol: int, rng: Generator) -> Mask:
         mask = shapes.bullseye(rng.uniform(0.018, 0.045))
     elif name == "stop":
         mask = shapes.ink(symbol, handwritten=False)
-    elif rng.random() < 0.6:
+    elif rng.random() < 0.55:
         return _distorted(
             _handwritten(name, rng), rng, shear_deg=12, wobble=rng.uniform(0.005, 0.024)
         )
@@ -66,13 +66,29 @@ def varied_ink(symbol: int, rng: Generator) -> Mask:
 
 def foreign_ink(rng: Generator) -> Mask:
     """A sign or a letter that is on no card, and is not close to one that is."""
-    if rng.random() < 0.5:
+    if rng.random() < 0.3:
+        mask = pictogram(rng)
+    elif rng.random() < 0.5:
         corners = rng.uniform(0.1, 0.9, (rng.integers(3, 9), 2))
         box = 0.5 + rng.uniform(0.08, 0.38, 2) * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
         mask = shapes.polygon(corners if rng.random() < 0.6 else box)
     else:
         mask = _typeset(str(rng.choice(list("JKLMNRahkmn#%&?@+*"))), str(rng.choice(FONTS)), 0)
     return _distorted(mask, rng, shear_deg=8, wobble=0.01)
+
+
+def pictogram(rng: Generator) -> Mask:
+    """A building's signs and keyholes: a closed ring or triangle, with a bar or a cross in it."""
+    mask, middle = np.zeros((SIDE_PX, SIDE_PX), np.uint8), SIDE_PX / 2
+    radius, width = middle * rng.uniform(0.6, 0.9), round(SIDE_PX * rng.uniform(0.03, 0.1))
+    turns = np.linspace(0, math.tau, 4 if rng.random() < 0.2 else 40)
+    rim = middle + radius * np.column_stack([np.sin(turns), -np.cos(turns)])
+    cv2.polylines(mask, [rim.astype(np.int32)], True, (255,), width, cv2.LINE_AA)
+    angle, reach = rng.integers(4) * math.pi / 4, radius * min(rng.uniform(0.5, 1.5), 1)
+    for turn in (0, math.pi / 2)[: rng.choice(3, p=(0.2, 0.65, 0.15))]:
+        bar = middle + np.outer((-reach, reach), (math.cos(angle + turn), math.sin(angle + turn)))
+        cv2.polylines(mask, [bar.astype(np.int32)], False, (255,), width, cv2.LINE_AA)
+    return mask
 
 
 def _arrow(rng: Generator) -> Mask:

@@ -27,9 +27,9 @@ from training.flaws import recoloured
 from training.networks import answer
 from training.tiles import TILE_PX, Tile
 
-CARDS, FRAGMENTS, DECOYS, HARD_DECOYS = 46, 4, 6, 8
+CARDS, FRAGMENTS, DECOYS, HARD_DECOYS = 44, 4, 5, 11
 """How many of each a batch holds."""
-_HARD_SHARE = 0.12
+_HARD_SHARE = 0.08
 
 Place = tuple[Tile, Box]
 
@@ -73,7 +73,7 @@ class ReaderLessons:
             crops.append(picture)
             classes.append(CLASSES.index(label.symbol))
             edges.append(encode_edges(label.box, window))
-            weights.append(2.0 if tile.is_exact else 0.7)
+            weights.append(2.5 if tile.is_exact else 0.7)
         for places, count in (
             (self._fragments, FRAGMENTS),
             (self._decoys, DECOYS),
@@ -120,5 +120,8 @@ def _shaken(box: Box, rng: Generator) -> Box:
     """As far off as the finder's box may be, or as near as the reader's own."""
     x, y = box.centre
     right, down, wider, taller = rng.normal(0, rng.uniform(0.015, 0.09), 4).tolist()
+    if rng.random() < 0.1:
+        # The finder may take in the top of the block too, or only the ink.
+        wider, taller = rng.normal(0, 0.17, 2).clip(-0.2, 0.35).tolist()
     width, height = box.width * math.exp(1.4 * wider), box.height * math.exp(1.2 * taller)
     return box_about(x + right * box.width, y + down * box.height, width, height)

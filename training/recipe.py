@@ -13,17 +13,19 @@ from torch import nn
 from training.arenas import arena_tiles
 from training.collage import Collage
 from training.descent import descend
+from training.export import load_model
 from training.finder_lessons import finder_loss
 from training.networks import new_finder, new_reader
 from training.reader_lessons import ReaderLessons
 from training.tiles import Tile
 
 COLLAGE_TILES = 44_000
-ARENA_TILES = 9_000
+ARENA_TILES = 11_000
 VARIETY = 800
 FINDER_STEPS = 6_000
 DRAFT_STEPS = 1_500
 READER_STEPS = 10_000
+FRESH_RATE, FURTHER_RATE = 3e-3, 1.5e-3
 
 
 def draw_tiles(seed: int, effort: float) -> list[Tile]:
@@ -33,18 +35,22 @@ def draw_tiles(seed: int, effort: float) -> list[Tile]:
     return tiles + list(islice(arena_tiles(arena_rng), round(ARENA_TILES * effort)))
 
 
-def train(seed: int, effort: float, device: str, checkpoints: Path) -> tuple[nn.Module, nn.Module]:
-    """The finder and the reader, from nothing, or from where the checkpoints left off."""
+def train(
+    seed: int, effort: float, device: str, checkpoints: Path, base: Path | None = None
+) -> tuple[nn.Module, nn.Module]:
+    """The finder and the reader, from nothing or a base, or from where the checkpoints left off."""
     torch.manual_seed(seed)
-    finder, reader = new_finder().to(device), new_reader().to(device)
+    networks = load_model(base) if base else (new_finder(), new_reader())
+    finder, reader = (network.to(device) for network in networks)
+    rate = FURTHER_RATE if base else FRESH_RATE
     tiles = _kept_tiles(seed, effort, checkpoints / "tiles.pickle")
-    steps = round(FINDER_STEPS * effort)
-    descend(finder, partial(finder_loss, finder, tiles), steps, seed, checkpoints / "finder.pt")
+    loss = partial(finder_loss, finder, tiles)
+    descend(finder, loss, round(FINDER_STEPS * effort), seed, checkpoints / "finder.pt", rate)
     lessons = ReaderLessons(tiles, finder, np.random.default_rng(seed))
-    reader_loss = partial(lessons.loss, reader)
-    descend(reader, reader_loss, round(DRAFT_STEPS * effort), seed, checkpoints / "draft.pt")
+    loss = partial(lessons.loss, reader)
+    descend(reader, loss, round(DRAFT_STEPS * effort), seed, checkpoints / "draft.pt", rate)
     lessons.dwell_on_mistakes(reader)
-    descend(reader, reader_loss, round(READER_STEPS * effort), seed, checkpoints / "reader.pt")
+    descend(reader, loss, round(READER_STEPS * effort), seed, checkpoints / "reader.pt", rate)
     return finder, reader
 
 

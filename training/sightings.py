@@ -28,10 +28,14 @@ class VisibleCard:
 
 
 def sightings(
-    blocks: Sequence[Block], intrinsics: Intrinsics, camera_height_m: float, camera: Pose
+    blocks: Sequence[Block],
+    intrinsics: Intrinsics,
+    camera_height_m: float,
+    camera: Pose,
+    pitch_rad: float = 0.0,
 ) -> list[VisibleCard]:
     """Every card that lies wholly ahead of the lens and shows at least in part."""
-    viewpoint = Viewpoint(intrinsics, camera, camera_height_m)
+    viewpoint = Viewpoint(intrinsics, camera, camera_height_m, pitch_rad)
     eye = np.array([camera.x, camera.y, camera_height_m])
     size = np.array([intrinsics.width, intrinsics.height])
     found = []

@@ -1,7 +1,7 @@
 """The unit of training data: a small square picture, and the cards in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from numpy.random import Generator
 
@@ -12,6 +12,8 @@ from training.clutter import log_uniform
 
 TILE_PX = 160
 MIN_LEGIBLE_PX = 12
+_LEGIBLE_SMEAR, _SPOILT_SMEAR = 0.3, 0.4
+"""As shares of the card's width. Smeared further, one symbol looks like another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,18 +21,27 @@ class Label:
     symbol: int
     box: Box
     visible: float
+    smear: float = 0.0
+    """How far it moved during the exposure, as a share of its width."""
+    is_faint: bool = False
+    """Whether too little of its ink is left in the picture to learn from."""
 
     @property
     def is_legible(self) -> bool:
         box = self.box
         return (
-            self.visible >= 0.9 and box.height >= MIN_LEGIBLE_PX and box.width >= 0.28 * box.height
+            self.visible >= 0.9
+            and not self.is_faint
+            and self.smear <= _LEGIBLE_SMEAR
+            and box.height >= MIN_LEGIBLE_PX
+            and box.width >= 0.28 * box.height
         )
 
     @property
     def is_spoilt(self) -> bool:
         """A reading would be a guess. Cards that are neither this nor legible are left out."""
-        return self.visible < 0.8 or self.box.width < 0.2 * self.box.height
+        box = self.box
+        return self.visible < 0.8 or self.smear > _SPOILT_SMEAR or box.width < 0.2 * box.height
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,7 +69,7 @@ def cut(
         in_tile = _share(moved, side, side)
         if in_tile > 0:
             visible = card.visible * in_tile / _share(box, columns, rows)
-            labels.append(Label(card.symbol, scaled(moved, *[TILE_PX / side] * 2), visible))
+            labels.append(replace(card, box=scaled(moved, *[TILE_PX / side] * 2), visible=visible))
     picture = resized(frame[top : top + side, left : left + side], TILE_PX, TILE_PX)
     return picture, tuple(labels)
 

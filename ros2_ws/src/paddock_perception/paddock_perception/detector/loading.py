@@ -16,7 +16,7 @@ from paddock_perception.detector.reading import Detect
 from paddock_perception.detector.yolo import UltralyticsYolo, load_ncnn, load_onnx
 
 DEFAULT_MODEL = Path(__file__).parents[1] / "models"
-AS_NEAR = 0.6
+AS_NEAR = 0.5
 """Cards are all one size. One that is this tall beside another may be on its block or its wall."""
 
 

@@ -21,8 +21,8 @@ _LEAST_SIDE_PX = 20
 _LEAST_SQUARENESS = math.cos(math.radians(60))
 _EDGE_NOISE_PX = 1.0
 # What blur does to the shipped detector on rendered frames. Smears are shares of a card's side.
-_HARMLESS_SMEAR, _FATAL_SMEAR = 0.25, 0.6
-_BLURRED_MISREADS = 0.25
+_HARMLESS_SMEAR, _FATAL_SMEAR = 0.23, 0.43
+_BLURRED_MISREADS = 0.05
 """Of the symbols that are still found at the worst."""
 _SMEAR_NOISE, _SMEAR_GROWTH = 0.1, 0.3
 """An edge's deviation for each pixel of smear, and how far it moves out for the smear's square."""
