@@ -58,6 +58,7 @@ def _leg(leg: Leg) -> dict[str, object]:
         "obstacle": leg.view.obstacle,
         "face": leg.view.face.value,
         "length_m": round(leg.path.length_m, 4),
+        "passing": leg.passing,
         "cusps": max(len(leg.path.pieces()) - 1, 0),
         "clearance_m": leg.clearance_m,
         "drive_time_s": round(leg.time_s, 3),
