@@ -26,8 +26,8 @@ LENGTH, BEND, AHEAD, LEFT, TURN_COS, TURN_SIN = range(6)
 
 _SLOW_S = 0.3
 """For how long the car is nearly at rest at a cusp."""
-_TIGHT_S_PER_M = 1.5
-"""The car slows down in a gap."""
+_TIGHT_S_PER_M = 5.0
+"""The car slows down in a gap, and may still touch a block that it has not seen."""
 _STEERING_S_M = 0.005
 """For each change of curvature, or a straight would be no better than a wiggle."""
 _SAME_M, _SAME_RAD = 0.05, math.tau / 48
