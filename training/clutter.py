@@ -46,7 +46,7 @@ def sheet(rng: Generator) -> Image:
         picture[:] = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
     light = rng.uniform(0.1, 0.5) if rng.random() < 0.15 else 1.0
     shade = 1 + rng.uniform(0, 0.2) * clouds(rng, shape, *rng.integers(3, 24, 2))
-    return np.clip(light * picture * shade[..., None], 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(light * picture * shade[..., None], 0, 255), np.uint8)
 
 
 def _strip(part: Image, rng: Generator) -> Image:

@@ -38,7 +38,9 @@ def annotated(image: Image, card: Detection, obstacle: int) -> Image:
         side = round(_CLOSE_UP_PX * scale)
         near, far = (rows - side, 0) if below else (0, rows - side)
         corners = (columns - side, near), (columns - side, far), (0, far)
-        x, y = min(corners, key=lambda at: box.overlap(Box(*at, at[0] + side, at[1] + side)))
+        places = (Box(x, y, x + side, y + side) for x, y in corners)
+        place = min(places, key=box.overlap)
+        x, y = int(place.left), int(place.top)
         picture[y : y + side, x : x + side] = _close_up(image, box, side, stroke)
     _frame(picture, box, stroke)
     return picture
