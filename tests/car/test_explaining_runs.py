@@ -47,7 +47,7 @@ def record(folder, task, faults=(), line=b"", tablet=ScriptedTablet):
     changes |= {"sim.geometric": True, "recorder.runs_dir": str(folder), "task2.back_offs": 1}
     settings = changed(Settings(), changes | {"sim.task": task})
     if task == "task1":
-        layout = parse_arena("ALG|1,55,125,S|2,155,155,W", settings.vehicle)
+        layout = parse_arena("ALG|1,55,125,N|2,155,55,E", settings.vehicle)
         stage = Task1Stage(settings, layout)
     else:
         stage = Task2Stage(settings, Task2Course(0.8, 0.8, 0.5, 0.5, tuple(Side)))
@@ -145,9 +145,9 @@ def test_a_replay_differs_only_with_a_changed_setting(tmp_path, task):
 
 def test_a_replay_says_that_it_did_not_test_a_setting_of_another_node(tmp_path):
     folder = record(tmp_path, "task1")
-    done = run(commands, "replay", folder, "--set", "perception.confidence=0.99")
+    done = run(commands, "replay", folder, "--set", "perception.threads=3")
     assert (done.exit_code, "No difference" in done.stdout) == (1, False)
-    assert "The change of perception.confidence was not tested" in done.stdout
+    assert "The change of perception.threads was not tested" in done.stdout
     assert replay(folder, "--set", "tracker.off_path_m=0.31")["untested_settings"] == []
 
 

@@ -14,8 +14,8 @@ from paddock_ros import topics
 from paddock_tablet.bridge import TABLET
 
 pytestmark = pytest.mark.browser
-OBSTACLES = [[2, 10, "S", 1], [12, 15, "W", 2]]
-LAYOUT = b"ALG|1,25,105,S|2,125,155,W\n"
+OBSTACLES = [[2, 10, "N", 1], [12, 15, "W", 2]]
+LAYOUT = b"ALG|1,25,105,N|2,125,155,W\n"
 ON_THE_STOP_BUTTON = "getComputedStyle(document.querySelector('#stop'), '::after').content"
 EIGHT = "ALG|" + "|".join(f"{n},{n * 20 + 5},105,S" for n in range(1, 9)) + "\n"
 

@@ -55,7 +55,8 @@ class Displacement(Listener):
             self._tell(self._drive.time_of(fit.turned_s), _TURNED)
         if fit.slide:
             stamp_s, slid_m = fit.slide
-            text = f"{PUSHED}: the cards put it {slid_m * 100:.0f} cm from its odometry"
+            how_far = "away" if slid_m is None else f"{slid_m * 100:.0f} cm"
+            text = f"{PUSHED}: the cards put it {how_far} from its odometry"
             self._tell(self._drive.time_of(stamp_s), text)
         return fit
 

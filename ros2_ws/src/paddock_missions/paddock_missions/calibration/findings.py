@@ -65,6 +65,7 @@ DOUBTS: dict[str, tuple[float, *tuple[str, ...]]] = {
 """By how much warmth or a knock may change the settings that each covers, from day to day."""
 QUANTITIES = SENSORS | STEERING
 RADII = "vehicle.left_radius_m", "vehicle.right_radius_m"
+_BEYOND_SDS = 4
 NO_TAPE = (
     "With no tape, the wheels' scale is only as good as the echoes: "
     "the speed of sound changes by 1% in 6 °C."
@@ -112,10 +113,16 @@ def in_range(setting: str, value: float) -> float:
     return clamp(value, low, high)
 
 
+def _possible(found: Learnt) -> float:
+    """A true value at an end of its range, such as no backlash, is as often fitted beyond it."""
+    end = in_range(found.setting, found.value)
+    return end if abs(end - found.value) <= _BEYOND_SDS * found.sd else found.value
+
+
 def fitting_values(settings: Settings, found: Found) -> dict[str, float]:
     """The changes to `settings`, by dotted name. None of them is flashed into the board."""
     values = {
-        setting: round(found[setting].value, quantity.digits) + 0.0
+        setting: round(_possible(found[setting]), quantity.digits) + 0.0
         for setting, quantity in QUANTITIES.items()
         if setting in found
     }

@@ -16,13 +16,13 @@ from paddock_missions.calibration.steering import Steering, Track, fit_steering
 class RunFit:
     """`start` is how far from its place the car was put down, named as in the section `truth`.
 
-    `slide` is the stamp at which the cards first showed one, and its length. `turned_s` is when
-    the car first turned further than it had steered.
+    `slide` is the stamp at which the cards first showed one, and its length if that is known.
+    `turned_s` is when the car first turned further than it had steered.
     """
 
     learnt: tuple[Learnt, ...] = ()
     start: tuple[Learnt, ...] = ()
-    slide: tuple[float, float] | None = None
+    slide: tuple[float, float | None] | None = None
     turned_s: float | None = None
 
 

@@ -23,6 +23,7 @@ _SLID_M = 0.025
 _WIDENING = 1.5
 _UNEXPLAINED = 20.0
 """What a frame that fits no face counts for, among squared surprises."""
+_PLAIN_GAIN = 5 * _UNEXPLAINED
 _TRUSTING = {
     "estimator.gyro_scale_sd": 0.002,
     "estimator.wheel_scale_sd": 0.006,
@@ -82,12 +83,17 @@ def fit_sensors(log: DriveLog, prior: Settings, landmarks: Landmarks, start: Pos
     )
 
 
-def slide_in(pushed: SensorFit, unpushed: SensorFit) -> tuple[float, float] | None:
-    """The slide of a fit that allows for one, unless the fit that does not is about as good."""
+def slide_in(pushed: SensorFit, unpushed: SensorFit) -> tuple[float, float | None] | None:
+    """The slide of a fit that allows for one, unless the fit that does not is about as good.
+
+    One that the estimator took in by small steps has no length. Only the better fit shows it.
+    """
     # One odd frame can pass for a push.
     unexplained = len(pushed.placed_s) - len(unpushed.placed_s)
     unexplained -= unexplained > 0
     gain = unpushed.squares + _UNEXPLAINED * unexplained - pushed.squares
+    if not pushed.slide and unexplained > 0 and gain > _PLAIN_GAIN:
+        return min({*pushed.placed_s} - {*unpushed.placed_s}), None
     return pushed.slide if gain > 0 else None
 
 
