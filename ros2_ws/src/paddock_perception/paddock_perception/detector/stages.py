@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from paddock_core.arena.cards import NAMES
 from paddock_core.vision import Box, Detection, Image
 from paddock_perception.detector import coding
 from paddock_perception.detector.coding import BACKGROUND, CLASSES, MIN_CONFIDENCE, UNREAD
@@ -91,9 +92,15 @@ def _is_legible(card: Detection, frame: Box) -> bool:
     least = MIN_CONFIDENCE if whole else _SETTLED_CONFIDENCE
     return (
         card.confidence >= least
+        and not (NAMES[card.symbol] == "V" and _is_cut_at_a_side(card.box, frame))
         and card.box.width >= _MIN_ASPECT * card.box.height
         and card.box.share_within(frame) >= MIN_IN_FRAME
     )
+
+
+def _is_cut_at_a_side(box: Box, frame: Box) -> bool:
+    """No reader can tell a V there from a W, however sure it is."""
+    return box.left < frame.left or box.right > frame.right
 
 
 def _distinct(cards: list[Detection]) -> list[Detection]:

@@ -177,7 +177,7 @@ def test_picture_of_unknown_depths_is_sheared_and_smeared_by_the_turn():
 def test_blur_makes_the_stand_ins_boxes_noisier_and_then_costs_it_the_card():
     sharp, soft, poor, lost = (
         boxes(seen(settings_of({"sim.geometric": True}, exposure_s=each), TURNING)[1])
-        for each in (0, 0.015, 0.03, 0.05)
+        for each in (0, 0.015, 0.022, 0.03)
     )
     assert (len(sharp), len(soft), len(lost)) == (300, 300, 0)
     assert 60 < len(poor) < 240
