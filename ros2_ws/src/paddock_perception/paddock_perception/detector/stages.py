@@ -1,6 +1,7 @@
 """Finds likely cards at reduced resolution, then reads each one from the full picture."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,7 +45,15 @@ class TwoStageDetector:
         ]
         cards = [card for card, _ in self._read(image, corrected)]
         frame = Box(-0.5, -0.5, image.shape[1] - 0.5, image.shape[0] - 0.5)
-        return _distinct([card for card in cards if _is_legible(card, frame)])
+        cards = _distinct([card for card in cards if _is_legible(card, frame)])
+        return [replace(card, box=self._measure(image, card.box)) for card in cards]
+
+    def _measure(self, image: Image, box: Box) -> Box:
+        """A box gives the card's range. Its errors partly cancel with those of its mirror image."""
+        crop, window = coding.crop(image, box)
+        outputs = self._reader(coding.reader_input(np.stack([crop, crop[:, ::-1]])))
+        moves, (right, top, left, bottom) = outputs[:, BACKGROUND + 1 :]
+        return coding.decode_edges(np.mean([moves, (-left, top, -right, bottom)], 0), window)
 
     def _propose(self, image: Image) -> list[Detection]:
         proposals = []
