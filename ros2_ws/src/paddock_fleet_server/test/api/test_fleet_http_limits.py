@@ -3,6 +3,7 @@
 import resource
 import socket
 from contextlib import suppress
+from multiprocessing.connection import wait
 
 import pytest
 from real_fleet import PATIENCE_S, TOKEN, Api, certify, until
@@ -85,7 +86,11 @@ def test_stop_gets_in_past_more_stalled_clients_than_there_is_room_for(
     api = serve().api
     stalled = [stall(api, start) for _ in range(150)]
     assert api.post("commands", {"name": STOP})["state"] == "sent"
-    assert last_words(stalled[0]) == b""
+    until(lambda: len(wait(stalled, 0)) >= 150 - 40)
+    assert {last_words(each) for each in wait(stalled, 0)} == {b""}
+    # One whose head is not yet read waits in another list, and may give way before an older one.
+    if start != HALF_A_LOGIN:
+        assert last_words(stalled[0]) == b""
 
 
 @pytest.mark.slow
