@@ -8,8 +8,8 @@ import asyncio
 import logging
 import socket
 from collections import OrderedDict
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from fastapi import HTTPException
@@ -72,18 +72,12 @@ class Listener(socket.socket):
             async def receive_in_time() -> Message:
                 if not body.unfinished:
                     return await receive()
-                self._slow[peer] = None
-                try:
+                with self._waiting_for(peer):
                     return await body.next_part(receive)
-                finally:
-                    self._slow.pop(peer, None)
 
             async def send_watched(message: Message) -> None:
-                self._slow[peer] = None
-                try:
+                with self._waiting_for(peer):
                     await send(message)
-                finally:
-                    self._slow.pop(peer, None)
 
             self._idle.pop(peer, None)
             try:
@@ -93,6 +87,16 @@ class Listener(socket.socket):
                     self._idle[peer] = clock.now().s
 
         return watched
+
+    @contextmanager
+    def _waiting_for(self, peer: Peer) -> Iterator[None]:
+        # One that has given way may still have its request read. Ending it again makes no room.
+        if peer in self._open:
+            self._slow[peer] = None
+        try:
+            yield
+        finally:
+            self._slow.pop(peer, None)
 
     def _make_room(self) -> None:
         self._forget_closed()
