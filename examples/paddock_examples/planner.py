@@ -21,21 +21,22 @@ class NearestFirst:
 
     def plan(self, request: PlanRequest) -> Plan:
         blocks = {block.id: Pose(*block.centre) for block in request.arena.obstacles}
-        here, left = request.start, list(request.visits)
+        left = list(request.visits)
         legs: list[Leg] = []
         unreachable: list[Unreachable] = []
         while left:
-            nearest = min(left, key=lambda visit: here.distance_to(blocks[visit.obstacle]))
+            nearest = min(left, key=lambda visit: request.start.distance_to(blocks[visit.obstacle]))
             left.remove(nearest)
             # A plan for one visit holds either its leg, or the reason why there is none.
-            step = self._paths.plan(replace(request, start=here, visits=(nearest,)))
+            step = self._paths.plan(replace(request, visits=(nearest,)))
             unreachable += step.unreachable
             for leg in step.legs:
                 # Every plan counts the wait after START, but the car waits only once.
                 legs.append(replace(leg, time_s=leg.time_s - self._begin_s) if legs else leg)
-                here = leg.path.end
+                # The car may come to this plan on the move, but it halts at each view.
+                request = replace(request, start=leg.path.end, speed_mps=0.0, curvature=0.0)
         return Plan(tuple(legs), tuple(unreachable))
 
     def leg(self, request: LegRequest) -> Leg | None:
-        """The mission asks for each leg again before it sets off, from where the car really is."""
+        """The mission may ask for a leg again, from where the car really is."""
         return self._paths.leg(request)
