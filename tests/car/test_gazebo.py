@@ -104,6 +104,11 @@ def test_both_tasks_are_clean_side_by_side_with_the_real_detector(simulate):
     assert two["obstacle2_measured_m"] == pytest.approx(0.4, abs=0.03)
 
 
+def test_the_stand_in_that_sweeps_use_reads_both_arrows(simulate):
+    result = result_of(simulate("task2", COURSE, "--perception", "geometric"))
+    assert (result["perception"], result["cards_read"], result["blemishes"]) == ("geometric", 2, [])
+
+
 def test_pausing_gazebo_fails_the_camera_and_stops_task1(simulate):
     process = simulate("task1", ARENA)
     assert any("leg 1" in line for line in process.stderr)

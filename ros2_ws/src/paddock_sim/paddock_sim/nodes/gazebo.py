@@ -43,10 +43,11 @@ def start(process: Process) -> None:
             leader.announce(world.time_s)
             clock.write(world.time_s)
             link.write(sent)
+            # The stand-in looks up the pose of its frame, so that must have reached it already.
+            truth = StampedPose(world.time_s, world.pose) if filmed else reporter.latest
             reporter.on_step()
             filming, world.frame = world.frame, None
-            truth = StampedPose(world.time_s, world.pose)
-            if not world.paused and (frame := camera.pass_on(filming, truth)):
+            if truth and not world.paused and (frame := camera.pass_on(filming, truth)):
                 host.feed(CAPTURED, frame)
             stop.wait(began_s + STEP_S - time.monotonic())
 

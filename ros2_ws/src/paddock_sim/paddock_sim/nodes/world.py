@@ -28,6 +28,7 @@ class TruthReporter:
         self, process: Process, world: FaultyWorld, stage: Stage, gazebo: bool = False
     ) -> None:
         self._world = world
+        self.latest: StampedPose | None = None
         self._log = TruthLog(stage.symbols, truth_of(stage, gazebo), stage.blocks)
         process.cleanup.callback(self._log.close)
         self._publish = publisher(process.node, TRUTH)
@@ -39,7 +40,7 @@ class TruthReporter:
 
     def on_step(self) -> None:
         if next(self._steps) % TRUTH_EVERY_STEPS == 0:
-            truth = StampedPose(now_s(), self._world.pose)
+            truth = self.latest = StampedPose(now_s(), self._world.pose)
             self._publish(truth)
             with self._lock:
                 self._log.add(truth, self._world.contacts)
