@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
+from paddock_core.geometry import clamp
 from paddock_core.vision import Box, Detection, Image
 
 MIN_CONFIDENCE = 0.25
@@ -51,12 +52,11 @@ def finder_input(pictures: Image) -> Planes:
 
 def reader_input(crops: Image) -> Planes:
     """Level and contrast come from the middle, so a bright ground does not drown a dark card."""
-    light = _log_light(crops)
+    light, affine = _log_light(crops), -np.eye(3, 4)
     for picture in light:
         middle = picture[CROP_PX // 4 : -CROP_PX // 4, CROP_PX // 4 : -CROP_PX // 4]
-        level, spread = cv2.meanStdDev(middle)
-        gain = 1 / (spread.mean() + 0.05)
-        cv2.transform(picture, np.hstack([np.eye(3), -level]) * gain, picture)
+        affine[:, 3:], spread = cv2.meanStdDev(middle)
+        cv2.transform(picture, affine / -(spread.sum() / 3 + 0.05), picture)
     return np.clip(light, -4, 4, out=light).transpose(0, 3, 1, 2)
 
 
@@ -95,7 +95,8 @@ def decode_cells(cells: NDArray[np.float32], min_score: float) -> list[Detection
     is_peak = logits == cv2.dilate(logits, np.ones((3, 3), np.uint8))
     is_peak &= logits > math.log(min_score / (1 - min_score))
     proposals = []
-    for row, column in np.argwhere(is_peak).tolist():
+    for peak in np.flatnonzero(is_peak).tolist():
+        row, column = divmod(peak, logits.shape[1])
         logit, right, down, *logs = cells[:, row, column].tolist()
         width, height = (FINDER_CARD_PX * math.exp(min(max(log, -2), 1)) for log in logs)
         box = box_about((column + right) * CELL_PX, (row + down) * CELL_PX, width, height)
@@ -121,24 +122,29 @@ def crop(image: Image, box: Box) -> tuple[Image, Box]:
     left, top = round(box.left - across + 0.5), round(box.top - down + 0.5)
     right = max(round(box.right + across + 0.5), left + 1)
     bottom = max(round(box.bottom + down + 0.5), top + 1)
-    window = np.zeros((bottom - top, right - left, 3), np.uint8)
-    inside = image[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
-    window[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
+    window = inside = image[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
+    if inside.shape != (shape := (bottom - top, right - left, 3)):
+        window = np.zeros(shape, np.uint8)
+        window[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
     return resized(window, CROP_PX, CROP_PX), Box(left - 0.5, top - 0.5, right - 0.5, bottom - 0.5)
 
 
 def encode_edges(box: Box, window: Box) -> NDArray[np.float64]:
-    usual, unit = _edge_frame(window)
-    return np.asarray((np.array([box.left, box.top, box.right, box.bottom]) - usual) / unit)
+    edges = zip((box.left, box.top, box.right, box.bottom), _edge_frame(window), strict=True)
+    return np.array([(edge - usual) / unit for edge, (usual, unit) in edges])
 
 
-def decode_edges(moves: NDArray[np.floating], window: Box) -> Box:
-    usual, unit = _edge_frame(window)
+def decode_edges(moves: Iterable[float], window: Box) -> Box:
+    edges = zip(moves, _edge_frame(window), strict=True)
     # The limit keeps opposite edges from crossing.
-    return Box(*(usual + np.clip(moves, -3, 3) * unit).tolist())
+    return Box(*(usual + clamp(move, -3, 3) * unit for move, (usual, unit) in edges))
 
 
-def _edge_frame(window: Box) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    size = np.array([window.width, window.height] * 2)
-    usual = np.array(window.centre * 2) + size * (-0.5, -0.5, 0.5, 0.5) / (1 + 2 * CROP_MARGIN)
-    return usual, size * EDGE_UNIT
+def _edge_frame(window: Box) -> list[tuple[float, float]]:
+    """Each edge's usual place, and the length of a move of 1."""
+    axes = list(zip(window.centre, (window.width, window.height), strict=True))
+    return [
+        (middle + side * size / (1 + 2 * CROP_MARGIN), size * EDGE_UNIT)
+        for side in (-0.5, 0.5)
+        for middle, size in axes
+    ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from paddock_core.arena.cards import NAMES
@@ -45,15 +46,21 @@ class TwoStageDetector:
         ]
         cards = [card for card, _ in self._read(image, corrected)]
         frame = Box(-0.5, -0.5, image.shape[1] - 0.5, image.shape[0] - 0.5)
-        cards = _distinct([card for card in cards if _is_legible(card, frame)])
-        return [replace(card, box=self._measure(image, card.box)) for card in cards]
+        return self._measure(image, _distinct([card for card in cards if _is_legible(card, frame)]))
 
-    def _measure(self, image: Image, box: Box) -> Box:
+    def _measure(self, image: Image, cards: list[Detection]) -> list[Detection]:
         """A box gives the card's range. Its errors partly cancel with those of its mirror image."""
-        crop, window = coding.crop(image, box)
-        outputs = self._reader(coding.reader_input(np.stack([crop, crop[:, ::-1]])))
-        moves, (right, top, left, bottom) = outputs[:, BACKGROUND + 1 :]
-        return coding.decode_edges(np.mean([moves, (-left, top, -right, bottom)], 0), window)
+        if not cards:
+            return []
+        crops, windows = zip(*(coding.crop(image, card.box) for card in cards), strict=True)
+        both = np.array([*crops, *(cv2.flip(crop, 1) for crop in crops)])
+        outputs = self._reader(coding.reader_input(both))[:, BACKGROUND + 1 :]
+        plain, mirrored = outputs.reshape(2, -1, 4)
+        moves = (plain + mirrored[:, (2, 1, 0, 3)] * (-1, 1, -1, 1)) / 2
+        return [
+            replace(card, box=coding.decode_edges(move, window))
+            for card, move, window in zip(cards, moves.tolist(), windows, strict=True)
+        ]
 
     def _propose(self, image: Image) -> list[Detection]:
         proposals = []
@@ -71,16 +78,16 @@ class TwoStageDetector:
             return []
         crops, windows = zip(*(coding.crop(image, each.box) for each in proposals), strict=True)
         readings = []
-        outputs = self._reader(coding.reader_input(np.stack(crops)))
-        for proposal, output, window in zip(proposals, outputs, windows, strict=True):
-            logits, moves = np.split(output, [BACKGROUND + 1])
-            odds = np.exp(logits - logits.max())
-            best = int(odds[:BACKGROUND].argmax())
-            likeness = float(odds[best] / odds.sum())
-            odds[BACKGROUND] *= _BACKGROUND_ODDS * (1 / proposal.confidence - 1) ** 2
-            confidence = float(odds[best] / odds.sum())
-            card = Detection(CLASSES[best], confidence, coding.decode_edges(moves, window))
-            readings.append((card, likeness))
+        outputs = self._reader(coding.reader_input(np.array(crops)))
+        logits, moves = outputs[:, : BACKGROUND + 1], outputs[:, BACKGROUND + 1 :].tolist()
+        all_odds = np.exp(logits - logits.max(1, keepdims=True)).tolist()
+        for proposal, odds, move, window in zip(proposals, all_odds, moves, windows, strict=True):
+            background, best, cards = odds.pop(), max(odds), sum(odds)
+            doubt = _BACKGROUND_ODDS * (1 / proposal.confidence - 1) ** 2
+            confidence = best / (cards + background * doubt) if best else 0.0
+            box = coding.decode_edges(move, window)
+            card = Detection(CLASSES[odds.index(best)], confidence, box)
+            readings.append((card, best / (cards + background)))
         return readings
 
 
