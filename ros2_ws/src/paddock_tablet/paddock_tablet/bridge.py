@@ -12,7 +12,7 @@ from paddock_core.motion import MoveCommand, Moves, MovesResult
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Stop, Stops, Velocity
 from paddock_ros import topics
-from paddock_ros.channels import Call, Port
+from paddock_ros.channels import Call, Channel, Port
 from paddock_ros.component import Component
 from paddock_tablet import commands, reports
 from paddock_tablet.commands import Button
@@ -20,6 +20,8 @@ from paddock_tablet.links import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEN
 from paddock_tablet.reporter import Reporter
 
 TABLET = Port("tablet")
+BEGIN_ANEW = Channel[None]("tablet:begin_anew")
+"""From a host that has replaced the car: the pages forget all that the last one said."""
 REFUSALS_PER_S = 10
 MAX_MOVES = 8
 _PERIOD_S = 0.05
@@ -31,16 +33,16 @@ _OUTPUTS = (
 
 
 class TabletBridge(Component):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, layout: Draft | None = None) -> None:
         super().__init__("tablet_bridge", _PERIOD_S, _OUTPUTS)
         self._settings, self._vehicle = settings.tablet, settings.vehicle
         self._teleop_timeout_s = settings.tracker.teleop_timeout_s
         self._start_pose = task1_start(settings)
         self._links = Links(self, TABLET)
         self._reporter = Reporter(self, self._links, settings)
-        self._serial = Session(settings.tablet, None)
+        self._serial = Session(settings, None)
         self._serial_health: Health | None = None
-        self._layout = Draft()
+        self._layout = layout or Draft()
         self._running = False
         self._start_held = False
         self._settled_s = self._answer_due_s = -math.inf
@@ -52,7 +54,7 @@ class TabletBridge(Component):
         self.listen(TABLET.received, lambda data: self._on_bytes(None, data))
         self.listen(PAGE_RECEIVED, lambda got: self._on_bytes(got.page, got.data))
         self.listen(TABLET.state, self._on_link)
-        self.listen(PAGE_JOINED, lambda page: self._open(Session(settings.tablet, page)))
+        self.listen(PAGE_JOINED, lambda page: self._open(Session(settings, page)))
         self.listen(PAGE_LEFT, self._close)
         self.listen(topics.TABLET_STATUS, self._links.say)
         self.listen(topics.TASK1_STATE, self._on_state)
@@ -62,6 +64,11 @@ class TabletBridge(Component):
         self.listen(topics.START, self._on_start)
         self.listen(topics.RESET, self._on_reset)
         self.listen(topics.EXECUTE_MOVES.reply, self._on_moved)
+        self.listen(BEGIN_ANEW, lambda _: self._reporter.begin_anew())
+
+    @property
+    def layout(self) -> Draft:
+        return self._layout
 
     def on_tick(self) -> None:
         if self._serial_health is None:
@@ -77,6 +84,7 @@ class TabletBridge(Component):
             self._on_lines(session, session.reader.poll(self.now_s))
             self._reporter.restore(session, self._layout)
         self._sum_up_refusals()
+        self._links.on_tick()
         for call_id, (sent_s, line) in list(self._moves.items()):
             if self.now_s - sent_s > self._settings.move_timeout_s:
                 del self._moves[call_id]
@@ -149,18 +157,24 @@ class TabletBridge(Component):
                 self._on_line(session, line)
 
     def _on_line(self, session: Session, line: str) -> None:
-        shown = printable(line)
+        unmirrored: str | None = printable(line)
+        ours = line
         try:
-            command = commands.parse(line)
-            # Checked before the mirror, which must be as bounded as the replies are.
-            self._check(command)
+            # The first refusal drops the rest, so no START follows a layout that was refused.
+            for ours in session.translator.to_ours(line).lines:
+                command = commands.parse(ours)
+                # Checked before the mirror, which must be as bounded as the replies are.
+                self._check(command)
+                if unmirrored and not isinstance(command, commands.Confirm):
+                    self.emit(topics.TABLET_RX, unmirrored)
+                unmirrored = None
+                self._obey(session, command, printable(ours).strip())
         except InputError as error:
             stays = f"; the layout stays at {self._layout.describe()}"
-            self._refuse(f"{error}{stays if commands.is_whole_layout(line) else ''}", shown)
+            self._refuse(f"{error}{stays if commands.is_whole_layout(ours) else ''}", unmirrored)
         else:
-            if not isinstance(command, commands.Confirm):
-                self.emit(topics.TABLET_RX, shown)
-            self._obey(session, command, shown.strip())
+            if unmirrored:
+                self.emit(topics.TABLET_RX, unmirrored)
 
     def _check(self, command: commands.Command) -> None:
         if isinstance(command, Edit | MoveCommand | Velocity) and self._busy():

@@ -11,6 +11,7 @@ from paddock_core.arena.task1 import Miss, Task1State
 from paddock_core.arena.task2 import ARROW_SYMBOLS, Arrow, Task2State
 from paddock_core.geometry import Pose
 from paddock_core.mission import Phase, RunResult
+from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
 from paddock_core.signals import Range, StampedPose, Stops
 from paddock_core.site.route import RouteState
@@ -18,7 +19,7 @@ from paddock_ros import topics
 from paddock_ros.channels import Priority, Topic
 from paddock_ros.component import Component
 from paddock_tablet import reports
-from paddock_tablet.links import Links, Session
+from paddock_tablet.links import History, Links, Session
 from paddock_tablet.reports import State
 from paddock_tablet.run_record import PhotoMatcher, RunRecord
 
@@ -42,6 +43,8 @@ class Reporter:
         self.record = RunRecord(self._on_cleared)
         self._state: State | None = None
         self._route_lines: list[str] = []
+        self._plan: tuple[DrivePath, ...] = ()
+        self._told_plan = self._plan
         self._wait_untold = False
         self._matcher = PhotoMatcher()
         self._pose = (-math.inf, Pose())
@@ -50,6 +53,8 @@ class Reporter:
         if settings.tablet.photos:
             bridge.listen(topics.OBSERVATION, self._on_observation)
         bridge.listen(topics.ROUTE_STATE, self._on_route)
+        bridge.listen(topics.PLAN, lambda plan: self._on_plan(*(leg.path for leg in plan.legs)))
+        bridge.listen(topics.SPRINT_ROUTE, self._on_plan)
         bridge.listen(topics.ARROW, self._on_arrow)
         bridge.listen(topics.TARGET, self._on_target)
         bridge.listen(topics.MISS, self._on_miss)
@@ -66,6 +71,7 @@ class Reporter:
             lines = self._telemetry()
             for session in self._links.sessions.values():
                 self._links.write(session, lines, Priority.PERISHABLE)
+            self._tell_plan()
         if now_s >= self._alive_due_s:
             self._alive_due_s = now_s + _ALIVE_EVERY_S
             self._links.send_extended([reports.ALIVE])
@@ -91,10 +97,17 @@ class Reporter:
 
     def on_reset(self) -> None:
         self._reset_s = self._bridge.now_s
+        self._plan = ()
         self.record.forget()
+
+    def begin_anew(self) -> None:
+        self.on_reset()
+        self._links.history = History()
+        self._links.send_extended([reports.PAST])
 
     def _on_cleared(self) -> None:
         self._links.history.trail.clear()
+        self._told_plan = ()
         self._links.send_extended([reports.CLEAR])
 
     def deliver(self, session: Session) -> None:
@@ -107,7 +120,18 @@ class Reporter:
 
     def _extended_state(self) -> list[str]:
         latch, course = reports.latch(self.stops), _task2_lines(self._state)
-        return [reports.CLEAR, latch, *course, *self._route_lines, *self._miss_lines()]
+        plan = [reports.plan(self._told_plan)] if self._told_plan else []
+        return [reports.CLEAR, latch, *course, *plan, *self._route_lines, *self._miss_lines()]
+
+    def _on_plan(self, *paths: DrivePath) -> None:
+        self._plan = paths
+
+    def _tell_plan(self) -> None:
+        # The topic is latched, so it may hold the plan of a run that is over.
+        plan = self._plan if self._state and self._state.phase.running else ()
+        if plan != self._told_plan:
+            self._told_plan = plan
+            self._links.send_extended([reports.plan(plan)])
 
     def _miss_lines(self) -> list[str]:
         return [reports.miss(*miss) for miss in self.record.misses.items()]
@@ -174,7 +198,7 @@ class Reporter:
         self.record.keep(self._matcher.add_target(result, lines, self._bridge.now_s, look))
 
     def on_result(self, result: RunResult, layout: Draft) -> None:
-        lines = reports.ending(result)
+        lines, self._plan = reports.ending(result), ()
         places = layout.places if isinstance(self._state, Task1State) else ()
         self.record.end(result.run, lines, [place.id for place in places])
         self._links.send_extended(self._miss_lines())

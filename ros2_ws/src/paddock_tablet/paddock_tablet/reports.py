@@ -4,6 +4,7 @@ import base64
 import math
 import re
 import zlib
+from collections.abc import Sequence
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.arena.layout import CELL_M, CELLS, Face
@@ -13,6 +14,7 @@ from paddock_core.arena.task2 import ARROW_SYMBOLS, Arrow, Bounds, Measured, Tas
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.lines import printable
 from paddock_core.mission import MissionState, RunResult
+from paddock_core.path import DrivePath
 from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import Range, Stops
 from paddock_core.site.route import RouteState
@@ -24,6 +26,7 @@ ALIVE = "ALIVE"
 CLEAR = "CLEAR"
 PAST = "PAST"
 _POINTS_A_LINE = 200
+_PLAN_STEP_M, _MAX_PLAN_POINTS = 0.05, 300
 _PAIR = re.compile(r"\((-?[\d.]+), (-?[\d.]+)\)")
 _MAX_TEXT = 1000
 """At four bytes a character, this still fits in a line."""
@@ -98,6 +101,16 @@ def trail(points: list[Point]) -> list[str]:
     pairs = [f"{_cm(x)},{_cm(y)}" for x, y in points]
     starts = range(0, len(pairs), _POINTS_A_LINE)
     return [f"TRAIL,{','.join(pairs[start : start + _POINTS_A_LINE])}" for start in starts]
+
+
+def plan(paths: Sequence[DrivePath]) -> str:
+    """One line, so a long plan is drawn more coarsely."""
+    step_m = max(_PLAN_STEP_M, sum(path.length_m for path in paths) / _MAX_PLAN_POINTS)
+    if not math.isfinite(sum(path.length_m for path in paths)):
+        return "PLAN"
+    points = [point.pose for path in paths for point in path.waypoints(step_m)]
+    kept = points[:: -math.ceil(len(points) / _MAX_PLAN_POINTS) or 1][::-1]
+    return ",".join(["PLAN", *(f"{_cm(at.x)},{_cm(at.y)}" for at in kept)])
 
 
 def zone(bounds: Bounds) -> str:
