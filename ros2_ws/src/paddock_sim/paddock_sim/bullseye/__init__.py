@@ -1,0 +1,1 @@
+"""The stage and the scorer of checklist A.5."""
