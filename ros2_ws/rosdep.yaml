@@ -6,6 +6,7 @@ python3-msgspec-pip: {"*": {pip: {packages: [msgspec]}}}
 python3-osmium-pip: {"*": {pip: {packages: [osmium]}}}
 python3-psycopg-pip: {"*": {pip: {packages: ["psycopg[binary]"]}}}
 python3-pynmea2-pip: {"*": {pip: {packages: [pynmea2]}}}
+python3-python-multipart-pip: {"*": {pip: {packages: [python-multipart]}}}
 python3-starlette-pip: {"*": {pip: {packages: [starlette]}}}
 python3-xstatic-leaflet-pip: {"*": {pip: {packages: [xstatic-leaflet]}}}
 python3-zstandard-pip: {"*": {pip: {packages: [zstandard]}}}

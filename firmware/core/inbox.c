@@ -4,7 +4,7 @@
 #include "config.h"
 
 /* With a single writer, a load and a store do: no read-modify-write instruction is needed. */
-static void count(_Atomic uint32_t *counter) { *counter = *counter + 1u; }
+static void count(pd_shared *counter) { *counter = *counter + 1u; }
 
 static bool advanced(uint32_t counter, uint32_t *seen) {
     bool differs = counter != *seen;

@@ -6,17 +6,16 @@
 #ifndef PD_INBOX_H
 #define PD_INBOX_H
 
-#include <stdatomic.h>
-
 #include "framer.h"
+#include "shared.h"
 
 typedef struct {
     /* Written by the interrupt. */
-    _Atomic uint32_t target; /* speed and yaw rate in one word, so that they are never torn */
-    _Atomic uint32_t latched;
-    _Atomic uint32_t targets, ignored, stops, resets, bad_frames;
+    pd_shared target; /* speed and yaw rate in one word, so that they are never torn */
+    pd_shared latched;
+    pd_shared targets, ignored, stops, resets, bad_frames;
     /* Written by the tick. */
-    _Atomic uint32_t ticks;
+    pd_shared ticks;
     /* The interrupt's own. */
     pd_framer framer;
     uint32_t last_byte_tick;

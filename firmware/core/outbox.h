@@ -2,16 +2,17 @@
 #ifndef PD_OUTBOX_H
 #define PD_OUTBOX_H
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "shared.h"
 
 #define PD_OUTBOX_BYTES 512u /* a power of two, so that the indices may wrap */
 #define PD_LINE_BYTES 128u   /* more than the longest line */
 
 typedef struct {
     uint8_t bytes[PD_OUTBOX_BYTES];
-    _Atomic uint32_t put, taken, dropped_lines;
+    pd_shared put, taken, dropped_lines;
 } pd_outbox;
 
 typedef struct {

@@ -4,6 +4,7 @@ Name `ffibuilder` in a setup.py's `cffi_modules`, or run this file to build in t
 """
 
 import shutil
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,9 @@ from cffi import FFI
 HOST = Path(__file__).resolve().parent
 CORE = HOST.parent / "core"
 PACKAGE = HOST.parents[1] / "ros2_ws/src/paddock_sim/paddock_sim"
+MSVC = sys.platform == "win32"
+# Fused multiply-adds would round differently on Arm and on x86.
+STANDARD = ["/std:c11", "/fp:precise", "/utf-8"] if MSVC else ["-std=c11", "-ffp-contract=off"]
 
 
 def make_builder(module: str, flags: Sequence[str] = (), preamble: str = "") -> FFI:
@@ -27,9 +31,8 @@ def make_builder(module: str, flags: Sequence[str] = (), preamble: str = "") -> 
         preamble + includes,
         include_dirs=[str(CORE), str(HOST)],
         depends=[str(file) for file in files],
-        libraries=["m"],
-        # Fused multiply-adds would round differently on Arm and on x86.
-        extra_compile_args=["-std=c11", "-ffp-contract=off", *flags],
+        libraries=[] if MSVC else ["m"],
+        extra_compile_args=[*STANDARD, *flags],
         extra_link_args=list(flags),
     )
     return builder

@@ -38,6 +38,7 @@ OPTIONAL = {"distributed", "gz", "ncnn", "ultralytics"}
 UNSEEN = {
     "paddock_interfaces": {"action_msgs", "rosidl_default_runtime"},
     "paddock_fleet_server": {"mosquitto", KEYS["xstatic"]},
+    "paddock_cli": {"python3-python-multipart-pip"},
     "paddock_sim": {KEYS["cffi"]},
     "paddock_bringup": {"ros2launch", "launch_ros", "launch_yaml"},
 }

@@ -25,8 +25,12 @@
   <exec_depend>paddock_telemetry</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-psutil</exec_depend>
+  <exec_depend>python3-python-multipart-pip</exec_depend>
   <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-starlette-pip</exec_depend>
   <exec_depend>python3-typer</exec_depend>
+  <exec_depend>python3-uvicorn</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <export>
     <build_type>ament_python</build_type>
