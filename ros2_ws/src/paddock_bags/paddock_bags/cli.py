@@ -9,14 +9,17 @@ from importlib import import_module
 
 def _run(module: str, name: str) -> None:
     # A reader such as `head` that has had enough then ends this as it would any Unix tool.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if broken_pipe := getattr(signal, "SIGPIPE", None):
+        signal.signal(broken_pipe, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         # Only here, so that Ctrl-C during the imports is quiet too.
+        from paddock_bags.entry import run_app
+
         app = import_module(module).app
         # The collector would go through all that was imported, again and again.
         gc.freeze()
-        app(prog_name=name)
+        run_app(app, name)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
 

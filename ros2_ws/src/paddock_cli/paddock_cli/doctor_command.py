@@ -18,6 +18,7 @@ from paddock_cli.doctor.configuration import check_settings, check_start
 from paddock_cli.doctor.finding import Finding, Verdict, fail, skipped
 from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen
 from paddock_core.errors import InputError
+from paddock_core.processes import needs_linux, on_linux
 from paddock_core.settings import Settings
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ _FUNCTIONS = {
     Check.BROKER: "paddock_cli.doctor.machine:check_broker",
     Check.VERSIONS: "paddock_cli.doctor.machine:check_versions",
 }
+_LINUX_ONLY = {Check.BOARD, Check.CAMERA, Check.TABLET, Check.ROS}
 _STYLES = {
     Verdict.OK: "green",
     Verdict.WARN: "yellow",
@@ -77,6 +79,8 @@ def doctor(
     """Say what is missing or wrong here, and what to do. Exits with 1 if a check fails."""
     settings, about_settings = check_settings(config, changes or [], profile)
     wanted = {*(only or ()), Check.BOARD} if wheels_up else set(only or Check)
+    if (only or wheels_up) and (asked := wanted & _LINUX_ONLY):
+        needs_linux(f"the check of the {min(asked)}")
     if ask is None:
         ask = not as_json and sys.stdin.isatty() and notices.is_terminal
     viewer = _Terminal(settings) if ask else None
@@ -97,6 +101,9 @@ def doctor(
 
 
 def _run(check: Check, settings: Settings, viewer: "_Terminal | None") -> Iterator[Finding]:
+    if check in _LINUX_ONLY and not on_linux():
+        yield from skipped((check,), "it needs Linux, such as WSL 2")
+        return
     try:
         arguments = (settings, viewer) if check is Check.CAMERA else (settings,)
         # Imported here, so that a library that is missing fails only the checks that need it.

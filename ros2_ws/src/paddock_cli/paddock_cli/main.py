@@ -9,6 +9,14 @@ from paddock_core.processes import ending_signals
 
 # Allocations between two collections. At Python's 700, imports spend their time in the collector.
 _COLLECT_AFTER = 50_000
+_COMPILER = {
+    "win32": 'the Microsoft C++ Build Tools, with "Desktop development with C++"',
+    "darwin": "Apple's tools, with `xcode-select --install`",
+}.get(sys.platform, "gcc and Python's headers, as with `sudo apt install gcc python3-dev`")
+_NO_SIMULATOR = (
+    "the simulator runs the firmware's C, which was not compiled when Paddock was installed. "
+    f"Install {_COMPILER}. Then run `pip install -v .` in Paddock's folder again"
+)
 
 
 def main() -> None:
@@ -26,14 +34,20 @@ def main() -> None:
 
 def _run() -> None:
     # Only here, so that Ctrl-C during these imports is quiet too.
+    from paddock_bags.entry import run_app
     from paddock_cli.commands import app
     from paddock_cli.options import notices
     from paddock_core.errors import InputError
 
     try:
-        app(prog_name="paddock")
+        run_app(app, "paddock")
     except (InputError, OSError) as error:
         notices.print(f"paddock: {error}", style="red")
+        sys.exit(2)
+    except ModuleNotFoundError as error:
+        if error.name != "paddock_sim._firmware":
+            raise
+        notices.print(f"paddock: {_NO_SIMULATOR}", style="red")
         sys.exit(2)
 
 

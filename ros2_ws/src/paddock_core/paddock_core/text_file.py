@@ -1,5 +1,6 @@
 """Reads the small JSON, YAML and text files that users write."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterable
@@ -27,6 +28,10 @@ def read_text(path: Path) -> str:
     data = read_capped(path, MAX_FILE_BYTES)
     if len(data) > MAX_FILE_BYTES:
         raise InputError("the file is over 1 MB")
+    # Windows PowerShell's `>` writes UTF-16, and so does Notepad's "Unicode".
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-16")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

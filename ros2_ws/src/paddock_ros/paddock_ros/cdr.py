@@ -58,7 +58,7 @@ def _texts() -> dict[str, str]:
         f"{PACKAGE}/msg/{path.stem}{suffix}": text
         for kind, suffixes in _PARTS.items()
         for path in (_DEFINITIONS / kind).glob(f"*.{kind}")
-        for suffix, text in zip(suffixes, path.read_text().split("---\n"), strict=True)
+        for suffix, text in zip(suffixes, path.read_text("utf-8").split("---\n"), strict=True)
     }
 
 

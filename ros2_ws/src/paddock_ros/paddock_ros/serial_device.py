@@ -1,23 +1,20 @@
 """Owns a real serial port: waits for it, survives its loss, and never blocks its user."""
 
 import os
-import select
-import termios
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import serial
 from serial.tools import list_ports
 
 from paddock_core.signals import Health
 from paddock_ros.channels import URGENT_REPEAT_S, Priority, Write
+from paddock_ros.serial_wire import PORT_ERRORS, Wire, opened
 
 MAX_BACKLOG_BYTES = 1_000_000
 _RETRY_S = 0.25
-_READ_BYTES = 4096
 _BITS_PER_BYTE = 10
 _PTY_MASTERS = {"/dev/ptmx", "/dev/pts/ptmx"}
 
@@ -38,7 +35,7 @@ class SerialDevice:
         self._path, self._baud = path, baud
         self._on_state, self._on_data = on_state, on_data
         self._lock = threading.Lock()
-        self._descriptor: int | None = None
+        self._wire: Wire | None = None
         self._backlog = bytearray()
         self._failure: OSError | None = None
 
@@ -49,10 +46,10 @@ class SerialDevice:
             path = "the board's port"
             try:
                 path = self._path() if callable(self._path) else self._path
-                with open_serial(path, self._baud) as port:
+                with opened(path, self._baud) as wire:
                     last_reason = ""
-                    self._pump(port.fileno(), stop, on_close)
-            except (OSError, termios.error) as error:
+                    self._pump(wire, stop, on_close)
+            except PORT_ERRORS as error:
                 reason = f"{path}: {cause_of(error)}"
                 if reason != last_reason:
                     self._on_state(Health(False, reason))
@@ -61,67 +58,55 @@ class SerialDevice:
 
     def write(self, write: Write) -> None:
         with self._lock:
-            if self._descriptor is None:
+            if self._wire is None:
                 return
             try:
                 if write.priority is Priority.URGENT:
-                    self._write_urgently(self._descriptor, write.data)
+                    self._write_urgently(self._wire, write.data)
                 elif write.priority is Priority.NORMAL or not self._backlog:
                     self._backlog += write.data
-                    self._flush(self._descriptor)
-            except (OSError, termios.error) as error:
+                    self._flush(self._wire)
+            except PORT_ERRORS as error:
                 self._failure = OSError(*error.args)
 
-    def _pump(self, descriptor: int, stop: threading.Event, on_close: bytes) -> None:
-        self._descriptor, self._failure = descriptor, None
+    def _pump(self, wire: Wire, stop: threading.Event, on_close: bytes) -> None:
+        self._wire, self._failure = wire, None
         try:
             self._on_state(Health(True))
             while not stop.is_set():
-                sending = [descriptor] if self._backlog else []
-                readable, writable, _ = select.select([descriptor], sending, [], 0.05)
+                data = wire.receive(sending=bool(self._backlog))
                 if self._failure:
                     raise self._failure
-                if writable:
+                if self._backlog:
                     with self._lock:
-                        self._flush(descriptor)
-                if readable:
-                    if not (data := os.read(descriptor, _READ_BYTES)):
-                        raise OSError("the other end has gone")
+                        self._flush(wire)
+                if data:
                     self._on_data(data)
             with self._lock:
-                self._descriptor = None
+                self._wire = None
                 if on_close:
-                    self._write_urgently(descriptor, on_close)
+                    self._write_urgently(wire, on_close)
         finally:
             with self._lock:
-                self._descriptor = None
+                self._wire = None
                 self._backlog.clear()
 
-    def _write_urgently(self, descriptor: int, data: bytes) -> None:
+    def _write_urgently(self, wire: Wire, data: bytes) -> None:
         # Flushing may cut a frame; the pause before the repeat is what lets the board recover.
         if self._backlog:
-            termios.tcflush(descriptor, termios.TCOFLUSH)
+            wire.discard_unsent()
         self._backlog[:] = data
-        self._flush(descriptor)
+        self._flush(wire)
         time.sleep(URGENT_REPEAT_S + 2 * len(data) * _BITS_PER_BYTE / self._baud)
         self._backlog += data
-        self._flush(descriptor)
+        self._flush(wire)
 
-    def _flush(self, descriptor: int) -> None:
+    def _flush(self, wire: Wire) -> None:
         try:
-            del self._backlog[: os.write(descriptor, self._backlog)]
+            del self._backlog[: wire.send(self._backlog)]
         except BlockingIOError:
             if len(self._backlog) > MAX_BACKLOG_BYTES:
                 raise OSError("the other end has stopped reading") from None
-
-
-def open_serial(path: str, baud: int) -> serial.Serial:
-    port = serial.Serial(baudrate=baud, timeout=0, exclusive=True)
-    # On the motor board's flashing port, RTS without DTR is a reset. Linux raises both at an
-    # opening, and pyserial 3.5 sets DTR before RTS, so DTR has to stay up.
-    port.port, port.rts = path, False
-    port.open()
-    return port
 
 
 def usb_ports(vendor: int, product: int) -> list[str]:

@@ -4,17 +4,14 @@ The board's two USB ports have the same id, and so do some lidars and receivers.
 """
 
 import glob
-import os
-import select
-import termios
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from paddock_core.settings.devices import SerialSettings
-from paddock_ros.serial_device import cause_of, holders, open_serial, usb_ports
+from paddock_ros.serial_device import cause_of, holders, usb_ports
+from paddock_ros.serial_wire import PORT_ERRORS, Wire, borrowed, is_com_port
 from paddock_serial.protocol import LineReader, Telemetry, parse_line
 
 USB_ID = 0x1A86, 0x55D4
@@ -23,7 +20,6 @@ USB_ID = 0x1A86, 0x55D4
 LISTEN_S = 0.6
 # Whoever owns another device must be able to open it, so it is mostly left alone.
 _SILENT_AGAIN_S, _FOREIGN_AGAIN_S = 2.0, 30.0
-_READ_BYTES = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,24 +43,16 @@ def listen(path: str, baud: int) -> Answer:
     if others := holders(path):
         return Answer(f"is in use by {', '.join(others)}", _SILENT_AGAIN_S, opened=False)
     try:
-        with ExitStack() as stack:
-            # Opened first by itself, to put back the speed and mode that pyserial changes.
-            descriptor = os.open(path, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
-            stack.callback(os.close, descriptor)
-            before = termios.tcgetattr(descriptor)
-            stack.enter_context(open_serial(path, baud))
-            stack.callback(termios.tcsetattr, descriptor, termios.TCSANOW, before)
-            return _hear(descriptor)
-    except (OSError, termios.error) as error:
+        with borrowed(path, baud) as wire:
+            return _hear(wire)
+    except PORT_ERRORS as error:
         return Answer(f"cannot be opened: {cause_of(error)}", _SILENT_AGAIN_S, opened=False)
 
 
-def _hear(descriptor: int) -> Answer:
+def _hear(wire: Wire) -> Answer:
     reader, heard, end_s = LineReader(), False, time.monotonic() + LISTEN_S
-    while (left_s := end_s - time.monotonic()) > 0:
-        if select.select([descriptor], [], [], left_s)[0]:
-            if not (data := os.read(descriptor, _READ_BYTES)):
-                raise OSError("the other end has gone")
+    while time.monotonic() < end_s:
+        if data := wire.receive():
             heard = True
             if any(isinstance(parse_line(line), Telemetry) for line in reader.feed(data)):
                 return Answer()
@@ -101,7 +89,7 @@ class PortFinder:
         for path in candidates(self._serial):
             try:
                 # A device that was plugged in again is a new one, whatever its name.
-                plug = path, Path(path).lstat().st_ctime_ns
+                plug = path, 0 if is_com_port(path) else Path(path).lstat().st_ctime_ns
             except OSError:
                 continue
             if plug in earlier and self._clock() < earlier[plug][1]:

@@ -18,6 +18,7 @@ from paddock_core.settings.devices import AUTO, SerialSettings
 from paddock_core.settings.paths import setting_path
 from paddock_core.signals import Stop, Stops
 from paddock_core.text_file import parse_json, read_text
+from paddock_ros.serial_wire import is_com_port
 
 FORMAT_VERSION = 1
 _VEHICLE_FILE = "~/.local/state/paddock/stops.json"
@@ -34,7 +35,8 @@ def stops_path(serial: SerialSettings) -> Path | None:
     port = Path(serial.port)
     if port.is_relative_to("/dev/pts"):
         return None
-    if serial.finds_port or (port.is_relative_to("/dev") and not port.is_relative_to("/dev/shm")):
+    is_device = port.is_relative_to("/dev") and not port.is_relative_to("/dev/shm")
+    if serial.finds_port or is_device or is_com_port(serial.port):
         return setting_path("serial.stops_file", _VEHICLE_FILE)
     return port.parent / f".{port.name}.stops.json"
 

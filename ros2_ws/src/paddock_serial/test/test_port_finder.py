@@ -16,7 +16,8 @@ from serial.tools import list_ports
 from paddock_cli.firmware_inputs import flashing_port
 from paddock_core.errors import InputError
 from paddock_core.settings.devices import SerialSettings
-from paddock_ros.serial_device import SerialDevice, open_serial
+from paddock_ros.serial_device import SerialDevice
+from paddock_ros.serial_wire import open_serial
 from paddock_serial import port_finder
 from paddock_serial.port_finder import PortFinder
 from paddock_sim.pty_link import PtyLink

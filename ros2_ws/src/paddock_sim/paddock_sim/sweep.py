@@ -2,7 +2,9 @@
 
 import gc
 import multiprocessing
+import os
 import signal
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +24,8 @@ from paddock_sim.judging import RunLog
 
 _CONNECT_S = 10
 _DRAWN_EVERY = 8
+# The most that a ProcessPoolExecutor accepts there.
+_MOST_ON_WINDOWS = 61
 
 
 def try_stage(stage: Stage) -> Trial[Stage]:
@@ -60,7 +64,10 @@ def tally(trials: Sequence[Trial[Stage]]) -> dict[str, Any]:
 
 @contextmanager
 def local_workers(jobs: int) -> Iterator[Executor]:
-    context = multiprocessing.get_context("fork")
+    # macOS has fork, but its system libraries may crash in the child.
+    forks = hasattr(os, "fork") and sys.platform != "darwin"
+    context = multiprocessing.get_context("fork" if forks else "spawn")
+    jobs = min(jobs, _MOST_ON_WINDOWS) if sys.platform == "win32" else jobs
     pool = ProcessPoolExecutor(jobs, context, _leave_signals_to_parent)
     # A worker must not collect our garbage: a library's destructor may need a thread that it lacks.
     gc.freeze()

@@ -62,6 +62,14 @@ class BagWriter:
     def abandon(self) -> None:
         self._file.close()
 
+    def release(self) -> None:
+        """Until `resume`, so that the folder can be renamed on Windows too."""
+        self._file.release()
+
+    def resume(self, folder: Path) -> None:
+        self.folder = folder
+        self._file.resume(folder / self._span.name)
+
     def _open_file(self, now_ns: int) -> None:
         self._span = FileSpan(f"bag_{len(self._spans)}.mcap", now_ns, now_ns)
         self._spans.append(self._span)

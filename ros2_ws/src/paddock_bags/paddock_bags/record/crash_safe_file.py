@@ -9,6 +9,8 @@ from mcap.data_stream import RecordBuilder
 from mcap.records import DataEnd, Footer
 from mcap.writer import MCAP0_MAGIC
 
+from paddock_core.disk import rename
+
 _SYNC_EVERY_S = 0.3
 
 
@@ -41,11 +43,19 @@ class CrashSafeFile(BytesIO):
         first = not self._stored
         self._store(SEAL)
         if first:
-            self._draft.rename(self._path)
+            self.release()
+            self.resume(rename(self._draft, self._path))
         # A power cut comes in real time, so a simulator that runs faster need not wait as often.
         if time.monotonic() - self._synced_at_s >= _SYNC_EVERY_S:
             self._synced_at_s = time.monotonic()
             os.fsync(self._file.fileno())
+
+    def release(self) -> None:
+        """Until `resume`. Windows renames no file that is open."""
+        self._file.close()
+
+    def resume(self, path: Path) -> None:
+        self._file = path.open("r+b", buffering=0)
 
     def finish(self) -> None:
         """Store the writer's own ending, which holds the index."""

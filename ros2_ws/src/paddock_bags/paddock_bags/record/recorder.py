@@ -1,7 +1,6 @@
 """Records the topics, and gives each run a folder of its own."""
 
 import errno
-import fcntl
 import logging
 import shutil
 from collections.abc import Callable, Collection, Mapping
@@ -15,7 +14,7 @@ from rosbags.serde import SerdeError
 from paddock_bags import run_folder
 from paddock_bags.record.bag_writer import BagWriter
 from paddock_bags.record.retention import PART_S, Retention
-from paddock_core.disk import locked, sync
+from paddock_core.disk import locked, rename, sync
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.settings.paths import runs_path
@@ -180,7 +179,9 @@ class Recorder:
     def _with_relative_photo(self, data: bytes) -> bytes:
         """So that a run can be copied elsewhere, and equal runs have equal bags."""
         target = topics.TARGET.codec.decode(data)
-        photo = target.photo.removeprefix(f"{self.folder}/")
+        photo = target.photo
+        if Path(photo).is_relative_to(self.folder):
+            photo = Path(photo).relative_to(self.folder).as_posix()
         return topics.TARGET.codec.encode(replace(target, photo=photo))
 
     def _draw(self, topic: Topic[Any], data: bytes, now_s: float) -> None:
@@ -239,7 +240,7 @@ class Recorder:
             raise
         self._info = {**self._launch, "started": run_folder.wall_time(), "follows": follows}
         try:
-            self._lock.enter_context(locked(draft, fcntl.LOCK_EX))
+            self._lock.enter_context(locked(draft, wait=True))
             self._write_info()
             run_folder.replace_text(draft / run_folder.ROBOT_YAML, self._robot_yaml)
             self._bag = BagWriter(
@@ -252,9 +253,11 @@ class Recorder:
 
     def _publish_folder(self, draft: Path) -> None:
         try:
-            self.folder = draft.rename(draft.with_name(draft.name.removeprefix(run_folder.DRAFT)))
             if self._bag:
-                self._bag.folder = self.folder / run_folder.BAG
+                self._bag.release()
+            self.folder = rename(draft, draft.with_name(draft.name.removeprefix(run_folder.DRAFT)))
+            if self._bag:
+                self._bag.resume(self.folder / run_folder.BAG)
             sync(self._runs_dir)
         finally:
             self._announce(str(self.folder))

@@ -1,6 +1,5 @@
 """Says why a device file cannot be used: it is missing, forbidden, or in other hands."""
 
-import grp
 import os
 import stat
 from contextlib import suppress
@@ -26,7 +25,7 @@ def access_fault(check: str, path: str, if_missing: Finding) -> Finding | None:
         return None
     group = str(status.st_gid)
     with suppress(KeyError):
-        group = grp.getgrgid(status.st_gid).gr_name
+        group = Path(path).group()
     if status.st_gid and status.st_mode & stat.S_IRGRP and status.st_mode & stat.S_IWGRP:
         advice = f"Run `sudo usermod -aG {group} $USER`, and log in again."
     else:

@@ -12,6 +12,7 @@ import typer
 from paddock_cli.fleet.maps import VEHICLE_HELP, vehicle_settings
 from paddock_cli.options import Changes, screen
 from paddock_core.errors import InputError, naming
+from paddock_core.processes import needs_linux
 from paddock_fleet_server.domain.limits import limits_from
 from paddock_fleet_server.storage.rotation import Keep
 from paddock_fleet_server.tls import Certificate
@@ -34,6 +35,11 @@ Database = Annotated[
         metavar="URL", envvar="PADDOCK_DATABASE", help="postgresql://…, in place of SQLite."
     ),
 ]
+
+
+@app.callback()
+def _on_linux_only() -> None:
+    needs_linux("the fleet server")
 
 
 @app.command()

@@ -14,6 +14,7 @@ from paddock_cli.launch.launch_file import find_launch_file, read_launch_file
 from paddock_cli.launch.nodes import Nodes
 from paddock_cli.options import Changes, Config, Profile, notices, settings_from
 from paddock_core.errors import InputError
+from paddock_core.processes import needs_linux
 
 _POLL_S = 0.1
 
@@ -21,10 +22,11 @@ _POLL_S = 0.1
 def launch(
     name: Annotated[str, typer.Argument(help="Such as task1, vehicle, task2-split, or a path.")],
     arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[ARG:=VALUE]...", help="Such as config:=FILE.")
+        list[str] | None, typer.Argument(metavar="ARG:=VALUE", help="Such as config:=FILE.")
     ] = None,
 ) -> None:
     """Start the nodes of a launch file, through `ros2 launch` where there is one."""
+    needs_linux("ROS")
     given = {}
     for argument in arguments or []:
         key, assigns, value = argument.partition(":=")
@@ -52,6 +54,7 @@ def emulator(
     changes: Changes = None,
 ) -> None:
     """Run the firmware in real time on open ground, behind a pty."""
+    needs_linux("the emulator's pty")
     from paddock_sim.pty_link import PtyLink
     from paddock_sim.vehicle.emulator import run_in_real_time
     from paddock_sim.vehicle.faults import FaultyWorld

@@ -1,7 +1,6 @@
 """`paddock sim MISSION`: one simulated run, with its progress and its result."""
 
 import json
-import os
 import tempfile
 import textwrap
 from enum import StrEnum
@@ -13,6 +12,7 @@ import typer
 from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
 from paddock_cli.sim.progress import RunProgress
 from paddock_core.errors import InputError, naming
+from paddock_core.processes import needs_linux, usable_cores
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed, parse_changes
 
@@ -40,7 +40,7 @@ class World(StrEnum):
 LayoutFile = Annotated[
     Path | None,
     typer.Argument(
-        metavar="[FILE]",
+        metavar="FILE",
         help="The layout, or a recorded run to drive again; by default one is made from the seed.",
     ),
 ]
@@ -81,6 +81,7 @@ def simulate(
     """Exits with 1 if the run is not clean."""
     from paddock_missions.spec import Node, load_spec, open_stage
 
+    check_backend(backend)
     if gui and backend is not Backend.GAZEBO:
         raise InputError("--gui opens Gazebo's window, so it needs --backend gazebo")
     name = context.command.name or ""
@@ -98,7 +99,6 @@ def simulate(
     settings = stage.settings
     setup = {"task": name, "backend": backend, **setup_keys(stage, backend)}
     with RunProgress(len(stage.symbols), Node.PLANNER in load_spec(name).components) as progress:
-        from paddock_cli.sim.ros_backend import run_on_ros
         from paddock_sim.fast import Car
         from paddock_sim.judging import judge, read_log
         from paddock_sim.tablet.script import ScriptedTablet
@@ -107,16 +107,30 @@ def simulate(
         if backend is Backend.FAST:
             verdict = Car(stage).run(tablet, record=True)
         else:
+            from paddock_cli.sim.ros_backend import run_on_ros
+
             folder = run_on_ros(settings, tablet, progress.say, backend is Backend.GAZEBO)
             verdict = judge(stage, read_log(stage, folder), tablet)
     if as_json:
         print(json.dumps({**setup, **verdict.as_json(), "wall_s": round(progress.wall_s, 3)}))
     else:
         _show(verdict, setup)
-    load, cores = os.getloadavg()[0], len(os.sched_getaffinity(0))
-    if backend is Backend.ROS and not verdict.clean and load > 2 * cores:
-        notices.print(f"The load is {load:.0f} on {cores} cores, which can make the nodes late.")
+    if backend is Backend.ROS and not verdict.clean:
+        _note_load()
     raise typer.Exit(0 if verdict.clean else 1)
+
+
+def check_backend(backend: Backend) -> None:
+    if backend is not Backend.FAST:
+        needs_linux(f"--backend {backend}")
+
+
+def _note_load() -> None:
+    import psutil
+
+    load, cores = psutil.getloadavg()[0], usable_cores()
+    if load > 2 * cores:
+        notices.print(f"The load is {load:.0f} on {cores} cores, which can make the nodes late.")
 
 
 def _drive_again(
@@ -131,7 +145,8 @@ def _drive_again(
 
     run, file = fitted_run(path, notices.print), scratch / "layout.json"
     with naming(run.path):
-        file.write_text(json.dumps(rerun.layout_of(run.analysis, mission, notices.print)))
+        layout = rerun.layout_of(run.analysis, mission, notices.print)
+        file.write_text(json.dumps(layout), "utf-8")
         run.check_same_car(own or run.settings)
     truth = rerun.fitted_truth(run.fit, run.settings, backend is Backend.GAZEBO)
     return changed(rerun.beliefs_of(own or run.settings), truth), file

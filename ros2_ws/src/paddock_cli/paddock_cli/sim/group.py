@@ -7,6 +7,7 @@ import typer
 from rich.markup import escape
 from typer.core import TyperGroup
 
+from paddock_bags.entry import command_of
 from paddock_core.errors import InputError
 from paddock_core.plugins import plugin_names
 
@@ -34,6 +35,6 @@ def mission_group(command: Callable[..., None]) -> type[TyperGroup]:
             app = typer.Typer(add_completion=False)
             text = escape(f"{summary} {command.__doc__}")
             app.command(cmd_name, help=text, hidden=hidden)(command)
-            return typer.main.get_command(app)
+            return command_of(app)
 
     return MissionGroup

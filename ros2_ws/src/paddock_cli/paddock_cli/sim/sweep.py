@@ -12,6 +12,7 @@ from paddock_cli.sim.command import (
     BackendFlag,
     Perception,
     WorldFlag,
+    check_backend,
     run_flags,
     setup_keys,
 )
@@ -29,7 +30,7 @@ _SEEDS = (
 
 def sweep(
     context: typer.Context,
-    more_params: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_params: Annotated[list[Path] | None, typer.Argument(hidden=True)] = None,
     seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help=_SEEDS)] = None,
     layouts: Annotated[
         list[Path] | None,
@@ -64,6 +65,7 @@ def sweep(
     """Exits with 1 if a run is not clean."""
     from paddock_missions.spec import open_stage, stage_type
 
+    check_backend(backend)
     if more_params and not params:
         raise InputError(f"{more_params[0]}: put --arena, --course or --params before it")
     if scheduler and backend is not Backend.FAST:

@@ -1,9 +1,10 @@
 """Runs the cases of a sweep, records its failures, and compares its settings."""
 
 import json
-import os
 import shlex
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -24,9 +25,9 @@ from rich.text import Text
 from paddock_bags.run_folder import ROBOT_YAML
 from paddock_cli.options import notices, screen
 from paddock_cli.sim.command import Backend, setup_keys
-from paddock_cli.sim.ros_backend import run_on_ros
 from paddock_core.disk import write_whole
 from paddock_core.errors import InputError
+from paddock_core.processes import usable_cores
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.settings.paths import runs_path
@@ -71,7 +72,7 @@ def calibrate_cases(
 def _workers(
     tasks: int, jobs: int | None, scheduler: str | None
 ) -> AbstractContextManager[Executor]:
-    jobs = min(jobs or len(os.sched_getaffinity(0)), tasks)
+    jobs = min(jobs or usable_cores(), tasks)
     return dask_workers(scheduler) if scheduler else local_workers(jobs)
 
 
@@ -84,7 +85,7 @@ def run_cases(
     if spec.sweep_page:
         runs_path(settings).mkdir(parents=True, exist_ok=True)
     if Node.PLANNER in spec.components and not scheduler:
-        # Forked workers inherit the loaded kernels, so they are compiled once.
+        # Workers inherit the kernels, or find them on disk, so they are compiled once.
         Planner(Settings()).warm_up()
     attempt = try_stage if backend is Backend.FAST else partial(try_on_graph, backend)
     # `ros` keeps to the wall clock, so runs that share cores would make each other late.
@@ -98,6 +99,8 @@ def run_cases(
 
 def try_on_graph(backend: Backend, stage: Stage) -> Trial[Stage]:
     """No run repeats exactly there, so each is recorded, and kept if it is not clean."""
+    from paddock_cli.sim.ros_backend import run_on_ros
+
     tablet = ScriptedTablet(stage.arena, stage.settings.task1)
     with tempfile.TemporaryDirectory(prefix="paddock-case-") as scratch:
         placed = changed(stage.settings, {"sim.arena": _write_layout(stage, Path(scratch))})
@@ -162,14 +165,15 @@ def _repeat_command(stage: Stage, folder: Path, backend: Backend) -> str | None:
     if backend is not Backend.FAST:
         perception = "geometric" if sim.geometric else "camera"
         command += ["--backend", backend, "--perception", perception, "--seed", str(sim.seed)]
-    return shlex.join([*command, "--config", str(folder / ROBOT_YAML)])
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([*command, "--config", str(folder / ROBOT_YAML)])
 
 
 def _write_layout(stage: Stage, folder: Path) -> str:
     """The file's name, or nothing for a stage that follows from its seed alone."""
     if stage.document is None:
         return ""
-    (folder / stage.file_name).write_text(json.dumps(stage.document) + "\n")
+    (folder / stage.file_name).write_text(json.dumps(stage.document) + "\n", "utf-8")
     return str(folder / stage.file_name)
 
 

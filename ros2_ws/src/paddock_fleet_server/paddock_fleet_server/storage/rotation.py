@@ -1,6 +1,5 @@
 """Keeps backups from filling their disk, on which the server may be writing too."""
 
-import fcntl
 import re
 import shutil
 import tempfile
@@ -63,11 +62,11 @@ def make_room(folder: Path, needed: int, rotating: bool) -> None:
 def scratch(folder: Path) -> Iterator[Path]:
     """On the disk of the result, so that it is moved into place whole or not at all."""
     with ExitStack() as held:
-        with locked(folder, fcntl.LOCK_EX):
+        with locked(folder, wait=True):
             _sweep(folder)
             made = tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=folder)
             path = Path(held.enter_context(made))
-            held.enter_context(locked(path, fcntl.LOCK_SH))
+            held.enter_context(locked(path, wait=True))
         yield path
 
 

@@ -1,0 +1,31 @@
+"""How `paddock`, `bag` and `bag-debug` start: the encoding of their output, and their help."""
+
+import io
+import sys
+from typing import Any
+
+import typer
+
+
+def run_app(app: typer.Typer, name: str) -> None:
+    for stream in sys.stdout, sys.stderr:
+        # Windows gives a file or a pipe its old code page, which lacks most characters.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    command_of(app)(prog_name=name)
+
+
+def command_of(app: typer.Typer) -> Any:
+    return _tidied(typer.main.get_command(app))
+
+
+def _tidied(command: Any) -> Any:
+    """typer shows a flag as taking a `<bool>`, and hidden arguments in the usage line."""
+    for parameter in command.get_params(command.context_class(command)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+        elif parameter.param_type_name == "argument" and parameter.hidden:
+            parameter.get_usage_pieces = lambda _: []
+    for child in getattr(command, "commands", {}).values():
+        _tidied(child)
+    return command
