@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from paddock_core.settings import Settings
+from paddock_core.settings.devices import CameraSettings
 from paddock_core.settings.paths import optional_path
 from paddock_core.vision import Frame
 from paddock_missions.calibration.drive import RUNNING
@@ -24,18 +25,38 @@ from paddock_ros.channels import Channel
 _STEP_S = 0.005
 
 
+class FrameSource(Protocol):
+    def start(self) -> None: ...
+    def reopen(self) -> None: ...
+    def close(self) -> None: ...
+
+
+OpenSource = Callable[
+    [CameraSettings, Callable[[], float], Callable[[Frame], None], Callable[[str], None]],
+    FrameSource,
+]
+"""Takes what `Capture` takes."""
+
+
 @contextmanager
 def watching(settings: Settings, deliver: Callable[[Channel[Any], Any], None]) -> Iterator[None]:
     """`deliver` gets each frame's cards and the camera's health, stamped by `time.monotonic`."""
-    file = optional_path("camera.calibration", settings.camera.calibration)
-    camera = Camera(settings, load_calibration(file) if file else None)
-    bus = Bus([camera, Observer(settings, load_reader(settings.perception))])
-    frames, failures, stop = deque[Frame](maxlen=1), deque[str](maxlen=1), threading.Event()
-    capture = Capture(settings.camera, time.monotonic, frames.append, failures.append)
-    bus.subscribe(REOPEN, lambda _: capture.reopen())
+    bus = Bus([Observer(settings, load_reader(settings.perception))])
     bus.subscribe(topics.DETECTIONS, partial(deliver, topics.DETECTIONS))
     bus.subscribe(topics.CAMERA_HEALTH, partial(deliver, topics.CAMERA_HEALTH))
     bus.publish(topics.MISSION_STATE, RUNNING)
+    with filming(settings, bus):
+        yield
+
+
+@contextmanager
+def filming(settings: Settings, bus: Bus, source: OpenSource | None = None) -> Iterator[None]:
+    """Adds the camera to `bus`, and turns that on a thread."""
+    file = optional_path("camera.calibration", settings.camera.calibration)
+    bus.add(Camera(settings, load_calibration(file) if file else None))
+    frames, failures, stop = deque[Frame](maxlen=1), deque[str](maxlen=1), threading.Event()
+    capture = (source or Capture)(settings.camera, time.monotonic, frames.append, failures.append)
+    bus.subscribe(REOPEN, lambda _: capture.reopen())
 
     def serve() -> None:
         while not stop.wait(_STEP_S):

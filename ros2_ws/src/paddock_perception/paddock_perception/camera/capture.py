@@ -1,6 +1,7 @@
-"""Reads frames on a thread: from libcamera, V4L2, a GStreamer pipeline or a video file."""
+"""Reads frames on a thread: from libcamera, a webcam, a GStreamer pipeline or a video file."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -36,6 +37,10 @@ class Capture:
         self._thread = threading.Thread(target=self._run, name="capture", daemon=True)
 
     def start(self) -> None:
+        if sys.platform == "darwin":
+            # Only from the main thread can OpenCV have macOS ask the user for the camera.
+            _open_camera(device := cv2.VideoCapture(), libcamera.source_of(self._settings))
+            device.release()
         self._thread.start()
 
     def reopen(self) -> None:
@@ -76,7 +81,7 @@ class Capture:
 
     def _stream(self, device: cv2.VideoCapture, source: str) -> str:
         """Read until interrupted, or until a failure, which is returned."""
-        period_s = 0.0
+        period_s, name = 0.0, f"camera {source}" if libcamera.is_number(source) else source
         # `Path.is_file` raises for a name as long as a pipeline can be.
         if os.path.isfile(source):  # noqa: PTH113
             if not device.open(source) or not device.get(cv2.CAP_PROP_FPS) > 0:
@@ -89,13 +94,13 @@ class Capture:
             return (
                 f"{source} gives a ribbon-cable camera's raw data; set camera.device to libcamera"
             )
-        elif device.open(source, cv2.CAP_V4L2):
+        elif _open_camera(device, source):
             device.set(cv2.CAP_PROP_FRAME_WIDTH, self._settings.width)
             device.set(cv2.CAP_PROP_FRAME_HEIGHT, self._settings.height)
             # A frame that has stood in a queue is older than its stamp says.
             device.set(cv2.CAP_PROP_BUFFERSIZE, 2)
         else:
-            return f"cannot open {source}: it is missing, in use or no camera"
+            return f"cannot open {name}: it is missing, in use, not allowed or no camera"
         has_frame = device.grab()
         # A request made while a slow device was opening is met by that opening.
         self._interrupted.clear()
@@ -104,10 +109,16 @@ class Capture:
             stamp_s = self._clock()
             decoded, image = device.retrieve()
             if not decoded or image.dtype != np.uint8 or image.shape[2:] != (3,):
-                return f"{source} does not give 8-bit BGR frames"
+                return f"{name} does not give 8-bit BGR frames"
             self._on_frame(Frame(stamp_s, np.asarray(image, np.uint8)))
             due_s = max(due_s + period_s, time.monotonic())
             if self._interrupted.wait(due_s - time.monotonic()):
                 return ""
             has_frame = device.grab()
-        return f"the video {source} has ended" if period_s else f"{source} gives no frames"
+        return f"the video {source} has ended" if period_s else f"{name} gives no frames"
+
+
+def _open_camera(device: cv2.VideoCapture, source: str) -> bool:
+    if libcamera.is_number(source):
+        return device.open(int(source), cv2.CAP_ANY)
+    return device.open(source, cv2.CAP_V4L2)

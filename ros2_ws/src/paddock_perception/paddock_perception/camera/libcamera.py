@@ -3,11 +3,11 @@
 PyPI's OpenCV has no GStreamer, and Ubuntu 24.04 has no Picamera2, so frames come through a pipe.
 """
 
-import fcntl
 import os
 import re
 import select
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Generator
@@ -18,6 +18,7 @@ from typing import IO
 import numpy as np
 
 from paddock_core.errors import InputError
+from paddock_core.processes import needs_linux
 from paddock_core.settings.devices import AUTO, CameraSettings
 from paddock_core.vision import Image
 
@@ -32,9 +33,17 @@ _LOG_BYTES = 8192
 def source_of(camera: CameraSettings) -> str:
     """What `camera.device` stands for now."""
     word = camera.device.strip().lower()
-    if word == AUTO:
-        return LIBCAMERA if raw_devices() else "/dev/video0"
+    if word == AUTO and raw_devices():
+        return LIBCAMERA
+    if word == AUTO or is_number(word):
+        number = 0 if word == AUTO else int(word)
+        return f"/dev/video{number}" if sys.platform == "linux" else str(number)
     return LIBCAMERA if word == LIBCAMERA else camera.device
+
+
+def is_number(source: str) -> bool:
+    """Windows and macOS know a camera by its number."""
+    return re.fullmatch("[0-9]{1,2}", source) is not None
 
 
 def raw_devices() -> set[str]:
@@ -66,6 +75,9 @@ def pipeline(camera: CameraSettings) -> list[str]:
 
 def frames(camera: CameraSettings, ended: Callable[[], bool]) -> Generator[Image, None, None]:
     """Until `ended`, or an `InputError` that says why there are no more. Close it after use."""
+    needs_linux("libcamera")
+    import fcntl
+
     stride = -(-3 * camera.width // 4) * 4
     with ExitStack() as stack:
         log = stack.enter_context(tempfile.TemporaryFile())

@@ -1,0 +1,1 @@
+"""The small HTTP servers of `paddock serve` and `paddock detect --live`."""
