@@ -38,7 +38,7 @@ class TabletBridge(Component):
         self._settings, self._vehicle = settings.tablet, settings.vehicle
         self._teleop_timeout_s = settings.tracker.teleop_timeout_s
         self._start_pose = task1_start(settings)
-        self._links = Links(self, TABLET)
+        self._links = Links(self, TABLET, lambda: self._layout.arena)
         self._reporter = Reporter(self, self._links, settings)
         self._serial = Session(settings, None)
         self._serial_health: Health | None = None

@@ -56,7 +56,7 @@ _STOP = re.compile(r"^(?!STATUS,).*STO?P|STO?P\s*$", re.DOTALL | re.IGNORECASE)
 def parse(line: str) -> Command:
     """The command on a line. Anything else raises `InputError`."""
     keyword, mark, rest = _split(line)
-    if keyword == "Q" or _STOP.search(line):
+    if is_stop(line):
         return Button.STOP
     if "\N{REPLACEMENT CHARACTER}" in line:
         raise InputError("the line is not UTF-8")
@@ -70,6 +70,10 @@ def parse(line: str) -> Command:
         raise InputError(f"{reprlib.repr(line.strip())} is not a command")
     with naming(keyword):
         return _READERS[keyword + mark]([field.strip() for field in rest.split(",")])
+
+
+def is_stop(line: str) -> bool:
+    return _split(line)[0] == "Q" or _STOP.search(line) is not None
 
 
 def is_whole_layout(line: str) -> bool:
@@ -119,6 +123,8 @@ _READERS: dict[str, Callable[[list[str]], Command]] = {
     "BW:": partial(_move, "BC", "the distance in mm", 10),
     "TL:": partial(_move, "FL", "the angle in degrees", 1),
     "TR:": partial(_move, "FR", "the angle in degrees", 1),
+    "BL:": partial(_move, "BL", "the angle in degrees", 1),
+    "BR:": partial(_move, "BR", "the angle in degrees", 1),
     "VEL:": _velocity,
     "T1_ACK,": lambda fields: Acknowledge(*_result(fields)),
     "T1_RESEND,": lambda fields: Resend(*_result(fields)),

@@ -2,14 +2,17 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from paddock_core.arena.layout import Arena
 from paddock_core.geometry import Point
-from paddock_core.settings.devices import TabletSettings
+from paddock_core.settings import Settings
 from paddock_ros import topics
 from paddock_ros.channels import Channel, Port, Priority, Write
 from paddock_ros.component import Component
 from paddock_tablet import reports
+from paddock_tablet.aliases.translator import Translator
 from paddock_tablet.line_reader import LineReader
 from paddock_tablet.photo_sender import PhotoSender
 
@@ -18,6 +21,8 @@ SERIAL_CHUNK_BYTES = 384
 PAGE_CHUNK_BYTES = 3000
 MAX_MESSAGES = 100
 MAX_TRAIL = 2000
+MAX_WAITING = 40
+"""Past so many lines that wait for an app, only results and the run's end are added."""
 _TRAIL_STEP_M = 0.04
 _LISTED = ("STATUS,", "T1_TARGET,", "T2_ARROW,")
 _PASSING = ("STATUS,waiting: ", "STATUS,layout accepted")
@@ -38,17 +43,19 @@ PAGE_SEND = Channel[PageBytes]("page:send")
 class Session:
     """`page` is None for the serial port. `extended` is set by `HELLO,2`."""
 
-    def __init__(self, settings: TabletSettings, page: int | None) -> None:
+    def __init__(self, settings: Settings, page: int | None) -> None:
         self.page = page
         chunk_bytes = SERIAL_CHUNK_BYTES if page is None else PAGE_CHUNK_BYTES
-        self.photo_sender = PhotoSender(settings, chunk_bytes)
+        self.photo_sender = PhotoSender(settings.tablet, chunk_bytes)
+        self.translator = Translator(settings, settings.tablet.aliases if page is None else "")
         self.restore_allowed_s = -math.inf
         self.begin()
 
     def begin(self) -> None:
         """What was acknowledged stays so: the same app may be back."""
         # Half a line from before a gap must not join the first line after it.
-        self.reader = LineReader()
+        self.reader = LineReader(self.translator)
+        self.waiting = deque[str]()
         self.extended = False
         self.restore_asked = True
         self.photos_asked = False
@@ -79,8 +86,8 @@ class History:
 class Links:
     """`sessions` are by page, with None for the serial port."""
 
-    def __init__(self, bridge: Component, serial: Port) -> None:
-        self._bridge, self._serial = bridge, serial
+    def __init__(self, bridge: Component, serial: Port, arena: Callable[[], Arena]) -> None:
+        self._bridge, self._serial, self._arena = bridge, serial, arena
         self.sessions: dict[int | None, Session] = {}
         self.history = History()
 
@@ -101,10 +108,23 @@ class Links:
             if session.extended:
                 self.write(session, lines)
 
+    def on_tick(self) -> None:
+        """One translated line at a time, because most apps take each read for one message."""
+        if (session := self.sessions.get(None)) and session.waiting:
+            self._bridge.emit(self._serial.send, Write(session.waiting.popleft().encode()))
+
     def write(
         self, session: Session, lines: list[str], priority: Priority = Priority.NORMAL
     ) -> None:
-        if lines and session.page is None:
+        if session.translator.translates_reports:
+            for line in lines:
+                theirs = session.translator.to_theirs(line, self._arena())
+                # The run's time ends when the last id shows.
+                if line.startswith("TARGET"):
+                    session.waiting.extendleft(reversed(theirs))
+                elif len(session.waiting) < MAX_WAITING or line == reports.DONE:
+                    session.waiting += theirs
+        elif lines and session.page is None:
             self._bridge.emit(self._serial.send, Write(reports.encode(lines), priority))
         elif lines and session.page is not None:
             self._bridge.emit(PAGE_SEND, PageBytes(session.page, reports.encode(lines)))

@@ -64,6 +64,7 @@ class CameraSettings:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TabletSettings:
     port: str = setting("/dev/rfcomm0", "The Bluetooth serial port.")
+    aliases: str = setting("", "Rules, one on each line, that translate your app's lines.")
     rate_hz: float = setting(4.0, "How often pose and ranges go out.", "Hz", (0.5, 20))
     stale_after_s: float = setting(1.0, "An older pose or range is not sent.", "s", (0.1, 10))
     settle_s: float = setting(0.1, "START waits this long after a layout or RESET.", "s", (0, 2))
