@@ -2,6 +2,7 @@
 
 import math
 
+from paddock_core.arena.layout import CELL_M, CELLS, Face
 from paddock_core.arena.task2 import CARPARK_DEPTH_M, CARPARK_HALF_M, Bounds
 from paddock_core.geometry import Pose, wrap_angle
 from paddock_core.settings import Settings
@@ -24,6 +25,13 @@ def task1_zone(settings: Settings) -> Bounds:
 
 def task2_start(settings: Settings) -> Pose:
     return Pose(0.0, -settings.task2.start_inside_m, math.pi / 2)
+
+
+def cell_of(pose: Pose, vehicle: Vehicle) -> tuple[int, int, Face]:
+    """The arena's nearest cell to the middle of the body, and the nearest of the four headings."""
+    middle = pose.to_parent(vehicle.length_m / 2 - vehicle.tail_m)
+    x, y = (min(max(math.floor((at + _ROUNDING_M) / CELL_M), 0), CELLS - 1) for at in middle)
+    return x, y, min(Face, key=lambda face: abs(wrap_angle(face.normal_rad - pose.yaw)))
 
 
 def outside_m(pose: Pose, vehicle: Vehicle, zone: Bounds) -> float:

@@ -15,6 +15,7 @@ from paddock_core.settings.mission import (
     Task1Settings,
     Task2Settings,
 )
+from paddock_core.settings.moves import MoveSettings
 from paddock_core.settings.recorder import FoxgloveSettings, RecorderSettings
 from paddock_core.settings.simulation import (
     FaultSettings,
@@ -36,6 +37,7 @@ class Settings:
     tracker: TrackerSettings = field(default_factory=TrackerSettings)
     obstacle_stop: ObstacleStopSettings = field(default_factory=ObstacleStopSettings)
     planner: PlannerSettings = field(default_factory=PlannerSettings)
+    moves: MoveSettings = field(default_factory=MoveSettings)
     perception: PerceptionSettings = field(default_factory=PerceptionSettings)
     estimator: EstimatorSettings = field(default_factory=EstimatorSettings)
     task1: Task1Settings = field(default_factory=Task1Settings)

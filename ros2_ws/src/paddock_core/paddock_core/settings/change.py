@@ -54,6 +54,7 @@ def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
     if settings.route.mission == "tour" and not settings.indoors:
         raise InputError("route.mission tour needs obstacle_stop.all_round and route.map_pose")
     settings.board.check()
+    settings.moves.check()
     return settings
 
 

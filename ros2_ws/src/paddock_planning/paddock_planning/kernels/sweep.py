@@ -44,7 +44,7 @@ class Field(NamedTuple):
 
 
 @inner
-def _gap(
+def box_gap(
     dx: float, dy: float, cos: float, sin: float, box: tuple[float, float, float], enough_m: float
 ) -> float:
     """From a turned rectangle to a block at (dx, dy) from its centre; negative if they overlap.
@@ -113,9 +113,9 @@ def slack(field: Field, place: Place, with_lane: bool) -> float:
         body = long_m, field.half_width_m, half_m
         lane = field.lane_m / 2, field.half_lane_m, half_m
         need_m = min(field.margin_m + SKIN_M, excused[block] + faded_m)
-        least_m = min(least_m, _gap(dx, dy, cos, sin, body, need_m + 0.01) - need_m)
+        least_m = min(least_m, box_gap(dx, dy, cos, sin, body, need_m + 0.01) - need_m)
         if with_lane:
-            gap_m = _gap(dx - to_lane_m * cos, dy - to_lane_m * sin, cos, sin, lane, 0.0)
+            gap_m = box_gap(dx - to_lane_m * cos, dy - to_lane_m * sin, cos, sin, lane, 0.0)
             least_m = min(least_m, gap_m - SKIN_M)
     return least_m
 
@@ -164,6 +164,6 @@ def measure_room(field: Field, place: Place, rooms_m: Floats) -> None:
     for block in range(blocks):
         dx, dy = field.blocks[block, 0] - x, field.blocks[block, 1] - y
         body = (field.nose_m + field.tail_m) / 2, field.half_width_m, field.blocks[block, 2]
-        rooms_m[block] = _gap(dx, dy, cos, sin, body, math.inf)
+        rooms_m[block] = box_gap(dx, dy, cos, sin, body, math.inf)
     rooms_m[blocks], rooms_m[blocks + 1] = x - east - field.low_m, y - north - field.low_m
     rooms_m[blocks + 2], rooms_m[blocks + 3] = field.high_m - x - east, field.high_m - y - north

@@ -24,7 +24,7 @@ def quickest_order(edges: Edges) -> list[int]:
     while True:
         costs, settled = edges.costs_ms()
         fill_to_go(np.ascontiguousarray(costs.T), firsts, to_go)
-        order = _follow(costs, firsts, to_go)
+        order = follow(costs, firsts, to_go)
         if all(settled[edge] for edge in pairwise(order)):
             for edge in pairwise(order):
                 edges.insist(*edge)
@@ -50,7 +50,8 @@ def _refine(edges: Edges, costs: Ints, spare_ms: Ints) -> None:
         edges.search(*edge, int(risen[edge] + left_ms[edge]) + _OVERSHOOT_MS)
 
 
-def _follow(costs: Ints, firsts: Ints, to_go: Ints) -> list[int]:
+def follow(costs: Ints, firsts: Ints, to_go: Ints) -> list[int]:
+    """The best order that a filled table holds, from node 0."""
     nodes = np.arange(1, len(costs))
     bits = np.repeat(1 << np.arange(len(firsts) - 1), np.diff(firsts))
     order, visited = [0], 0

@@ -8,6 +8,7 @@ import numpy as np
 from paddock_core.arena.cards import CARD_SIDE_M
 from paddock_core.arena.layout import OBSTACLE_HEIGHT_M
 from paddock_core.arena.plan import Visit
+from paddock_planning.kernels.compiling import Floats
 from paddock_planning.kernels.smooth.reading import Sight
 from paddock_planning.task1.scene import Scene
 
@@ -24,17 +25,25 @@ _LEAST_CARD_PX = 26
 _NEAREST_M, _DEPTHS = 0.15, 200
 
 
+def framed_depths_m(scene: Scene, near_m: float, far_m: float) -> Floats:
+    """Samples of the depths at which a card's top and bottom are both in the frame."""
+    lens, mount = scene.settings.camera, scene.mount
+    width_px, height_px = lens.upright_size
+    focal_px = width_px / 2 / math.tan(math.radians(lens.upright_across_deg / 2))
+    upward_rad = math.atan(height_px / 2 / focal_px) - math.radians(_PITCH_DEG)
+    upward_rad -= _TILT_SDS * scene.tilt_sd_rad
+    depths_m = np.linspace(near_m, far_m, _DEPTHS)
+    edges_m = OBSTACLE_HEIGHT_M - mount.height_m - np.array([[0.0], [CARD_SIDE_M]])
+    return depths_m[(abs(np.arctan2(edges_m, depths_m) - mount.pitch_rad) < upward_rad).all(0)]
+
+
 def sight_of(scene: Scene, visits: Sequence[Visit], misses: Mapping[int, int]) -> Sight:
     """Each visit has one face. `misses` counts the views that each obstacle has spent."""
     lens, perception, mount = scene.settings.camera, scene.settings.perception, scene.mount
-    across_rad, (width_px, height_px) = math.radians(lens.upright_across_deg / 2), lens.upright_size
-    focal_px = width_px / 2 / math.tan(across_rad)
+    across_rad = math.radians(lens.upright_across_deg / 2)
+    focal_px = lens.upright_size[0] / 2 / math.tan(across_rad)
     range_m = min(perception.range_m, focal_px * CARD_SIDE_M / _LEAST_CARD_PX)
-    upward_rad = math.atan(height_px / 2 / focal_px) - math.radians(_PITCH_DEG)
-    upward_rad -= _TILT_SDS * scene.tilt_sd_rad
-    depths_m = np.linspace(_NEAREST_M, range_m, _DEPTHS)
-    edges_m = OBSTACLE_HEIGHT_M - mount.height_m - np.array([[0.0], [CARD_SIDE_M]])
-    framed_m = depths_m[(abs(np.arctan2(edges_m, depths_m) - mount.pitch_rad) < upward_rad).all(0)]
+    framed_m = framed_depths_m(scene, _NEAREST_M, range_m)
     cards = []
     for visit in visits:
         face, missed = scene.face_pose(visit.obstacle, *visit.faces), misses[visit.obstacle]

@@ -1,0 +1,1 @@
+"""Move lists, for firmware that drives one move at a time and stops."""
