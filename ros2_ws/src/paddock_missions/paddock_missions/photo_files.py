@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -47,23 +48,29 @@ def tile(sheet: Sheet) -> None:
         return
     file = Path(sheet.run_folder, "photos", SHEET_NAME)
     try:
-        tiles = [_captioned(target) for target in targets]
-        columns = math.ceil(len(tiles) / math.ceil(len(tiles) / 4))
-        tiles += [np.full_like(tiles[0], 255)] * (-len(tiles) % columns)
-        rows = [
-            np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)
-        ]
-        _write(file, cv2.imencode(".jpg", np.vstack(rows))[1].tobytes())
+        _write(file, tiled_jpeg((t.obstacle, t.symbol, _photo(t)) for t in targets))
     except (OSError, cv2.error) as error:
         _log.error("%s was not written: %s", file, error)
 
 
-def _captioned(target: Target) -> Image:
-    photo = cv2.imdecode(np.fromfile(target.photo, np.uint8), cv2.IMREAD_COLOR)
-    small = cv2.resize(np.asarray(photo), _TILE_PX, interpolation=cv2.INTER_AREA)
+def tiled_jpeg(photos: Iterable[tuple[int | str, int, Image]]) -> bytes:
+    """Of one or more photographs, each after its obstacle and its symbol."""
+    tiles = [_captioned(*photo) for photo in photos]
+    columns = math.ceil(len(tiles) / math.ceil(len(tiles) / 4))
+    tiles += [np.full_like(tiles[0], 255)] * (-len(tiles) % columns)
+    rows = [np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)]
+    return cv2.imencode(".jpg", np.vstack(rows))[1].tobytes()
+
+
+def _photo(target: Target) -> Image:
+    return np.asarray(cv2.imdecode(np.fromfile(target.photo, np.uint8), cv2.IMREAD_COLOR))
+
+
+def _captioned(obstacle: int | str, symbol: int, photo: Image) -> Image:
+    small = cv2.resize(photo, _TILE_PX, interpolation=cv2.INTER_AREA)
     margins = _MARGIN_PX, _CAPTION_PX, _MARGIN_PX, _MARGIN_PX
     framed = cv2.copyMakeBorder(small, *margins, cv2.BORDER_CONSTANT, value=_PAPER)
-    caption = f"Obstacle {target.obstacle}: id {target.symbol} ({NAMES[target.symbol]})"
+    caption = f"Obstacle {obstacle}: id {symbol} ({NAMES[symbol]})"
     place = _MARGIN_PX, framed.shape[0] - _CAPTION_PX // 3
     cv2.putText(framed, caption, place, cv2.FONT_HERSHEY_SIMPLEX, 0.85, (0, 0, 0), 2, cv2.LINE_AA)
     return np.asarray(framed)

@@ -2,13 +2,14 @@
 
 import warnings
 from pathlib import Path
+from typing import IO
 
 import cv2
 import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageOps, UnidentifiedImageError
 
-from paddock_core.errors import InputError
+from paddock_core.errors import InputError, naming
 from paddock_core.vision import Image
 
 MAX_MEGAPIXELS = 120
@@ -20,20 +21,28 @@ _BEHIND_TRANSPARENT = (128, 128, 128, 255)
 
 
 def read_image(path: Path) -> Image:
+    with naming(path):
+        return decode_image(path)
+
+
+def decode_image(source: Path | IO[bytes], most_megapixels: int = MAX_MEGAPIXELS) -> Image:
     """Upright by its EXIF orientation, in 8-bit colour, and with nothing transparent."""
     try:
-        with warnings.catch_warnings(action="ignore"), Pillow.open(path, formats=_FORMATS) as file:
-            if file.width * file.height > MAX_MEGAPIXELS * 1e6:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Pillow.open(source, formats=_FORMATS) as file,
+        ):
+            if file.width * file.height > most_megapixels * 1e6:
                 raise Pillow.DecompressionBombError
             ImageOps.exif_transpose(file, in_place=True)
             pixels = np.asarray(_opaque(file))
     except UnidentifiedImageError as error:
-        raise InputError(f"{path}: not an image; expected {', '.join(_FORMATS)}") from error
+        raise InputError(f"not an image; expected {', '.join(_FORMATS)}") from error
     except Pillow.DecompressionBombError as error:
-        raise InputError(f"{path}: the picture is over {MAX_MEGAPIXELS} megapixels") from error
+        raise InputError(f"the picture is over {most_megapixels} megapixels") from error
     except (OSError, ValueError, SyntaxError) as error:
         cause = getattr(error, "strerror", None) or f"the image is damaged: {error}"
-        raise InputError(f"{path}: cannot be read: {cause}") from error
+        raise InputError(f"cannot be read: {cause}") from error
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), np.uint8)
 
 

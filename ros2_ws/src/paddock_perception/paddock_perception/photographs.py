@@ -1,11 +1,13 @@
 """Makes the photographs that show what was read."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from paddock_core.arena.cards import NAMES
 from paddock_core.vision import Box, Detection, Image
-from paddock_perception.detector.coding import box_about
+from paddock_perception.detector.coding import box_about, resized, scaled
 
 _GREEN, _BLACK, _WHITE = (0, 255, 0), (0, 0, 0), (255, 255, 255)
 _ORANGE = (0, 165, 255)
@@ -18,7 +20,7 @@ def jpeg(image: Image, quality: int = _QUALITY) -> bytes:
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def annotated(image: Image, card: Detection, obstacle: int) -> Image:
+def annotated(image: Image, card: Detection, obstacle: int | str) -> Image:
     """A copy with the box, a caption, and a close-up if the card is small. None covers the card."""
     picture, box = image.copy(), card.box
     rows, columns = picture.shape[:2]
@@ -44,6 +46,16 @@ def annotated(image: Image, card: Detection, obstacle: int) -> Image:
         picture[y : y + side, x : x + side] = _close_up(image, box, side, stroke)
     _frame(picture, box, stroke)
     return picture
+
+
+def fitted(image: Image, card: Detection, columns: int, rows: int) -> tuple[Image, Detection]:
+    """The whole picture at this size, undistorted, with black to its right or below."""
+    height, width = image.shape[:2]
+    scale = min(columns / width, rows / height)
+    across, down = max(round(width * scale), 1), max(round(height * scale), 1)
+    picture = np.zeros((rows, columns, 3), np.uint8)
+    picture[:down, :across] = resized(image, across, down)
+    return picture, replace(card, box=scaled(card.box, across / width, down / height))
 
 
 def _close_up(image: Image, box: Box, side: int, stroke: int) -> Image:

@@ -19,6 +19,7 @@ from paddock_core.text_file import parse_json, parse_yaml, read_text
 FORMAT_VERSION = 1
 MAX_LINES = 20_000
 _DIRECTIONS = {0: Face.N, 2: Face.E, 4: Face.S, 6: Face.W}
+_DO_NOT_VISIT = ("8", "8.0")
 _START_KEYS = ("robot_x", "robot_y", "robot_dir")
 _OTHER_STARTS = ("robot", "start")
 _TUPLES = re.compile(r"\s*\[\s*\(")
@@ -40,6 +41,20 @@ class Layout:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class LayoutRequest:
+    """A layout that a team's program sent, not yet checked as a whole.
+
+    Those that are `skipped` stand in the way, but need no visit; their faces mean nothing.
+    """
+
+    obstacles: tuple[Obstacle, ...]
+    skipped: frozenset[int]
+    start: Pose | None
+    retrying: bool
+    notes: tuple[str, ...]
+
+
 def load_arena(path: Path, vehicle: Vehicle, start: Pose = START) -> Layout:
     """No obstacle may stand on `start`, or on the start that the file states in its place."""
     with naming(path):
@@ -47,26 +62,46 @@ def load_arena(path: Path, vehicle: Vehicle, start: Pose = START) -> Layout:
 
 
 def parse_arena(text: str, vehicle: Vehicle, start: Pose = START) -> Layout:
-    lines, notes, stated = _lines(text), list[str](), None
+    request, symbols = _parse(text, vehicle, is_request=False)
+    arena = rules.checked_arena(request.obstacles, vehicle, request.start or start)
+    return Layout(arena, symbols, request.start, request.notes)
+
+
+def parse_request(text: str, vehicle: Vehicle) -> LayoutRequest:
+    """Any form of arena, in which `retrying` may be given, and `d` may be 8."""
+    return _parse(text, vehicle, is_request=True)[0]
+
+
+def _parse(text: str, vehicle: Vehicle, is_request: bool) -> tuple[LayoutRequest, dict[int, int]]:
+    lines, notes, stated, retrying = _lines(text), list[str](), None, False
+    skipped = set[int]() if is_request else None
     is_document = _DOCUMENT.search(text) is not None
     edits = [line for _, line in lines if is_edit(line) and not layout_rows.is_heading(line)]
     # A YAML file may have a key `alg:` of its own.
     if edits and (not is_document or any("|" in line for line in edits)):
         obstacles, symbols = _read_edits(lines, notes), dict[int, int]()
     elif not is_document and any(layout_rows.begins_rows(line) for _, line in lines):
-        obstacles, symbols = _read_entries(layout_rows.read_rows(lines, notes), notes)
+        obstacles, symbols = _read_entries(layout_rows.read_rows(lines, notes), notes, skipped)
     else:
         # A list of tuples, as it stands in a team's Python.
         text = text.replace("(", "[").replace(")", "]") if _TUPLES.match(text) else text
         fields = _with_usual_names(_unwrapped(parse_document(text)))
         stated = _stated_start(fields, vehicle, notes)
         entries = _entries(fields.pop("obstacles", None))
+        retrying = is_request and _is_true(fields.pop("retrying", None), "retrying")
         notes += _unused(fields)
-        obstacles, symbols = _read_entries(entries, notes)
+        obstacles, symbols = _read_entries(entries, notes, skipped)
     if not obstacles:
         raise InputError("there are no obstacles")
-    arena = rules.checked_arena(obstacles, vehicle, stated or start)
-    return Layout(arena, symbols, stated, tuple(notes))
+    left_out = frozenset(skipped or ())
+    return LayoutRequest(tuple(obstacles), left_out, stated, retrying, tuple(notes)), symbols
+
+
+def _is_true(value: object, key: str) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "1", "false", "0", "none", ""):
+        raise InputError(f"{key} is {reprlib.repr(value)}; use true or false")
+    return word in ("true", "1")
 
 
 def parse_document(text: str) -> object:
@@ -191,8 +226,9 @@ def _entries(listed: object) -> dict[str, object]:
 
 
 def _read_entries(
-    entries: Mapping[str, object], notes: list[str]
+    entries: Mapping[str, object], notes: list[str], skipped: set[int] | None
 ) -> tuple[list[Obstacle], dict[int, int]]:
+    """`skipped` gets those whose d is 8, and is None where that is not allowed."""
     rules.check_count(len(entries))
     obstacles, symbols, unused, unnamed = [], {}, list[str](), list[str]()
     for number, (place, entry) in enumerate(entries.items(), 1):
@@ -200,6 +236,9 @@ def _read_entries(
             fields = _fields(entry)
             unnamed += [] if "id" in fields else [place]
             obstacle_id = rules.parse_id(fields.pop("id", number))
+            if skipped is not None and str(fields.get("d")).strip() in _DO_NOT_VISIT:
+                skipped.add(obstacle_id)
+                fields["d"] = fields.get("face", Face.N.value)
             obstacles.append(Obstacle(obstacle_id, *_cell(fields), _face(fields)))
             if "symbol" in fields:
                 symbols[obstacle_id] = _symbol(fields.pop("symbol"))

@@ -6,6 +6,7 @@ from itertools import product
 import cv2
 import numpy as np
 
+from paddock_core.arena.cards import BULLSEYE
 from paddock_core.vision import Box, Detection, Image
 from paddock_perception.detector.coding import resized, scaled
 from paddock_perception.detector.loading import AS_NEAR, Detector, detect_within, nearest
@@ -22,6 +23,8 @@ _FAR = 0.08
 _PART = 0.6
 _SURE_IN_A_PART = 0.9
 """More looks are more chances to take something for a card, so they must be surer."""
+_SIDE_BY_SIDE = 0.75
+"""A card that is this tall beside the nearest may be the one that the camera was aimed at."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,19 @@ def read_photograph(detector: Detector, image: Image, confidence: float) -> Read
     if answer and any(_is_nearer(card.box, answer.box) for card in cut):
         answer = None
     return Reading(sorted(cards, key=lambda card: -card.box.height), answer)
+
+
+def symbol_towards(reading: Reading, column: float | None, confidence: float) -> Detection | None:
+    """The nearest symbol; of several that are about as near, the one closest to `column`."""
+    answer = reading.answer
+    if answer is None or answer.symbol == BULLSEYE:
+        return None
+    if column is None:
+        return answer
+    least_px = _SIDE_BY_SIDE * answer.box.height
+    sure = (card for card in reading.cards if card.confidence >= confidence)
+    near = (card for card in sure if card.symbol != BULLSEYE and card.box.height >= least_px)
+    return min(near, key=lambda card: abs(card.box.centre[0] - column))
 
 
 def _with_small_cards(detector: Detector, image: Image, cards: list[Detection]) -> list[Detection]:

@@ -1,0 +1,108 @@
+"""Answers a team's request for a move list."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from paddock_cli.serving.run_cards import Sequel
+from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.layout_file import LayoutRequest, parse_request
+from paddock_core.arena.layout_rules import checked_arena
+from paddock_core.arena.start import cell_of, task1_start
+from paddock_core.errors import InputError
+from paddock_core.geometry import Pose
+from paddock_core.settings import Settings
+from paddock_planning.moves.planner import MovePlanner, Stop
+
+_DIRECTIONS = {Face.N: 0, Face.E: 2, Face.S: 4, Face.W: 6}
+
+
+@dataclass(frozen=True, slots=True)
+class PathAnswer:
+    data: dict[str, Any]
+    visits: frozenset[int]
+    sequel: Sequel
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    arena: Arena
+    start: Pose
+    stops: tuple[Stop, ...]
+    """Of its latest plan."""
+
+
+class PathPlanner:
+    """For one thread at a time. It remembers the last plan, from which a retry goes on."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._vehicle, self._start = settings.vehicle, task1_start(settings)
+        self._planner = MovePlanner(settings)
+        self._planner.warm_up()
+        self._run: _Run | None = None
+
+    def answer(self, body: bytes) -> PathAnswer:
+        request = parse_request(_text(body), self._vehicle)
+        sequel = self._sequel(request)
+        if self._run and sequel is Sequel.RETRY:
+            request = self._resumed(request, self._run)
+        start = request.start or self._start
+        arena = checked_arena(request.obstacles, self._vehicle, start)
+        found = self._planner.plan(arena, start, request.skipped)
+        run = self._run if self._run and sequel is not Sequel.NONE else _Run(arena, start, ())
+        self._run = replace(run, stops=found.stops)
+        data = {
+            "commands": found.commands,
+            "path": [*map(self._place, found.stops)],
+            "distance": round(found.distance_m, 4),
+            "radius_m": round(found.radius_m, 6),
+            "unreachable": [{"id": u.obstacle, "reason": u.reason} for u in found.unreachable],
+            "notes": request.notes,
+        }
+        visits = frozenset(obstacle.id for obstacle in arena.obstacles) - request.skipped
+        return PathAnswer(data, visits, sequel)
+
+    def _sequel(self, request: LayoutRequest) -> Sequel:
+        run, start = self._run, request.start or self._start
+        if not run or not {*map(_block, request.obstacles)} <= {*map(_block, run.arena.obstacles)}:
+            return Sequel.NONE
+        if start == run.start:
+            # A run that comes back to its first cell is rarer than a program that always retries.
+            return Sequel.RETRY if request.retrying and request.skipped else Sequel.NONE
+        return Sequel.RETRY if request.retrying else Sequel.REST
+
+    def _resumed(self, request: LayoutRequest, run: _Run) -> LayoutRequest:
+        """A retry hands back a place of `path`, which is up to 7 cm and 45° from the car."""
+        cell = request.start and cell_of(request.start, self._vehicle)
+        poses = [stop.pose for stop in run.stops if cell_of(stop.pose, self._vehicle) == cell]
+        if not poses:
+            return request
+        notes = ["the retry starts exactly where the last plan put the car in that cell"]
+        # Programs list only the blocks that they have photographed.
+        listed = {obstacle.id for obstacle in request.obstacles}
+        others = [obstacle for obstacle in run.arena.obstacles if obstacle.id not in listed]
+        notes += [f"obstacle {o.id} is not listed again, but is still avoided" for o in others]
+        return replace(
+            request,
+            obstacles=(*request.obstacles, *others),
+            skipped=request.skipped | {obstacle.id for obstacle in others},
+            start=poses[-1],
+            notes=(*request.notes, *notes),
+        )
+
+    def _place(self, stop: Stop) -> dict[str, int]:
+        x, y, facing = cell_of(stop.pose, self._vehicle)
+        seen = -1 if stop.obstacle is None else stop.obstacle
+        return {"x": x, "y": y, "d": _DIRECTIONS[facing], "s": seen}
+
+
+def _block(obstacle: Obstacle) -> tuple[int, int, int]:
+    return obstacle.id, obstacle.x, obstacle.y
+
+
+def _text(body: bytes) -> str:
+    if not body.strip():
+        raise InputError('the body is empty; send {"obstacles": [{"id", "x", "y", "d"}]} as JSON')
+    try:
+        return body.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"byte {error.start} of the body is not UTF-8") from error
