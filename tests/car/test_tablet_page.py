@@ -262,7 +262,7 @@ def test_the_offline_app_loads_with_no_network_and_runs_task_1_by_web_serial(tmp
 @pytest.mark.realtime
 def test_task_1_on_the_ros_graph_with_a_reload_in_mid_run(tmp_path, arena, page):
     command = [*PADDOCK, "tablet", "try", arena, "--perception", "geometric", "--out", tmp_path]
-    command += ["--set", f"tablet.pairing_file={tmp_path / 'pairing.json'}"]
+    command += ["--backend", "ros", "--set", f"tablet.pairing_file={tmp_path / 'pairing.json'}"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as process:
         try:

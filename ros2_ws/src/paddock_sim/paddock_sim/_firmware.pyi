@@ -25,6 +25,7 @@ class SimPose(Protocol):
     yaw: float
 
 class Chassis(Protocol):
+    scene: object
     pose: SimPose
     speed_mps: float
     yaw_rad_s: float

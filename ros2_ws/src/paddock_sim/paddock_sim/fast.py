@@ -1,13 +1,15 @@
 """The `fast` backend: the production components in one process, on a virtual clock."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from paddock_bags.record.recorder import Recorder
 from paddock_control.controller import Controller
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, StampedPose
+from paddock_core.vision import Box, Detection, Frame
 from paddock_missions import photo_files, photos
 from paddock_missions.score import Verdict
 from paddock_missions.spec import Node, build_mission, load_spec
@@ -40,31 +42,32 @@ COAST_S = 1.0
 class Car:
     """A mission's components on a bus, with the firmware and the camera in the simulated world.
 
-    Its `log` is kept in memory, where no full disk can spoil it.
+    Its `log` is kept in memory, where no full disk can spoil it. Once `logging` is turned off,
+    neither that nor a recording grows.
     """
 
-    def __init__(self, stage: Stage, mission: Component | None = None) -> None:
+    def __init__(
+        self, stage: Stage, mission: Component | None = None, without: Collection[Node] = ()
+    ) -> None:
         """`mission` takes the place of the one that `sim.task` names."""
-        settings, sim, blocks = stage.settings, stage.settings.sim, stage.blocks
-        self.stage, self.world = stage, FaultyWorld(settings, blocks, stage.start)
-        self._truth = truth_of(stage)
-        stand_in = GeometricDetector(settings, blocks)
+        settings, sim = stage.settings, stage.settings.sim
+        self.world, self._truth = FaultyWorld(settings, (), stage.start), truth_of(stage)
+        self._spec = load_spec(sim.task)
+        self.restage(stage)
         builders: dict[Node, Callable[[Settings], Component]] = {
             Node.SERIAL_BRIDGE: SerialBridge,
             Node.CAMERA: Camera,
             Node.CONTROLLER: Controller,
             Node.PLANNER: PlannerService,
             Node.PERCEPTION: lambda own: Observer(
-                own, stand_in.detect if sim.geometric else load_reader(own.perception)
+                own, self._detect if sim.geometric else load_reader(own.perception)
             ),
             Node.MISSION: lambda own: mission or build_mission(sim.task, own),
             Node.TABLET_BRIDGE: TabletBridge,
         }
-        self._spec = load_spec(sim.task)
-        wanted, believed = self._spec.components, without_truth(settings)
+        wanted, believed = self._spec.components.difference(without), without_truth(settings)
         self.parts = {node: build(believed) for node, build in builders.items() if node in wanted}
         self.controller, self.mission = self.parts[Node.CONTROLLER], self.parts[Node.MISSION]
-        self._camera = SimulatedCamera(settings, blocks) if Node.CAMERA in wanted else None
         delays_s: dict[Channel[Any], float] = {
             topics.IMAGE: sim.frame_delay_s,
             topics.PLAN_TOUR.reply: sim.tour_delay_s,
@@ -73,11 +76,19 @@ class Car:
         self.bus = bus = Bus(self.parts.values(), delays_s)
         self._steps, self._tablet_away, self._touched_at = 0, False, list[int]()
         self.log = RunLog(heard=unheard(stage), touched_at=self._touched_at)
+        self.logging = True
         for topic, values in self.log.heard.items():
             bus.subscribe(topic, values.append)
-        bus.subscribe(TRUTH, stand_in.truth.add)
         bus.subscribe(TRUTH, self._on_truth)
         bus.subscribe(photos.SAVE, lambda shot: self.log.photographed.add(shot.obstacle))
+
+    def restage(self, stage: Stage) -> None:
+        """Set other blocks up round the car, which stays where it is."""
+        settings, blocks, self.stage = stage.settings, stage.blocks, stage
+        self.world.place_blocks(blocks)
+        self._stand_in = GeometricDetector(settings, blocks)
+        films = Node.CAMERA in self._spec.components
+        self._camera = SimulatedCamera(settings, blocks) if films else None
 
     def run(self, tablet: ScriptedTablet | None = None, record: bool = False) -> Verdict:
         tablet = tablet or ScriptedTablet(self.stage.arena, self.stage.settings.task1)
@@ -87,20 +98,27 @@ class Car:
     def play(self, tablet: ScriptedTablet, record: bool = False) -> None:
         """Switch on, and run until the tablet is finished. Recording does not change the run."""
         if record:
-            self._record(tablet)
-            return
+            with self.recording(lambda: tablet.complaint or "interrupted") as recorder:
+                self._drive(tablet, lambda: recorder.tick(self.bus.now_s))
+        else:
+            self.record_nothing()
+            self._drive(tablet)
+
+    def record_nothing(self) -> None:
+        """Answer for a recorder, which the mission would wait for."""
         self.bus.subscribe(photos.SAVE, lambda _: self.bus.publish(photos.SAVED, photos.Saved("")))
         self.bus.publish(topics.RUN_FOLDER, "")
-        self._drive(tablet)
 
-    def _record(self, tablet: ScriptedTablet) -> None:
+    @contextmanager
+    def recording(self, cut_short_by: Callable[[], str]) -> Iterator[Recorder]:
+        """Of a car that has not yet made a step. The caller ticks the recorder."""
         bus, folders = self.bus, list[str]()
         journalled(self.controller)
         journalled(self.mission)
         bus.subscribe(photos.SAVE, lambda shot: bus.publish(photos.SAVED, photo_files.save(shot)))
         bus.subscribe(photos.TILE, photo_files.tile)
         bus.subscribe(topics.RUN_FOLDER, folders.append)
-        recorder = record_bus(bus, self.stage.settings, self._spec.own_topics)
+        recorder = record_bus(bus, self.stage.settings, self._spec.own_topics, lambda: self.logging)
         try:
             with closing(TruthLog(self.stage.symbols, self._truth, self.stage.blocks)) as truth_log:
                 # With no room for a run's folder, the recorder announces none.
@@ -108,9 +126,9 @@ class Car:
                     self.log.folder = Path(folders[0])
                     truth_log.begin(self.log.folder)
                 bus.subscribe(TRUTH, lambda truth: truth_log.add(truth, self.world.contacts))
-                self._drive(tablet, lambda: recorder.tick(bus.now_s))
+                yield recorder
         finally:
-            recorder.close(bus.now_s, tablet.complaint or "interrupted")
+            recorder.close(bus.now_s, cut_short_by())
 
     def _drive(self, tablet: ScriptedTablet, on_step: Callable[[], None] = lambda: None) -> None:
         bus, from_car, last_s = self.bus, bytearray(), 0.0
@@ -118,7 +136,7 @@ class Car:
         uart.wire_uart(bus, UART, self.world)
         bus.publish(TABLET.state, Health(True))
         while bus.now_s < last_s + COAST_S:
-            self._step()
+            self.step()
             on_step()
             if not tablet.finished:
                 last_s, heard = bus.now_s, bytes(from_car)
@@ -129,7 +147,8 @@ class Car:
                     away = self._tablet_away = not self._tablet_away
                     bus.publish(TABLET.state, Health(not away, "the port has closed" * away))
 
-    def _step(self) -> None:
+    def step(self) -> None:
+        """One tick of the world. The UART must have been wired."""
         uart.step(self.bus, UART, self.world)
         self._steps += 1
         if self._steps % TRUTH_EVERY_STEPS == 0:
@@ -138,6 +157,12 @@ class Car:
             if self._camera and (frame := self._camera.look(truth)):
                 self.bus.publish(CAPTURED, frame)
 
+    def _detect(self, frame: Frame, crop: Box | None) -> list[Detection]:
+        return self._stand_in.detect(frame, crop)
+
     def _on_truth(self, truth: StampedPose) -> None:
-        self._touched_at += [len(self.log.track)] * (self.world.contacts - len(self._touched_at))
-        self.log.track.append(truth.pose)
+        self._stand_in.truth.add(truth)
+        if self.logging:
+            touches = self.world.contacts - len(self._touched_at)
+            self._touched_at += [len(self.log.track)] * touches
+            self.log.track.append(truth.pose)

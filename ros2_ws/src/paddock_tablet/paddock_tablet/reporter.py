@@ -44,7 +44,7 @@ class Reporter:
         self._state: State | None = None
         self._route_lines: list[str] = []
         self._plan: tuple[DrivePath, ...] = ()
-        self._told_plan = self._plan
+        self._told_plan: tuple[DrivePath, ...] = ()
         self._wait_untold = False
         self._matcher = PhotoMatcher()
         self._pose = (-math.inf, Pose())

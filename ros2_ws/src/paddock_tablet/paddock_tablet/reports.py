@@ -105,11 +105,12 @@ def trail(points: list[Point]) -> list[str]:
 
 def plan(paths: Sequence[DrivePath]) -> str:
     """One line, so a long plan is drawn more coarsely."""
-    step_m = max(_PLAN_STEP_M, sum(path.length_m for path in paths) / _MAX_PLAN_POINTS)
-    if not math.isfinite(sum(path.length_m for path in paths)):
+    length_m = sum(path.length_m for path in paths)
+    if not 0 < length_m < math.inf:
         return "PLAN"
+    step_m = max(_PLAN_STEP_M, length_m / _MAX_PLAN_POINTS)
     points = [point.pose for path in paths for point in path.waypoints(step_m)]
-    kept = points[:: -math.ceil(len(points) / _MAX_PLAN_POINTS) or 1][::-1]
+    kept = [*points[: -1 : math.ceil(len(points) / _MAX_PLAN_POINTS)], points[-1]]
     return ",".join(["PLAN", *(f"{_cm(at.x)},{_cm(at.y)}" for at in kept)])
 
 

@@ -14,6 +14,7 @@ from paddock_core.arena.start import start_warning, task1_start
 from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
+from paddock_core.settings.change import changed
 from paddock_missions.stage import Heard, Note
 from paddock_missions.task1.layout import read_layout
 from paddock_ros import topics
@@ -38,7 +39,7 @@ class Task1Stage(DisplacedStage):
         self.name = name or f"generated ({kind_of(seed)}{', with a row' * has_row(seed)})"
         self.arena: Arena = layout.arena
         self.warning = start_warning(settings, "task1")
-        given = layout.symbols
+        self._given = given = layout.symbols
         rng = random_stream(seed, Purpose.STAGE)
         spare = (int(s) for s in rng.permutation(SYMBOLS) if s not in given.values())
         self.symbols = {o.id: given.get(o.id) or next(spare) for o in self.arena.obstacles}
@@ -69,6 +70,13 @@ class Task1Stage(DisplacedStage):
                 f"{math.degrees(stated.yaw):.0f}, or use `paddock sim task1`"
             )
         return stage
+
+    def with_arena(self, arena: Arena) -> Self:
+        """An obstacle keeps the card that the file gave its id, and a fault waits for its own."""
+        changes: dict[str, object] = {"sim.arena": ""}
+        if all(o.id != self.settings.faults.wrong_face for o in arena.obstacles):
+            changes["faults.wrong_face"] = -1
+        return type(self)(changed(self.settings, changes), Layout(arena, self._given), "edited")
 
     def sweep_keys(self, heard: Heard) -> dict[str, object]:
         planned_s = next((plan.time_s for plan in heard[topics.PLAN] if plan.legs), 0.0)

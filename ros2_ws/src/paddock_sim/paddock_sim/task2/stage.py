@@ -1,12 +1,13 @@
 """Sets a Task 2 course up, with the car in its carpark."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from paddock_core.arena.start import start_warning, task2_start
 from paddock_core.arena.task2 import ARROW_SYMBOLS
-from paddock_core.errors import naming
+from paddock_core.errors import InputError, naming
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_core.text_file import read_text
@@ -48,6 +49,14 @@ class Task2Stage(DisplacedStage):
     def standard(cls, settings: Settings) -> list[Self]:
         seeded = enumerate(standard_courses(), settings.sim.seed)
         return [cls(changed(settings, {"sim.seed": seed}), course) for seed, course in seeded]
+
+    def with_value(self, key: str, value: str) -> Self:
+        """With one key of the course's file changed."""
+        document = self.course.as_document()
+        if key not in document:
+            raise InputError(f"a course has only the keys {' and '.join(document)}")
+        course = parse_course(json.dumps(document | {key: value}))
+        return type(self)(changed(self.settings, {"sim.arena": ""}), course)
 
     def sweep_keys(self, heard: Heard) -> dict[str, object]:
         return {"course": self.document}

@@ -33,16 +33,14 @@ class World:
     def __init__(self, settings: Settings, blocks: Sequence[Block], start: Pose) -> None:
         self.car = car = TrueCar.of(settings)
         self._firmware, pose = Firmware(car.board), true_start(settings, start)
-        # The chassis only points at the blocks, so this reference is what keeps them alive.
-        self._blocks = ffi.new("sim_block[]", [(*b.bounds, b.turn_rad) for b in blocks])
         self._chassis: Chassis = ffi.new(
             "sim_chassis *",
             {
                 "build": _build_fields(settings.vehicle, settings.world, car),
-                "scene": (self._blocks, len(blocks)),
                 "pose": (pose.x, pose.y, pose.yaw),
             },
         )
+        self.place_blocks(blocks)
         self._sensors = ffi.new(
             "sim_sensors *", _sensor_fields(settings.vehicle, settings.world, car)
         )
@@ -52,6 +50,12 @@ class World:
         self._shoves: list[tuple[float, float]] = []
         self._arrivals: deque[tuple[float, int]] = deque()
         self._line_free_s = 0.0
+
+    def place_blocks(self, blocks: Sequence[Block]) -> None:
+        """They take the place of all that stood before."""
+        # The chassis only points at the blocks, so this reference is what keeps them alive.
+        self._blocks = ffi.new("sim_block[]", [(*b.bounds, b.turn_rad) for b in blocks])
+        self._chassis.scene = (self._blocks, len(blocks))
 
     @property
     def pose(self) -> Pose:

@@ -267,7 +267,7 @@ def test_after_a_reset_in_mid_run_the_next_run_reads_and_measures_afresh():
     carried.x, carried.y, carried.yaw = HOME.x, HOME.y, HOME.yaw
     bus.publish(topics.START, None)
     while len(results) < 2 and bus.now_s < 60:
-        car._step()
+        car.step()
     assert (results[-1].run, results[-1].reason, car.world.contacts) == (2, "parked", 0)
     assert [arrow.side for arrow in arrows if arrow.run == 2] == list(TIGHT.arrows)
     assert is_parked(car.world.pose, Settings().vehicle)

@@ -11,6 +11,7 @@ import { LayoutEditor } from "./layout-editor.js";
 import { Photographs } from "./photographs.js";
 import { drawRunPanel } from "./run-panel.js";
 import { serialCarrier } from "./serial-carrier.js";
+import { SimulatorPanel } from "./simulator-panel.js";
 import { socketCarrier } from "./socket-carrier.js";
 import { State } from "./state.js";
 import { StatusList } from "./status-list.js";
@@ -22,6 +23,7 @@ const photographs = new Photographs(send, showResult);
 const arena = new ArenaMap();
 const editor = new LayoutEditor(state, arena, send, redraw);
 const pad = new DrivePad(state, send);
+const simulator = new SimulatorPanel(state, send, redraw);
 const gallery = new Gallery();
 const statuses = new StatusList();
 let frame = 0;
@@ -31,6 +33,7 @@ function draw() {
   frame = 0;
   const sprint = state.task === 2;
   find("#floor", HTMLElement).classList.toggle("sprint", sprint);
+  simulator.draw();
   editor.draw();
   if (sprint) drawCourse(state);
   else arena.draw(state, editor.selected, editor.carried);
@@ -47,6 +50,7 @@ function redraw() {
 function hear(line) {
   state.hear(line);
   photographs.hear(line);
+  simulator.hear(line);
   statuses.hear(line);
   redraw();
 }
@@ -79,7 +83,8 @@ function stop() {
 /** @param {boolean} confirmed */
 function reset(confirmed) {
   const loses = state.running || state.results.size > 0 || state.misses.size > 0;
-  const asks = loses && !confirmed;
+  // A simulated run costs nothing to repeat.
+  const asks = loses && !confirmed && !state.simulation;
   const loss = state.running ? "It ends the run, and clears" : "It clears";
   write("#question p", `${loss} the results and photographs here. The run's folder keeps them.`);
   find("#question", HTMLElement).hidden = !asks;

@@ -4,6 +4,15 @@
  * @typedef {{id: number, x: number, y: number, face: string}} Obstacle
  * @typedef {{symbol: number, name: string, confidence: number}} Result
  * @typedef {{x: number, y: number, deg: number}} Pose
+ * @typedef {{sizesM: number[], arrows: string[]}} Course two gaps, a length and the walls' clearance
+ *
+ * @typedef {object} Simulation
+ * @property {string} pace
+ * @property {string} reached the pace, if the machine falls short of the chosen one
+ * @property {boolean} geometric
+ * @property {string} clock
+ * @property {Pose | null} pose where the car truly is
+ * @property {Course | null} course
  */
 
 export const CELL_CM = 10;
@@ -11,6 +20,12 @@ export const CELLS = 20;
 export const FACES = ["N", "E", "S", "W"];
 const RUNNING = ["PLANNING", "DRIVING", "LOOKING", "SAVING"];
 const MAX_TRAIL = 2000;
+
+/** @param {string[]} fields x and y by turns */
+function points(fields) {
+  const pairs = fields.flatMap((x, at) => (at % 2 ? [] : [{ x: +x, y: Number(fields[at + 1]) }]));
+  return pairs.filter(({ x, y }) => Number.isFinite(x + y));
+}
 
 export class State {
   connected = false;
@@ -27,6 +42,10 @@ export class State {
   pose = null;
   /** @type {{x: number, y: number}[]} */
   trail = [];
+  /** @type {{x: number, y: number}[]} the way that the car means to drive */
+  plan = [];
+  /** @type {Simulation | null} Null on a real car. */
+  simulation = null;
   /** @type {string[]} front, left and right */
   ranges = [];
   /** @type {(number | null)[]} Task 2: x and near face of each obstacle, and the second's length */
@@ -74,11 +93,14 @@ export class State {
     if (keyword === "CAR" && numeric(a, b, c, d, e)) {
       this.car = { length: a, width: b, tail: c, radius: d, topMps: e };
       Object.assign(this, { task: 0, phase: "", detail: "", goal: null, ranges: [], course: [] });
-      Object.assign(this, { onRoute: false, mission: "" });
+      Object.assign(this, { onRoute: false, mission: "", simulation: null });
+    } else if (keyword.startsWith("SIM_")) {
+      this.#simulate(keyword, fields);
     } else if (keyword === "ROUTE_STATE" && fields.length === 2) {
       Object.assign(this, { task: 0, onRoute: true, phase: fields[0], detail: fields[1] });
     } else if (keyword === "CLEAR") {
       Object.assign(this, { results: new Map(), misses: new Map(), trail: [], ending: "" });
+      this.plan = [];
     } else if (keyword === "FORGET") {
       this.results.delete(a);
       this.misses.delete(a);
@@ -87,14 +109,14 @@ export class State {
     } else if (keyword === "ZONE" && numeric(a, b, c, d)) {
       this.zone = [a, b, c, d];
     } else if (keyword === "TRAIL") {
-      for (let at = 0; at < fields.length; at += 2) {
-        const [x, y] = [Number(fields[at]), Number(fields[at + 1])];
-        if (numeric(x, y)) this.trail.push({ x, y });
-      }
+      this.trail.push(...points(fields));
+    } else if (keyword === "PLAN") {
+      this.plan = points(fields);
     } else if (keyword === "ADD" && numeric(a, b, c)) {
       this.obstacles.set(a, { id: a, x: b, y: c, face: "" });
     } else if (keyword === "POSE" && numeric(a, b, c)) {
-      this.#move({ x: a, y: b, deg: c });
+      this.pose = { x: a, y: b, deg: c };
+      if (!this.simulation) this.#passThrough(this.pose);
     } else if (keyword === "T1_TARGET" && numeric(a, b, d)) {
       this.results.set(a, { symbol: b, name: fields[2], confidence: d });
       this.misses.delete(a);
@@ -135,10 +157,28 @@ export class State {
     }
   }
 
+  /** @param {string} keyword @param {string[]} fields */
+  #simulate(keyword, fields) {
+    const blank = { pace: "1", reached: "", geometric: false, clock: "", pose: null, course: null };
+    this.simulation ??= blank;
+    if (keyword === "SIM_STATE") {
+      const [pace, reached, perception] = fields;
+      Object.assign(this.simulation, { pace, reached, geometric: perception === "geometric" });
+    } else if (keyword === "SIM_CLOCK") {
+      this.simulation.clock = fields[0];
+    } else if (keyword === "SIM_POSE") {
+      const [x, y, deg] = fields.map(Number);
+      this.simulation.pose = { x, y, deg };
+      this.#passThrough(this.simulation.pose);
+    } else if (keyword === "SIM_COURSE") {
+      this.simulation.course = { sizesM: fields.slice(0, 4).map(Number), arrows: fields.slice(4) };
+    }
+  }
+
   /** @param {Pose} pose */
-  #move(pose) {
-    const moved = pose.x !== this.pose?.x || pose.y !== this.pose?.y;
-    this.pose = pose;
+  #passThrough(pose) {
+    const last = this.trail.at(-1);
+    const moved = !last || Math.hypot(pose.x - last.x, pose.y - last.y) >= 1;
     if (this.running && moved && this.trail.push(pose) > MAX_TRAIL) this.trail.shift();
   }
 

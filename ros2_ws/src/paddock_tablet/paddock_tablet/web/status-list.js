@@ -9,6 +9,8 @@ const REFUSAL = /^(START )?(refused|ignored)|^cannot drive/;
 const KINDS = [
   [/^(layout accepted|no stop is latched|no mission has reported)/, "routine"],
   [/^waiting: /, "waiting"],
+  [/verdict: not clean/, "problem"],
+  [/verdict: clean/, "result"],
   [/refused|ignored|failed|stopped by|given up|unreachable|timeout|estop/, "problem"],
   [/no photograph|did not|lost|^warning|^cannot drive/, "problem"],
   [/\b(\d+) of (?!\1 )\d+ symbols read/, "problem"],
