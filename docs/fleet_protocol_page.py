@@ -17,6 +17,8 @@ from paddock_fleet_protocol.definition import (
     Presence,
     Result,
     Status,
+    WayLeg,
+    Zone,
 )
 from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Packet, Stamp
 from paddock_fleet_protocol.reference import SCHEMAS, STREAMS, schema_of
@@ -48,7 +50,7 @@ _V1 = """\
 v1 is frozen. Its bodies are flat, and `t` names their kind. `n` is one 16-bit counter for all of a
 cart's messages, `ts` is in seconds and `sp` in km/h. `hd`, `bt`, `cs` and `hl` are heading,
 battery, course and hole, and `d` is the gap in metres. It has no boot id, broadcast, server beacon,
-deferred answer, `proceed` or `load_map`. `off` is the will.
+deferred answer, `proceed`, `load_map`, ways, zones or pause. `off` is the will.
 """
 
 
@@ -64,6 +66,10 @@ def lines() -> Iterator[str]:
     for name, body in ARGUMENTS.items():
         yield f"\n### `{name}`"
         yield from _section(body)
+    yield "\n## v2.1 parts"
+    for title, part in (("A leg of a way", WayLeg), ("A zone", Zone)):
+        yield f"\n### {title}"
+        yield from _section(part)
     yield f"\n{_V1}\n```"
     yield from (f"{packet.topic:<18} {packet.payload.decode()}" for packet in _v1_samples())
     yield "```"

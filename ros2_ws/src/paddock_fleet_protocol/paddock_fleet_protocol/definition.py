@@ -32,6 +32,9 @@ Gap = Annotated[float, Meta(ge=0, le=1_000_000)]
 Period = Annotated[float, Meta(gt=0, le=3600)]
 Moment = Annotated[float, Meta(ge=0, le=LAST_MS)] | Annotated[datetime, Meta(tz=True)]
 Version = Ordinal | Name
+Station = Annotated[float, Meta(ge=0, le=10_000_000)]
+MAX_WAY_LEGS, MAX_ZONES, MAX_CORNERS = 256, 32, 64
+Ring = Annotated[tuple[tuple[Latitude, Longitude], ...], Meta(min_length=3, max_length=MAX_CORNERS)]
 
 
 class Severity(StrEnum):
@@ -53,6 +56,31 @@ class CommandName(StrEnum):
     SET_SPEED_REDUCTION = "set_speed_reduction"
     SET_COURSE = "set_course"
     LOAD_MAP = "load_map"
+    SET_WAY = "set_way"
+    PAUSE = "pause"
+    GO_ON = "go_on"
+
+
+class Feature(StrEnum):
+    """What a cart need not have. It is sent only what it names in its status."""
+
+    WAYS = "ways"
+    ZONES = "zones"
+    PAUSE = "pause"
+
+
+class Doing(StrEnum):
+    IDLE = "idle"
+    DRIVING = "driving"
+    WAITING = "waiting"  # at the end of a waiting zone
+    PAUSED = "paused"
+    QUEUEING = "queueing"  # behind another cart
+    BLOCKED = "blocked"  # by something that is not known to be a cart
+    AT_END = "at_end"
+    CLOSED_ROAD = "closed_road"
+    HELD = "held"  # by something that may pass, such as a poor fix
+    STUCK = "stuck"  # it has given up
+    SUSPENDED = "suspended"  # until a resume
 
 
 class Body(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -79,6 +107,21 @@ class Status(Body, frozen=True):
     course: Annotated[Name | None, about("The course that it follows")] = None
     speed_reduction_pct: Annotated[Percent | None, about("The reduction in force", "%")] = None
     in_waiting_zone: Annotated[bool | None, about("Whether it would take a `proceed` here")] = None
+    # Not the enums: a server must be able to read a cart that is newer than itself.
+    features: Annotated[
+        Annotated[tuple[Name, ...], Meta(max_length=32)] | None,
+        about("Which it has of " + ", ".join(f"`{each}`" for each in Feature)),
+    ] = None
+    doing: Annotated[Name | None, about(", ".join(f"`{each}`" for each in Doing))] = None
+    way_id: Annotated[Name | None, about("The way that it has; `course` is then its leg's")] = None
+    way_leg: Annotated[Ordinal | None, about("The leg that it is on, from 0")] = None
+    way_m: Annotated[Station | None, about("How far along the way it is", "m")] = None
+    paused: Annotated[bool | None, about("Whether a `pause` is in force")] = None
+    zones_seq: Annotated[Count | None, about("The set of zones that it obeys")] = None
+    road_reopened: Annotated[
+        bool | None, about("With `closed_road`, whether it would take a `proceed`")
+    ] = None
+    charging: Annotated[bool | None, about("At a charger, whether its charge rises")] = None
 
 
 class Event(Body, frozen=True):
@@ -121,6 +164,40 @@ class Headway(Body, frozen=True):
     period_s: Annotated[Period, about("Time until the next verdict", "s", "server")]
     leader: Annotated[Name | None, about("Its id, with `ahead`", by="server")] = None
     gap_m: Annotated[Gap | None, about("Along the course, with `ahead`", "m", "server")] = None
+    leader_speed_mps: Annotated[Speed | None, about("Its speed, if known", "m/s", "server")] = None
+    merge_m: Annotated[
+        Gap | None,
+        about("To the join, if the leader is on another road and `gap_m` nearer it", "m", "server"),
+    ] = None
+
+
+class Zone(Body, frozen=True):
+    """An area that is slow or closed for a time."""
+
+    zone_id: Annotated[Name, about("The same for as long as the zone lasts", by="server")]
+    kind: Annotated[Literal["slow", "closed"], about("What it asks", by="operator")]
+    ring: Annotated[Ring, about("Its corners, each latitude and longitude", "°", "operator")]
+    left_s: Annotated[
+        Annotated[float, Meta(ge=0, le=1e9)], about("From sending until it ends", "s", "server")
+    ]
+    limit_mps: Annotated[
+        Annotated[float, Meta(gt=0, le=100)] | None, about("Needed with `slow`", "m/s", "operator")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.kind == "slow" and self.limit_mps is None:
+            raise ValueError("a slow zone needs `limit_mps`")
+
+
+class Zones(Body, frozen=True, omit_defaults=False):
+    """All temporary zones, for a cart with `zones`. It is repeated until the status names it."""
+
+    zones_seq: Annotated[Count, about("Rises with each change, also across restarts", by="server")]
+    zones: Annotated[
+        tuple[Zone, ...],
+        Meta(max_length=MAX_ZONES),
+        about("Those left out have ended", by="server"),
+    ] = ()
 
 
 class ServerAlive(Body, frozen=True):
@@ -140,7 +217,7 @@ class Resume(Body, frozen=True):
 
 
 class Proceed(Body, frozen=True):
-    """Leave the waiting zone that the cart is in."""
+    """Leave the waiting zone that the cart is in, or go on from a road that was closed."""
 
 
 class SetSpeedReduction(Body, frozen=True):
@@ -168,6 +245,45 @@ class LoadMap(Body, frozen=True):
     url: Annotated[Text, about("On the cart's own server; fetched with its token", by="server")]
 
 
+class WayLeg(Body, frozen=True):
+    """A stretch of one course. It begins within 1 m of where the last leg ends."""
+
+    course: Annotated[Name, about("Its name", by="server")]
+    from_m: Annotated[Station, about("From the course's start", "m", "server")]
+    to_m: Annotated[Station, about("On a loop it may pass the length, once", "m", "server")]
+    plays: Annotated[bool, about("Whether its holes and waiting zones count", by="server")] = False
+
+
+class SetWay(Body, frozen=True):
+    """For a cart with `ways`: drive these legs, from the next hole boundary or standstill.
+
+    It replaces a course, and `set_course` replaces it. The id that is in force changes nothing.
+    """
+
+    way_id: Annotated[Name | None, about("Reported back; null withdraws the way", by="server")]
+    map_version: Annotated[Version | None, about("The map that it is for", by="server")] = None
+    legs: Annotated[
+        tuple[WayLeg, ...], Meta(max_length=MAX_WAY_LEGS), about("In driving order", by="server")
+    ] = ()
+    start_m: Annotated[
+        Station, about("The cart joins at the first place from here where it is", "m", "server")
+    ] = 0.0
+    goal: Annotated[Name | None, about("What is at its end: `home`, `charger`", by="server")] = None
+    halt: Annotated[bool, about("Brake gently now, so as to take it sooner", by="server")] = False
+
+    def __post_init__(self) -> None:
+        if self.way_id is not None and (self.map_version is None or not self.legs):
+            raise ValueError("a way needs `map_version` and `legs`")
+
+
+class Pause(Body, frozen=True):
+    """For a cart with `pause`: brake gently, and stand until `go_on`. It is no stop."""
+
+
+class GoOn(Body, frozen=True):
+    """End a `pause`. It lifts no stop."""
+
+
 Data = TypeVar("Data")
 
 
@@ -190,7 +306,12 @@ UP: dict[str, type[Body]] = {
     "presence": Presence,
 }
 STREAMS = {body: stream for stream, body in UP.items()}
-DOWN: dict[str, type[Body]] = {"command": Command, "headway": Headway, "server": ServerAlive}
+DOWN: dict[str, type[Body]] = {
+    "command": Command,
+    "headway": Headway,
+    "server": ServerAlive,
+    "zones": Zones,
+}
 ARGUMENTS: dict[str, type[Body]] = {
     CommandName.EMERGENCY_STOP: EmergencyStop,
     CommandName.RESUME: Resume,
@@ -198,4 +319,12 @@ ARGUMENTS: dict[str, type[Body]] = {
     CommandName.SET_SPEED_REDUCTION: SetSpeedReduction,
     CommandName.SET_COURSE: SetCourse,
     CommandName.LOAD_MAP: LoadMap,
+    CommandName.SET_WAY: SetWay,
+    CommandName.PAUSE: Pause,
+    CommandName.GO_ON: GoOn,
+}
+NEEDS: dict[str, Feature] = {
+    CommandName.SET_WAY: Feature.WAYS,
+    CommandName.PAUSE: Feature.PAUSE,
+    CommandName.GO_ON: Feature.PAUSE,
 }

@@ -1,14 +1,14 @@
 """What a dialect is: its traits, its topics, and both directions of its codec."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
 from paddock_core.errors import InputError
-from paddock_fleet_protocol.definition import Body, Status
+from paddock_fleet_protocol.definition import NEEDS, Body, Status
 from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Packet, Stamp, Uplink
 
 
@@ -17,6 +17,7 @@ class Traits:
     """All that the server may ask about a dialect."""
 
     commands: frozenset[str]
+    features: frozenset[str] = frozenset()  # of `Feature`: those that it can carry
     broadcast: bool = False  # a command to `all` reaches its carts
     boot_id: bool = False  # without one, a will or three rising regressions start a session
     server_alive: bool = False  # its carts hear `ServerAlive`
@@ -57,7 +58,16 @@ class Dialect(ABC):
 
     @abstractmethod
     def encode_down(self, facility: str, cart: str, data: Body, stamp: Stamp) -> Packet | None:
-        """For the server: a Command, Headway or ServerAlive. None if the dialect cannot say it."""
+        """For the server: a body of `definition.DOWN`. None if the dialect cannot say it."""
+
+    def has(self, feature: str, features: Collection[str] | None) -> bool:
+        """Whether a cart has a `Feature`, given the `features` of its status."""
+        return feature in self.traits.features and feature in (features or ())
+
+    def can(self, command: str, features: Collection[str] | None) -> bool:
+        """Whether such a cart takes a command."""
+        needed = NEEDS.get(command)
+        return command in self.traits.commands and (needed is None or self.has(needed, features))
 
     def decode_down(self, topic: str, payload: bytes) -> Body:
         """For Paddock's own bridge."""

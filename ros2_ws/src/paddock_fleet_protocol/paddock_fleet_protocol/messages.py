@@ -67,7 +67,7 @@ class Uplink(Struct, gc=False):
 
 
 class Downlink(Struct, frozen=True, gc=False):
-    """A valid message from a server: a Command, Headway or ServerAlive. `cart` may be `all`."""
+    """A valid message from a server: a body of `definition.DOWN`. `cart` may be `all`."""
 
     facility: str
     cart: str

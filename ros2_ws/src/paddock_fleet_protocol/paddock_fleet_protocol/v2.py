@@ -13,10 +13,12 @@ from paddock_fleet_protocol.definition import (
     UP,
     Body,
     Envelope,
+    Feature,
     Headway,
     Position,
     ServerAlive,
     Status,
+    Zones,
 )
 from paddock_fleet_protocol.dialect import Dialect, Traits
 from paddock_fleet_protocol.ids import BROADCAST
@@ -29,7 +31,7 @@ _DECODERS: dict[str, msgspec.json.Decoder[Envelope[Any]]] = {
     name: msgspec.json.Decoder(Envelope[body])  # type: ignore[valid-type]
     for name, body in (UP | DOWN).items()
 }
-_PERIODIC = (Position, Status, Headway, ServerAlive)  # the next one makes up for a lost one
+_PERIODIC = (Position, Status, Headway, ServerAlive, Zones)  # the next one makes up for a lost one
 
 
 def topic_of(facility: str, cart: str, body: type[Body]) -> str:
@@ -40,6 +42,7 @@ class V2(Dialect):
     name = "v2.1"
     traits = Traits(
         commands=frozenset(ARGUMENTS),
+        features=frozenset(Feature),
         broadcast=True,
         boot_id=True,
         server_alive=True,
