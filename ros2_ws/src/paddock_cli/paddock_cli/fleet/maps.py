@@ -108,6 +108,8 @@ def check(
             screen.print(_described(course.name, course.length_m, course.loop))
         for problem in findings.problems:
             screen.print(f"{problem.layer}: {problem.message}", style="red")
+        for warning in findings.warnings:
+            screen.print(f"warning: {warning.message}", style="yellow")
         if not (findings.courses or settings.route.map_pose):
             screen.print("It has no course to drive. For an indoor robot, add --vehicle service.")
         screen.print("The map passes." if findings.ok else "The map cannot be published like this.")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from paddock_core.geometry import Point
 from paddock_core.site.centreline import Centreline
 from paddock_core.site.geodesy import LocalFrame
 
@@ -38,8 +39,19 @@ class Course:
         return next((hole.number for hole in self.holes if hole.holds(station_m)), None)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Destination:
+    """A `stop` or a `charger`. Carts wait at a stop that is `home`."""
+
+    name: str
+    kind: str
+    home: bool
+    point: Point
+
+
 @dataclass(frozen=True, slots=True)
 class SiteMap:
     name: str
     frame: LocalFrame
     courses: Mapping[str, Course]
+    destinations: tuple[Destination, ...] = ()

@@ -1,5 +1,7 @@
 """Reads a site map from GeoJSON, and names everything that is wrong with it."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -10,7 +12,7 @@ from msgspec import Meta, Struct
 from paddock_core.errors import InputError
 from paddock_core.site.centreline import Centreline
 from paddock_core.site.geodesy import LocalFrame
-from paddock_core.site.site_map import Course, Hole, SiteMap, SpeedZone, Stretch
+from paddock_core.site.site_map import Course, Destination, Hole, SiteMap, SpeedZone, Stretch
 from paddock_core.text_file import read_capped
 
 MAX_MAP_BYTES = 10_000_000
@@ -66,6 +68,11 @@ class _Line(Struct):
     coordinates: Annotated[list[_Position], Meta(max_length=MAX_POINTS)]
 
 
+class _Point(Struct):
+    type: Literal["Point"]
+    coordinates: _Position
+
+
 class _Course(Struct):
     name: _Name
     loop: bool = False
@@ -94,7 +101,7 @@ def read_map_file(path: Path) -> bytes:
 
 
 def parse_site_map(data: bytes) -> SiteMap:
-    """The map, or a MapError with its `problems`. Stops, chargers and areas are passed over."""
+    """The map, or a MapError with its `problems`. Areas are passed over."""
     reading = read_site_map(data)
     if reading.problems:
         raise MapError(*reading.problems)
@@ -123,7 +130,7 @@ def read_site_map(data: bytes) -> MapReading:
         raise _error("too_large", f"the courses have over {MAX_POINTS} points")
     if sum(line.length_m for line in lines) > MAX_LENGTH_M:
         raise _error("too_large", f"the courses are over {MAX_LENGTH_M / 1000:g} km long")
-    site = SiteMap(collection.name, frame, courses)
+    site = SiteMap(collection.name, frame, courses, (*_destinations(collection.features, frame),))
     return MapReading(site, collection.features, tuple(problems))
 
 
@@ -191,6 +198,22 @@ def _read(feature: Feature, frame: LocalFrame, courses: dict[str, Course]) -> Co
             raise _error("unknown_course", f"the map has no usable course {stretch.course!r}")
         return _with_stretch(courses[stretch.course], kind, stretch)
     return None
+
+
+def _destinations(features: list[Feature], frame: LocalFrame) -> Iterator[Destination]:
+    """One that has no place is left to the map's check, which names it."""
+    for feature in features:
+        given = feature.properties
+        if (kind := given.get("kind")) in ("stop", "charger"):
+            with suppress(msgspec.ValidationError):
+                lon, lat, *_ = msgspec.convert(feature.geometry, _Point).coordinates
+                yield Destination(
+                    name=str(given.get("name") or kind)[:128],
+                    kind=kind,
+                    # A GIS writes a flag in any of these ways.
+                    home=kind == "stop" and str(given.get("home")).lower() in ("true", "yes", "1"),
+                    point=frame.to_local(lat, lon),
+                )
 
 
 def _course(feature: Feature, frame: LocalFrame) -> Course:

@@ -18,7 +18,9 @@ from paddock_maps.checks.conflict import CONFLICT_CODES, conflicts
 from paddock_maps.checks.connectivity import disconnections, far_places
 from paddock_maps.checks.drive import Stray, strays_on
 from paddock_maps.checks.findings import Findings, Marker, Problem, summarise
+from paddock_maps.checks.ways import way_warnings
 from paddock_maps.polyline import angle_between
+from paddock_maps.roads.network import Network
 
 Driver = Callable[[Centreline, Settings], Iterable[Stray]]
 
@@ -52,7 +54,9 @@ def check_map(reading: MapReading, settings: Settings, drive: Driver = strays_on
         _opened(course) if course.name in open_loops else course for course in site.courses.values()
     )
     curves = (problem for each in courses for problem in _curves(site, each, settings, drive))
-    return _findings(site, [conflicts(reading), broken, chain(_tour(reading, settings), curves)])
+    found = _findings(site, [conflicts(reading), broken, chain(_tour(reading, settings), curves)])
+    warnings = way_warnings(Network(site, settings.vehicle.min_radius_m))
+    return replace(found, warnings=tuple(islice(warnings, MAX_PROBLEMS)))
 
 
 def _findings(site: SiteMap, layers: list[Iterable[Problem]]) -> Findings:

@@ -17,8 +17,8 @@ from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import Feature, MapProblem, MapReading, out_of_reach
 from paddock_maps.checks.findings import Marker, Problem
 from paddock_maps.polyline import jumps_in
+from paddock_maps.roads.network import ON_COURSE_M
 
-ON_COURSE_M = 4.0
 # The closing step of a loop may be one like its neighbours, within these bounds.
 _CLOSED_M, _NEVER_CLOSED_M = 5.0, 25.0
 _IN_LINE = math.radians(20)

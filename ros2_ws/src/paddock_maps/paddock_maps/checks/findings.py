@@ -39,6 +39,7 @@ class Findings:
     name: str
     courses: tuple[CourseSummary, ...]
     problems: tuple[Problem, ...]
+    warnings: tuple[Problem, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,11 @@
 """The map on which the demonstration's carts drive."""
 
 import math
-from collections.abc import Sequence
 
 from paddock_core.geometry import Point
 from paddock_core.site.geodesy import LocalFrame
 from paddock_core.site.site_map_file import parse_site_map
-from paddock_sim.geojson import collection, feature
+from paddock_sim.geojson import collection, drawn
 
 COURSES = ("east", "west")
 """The loops of `demo_map`. Each is `LAP_M` long."""
@@ -24,7 +23,7 @@ def demo_map(name: str, lat: float, lon: float) -> bytes:
     features: list[object] = []
     for course, side in zip(COURSES, (1, -1), strict=True):
         points = [(side * x, y) for x, y in _oval()]
-        features.append(_line(frame, points, kind="course", name=course, loop=True))
+        features.append(drawn(frame, points, kind="course", name=course, loop=True))
         line = parse_site_map(collection(name, frame, features)).courses[course].line
         stretches: list[tuple[str, float, float, dict[str, float]]] = [
             ("hole", 10, 130, {"number": 1}),
@@ -35,7 +34,7 @@ def demo_map(name: str, lat: float, lon: float) -> bytes:
         for kind, from_m, to_m, more in stretches:
             along = [line.pose_at(from_m + (to_m - from_m) * i / 30).point for i in range(31)]
             where = {"course": course, "from_m": from_m, "to_m": to_m}
-            features.append(_line(frame, along, kind=kind, **where, **more))
+            features.append(drawn(frame, along, kind=kind, **where, **more))
     return collection(name, frame, features)
 
 
@@ -45,8 +44,3 @@ def _oval() -> list[Point]:
     top = [(_RADIUS_M * (1 - math.cos(a)), _STRAIGHT_M + _RADIUS_M * math.sin(a)) for a in angles]
     bottom = [(_RADIUS_M * (1 + math.cos(a)), -_RADIUS_M * math.sin(a)) for a in angles]
     return [(0.0, 0.0), *top, *bottom]
-
-
-def _line(frame: LocalFrame, points: Sequence[Point], **properties: object) -> object:
-    places = (frame.to_geodetic(*point) for point in points)
-    return feature("LineString", [[round(x, 8), round(y, 8)] for y, x in places], **properties)
