@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+import tomllib
 from pathlib import Path
 
 import httpx
@@ -30,15 +31,15 @@ class Install:
     def __init__(self, folder):
         self.folder = folder
 
-    def call(self, *command, status=0):
+    def call(self, *command, status=0, **variables):
         done = subprocess.run(
-            command, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True
+            command, cwd=self.folder, env=ENVIRONMENT | variables, capture_output=True, text=True
         )
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
-    def run(self, program, *arguments, status=0):
-        return self.call(self.folder / "venv/bin" / program, *arguments, status=status)
+    def run(self, program, *arguments, **options):
+        return self.call(self.folder / "venv/bin" / program, *arguments, **options)
 
     def json(self, *command):
         return json.loads(self.run(*command, "--json").stdout)
@@ -54,8 +55,7 @@ def venv(tmp_path_factory):
     return venv
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, venv):
+def committed_source(venv):
     source = venv.folder / "source"
     built = shutil.ignore_patterns(
         ".*", "build", "install", "log", "node_modules", "runs", "*.so", "*.egg-info"
@@ -67,7 +67,12 @@ def installed(request, venv):
         venv.call(*git, *command.split())
     tracked = venv.call(*git, "ls-files").stdout.splitlines()
     venv.shipped = [found[2] for path in tracked if (found := SHIPPED.fullmatch(path))]
+    return source
 
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request, venv):
+    source = committed_source(venv)
     venv.run("pip", "uninstall", "--yes", "paddock")
     if request.param == "wheel":
         venv.run("pip", "wheel", "--no-deps", "--wheel-dir", "dist", source)
@@ -143,3 +148,32 @@ def test_the_fleet_server_serves_its_pages_and_all_that_they_load(installed, ser
     web = "paddock_fleet_server/web/"
     own = [f"web/{path.removeprefix(web)}" for path in installed.shipped if path.startswith(web)]
     assert [path for path in [*linked, *own] if server.get(path).status_code != 200] == []
+
+
+def test_a_windows_checkout_with_no_compiler_gives_all_but_the_simulator(venv):
+    source, checkout = committed_source(venv), venv.folder / "checkout"
+    as_on_windows = "-c", "core.symlinks=false", "-c", "core.autocrlf=true"
+    venv.call("git", "clone", *as_on_windows, source, checkout)
+    assert b"\r" not in (checkout / "scripts/run").read_bytes()
+    assert (checkout / "ros2_ws/src/paddock_ros/paddock_ros/definitions/msg").is_file()
+    venv.run("pip", "uninstall", "--yes", "paddock")
+    venv.run("pip", "install", "--no-compile", checkout, CC="no-such-compiler")
+    shutil.rmtree(source)
+
+    assert len(venv.json("paddock", "plan", "arena.json")["legs"]) == 6
+    assert venv.json("paddock", "detect", checkout / "docs/pictures/card.jpg")[0]["id"]
+    run = checkout / "ros2_ws/src/paddock_bags/test/data/run-v1/task1"
+    assert venv.json("bag-debug", run, "--report", "run.html")["summary"]["confirmed"]
+    venv.run("bag", "export", run, "--to", "exported")
+    venv.run("python", "-c", "import paddock_cli.serving.routes, paddock_cli.serving.host")
+    for command in ("sim task1", "sweep task2", "tablet try", "drive FW:100 --backend fast"):
+        (line,) = venv.run("paddock", *command.split(), status=2).stderr.splitlines()
+        assert "Install gcc" in line
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.14"])
+@pytest.mark.parametrize("platform", ["win_amd64", "macosx_14_0_arm64"])
+def test_every_dependency_has_a_wheel_for_laptops(venv, platform, python):
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    where = "--platform", platform, "--python-version", python, "--only-binary", ":all:"
+    venv.run("pip", "install", "--dry-run", "--target", "nowhere", *where, *wanted)

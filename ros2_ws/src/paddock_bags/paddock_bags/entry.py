@@ -20,12 +20,14 @@ def command_of(app: typer.Typer) -> Any:
 
 
 def _tidied(command: Any) -> Any:
-    """typer shows a flag as taking a `<bool>`, and hidden arguments in the usage line."""
+    """typer gives a flag a `<bool>`, shows hidden arguments, and doubles brackets and dots."""
     for parameter in command.get_params(command.context_class(command)):
-        if getattr(parameter, "is_flag", False):
-            parameter.metavar = ""
-        elif parameter.param_type_name == "argument" and parameter.hidden:
+        if parameter.param_type_name == "option":
+            parameter.metavar = "" if parameter.is_flag else parameter.metavar
+        elif parameter.hidden:
             parameter.get_usage_pieces = lambda _: []
+        elif parameter.metavar:
+            parameter.metavar = parameter.metavar.strip("[].")
     for child in getattr(command, "commands", {}).values():
         _tidied(child)
     return command

@@ -41,14 +41,19 @@ def _run() -> None:
 
     try:
         run_app(app, "paddock")
-    except (InputError, OSError) as error:
-        notices.print(f"paddock: {error}", style="red")
-        sys.exit(2)
-    except ModuleNotFoundError as error:
-        if error.name != "paddock_sim._firmware":
+    except (InputError, OSError, ModuleNotFoundError) as error:
+        cause = _NO_SIMULATOR if _lacks_simulator(error) else error
+        if isinstance(cause, ModuleNotFoundError):
             raise
-        notices.print(f"paddock: {_NO_SIMULATOR}", style="red")
+        notices.print(f"paddock: {cause}", style="red")
         sys.exit(2)
+
+
+def _lacks_simulator(error: BaseException | None) -> bool:
+    """A mission's parts are loaded by name, which puts the failure inside an InputError."""
+    if isinstance(error, ModuleNotFoundError):
+        return error.name == "paddock_sim._firmware"
+    return error is not None and _lacks_simulator(error.__cause__)
 
 
 def _interrupt(*_: object) -> None:

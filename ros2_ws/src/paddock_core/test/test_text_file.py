@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from paddock_core import text_file
 from paddock_core.errors import InputError
-from paddock_core.text_file import parse_yaml
+from paddock_core.text_file import parse_yaml, read_text
 
 PIECES = [
     *"a1:-,[]{}\"'#?|>\\%@`~=!+é😀\0\t\r\n \ufeff\x85\u2028\ud800",
@@ -59,3 +59,9 @@ def test_an_ordinary_file_needs_only_libyaml_and_keeps_its_numbers_and_dates():
 def test_a_refusal_names_its_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_yaml(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_file_with_a_byte_order_mark_reads_as_one_without(tmp_path, encoding):
+    (file := tmp_path / "file").write_bytes("\ufeffangle: 5°".encode(encoding))
+    assert read_text(file) == "angle: 5°"

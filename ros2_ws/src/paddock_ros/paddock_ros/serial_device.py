@@ -7,8 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from serial.tools import list_ports
-
 from paddock_core.signals import Health
 from paddock_ros.channels import URGENT_REPEAT_S, Priority, Write
 from paddock_ros.serial_wire import PORT_ERRORS, Wire, opened
@@ -110,6 +108,9 @@ class SerialDevice:
 
 
 def usb_ports(vendor: int, product: int) -> list[str]:
+    # Only here, as it loads the system's device libraries.
+    from serial.tools import list_ports
+
     ports = list_ports.comports()
     return sorted(port.device for port in ports if (port.vid, port.pid) == (vendor, product))
 

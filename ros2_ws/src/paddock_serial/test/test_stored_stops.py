@@ -127,6 +127,8 @@ def test_where_no_stop_could_have_been_kept_each_start_needs_a_reset(tmp_path):
         ("/dev/ttyACM1", "auto", "~/.local/state/paddock/stops.json"),
         ("/tmp/c1-uart", "auto", "/tmp/.c1-uart.stops.json"),
         ("/dev/pts/3", "auto", None),
+        ("com12", "auto", "~/.local/state/paddock/stops.json"),
+        (r"\\.\COM3", "auto", "~/.local/state/paddock/stops.json"),
         ("auto", "None", None),
         ("/tmp/c1-uart", "~/mine.json", "~/mine.json"),
     ],

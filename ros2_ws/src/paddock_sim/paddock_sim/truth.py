@@ -66,7 +66,7 @@ class TruthLog:
         self.close()
         self._folder, self._origin_s, self._contacts_s = folder, None, []
         try:
-            self._track = (folder / TRACK).open("w", buffering=1)
+            self._track = (folder / TRACK).open("w", buffering=1, encoding="utf-8", newline="\n")
             self._track.write("t,x,y,yaw\n")
         except OSError as error:
             self._give_up(error)
@@ -127,10 +127,11 @@ class TruthLog:
 def read_truth(folder: Path) -> tuple[list[Pose], list[int] | None]:
     """The track, and the contacts' places in it: empty and None where the world left no record."""
     # What follows the last line break may have been cut short.
-    lines = (folder / TRACK).read_text().split("\n")[1:-1] if (folder / TRACK).exists() else []
+    track = folder / TRACK
+    lines = track.read_text("utf-8").split("\n")[1:-1] if track.exists() else []
     rows = [[float(cell) for cell in line.split(",")] for line in lines]
     track, times_s = [Pose(*row[1:]) for row in rows], [row[0] for row in rows]
     if not (folder / FACTS).exists():
         return track, None
-    contacts_s = yaml.safe_load((folder / FACTS).read_text())["contacts_s"]
+    contacts_s = yaml.safe_load((folder / FACTS).read_text("utf-8"))["contacts_s"]
     return track, [bisect_left(times_s, t - _ROUNDING_S, hi=len(times_s) - 1) for t in contacts_s]
