@@ -17,6 +17,7 @@ from paddock_core.settings.change import changed
 from paddock_missions.spec import SEEING, MissionSpec, Node, load_spec, resolve
 
 BUILT_IN = {"task1": "task1", "task2": "task2", "route": "route", "tour": "route"}
+BUILT_IN |= {"bullseye": "bullseye"}
 """Each with the name of its node."""
 OBSERVERS = {"recorder", "foxglove"}
 PLUGINS = """

@@ -5,6 +5,7 @@ import pytest
 from paddock_core.mission import Phase
 from paddock_core.site.route import RoutePhase
 from paddock_missions import timed_mission
+from paddock_missions.bullseye import states as bullseye
 from paddock_missions.route import states as route
 from paddock_missions.task1 import states as task1
 from paddock_missions.task2 import states as task2
@@ -19,6 +20,7 @@ each_machine = pytest.mark.parametrize(
         pytest.param(task2, {*task2.State}, id="task2"),
         pytest.param(route, {*RoutePhase}, id="route"),
         pytest.param(tour, {*tour.State}, id="tour"),
+        pytest.param(bullseye, {*bullseye.State}, id="bullseye"),
     ],
 )
 
@@ -62,6 +64,7 @@ def test_every_active_state_has_its_way_out(machine, states, event, safe):
 
 def test_every_state_has_a_published_name():
     assert {*task1.PHASES} == {*task1.State} - {task1.State.OFF}
+    assert {*bullseye.PHASES} == {*bullseye.State} - {bullseye.State.OFF}
     assert {*task2.STEPS} == {*task2.State} - {task2.State.OFF}
     assert {*task2.STEPS.values()} == {*task2.TEXTS}
     assert {*tour.TEXTS} == {*tour.State}

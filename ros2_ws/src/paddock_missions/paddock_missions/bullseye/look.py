@@ -99,15 +99,22 @@ class Look:
         return middle_m if agreeing >= max(_LEAST_ECHOES, len(self._echoes_m) / 2) else None
 
     @property
+    def shows_card(self) -> bool:
+        return bool(self._on_block())
+
+    @property
     def block(self) -> Point | None:
-        """Its middle, if enough frames show a card on it. An echo that agrees gives the range."""
-        frames = self._on_block()
-        if len(frames) < _LEAST_FRAMES:
+        """Its middle, by its cards or else as expected. An echo that agrees gives the range."""
+        if frames := self._on_block():
+            x, y = (median(fmean(s.place[axis] for s in f) for f in frames) for axis in (0, 1))
+        elif self._expected:
+            x, y = self._expected
+        else:
             return None
-        x, y = (median(fmean(s.place[axis] for s in frame) for frame in frames) for axis in (0, 1))
         bumper = self._car.advance(self._settings.vehicle.nose_m)
         sight = Pose(*bumper.point, math.atan2(y - bumper.y, x - bumper.x))
-        range_m, echo_m = math.dist(bumper.point, (x, y)), self.echo_m
+        range_m = math.dist(bumper.point, (x, y)) - (0.0 if frames else CELL_M / 2)
+        echo_m = self.echo_m
         if echo_m and abs(echo_m - range_m) <= _ECHO_AGREES_M + _ECHO_AGREES_SHARE * range_m:
             range_m = echo_m
         return sight.to_parent(range_m + CELL_M / 2)

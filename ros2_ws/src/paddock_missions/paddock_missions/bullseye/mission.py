@@ -15,7 +15,7 @@ from paddock_core.signals import Health, Level, Range
 from paddock_core.state_machine import Machine
 from paddock_core.vision import Detections
 from paddock_missions.bullseye import ways
-from paddock_missions.bullseye.look import Look
+from paddock_missions.bullseye.look import FARTHEST_M, Look, Seen
 from paddock_missions.bullseye.states import PHASES, TRANSITIONS, Event, State
 from paddock_missions.heartbeats import Part
 from paddock_missions.simple import SimpleMission
@@ -24,19 +24,20 @@ from paddock_ros import topics
 from paddock_ros.channels import Call
 
 START = Pose(SIDE_M / 2, 0.2, math.pi / 2)
-_LIMIT_S = 120.0
+_LIMIT_S, _PHOTOGRAPH_WITHIN_S = 120.0, 10.0
 _STILL_S = 0.15
 # A look lasts for so many frames, and for the more if they show no card.
 _FRAMES, _EMPTY_FRAMES = 6, 12
-_BLIND_STEP_M, _MOST_BLIND_M = 0.5, 1.0
-_LEAST_GAP_M = 0.3
+_BLIND_GAP_M = 1.0
 """Nearer than this to an echo, the car does not go without having seen a card."""
+_PUT_IT = "put a block 0.3 to 1.5 m ahead, with a card towards the car"
 _NEAR_ENOUGH_M, _LEAST_STAGE_M = 0.08, 0.5
 _STAGE_SHARE = 0.7
 """Of a long way to the block, after which the car looks again."""
 # The sides from which to look, anticlockwise in eighths of a lap from where the car came.
 _QUARTERS, _BETWEEN = (2, 4, 6), (7, 1, 3, 5)
 _EIGHTHS = 8
+_RETRIED = MotionStatus.OFF_PATH, MotionStatus.OBSTACLE
 
 
 class Bullseye(SimpleMission):
@@ -60,7 +61,7 @@ class Bullseye(SimpleMission):
     def _forget(self) -> None:
         self._block: Point | None = None
         self._look = Look(self._settings, self.pose, None)
-        self._first_side_rad, self._side = 0.0, 0
+        self._first_side_rad, self._side, self._failed_drives = 0.0, 0, 0
         self._sides = [*_QUARTERS, *_BETWEEN]
         self._bullseyes: dict[int, bool] = {}
         """For each side that has been looked at, whether it showed one head-on."""
@@ -80,15 +81,17 @@ class Bullseye(SimpleMission):
 
     def step(self) -> None:
         state, look = self._machine.state, self._look
-        waited_s, patience_s = self.now_s - self._machine.entered_s, self._settings.task1
-        if state is State.PLANNING and waited_s > patience_s.planner_timeout_s:
-            self._fail(f"the planner did not answer within {patience_s.planner_timeout_s:g} s")
-        elif state is State.LOOKING and look.symbol:
-            self._photograph(waited_s)
+        waited_s = self.now_s - self._machine.entered_s
+        if state is State.PLANNING and waited_s > self._settings.task1.planner_timeout_s:
+            self._fail(f"the planner did not answer within {waited_s:.0f} s")
+        elif state is State.LOOKING and (symbol := look.symbol):
+            self._photograph(symbol, waited_s)
         elif state in (State.SEEKING, State.LOOKING) and self._has_seen_enough():
-            if block := look.block:
-                self._place(block)
-            self._approach() if state is State.SEEKING else self._leave_view()
+            self._place(look.block)
+            if state is State.SEEKING:
+                self._approach()
+            else:
+                self._leave_view()
 
     def on_finish(self, result: RunResult) -> None:
         self._machine.fire(Event.END, self.now_s)
@@ -96,11 +99,29 @@ class Bullseye(SimpleMission):
         self._reports.tile()
 
     def on_drive_end(self, result: MotionResult) -> None:
+        self._look = Look(self._settings, self.pose, self._block)
         if result.status is MotionStatus.SUCCEEDED:
-            self._look = Look(self._settings, self.pose, self._block)
-            self._fire(Event.HALTED, "looking")
+            self._arrive()
+            return
+        reason = f"the drive ended early: {result.detail} ({result.status.value})"
+        self._failed_drives += 1
+        if result.status not in _RETRIED or self._failed_drives > self._settings.task1.replans:
+            self._fail(reason)
+            return
+        self.log(Level.WARN, reason)
+        if self._machine.state is State.CIRCLING:
+            self._sides.insert(0, self._side)
+            self._ask(Event.DRIVE_FAILED)
         else:
-            self._fail(f"the drive ended early: {result.detail} ({result.status.value})")
+            self._fire(Event.DRIVE_FAILED, "looking")
+
+    def _arrive(self) -> None:
+        """A car that steers less than it should ends a tight turn with the block out of sight."""
+        block = self._block if self._machine.allows(Event.ASKEW) else None
+        if block and (turn := ways.aim(self.pose, block, self._settings.vehicle)):
+            self._drive(Event.ASKEW, turn, "turning to the block")
+        else:
+            self._fire(Event.HALTED, "looking")
 
     # Looking.
 
@@ -118,13 +139,14 @@ class Bullseye(SimpleMission):
 
     def _has_seen_enough(self) -> bool:
         look = self._look
-        plain = look.faces_bullseye if self._machine.state is State.LOOKING else look.block
+        plain = look.faces_bullseye if self._machine.state is State.LOOKING else look.shows_card
         return look.frames >= (_FRAMES if plain else _EMPTY_FRAMES)
 
-    def _place(self, block: Point) -> None:
+    def _place(self, block: Point | None) -> None:
         self._block = block
-        placed = PlacedBlock(ways.OBSTACLE, Pose(*block), CELL_M, 0.0)
-        self.emit(topics.ESTIMATE, Estimate(self.now_s, self.pose, 0.0, 0.0, 0.0, (), (placed,)))
+        if block:
+            placed = (PlacedBlock(ways.OBSTACLE, Pose(*block), CELL_M, ways.BLOCK_SD_M),)
+            self.emit(topics.ESTIMATE, Estimate(self.now_s, self.pose, 0.0, 0.0, 0.0, (), placed))
 
     # The way to the block.
 
@@ -137,22 +159,21 @@ class Bullseye(SimpleMission):
         if left_m > _NEAR_ENOUGH_M:
             stage_m = left_m if left_m < _LEAST_STAGE_M else _STAGE_SHARE * left_m
             self._drive(Event.FAR, ways.towards(car, block, stage_m, vehicle), "approaching")
-        elif self._look.block:
+        elif self._look.shows_card:
             self._first_side_rad = math.atan2(car.y - block[1], car.x - block[0])
             self._fire(Event.NEAR, "looking")
         else:
             self._fail("no block: the card that showed from afar is not there")
 
     def _search(self) -> None:
-        """A far card is too small to be found, so the car drives on for a little."""
-        driven_m, echo_m = self.pose.distance_to(self.start), self._look.echo_m
-        step_m = min(_BLIND_STEP_M, _MOST_BLIND_M - driven_m, (echo_m or math.inf) - _LEAST_GAP_M)
-        if step_m > _NEAR_ENOUGH_M:
+        """A far card is too small to be found, so the car goes towards a far echo."""
+        echo_m = self._look.echo_m
+        if echo_m is None or echo_m + self.pose.distance_to(self.start) > FARTHEST_M:
+            self._fail(f"no block: no card is in sight; {_PUT_IT}")
+        elif (step_m := echo_m - _BLIND_GAP_M) > _NEAR_ENOUGH_M:
             self._drive(Event.FAR, DrivePath(self.pose, (Arc(step_m),)), "looking for a block")
-        elif echo_m and echo_m < _LEAST_GAP_M + _BLIND_STEP_M:
-            self._fail(f"no card: something is {echo_m:.2f} m ahead but shows no whole card")
         else:
-            self._fail(f"no block: no card came into sight in {driven_m:.1f} m straight ahead")
+            self._fail(f"no card: something is {echo_m:.2f} m ahead, but shows none; {_PUT_IT}")
 
     # The way round it.
 
@@ -190,15 +211,17 @@ class Bullseye(SimpleMission):
 
     # The report.
 
-    def _photograph(self, waited_s: float) -> None:
-        task1, seen = self._settings.task1, self._look.symbol
-        if waited_s > task1.planner_timeout_s:
+    def _photograph(self, seen: Seen, waited_s: float) -> None:
+        if waited_s > _PHOTOGRAPH_WITHIN_S:
             self._fail("a symbol was read, but perception sent no photograph of it")
-        elif seen:
+        else:
             face = ways.face_towards(self._side_rad)
             self._reports.photograph(seen.on(ways.OBSTACLE, face), seen.stamp_s)
 
     def _on_photographed(self, _: int) -> None:
+        """It may come late, when further frames have cast doubt and the car has set off."""
+        self.motion.abandon()
+        self._place(self._look.block)
         self._fire(Event.PHOTOGRAPHED, "saving the photograph")
 
     def _on_reported(self) -> None:

@@ -15,6 +15,7 @@ class State(Enum):
     """At rest, at a view of the block."""
     PLANNING = auto()
     CIRCLING = auto()
+    AIMING = auto()
     SAVING = auto()
 
 
@@ -23,9 +24,11 @@ class Event(Enum):
     FAR = auto()
     NEAR = auto()
     HALTED = auto()
+    ASKEW = auto()
     NO_SYMBOL = auto()
     LEG_READY = auto()
     NO_WAY = auto()
+    DRIVE_FAILED = auto()
     PHOTOGRAPHED = auto()
     END = auto()
 
@@ -38,8 +41,12 @@ TRANSITIONS = transitions(
     ([State.LOOKING], Event.NO_SYMBOL, State.PLANNING),
     ([State.PLANNING], Event.LEG_READY, State.CIRCLING),
     ([State.PLANNING], Event.NO_WAY, State.PLANNING),
-    ([State.CIRCLING], Event.HALTED, State.LOOKING),
-    ([State.LOOKING], Event.PHOTOGRAPHED, State.SAVING),
+    ([State.CIRCLING], Event.ASKEW, State.AIMING),
+    ([State.AIMING], Event.DRIVE_FAILED, State.LOOKING),
+    ([State.CIRCLING, State.AIMING], Event.HALTED, State.LOOKING),
+    ([State.APPROACHING], Event.DRIVE_FAILED, State.SEEKING),
+    ([State.CIRCLING], Event.DRIVE_FAILED, State.PLANNING),
+    ([State.LOOKING, State.PLANNING, State.CIRCLING], Event.PHOTOGRAPHED, State.SAVING),
     (State, Event.END, State.OFF),
 )
 PHASES = {
@@ -48,5 +55,6 @@ PHASES = {
     State.LOOKING: Phase.LOOKING,
     State.PLANNING: Phase.PLANNING,
     State.CIRCLING: Phase.DRIVING,
+    State.AIMING: Phase.DRIVING,
     State.SAVING: Phase.SAVING,
 }

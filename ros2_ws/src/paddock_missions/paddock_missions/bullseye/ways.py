@@ -14,7 +14,8 @@ OBSTACLE = 1
 _VIEW_RANGE_M = 0.34
 """From the camera to a face. A camera that is tilted more than it says still has the card whole."""
 _WIDE_TURN = 1.5
-_BLOCK_SD_M = 0.015
+_ASKEW_RAD = math.radians(8)
+BLOCK_SD_M = 0.015
 _ALONE = Obstacle(OBSTACLE, CELLS // 2, CELLS // 2, Face.S)
 
 
@@ -34,11 +35,21 @@ def towards(car: Pose, block: Point, length_m: float, vehicle: Vehicle) -> Drive
     return DrivePath(car, arcs).until(length_m)
 
 
+def aim(car: Pose, block: Point, vehicle: Vehicle) -> DrivePath | None:
+    """Back and forth, so as to point at the block; or None if the car does so well enough."""
+    ahead_m, left_m = car.to_local(*block)
+    if abs(bearing_rad := math.atan2(left_m, ahead_m)) < _ASKEW_RAD:
+        return None
+    radius_m = _WIDE_TURN * vehicle.min_radius_m
+    half_m, curvature = abs(bearing_rad) * radius_m / 2, math.copysign(1 / radius_m, bearing_rad)
+    return DrivePath(car, (Arc(-half_m, -curvature), Arc(half_m, curvature)))
+
+
 class Round:
     """A request for the way to the view on one side of a block. `side_rad` points at that view.
 
     The planner knows only an arena, so it is given one with the block in the middle and the view
-    to the south. The block may be turned any way, so it is stated as the square that holds them all.
+    to the south. The block may be turned any way, so it is stated as a larger square.
     """
 
     def __init__(self, car: Pose, block: Point, side_rad: float, vehicle: Vehicle) -> None:
@@ -47,7 +58,7 @@ class Round:
         start = car.relative_to(self._arena_on_map)
         stand = middle.compose(Pose(standoff_m(vehicle), 0.0, math.pi))
         leg = Leg(View(OBSTACLE, _ALONE.face, stand), DrivePath(stand), 0.0, 0.0)
-        placed = PlacedBlock(OBSTACLE, Pose(*middle.point, math.pi / 4), CELL_M, _BLOCK_SD_M)
+        placed = PlacedBlock(OBSTACLE, Pose(*middle.point, math.pi / 4), CELL_M, BLOCK_SD_M)
         estimate = Estimate(0.0, start, 0.0, 0.0, 0.0, (), (placed,))
         self.request = LegRequest(Arena((_ALONE,)), start, leg, estimate)
 

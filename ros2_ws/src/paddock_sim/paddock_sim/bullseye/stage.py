@@ -22,7 +22,7 @@ from paddock_sim.vehicle.true_car import true_start
 
 Side = Literal["front", "right", "back", "left"]
 _FACES: dict[Side, Face] = {"front": Face.S, "right": Face.E, "back": Face.N, "left": Face.W}
-_AHEAD_M, _BEARING_DEG, _TURN_DEG = (0.35, 2.0), 12.0, 30.0
+_AHEAD_M, _BEARING_DEG, _TURN_DEG = (0.3, 1.5), 12.0, 30.0
 
 
 class Placement(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
