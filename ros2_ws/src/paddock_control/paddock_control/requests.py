@@ -5,15 +5,14 @@ import math
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.motion import Moves
-from paddock_core.path import Arc, DrivePath
+from paddock_core.moves import KINDS, arc_of, turn_radius_m
+from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
 from paddock_core.settings.vehicle import Vehicle
 
 MAX_ARCS = 500
 MAX_WHEELBASES = 400
 _ROUNDING = 1.001
-_GEARS = {"F": 1, "B": -1}
-_TURNS = {"L": 1, "C": 0, "R": -1}
 
 
 def check_path(path: DrivePath, vehicle: Vehicle) -> None:
@@ -36,15 +35,10 @@ def check_path(path: DrivePath, vehicle: Vehicle) -> None:
 
 
 def path_of(moves: Moves, start: Pose, settings: Settings) -> DrivePath:
-    """`L` and `R` name the side to which the wheels are steered, in either gear."""
-    radius_m = settings.tracker.move_radius * settings.vehicle.min_radius_m
-    arcs = []
     for number, move in enumerate(moves.commands, 1):
-        gear, turn = _GEARS.get(move.command[:1]), _TURNS.get(move.command[1:])
-        if gear is None or turn is None:
+        if move.command not in KINDS:
             raise InputError(f"move {number} is {move.command!r}; use FC, BC, FL, FR, BL or BR")
         if not 0 <= move.value < math.inf:
             raise InputError(f"move {number} has the value {move.value}; use a number from 0 up")
-        length_m = math.radians(move.value) * radius_m if turn else move.value / 100
-        arcs.append(Arc(gear * length_m, turn / radius_m))
-    return DrivePath(start, tuple(arcs))
+    radius_m = turn_radius_m(settings)
+    return DrivePath(start, tuple(arc_of(move, radius_m) for move in moves.commands))
