@@ -58,7 +58,8 @@ def test_verdict_names_the_leader_and_the_period_and_is_no_command(sim):
     V1Cart(sim, "b").at(12, 0, 3, EAST, "loop")
     sim.wait(3)
     told = [json.loads(body)["data"] for topic, body in sim.sent if topic.endswith("headway")]
-    assert told == [{"verdict": "ahead", "leader": "b", "gap_m": 2, "period_s": 1}] * 4
+    verdict = {"verdict": "ahead", "leader": "b", "gap_m": 2, "leader_speed_mps": 3, "period_s": 1}
+    assert told == [verdict] * 4
     assert not [packet for _, packet in sim.packets if packet.qos]
 
 

@@ -23,7 +23,8 @@ _JOIN_EVERY_M = 40.0
 _SAME_ROAD_M = 20.0
 _OPPOSITE = math.radians(150)
 
-Floats, Ints = NDArray[np.float64], NDArray[np.intp]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,8 +15,12 @@ _NINES = {
     "B": "0,0 0,130 140,330 480,380 800,200 760,-150 500,-430 120,-400 0,-260 0,0",
     "C": "0,0 0,70 120,170 420,240 640,110 400,40 620,-110 440,-290 300,-80 140,-250 0,-120 0,0",
 }
-_BARN = "0,-90 0,-60 -25,-40 -260,-40 -260,-20 -40,-20 -40,0 -260,0 -260,20 -25,20 0,42 0,58"
-_ROUNDABOUT = "0,45 0,66 30,66 30,-112 0,-112 0,-92"
+# Each begins where another ends, since a v1 cart changes course, and halts, only at an end.
+_ROADS = {
+    "roundabout": "0,0 0,66 30,66 30,-112 0,-112 0,-90",
+    "barn": "0,-90 0,-60 -25,-40 -260,-40 -260,-20 -40,-20 -40,0 -260,0 -260,20 -45,20",
+    "barn exit": "-45,20 -25,20 0,42 0,58",
+}
 _HOME = (-45.0, 20.0)
 _CHARGER_LANES_Y = (-50.0, -60.0, -70.0, -80.0)
 _HOLE_SHARES = (1.0, 1.3, 0.6, 1.1, 1.0, 0.6, 1.4, 1.0, 1.1)
@@ -55,7 +59,7 @@ def golf_map(name: str = "golf", lat: float = 37.1, lon: float = 127.1) -> bytes
         stretch("speed_zone", nine, line, (0, 70), limit_kmh=12)
         stretch("speed_zone", nine, line, (1000, 1060), limit_kmh=8)
         stretch("speed_zone", nine, line, (line.length_m - 140, line.length_m), limit_kmh=12)
-    for road, corners in ("barn", _BARN), ("roundabout", _ROUNDABOUT):
+    for road, corners in _ROADS.items():
         line = course(road, corners)
         stretch("speed_zone", road, line, (0, line.length_m), limit_kmh=12)
     features.append(drawn(frame, [_HOME], kind="stop", name="barn", home=True))
