@@ -13,12 +13,15 @@ from paddock_perception.detector.loading import nearest
 from paddock_perception.photographs import jpeg, marked
 from paddock_ros import topics
 from paddock_sim.tablet.simulator import SCENE_CHANGED, Simulator
+from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.task2.stage import Task2Stage
 from paddock_tablet import commands, reports
 from paddock_tablet.bridge import REFUSALS_PER_S
 from paddock_tablet.links import PAGE_CHUNK_BYTES, PAGE_LEFT, PAGE_RECEIVED, PAGE_SEND, PageBytes
 
 _QUALITY = 70
+_MAX_BLOCKS = 80
+"""So many fit in a line."""
 _FRAME_EVERY_S = 0.07
 _SETTLES_S = 0.6
 """On the car's clock, from a change to the first frame that surely shows it."""
@@ -110,6 +113,10 @@ class PageLines:
             sizes_m = course.gap1_m, course.gap2_m, course.obstacle2_m, course.wall_clearance_m
             fields = *(f"{size_m:g}" for size_m in sizes_m), *(side.value for side in course.arrows)
             lines.append(f"SIM_COURSE,{','.join(fields)}")
+        elif not isinstance(stage, Task1Stage):
+            blocks = stage.blocks[:_MAX_BLOCKS]
+            corners_m = (metres for block in blocks for point in block.corners for metres in point)
+            lines.append(",".join(["SIM_BLOCKS", *(f"{m * 100:z.0f}" for m in corners_m)]))
         return lines
 
     def _true_place(self) -> str:

@@ -5,6 +5,7 @@ their timeouts hold at any pace. RESET and START each put a newly switched-on ca
 which makes a run's recording the same as one of `paddock sim`.
 """
 
+import gc
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -60,7 +61,9 @@ class Simulator:
         self.run: Run | None = None
         self._phase, self._stopped = Phase.WAITING, False
         self._to_car: deque[Message] = deque()
-        self._latched: dict[Channel[Any], Any] = {}
+        self._latched: dict[Channel[Any], Any] = (
+            {topics.ARENA: self._layout.arena} if places else {}
+        )
         self._moves: set[str] = set()
         for channel in bridge.outputs:
             if isinstance(channel, Topic) or channel is _MOVES.request:
@@ -120,7 +123,7 @@ class Simulator:
                 self._follow_layout()
             elif channel is _MOVES.request:
                 self._moves.add(value.id)
-            elif isinstance(channel, Topic) and channel.delivery is Delivery.LATCHED:
+            if isinstance(channel, Topic) and channel.delivery is Delivery.LATCHED:
                 self._latched[channel] = value
             self.car.bus.publish(channel, value)
             if channel is topics.RESET:
@@ -179,6 +182,8 @@ class Simulator:
         car.bus.subscribe(load_spec(self.stage.settings.sim.task).state, self._on_state)
         car.bus.subscribe(topics.STOPS, self._on_stops)
         self._boot(car)
+        # A car's frames, some 25 MB, hang in cycles of too few objects to wake the collector.
+        gc.collect()
         self.bus.publish(SCENE_CHANGED, None)
 
     def _boot(self, car: Car) -> None:
@@ -197,7 +202,7 @@ class Simulator:
                 car.bus.subscribe(channel, partial(pass_on, channel))
         wire_uart(car.bus, UART, car.world)
         self._step_until(lambda: self._phase is Phase.IDLE, _BOOT_WITHIN_S)
-        for channel, value in (self._latched | {topics.ARENA: self._layout.arena}).items():
+        for channel, value in self._latched.items():
             car.bus.publish(channel, value)
         booting = False
         for channel, value in newest.items():

@@ -1,4 +1,4 @@
-/** Draws the car, its plan and its trail. A map's units are centimetres, with north at negative y. */
+/** Draws the car, its ways and fixed blocks. A map's units are centimetres, with north at negative y. */
 
 import { svg } from "./dom.js";
 
@@ -15,7 +15,9 @@ export function carFigure({ car, pose: believed, plan, trail, simulation }) {
   const nose = length - tail;
   const body = { class: "body", x: -tail, y: -width / 2, width: length, height: width, rx: 3 };
   const arrow = `M${nose - 2},0 L${nose - 11},${width / 3} l2.5,${-width / 3} l-2.5,${-width / 3}z`;
+  const corners = simulation?.corners ?? [];
   return [
+    ...corners.flatMap((_, at) => (at % 4 ? [] : [line("block", corners.slice(at, at + 4))])),
     line("plan", plan),
     line("trail", trail),
     svg(

@@ -62,6 +62,7 @@ export class SimulatorPanel {
   draw() {
     const { simulation, connected, phase } = this.#state;
     document.body.classList.toggle("simulated", !!simulation);
+    document.body.classList.toggle("fixed-blocks", !!simulation?.corners);
     if (!simulation) return;
     const { pace, reached, clock, geometric } = simulation;
     write("#clock", `${clock} s`);

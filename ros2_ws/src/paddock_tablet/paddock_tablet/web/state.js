@@ -13,6 +13,7 @@
  * @property {string} clock
  * @property {Pose | null} pose where the car truly is
  * @property {Course | null} course
+ * @property {{x: number, y: number}[]} [corners] four of each block, if the page cannot move them
  */
 
 export const CELL_CM = 10;
@@ -170,6 +171,8 @@ export class State {
       const [x, y, deg] = fields.map(Number);
       this.simulation.pose = { x, y, deg };
       this.#passThrough(this.simulation.pose);
+    } else if (keyword === "SIM_BLOCKS") {
+      this.simulation.corners = points(fields);
     } else if (keyword === "SIM_COURSE") {
       this.simulation.course = { sizesM: fields.slice(0, 4).map(Number), arrows: fields.slice(4) };
     }
