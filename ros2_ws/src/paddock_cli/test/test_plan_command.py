@@ -63,7 +63,7 @@ def test_an_unreachable_obstacle_is_listed_and_the_status_stays_0(paddock):
         (CLEAN, ("--set", "planner.vantage=2"), "did you mean planner.vantages?"),
         (CLEAN, ("--set", "planner.vantages"), "expected KEY=VALUE"),
         (CLEAN, ("--config", "none.yaml"), "none.yaml: cannot be read"),
-        (CLEAN, ("--plot", "tour.gif"), "must end in .png"),
+        (CLEAN, ("--plot", "tour.pdf"), "must end in .png or .gif"),
         (CLEAN, ("--plot", "arena/tour.png"), "tour.png"),
     ],
 )

@@ -20,6 +20,7 @@ from paddock_cli.options import (
     screen,
     settings_from,
 )
+from paddock_core.errors import InputError
 
 _COLUMNS = {
     "obstacle": "{obstacle}",
@@ -36,25 +37,39 @@ def plan(
     vantages: Annotated[
         int | None, typer.Option(metavar="N", help="Views tried per face; 1 is only head-on.")
     ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the plan.")] = None,
+    moves: Annotated[
+        bool, typer.Option("--moves", help="List whole moves, for firmware that stops after each.")
+    ] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the plan: a .png, or a moving .gif.")
+    ] = None,
     as_json: AsJson = False,
     config: Config = None,
     profile: Profile = None,
     changes: Changes = None,
 ) -> None:
     """Plan the quickest way past the cards of an arena."""
+    if moves and vantages is not None:
+        raise InputError("--vantages does not apply to --moves, which tries every view")
     settings = settings_from(config, changes, {"planner.vantages": vantages}, profile=profile)
-    with notices.status("Planning (the first time, the planner compiles for about 30 s)"):
-        found = paddock.plan(arena_file, settings=settings, plot=plot)
+    wait_s = 10 if moves else 30
+    with notices.status(f"Planning (the first time, the planner compiles for about {wait_s} s)"):
+        found = paddock.plan(arena_file, settings=settings, plot=plot, moves=moves)
     for note in found["notes"]:
         notices.print(note, style="yellow")
     if as_json:
         print(json.dumps(found))
         return
-    screen.print(_table(found["legs"]))
+    # Standard output then holds only the list, which another program can take.
+    report = notices if moves else screen
+    if moves:
+        print(*found["commands"], sep="\n", flush=True)
+        report.print(f"Turns have a radius of {found['radius_m']:g} m at the rear axle")
+    else:
+        report.print(_table(found["legs"]))
     for lost in found["unreachable"]:
-        screen.print(f"Obstacle {lost['id']} cannot be reached: {lost['reason']}", style="yellow")
-    screen.print(f"{summary(found)}, planned in {found['plan_time_s']:.2f} s")
+        report.print(f"Obstacle {lost['id']} cannot be reached: {lost['reason']}", style="yellow")
+    report.print(f"{summary(found)}, planned in {found['plan_time_s']:.2f} s")
 
 
 def _table(legs: list[dict[str, Any]]) -> Table:

@@ -11,12 +11,12 @@ Drift = tuple[float, float, float, float]
 """The variance of the car's place at (x, y) is a(x² + y²) − 2bx − 2cy + d, for these a to d."""
 
 FAR_ROOM_M = 0.2
-_TOUCH_S, _TOUCH_SDS = 16.0, 3.0
-_MISS_S, _MISS_SDS = 5.0, 2.5
+_TOUCH_S, _TOUCH_SDS, _TOUCH_M = 30.0, 2.5, 0.04
+_MISS_S, _MISS_SDS, _MISS_M = 12.0, 2.5, 0.03
 _SQUINT_S = 1.0
 _RIVAL_S, _RIVAL_DEPTH_M = 4.0, 0.04
 # The detector still reads a card this far past the limits of a planned view.
-_SPARE_RANGE_M, _SPARE_SLANT = 0.02, 0.2
+_SPARE_SLANT = 0.3
 
 
 class Camera(NamedTuple):
@@ -91,27 +91,46 @@ def lane_room_m(field: Field, car: Stance, lane_m: float, half_lane_m: float) ->
 @inner
 def _shortfall(room_m: float, wanted_m: float) -> float:
     """From 0 with all the room that is wanted, to 1 with none, much as a normal tail grows."""
-    return max(1 - room_m / wanted_m, 0.0) ** 4
+    share = max(1 - room_m / wanted_m, 0.0)
+    return share * share * share * share
 
 
 @inner
 def touch_cost_s(room_m: float, sd_m: float) -> float:
-    return _TOUCH_S * _shortfall(room_m, min(_TOUCH_SDS * sd_m, FAR_ROOM_M))
+    return _TOUCH_S * _shortfall(room_m, min(_TOUCH_M + _TOUCH_SDS * sd_m, FAR_ROOM_M))
+
+
+@inner
+def _lens(camera: Camera, car: Stance) -> Stance:
+    x, y, cos, sin = car
+    return (
+        x + cos * camera.ahead_m - sin * camera.left_m,
+        y + sin * camera.ahead_m + cos * camera.left_m,
+        cos * camera.pan_cos - sin * camera.pan_sin,
+        sin * camera.pan_cos + cos * camera.pan_sin,
+    )
+
+
+@inner
+def facing(camera: Camera, wanted: int, car: Stance, leeway: float) -> int:
+    """Those of the `wanted` cards that are within `leeway` times the range and the squint."""
+    (x, y, cos, sin), cards, found = _lens(camera, car), camera.cards, 0
+    for card in range(len(cards)):
+        if wanted >> card & 1:
+            dx, dy = cards[card, 0] - x, cards[card, 1] - y
+            depth_m, left_m = cos * dx + sin * dy, cos * dy - sin * dx
+            near = depth_m <= leeway * camera.far_m
+            found |= (near & (abs(left_m) <= leeway * camera.squint * depth_m)) << card
+    return found
 
 
 @inner
 def view_cost_s(camera: Camera, blocks: Floats, card: int, car: Stance, sd_m: float) -> float:
     """Infinite if the pose is no view of the card."""
-    x, y, cos, sin = car
-    x += cos * camera.ahead_m - sin * camera.left_m
-    y += sin * camera.ahead_m + cos * camera.left_m
+    x, y, cos, sin = _lens(camera, car)
     dx, dy = camera.cards[card, 0] - x, camera.cards[card, 1] - y
     if not camera.near_m**2 <= dx * dx + dy * dy <= camera.far_m**2:
         return math.inf
-    cos, sin = (
-        cos * camera.pan_cos - sin * camera.pan_sin,
-        sin * camera.pan_cos + cos * camera.pan_sin,
-    )
     depth_m, left_m = cos * dx + sin * dy, cos * dy - sin * dx
     face = x + dx, y + dy, camera.cards[card, 2], camera.cards[card, 3]
     out_m = -(dx * face[2] + dy * face[3])
@@ -129,7 +148,7 @@ def view_cost_s(camera: Camera, blocks: Floats, card: int, car: Stance, sd_m: fl
     ):
         return math.inf
 
-    wanted_m, open_m = _MISS_SDS * sd_m, 0.0
+    wanted_m, open_m = _MISS_M + _MISS_SDS * sd_m, 0.0
     for _ in range(4):
         aside_m = open_m + wanted_m / 4
         if is_hidden(blocks, face, camera.seen_m, x - aside_m * sin, y + aside_m * cos) or (
@@ -138,7 +157,7 @@ def view_cost_s(camera: Camera, blocks: Floats, card: int, car: Stance, sd_m: fl
             break
         open_m = aside_m
     cost_s = _SQUINT_S * (left_m / depth_m / camera.squint) ** 2 + _MISS_S * (
-        _shortfall(min(range_m - camera.near_m, camera.far_m - range_m) + _SPARE_RANGE_M, wanted_m)
+        _shortfall(min(range_m - camera.near_m, camera.far_m - range_m), wanted_m)
         + _shortfall((camera.slant_rad + _SPARE_SLANT - slant_rad) * range_m, wanted_m)
         + _shortfall(framed_m, wanted_m)
         + _shortfall(open_m, wanted_m)
