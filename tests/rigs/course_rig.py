@@ -77,14 +77,14 @@ class BlockScanner(Scanner):
 
 
 class Vehicle:
-    """Stands on the map's first course. `track` holds the true pose and speed at each step."""
+    """Stands on `site.course`, or the first. `track` holds the true pose and speed at each step."""
 
     def __init__(self, map_file, changes={}, blocks=(), profile=CART, delays_s=None):  # noqa: B006
         who = {"fleet.facility": "f", "fleet.cart": "c", "fleet.comms_loss_stop_s": 0}
         who["route.heading"] = who["site.heading"] = "compass"
         self.settings = settings = changed(profile, {"fleet.broker": "unused"} | who | changes)
         self.site = parse_site_map(map_file)
-        start = start_pose(self.site, "", settings.site.station_m)
+        start = start_pose(self.site, settings.site.course, settings.site.station_m)
         self.world = FaultyWorld(settings, blocks, start)
         self.receiver = Receiver(settings, self.site.frame)
         self.scanner = BlockScanner(settings, blocks)
@@ -94,7 +94,8 @@ class Vehicle:
     def boot(self, map_file, delays_s=None):
         """Start the computer. The board goes on as it was."""
         settings = self.settings
-        self.bridge = FleetBridge(settings, "boot", check_map(map_file))
+        carried = check_map(map_file)
+        self.bridge, self._sha256 = FleetBridge(settings, "boot", carried), carried.sha256
         self.route, self.controller = Route(settings), Controller(settings)
         parts = SerialBridge(settings), self.controller, self.route, self.bridge
         self.bus, self.heard = Bus(parts, delays_s), defaultdict(list)
@@ -110,10 +111,24 @@ class Vehicle:
 
     def command(self, name, **args):
         seq = next(self._seqs)
-        command = Command(f"c{seq}", seq, name, args)
-        packet = OWN_DIALECTS["v2.1"].encode_down("f", "c", command, self._stamper.next(0))
+        self.hear(Command(f"c{seq}", seq, name, args))
+        return f"c{seq}"
+
+    def hear(self, body):
+        packet = OWN_DIALECTS["v2.1"].encode_down("f", "c", body, self._stamper.next(0))
         self.bus.publish(channels.RECEIVED, channels.Arrival(packet.topic, packet.payload))
-        return command.command_id
+
+    def give_way(self, way_id, *legs, **more):
+        """Each leg is a course, its two stations and perhaps `plays`."""
+        self.command("load_map", version=1, sha256=self._sha256, url="http://server/1")
+        keys = "course", "from_m", "to_m", "plays"
+        legs = [dict(zip(keys, leg, strict=False)) for leg in legs]
+        return self.command("set_way", **{"way_id": way_id, "map_version": 1, "legs": legs} | more)
+
+    @property
+    def status(self):
+        packet = next(p for p in reversed(self.heard[channels.SEND]) if p.topic.endswith("status"))
+        return OWN_DIALECTS.ingest(packet.topic, packet.payload).data
 
     def said(self, kind):
         """As a server has it, which takes each message once."""

@@ -15,6 +15,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
   <export>
     <build_type>ament_python</build_type>
   </export>

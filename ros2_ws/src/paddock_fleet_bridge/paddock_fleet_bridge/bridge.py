@@ -8,8 +8,9 @@ from functools import partial
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level, Stop, Stops
-from paddock_core.site.route import PLACE, GapAhead, RouteOrders, RouteState
+from paddock_core.site.route import PLACE, GapAhead, Hold, RouteOrders, RouteState
 from paddock_fleet_bridge import channels
+from paddock_fleet_bridge.activity import Activity
 from paddock_fleet_bridge.assignment import Assignment, Change
 from paddock_fleet_bridge.carried_map import CarriedMap
 from paddock_fleet_bridge.channels import Arrival, Fetched
@@ -19,6 +20,7 @@ from paddock_fleet_bridge.remote_stop import RemoteStop
 from paddock_fleet_bridge.reporter import PERIOD_S, Reporter
 from paddock_fleet_bridge.uplink_queue import UplinkQueue
 from paddock_fleet_bridge.vehicle_state import VehicleState
+from paddock_fleet_bridge.zone_set import ZoneSet
 from paddock_fleet_protocol import definition
 from paddock_fleet_protocol.dialects import Dialects
 from paddock_fleet_protocol.ids import BROADCAST
@@ -27,11 +29,22 @@ from paddock_ros import topics
 from paddock_ros.component import Component
 
 HEADWAY_PERIODS = 3
+_NO_GAP = GapAhead()
 _OUTPUTS = (
     *(channels.SEND, channels.FETCH, topics.ESTOP, topics.RESUME, topics.PROCEED),
     *(topics.ROUTE_MAP, topics.ROUTE_ORDERS, topics.HEADWAY, topics.FLEET_LINK),
     topics.FLEET_COMMANDS,
 )
+
+
+def _features_of(settings: Settings) -> tuple[str, ...]:
+    """A tour has none. A way is planned from the satellite fix, which an indoor vehicle lacks."""
+    if settings.site_mission == "tour":
+        return ()
+    indoors = settings.route.map_pose
+    return tuple(
+        f.value for f in definition.Feature if not (indoors and f == definition.Feature.WAYS)
+    )
 
 
 class FleetBridge(Component):
@@ -44,9 +57,15 @@ class FleetBridge(Component):
         self._fleet, self._tours = settings.fleet, settings.site_mission == "tour"
         self._vehicle = vehicle = VehicleState(settings)
         self._stop, self._history = RemoteStop(), CommandHistory(boot_id)
-        self._assignment = Assignment(carried, partial(self.emit, channels.FETCH))
+        self._assignment = Assignment(
+            settings, vehicle, carried, partial(self.emit, channels.FETCH)
+        )
         self._uplink = UplinkQueue(self.identity, boot_id, self._send, self._wall_ms)
-        self._reporter = Reporter(settings, vehicle, self._stop, self._assignment, self._uplink)
+        self._zones, self._activity = ZoneSet(), Activity(settings, vehicle)
+        self._features, self._orders = _features_of(settings), RouteOrders()
+        self._ordered: tuple[object, ...] = ()
+        told = self._stop, self._assignment, self._zones, self._activity, self._features
+        self._reporter = Reporter(settings, vehicle, *told, self._uplink)
         self.will = self._uplink.will
         self._link: Health | None = None
         self._wall_ahead_s = 0.0
@@ -73,16 +92,18 @@ class FleetBridge(Component):
         if self._stop.resuming:
             self.emit(topics.RESUME, None)
         if self.now_s > self._headway_until_s:
-            self._show(GapAhead())
+            self._show(_NO_GAP)
         self._settle()
         self._reporter.report(self.now_s)
 
     def _watch_comms(self) -> None:
         if self._uplink.linked and not self.identity.dialect.traits.server_alive:
             self._hear_server()
-        limit_s, course = self._fleet.comms_loss_stop_s, self._assignment.course
-        driving = self._stop.released and course and not self._vehicle.has_finished(course)
-        if driving and 0 < limit_s <= self.now_s - self._server_heard_s:
+        limit_s = self._fleet.comms_loss_stop_s
+        if not 0 < limit_s <= self.now_s - self._server_heard_s:
+            return
+        task = self._assignment.task
+        if self._stop.released and any(task) and not self._vehicle.has_finished(task):
             reason = f"no word from the server for {limit_s:g} s"
             self._answer(self._stop.stop(Stop("comms", reason)))
             self._uplink.say(definition.Event("COMMS_LOSS", definition.Severity.CRITICAL, reason))
@@ -93,21 +114,26 @@ class FleetBridge(Component):
 
     def _watch_mission(self) -> None:
         """A new mission would take the end of a round for its start, and drive it again."""
-        finished = self._stop.released and self._vehicle.has_finished(self._assignment.course)
+        finished = self._stop.released and self._vehicle.has_finished(self._assignment.task)
         if finished and self._vehicle.mission_is_silent(self.now_s):
             stop = Stop(PLACE, "the route mission fell silent at the end of the course")
             self._answer(self._stop.stop(stop))
 
     def _settle(self) -> None:
         """Give the answers and make the changes that are due, and tell the mission."""
-        vehicle, assignment, now_s = self._vehicle, self._assignment, self.now_s
+        assignment, now_s = self._assignment, self.now_s
         self._answer(self._stop.confirmed())
-        self._answer(assignment.apply(vehicle.stands(now_s), vehicle.between_holes(now_s)))
+        self._answer(assignment.apply(now_s))
         if assignment.map is not None and assignment.map is not self._shown_map:
             self._shown_map = assignment.map
             self.emit(topics.ROUTE_MAP, assignment.map.text)
-        course, reduction_pct = assignment.course or "", assignment.speed_reduction_pct
-        self.emit(topics.ROUTE_ORDERS, RouteOrders(course, reduction_pct, self._stop.released))
+        ordered = (
+            *(assignment.course or "", assignment.speed_reduction_pct, self._stop.released),
+            *(assignment.way, self._zones.in_force(now_s), assignment.paused, assignment.halting),
+        )
+        if ordered != self._ordered:
+            self._ordered, self._orders = ordered, RouteOrders(*ordered)
+        self.emit(topics.ROUTE_ORDERS, self._orders)
 
     def _send(self, packet: Packet | Dropped) -> None:
         if isinstance(packet, Dropped):
@@ -137,6 +163,8 @@ class FleetBridge(Component):
     def _on_route(self, state: RouteState) -> None:
         self._reporter.on_route(state, self.now_s)
         self._vehicle.hear_route(state, self.now_s)
+        if state.way_m is not None and state.task == self._assignment.task:
+            self._assignment.note_progress(state.way_m)
 
     def _on_stops(self, stops: Stops) -> None:
         self._reporter.on_stops(stops)
@@ -168,7 +196,11 @@ class FleetBridge(Component):
             self._drop("retained", f"{arrival.topic} tells nothing of now")
         elif isinstance(data, definition.Headway):
             self._headway_until_s = self.now_s + HEADWAY_PERIODS * data.period_s
-            self._show(GapAhead(data.verdict, data.leader or "", data.gap_m))
+            self._show(GapAhead(data.verdict, data.leader or "", data.gap_m, data.leader_speed_mps))
+        elif isinstance(data, definition.Zones):
+            if not self._zones.hear(data, self.now_s):
+                self._drop("overtaken", f"the zones {data.zones_seq} came after a later set")
+            self._settle()
 
     def _on_command(self, command: definition.Command, objection: str | None) -> None:
         command_id = command.command_id
@@ -182,6 +214,8 @@ class FleetBridge(Component):
         else:
             self.emit(topics.FLEET_COMMANDS, f"{command_id}: {command.name}")
             try:
+                if (needed := definition.NEEDS.get(command.name)) not in (None, *self._features):
+                    raise InputError(f"this vehicle's features do not include {needed}")
                 self._obey(command_id, self._history.admit(command))
             except InputError as error:
                 self._answer([definition.Ack(command_id, definition.Result.REFUSED, str(error))])
@@ -196,9 +230,15 @@ class FleetBridge(Component):
             self.emit(topics.RESUME, None)
             self._answer(self._stop.resume(command_id))
         elif isinstance(arguments, definition.Proceed):
-            if not self._vehicle.route(self.now_s).in_waiting_zone:
+            route = self._vehicle.route(self.now_s)
+            if route.hold is Hold.CLOSED_ROAD:
+                raise InputError("the road ahead is still closed")
+            if not (route.in_waiting_zone or route.hold is Hold.OPEN_ROAD):
                 raise InputError("the cart is in no waiting zone")
             self.emit(topics.PROCEED, None)
+            self._answer([definition.Ack(command_id, definition.Result.DONE)])
+        elif isinstance(arguments, definition.Pause | definition.GoOn):
+            self._assignment.paused = isinstance(arguments, definition.Pause)
             self._answer([definition.Ack(command_id, definition.Result.DONE)])
         elif isinstance(arguments, definition.SetCourse) and arguments.course and self._tours:
             raise InputError("this vehicle drives a tour of stops, and no course")
@@ -219,8 +259,9 @@ class FleetBridge(Component):
                     self.log(Level.WARN, f"Refused the command {command_id}: {answer.reason}")
 
     def _show(self, gap: GapAhead) -> None:
-        if gap != self._shown_gap:
+        if gap is not self._shown_gap and gap != self._shown_gap:
             self._shown_gap = gap
+            self._activity.hear(gap)
             self.emit(topics.HEADWAY, gap)
 
     def _drop(self, reason: str, detail: str) -> None:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from paddock_core.errors import InputError, naming
+from paddock_core.site.site_map import SiteMap
 from paddock_core.site.site_map_file import parse_site_map, read_map_file
 
 
 @dataclass(frozen=True, slots=True)
 class CarriedMap:
     sha256: str
-    courses: frozenset[str]
+    site: SiteMap = field(repr=False, compare=False)
     text: str = field(repr=False)
 
 
@@ -20,9 +21,9 @@ def check_map(data: bytes, sha256: str | None = None) -> CarriedMap:
     digest = hashlib.sha256(data).hexdigest()
     if sha256 is not None and digest != sha256.lower():
         raise InputError(f"its SHA-256 is {digest}, not {sha256}")
-    courses = frozenset(parse_site_map(data).courses)
+    site = parse_site_map(data)
     try:
-        return CarriedMap(digest, courses, data.decode("utf-8-sig"))
+        return CarriedMap(digest, site, data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f"byte {error.start} is not UTF-8") from error
 

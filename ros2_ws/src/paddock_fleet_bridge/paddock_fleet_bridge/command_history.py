@@ -5,6 +5,12 @@ from paddock_fleet_protocol.definition import Ack, Body, Command, CommandName, E
 from paddock_fleet_protocol.messages import parse_arguments
 
 REMEMBERED = 4096
+# Each undoes the other, so a late one must not overtake either.
+_ORDERED_WITH: dict[str, str] = {
+    CommandName.RESUME: CommandName.EMERGENCY_STOP,
+    CommandName.GO_ON: CommandName.PAUSE,
+    CommandName.SET_WAY: CommandName.SET_COURSE,
+}
 
 
 class CommandHistory:
@@ -21,7 +27,7 @@ class CommandHistory:
     def admit(self, command: Command) -> Body:
         """The arguments of a new command that is to run, or an InputError with the refusal."""
         self.note(command.command_id, None)
-        kind = CommandName.EMERGENCY_STOP if command.name == CommandName.RESUME else command.name
+        kind = _ORDERED_WITH.get(command.name, command.name)
         arguments = parse_arguments(command.name, command.args or {})
         last = self._last_seqs.get(kind, 0)
         if command.command_seq < last and not isinstance(arguments, EmergencyStop):

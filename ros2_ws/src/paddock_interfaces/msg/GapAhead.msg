@@ -2,3 +2,4 @@
 string verdict        # ahead, none or unknown
 string leader         # empty where the dialect does not name it
 float32[<=1] gap_m
+float32[<=1] leader_speed_mps

@@ -46,7 +46,7 @@ class Permit:
 
     def _on_orders(self, orders: RouteOrders) -> None:
         before, self.orders, self._orders_s = self.orders, orders, self._mission.now_s
-        if orders.course != before.course:
+        if orders.task != before.task:
             self._on_course()
 
     def _on_controller(self, health: Health) -> None:

@@ -36,6 +36,8 @@ def _route(state: RouteState) -> Description:
 
 def _orders(orders: RouteOrders) -> Description:
     course = f"course {orders.course}" if orders.course else "no course"
+    course = f"way {orders.way.id}" if orders.way else course
+    course += ", paused" * orders.paused + f", {len(orders.zones)} zones" * bool(orders.zones)
     slower = f", {orders.speed_reduction_pct:g}% slower" if orders.speed_reduction_pct else ""
     return Level.INFO, "fleet", f"{course}{slower}, {'released' if orders.released else 'halted'}"
 

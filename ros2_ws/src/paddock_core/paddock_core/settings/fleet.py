@@ -47,6 +47,12 @@ class RouteSettings:
         1.0, "Halt once the fleet bridge or the controller is this long silent.", "s", (0.5, 10)
     )
     retries: int = setting(3, "Failed motions in one place before it gives up.", "", (0, 100))
+    headway_s: float = setting(
+        1.5,
+        "Slow early, to keep this far behind a cart that the server names; 0 is off.",
+        "s",
+        (0, 10),
+    )
     map_pose: bool = setting(False, "The place comes from /map_pose, not from /fix and /heading.")
     map_from_tf: bool = setting(
         False, "Follow another node's map to odom on /tf, such as AMCL's, and publish none."

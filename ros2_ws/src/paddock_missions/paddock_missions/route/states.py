@@ -12,6 +12,7 @@ class Event(Enum):
     NEW_MAP = auto()
     FREE = auto()
     AT_GATE = auto()
+    TOLD_TO_WAIT = auto()
     AT_END = auto()
     HINDERED = auto()
     DRIVE_FAILED = auto()
@@ -29,6 +30,7 @@ TRANSITIONS = transitions(
     (UNDER_WAY, Event.NEW_MAP, Phase.HELD),
     (UNDER_WAY, Event.FREE, Phase.DRIVING),
     (UNDER_WAY, Event.AT_GATE, Phase.WAITING),
+    (UNDER_WAY, Event.TOLD_TO_WAIT, Phase.WAITING),
     (UNDER_WAY, Event.AT_END, Phase.FINISHED),
     # Failure and recovery. HELD ends by itself, and FAILED only on a command.
     (UNDER_WAY, Event.HINDERED, Phase.HELD),
