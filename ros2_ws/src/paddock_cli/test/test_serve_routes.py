@@ -4,13 +4,17 @@ import io
 import json
 import math
 import random
+import re
+import signal
 import socket
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 
 import cv2
+import httpx
 import numpy as np
 import pytest
 from http_rig import serving
@@ -172,12 +176,38 @@ def test_image_gives_both_ids_as_text(client):
     assert (reply["obstacle_id"], reply["image_id"]) == ("7", "39")
 
 
+def test_a_full_frame_of_the_pis_camera_is_read_too(client):
+    Image.open(io.BytesIO(photograph(39))).resize((3280, 2464)).save(file := io.BytesIO(), "JPEG")
+    assert client.post("/image", **upload(file.getvalue())).json()["image_id"] == "39"
+
+
 def test_no_card_and_a_bullseye_are_both_not_an_answer(client):
     assert (snap(client, 1), snap(client, 1, BULLSEYE)) == ("NA", "NA")
 
 
 def test_the_side_in_the_name_chooses_between_cards_that_are_as_near(client):
+    client.get("/stitch")
     assert [snap(client, 1, 20, 21, side=side) for side in "LR"] == ["20", "21"]
+
+
+def test_the_plan_tells_the_card_that_it_aimed_at_from_a_nearer_one(client):
+    data = plan(client, LAYOUT | {"obstacles": OBSTACLES[:1]})
+    camera = Pose(*driven((0.15, 0.075, math.pi / 2), data)).advance(0.18)
+    depth_m, left_m = camera.to_local(0.55, 1.1)
+    # The other card is at 0.65 of that depth, and at the other edge of the frame.
+    near_m = 0.65 * depth_m
+    blocks = [
+        Block((x - 0.03, y, x + 0.03, y + 0.01), 0.13, (Card(symbol, Face.S),))
+        for symbol, x, y in [
+            (20, -left_m, depth_m),
+            (21, math.copysign(0.3, left_m) * near_m, near_m),
+        ]
+    ]
+    lens = Intrinsics.from_field_of_view(640, 480, math.radians(62.2))
+    frame = Renderer(blocks, lens, 0.1, 5).render(Pose(0, 0, math.pi / 2))
+    picture, side = cv2.imencode(".jpg", frame)[1].tobytes(), data["commands"][-2][-1]
+    replies = [client.post("/image", **upload(picture, f"0_{n}_{side}.jpg")) for n in (1, 9)]
+    assert [reply.json()["image_id"] for reply in replies] == ["20", "21"]
 
 
 def test_the_sheet_has_the_newest_card_of_each_obstacle_of_this_run(client):
@@ -227,6 +257,7 @@ def one(**fields):
         ("/path", {"content": "[" * 100_000}, 400, "nested too deeply"),
         ("/path", {"content": b"\xff\xfe{"}, 400, "not UTF-8"),
         ("/path", {"content": '{"\\ud800": 1, "\\ud800": 2}'}, 400, "given twice"),
+        ("/path", {"content": '{"k": 1, "k": 2}'.replace("k", "k" * 9999)}, 400, "kk...kk"),
         ("/path", {"json": {"obstacles": []}}, 400, "no obstacles"),
         ("/path", {"json": {"obstacles": OBSTACLES * 5}}, 400, "the most is 12"),
         ("/path", {"json": LAYOUT | {"retrying": "perhaps"}}, 400, "use true or false"),
@@ -299,3 +330,19 @@ def test_status_answers_beside_a_long_plan_and_a_crowd_that_stalls(monkeypatch):
         assert not planning.done()
         release.set()
         assert planning.result()["commands"][-1] == "FIN"
+
+
+@pytest.mark.slow
+def test_the_command_keeps_to_loopback_and_ends_quietly_in_the_middle_of_a_request():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["paddock", "serve", "--port", "0"], **pipes) as server:
+        try:
+            line = next(line for line in server.stdout if line.startswith("Serving"))
+            address, port = re.match(r"Serving on (http://127.0.0.1:(\d+)) until", line).groups()
+            with socket.create_connection(("127.0.0.1", int(port))) as stalled:
+                stalled.sendall(b"POST /path HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n{")
+                assert httpx.post(f"{address}/path", json=LAYOUT, trust_env=False).is_success
+                server.send_signal(signal.SIGINT)
+                assert (server.communicate(timeout=60)[1], server.returncode) == ("", 130)
+        finally:
+            server.kill()

@@ -25,8 +25,13 @@ def read_image(path: Path) -> Image:
         return decode_image(path)
 
 
-def decode_image(source: Path | IO[bytes], most_megapixels: int = MAX_MEGAPIXELS) -> Image:
-    """Upright by its EXIF orientation, in 8-bit colour, and with nothing transparent."""
+def decode_image(
+    source: Path | IO[bytes], most_megapixels: int = MAX_MEGAPIXELS, enough_px: int | None = None
+) -> Image:
+    """Upright by its EXIF orientation, in 8-bit colour, and with nothing transparent.
+
+    A JPEG is halved, which is much quicker to decode, while each side keeps `enough_px`.
+    """
     try:
         with (
             warnings.catch_warnings(action="ignore"),
@@ -34,6 +39,8 @@ def decode_image(source: Path | IO[bytes], most_megapixels: int = MAX_MEGAPIXELS
         ):
             if file.width * file.height > most_megapixels * 1e6:
                 raise Pillow.DecompressionBombError
+            if enough_px:
+                file.draft(None, (enough_px, enough_px))
             ImageOps.exif_transpose(file, in_place=True)
             pixels = np.asarray(_opaque(file))
     except UnidentifiedImageError as error:

@@ -20,7 +20,7 @@ from paddock_core.errors import InputError
 from paddock_core.host_names import is_own_name
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-_SHOWN = 200
+_SHOWN, _LONGEST_CAUSE = 200, 500
 
 
 def parse_origin(text: str) -> str:
@@ -40,6 +40,8 @@ def guarded(routes: Sequence[Route], named: str, origins: Collection[str], say: 
     def refusal(
         scope: Scope, status: int, cause: str, headers: Mapping[str, str] | None = None
     ) -> Response:
+        if len(cause) > _LONGEST_CAUSE:
+            cause = f"{cause[:_SHOWN]}...{cause[-_SHOWN:]}"
         # A team's program seldom shows the body of a refusal. A browser asks for an icon unbidden.
         if scope["path"] != "/favicon.ico" and "Refresh" not in (headers or ()):
             say(f"{scope['method']} {scope['path'][:_SHOWN]!r} refused with {status}: {cause}")

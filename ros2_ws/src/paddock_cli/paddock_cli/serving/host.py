@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import ipaddress
+import logging
 import queue
 import socket
 import threading
@@ -97,9 +98,13 @@ class HttpServer:
 
     def run(self) -> None:
         """Until a signal, or `stop`."""
-        # Windows's default loop would not call the listener's `accept`.
-        with self._listener, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-            runner.run(self._serve())
+        (log := logging.getLogger("uvicorn.error")).addFilter(self._is_before_the_end)
+        try:
+            # Windows's default loop would not call the listener's `accept`.
+            with self._listener, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+                runner.run(self._serve())
+        finally:
+            log.removeFilter(self._is_before_the_end)
 
     def stop(self) -> None:
         self._server.should_exit = True
@@ -110,3 +115,7 @@ class HttpServer:
             await self._server.serve([self._listener])
         finally:
             expiry.cancel()
+
+    def _is_before_the_end(self, _: logging.LogRecord) -> bool:
+        """uvicorn cancels what outlasts the grace, and would log a traceback for each."""
+        return not self._server.should_exit

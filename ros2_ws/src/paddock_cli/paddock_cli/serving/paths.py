@@ -1,19 +1,21 @@
 """Answers a team's request for a move list."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 from paddock_cli.serving.run_cards import Sequel
-from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.cards import CARD_SIDE_M
+from paddock_core.arena.layout import Arena, Obstacle
 from paddock_core.arena.layout_file import LayoutRequest, parse_request
 from paddock_core.arena.layout_rules import checked_arena
 from paddock_core.arena.start import cell_of, task1_start
+from paddock_core.camera_mount import CameraMount
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
+from paddock_perception.detector.nearest_card import Aim
 from paddock_planning.moves.planner import MovePlanner, Stop
-
-_DIRECTIONS = {Face.N: 0, Face.E: 2, Face.S: 4, Face.W: 6}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,8 @@ class PathAnswer:
     data: dict[str, Any]
     visits: frozenset[int]
     sequel: Sequel
+    aims: dict[str, Aim]
+    """Where each obstacle's card will be in its picture."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,8 @@ class PathPlanner:
 
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._start = settings.vehicle, task1_start(settings)
+        self._mount = CameraMount.of(settings)
+        self._across_rad = math.radians(settings.camera.upright_across_deg)
         self._planner = MovePlanner(settings)
         self._planner.warm_up()
         self._run: _Run | None = None
@@ -52,14 +58,16 @@ class PathPlanner:
         self._run = replace(run, stops=found.stops)
         data = {
             "commands": found.commands,
-            "path": [*map(self._place, found.stops)],
+            "path": found.cells(self._vehicle),
             "distance": round(found.distance_m, 4),
             "radius_m": round(found.radius_m, 6),
             "unreachable": [{"id": u.obstacle, "reason": u.reason} for u in found.unreachable],
-            "notes": request.notes,
+            "notes": [*request.notes, *found.warnings],
         }
         visits = frozenset(obstacle.id for obstacle in arena.obstacles) - request.skipped
-        return PathAnswer(data, visits, sequel)
+        views = (leg.view for leg in found.plan.legs)
+        aims = {str(v.obstacle): self._aim(arena.obstacle(v.obstacle), v.pose) for v in views}
+        return PathAnswer(data, visits, sequel, aims)
 
     def _sequel(self, request: LayoutRequest) -> Sequel:
         run, start = self._run, request.start or self._start
@@ -89,10 +97,11 @@ class PathPlanner:
             notes=(*request.notes, *notes),
         )
 
-    def _place(self, stop: Stop) -> dict[str, int]:
-        x, y, facing = cell_of(stop.pose, self._vehicle)
-        seen = -1 if stop.obstacle is None else stop.obstacle
-        return {"x": x, "y": y, "d": _DIRECTIONS[facing], "s": seen}
+    def _aim(self, obstacle: Obstacle, car: Pose) -> Aim:
+        card = obstacle.face_pose(obstacle.face)
+        depth_m, left_m = self._mount.in_plan(car).to_local(*card.point)
+        width_m = 2 * depth_m * math.tan(self._across_rad / 2)
+        return Aim(0.5 - left_m / width_m, CARD_SIDE_M / width_m)
 
 
 def _block(obstacle: Obstacle) -> tuple[int, int, int]:

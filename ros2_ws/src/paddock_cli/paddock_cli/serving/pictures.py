@@ -7,21 +7,22 @@ from typing import IO, Any
 
 import numpy as np
 
-from paddock.detection import fields
 from paddock_cli.serving.run_cards import Shot
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_core.vision import rotated
 from paddock_perception.detector.loading import load_configured
-from paddock_perception.detector.nearest_card import read_photograph, symbol_towards
+from paddock_perception.detector.nearest_card import Aim, read_photograph, symbol_at
 from paddock_perception.image_file import decode_image
 from paddock_perception.photographs import annotated, fitted
 
 MOST_MEGAPIXELS = 50
 NOT_SURE = "NA"
 _KEPT_PX = 640, 480
+_ENOUGH_PX = 960
 _LONGEST_NAME = 16
 _ACROSS = {"L": 1 / 6, "C": 1 / 2, "R": 5 / 6}
+_HALF_SIDE = 0.17
 _TIME = re.compile(r"[0-9]{9,}(\.[0-9]+)?")
 
 
@@ -52,6 +53,13 @@ def subject_of(file_name: str, stated: str | None = None) -> Subject:
     return Subject(obstacle, _ACROSS.get(parts[-1].upper()) if len(parts) > 2 else None)
 
 
+def _aim(subject: Subject, planned: Aim | None) -> Aim | None:
+    """A name that gives another side than the plan's is not of that plan."""
+    if subject.across is None or (planned and abs(planned.across - subject.across) <= _HALF_SIDE):
+        return planned
+    return Aim(subject.across)
+
+
 class PictureReader:
     """For one thread at a time."""
 
@@ -61,16 +69,19 @@ class PictureReader:
         self._model = load_configured(settings.perception)
         read_photograph(self._model, np.zeros((*_KEPT_PX[::-1], 3), np.uint8), self._confidence)
 
-    def read(self, file: IO[bytes], subject: Subject) -> tuple[dict[str, Any], Shot | None]:
+    def read(
+        self, file: IO[bytes], subject: Subject, planned: Aim | None
+    ) -> tuple[dict[str, Any], Shot | None]:
         """A bullseye is no answer: teams' programs take any id for the obstacle's symbol."""
-        image = rotated(decode_image(file, MOST_MEGAPIXELS), self._rotate_deg)
+        image = rotated(decode_image(file, MOST_MEGAPIXELS, _ENOUGH_PX), self._rotate_deg)
         reading = read_photograph(self._model, image, self._confidence)
-        column = subject.across and subject.across * image.shape[1]
-        card = symbol_towards(reading, column, self._confidence)
+        card = symbol_at(reading, _aim(subject, planned), image.shape[1], self._confidence)
         answer = {
             "obstacle_id": subject.obstacle,
             "image_id": str(card.symbol) if card else NOT_SURE,
-            "cards": [*map(fields, reading.cards)],
+            "cards": [
+                {"id": c.symbol, "confidence": round(c.confidence, 3)} for c in reading.cards
+            ],
         }
         if card is None:
             return answer, None

@@ -19,6 +19,7 @@ from paddock_core.arena.cards import NAMES
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
 from paddock_missions.photo_files import tiled_jpeg
+from paddock_perception.detector.nearest_card import Aim
 
 MOST_LAYOUT_MB, MOST_PICTURE_MB = 1, 20
 _MOST_FIELDS = 16
@@ -34,6 +35,7 @@ class TeamRoutes:
         self._reader, self._planner = PictureReader(settings), PathPlanner(settings)
         self._reading, self._planning = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._cards, self._say = RunCards(), say
+        self._aims: dict[str, Aim] = {}
         self.routes = [
             Route("/status", self._status),
             Route("/path", self._path, methods=["POST"]),
@@ -51,6 +53,7 @@ class TeamRoutes:
         body = await capped(request, MOST_LAYOUT_MB).body()
         answer = await asyncio.wrap_future(self._planning.submit(self._planner.answer, body))
         self._cards.planned(answer.visits, answer.sequel, time.monotonic())
+        self._aims = answer.aims
         lost = [
             f"obstacle {u['id']} is left out: {u['reason']}" for u in answer.data["unreachable"]
         ]
@@ -68,7 +71,8 @@ class TeamRoutes:
             if not isinstance(file, UploadFile):
                 raise InputError(wanted)
             subject = subject_of(file.filename or "", stated if isinstance(stated, str) else None)
-            reading = self._reading.submit(self._reader.read, file.file, subject)
+            aim = self._aims.get(subject.obstacle)
+            reading = self._reading.submit(self._reader.read, file.file, subject, aim)
             answer, shot = await asyncio.wrap_future(reading)
         card = f"id {shot.symbol} ({NAMES[shot.symbol]})" if shot else "no symbol is sure"
         self._say(f"/image: obstacle {subject.obstacle}: {card}")
@@ -80,6 +84,7 @@ class TeamRoutes:
         # Any page can have a browser fetch this, unmarked. Neither it nor a person ends a run.
         if not request.headers.get("user-agent", "").startswith("Mozilla/"):
             self._cards.stitched()
+            self._aims = {}
         self._say(f"/stitch: {len(self._cards.shots)} on the sheet, at /stitch.jpg")
         return JSONResponse(_OK)
 

@@ -1,5 +1,6 @@
 """Says which card a photograph is of, with no layout or pose to go by."""
 
+import math
 from dataclasses import astuple, dataclass, replace
 from itertools import product
 
@@ -23,7 +24,7 @@ _FAR = 0.08
 _PART = 0.6
 _SURE_IN_A_PART = 0.9
 """More looks are more chances to take something for a card, so they must be surer."""
-_SIDE_BY_SIDE = 0.75
+_BESIDE = 0.75
 """A card that is this tall beside the nearest may be the one that the camera was aimed at."""
 
 
@@ -31,6 +32,14 @@ _SIDE_BY_SIDE = 0.75
 class Reading:
     cards: list[Detection]
     answer: Detection | None
+
+
+@dataclass(frozen=True, slots=True)
+class Aim:
+    """Where a card's middle should be and how tall it should be, in widths of the picture."""
+
+    across: float
+    height: float | None = None
 
 
 def read_photograph(detector: Detector, image: Image, confidence: float) -> Reading:
@@ -57,17 +66,23 @@ def read_photograph(detector: Detector, image: Image, confidence: float) -> Read
     return Reading(sorted(cards, key=lambda card: -card.box.height), answer)
 
 
-def symbol_towards(reading: Reading, column: float | None, confidence: float) -> Detection | None:
-    """The nearest symbol; of several that are about as near, the one closest to `column`."""
-    answer = reading.answer
-    if answer is None or answer.symbol == BULLSEYE:
+def symbol_at(
+    reading: Reading, aim: Aim | None, columns: int, confidence: float
+) -> Detection | None:
+    """The symbol that best fits `aim`, or else the nearest. A bullseye is none."""
+    if (answer := reading.answer) is None:
         return None
-    if column is None:
-        return answer
-    least_px = _SIDE_BY_SIDE * answer.box.height
-    sure = (card for card in reading.cards if card.confidence >= confidence)
-    near = (card for card in sure if card.symbol != BULLSEYE and card.box.height >= least_px)
-    return min(near, key=lambda card: abs(card.box.centre[0] - column))
+    symbols = [c for c in reading.cards if c.confidence >= confidence and c.symbol != BULLSEYE]
+    if aim is None:
+        return answer if answer in symbols else None
+    height_px = aim.height * columns if aim.height else answer.box.height
+    least_px = min(AS_NEAR * height_px, answer.box.height) if aim.height else _BESIDE * height_px
+
+    def misfit(card: Detection) -> float:
+        in_size = abs(math.log(card.box.height / height_px)) if aim.height else 0.0
+        return abs(card.box.centre[0] / columns - aim.across) + in_size
+
+    return min((card for card in symbols if card.box.height >= least_px), key=misfit, default=None)
 
 
 def _with_small_cards(detector: Detector, image: Image, cards: list[Detection]) -> list[Detection]:
