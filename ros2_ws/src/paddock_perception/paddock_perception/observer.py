@@ -12,6 +12,7 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Health, Level
 from paddock_core.vision import Box, Detections, Frame, Intrinsics
 from paddock_perception.detector.reading import Detect, enlargement, is_whole, second_look
+from paddock_perception.missed_frames import MissedFrames
 from paddock_perception.photographs import annotated, jpeg
 from paddock_ros import topics
 from paddock_ros.component import Component
@@ -32,6 +33,7 @@ class Observer(Component):
         self._kept: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
         self._newest: Frame | None = None
         self._newest_heard_s = -math.inf
+        self._missed = MissedFrames(self)
         self.listen(topics.IMAGE, self._on_frame)
         self.listen(topics.CAMERA_INFO, self._on_lens)
         self.listen(topics.ENLARGE, self._on_enlarge)
@@ -42,6 +44,7 @@ class Observer(Component):
 
     def on_tick(self) -> None:
         self._report(self._fault())
+        self._missed.tick()
 
     def _report(self, fault: str) -> None:
         self.emit(topics.PERCEPTION_HEALTH, Health(not fault, fault))
@@ -63,6 +66,7 @@ class Observer(Component):
         self._lens = lens if lens.fx > 0 and lens.fy > 0 else None
 
     def _on_state(self, state: Task1State | Task2State | MissionState) -> None:
+        self._missed.follow(state)
         begins, self._running = not self._running, state.phase.running
         if begins and self._running:
             self._enlarged = None
@@ -85,6 +89,7 @@ class Observer(Component):
         if self._enlarged:
             crop, self._enlarged = enlargement(self._enlarged, lens), None
             found = second_look(found, self._detect(frame, crop), crop)
+        self._missed.offer(frame)
         if found:
             self._kept.append(frame)
         self.emit(topics.DETECTIONS, Detections(frame.stamp_s, lens, tuple(found)))

@@ -62,6 +62,7 @@ SIGHTINGS = Topic("/perception/sightings", mirror(task1.Sighting), _STREAM, "Car
 DETECTIONS = Topic("/perception/detections", mirror(vision.Detections), _STREAM, "The cards in each frame of a run.")
 ENLARGE = Topic("/perception/enlarge", mirror(vision.Box), _STREAM, "A card is expected here: look again, closely, in the next frame.")
 PHOTOGRAPH = Topic("/perception/photograph", mirror(observation.PhotoRequest), _EVENT, "Asks for the photographs of a card in a recent frame.")
+MISSED_FRAMES = Topic("/perception/missed", as_json(observation.MissedFrame), _EVENT, "Up to six frames of each card that was missed.")
 ESTIMATE = Topic("/estimate", mirror(estimate.Estimate), _STREAM, "What the car has learnt of itself and the blocks, and how sure it is.")
 
 ARENA = Topic("/planner/arena", mirror(Arena), _LATCHED, "The layout.")

@@ -43,3 +43,12 @@ class Target:
 class Photo:
     stamp_s: float
     jpeg: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class MissedFrame:
+    """A frame from where the car tried to read an obstacle's card, and never did."""
+
+    obstacle: int
+    stamp_s: float
+    jpeg: bytes
