@@ -4,13 +4,13 @@ import asyncio
 import codecs
 import csv
 import io
-import re
 from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime, timedelta
 
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
+from paddock_core.spreadsheet import as_text
 from paddock_fleet_server.api.context import PER_FACILITY, Parts, Viewed
 from paddock_fleet_server.api.routes.history import TrafficFilters
 from paddock_fleet_server.storage.history import Paging, Row, matching, read_page
@@ -23,20 +23,6 @@ _HEADER = (
 )  # fmt: skip
 _ROWS_AT_ONCE = 200  # each may hold 64 KiB
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-# Where the list separator is no comma, a cell also starts after a semicolon, a tab or a line break.
-_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[-=+@\uff0b\uff0d\uff1d\uff20])""")
-_OPENS_FORMULA = frozenset(' "-=+@\uff0b\uff0d\uff1d\uff20')
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-
-
-def as_text(cell: str | None) -> str:
-    """An apostrophe goes before whatever could start a formula."""
-    if not cell:
-        return ""
-    # Nearly every cell is harmless, and this shows it in a small part of the patterns' time.
-    if cell.isprintable() and ";" not in cell and cell[0] not in _OPENS_FORMULA:
-        return cell
-    return _FORMULA.sub("'", _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", cell))
 
 
 @router.get("/traffic.csv", response_class=StreamingResponse)
