@@ -4,11 +4,14 @@ Each bag is one simulated Task 1 run, repeated until the file has the size asked
 programs run as processes of their own, so their start-up counts. Both have their bytecode cached,
 as after `pip install`. The last column is `bag-debug` with `mcap`'s fastest reader, which checks no
 checksum, in the place of its own.
+
+With `--pages`, it times `--report` and `bag export` beside the plain `bag-debug` instead.
 """
 
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -23,6 +26,7 @@ with open(sys.argv[1], "rb") as file:
     print(sum(1 for _ in make_reader(file).iter_messages()))
 """
 BAG_DEBUG = "from paddock_bags.cli import debug; debug()"
+BAG = "from paddock_bags.cli import main; main()"
 WITH_MCAP = """
 from mcap import records
 from mcap.stream_reader import StreamReader
@@ -105,11 +109,31 @@ def build(run: Path, kind: str, size_mb: int) -> None:
                     return
 
 
+def time_pages(run: Path, kind: str, repeat: int) -> None:
+    def least(*arguments: str | Path) -> Cost:
+        costs = []
+        for _ in range(repeat):
+            shutil.rmtree(run / "export", ignore_errors=True)
+            costs.append(measure("-c", *arguments))
+        return min(costs, key=lambda cost: cost.cpu_s)
+
+    plain = least(BAG_DEBUG, run, "--json")
+    page = least(BAG_DEBUG, run, "--json", "--report", run / "a.html")
+    exported = least(BAG, "export", run, "--out", run / "export", "--json")
+    print(
+        f"{kind:<13} {json.loads(plain.output)['summary']['duration_s']:>7.0f} "
+        f"{plain.cpu_s:>17.1f} {page.cpu_s:>10.1f} {(run / 'a.html').stat().st_size / 1e6:>9.1f} "
+        f"{exported.cpu_s:>8.1f} {max(page.peak_mb, exported.peak_mb):>4.0f}",
+        flush=True,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mb", type=int, default=1000, help="the size of each bag")
     parser.add_argument("--bag", choices=BAGS, action="append", help=f"only this one of {BAGS}")
     parser.add_argument("--repeat", type=int, default=1, help="take the least of so many times")
+    parser.add_argument("--pages", action="store_true", help="time --report and bag export")
     parser.add_argument("--build", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.build:
@@ -124,9 +148,16 @@ def main() -> None:
         os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
         measure("-c", PLAIN, run / "seed.mcap")
         measure("-c", BAG_DEBUG, run / "seed.mcap", "--json")
-        print("bag            messages   mcap CPU s   bag-debug CPU s   ratio   MB   with mcap")
+        if options.pages:
+            measure("-c", BAG_DEBUG, run / "seed.mcap", "--json", "--report", run / "a.html")
+            print("bag           seconds   bag-debug CPU s   --report   page MB   export   MB")
+        else:
+            print("bag            messages   mcap CPU s   bag-debug CPU s   ratio   MB   with mcap")
         for kind in options.bag or BAGS:
             measure(__file__, "--build", run, "--bag", kind, "--mb", str(options.mb))
+            if options.pages:
+                time_pages(run, kind, options.repeat)
+                continue
             rounds = [
                 (
                     measure("-c", PLAIN, file),

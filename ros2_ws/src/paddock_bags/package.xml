@@ -8,6 +8,7 @@
   <exec_depend>paddock_control</exec_depend>
   <exec_depend>paddock_core</exec_depend>
   <exec_depend>paddock_missions</exec_depend>
+  <exec_depend>paddock_perception</exec_depend>
   <exec_depend>paddock_ros</exec_depend>
   <exec_depend>paddock_serial</exec_depend>
   <exec_depend>paddock_telemetry</exec_depend>
@@ -16,6 +17,7 @@
   <exec_depend>python3-mcap-pip</exec_depend>
   <exec_depend>python3-msgspec-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-typer</exec_depend>

@@ -1,4 +1,4 @@
-"""`bag`: lists, cleans, pulls, repairs and replays runs."""
+"""`bag`: lists, cleans, pulls, repairs, exports and replays runs."""
 
 import json
 import sys
@@ -18,7 +18,7 @@ from paddock_bags.record import pull, retention
 from paddock_bags.record.repair import Repair, repair
 from paddock_bags.replay.difference import TOLERANCE
 from paddock_bags.replay.watched_settings import watched
-from paddock_bags.run_folder import REPORT, ROBOT_YAML
+from paddock_bags.run_folder import ROBOT_YAML
 from paddock_bags.terminal import (
     AsJson,
     Changes,
@@ -32,7 +32,7 @@ from paddock_bags.terminal import (
 )
 from paddock_core.errors import InputError
 from paddock_core.settings import Settings
-from paddock_core.settings.change import DECLARATIONS, changed, parse_changes, value_of
+from paddock_core.settings.change import changed, parse_changes
 from paddock_core.settings.paths import runs_path
 from paddock_core.settings.profiles import profile_settings
 from paddock_core.settings.robot_yaml import load_settings
@@ -48,7 +48,7 @@ _SET_BY_LAUNCH = ("sim.", "recorder.")
 
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A robot.yaml.")]
 RunsDir = Annotated[
-    Path | None, typer.Argument(metavar="[DIR]", help="The folder of runs; recorder.runs_dir.")
+    Path | None, typer.Argument(metavar="DIR", help="The folder of runs; recorder.runs_dir.")
 ]
 
 
@@ -173,6 +173,32 @@ def repair_run(run: RunPath, as_json: AsJson = False) -> None:
         say(f"{done.path} is whole, with {done.messages} messages; nothing was changed")
 
 
+@app.command("export")
+def export_run(
+    run: RunPath,
+    folder: Annotated[
+        Path | None,
+        typer.Option("--out", "--to", metavar="DIR", help="New or empty; by default NAME-export."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the layout as a file, the signals as CSV, and the frames as a YOLO data set."""
+    # Only here: it loads the explanations.
+    from paddock_bags.export.folder import describe, export
+
+    with refusals("bag"):
+        recording = _locate(run)
+        with reading("Exporting") as on_progress:
+            written = export(recording, folder, on_progress)
+    if as_json:
+        print(json.dumps(written))
+        return
+    for line in describe(written):
+        say(line)
+    for warning in written["warnings"]:
+        notice(f"Warning: {warning}", "yellow")
+
+
 @app.command("replay")
 def replay_run(
     run: RunPath,
@@ -191,6 +217,7 @@ def replay_run(
     Exits with 1 if they differ, or if they never read a setting that was changed.
     """
     # Only here: the missions take a second to load.
+    from paddock_bags.explain.comparison import differing_settings
     from paddock_bags.replay import engine, screen
 
     with refusals("bag"):
@@ -199,8 +226,7 @@ def replay_run(
             raise InputError(f"{run}: lies in no run, so give its settings with --config")
         own = load_settings(recording.run / ROBOT_YAML) if recording.run else Settings()
         settings = _settings(config, profile, changes, own)
-        pairs = {name: (value_of(own, name), value_of(settings, name)) for name in DECLARATIONS}
-        pairs = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+        pairs = differing_settings(own, settings)
         # Any robot.yaml differs from a run's in what its launch set, which is no change to test.
         asked = parse_changes(changes or [])
         tried = [name for name in pairs if name in asked or not name.startswith(_SET_BY_LAUNCH)]
@@ -285,9 +311,7 @@ def _repair(recording: Recording, quiet: bool) -> Repair:
 
 
 def _open_report(run: Path) -> None:
-    from paddock_bags.explain.analysis import Analysis
-    from paddock_bags.report_page import write_page
+    from paddock_bags.report_page import write_report
 
-    write_page(run / REPORT, Analysis(locate(run), with_series=True))
-    if not webbrowser.open((run / REPORT).resolve().as_uri()):
-        notice(f"no browser was found; open {run / REPORT}")
+    if not webbrowser.open((page := write_report(run)).resolve().as_uri()):
+        notice(f"no browser was found; open {page}")

@@ -1,4 +1,4 @@
-"""`bag-debug`: explains a recorded run."""
+"""`bag-debug`: explains a recorded run, or compares two."""
 
 import json
 import math
@@ -10,7 +10,9 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from paddock_bags import comparison_screen
 from paddock_bags.explain.analysis import Analysis
+from paddock_bags.explain.comparison import compare
 from paddock_bags.explain.report import report
 from paddock_bags.explain.timeline import Selection
 from paddock_bags.figures.plot import draw_analysis
@@ -28,6 +30,7 @@ LevelName = StrEnum("LevelName", [level.name for level in Level])  # type: ignor
 @app.command()
 def explain(
     run: RunPath,
+    other: Annotated[Path | None, typer.Argument(help="A second run, to set beside it.")] = None,
     since: Annotated[float, _seconds(help="Only events and legs from this time.")] = -math.inf,
     until: Annotated[float, _seconds(help="Only events and legs up to this time.")] = math.inf,
     grep: Annotated[
@@ -43,12 +46,13 @@ def explain(
     ] = None,
     page: Annotated[
         Path | None,
-        typer.Option(
-            "--report", metavar="FILE.html", help="Write one page with map, plots and photographs."
-        ),
+        typer.Option("--report", metavar="FILE.html", help="Write one page that plays it back."),
     ] = None,
 ) -> None:
-    """Explain a recorded run: one timeline, the drift of each leg, and a summary."""
+    """Explain a recorded run: one timeline, the drift of each leg, and a summary.
+
+    Given two, it compares their outcomes, times, cards, legs and settings.
+    """
     with refusals("bag-debug"):
         if not since <= until:
             raise InputError(
@@ -60,20 +64,27 @@ def explain(
             raise InputError(f"--plot {plot}: the name must end in .png")
         if page and page.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"--report {page}: the name must end in .html")
-        recording = locate(run)
-        notice(recording.choice)
+        if plot and other:
+            raise InputError("--plot draws one run; --report shows two together")
+        recordings = [locate(path) for path in (run, other) if path]
+        for recording in recordings:
+            notice(recording.choice)
         with reading("Reading") as on_progress:
-            analysis = Analysis(recording, selection, page is not None, on_progress)
+            analyses = [Analysis(each, selection, bool(page), on_progress) for each in recordings]
             if plot:
-                draw_analysis(plot, analysis)
+                draw_analysis(plot, analyses[0])
             if page:
                 # Only here: it loads matplotlib.
                 from paddock_bags.report_page import write_page
 
-                write_page(page, analysis)
+                write_page(page, *analyses)
     if as_json:
-        print(json.dumps(report(analysis), allow_nan=False))
+        whole = compare(*analyses) if other else report(analyses[0])
+        print(json.dumps(whole, allow_nan=False))
+        return
+    if other:
+        comparison_screen.show(compare(*analyses), Console(), selection != Selection())
     else:
-        show(analysis, Console())
-        if page:
-            notice(f"The report is in {page}")
+        show(analyses[0], Console())
+    if page:
+        notice(f"The report is in {page}")

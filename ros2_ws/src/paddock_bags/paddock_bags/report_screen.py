@@ -21,14 +21,7 @@ _STYLES = {"DEBUG": "dim", "WARN": "yellow", "ERROR": "red", "FATAL": "bold red"
 def show(analysis: Analysis, console: Console) -> None:
     """The summary comes last, where it stays on the screen."""
     whole = report(analysis)
-    console.print(Text("Timeline", "bold"))
-    width = min(max((len(event["source"]) for event in whole["timeline"]), default=0), 20)
-    for event in whole["timeline"]:
-        source = event["source"].ljust(width)
-        line = f"{event['t']:8.2f}  {event['level']:<5}  {source}  {event['text']}"
-        console.print(plain(line, _STYLES.get(event["level"], "")), soft_wrap=True)
-    if not whole["timeline"]:
-        console.print("  no event")
+    show_timeline("Timeline", whole["timeline"], console)
     if whole["legs"]:
         console.print(Text("\nLegs", "bold"), _legs(whole["legs"]))
     console.print(Text("\nSummary", "bold"))
@@ -40,6 +33,17 @@ def show(analysis: Analysis, console: Console) -> None:
         lines.append(("first problem", plain(summary["first_problem"], "bold")))
     for name, text in lines:
         console.print(plain(f"  {name:<13} ", "dim"), text, sep="", soft_wrap=True)
+
+
+def show_timeline(title: str, events: list[Report], console: Console) -> None:
+    console.print(Text(title, "bold"))
+    width = min(max((len(event["source"]) for event in events), default=0), 20)
+    for event in events:
+        source = event["source"].ljust(width)
+        line = f"{event['t']:8.2f}  {event['level']:<5}  {source}  {event['text']}"
+        console.print(plain(line, _STYLES.get(event["level"], "")), soft_wrap=True)
+    if not events:
+        console.print("  no event")
 
 
 def _number(value: float | None, scale: float = 1, digits: int = 1) -> str:
@@ -89,6 +93,13 @@ def colour(summary: Report) -> str:
     return good if summary["outcome"] in ("complete", None) else "red"
 
 
+def stops(summary: Report) -> str:
+    return (
+        f"{summary['estops']} emergency, {summary['obstacle_stops']} obstacle, "
+        f"{summary['watchdog_stops']} watchdog"
+    )
+
+
 def facts(summary: Report, mission: Explanation) -> list[tuple[str, str]]:
     offsets = summary["settings_off"]
     mendable = any(off["setting"] for off in offsets)
@@ -96,11 +107,7 @@ def facts(summary: Report, mission: Explanation) -> list[tuple[str, str]]:
         ("run", summary["run"]),
         ("recorded", f"{summary['duration_s']:.1f} s, {summary['messages']} messages"),
         *mission.facts(summary),
-        (
-            "stops",
-            f"{summary['estops']} emergency, {summary['obstacle_stops']} obstacle, "
-            f"{summary['watchdog_stops']} watchdog",
-        ),
+        ("stops", stops(summary)),
         ("link drops", ", ".join(f"{n} {link}" for link, n in summary["link_drops"].items())),
         ("board", f"{summary['reboots']} reboots, {summary['bad_lines']} bad lines"),
         ("battery", quantities(summary["battery_v"], "V")),

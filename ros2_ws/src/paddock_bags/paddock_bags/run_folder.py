@@ -4,7 +4,7 @@ import logging
 import subprocess
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import yaml
 
@@ -40,6 +40,13 @@ def has_additions(folder: Path) -> bool:
     # A kill may leave the draft of the notes.
     parts = {part.name for part in folder.iterdir() if part.suffix != _NEW}
     return not parts <= {RUN_INFO, ROBOT_YAML, BAG, PHOTOS} or any((folder / PHOTOS).glob("*"))
+
+
+def photo_in(run: Path, name: str) -> Path | None:
+    """The name is a recording's, from any system, and must not bring a file from elsewhere."""
+    last = "".join(filter(str.isprintable, PureWindowsPath(name).name))[:50]
+    photo = run / PHOTOS / last
+    return photo if photo.is_file() and not photo.is_symlink() else None
 
 
 def write_run_info(folder: Path, info: Mapping[str, object]) -> None:

@@ -89,8 +89,8 @@ def test_the_page_keeps_text_as_text_and_takes_nothing_from_elsewhere(tmp_path):
     tags, texts, parser = [], [], HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.handle_data = texts.append
-    parser.feed((tmp_path / "a.html").read_text())
-    assert not {"script", "link", "a"} & {tag for tag, _ in tags}
+    parser.feed((tmp_path / "a.html").read_text("utf-8"))
+    assert [tag for tag, _ in tags if tag in ("script", "link", "a")] == ["script"]
     assert [given["src"][:15] for _, given in tags if "src" in given] == ["data:image/png;"]
     assert f"failed after 0.0 s: {MARKUP}" in texts
     assert "Obstacle 1: 1 (id 11); its photograph is missing" in texts

@@ -90,6 +90,7 @@ class Drift(Listener):
     def __init__(self) -> None:
         self.legs: list[DrivenLeg] = []
         self.omitted = self._run = 0
+        self.track_since_s = 0.0
         self._line: Polyline | None = None
         self._planned: list[DrivePath] = []
         self._track: list[Pose] = []
@@ -119,10 +120,11 @@ class Drift(Listener):
                 self.legs[-1].add(pose, drift_m)
         self._unmeasured = []
 
-    def _on_state(self, _: float, state: Task2State | MissionState) -> None:
+    def _on_state(self, t: float, state: Task2State | MissionState) -> None:
         """These missions put the map where they start, so earlier poses are in another frame."""
         if state.phase.running and state.run != self._run:
             self._run, self._track, self._pose = state.run, [], None
+            self.track_since_s = t
 
     def _on_result(self, _t: float, _: object) -> None:
         self.finish()

@@ -21,7 +21,7 @@ class Progress(Listener):
     def __init__(self) -> None:
         self.runs = 0
         self.state: State | None = None
-        self.state_s = 0.0
+        self.state_s = self.began_s = 0.0
         self.asked_s: float | None = None
         self.refusal = ""
         self.result: RunResult | None = None
@@ -48,6 +48,8 @@ class Progress(Listener):
         self.runs, self.result, self.result_s = max(self.runs, 1), result, t
 
     def _on_state(self, t: float, state: State) -> None:
+        if state.phase.running and not (self.state and self.state.phase.running):
+            self.began_s = t
         self.state, self.state_s = state, t
         if state.phase.running:
             if self.result and state.run != self.result.run:

@@ -25,7 +25,7 @@ def report(analysis: Analysis) -> Report:
             if leg.end_s >= window.since_s and leg.start_s <= window.until_s
         ],
     }
-    return {key: _rounded(part) for key, part in whole.items()}
+    return {key: rounded(part) for key, part in whole.items()}
 
 
 def _summary(analysis: Analysis) -> Report:
@@ -63,12 +63,12 @@ def _summary(analysis: Analysis) -> Report:
     }
 
 
-def _rounded(value: Any) -> Any:
+def rounded(value: Any) -> Any:
     """To a thousandth. JSON has no NaN, so that becomes null."""
     if isinstance(value, dict):
-        return {key: _rounded(inner) for key, inner in value.items()}
+        return {key: rounded(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_rounded(inner) for inner in value]
+        return [rounded(inner) for inner in value]
     if isinstance(value, float):
         return round(value, 3) if math.isfinite(value) else None
     return value

@@ -1,19 +1,23 @@
-"""What the sensors read: their extremes, and curves and pictures in bounded memory."""
+"""What the sensors read: their extremes, and curves, poses and pictures in bounded memory."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 from typing import Any
 
+from paddock_bags.explain.frames import FrameIndex, card_name
 from paddock_bags.explain.timeline import Selection
-from paddock_core.arena.observation import Photo
-from paddock_core.signals import Battery, Range
+from paddock_core.arena.observation import MissedFrame, Photo
+from paddock_core.geometry import Pose
+from paddock_core.signals import Battery, Range, StampedPose
 from paddock_missions.explanation import Listener
 from paddock_ros import topics
 from paddock_ros.channels import Topic
 
 MAX_BUCKETS = 1500
+MAX_POSES = 8000
 MAX_PHOTO_BYTES = 16 * 2**20
 
 _RANGES = {
@@ -55,6 +59,10 @@ class Curve:
         self._buckets: dict[int, tuple[_Point, _Point]] = {}
 
     @property
+    def width_s(self) -> float:
+        return self._width_s
+
+    @property
     def points(self) -> list[_Point]:
         """Time and value."""
         return sorted({(t, value) for pair in self._buckets.values() for value, t in pair})
@@ -73,27 +81,86 @@ class Curve:
         self._buckets[bucket] = min(least, point), max(most, point)
 
 
+class Track:
+    """The car's pose over time. A long recording is thinned evenly, and keeps its last pose."""
+
+    def __init__(self) -> None:
+        self.spacing_s = 0.015
+        self._kept: list[tuple[float, Pose]] = []
+        self._last: list[tuple[float, Pose]] = []
+
+    @property
+    def samples(self) -> list[tuple[float, Pose]]:
+        return self._kept + self._last
+
+    def add(self, t: float, pose: Pose) -> None:
+        if not self._kept or t - self._kept[-1][0] >= self.spacing_s:
+            self._kept.append((t, pose))
+            self._last = []
+        elif t > self._kept[-1][0]:
+            self._last = [(t, pose)]
+        if len(self._kept) > MAX_POSES:
+            kept, self._kept, self.spacing_s = self._kept, [], self.spacing_s * 2
+            for sample in kept:
+                self.add(*sample)
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """`t` is None where the recording does not say when it was taken."""
+
+    t: float | None
+    caption: str
+    jpeg: bytes
+    missed: int | None = None
+    """The obstacle whose card was not read in it."""
+
+
 class Series(Listener):
     def __init__(self, window: Selection) -> None:
         self.curves: dict[tuple[str, str], Curve] = {}
-        self.photos: list[tuple[float, bytes]] = []
+        self.track, self.frames = Track(), FrameIndex()
+        self.photos: list[Picture] = []
         self.photos_omitted = self._photo_bytes = 0
         self._window = window
         for topic, rows in CURVES.items():
             for plot, name, read in rows:
                 curve = self.curves[plot, name] = Curve()
                 self.listen(topic, partial(self._on_reading, curve, read))
+        self.handlers.extend(self.frames.handlers)
+        self.listen(topics.ROBOT_POSE, self._on_pose)
         self.listen(topics.ANNOTATED, self._on_photo)
+        self.listen(topics.MISSED_FRAMES, self._on_missed)
 
     def _on_reading(self, curve: Curve, read: _Reading, t: float, message: object) -> None:
         if self._window.covers(t) and (value := read(message)) is not None and math.isfinite(value):
             curve.add(t, value)
 
+    def _on_pose(self, t: float, sample: StampedPose) -> None:
+        pose = sample.pose
+        if self._window.covers(t) and math.isfinite(pose.x + pose.y + pose.yaw):
+            self.track.add(t, pose)
+
     def _on_photo(self, t: float, photo: Photo) -> None:
+        caption = "A confirmed card"
+        if asked := self.frames.answered:
+            caption = f"Obstacle {asked.obstacle}: {card_name(asked.card.symbol)}"
+        self._keep(t, caption, photo.jpeg)
+
+    def _on_missed(self, t: float, frame: MissedFrame) -> None:
+        caption = f"Obstacle {frame.obstacle} was missed"
+        if read := self.frames.reading(frame.stamp_s):
+            cards = sorted(read.found.cards, key=attrgetter("confidence"))
+            best = {card_name(card.symbol): card.confidence for card in cards}
+            t, found = read.t, ", ".join(f"{name} at {best[name]:.2f}" for name in best)
+            caption += f"; found {found or 'no card'}"
+        self._keep(t, caption, frame.jpeg, frame.obstacle)
+
+    def _keep(self, t: float, caption: str, jpeg: bytes, missed: int | None = None) -> None:
         if self._window.covers(t):
-            self._photo_bytes += len(photo.jpeg) + 2**14
+            self._photo_bytes += len(jpeg) + 2**14
             if self._photo_bytes <= MAX_PHOTO_BYTES:
-                self.photos.append((t, photo.jpeg))
+                self.photos.append(Picture(t, caption, jpeg, missed))
             else:
                 self.photos_omitted += 1
 

@@ -40,6 +40,9 @@ class Task2Explanation(Explanation):
         """The newest of a run, or None in a recording of another task."""
         self.arrows: dict[int, Arrow] = {}
         self.routes: deque[DrivePath] = deque(maxlen=_MAX_ROUTES)
+        self.steps_s: dict[Step, float] = {}
+        """How long each step took, in the order in which they began."""
+        self._state_s = 0.0
         self.listen(topics.TASK2_STATE, self._on_state)
         self.listen(topics.ARROW, lambda _, arrow: self.arrows.update({arrow.obstacle: arrow}))
         self.listen(topics.SPRINT_ROUTE, self._on_route, inherited=False)
@@ -74,12 +77,15 @@ class Task2Explanation(Explanation):
             ("parked", "yes" if run["parked"] else f"NOT parked; it got to {run['last_step']}"),
         ]
 
-    def _on_state(self, _: float, state: Task2State) -> None:
+    def _on_state(self, t: float, state: Task2State) -> None:
         if state.step is not Step.NONE:
             if self.state and self.state.run != state.run:
                 self.arrows.clear()
                 self.routes.clear()
-            self.state = state
+                self.steps_s.clear()
+            elif (last := self.state) and last.phase.running:
+                self.steps_s[last.step] = self.steps_s.get(last.step, 0.0) + t - self._state_s
+            self.state, self._state_s = state, t
 
     def _on_route(self, _: float, route: DrivePath) -> None:
         numbers = route.start.yaw, *(arc.curvature for arc in route.arcs)

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
+from paddock_core.arena.task2 import Bounds
 from paddock_core.errors import os_errors_as
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
@@ -31,9 +32,9 @@ def set_title(axes: Axes, text: str) -> None:
 
 
 @contextmanager
-def map_axes(file: Path | BinaryIO, title: str) -> Iterator[Axes]:
+def map_axes(file: Path | BinaryIO, title: str, dpi: int) -> Iterator[Axes]:
     """Axes in metres, which are then written as a PNG. Each label enters the legend once."""
-    figure = Figure(figsize=(8, 8.9), dpi=130, layout="constrained")
+    figure = Figure(figsize=(8, 8.9), dpi=dpi, layout="constrained")
     axes = figure.add_subplot(xlabel="x (m)", ylabel="y (m)", axisbelow=True)
     axes.set_aspect("equal", "datalim")
     set_title(axes, title)
@@ -49,6 +50,12 @@ def map_axes(file: Path | BinaryIO, title: str) -> Iterator[Axes]:
         axes.autoscale_view()
     with os_errors_as(f"{file}: cannot be written"):
         figure.savefig(file, format="png")
+
+
+def extent_of(axes: Axes) -> Bounds:
+    """The edges of the whole picture, in the units of axes that have been drawn."""
+    west, south, east, north = axes.figure.bbox.transformed(axes.transData.inverted()).extents
+    return float(west), float(south), float(east), float(north)
 
 
 def draw_driven(axes: Axes, poses: Sequence[Pose], vehicle: Vehicle | None) -> None:

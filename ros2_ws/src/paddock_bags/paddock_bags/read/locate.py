@@ -32,6 +32,10 @@ class Recording:
         bag = self.files[0].parent.resolve()
         return bag.parent if bag.name == BAG and (bag.parent / RUN_INFO).exists() else None
 
+    @property
+    def name(self) -> str:
+        return (self.run or self.path.resolve()).name
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunNotes:
