@@ -65,6 +65,9 @@ def test_a_sweep_compares_params_draws_each_path_and_explains_a_failure(paddock)
     assert tags.count("polyline") == tags.count("b") == 4
 
     failed = answer.json["results"][-1]
+    assert [bool(result["report"]) for result in answer.json["results"]] == [0, 0, 1, 1]
+    assert tags.count("a") == 2
+    assert Path(failed["report"]).parent == Path(failed["run_dir"])
     assert "arrow 2 was not read" in summary_of(failed["run_dir"])["first_problem"]
     again = paddock(*shlex.split(failed["repeat"])[1:], "--json").json
     assert (again["time_s"], again["reason"]) == (failed["time_s"], failed["reason"])

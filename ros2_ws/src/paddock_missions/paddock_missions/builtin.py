@@ -17,6 +17,7 @@ TASK1 = MissionSpec[Any](
     ),
     stage="paddock_sim.task1.stage:Task1Stage",
     scorer="paddock_sim.task1.score:score",
+    sweep_page="paddock_sim.sweep_page:page",
     explanation="paddock_bags.explain.task1:Task1Explanation",
     figure="paddock_bags.figures.task1:draw",
 )
@@ -28,7 +29,7 @@ TASK2 = MissionSpec[Any](
     state=topics.TASK2_STATE,
     stage="paddock_sim.task2.stage:Task2Stage",
     scorer="paddock_sim.task2.score:score",
-    sweep_page="paddock_sim.task2.page:page",
+    sweep_page="paddock_sim.sweep_page:page",
     explanation="paddock_bags.explain.task2:Task2Explanation",
     figure="paddock_bags.figures.task2:draw",
 )

@@ -96,3 +96,5 @@ class Trial(Generic[StageT]):
     off_path: int
     track: Sequence[Pose]
     keys: Mapping[str, object]
+    report: str = ""
+    """The address of a failed run's report, as seen from the sweep's page."""

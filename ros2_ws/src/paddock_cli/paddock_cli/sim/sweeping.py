@@ -15,6 +15,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
+from urllib.parse import quote
 
 import typer
 from rich import box
@@ -117,7 +118,10 @@ def report(
 ) -> NoReturn:
     results = _results(trials, backend)
     if page := load_spec(str(head["task"])).sweep_page:
-        head["page"] = _write_page(resolve(page)(trials), runs_path(trials[0].stage.settings))
+        folder = runs_path(trials[0].stage.settings).resolve()
+        links = (_link(result["report"], folder) for result in results)
+        linked = [replace(trial, report=link) for trial, link in zip(trials, links, strict=True)]
+        head["page"] = _write_page(resolve(page)(linked), folder)
     detectors = {result["params"]: result["detector"] for result in results}
     head["detector"], total = "; ".join(dict.fromkeys(detectors.values())), tally(trials)
     compared = [
@@ -131,14 +135,14 @@ def report(
         if total["cards"]:
             screen.print(f"Detector: {head['detector']}")
         if head.get("page"):
-            screen.print(f"Paths: {head['page']}")
+            screen.print(f"Paths and reports: {head['page']}")
     raise typer.Exit(0 if total["clean"] == total["runs"] else 1)
 
 
 def _results(trials: list[Trial[Stage]], backend: Backend) -> list[dict[str, Any]]:
     results, failed = [], 0
     for trial in trials:
-        stage, verdict, repeat = trial.stage, trial.verdict, None
+        stage, verdict, repeat, page = trial.stage, trial.verdict, None, None
         if not verdict.clean:
             seed, failed = stage.settings.sim.seed, failed + (backend is Backend.FAST)
             notices.print(f"{stage.name}, seed {seed}: {'; '.join(verdict.blemishes)}")
@@ -147,11 +151,34 @@ def _results(trials: list[Trial[Stage]], backend: Backend) -> list[dict[str, Any
             verdict = Car(stage).run(record=True) if backend is Backend.FAST else verdict
             repeat = verdict.run_dir and _repeat_command(stage, Path(verdict.run_dir), backend)
             notices.print(f"  {repeat or 'It could not be recorded.'}", style="dim")
+            page = verdict.run_dir and _write_report(Path(verdict.run_dir))
         run = {"params": trial.params, **setup_keys(stage, backend), **verdict.as_json()}
-        results.append({**run, "off_path": trial.off_path, "repeat": repeat, **trial.keys})
+        more = {"off_path": trial.off_path, "repeat": repeat, "report": page}
+        results.append({**run, **more, **trial.keys})
     if failed > MAX_RECORDED:
         notices.print(f"Only the first {MAX_RECORDED} of {failed} failed runs were recorded.")
     return results
+
+
+def _write_report(run: Path) -> str | None:
+    # Only here: it loads matplotlib.
+    from paddock_bags.report_page import write_report
+
+    try:
+        return str(write_report(run))
+    # A fault in a mission's figure or explanation must not cost the sweep its results.
+    except Exception as error:
+        notices.print(f"  Its report is not written: {error}")
+        return None
+
+
+def _link(file: str | None, folder: Path) -> str:
+    """Relative where it can be, so that it still works once the folder is moved."""
+    if file is None:
+        return ""
+    path = Path(file).resolve()
+    inside = path.is_relative_to(folder)
+    return quote(path.relative_to(folder).as_posix()) if inside else path.as_uri()
 
 
 def _repeat_command(stage: Stage, folder: Path, backend: Backend) -> str | None:
@@ -178,7 +205,7 @@ def _write_layout(stage: Stage, folder: Path) -> str:
 
 
 def _write_page(html: str, folder: Path) -> str | None:
-    file = folder.resolve() / f"sweep_{datetime.now(UTC):%Y-%m-%d_%H-%M-%S_%f}.html"
+    file = folder / f"sweep_{datetime.now(UTC):%Y-%m-%d_%H-%M-%S_%f}.html"
     try:
         write_whole(file, html, file.with_suffix(".new"))
     except OSError as error:
