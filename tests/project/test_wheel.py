@@ -61,7 +61,8 @@ def committed_source(venv):
         ".*", "build", "install", "log", "node_modules", "runs", "*.so", "*.egg-info"
     )
     shutil.copytree(ROOT, source, symlinks=True, ignore=built)
-    shutil.copy(ROOT / ".gitignore", source)
+    for name in ".gitignore", ".gitattributes":
+        shutil.copy(ROOT / name, source)
     git = "git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"
     for command in ("init", "add .", "commit --no-verify --no-gpg-sign --message all"):
         venv.call(*git, *command.split())

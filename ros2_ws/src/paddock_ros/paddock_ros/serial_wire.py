@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from types import ModuleType
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import serial
+if TYPE_CHECKING:
+    from serial import Serial
 
 _termios: ModuleType | None = None
 with suppress(ImportError):
@@ -62,8 +63,11 @@ def borrowed(path: str, baud: int) -> Iterator[Wire]:
         os.close(descriptor)
 
 
-def open_serial(path: str, baud: int) -> serial.Serial:
-    port = serial.Serial(baudrate=baud, timeout=WAKE_S, write_timeout=_STUCK_S, exclusive=True)
+def open_serial(path: str, baud: int) -> "Serial":
+    # Only here, so that a command with no port loads no driver.
+    from serial import Serial
+
+    port = Serial(baudrate=baud, timeout=WAKE_S, write_timeout=_STUCK_S, exclusive=True)
     # On the motor board's flashing port, RTS without DTR is a reset. Linux raises both at an
     # opening, and pyserial 3.5 sets DTR before RTS, so DTR has to stay up.
     port.port, port.rts = path, False
@@ -72,7 +76,7 @@ def open_serial(path: str, baud: int) -> serial.Serial:
 
 
 class _Descriptor:
-    def __init__(self, port: serial.Serial) -> None:
+    def __init__(self, port: "Serial") -> None:
         self._descriptor = port.fileno()
         self.discard_unsent = port.reset_output_buffer
 
@@ -91,7 +95,7 @@ class _Descriptor:
 class _ComPort:
     """A write waits for the driver. pyserial 3.5 loses track of one that it leaves pending."""
 
-    def __init__(self, port: serial.Serial) -> None:
+    def __init__(self, port: "Serial") -> None:
         self._port = port
         self.discard_unsent = port.reset_output_buffer
 
