@@ -26,7 +26,9 @@ def test_mypy_misses_names_only_in_the_modules_for_linux(platform):
     cache = ROOT / ".mypy_cache" / platform
     command = [sys.executable, "-m", "mypy", "--platform", platform, "--cache-dir", cache]
     done = subprocess.run([*command, "ros2_ws/src"], cwd=ROOT, capture_output=True, text=True)
-    errors = re.findall(r"^ros2_ws/src/\w+/(.*: error: .*)", done.stdout, re.MULTILINE)
+    # typeshed marks a method that a system lacks by a `self` that nothing fits, which is `misc`.
+    missing = r"^ros2_ws/src/\w+/(.*: error: .*\[(?:attr-defined|misc)\])$"
+    errors = re.findall(missing, done.stdout, re.MULTILINE)
     assert any("paddock_ros/peers.py" in error for error in errors), done.stdout + done.stderr
     assert [error for error in errors if not LINUX_ONLY.match(error)] == []
 
