@@ -12,7 +12,7 @@ from statistics import fmean
 
 from paddock_core.arena.layout import START
 from paddock_core.arena.layout_file import Layout, load_arena
-from paddock_core.arena.plan import PlanRequest
+from paddock_core.arena.plan import Leg, PlanRequest
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed, parse_changes
 from paddock_perception.detector.loading import load_configured
@@ -22,7 +22,7 @@ from paddock_sim.task1.arenas import generate_arena
 from paddock_sim.task1.stage import Task1Stage
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/rigs"))
-from move_rig import MoveCar
+from move_rig import MoveCar  # type: ignore[import-not-found]
 
 
 def measure(name: str, layouts: list[Layout], settings: Settings, seeds: int) -> bool:
@@ -30,7 +30,7 @@ def measure(name: str, layouts: list[Layout], settings: Settings, seeds: int) ->
     planner, detector = MovePlanner(settings), load_configured(settings.perception)
     baseline = Planner(changed(settings, {"perception.near_view_m": 0.15}))
     planner.warm_up()
-    lists, times_ms, others, clean, ranges_m = [], [], [], 0, []
+    lists, times_ms, others, clean, ranges_m = [], [], list[Leg](), 0, list[float]()
     for number, layout in enumerate(layouts):
         began_s = time.process_time()
         lists.append(found := planner.plan(layout.arena, START))

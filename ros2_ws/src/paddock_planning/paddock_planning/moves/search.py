@@ -15,7 +15,7 @@ from paddock_core.settings import Settings
 from paddock_planning.kernels import sweep
 from paddock_planning.kernels.compiling import Floats, Ints
 from paddock_planning.kernels.moves import spread
-from paddock_planning.kernels.moves.risk import Camera, drifted
+from paddock_planning.kernels.moves.risk import Camera, first_drift
 from paddock_planning.kernels.moves.spread import AMOUNT, CARD, COST, KIND, PARENT, RISK
 from paddock_planning.task1.free_space import LEVELS, place_of
 from paddock_planning.task1.scene import Scene
@@ -107,7 +107,7 @@ class MoveSearch:
     ) -> None:
         self._pool, self._settings = pool, scene.settings
         self.field, self._camera = _field(scene, start), _camera(scene, targets)
-        drift = drifted((0, 0, 0, 0), *start.point, math.radians(_START_SD_DEG), _START_SD_M)
+        drift = first_drift(*start.point, math.radians(_START_SD_DEG), _START_SD_M)
         none = np.empty(0, np.int32)
         states = np.array([(*place_of(start), 0.0, 0.0, *drift)])
         self.start = Arrivals(card=-1, states=states, nodes=none, links=none, before=None)
@@ -254,5 +254,5 @@ def _sample(settings: Settings, kind: str, apart: int, step: int, most: int) -> 
         time_s=abs(arc.length_m) / vehicle.speed_limit_mps(arc.curvature),
         swept_m=swept_m,
         bulge_m=swept_m * abs(turn_rad) / 8,
-        turn_sd_rad=math.radians(settings.moves.turn_error_deg) if arc.curvature else 0.0,
+        turn_sd_rad=math.radians(settings.moves.turn_error_deg) * float(np.sign(turn_rad)),
     )

@@ -7,7 +7,7 @@ from paddock_planning.kernels.held_karp import fill_to_go
 from paddock_planning.moves.search import GRAINS, ROUGH, Arrivals, MoveSearch
 from paddock_planning.task1.ordering import follow
 
-_RISKY_S = 3.0
+_RISKY_S = 4.0
 _MORE_ORDERS = 2
 _UNKNOWN_MS = 60_000
 """For a leg that a rough search does not find."""

@@ -34,7 +34,8 @@ def framed_depths_m(scene: Scene, near_m: float, far_m: float) -> Floats:
     upward_rad -= _TILT_SDS * scene.tilt_sd_rad
     depths_m = np.linspace(near_m, far_m, _DEPTHS)
     edges_m = OBSTACLE_HEIGHT_M - mount.height_m - np.array([[0.0], [CARD_SIDE_M]])
-    return depths_m[(abs(np.arctan2(edges_m, depths_m) - mount.pitch_rad) < upward_rad).all(0)]
+    framed = (abs(np.arctan2(edges_m, depths_m) - mount.pitch_rad) < upward_rad).all(0)
+    return np.extract(framed, depths_m)
 
 
 def sight_of(scene: Scene, visits: Sequence[Visit], misses: Mapping[int, int]) -> Sight:

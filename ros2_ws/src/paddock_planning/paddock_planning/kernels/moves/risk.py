@@ -7,16 +7,21 @@ from paddock_planning.kernels.compiling import Floats, inner
 from paddock_planning.kernels.hiding import Stance, is_hidden
 from paddock_planning.kernels.sweep import Field, box_gap
 
-Drift = tuple[float, float, float, float]
-"""The variance of the car's place at (x, y) is a(x² + y²) − 2bx − 2cy + d, for these a to d."""
+Drift = tuple[float, float, float, float, float, float, float]
+"""How far the errors so far may have put the car from a place (x, y), as seven sums a to g.
 
-FAR_ROOM_M = 0.2
+Those of chance give the variance a(x² + y²) − 2bx − 2cy + d. Turns also tend to end all short or
+all long, which adds (ex − f)² + (ey − g)², and cancels where they go both ways.
+"""
+
+_FAR_ROOM_M = 0.2
+# What it costs to have no room at all, and the room that costs nothing: deviations, and metres.
 _TOUCH_S, _TOUCH_SDS, _TOUCH_M = 30.0, 2.5, 0.04
 _MISS_S, _MISS_SDS, _MISS_M = 12.0, 2.5, 0.03
 _SQUINT_S = 1.0
 _RIVAL_S, _RIVAL_DEPTH_M = 4.0, 0.04
-# The detector still reads a card this far past the limits of a planned view.
-_SPARE_SLANT = 0.3
+# The detector still reads a card that is this much more aslant than a planned view may be.
+_SPARE_SLANT_RAD = 0.3
 
 
 class Camera(NamedTuple):
@@ -41,24 +46,32 @@ class Camera(NamedTuple):
     seen_m: float
 
 
+def first_drift(x: float, y: float, turn_rad: float, shift_m: float) -> Drift:
+    """Of a car that is put down at (x, y), with these deviations of heading and of place."""
+    return *drifted((0, 0, 0, 0, 0, 0, 0), x, y, turn_rad, shift_m)[:4], 0.0, 0.0, 0.0
+
+
 @inner
 def drifted(drift: Drift, x: float, y: float, turn_rad: float, shift_m: float) -> Drift:
-    """After one more error at (x, y), with these deviations of heading and of place."""
-    a, b, c, d = drift
-    turn = turn_rad * turn_rad
-    return a + turn, b + turn * x, c + turn * y, d + turn * (x * x + y * y) + shift_m * shift_m
+    """After a move that ends at (x, y). The deviation of its turn has the sign of that turn."""
+    a, b, c, d, e, f, g = drift
+    square = turn_rad * turn_rad
+    d += square * (x * x + y * y) + shift_m * shift_m
+    a, b, c = a + square, b + square * x, c + square * y
+    return a, b, c, d, e + turn_rad, f + turn_rad * x, g + turn_rad * y
 
 
 @inner
 def deviation_m(drift: Drift, x: float, y: float) -> float:
-    a, b, c, d = drift
-    return math.sqrt(a * (x * x + y * y) - 2 * (b * x + c * y) + d)
+    a, b, c, d, e, f, g = drift
+    chance = a * (x * x + y * y) - 2 * (b * x + c * y) + d
+    return math.sqrt(chance + (e * x - f) ** 2 + (e * y - g) ** 2)
 
 
 @inner
 def _room_m(blocks: Floats, middle: Stance, long_m: float, wide_m: float) -> float:
     x, y, cos, sin = middle
-    least_m, corner_m = FAR_ROOM_M, math.sqrt(long_m * long_m + wide_m * wide_m)
+    least_m, corner_m = _FAR_ROOM_M, math.sqrt(long_m * long_m + wide_m * wide_m)
     for block in range(len(blocks)):
         dx, dy, half_m = blocks[block, 0] - x, blocks[block, 1] - y, blocks[block, 2]
         if dx * dx + dy * dy < (corner_m + 1.42 * half_m + least_m) ** 2:
@@ -97,7 +110,7 @@ def _shortfall(room_m: float, wanted_m: float) -> float:
 
 @inner
 def touch_cost_s(room_m: float, sd_m: float) -> float:
-    return _TOUCH_S * _shortfall(room_m, min(_TOUCH_M + _TOUCH_SDS * sd_m, FAR_ROOM_M))
+    return _TOUCH_S * _shortfall(room_m, min(_TOUCH_M + _TOUCH_SDS * sd_m, _FAR_ROOM_M))
 
 
 @inner
@@ -156,9 +169,9 @@ def view_cost_s(camera: Camera, blocks: Floats, card: int, car: Stance, sd_m: fl
         ):
             break
         open_m = aside_m
-    cost_s = _SQUINT_S * (left_m / depth_m / camera.squint) ** 2 + _MISS_S * (
+    cost_s: float = _SQUINT_S * (left_m / depth_m / camera.squint) ** 2 + _MISS_S * (
         _shortfall(min(range_m - camera.near_m, camera.far_m - range_m), wanted_m)
-        + _shortfall((camera.slant_rad + _SPARE_SLANT - slant_rad) * range_m, wanted_m)
+        + _shortfall((camera.slant_rad + _SPARE_SLANT_RAD - slant_rad) * range_m, wanted_m)
         + _shortfall(framed_m, wanted_m)
         + _shortfall(open_m, wanted_m)
     )

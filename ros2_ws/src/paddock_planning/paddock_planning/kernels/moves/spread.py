@@ -25,7 +25,7 @@ from paddock_planning.kernels.moves.risk import (
 from paddock_planning.kernels.sweep import SKIN_M, Field, free_length
 
 X, Y, YAW, COST, RISK, DRIFT = range(6)
-COLUMNS = DRIFT + 4
+COLUMNS = DRIFT + 7
 PARENT, KIND, AMOUNT, CARD, _CELL, _NEXT = range(6)
 LINKS = 6
 """A root has no parent, and only an arrival has a card; -1 stands for none."""
@@ -104,8 +104,8 @@ def _cell(grid: tuple[float, float, int, int], x: float, y: float, yaw: float) -
 
 @inner
 def _drift_of(nodes: Floats, node: int) -> Drift:
-    row = nodes[node]
-    return row[DRIFT], row[DRIFT + 1], row[DRIFT + 2], row[DRIFT + 3]
+    row = nodes[node, DRIFT:]
+    return row[0], row[1], row[2], row[3], row[4], row[5], row[6]
 
 
 @inner
@@ -118,7 +118,7 @@ def _plant(
 ) -> None:
     for column in range(5):
         pool.nodes[node, column], pool.links[node, column] = numbers[column], links[column]
-    for column in range(4):
+    for column in range(len(drift)):
         pool.nodes[node, DRIFT + column] = drift[column]
 
 
@@ -248,7 +248,7 @@ def spread(
         cell, drift = _cell(grid, x, y, yaw), _drift_of(nodes, root)
         links[root, PARENT], links[root, KIND], links[root, CARD] = -1, -1, -1
         links[root, _CELL], pool.cells[cell, KINDS] = cell, min(pool.cells[cell, KINDS], cost_s)
-        _queue(pool, root, cost_s + rules.stop_s, np.int64(0))
+        _queue(pool, root, cost_s + rules.stop_s, 0)
         for card in range(len(camera.cards) if may_stay else 0):
             car, sd_m = (x, y, math.cos(yaw), math.sin(yaw)), deviation_m(drift, x, y)
             view_s = view_cost_s(camera, field.blocks, card, car, sd_m)
@@ -267,7 +267,8 @@ def spread(
         if now * _BUCKET_S > worst_s + rules.window_s:
             break
         while pool.buckets[now] >= 0 and size < len(nodes) - SPARE_NODES:
-            node = np.int64(pool.buckets[now])
+            # The sum widens it to the type of the other links.
+            node = pool.buckets[now] + 0
             pool.buckets[now], cell = links[node, _NEXT], links[node, _CELL]
             if cell < 0 or np.float32(nodes[node, COST]) <= pool.cells[cell, KINDS]:
                 size = _expand(field, rules, camera, pool, wanted, node, size, now)
