@@ -9,7 +9,6 @@ import socket
 import threading
 from collections.abc import Callable
 
-import psutil
 import uvicorn
 from starlette.types import ASGIApp
 
@@ -50,6 +49,8 @@ def addresses(bound: socket.socket) -> list[str]:
     host, port = bound.getsockname()[:2]
     hosts = [host]
     if ipaddress.ip_address(host).is_unspecified:
+        import psutil
+
         own = (each for links in psutil.net_if_addrs().values() for each in links)
         hosts = [each.address for each in own if each.family == bound.family]
     return [f"http://[{each}]:{port}" if ":" in each else f"http://{each}:{port}" for each in hosts]
