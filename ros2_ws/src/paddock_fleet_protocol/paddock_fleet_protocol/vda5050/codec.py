@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from paddock_fleet_protocol.definition import Body, CommandName, Position, Presence, Status
+from paddock_fleet_protocol.definition import Body, CommandName, Feature, Position, Presence, Status
 from paddock_fleet_protocol.dialect import Dialect, Traits
 from paddock_fleet_protocol.messages import MAX_PAYLOAD_BYTES, Packet, Stamp, Uplink
 from paddock_fleet_protocol.vda5050 import wire
@@ -17,8 +17,10 @@ ACTIONS: dict[str, str] = {
     CommandName.EMERGENCY_STOP: START_PAUSE,
     CommandName.RESUME: STOP_PAUSE,
     CommandName.SET_COURSE: STATE_REQUEST,
+    CommandName.SET_WAY: STATE_REQUEST,
     CommandName.PROCEED: STATE_REQUEST,
 }
+FEATURES = Feature.WAYS, Feature.ZONES  # the server obeys the zones for it
 # A state lists every instant action since the last order: this is room for 9,000 of them.
 MAX_STATE_BYTES = 2**20
 # `headerId` counts for each topic, so each topic is a stream, whatever it carries.
@@ -31,6 +33,7 @@ class Vda5050(Dialect):
     name = "vda5050"
     traits = Traits(
         commands=frozenset(ACTIONS),
+        features=frozenset(FEATURES),
         counter_bits=32,
         offline_after_s=70.0,  # one state may be lost, of one every 30 s
         driven_by_server=True,

@@ -9,22 +9,27 @@ from dataclasses import dataclass
 from paddock_core.geometry import Point
 from paddock_core.site.centreline import Centreline
 from paddock_core.site.geodesy import yaw_of
-from paddock_core.site.site_map import SiteMap
+from paddock_core.site.site_map import Course, SiteMap
 from paddock_fleet_protocol.definition import Result
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.orders import Round, pose_of
 from paddock_fleet_protocol.vda5050.outgoing import Action, Outgoing, cancellation
 from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame
+from paddock_fleet_protocol.vda5050.restrictions import Restrictions
 
 REPEAT_S = 2.0
 PATIENCE_S = 20.0
 AWAITS_RESUME = "it sets off after a resume"
 _AT_THE_END_M = 0.5
+_UNRESTRICTED = Restrictions()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Situation:
-    course: str | None
+    course: str | None  # or the name of `way`
+    way: Course | None = None
+    way_m: float = 0.0  # where on it the vehicle was last seen
+    restrictions: Restrictions = _UNRESTRICTED
     site: SiteMap | None
     frame: VehicleFrame | None
     held: bool  # by the server's stop
@@ -122,6 +127,7 @@ class OrderPlanner:
             if not run.follow(state):
                 return None
             self._unanswered_from_s = None
+            run.restrict(now.restrictions)
             if not now.renew:
                 message = run.extend() if drives else None
             elif state.idle and state.place is not None:
@@ -145,29 +151,34 @@ class OrderPlanner:
 
     def _begin(self, state: wire.State, now: Situation) -> Step:
         site, frame, place = now.site, now.frame, state.place
-        if site is None or now.course is None or now.course not in site.courses:
+        course = now.way or (site.courses.get(now.course or "") if site else None)
+        if site is None or course is None:
             return Step(Result.REFUSED, f"the published map has no course {now.course!r}")
         if place is None or frame is None:
             return Step(Result.REFUSED, "the vehicle does not know its position")
-        course = site.courses[now.course]
         lat, lon, heading_deg = frame.to_geodetic(pose_of(place))
         point = site.frame.to_local(lat, lon)
-        station_m = self._station_m(course.line, point, yaw_of(heading_deg), now.on_path_m)
+        station_m = self._station_m(course.line, point, yaw_of(heading_deg), now)
         if station_m is None:
             return Step(Result.REFUSED, f"the vehicle is over {now.on_path_m:g} m from the course")
         if not course.line.loop and station_m > course.line.length_m - _AT_THE_END_M:
             return Step(Result.REFUSED, "the vehicle stands at the end of the course")
-        self.round = Round(now.fresh_id, site, course, frame, place, station_m)
+        self.round = Round(
+            now.fresh_id, site, course, frame, place, station_m, now.restrictions, bool(now.way)
+        )
         self._from_start = False
         return self._send(self.round.message, now, again=False)
 
     def _station_m(
-        self, line: Centreline, point: Point, yaw: float, within_m: float
+        self, line: Centreline, point: Point, yaw: float, now: Situation
     ) -> float | None:
+        within_m, last_m = now.on_path_m, now.way_m if now.way else None
         # Its heading picks the branch where there are two, but such vehicles may turn on the spot.
-        found = line.locate(point, within_m, yaw) or line.locate(point, within_m)
+        found = line.locate(point, within_m, yaw, last_m) or line.locate(
+            point, within_m, None, last_m
+        )
         near_end = found and not line.loop and found.station_m > line.length_m - within_m
-        if near_end and self._from_start:
+        if near_end and self._from_start and not now.way:
             # Where a course ends at its own start, a new command means the whole of it.
             found = line.locate(point, within_m, last_m=0.0, moved_m=2 * within_m)
         return None if found is None else found.station_m

@@ -12,6 +12,7 @@ from paddock_core.site.site_map import Course, SiteMap
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.outgoing import Outgoing
 from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame
+from paddock_fleet_protocol.vda5050.restrictions import Restrictions, Restrictor
 
 # A vehicle that loses the server drives at most this far.
 BASE_M = 40.0
@@ -42,7 +43,10 @@ class Round:
         frame: VehicleFrame,
         start: wire.AgvPosition,
         station_m: float,
+        restrictions: Restrictions,
+        keeps_waiting: bool = False,
     ) -> None:
+        """With `keeps_waiting`, one that starts at the end of a waiting zone needs `proceed`."""
         self.order_id, self.site, self.course = order_id, site, course
         self.renewed_id: str | None = None  # of the order that this one goes on from
         self._frame = frame
@@ -53,14 +57,45 @@ class Round:
             {*self._halts_m, course.line.length_m}
             | {end for stretch in borders for end in (stretch.from_m, stretch.to_m)}
         )
-        self._waits = False
+        self._waits = keeps_waiting and any(
+            abs(halt_m - station_m) <= _START_WITHIN_M for halt_m in self._halts_m
+        )
+        self._restrictor, self._last_hole = Restrictor(course.line, restrictions), self.hole
         self._passed_before: int | None = None
         self.update_id = -1
         self.message = self._release()
 
     @property
     def hole(self) -> int | None:
-        return self.course.hole_at(self._station_m(self._base[0].travelled_m))
+        return self.course.hole_at(self.station_m)
+
+    @property
+    def station_m(self) -> float:
+        """Of the node that the vehicle passed last."""
+        return self._station_m(self._base[0].travelled_m)
+
+    @property
+    def waits_in_zone(self) -> bool:
+        return self._waits and len(self._base) == 1
+
+    @property
+    def waits_at_closed_road(self) -> bool:
+        return self._restrictor.waits and len(self._base) == 1
+
+    @property
+    def can_extend(self) -> bool:
+        first_m, last_m = self._base[0].travelled_m, self._base[-1].travelled_m
+        if self._waits or self._ends_at(last_m) or last_m - first_m > BASE_M / 2:
+            return False
+        return self._restrictor.free_m(self._station_m(last_m)) >= _SHORTEST_EDGE_M
+
+    def restrict(self, restrictions: Restrictions) -> None:
+        """What is released cannot be taken back, so this holds for the rest."""
+        restrictor, stands, hole = self._restrictor, len(self._base) == 1, self.hole
+        restrictor.update(restrictions, stands, hole != self._last_hole)
+        self._last_hole = hole
+        if stands and not self.finished:
+            restrictor.waits |= restrictor.to_closed_m(self.station_m) < _SHORTEST_EDGE_M
 
     @property
     def limit_mps(self) -> float | None:
@@ -99,16 +134,15 @@ class Round:
         return self.message
 
     def extend(self) -> Outgoing | None:
-        first_m, last_m = self._base[0].travelled_m, self._base[-1].travelled_m
-        if self._waits or self._ends_at(last_m) or last_m - first_m > BASE_M / 2:
+        if not self.can_extend:
             return None
         self.message = self._release()
         return self.message
 
     def proceed(self) -> bool:
-        """Whether the vehicle stood in a waiting zone, which it may now leave."""
-        if not self._waits or len(self._base) > 1:
-            return False
+        """Whether the vehicle stood in a waiting zone or at a closed road, and may now leave."""
+        if not self.waits_in_zone:
+            return self.waits_at_closed_road and self._restrictor.proceed(self.station_m)
         self._waits = False
         return True
 
@@ -122,8 +156,10 @@ class Round:
     def _release(self) -> Outgoing:
         nodes, reach_m = [self._base[-1]], self._base[0].travelled_m + BASE_M
         while not self._waits and not self._ends_at(nodes[-1].travelled_m):
-            travelled_m = nodes[-1].travelled_m + self._step_m(nodes[-1].travelled_m)
-            if travelled_m > reach_m:
+            last_m = nodes[-1].travelled_m
+            free_m = self._restrictor.free_m(self._station_m(last_m))
+            travelled_m = last_m + min(self._step_m(last_m), free_m)
+            if travelled_m > reach_m or free_m < _SHORTEST_EDGE_M:
                 break
             station_m = self._station_m(travelled_m)
             pose = self.course.line.pose_at(station_m)
@@ -157,8 +193,10 @@ class Round:
     def _edge(self, start: _Node, end: _Node) -> dict[str, Any]:
         edge = _element("edgeId", start.sequence_id + 1)
         edge |= {"startNodeId": str(start.sequence_id), "endNodeId": str(end.sequence_id)}
-        limit_mps = self._limit_mps(start)
-        return edge if limit_mps is None else edge | {"maxSpeed": limit_mps}
+        length_m = end.travelled_m - start.travelled_m
+        for_now_mps = self._restrictor.limit_mps(self._station_m(start.travelled_m), length_m)
+        limit_mps = min(self._limit_mps(start) or math.inf, for_now_mps)
+        return edge if limit_mps == math.inf else edge | {"maxSpeed": limit_mps}
 
     def _limit_mps(self, start: _Node) -> float | None:
         station_m = self._station_m(start.travelled_m)

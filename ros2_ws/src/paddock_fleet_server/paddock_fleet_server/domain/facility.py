@@ -1,6 +1,6 @@
 """One facility: its carts, and what is done for them on each message and as time passes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import msgspec
 
 from paddock_core.errors import InputError
 from paddock_core.plugins import plugin_failure
+from paddock_core.settings.profiles import profile_settings
 from paddock_core.site.site_map import SiteMap
 from paddock_fleet_protocol.definition import (
     Ack,
@@ -24,7 +25,6 @@ from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_server.domain.beacons import BEACON_PERIOD_S
 from paddock_fleet_server.domain.carts.adapters import Adapters
 from paddock_fleet_server.domain.carts.cart import Cart
-from paddock_fleet_server.domain.carts.headway import judge_headway, place_carts
 from paddock_fleet_server.domain.carts.session import CURRENT, Verdict
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.commands.courses import course_problem
@@ -32,12 +32,12 @@ from paddock_fleet_server.domain.commands.router import CommandRouter
 from paddock_fleet_server.domain.commands.sender import CommandSender
 from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
 from paddock_fleet_server.domain.commands.stops import Stops
+from paddock_fleet_server.domain.day import day
 from paddock_fleet_server.domain.liveness import Liveness
 from paddock_fleet_server.domain.output.alarms import Alarms
 from paddock_fleet_server.domain.output.backlog import Tally
 from paddock_fleet_server.domain.output.outbox import Outbox
 from paddock_fleet_server.domain.records import (
-    AlarmKind,
     Args,
     CartRecord,
     FacilityMemory,
@@ -46,8 +46,10 @@ from paddock_fleet_server.domain.records import (
     Publication,
     Saved,
 )
+from paddock_fleet_server.domain.road_watch import RoadWatch
+from paddock_fleet_server.domain.steps import in_groups, next_due_s
+from paddock_maps.roads.network import Network
 
-_HEADWAY_RECOVERY_M = 2.0
 _TIMELY = (Position, Status, Presence)
 _SWEEP_PERIOD_S = 0.25
 _CARTS_IN_A_STEP = 50
@@ -69,13 +71,19 @@ class Facility:
         sender = CommandSender(name, outbox, self.alarms, self.adapters, saved.command_seq)
         self.stops = Stops(sender, self.alarms)
         self._settings = SettingsSync(sender, lambda: self.site)
-        self.commands = CommandRouter(outbox.instance, sender, self.stops, self._settings)
-        self.liveness = Liveness(self.alarms, self.commands, self.stops, lambda: self.site, now.s)
         known = [self._restored(each, saved.track_ends.get(each.id), now) for each in saved.carts]
         self.carts = {cart.id: cart for cart in known if not cart.retired}
         self.retired = {cart.id: cart for cart in known if cart.retired}
+        self.day = day.Day(
+            name, outbox, self.carts, sender, self._settings, self.alarms, saved, now
+        )
+        self.commands = CommandRouter(
+            outbox.instance, sender, self.stops, self._settings, self.day.given
+        )
+        self.liveness = Liveness(self.alarms, self.commands, self.stops, lambda: self.site, now.s)
+        self._road_watch = RoadWatch(outbox, self.alarms, self.carts, self.day.is_in_a_queue)
         self.commands.restore(self.carts, saved.commands, now)
-        self._beacon_at_s = self._headway_at_s = self._sweep_at_s = now.s
+        self._beacon_at_s = self._headway_at_s = self._sweep_at_s = self._day_at_s = now.s
         self._pass_at_s = now.s + self._limits.settings_pass_s
 
     def start(self) -> None:
@@ -103,6 +111,7 @@ class Facility:
     def retire(self, cart: Cart, now: Now) -> None:
         """Forget all but its history. If it speaks again it is a new cart, which a stop reaches."""
         self.commands.forget(cart, now)
+        self.day.forget(cart, now)
         for alarm in [alarm for alarm in self.alarms if alarm.cart == cart.id]:
             self.alarms.close(cart.id, alarm.kind, now, alarm.subject)
         cart.remember(now)
@@ -120,8 +129,14 @@ class Facility:
         self.memory[key] = value
         self.outbox.backlog.keep(FacilityMemory(self.name, dict(self.memory)))
 
-    def use_map(self, site: SiteMap, args: Args) -> None:
-        """Judge headway on this map. `args` are those of `load_map`, whose address may be new."""
+    def use_map(self, site: SiteMap, args: Args, network: Network | None = None) -> None:
+        """`args` are those of `load_map`, whose address may be new.
+
+        `network` is the map's, for the fleet's vehicles. By default they are of the cart profile.
+        """
+        network = network or Network(site, profile_settings("cart").vehicle.min_radius_m)
+        self._road_watch.use_map(network)
+        self.day.use_map(network, args["version"])
         self.site, self.map_args = site, args
         self._published[args["version"]] = args["sha256"]
         for cart in self.carts.values():
@@ -138,8 +153,10 @@ class Facility:
         url = f"{self.map_args['url'].rpartition('/')[0]}/{version}"
         return {"version": version, "sha256": self._published[version], "url": url}
 
-    def publish_map(self, site: SiteMap, args: Args, by: str, now: Now) -> None:
-        self.use_map(site, args)
+    def publish_map(
+        self, site: SiteMap, args: Args, by: str, now: Now, network: Network | None = None
+    ) -> None:
+        self.use_map(site, args, network)
         publication = Publication(self.name, self.outbox.new_id(now), args["version"], now.wall_ms)
         self.outbox.backlog.keep(publication)
         for cart in self.carts.values():
@@ -149,6 +166,7 @@ class Facility:
 
     def check(self, cart: Cart, name: str, args: Args, now: Now) -> None:
         """An InputError if that command would strand the cart, or send it to a stranger's map."""
+        self.day.check(cart, name, now)
         if name == LOAD_MAP and args != (published := self.load_args(args["version"])):
             right = f"its arguments are {published}" if published else "it was never published"
             raise InputError(f"that is not version {args['version']} of the map: {right}")
@@ -194,27 +212,30 @@ class Facility:
         """A tick in short steps. Anything may happen between two, such as a stop."""
         self.commands.tick(now)
         if now.s >= self._sweep_at_s:
-            self._sweep_at_s = _next(self._sweep_at_s, _SWEEP_PERIOD_S, now)
-            for some in _in_groups(self.carts.values(), 20 * _CARTS_IN_A_STEP):
+            self._sweep_at_s = next_due_s(self._sweep_at_s, _SWEEP_PERIOD_S, now)
+            for some in in_groups(self.carts.values(), 20 * _CARTS_IN_A_STEP):
                 for cart in some:
                     self.liveness.tick(cart, now)
                 yield
         if now.s >= self._beacon_at_s:
-            self._beacon_at_s = _next(self._beacon_at_s, BEACON_PERIOD_S, now)
+            self._beacon_at_s = next_due_s(self._beacon_at_s, BEACON_PERIOD_S, now)
             beacon = ServerAlive(self.outbox.instance)
             for dialect in self.outbox.dialects:
                 self.outbox.send(dialect, self.name, BROADCAST, beacon, now)
         if now.s >= self._headway_at_s:
-            self._headway_at_s = _next(self._headway_at_s, self._limits.headway_period_s, now)
-            yield from self._headway_steps(now)
+            self._headway_at_s = next_due_s(self._headway_at_s, self._limits.headway_period_s, now)
+            yield from self._road_watch.steps(now)
             waiting = [cart for cart in self.carts.values() if cart.waiting]
-            for some in _in_groups(waiting, 2 * _CARTS_IN_A_STEP):
+            for some in in_groups(waiting, 2 * _CARTS_IN_A_STEP):
                 for cart in some:
                     self._settings.release(cart, now)
                 yield
+        if now.s >= self._day_at_s:
+            self._day_at_s = next_due_s(self._day_at_s, day.PERIOD_S, now)
+            yield from self.day.steps(now)
         if now.s >= self._pass_at_s:
-            self._pass_at_s = _next(self._pass_at_s, self._limits.settings_pass_s, now)
-            for some in _in_groups(self.carts.values(), _CARTS_IN_A_STEP // 5):
+            self._pass_at_s = next_due_s(self._pass_at_s, self._limits.settings_pass_s, now)
+            for some in in_groups(self.carts.values(), _CARTS_IN_A_STEP // 5):
                 for cart in some:
                     self._repeat_all(cart, now)
                 yield
@@ -277,6 +298,8 @@ class Facility:
 
     def _take_report(self, cart: Cart, message: Uplink, late: bool, now: Now) -> None:
         if isinstance(message.data, Event):
+            if self.day.explains(cart, message.data):
+                return
             self.alarms.event(cart.id, message.data, now)
             if message.data.severity != Severity.INFO and not late:
                 cart.warning = message.data, cart.position
@@ -284,41 +307,3 @@ class Facility:
             done = self.commands.answer(cart, message.data, late, now)
             if done is not None and done.name == CommandName.SET_COURSE:
                 self.liveness.course(cart, done.args["course"], now)
-
-    def _headway_steps(self, now: Now) -> Iterator[None]:
-        carts = self.carts.values()
-        site, followed = self.site, {cart.course for cart in carts}
-        for some in _in_groups(self.carts.values(), _CARTS_IN_A_STEP):
-            place_carts(self.site, some, followed, self._limits, now.s)
-            yield
-        placed = self.site is site and all(cart.course in followed for cart in carts)
-        on_course = judge_headway(self.site, carts, self._limits, now.s, placed)
-        for some in _in_groups(self.carts.values(), _CARTS_IN_A_STEP):
-            yield
-            self._send_headway(some, on_course, now)
-
-    def _send_headway(self, carts: list[Cart], on_course: Mapping[str, bool], now: Now) -> None:
-        for cart in carts:
-            if cart.headway is not None and cart.dialect is not None and cart.online:
-                self.outbox.send(cart.dialect, self.name, cart.id, cart.headway, now)
-            if on_course.get(cart.id) is False:
-                text = f"over {cart.limits.on_path_m:g} m from {cart.course}, or driving against it"
-                self.alarms.open(cart.id, AlarmKind.OFF_COURSE, text, now)
-            elif cart.fresh_position(now.s):
-                self.alarms.close(cart.id, AlarmKind.OFF_COURSE, now)
-            gap_m = cart.headway.gap_m if cart.headway else None
-            if gap_m is None or gap_m > self._limits.short_headway_m + _HEADWAY_RECOVERY_M:
-                self.alarms.close(cart.id, AlarmKind.SHORT_HEADWAY, now)
-            elif gap_m < self._limits.short_headway_m and cart.headway is not None:
-                text = f"{gap_m:.1f} m behind {cart.headway.leader}"
-                self.alarms.open(cart.id, AlarmKind.SHORT_HEADWAY, text, now)
-
-
-def _in_groups(carts: Iterable[Cart], size: int) -> list[list[Cart]]:
-    listed = list(carts)
-    return [listed[start : start + size] for start in range(0, len(listed), size)]
-
-
-def _next(due_s: float, period_s: float, now: Now) -> float:
-    """Keep the beat, but make up for no cycle that a stall has missed."""
-    return due_s + period_s if now.s < due_s + period_s else now.s + period_s

@@ -47,6 +47,16 @@ class Limits:
     short_headway_m: float = setting(5.0, "Gap alarm, until 2 m above it", "m", (0, 1000))
     skew_s: float = setting(30.0, "Clock alarm, until within two thirds of it", "s", (1, 10**6))
 
+    stuck_s: float = setting(120.0, "A cart that cannot go on for so long is stuck", "s", (5, 7200))
+    long_pause_s: float = setting(900.0, "A longer pause is an alarm", "s", (5, 86_400))
+    pace_hole_s: float = setting(840.0, "A round's time for each hole", "s", (1, 7200))
+    behind_pace_s: float = setting(600.0, "Pace alarm, until within half of it", "s", (1, 86_400))
+    use_pct_per_km: float = setting(3.0, "The charge that a cart is taken to use", "%/km", (0, 100))
+    queue_spacing_m: float = setting(4.5, "The room of each cart at home", "m", (0.5, 50))
+    round_lapse_s: float = setting(
+        21_600.0, "A round that has not left this long after its start fails", "s", (60, 604_800)
+    )
+
     kept_kb_per_s: int = setting(
         500, "Beyond it, one cart's messages are kept in part", "kB/s", (1, 10**6)
     )

@@ -22,6 +22,8 @@ _BATTERY_RECOVERY_PCT = 5.0
 _SKEW_RECOVERY = 2 / 3
 _LOW_BATTERY = AlarmKind.LOW_BATTERY  # looked up once: v1 has a battery in every position
 _NO_STOP = StopState.NONE
+# A cart that names its features leaves these out when it has none.
+_SAID_EACH_TIME = ("doing", "way_id", "way_leg", "way_m", "zones_seq", "road_reopened", "charging")
 
 
 @dataclass(eq=False)
@@ -82,6 +84,9 @@ class Liveness:
         return last is not None and recent and last.hole != position.hole
 
     def status(self, cart: Cart, status: Status, now: Now) -> None:
+        if status.features is not None:
+            for key in _SAID_EACH_TIME:
+                cart.reported.pop(key, None)
         cart.reported.update(msgspec.to_builtins(status))  # without what is unknown
         if status.stopped is False:
             self._stops.fire(cart, StopEvent.RELEASED, now)
@@ -97,7 +102,7 @@ class Liveness:
         if course == cart.course:
             return
         cart.course = course
-        if course is not None and cart.in_step:
+        if course is not None and cart.in_step and cart.way is None:
             self._commands.restate(cart, now, forgot=False)
 
     def tick(self, cart: Cart, now: Now) -> None:

@@ -47,6 +47,29 @@ class AlarmKind(StrEnum):
     FLOODING = "flooding"
     STOP_REFUSED = "stop_refused"
     MOVING_UNDER_STOP = "moving_under_stop"
+    TOO_FAST = "too_fast"
+    STUCK = "stuck"
+    STOPPED_BY_PLAYERS = "stopped_by_players"
+    ONCOMING = "oncoming"
+    IN_CLOSED_ZONE = "in_closed_zone"
+    BEHIND_PACE = "behind_pace"
+    ROUND_HELD = "round_held"
+    ROUND_FAILED = "round_failed"
+
+
+class RoundState(StrEnum):
+    SCHEDULED = "scheduled"
+    CHARGING = "charging"  # or on the way to the charger, before its first course
+    PLAYING = "playing"
+    RETURNING = "returning"
+    COMPLETED = "completed"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+class ZoneKind(StrEnum):
+    SLOW = "slow"
+    CLOSED = "closed"
 
 
 class LastReport(Struct, frozen=True):
@@ -135,7 +158,77 @@ class FacilityMemory:
     id: str = ""
 
 
-Record = CartRecord | CommandRecord | AlarmRecord | Publication | Numbering | FacilityMemory
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RoundRecord:
+    """One cart's round. Those of one request share `group_id`, and leave `interval_s` apart."""
+
+    facility: str
+    id: str
+    cart: str
+    courses: list[str]
+    start_ms: int
+    interval_s: float
+    group_id: str
+    state: RoundState = RoundState.SCHEDULED
+    reason: str | None = None
+    issued_by: str
+    issued_ms: int
+    hole_s: float  # the pace
+    started_ms: int | None = None
+    ended_ms: int | None = None
+    distance_m: float = 0.0
+    charge_pct: float | None = None  # used
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ZoneRecord:
+    facility: str
+    id: str
+    kind: ZoneKind
+    name: str
+    polygon: list[list[float]]  # each corner's longitude and latitude, as in GeoJSON
+    limit_kmh: float | None
+    until_ms: int
+    created_by: str
+    created_ms: int
+    ended_ms: int | None = None
+    ended_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HoleRecord:
+    """A hole that a cart has driven from end to end."""
+
+    facility: str
+    id: str
+    cart: str
+    round_id: str | None
+    course: str
+    hole: int
+    entered_ms: int
+    left_ms: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UsageRecord:
+    """Of one cart in the quarter of an hour from `from_ms`, which lies in one day of every zone.
+
+    After a restart a quarter has two, which add up.
+    """
+
+    facility: str
+    id: str
+    cart: str
+    from_ms: int
+    distance_m: float = 0.0
+    used_pct: float = 0.0
+    charged_pct: float = 0.0
+
+
+Record = (
+    CartRecord | CommandRecord | AlarmRecord | Publication | Numbering | FacilityMemory
+    | RoundRecord | ZoneRecord | HoleRecord | UsageRecord
+)  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +243,8 @@ class Saved:
     memory: dict[str, Any] = field(default_factory=dict)
     published: dict[int, str] = field(default_factory=dict)  # each such version's SHA-256
     track_ends: dict[str, LastReport] = field(default_factory=dict)  # by cart
+    rounds: list[RoundRecord] = field(default_factory=list)  # these two have not ended
+    zones: list[ZoneRecord] = field(default_factory=list)
 
 
 # The rows of the hot path are bare tuples, in the order of these columns.

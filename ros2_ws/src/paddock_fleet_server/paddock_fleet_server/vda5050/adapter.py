@@ -8,7 +8,7 @@ from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_protocol.vda5050 import wire
 from paddock_fleet_protocol.vda5050.codec import ACTIONS, Vda5050
 from paddock_fleet_protocol.vda5050.order_planner import REPEAT_S, OrderPlanner, Situation
-from paddock_fleet_protocol.vda5050.orders import standing_order
+from paddock_fleet_protocol.vda5050.orders import Round, standing_order
 from paddock_fleet_protocol.vda5050.outgoing import Action, cancellation
 from paddock_fleet_protocol.vda5050.prefixes import Prefix, VehicleFrame
 from paddock_fleet_server.domain.carts.adapters import VehicleAdapter
@@ -20,8 +20,10 @@ from paddock_fleet_server.vda5050.frames import Frames
 from paddock_fleet_server.vda5050.pauses import RESUME, Pauses
 from paddock_fleet_server.vda5050.reports import Reports
 from paddock_fleet_server.vda5050.vehicle_link import VehicleLink
+from paddock_fleet_server.vda5050.wishes import Wish
 
-SET_COURSE, PROCEED = CommandName.SET_COURSE, CommandName.PROCEED
+SET_COURSE, SET_WAY, PROCEED = CommandName.SET_COURSE, CommandName.SET_WAY, CommandName.PROCEED
+_WISHES = SET_COURSE, SET_WAY
 # A state lists every instant action since the vehicle's last new order. With this many it gets
 # one at the end of its base, and with that many also when it is held up or paused.
 RENEW_AT_ACTIONS, CANCEL_AT_ACTIONS = 50, 200
@@ -40,8 +42,9 @@ class Vda5050Adapter:
         self.link, self._frames, self._reports = link, frames, Reports()
         self._planner, self._pauses, self._events = OrderPlanner(), Pauses(link), Events()
         self._session = 0
-        # The course that has gone out. One that is wanted may still wait for a hole boundary.
-        self._course: CommandRecord | None = None
+        # A course that is wanted may still wait for a hole boundary, and is not here yet.
+        self._wish: Wish | None = None
+        self._hole: int | None = None  # at its last state
         self._mode: str | None = None
         self._other_map: str | None = None
         self._expired: set[str] = set()  # the commands from before it was last hindered
@@ -125,7 +128,8 @@ class Vda5050Adapter:
         self._proceed(state, now)
         self._drive(state, frame, blocker, now)
         self._clear(state, now)
-        if (status := self._reports.status(state)).stopped != told.stopped:
+        status = self._reports.status(state)
+        if (status.stopped, status.doing, status.way_id) != (told.stopped, told.doing, told.way_id):
             link.tell("implied status", status, now)
         for key in ("battery_pct", "stopped"):
             if getattr(status, key) is None:
@@ -153,7 +157,7 @@ class Vda5050Adapter:
             self._expired = {each.record.id for each in self.link.cart.commands.values()}
             if (run := self._planner.round) is not None:
                 self._interrupted_orders = {run.order_id, state.order_id}
-            elif self.link.cart.wanted.get(SET_COURSE, {}).get("course") is not None:
+            elif self.link.cart.way or self.link.cart.wanted.get(SET_COURSE, {}).get("course"):
                 self._interrupted_orders.add(state.order_id)  # of the server's last run
         return barred.get(SET_COURSE)
 
@@ -168,57 +172,110 @@ class Vda5050Adapter:
             reason = cart.barred[PROCEED]
         elif cart.stopped or state.halted or not self._planner.may_drive:
             reason = "it is stopped"
-        elif run is None or not run.proceed():
-            reason = "it does not stand in a waiting zone"
+        elif run is None or not self._restricted(run).proceed():
+            closed = run is not None and run.waits_at_closed_road
+            reason = "the road is still closed" if closed else "it does not stand in a waiting zone"
         self.link.answer(command, Result.REFUSED if reason else Result.DONE, reason, now)
+
+    def _restricted(self, run: Round) -> Round:
+        if self._wish is not None and self._wish.name == run.course.name:
+            run.restrict(self._wish.restrictions(self.link.facility.day.zones))
+        return run
 
     def _drive(
         self, state: wire.State, frame: VehicleFrame | None, blocker: str | None, now: Now
     ) -> None:
-        link, cart, planner = self.link, self.link.cart, self._planner
-        command = link.awaiting(SET_COURSE)
-        if command and (self._course is None or self._course.id != command.id):
-            self._take(command, blocker, now)
-            command = link.awaiting(SET_COURSE)
-        if self._course is not None:
-            situation = Situation(
-                course=self._course.args["course"],
-                site=link.facility.site,
-                frame=frame,
-                held=cart.stopped,
-                blocker=blocker,
-                renew=self._needs_renewal(state),
-                on_path_m=cart.limits.on_path_m,
-                fresh_id=link.new_id(now),
-                now_s=now.s,
-            )
-            step = planner.step(state, situation)
-            if step.send is not None:
-                link.send(step.send, now)
-            run = self._reports.note_round(planner.round, state.order_id)
-            if command and (result := step.result or (Result.DONE if run else None)):
-                link.answer(command, result, step.reason, now)
-            elif step.result is Result.REFUSED:
-                link.tell("event", Event("ORDER_REFUSED", text=step.reason), now)
-            if step.result is Result.REFUSED:
-                self._course = None
-        wanted = self._course is not None and self._course.args["course"] is not None
-        self._reports.awaits_resume = self._pauses.holds_unsaid or (
-            wanted and self._automatic and not planner.may_drive
-        )
+        link, cart = self.link, self.link.cart
+        for command in sorted(filter(None, map(link.awaiting, _WISHES)), key=lambda each: each.seq):
+            if self._wish is None or self._wish.command.seq < command.seq:
+                self._take(command, state, blocker, now)
+        if self._wish is not None:
+            self._pursue(self._wish, state, frame, blocker, now)
+        wish, run = self._wish, self._planner.round
+        self._hole = run.hole if run else None
+        kept = wish is not None and wish.name is not None
+        if wish is None or wish.way or wish.command.name != SET_WAY or (run is None and state.idle):
+            self._reports.way_id = wish.way.id if wish and wish.way else None
+        hindered = kept and not self._planner.may_drive
+        if hindered and self._reports.way_id:
+            cart.leave = None  # or the next way would set it off
+        unbidden = hindered or (cart.wants_leave and cart.lacks_leave and not kept)
+        self._reports.awaits_resume = self._pauses.holds_unsaid or (self._automatic and unbidden)
 
-    def _take(self, command: CommandRecord, blocker: str | None, now: Now) -> None:
+    def _pursue(
+        self,
+        wish: Wish,
+        state: wire.State,
+        frame: VehicleFrame | None,
+        blocker: str | None,
+        now: Now,
+    ) -> None:
+        link, cart, planner, way = self.link, self.link.cart, self._planner, wish.way
+        situation = Situation(
+            course=wish.name,
+            way=way.line.course if way else None,
+            way_m=way.at_m if way else 0.0,
+            restrictions=wish.restrictions(link.facility.day.zones),
+            site=way.site if way else link.facility.site,
+            frame=frame,
+            held=cart.stopped,
+            blocker=blocker,
+            renew=self._needs_renewal(state),
+            on_path_m=cart.limits.on_path_m,
+            fresh_id=link.new_id(now),
+            now_s=now.s,
+        )
+        step = planner.step(state, situation)
+        if step.send is not None:
+            link.send(step.send, now)
+        run = self._reports.note_round(planner.round, state.order_id, way)
+        command = link.awaiting(wish.command.name)
+        if command and command.id != wish.command.id:
+            command = None
+        if command and (result := step.result or (Result.DONE if run else None)):
+            link.answer(command, result, step.reason, now)
+        elif step.result is Result.REFUSED:
+            link.tell("event", Event("ORDER_REFUSED", text=step.reason), now)
+        if step.result is Result.REFUSED:
+            self._wish = cart.leave = None
+
+    def _take(
+        self, command: CommandRecord, state: wire.State, blocker: str | None, now: Now
+    ) -> None:
+        if command.name == SET_WAY:
+            self._take_way(command, state, now)
+            return
         limit_ms = 1000 * self.link.cart.limits.command_timeout_s
         by_person = command.issued_by != SERVER
         if by_person and blocker and command.args["course"] is not None:
             self.link.answer(command, Result.REFUSED, blocker, now)
-            self._course, self._planner = None, OrderPlanner()
+            self._wish, self._planner = None, OrderPlanner()
             self._reports.note_round(None, None)
             return
-        self._course = command
+        self._wish = Wish(command)
         recent = now.wall_ms - command.issued_ms < limit_ms
         if by_person and recent and command.id not in self._expired:
             self._planner.allow(now.s, new_course=True)
+
+    def _take_way(self, command: CommandRecord, state: wire.State, now: Now) -> None:
+        """The server sends every way, so the person's word is the cart's `leave`."""
+        cart, wish, run = self.link.cart, self._wish, self._planner.round
+        if (way_id := command.args["way_id"]) is not None:
+            if cart.way is not None and cart.way.id == way_id:
+                self._wish = Wish(command, cart.way)
+                if not cart.lacks_leave:
+                    self._planner.allow(now.s)
+        elif wish is not None and wish.command.name == SET_COURSE:
+            self.link.answer(command, Result.DONE, None, now)
+        elif (
+            state.moves
+            and run
+            and run.hole == self._hole is not None
+            and not command.args.get("halt")
+        ):
+            self.link.answer(command, Result.DEFERRED, "waiting for a hole boundary", now)
+        else:
+            self._wish = Wish(command)
 
     def _clear(self, state: wire.State, now: Now) -> None:
         """Take away an order that it must not drive, and instant actions that have piled up."""
@@ -257,6 +314,9 @@ class Vda5050Adapter:
         if self._planner.unanswered:
             # One that is under way on its order sends a state at each node.
             return run is None or state.order_id != run.order_id or state.idle
+        rests = run is not None and state.idle and not (state.halted or cart.stopped)
+        if run and rests and self._planner.may_drive and self._restricted(run).can_extend:
+            return True  # the queue before it has moved up
         if not cart.waiting or cart.position_within(REPEAT_S, now.s) is not None:
             return False
         seeks_boundary = state.moves and state.place and run and run.course.holes

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from paddock_fleet_protocol.definition import Position, Presence, Status
+from paddock_fleet_protocol.definition import Doing, Position, Presence, Status
 from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_protocol.vda5050 import wire
+from paddock_fleet_protocol.vda5050.codec import FEATURES
 from paddock_fleet_protocol.vda5050.orders import Round, pose_of
 from paddock_fleet_protocol.vda5050.prefixes import VehicleFrame
+from paddock_fleet_server.domain.carts.followed_way import FollowedWay
 
 
 @dataclass(slots=True)
@@ -14,6 +16,8 @@ class Reports:
     course: str | None = None
     hole: int | None = None
     order_ids: tuple[str | None, ...] = ()  # of the orders that are that course
+    way_id: str | None = None
+    doing: Doing | None = None  # on a way, or at a closed road
     awaits_resume: bool = False
     connection_id: str | None = None
     connection_header_id: int | None = None  # of its last ONLINE, while it stays online
@@ -36,14 +40,19 @@ class Reports:
         last = self.connection_header_id
         return message.online and last is not None and (message.header_id or 0) > last
 
-    def note_round(self, run: Round | None, order_id: str | None) -> bool:
+    def note_round(
+        self, run: Round | None, order_id: str | None, way: FollowedWay | None = None
+    ) -> bool:
         """Whether the vehicle has taken the planner's round, whose course it then reports."""
+        self.doing = _doing(run, way is not None)
         if run is not None and order_id is None:
             return False
         if run is None or order_id not in (run.order_id, run.renewed_id):
             self.course, self.hole, self.order_ids = None, None, ()
             return False
         self.course, self.hole = run.course.name, run.hole
+        if way is not None and way.id == run.course.name:
+            self.course = way.line.spot_at(run.station_m)[1].course
         self.order_ids = run.order_id, run.renewed_id
         return True
 
@@ -51,7 +60,10 @@ class Reports:
         stopped = state.halted or (self.awaits_resume and state.moves is False)
         unsure = state.paused is None or state.safety_state.e_stop is None
         charge, course = state.battery_state.battery_charge, self._course_and_hole(state)[0]
-        return Status(charge, stopped or (None if unsure else False), course=course)
+        return Status(
+            charge, stopped or (None if unsure else False), course=course, features=FEATURES,
+            doing=self.doing, way_id=self.way_id,
+        )  # fmt: skip
 
     def _course_and_hole(self, message: wire.Visualization) -> tuple[str | None, int | None]:
         """Unless this state shows that it has lost their order."""
@@ -70,3 +82,11 @@ class Reports:
             speed_mps = 0.0
         heading = None if place.theta is None else heading_deg
         return Position(lat, lon, heading, speed_mps, *self._course_and_hole(message))
+
+
+def _doing(run: Round | None, on_way: bool) -> Doing | None:
+    if run is not None and run.waits_at_closed_road:
+        return Doing.CLOSED_ROAD
+    if run is None or not on_way:
+        return None
+    return Doing.WAITING if run.waits_in_zone else Doing.AT_END if run.finished else Doing.DRIVING

@@ -2,15 +2,17 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from paddock_core.site.geodesy import LocalFrame
-from paddock_fleet_protocol.definition import Event, Headway, Position
+from paddock_fleet_protocol.definition import Event, Feature, Headway, Position
 from paddock_fleet_protocol.dialect import Dialect
+from paddock_fleet_server.domain.carts.activity import Activity
+from paddock_fleet_server.domain.carts.followed_way import FollowedWay
 from paddock_fleet_server.domain.carts.session import Session
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.limits import Limits
@@ -54,6 +56,8 @@ class Cart:
     memory: dict[str, Any] = field(default_factory=dict)  # stored, for adapters and the like
     waiting: bool = False  # some command is withheld
     let_go_at_s: float = -math.inf  # when a command that may set it off last went out
+    way: FollowedWay | None = None
+    leave: tuple[int, int] | None = None  # its session and `stops_sent` at a person's last word
 
     # Its stop, which only `Stops` changes.
     stop_state: StopState = _NO_STOP
@@ -86,6 +90,8 @@ class Cart:
     # Judged by the server.
     stations_m: dict[str, float] = field(default_factory=dict)  # on each course that it is near
     headway: Headway | None = None
+    activity: Activity | None = None
+    wants_leave: bool = False  # it has a round or a way before it
     on_course_at_s: float = -math.inf  # when it last had one
     drove_course_at_s: float = -math.inf  # when it last moved on one
 
@@ -101,6 +107,30 @@ class Cart:
     def halted(self) -> bool:
         """Whether a stop of any source holds it, by its own account."""
         return self.online and self.reported.get("stopped") is True
+
+    @property
+    def features(self) -> Collection[str] | None:
+        features = self.reported.get("features")
+        return features if isinstance(features, tuple | list) else None
+
+    def has(self, feature: Feature) -> bool:
+        return self.dialect is not None and self.dialect.has(feature, self.features)
+
+    def give_leave(self) -> None:
+        """A person has told it to go. That holds until its next stop or restart."""
+        if not self.stopped:
+            self.leave = self.session.number, self.stops_sent
+
+    @property
+    def lacks_leave(self) -> bool:
+        """Of a vehicle that the server steers. Other carts latch a stop of their own."""
+        steered = self.dialect is not None and self.dialect.traits.driven_by_server
+        return steered and self.leave != (self.session.number, self.stops_sent)
+
+    @property
+    def held(self) -> bool:
+        """Whether only a person can let it go."""
+        return self.stopped or self.halted or bool(self.barred)
 
     def save(self) -> None:
         self._keep(self.record())
@@ -165,7 +195,12 @@ class Cart:
     def leaves_parked(self, at_course_end: bool) -> bool:
         """The same as it goes offline, when it is also enough that it had nowhere to drive."""
         last_s = self.heard_at_s or 0.0
-        idle = self.course is None and self.stands_still(last_s) and not self.memory.get(ROAMS)
+        idle = (
+            self.course is None
+            and self.way is None
+            and self.stands_still(last_s)
+            and not self.memory.get(ROAMS)
+        )
         # A course may end where it starts.
         finished = at_course_end and self.drove_course_at_s >= self.let_go_at_s
         return (idle or finished or self._is_held_back(last_s)) and self._heard_since_let_go()

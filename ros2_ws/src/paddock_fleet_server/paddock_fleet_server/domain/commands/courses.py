@@ -26,7 +26,7 @@ def course_problem(
     if site is None or name is None:
         return None
     if name not in site.courses:
-        return f"the published map has no course {name!r}; it has {_listed(site.courses)}"
+        return f"the published map has no course {name!r}; it has {listed(site.courses)}"
     if CommandName.SET_COURSE in cart.barred or (point := _point(site, cart, now_s)) is None:
         return None
     line, near_m = site.courses[name].line, cart.limits.on_path_m
@@ -65,7 +65,7 @@ def map_warnings(carts: Iterable[Cart], site: SiteMap) -> list[str]:
             elif _sticks(cart, site.courses[name]):
                 stuck[name].append(cart.id)
     lacking = [
-        f"This map has no course {name!r}, which is in use by {_listed(ids)}."
+        f"This map has no course {name!r}, which is in use by {listed(ids)}."
         for name, ids in sorted(lost.items())
     ]
     return lacking + [_stuck(ids, name) for name, ids in sorted(stuck.items())]
@@ -77,12 +77,12 @@ def _sticks(cart: Cart, course: Course) -> bool:
 
 def _stuck(carts: Iterable[str], course: str) -> str:
     return (
-        f"The course {course!r} has a waiting zone, and {_listed(carts)} cannot be told to leave "
+        f"The course {course!r} has a waiting zone, and {listed(carts)} cannot be told to leave "
         "one: their dialect has no proceed."
     )
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     ordered = sorted(names)
     more = f" and {len(ordered) - _NAMED} more" if len(ordered) > _NAMED else ""
     return ", ".join(ordered[:_NAMED]) + more

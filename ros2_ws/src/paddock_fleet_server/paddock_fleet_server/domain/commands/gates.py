@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from paddock_fleet_protocol.definition import CommandName
 from paddock_fleet_server.domain.carts.cart import Cart
+from paddock_fleet_server.domain.commands.errands import ERRANDS
 from paddock_fleet_server.domain.records import Args
 
 # In the order in which a cart that has forgotten them needs them.
@@ -46,4 +47,6 @@ def bar(cart: Cart, name: str, args: Args) -> str | None:
 
 
 def supports(cart: Cart, name: str) -> bool:
-    return cart.dialect is None or name in cart.dialect.traits.commands
+    if name in ERRANDS:
+        return supports(cart, CommandName.SET_COURSE) or supports(cart, CommandName.SET_WAY)
+    return cart.dialect is None or cart.dialect.can(name, cart.features)

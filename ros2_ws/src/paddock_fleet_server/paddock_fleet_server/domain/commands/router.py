@@ -1,6 +1,6 @@
 """Takes people's commands and the carts' answers to the stop or the setting that they concern."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from paddock_fleet_protocol.definition import Ack, CommandName
@@ -8,6 +8,7 @@ from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.carts.stop_states import StopEvent
 from paddock_fleet_server.domain.commands.command_states import STOP, CommandEvent
+from paddock_fleet_server.domain.commands.errands import ERRANDS
 from paddock_fleet_server.domain.commands.gates import SETTINGS, Withheld, bar, gate, supports
 from paddock_fleet_server.domain.commands.sender import DRAFTED, CommandSender
 from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
@@ -42,6 +43,7 @@ class CommandRouter:
     _sender: CommandSender
     _stops: Stops
     _settings: SettingsSync
+    _tell_day: Callable[[Cart, TrackedCommand, Now], None]  # of a person's command that is taken
     _broadcasts: dict[TrackedCommand, list[TrackedCommand]] = field(default_factory=dict)
     _stops_given: int = 0
 
@@ -96,16 +98,20 @@ class CommandRouter:
         elif reason := bar(cart, name, command.record.args):
             self._sender.fire(command, CommandEvent.WITHHELD, reason, now)
         elif name in SETTINGS:
+            self._tell_day(cart, command, now)
             self._settings.give(cart, command, now)
         elif command.record.state is State.WITHHELD:
             return
         elif reason := gate(cart, name, now.s):
             # It is not kept: a cart must never move off on an old word.
             self._sender.fire(command, CommandEvent.WITHHELD, reason, now)
+        elif name in ERRANDS:
+            self._tell_day(cart, command, now)
         else:
             self._sender.send(cart, command, now)
             if command.record.state is State.SENT:
                 self._sender.take_place(cart, command, now)
+                self._tell_day(cart, command, now)
                 if name == RESUME:
                     self._stops.resume_sent(cart, now)
 
@@ -122,7 +128,7 @@ class CommandRouter:
 
     def restarted(self, cart: Cart, now: Now) -> None:
         """Leave to move was meant for the cart as it was before, and so were its answers."""
-        for name in (RESUME, CommandName.PROCEED):
+        for name in (RESUME, CommandName.PROCEED, CommandName.GO_ON):
             self._sender.supersede(cart, name, "the cart restarted", now)
         self._stops.fire(cart, StopEvent.NEW_SESSION, now)
 
@@ -152,6 +158,8 @@ class CommandRouter:
             if cart is not None and _still_wanted(cart, record):
                 self._sender.take_place(cart, command, now)
                 cart.waiting = True
+            elif cart is not None and record.name in ERRANDS and record.state is State.DEFERRED:
+                self._sender.take_place(cart, command, now)
             # A draft is stored before it goes out, and what became of it only afterwards.
             if record.state is State.SENT or (record.name, record.reason) == (RESUME, DRAFTED):
                 event = CommandEvent.SERVER_RESTARTED

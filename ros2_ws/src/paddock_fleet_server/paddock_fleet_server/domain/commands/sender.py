@@ -90,7 +90,8 @@ class CommandSender:
         if sent := already_out or self._publish(cart, command, now):
             command.sent_at_s, command.retries, command.session = now.s, 0, cart.session.number
             command.place = cart.position
-            if command.record.name == CommandName.RESUME or command.record.args.get("course"):
+            name, args = command.record.name, command.record.args
+            if name == CommandName.RESUME or args.get("course") or args.get("way_id"):
                 cart.let_go_at_s = now.s
             self.fire(command, CommandEvent.PUBLISHED, None, now)
         else:

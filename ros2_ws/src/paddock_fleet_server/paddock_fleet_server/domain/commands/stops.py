@@ -55,6 +55,10 @@ class Stops:
             self._alarms.close(cart.id, AlarmKind.COMMAND_TIMEOUT, now, STOP)
             if record.name == RESUME:
                 self.fire(cart, StopEvent.RESUME_DONE, now)
+                self._alarms.close(cart.id, AlarmKind.STOPPED_BY_PLAYERS, now)
+                # A resume that has timed out is no leave to start, if it is noticed later.
+                if now.s - command.sent_at_s < cart.limits.command_timeout_s:
+                    cart.give_leave()
             elif self.fire(cart, StopEvent.STOP_DONE, now) and now.s < cart.must_stand_from_s:
                 # The stop may have reached it only just now.
                 cart.must_stand_from_s = now.s + cart.limits.brake_s

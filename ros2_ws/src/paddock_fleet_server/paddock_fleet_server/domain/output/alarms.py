@@ -51,6 +51,13 @@ class Alarms:
             if alarm.acknowledged_by is None:
                 self._closed[cart, kind, subject] = alarm, now.s
 
+    def set(self, cart: str, kind: AlarmKind, text: str | None, now: Now) -> None:
+        """Open with a text, and closed without."""
+        if text is None:
+            self.close(cart, kind, now)
+        else:
+            self.open(cart, kind, text, now)
+
     def event(self, cart: str, event: Event, now: Now) -> None:
         if event.severity == Severity.INFO:
             return
@@ -61,13 +68,13 @@ class Alarms:
         self.open(cart, AlarmKind.EVENT, text[:KEPT_OF_TEXT], now, subject, event.severity)
 
     def acknowledge(self, alarm_id: str, by: str, now: Now) -> AlarmRecord | None:
-        """None if no such alarm is open. An event has no end of its own, so this closes it."""
+        """None if no such alarm is open. One with no end of its own is closed by this."""
         alarm = next((alarm for alarm in self if alarm.id == alarm_id), None)
         if alarm is None or alarm.acknowledged_by is not None:
             return alarm
         alarm = replace(alarm, acknowledged_ms=now.wall_ms, acknowledged_by=by)
         self._put(alarm)
-        if alarm.kind is AlarmKind.EVENT:
+        if alarm.kind in (AlarmKind.EVENT, AlarmKind.ROUND_FAILED):
             self.close(alarm.cart, alarm.kind, now, alarm.subject)
             return replace(alarm, closed_ms=now.wall_ms)
         return alarm

@@ -1,0 +1,279 @@
+"""One facility's day. It works once a second, and does nothing for a single message."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from paddock_core.errors import InputError
+from paddock_fleet_protocol.definition import CommandName, Event, Feature
+from paddock_fleet_server.domain.carts.activity import Activity
+from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
+from paddock_fleet_server.domain.commands.command_states import OPEN
+from paddock_fleet_server.domain.commands.errands import ERRANDS
+from paddock_fleet_server.domain.commands.sender import CommandSender
+from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
+from paddock_fleet_server.domain.day.activities import QUEUE_GAP_M, Activities
+from paddock_fleet_server.domain.day.conduct import Conduct, behind_s
+from paddock_fleet_server.domain.day.errands import Errands
+from paddock_fleet_server.domain.day.handover import WAY, Handover
+from paddock_fleet_server.domain.day.logbook import QUARTER_MS, Logbook
+from paddock_fleet_server.domain.day.queues import MOVES_UP, Queues
+from paddock_fleet_server.domain.day.roads import Roads
+from paddock_fleet_server.domain.day.round_book import RoundBook
+from paddock_fleet_server.domain.day.rounds import Rounds
+from paddock_fleet_server.domain.day.routing import TAKES_WAYS, Routing
+from paddock_fleet_server.domain.day.sighting import Sighting, Sightings
+from paddock_fleet_server.domain.day.starter import Starter
+from paddock_fleet_server.domain.day.trip import Trip
+from paddock_fleet_server.domain.day.trips import Trips
+from paddock_fleet_server.domain.day.zones import Zones
+from paddock_fleet_server.domain.output.alarms import Alarms
+from paddock_fleet_server.domain.output.outbox import Outbox
+from paddock_fleet_server.domain.records import AlarmKind, Now, RoundRecord, RoundState, Saved
+from paddock_fleet_server.domain.steps import in_groups
+from paddock_maps.roads.network import Network, Stretches
+
+PERIOD_S = 1.0
+_SAVE_EVERY_MS = QUARTER_MS // 15
+_CARTS_IN_A_STEP = 50
+_QUEUE_EVENTS = "BLOCKED", "ROUTE_HELD", "FIELD_VIOLATION"
+# In a cart's `memory`. A cart forgets a pause when it restarts.
+_PAUSED = "paused"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RoundProgress:
+    """`behind_s` is negative while the present hole still has time."""
+
+    suspended: bool
+    waits_for: str | None
+    course: str | None = None
+    hole: int | None = None
+    holes_done: int = 0
+    holes: int
+    behind_s: float | None = None
+    left_m: float | None = None
+
+
+class Day:
+    def __init__(
+        self,
+        facility: str,
+        outbox: Outbox,
+        carts: Mapping[str, Cart],
+        sender: CommandSender,
+        settings: SettingsSync,
+        alarms: Alarms,
+        saved: Saved,
+        now: Now,
+    ) -> None:
+        self._outbox, self._carts, self._sender, self._alarms = outbox, carts, sender, alarms
+        self.zones = Zones(facility, outbox, carts, saved.zones, now)
+        self._book = book = RoundBook(outbox, alarms, saved.rounds)
+        handover = Handover(sender, settings, alarms)
+        self._trips = trips = Trips(sender, handover, book, outbox.new_id, carts.values())
+        self._sightings = sightings = Sightings()
+        self._watched: dict[Cart, tuple[Sighting, Logbook, Conduct]] = {}
+        self._routing: Routing | None = None
+        self.rounds = Rounds(book, trips, sightings, carts, self._need_routing, outbox.new_id)
+        self._errands = Errands(sender, book, trips, sightings, self._need_routing)
+        self._starter = Starter(book, trips, sightings, carts, alarms)
+        self._queues = Queues(trips, book, sightings)
+        self._activities = Activities(trips, sightings, alarms)
+        self._activities.restore()
+        self._avoided: Stretches = {}
+        self._saved_ms, self._ticked_s = now.wall_ms, now.s
+        for cart in carts.values():
+            cart.wants_leave = self._has_plans(cart)
+
+    def use_map(self, network: Network, version: int) -> None:
+        roads = Roads(network, version)
+        self.zones.use(roads)
+        self._routing = Routing(roads, self.zones, self._sightings, self._trips)
+        self._trips.use(self._routing)
+
+    def round_of(self, cart: Cart) -> RoundRecord | None:
+        """The one under way, or else its next."""
+        return next(iter(self._book.of(cart.id)), None)
+
+    def progress(self, record: RoundRecord, now: Now) -> RoundProgress:
+        cart = self._carts[record.cart]
+        courses = self._routing.roads.site.courses if self._routing else {}
+        holes = sum(len(courses[name].holes) for name in record.courses if name in courses)
+        wait, trip = self._starter.waits.get(record.id), self._trips.get(cart)
+        waits_for = wait.reason if wait else None
+        if trip is None or trip.round_id != record.id:
+            suspended = cart.held or cart.lacks_leave
+            return RoundProgress(suspended=suspended, waits_for=waits_for, holes=holes)
+        suspended = cart.held or cart.activity is Activity.SUSPENDED
+        return RoundProgress(
+            suspended=suspended,
+            waits_for="it waits for a resume" if suspended else waits_for or trip.hindrance,
+            course=trip.courses[0] if trip.courses else None,
+            hole=trip.hole[1] if trip.hole else None,
+            holes_done=trip.holes_done,
+            holes=holes,
+            behind_s=behind_s(record, trip),
+            left_m=round(cart.way.left_m, 1) if cart.way else None,
+        )
+
+    def check(self, cart: Cart, name: str, now: Now) -> None:
+        if name == WAY:
+            raise InputError("the server plans ways itself: give a round, go_home or charge")
+        if name in ERRANDS and cart.online:
+            try:
+                self._errands.trip_for(cart, name, "", now)
+            except InputError as error:
+                raise InputError(f"{cart.id} cannot {name.replace('_', ' ')}: {error}") from error
+
+    def errand_order(self, name: str) -> list[Cart]:
+        return self._errands.order(self._carts.values(), name)
+
+    def errand_warnings(self, cart: Cart, name: str) -> list[str]:
+        return self._errands.warnings(cart) if name in ERRANDS else []
+
+    def given(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
+        """By a person."""
+        name = command.record.name
+        if name in ERRANDS:
+            self._errands.give(cart, command, now)
+        elif name == CommandName.SET_COURSE:
+            reason = f"{command.record.issued_by} gave {name}"
+            self._errands.cancel_rounds(cart, reason, now)
+            cart.memory.pop(MOVES_UP, None)
+            self._trips.end(cart, reason, now, withdraw=False)
+            self._sender.supersede(cart, WAY, reason, now)
+        elif name == CommandName.PAUSE:
+            self._sender.supersede(cart, CommandName.GO_ON, "a pause followed it", now)
+            cart.memory[_PAUSED] = True
+            cart.save()
+        elif name == CommandName.GO_ON:
+            self._sender.supersede(cart, CommandName.PAUSE, "go_on followed it", now)
+            cart.memory.pop(_PAUSED, None)
+            cart.save()
+
+    def stopped_by_players(self, cart: Cart, now: Now) -> None:
+        text = "its players have stopped it, so it waits for a resume"
+        self._alarms.open(cart.id, AlarmKind.STOPPED_BY_PLAYERS, text, now)
+
+    def explains(self, cart: Cart, event: Event) -> bool:
+        """Whether the event says only that the cart queues."""
+        if event.code not in _QUEUE_EVENTS or (cart not in self._trips):
+            return False
+        gap_m = cart.headway.gap_m if cart.headway else None
+        return gap_m is not None and gap_m <= QUEUE_GAP_M
+
+    def is_in_a_queue(self, cart: Cart) -> bool:
+        """Where carts are meant to be close: at home, or at walking pace on a trip."""
+        sighting = self._sightings.get(cart)
+        if sighting is not None and sighting.lane is not None:
+            return True
+        speed_mps = (cart.position.speed_mps if cart.position else None) or 0.0
+        gap_m = (cart.headway.gap_m if cart.headway else None) or 0.0
+        leader = self._carts.get(cart.headway.leader or "") if cart.headway else None
+        waits = leader is not None and leader.activity in (Activity.WAITING, Activity.PAUSED)
+        return (cart in self._trips or waits) and gap_m >= 1.5 * speed_mps
+
+    def forget(self, cart: Cart, now: Now) -> None:
+        for each in self._book.of(cart.id):
+            self._book.end(each.id, RoundState.CANCELLED, "the cart was retired", None, now)
+        self._trips.end(cart, "the cart was retired", now, withdraw=False)
+        if watched := self._watched.pop(cart, None):
+            watched[1].save(now)
+        self._sightings.pop(cart, None)
+
+    def flush(self, now: Now) -> None:
+        for _ in self._save(now):
+            pass
+
+    def steps(self, now: Now) -> Iterator[None]:
+        self.zones.tick(now)
+        if now.wall_ms // _SAVE_EVERY_MS != self._saved_ms // _SAVE_EVERY_MS:
+            yield from self._save(now)
+        passed_s, self._ticked_s = now.s - self._ticked_s, now.s
+        for some in in_groups(self._carts.values(), _CARTS_IN_A_STEP):
+            for cart in some:
+                if not cart.retired:
+                    self._watch(cart, passed_s, now)
+            yield
+        self._activities.judge_halted(now)
+        if self._routing is None:
+            return
+        if self._routing.roads.lanes:
+            self._queues.tick(self._routing, now)
+            yield
+        yield from self._starter.tick(self._need_routing, now)
+        closed, newly_closed = self.zones.closed, self.zones.closed is not self._avoided
+        self._avoided = closed
+        for cart in list(self._trips):
+            if trip := self._trips.get(cart):
+                if newly_closed and closed:
+                    self._trips.avoid(self._sightings[cart], trip, self._routing, closed)
+                plans = trip.outdated or newly_closed
+                self._trips.drive(self._sightings[cart], trip, self._routing, now)
+                if plans:
+                    yield
+
+    def _watch(self, cart: Cart, passed_s: float, now: Now) -> None:
+        if (watched := self._watched.get(cart)) is None:
+            sighting = self._sightings[cart]
+            watched = sighting, Logbook(sighting, self._outbox), Conduct(cart, self._alarms)
+            self._watched[cart] = watched
+        sighting, logbook, conduct = watched
+        roads, trip = self._routing.roads if self._routing else None, self._trips.get(cart)
+        sighting.update(roads, now.s)
+        if trip is None:
+            self._trips.idle(cart, now)
+        if cart.way is not None and trip is not None:
+            self._trips.follow(sighting, trip, logbook, now)
+        elif roads is not None:
+            logbook.freely(roads.site, now)
+        logbook.charge(trip)
+        cart.wants_leave = self._has_plans(cart)
+        if cart.barred:
+            cart.leave = None
+        self._activities.judge(sighting, roads, now)
+        conduct.judge(roads.site if roads else None, self.zones, now)
+        conduct.judge_pace(self._pace(cart, trip, passed_s) if trip else None, now)
+        if "features" in cart.reported and cart.online:
+            self._restate(cart, now)
+
+    def _pace(self, cart: Cart, trip: Trip, passed_s: float) -> float | None:
+        """Time under a stop, or before a closed road, is not the players' doing."""
+        record = self._book.open.get(trip.round_id or "")
+        if record is None or trip.playing_s is None:
+            return None
+        if cart.online and not cart.held and cart.reported.get("doing") != "closed_road":
+            trip.playing_s += passed_s
+        return behind_s(record, trip)
+
+    def _restate(self, cart: Cart, now: Now) -> None:
+        if TAKES_WAYS not in cart.memory and cart.has(Feature.WAYS):
+            cart.memory[TAKES_WAYS] = True
+            cart.save()
+        if cart.has(Feature.ZONES):
+            self.zones.repeat(cart, now)
+        if _PAUSED in cart.memory and cart.reported.get("paused") is False:
+            last = cart.commands.get(CommandName.PAUSE)
+            settled = last is None or last.record.state not in OPEN
+            if settled and (last is None or now.s - last.sent_at_s >= cart.limits.retry_every_s):
+                command = self._sender.repeat(cart.id, CommandName.PAUSE, {}, now)
+                self._sender.take_place(cart, command, now)
+                self._sender.send(cart, command, now)
+
+    def _has_plans(self, cart: Cart) -> bool:
+        trip = self._trips.get(cart)
+        return (trip is not None and not trip.arrived) or self._book.has(cart.id)
+
+    def _save(self, now: Now) -> Iterator[None]:
+        """A cart's place on its way and its distance are stored together, so a crash loses none."""
+        self._saved_ms = now.wall_ms
+        for some in in_groups(list(self._watched), 2 * _CARTS_IN_A_STEP):
+            for cart in some:
+                if (watched := self._watched.get(cart)) and watched[1].save(now):
+                    self._trips.save(cart)
+            yield
+
+    def _need_routing(self) -> Routing:
+        if self._routing is None:
+            raise InputError("no map is published")
+        return self._routing
