@@ -13,6 +13,7 @@ from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
 from paddock_missions.bullseye import ways
 from paddock_missions.score import Evidence
+from paddock_missions.spec import Node
 from paddock_ros import topics
 from paddock_sim.bullseye.score import score
 from paddock_sim.bullseye.stage import BullseyeStage, Placement, generate_placement
@@ -118,3 +119,16 @@ def test_a_bad_placement_names_its_file_and_key(tmp_path, text, cause):
     (file := tmp_path / "block.yaml").write_text(text)
     with pytest.raises(InputError, match=f"block.yaml.*{cause}"):
         BullseyeStage.load(file, Settings(), print)
+
+
+@pytest.mark.parametrize(
+    ("node", "reason"),
+    [(Node.PLANNER, "the planner did not answer"), (Node.PERCEPTION, "perception has been silent")],
+)
+def test_a_dead_node_ends_the_run_and_is_named(node, reason):
+    car, alive = Car(stage_with({"task1.planner_timeout_s": 1.0}, face="back")), [node]
+    car.bus.subscribe(
+        topics.MOTION_RESULT, lambda _: alive and car.bus.kill(car.parts[alive.pop()])
+    )
+    verdict = car.run()
+    assert (verdict.outcome, reason in verdict.reason, verdict.contacts) == ("failed", True, 0)
