@@ -135,10 +135,10 @@ def test_task_2_is_set_up_watched_reset_changed_and_run_again(tmp_path, page):
         for index, side in enumerate(arrows):
             if side not in page.inner_text(f"[data-arrow='{index}']"):
                 page.tap(f"[data-arrow='{index}']")
-        # The simulator takes its lines in order, so the course is set once a reset is answered.
-        page.tap("#reset")
-        page.get_by_text("has put the car on its start").wait_for()
+        # From here on, the page shows only what the simulator has taken.
         page.reload()
+        until(page, lambda: page.input_value("[name=obstacle2_m]") == str(sizes_m[-1]))
+        until(page, lambda: arrows[1] in page.inner_text("[data-arrow='1']"))
         reach(page, "Ready")
 
     with trying(page, tmp_path, "--task", "task2"):

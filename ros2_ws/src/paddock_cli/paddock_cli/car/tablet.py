@@ -122,9 +122,9 @@ def _try_fast(
     invitation: str,
 ) -> None:
     from paddock_ros.serial_device import SerialDevice
-    from paddock_sim.tablet.host import Host, OpenDevice
-    from paddock_sim.tablet.simulator import Simulator
-    from paddock_sim.tablet.tcp_device import TcpDevice, listen_on_loopback
+    from paddock_sim.interactive.host import Host, OpenDevice
+    from paddock_sim.interactive.simulator import Simulator
+    from paddock_sim.interactive.tcp_device import TcpDevice, listen_on_loopback
 
     runs_dir = runs_path(stage.settings)
     with os_errors_as(f"recorder.runs_dir: cannot record in {runs_dir}"):

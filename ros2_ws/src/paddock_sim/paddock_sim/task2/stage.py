@@ -51,11 +51,15 @@ class Task2Stage(DisplacedStage):
         return [cls(changed(settings, {"sim.seed": seed}), course) for seed, course in seeded]
 
     def with_value(self, key: str, value: str) -> Self:
-        """With one key of the course's file changed."""
-        document = self.course.as_document()
-        if key not in document:
-            raise InputError(f"a course has only the keys {' and '.join(document)}")
-        course = parse_course(json.dumps(document | {key: value}))
+        """With one length of the course's file changed, or `arrow1` or `arrow2`."""
+        values = self.course.as_document()
+        del values["arrows"]
+        values["arrow1"], values["arrow2"] = (side.value for side in self.course.arrows)
+        if key not in values:
+            raise InputError(f"a course has only the keys {' and '.join(values)}")
+        values[key] = value
+        values["arrows"] = [values.pop("arrow1"), values.pop("arrow2")]
+        course = parse_course(json.dumps(values))
         return type(self)(changed(self.settings, {"sim.arena": ""}), course)
 
     def sweep_keys(self, heard: Heard) -> dict[str, object]:

@@ -21,11 +21,11 @@ from paddock_core.signals import Health
 from paddock_ros import topics
 from paddock_ros.serial_device import SerialDevice
 from paddock_sim.fast import Car
+from paddock_sim.interactive.host import Host
+from paddock_sim.interactive.page_lines import PageLines
+from paddock_sim.interactive.simulator import RUN_CLOSED, Simulator
+from paddock_sim.interactive.tcp_device import TcpDevice, listen_on_loopback
 from paddock_sim.pty_link import PtyLink
-from paddock_sim.tablet.host import Host
-from paddock_sim.tablet.page_lines import PageLines
-from paddock_sim.tablet.simulator import RUN_CLOSED, Simulator
-from paddock_sim.tablet.tcp_device import TcpDevice, listen_on_loopback
 from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.task2.stage import Task2Stage
 from paddock_tablet.bridge import TABLET
@@ -194,7 +194,7 @@ def test_a_machine_that_cannot_keep_the_pace_says_what_it_reaches(open_page):
         ("SIM_PACE,0", "use 0.1 to 20"),
         ("SIM_PACE,nan", "not a number"),
         ("SIM_COURSE,gap1_m,9", "outside its range of 0.6 to 1.5"),
-        ("SIM_COURSE,arrows,up down", "expected two"),
+        ("SIM_COURSE,arrow2,up", "expected two"),
         ("SIM_COURSE,colour,red", "only the keys"),
         ("SIM_TELEPORT", "is not a command"),
     ],

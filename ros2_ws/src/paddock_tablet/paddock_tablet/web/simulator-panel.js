@@ -38,7 +38,7 @@ export class SimulatorPanel {
       button.onclick = () => {
         const [arrows, index] = [this.#course?.arrows ?? [], Number(button.dataset.arrow)];
         arrows[index] = arrows[index] === "left" ? "right" : "left";
-        send(`SIM_COURSE,arrows,${arrows.join(" ")}`);
+        send(`SIM_COURSE,arrow${index + 1},${arrows[index]}`);
         redraw();
       };
     }

@@ -13,9 +13,9 @@ from typing import Any, Protocol
 from paddock_core.signals import Health
 from paddock_missions.score import Verdict
 from paddock_ros.channels import Channel, Write
-from paddock_sim.tablet.page_lines import PageLines
-from paddock_sim.tablet.run import Run
-from paddock_sim.tablet.simulator import RUN_CLOSED, Simulator
+from paddock_sim.interactive.page_lines import PageLines
+from paddock_sim.interactive.run import Run
+from paddock_sim.interactive.simulator import RUN_CLOSED, Simulator
 from paddock_tablet.bridge import TABLET
 from paddock_tablet.links import PAGE_RECEIVED
 from paddock_tablet.page_server import PageServer

@@ -12,7 +12,7 @@ from paddock_core.vision import Detections, Frame
 from paddock_perception.detector.loading import nearest
 from paddock_perception.photographs import jpeg, marked
 from paddock_ros import topics
-from paddock_sim.tablet.simulator import SCENE_CHANGED, Simulator
+from paddock_sim.interactive.simulator import SCENE_CHANGED, Simulator
 from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.task2.stage import Task2Stage
 from paddock_tablet import commands, reports

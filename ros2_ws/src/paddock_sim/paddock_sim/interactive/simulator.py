@@ -24,9 +24,9 @@ from paddock_ros.bus import Bus
 from paddock_ros.channels import Call, Channel, Delivery, Message, Topic
 from paddock_serial.bridge import UART
 from paddock_sim.fast import COAST_S, Car
+from paddock_sim.interactive.pace import Pace
+from paddock_sim.interactive.run import Run
 from paddock_sim.rough import without_truth
-from paddock_sim.tablet.pace import Pace
-from paddock_sim.tablet.run import Run
 from paddock_sim.task1.stage import Task1Stage
 from paddock_sim.task2.stage import Task2Stage
 from paddock_sim.vehicle.uart import wire_uart
