@@ -3,7 +3,7 @@
 import typer
 
 from paddock_cli import doctor_command, floor_command, settings_command
-from paddock_cli.car import calibrate, detect, foxglove, plan, tablet
+from paddock_cli.car import calibrate, detect, drive, foxglove, plan, serve, tablet
 from paddock_cli.fleet import command as fleet_command
 from paddock_cli.fleet import maps
 from paddock_cli.launch import command
@@ -31,6 +31,8 @@ sweeps = typer.Typer(
 )
 app.command()(plan.plan)
 app.command()(detect.detect)
+app.command()(serve.serve)
+app.command()(drive.drive)
 app.add_typer(sim, name="sim")
 app.add_typer(sweeps, name="sweep")
 app.add_typer(fleet_command.app, name="fleet")
