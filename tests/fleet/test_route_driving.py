@@ -3,7 +3,6 @@
 import json
 import math
 import random
-from itertools import pairwise
 
 import pytest
 from course_rig import CART, FRAME, Vehicle, bend, course, site, stretch
@@ -45,20 +44,8 @@ def metres_to_rest(cart):
     return start.distance_to(cart.world.pose)
 
 
-def stays(cart, time_s=3):
-    start = cart.world.pose
-    cart.run(time_s)
-    return cart.world.pose == start
-
-
 def moves_off(cart):
     cart.until(lambda: cart.world.speed_mps > 1, within_s=6)
-
-
-def halts(cart):
-    """How often it has come to rest since it first moved."""
-    speeds = [speed for _, speed in cart.track]
-    return sum(a > 0 >= b for a, b in pairwise(speeds))
 
 
 @pytest.mark.parametrize("late_s", [0, 0.15])
@@ -70,7 +57,7 @@ def test_the_cart_drives_a_course_in_one_go_on_odometry_that_drifts(late_s):
     cart = Vehicle(site(course("east", BENDS)), flaws, delays_s=delays_s).set_off()
     cart.until_phase(Phase.FINISHED)
     assert cart.stray_m() < 0.5
-    assert (halts(cart), min(speed for _, speed in cart.track)) == (1, 0)
+    assert (cart.halts(), min(speed for _, speed in cart.track)) == (1, 0)
     assert math.dist(cart.world.pose.point, BENDS[-1]) < 0.8
     by_odometry = cart.track[0][0].compose(cart.heard[topics.ODOM][-1].pose)
     assert by_odometry.distance_to(cart.world.pose) > 2
@@ -80,7 +67,7 @@ def test_the_mini_drives_a_course_too():
     small = site(course("east", [(x / 10, y / 10) for x, y in BENDS]))
     car = Vehicle(small, {"site.fix_noise_m": 0.005}, profile=Settings()).set_off()
     car.until_phase(Phase.FINISHED)
-    assert (car.stray_m() < 0.08, halts(car)) == (True, 1)
+    assert (car.stray_m() < 0.08, car.halts()) == (True, 1)
 
 
 @pytest.mark.parametrize(("percent", "kmh"), [(0, 10), (20, 8)])
@@ -96,7 +83,7 @@ def test_a_speed_zone_is_obeyed_from_its_start_less_the_reduction(percent, kmh):
 def test_a_reduction_of_100_percent_holds_it():
     cart = Vehicle(site(STRAIGHT))
     cart.command("set_speed_reduction", percent=100)
-    assert stays(cart.set_off())
+    assert cart.set_off().stays()
     assert "speed reduction" in cart.state.detail
 
 
@@ -108,17 +95,17 @@ def test_it_waits_at_a_zone_s_end_on_every_lap_even_across_the_seam():
         assert cart.world.pose.distance_to(Pose()) < 0.8
         cart.command("emergency_stop")
         cart.command("resume")
-        assert stays(cart)
+        assert cart.stays()
         assert cart.result(cart.command("proceed")) == "done"
         moves_off(cart)
-    assert halts(cart) == 2
+    assert cart.halts() == 2
 
 
 def test_an_early_proceed_lets_it_through_that_zone_only():
     cart = at_full_speed(stretch("waiting_zone", 5, 40), stretch("waiting_zone", 40, 55))
     cart.command("proceed")
     cart.until_phase(Phase.WAITING)
-    assert (halts(cart), cart.world.pose.x) == (1, pytest.approx(54.6, abs=0.3))
+    assert (cart.halts(), cart.world.pose.x) == (1, pytest.approx(54.6, abs=0.3))
 
 
 def test_it_drives_on_only_once_both_kinds_of_stop_are_cleared():
@@ -126,10 +113,10 @@ def test_it_drives_on_only_once_both_kinds_of_stop_are_cleared():
     cart.command("emergency_stop")
     assert metres_to_rest(cart) < BRAKING_M
     cart.bus.publish(topics.RESET, None)
-    assert stays(cart)
+    assert cart.stays()
     cart.bus.publish(topics.ESTOP, Stop("tablet", "the stop button"))
     cart.command("resume")
-    assert stays(cart)
+    assert cart.stays()
     cart.bus.publish(topics.RESET, None)
     moves_off(cart)
 
@@ -141,7 +128,7 @@ def test_a_resume_is_enough_after_a_reboot_under_which_the_board_stayed_latched(
     cart.boot(site(STRAIGHT))
     cart.command("set_course", course="east")
     cart.bus.publish(topics.RESET, None)
-    assert stays(cart)
+    assert cart.stays()
     assert {write.data for write in cart.heard[UART.send]} == {b"Q\0\0\0\0"}
     cart.command("resume")
     moves_off(cart)
@@ -152,13 +139,13 @@ def test_it_halts_when_the_mission_or_the_bridge_dies(dead):
     cart = at_full_speed()
     cart.bus.kill(getattr(cart, dead))
     assert metres_to_rest(cart) < BRAKING_M + TOP_MPS * 1.5
-    assert stays(cart)
+    assert cart.stays()
 
 
 def test_a_path_that_never_reaches_the_controller_is_sent_again():
     delays_s = {FOLLOW_PATH.request: 1e6}
     cart = Vehicle(site(STRAIGHT), delays_s=delays_s).set_off()
-    assert stays(cart, 1)
+    assert cart.stays(1)
     delays_s[FOLLOW_PATH.request] = 0
     moves_off(cart)
 
@@ -168,7 +155,7 @@ def test_without_a_fix_it_halts_and_reports_no_position():
     cart.until(lambda: cart.said(Event))
     reported = len(cart.said(Position))
     assert metres_to_rest(cart) < BRAKING_M + TOP_MPS * 1.5
-    assert stays(cart)
+    assert cart.stays()
     assert (len(cart.said(Position)), "satellite fix" in cart.state.detail) == (reported, True)
 
 
@@ -186,14 +173,14 @@ def test_a_wild_fix_does_not_steer_it():
         cart.run(0.5)
         cart.bus.publish(topics.FIX, Fix(cart.bus.now_s, FRAME.to_geodetic(cart.world.pose.x, 20)))
     cart.run(2)
-    assert (cart.stray_m() < 0.15, halts(cart)) == (True, 0)
+    assert (cart.stray_m() < 0.15, cart.halts()) == (True, 0)
 
 
 @pytest.mark.parametrize(("place", "why"), [((9, 5, 0), "off"), ((9, 0, math.pi), "facing")])
 def test_it_does_not_start_off_the_course_or_against_it(place, why):
     parked = course("yard", [place[:2], Pose(*place).to_parent(5)])
     cart = Vehicle(site(parked, STRAIGHT)).set_off()
-    assert stays(cart)
+    assert cart.stays()
     assert why in cart.state.detail
 
 
@@ -245,7 +232,7 @@ def test_it_drives_on_after_a_swap_to_a_map_with_another_origin():
     cart.command("load_map", version=2, sha256=new.sha256, url="http://server/2")
     cart.bus.publish(channels.FETCHED, channels.Fetched(cart.heard[channels.FETCH][0], new))
     cart.until(lambda: cart.world.pose.x > 50)
-    assert (halts(cart), cart.stray_m() < 0.15) == (1, True)
+    assert (cart.halts(), cart.stray_m() < 0.15) == (1, True)
 
 
 def test_the_scanner_stops_it_short_of_a_post_and_it_goes_on_when_the_way_is_free():
@@ -263,14 +250,14 @@ def test_a_fence_beside_a_bend_does_not_stop_it():
     fence = Block((10.5, -20, 11, 40), 1)
     cart = Vehicle(site(RING), blocks=[fence]).set_off()
     cart.run(12)
-    assert (halts(cart), cart.world.contacts, cart.state.station_m > 25) == (0, 0, True)
+    assert (cart.halts(), cart.world.contacts, cart.state.station_m > 25) == (0, 0, True)
 
 
 def test_a_silent_scanner_allows_no_motion():
     cart = at_full_speed()
     cart.scanner = None
     assert metres_to_rest(cart) < BRAKING_M + TOP_MPS
-    assert stays(cart)
+    assert cart.stays()
 
 
 @settings(max_examples=30)

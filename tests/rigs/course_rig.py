@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -169,3 +169,20 @@ class Vehicle:
     def stray_m(self, name="east"):
         line = self.site.courses[name].line
         return max(line.locate(pose.point, 10.0).offset_m for pose, _ in self.track[::10])
+
+    def stays(self, time_s=3):
+        start = self.world.pose
+        self.run(time_s)
+        return self.world.pose == start
+
+    def halts(self):
+        """How often it has come to rest since it first moved."""
+        return sum(a > 0 >= b for (_, a), (_, b) in pairwise(self.track))
+
+    def driven_m(self):
+        return sum(speed for _, speed in self.track) * self.world.STEP_S
+
+    def hardest_mps2(self):
+        """Its hardest braking over a second: the drive's speed loop overshoots for less."""
+        speeds, steps = np.array([speed for _, speed in self.track]), round(1 / self.world.STEP_S)
+        return (speeds[:-steps] - speeds[steps:]).max()

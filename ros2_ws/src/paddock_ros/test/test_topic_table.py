@@ -17,7 +17,18 @@ from paddock_core.geometry import Pose
 from paddock_core.mission import Phase
 from paddock_core.path import Arc, DrivePath
 from paddock_core.signals import Range, StampedPose, Stop, Stops, Velocity
-from paddock_core.site.route import Fix, GapAhead, Heading, RouteOrders, RoutePhase, RouteState
+from paddock_core.site import way
+from paddock_core.site.route import (
+    Fix,
+    GapAhead,
+    Heading,
+    Hold,
+    RouteOrders,
+    RoutePhase,
+    RouteState,
+    TemporaryZone,
+    WayOrder,
+)
 from paddock_core.vision import Box, Detection, Detections, Intrinsics
 from paddock_ros import cdr, topics
 from paddock_ros.node.ros_types import ros_type
@@ -26,6 +37,8 @@ VIEW = View(3, Face.W, Pose(1.0, 0.5, -2.0))
 LEG = Leg(VIEW, DrivePath(Pose(0.2, 0.2, 1.0), (Arc(0.4, 2.5), Arc(-0.1))), 2.5, 0.04)
 CARD, LENS = Detection(21, 0.75, Box(1.5, 2, 30, 40)), Intrinsics(640, 480, 530, 531, 319.5, 239.5)
 LEARNT, BLOCK = Learnt("camera.tilt_deg", -3.5, 0.25), PlacedBlock(3, VIEW.pose, 0.1, 0.01)
+WAY = WayOrder("w1", 2**32 - 1, (way.Leg("east", 0.1, 20.1, True),), 3.3)
+ZONE = TemporaryZone((37.1000001, 37.2, 37.3), (127.1, 127.2, 127.1), 0.0)
 SAMPLES = [
     (topics.DETECTIONS, Detections(1_800_000_000.123456, LENS, (CARD, CARD))),
     (topics.DETECTIONS, Detections(12.5, LENS, ())),
@@ -50,6 +63,8 @@ SAMPLES = [
     (topics.HEADING, Heading(12.5, None)),
     (topics.ROUTE_ORDERS, RouteOrders("동쪽", 20.0, True)),
     (topics.ROUTE_STATE, RouteState(RoutePhase.WAITING, "", "east", 0.0, 0, True)),
+    (topics.ROUTE_ORDERS, RouteOrders("", 0.0, True, WAY, (ZONE, ZONE), True, True)),
+    (topics.ROUTE_STATE, RouteState(hold=Hold.PAUSED, way="w1", way_leg=0, way_m=2.5)),
     (topics.HEADWAY, GapAhead()),
 ]
 

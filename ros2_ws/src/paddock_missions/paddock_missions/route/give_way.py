@@ -18,8 +18,10 @@ from paddock_missions.route.merges import Merge
 from paddock_missions.route.pace import Pace
 
 # In the vehicle's widths.
-_ON_ROAD, _LEVEL, _FURTHER_BACK, _GAP, _UNMOVED, _INTRUDING = 0.62, 0.8, 2.0, 1.5, 0.5, 0.7
-_LAG_S, _MEMORY_S = 0.4, 0.35
+# Both carts are placed with some error, so one on the road may show only `_BY_ROAD` from its line.
+_ON_ROAD, _BY_ROAD = 0.62, 1.0
+_LEVEL, _FURTHER_BACK, _GAP, _UNMOVED, _INTRUDING = 0.8, 2.0, 1.5, 0.5, 0.7
+_LAG_S, _MEMORY_S = 0.4, 0.5
 # Before it passes a cart that stands short of the merge. They differ, so that only one goes.
 _PATIENCE_S = {False: 2.0, True: 6.0}
 
@@ -33,6 +35,7 @@ class _Rival:
     seen_s: float
     rest_m: float  # where its front was at `rest_s`
     rest_s: float
+    on_road: bool = False  # or else it may be a post beside it
     passing: bool = False
 
 
@@ -62,15 +65,19 @@ class GiveWay:
         points = (points + complex(*pose.to_parent(self._vehicle.nose_m)))[:, None]
         for merge in self.near:
             apart_m = np.abs(points - merge.other)
-            theirs = apart_m.min(1) <= _ON_ROAD * width_m
+            aside_m = apart_m.min(1)
+            theirs = aside_m <= _BY_ROAD * width_m
             # What is on the own road is the obstacle stop's.
             theirs[theirs] = np.abs(points[theirs] - merge.own).min(1) > _ON_ROAD * width_m
+            if not theirs.any():
+                continue
             to_mark_m = self._to_mark_m(merge, points[theirs, 0], apart_m[theirs].argmin(1))
             own_m = self._to_m(merge) + since_m
             # Past the marks nobody can halt further back, so there the side decides at once.
             level_m = _LEVEL * width_m * (1 if own_m > 0 else merge.from_right / 2)
-            if len(ahead_m := to_mark_m[to_mark_m < own_m + level_m]):
-                self._note(merge, float(ahead_m.min()), float(ahead_m.max()), now_s)
+            if (ahead := to_mark_m < own_m + level_m).any():
+                rival = self._note(merge, to_mark_m[ahead].min(), to_mark_m[ahead].max(), now_s)
+                rival.on_road |= bool(aside_m[theirs][ahead].min() <= _ON_ROAD * width_m)
 
     def limit_mps(self, stands: bool, now_s: float) -> float:
         limit_mps, width_m = math.inf, self._vehicle.width_m
@@ -79,7 +86,7 @@ class GiveWay:
                 del self._rivals[merge]
                 continue
             own_m = self._to_m(merge)
-            clear = rival.front_m > min(own_m, 0.0) - _INTRUDING * width_m
+            clear = not rival.on_road or rival.front_m > min(own_m, 0.0) - _INTRUDING * width_m
             waited = stands and now_s - rival.rest_s > _PATIENCE_S[merge.from_right]
             rival.passing = clear and (rival.passing or waited)
             halt_m = min(_FURTHER_BACK * width_m * merge.from_right, rival.rear_m + _GAP * width_m)
@@ -96,9 +103,11 @@ class GiveWay:
         along_m = ((points - merge.other[nearest]) * np.exp(-1j * np.angle(steps))).real
         return np.asarray(merge.other_to_mark_m[nearest] - along_m)
 
-    def _note(self, merge: Merge, front_m: float, rear_m: float, now_s: float) -> None:
-        rival = self._rivals.get(merge)
-        if rival and abs(front_m - rival.rest_m) <= _UNMOVED * self._vehicle.width_m:
+    def _note(self, merge: Merge, front_m: float, rear_m: float, now_s: float) -> _Rival:
+        rival, front_m, rear_m = self._rivals.get(merge), float(front_m), float(rear_m)
+        unmoved_m = _UNMOVED * self._vehicle.width_m
+        if rival and abs(front_m - rival.rest_m) <= unmoved_m:
             rival.front_m, rival.rear_m, rival.seen_s = front_m, rear_m, now_s
         else:
-            self._rivals[merge] = _Rival(front_m, rear_m, now_s, front_m, now_s)
+            rival = self._rivals[merge] = _Rival(front_m, rear_m, now_s, front_m, now_s)
+        return rival

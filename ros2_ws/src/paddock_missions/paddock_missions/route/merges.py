@@ -107,7 +107,8 @@ class Merges:
             )
             for i, j in _first_contacts(own, other, near):
                 station_m = (i - lead) * self._step_m
-                if 0 <= station_m < line.length_m:
+                is_corner = other_name == name and abs(i - j) <= _SAME
+                if 0 <= station_m < line.length_m and not is_corner:
                     found.append(self._merge(own, i, other, j, station_m))
         return [merge for merge in found if merge]
 
