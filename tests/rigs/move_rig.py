@@ -11,7 +11,7 @@ from paddock_core.mission import Outcome
 from paddock_core.motion import Moves
 from paddock_core.moves import parse_move
 from paddock_missions.score import Evidence
-from paddock_perception.detector.nearest_card import read_photograph
+from paddock_perception.detector.nearest_card import Aim, read_photograph, symbol_at
 from paddock_ros import topics
 from paddock_ros.bus import Bus
 from paddock_ros.channels import Call
@@ -25,6 +25,7 @@ from paddock_sim.vehicle.true_car import true_mount
 from paddock_sim.vehicle.world import World
 
 _LINK_UP_S, _REST_S = 0.5, 0.2
+_ACROSS = {"L": 1 / 6, "C": 1 / 2, "R": 5 / 6}
 
 
 class MoveCar:
@@ -56,8 +57,8 @@ class MoveCar:
                     reason = f"{word}: {result.status}"
                     break
                 self._wait(_REST_S)
-            elif snap := re.fullmatch(r"SNAP(\d+)_[CLR]", word):
-                card = self._read(int(snap[1]))
+            elif snap := re.fullmatch(r"SNAP(\d+)_([CLR])", word):
+                card = self._read(int(snap[1]), snap[2])
                 reports += [(int(snap[1]), card.symbol)] if card else []
         run = Evidence(
             outcome=Outcome.FAILED if reason else Outcome.COMPLETE,
@@ -72,7 +73,7 @@ class MoveCar:
         )
         return verdict_on(stage, run)
 
-    def _read(self, obstacle_id):
+    def _read(self, obstacle_id, side):
         assert self._world.speed_mps == 0
         camera, obstacle = (
             self._mount.in_plan(self._world.pose),
@@ -80,7 +81,8 @@ class MoveCar:
         )
         self.ranges_m.append(math.dist(camera.point, obstacle.face_pose(obstacle.face).point))
         image, sure = self._renderer.render(camera), self._stage.settings.perception.confidence
-        return read_photograph(self._detector, image, sure).answer
+        reading = read_photograph(self._detector, image, sure)
+        return symbol_at(reading, Aim(_ACROSS[side]), image.shape[1], sure)
 
     def _wait(self, time_s):
         for _ in range(round(time_s / World.STEP_S)):
