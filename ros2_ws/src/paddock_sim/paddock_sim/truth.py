@@ -127,8 +127,8 @@ class TruthLog:
 def read_truth(folder: Path) -> tuple[list[Pose], list[int] | None]:
     """The track, and the contacts' places in it: empty and None where the world left no record."""
     # What follows the last line break may have been cut short.
-    track = folder / TRACK
-    lines = track.read_text("utf-8").split("\n")[1:-1] if track.exists() else []
+    file = folder / TRACK
+    lines = file.read_text("utf-8").split("\n")[1:-1] if file.exists() else []
     rows = [[float(cell) for cell in line.split(",")] for line in lines]
     track, times_s = [Pose(*row[1:]) for row in rows], [row[0] for row in rows]
     if not (folder / FACTS).exists():
