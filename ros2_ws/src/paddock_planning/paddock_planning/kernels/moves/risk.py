@@ -182,7 +182,10 @@ def view_cost_s(camera: Camera, blocks: Floats, card: int, car: Stance, sd_m: fl
 def _rivals_cost_s(
     camera: Camera, blocks: Floats, face: Stance, lens: Stance, sd_m: float
 ) -> float:
-    """A detector names the nearest card, so no other block in the frame should be as near."""
+    """A detector names the nearest card, so no other block in the frame should be as near.
+
+    Of several that are, it names the one nearest the middle, which drift may change.
+    """
     x, y, cos, sin = lens
     cost_s = 0.0
     for block in range(len(blocks)):
@@ -193,4 +196,7 @@ def _rivals_cost_s(
         if not is_own and depth_m > 0 and abs(left_m) - half_m - sd_m < depth_m * camera.spread:
             nearer_m = cos * own_x + sin * own_y - depth_m
             cost_s += _RIVAL_S * min(max(0.25 + nearer_m / (2 * _RIVAL_DEPTH_M), 0.0), 1.0)
+            if nearer_m > -2 * half_m:
+                apart_m = max(abs(left_m) - abs(cos * own_y - sin * own_x), 0.0)
+                cost_s += _MISS_S * _shortfall(apart_m / 2, _MISS_M + _MISS_SDS * sd_m)
     return cost_s
