@@ -138,6 +138,14 @@ def test_clicking_an_event_goes_there_and_shows_its_photograph(
     expect(page.locator(".newest img")).to_have_js_property("naturalWidth", 640)
 
 
+def test_a_long_timeline_follows_each_leap_of_the_slider(page, show, runs):
+    events = show(runs["missed"], "--level", "debug")["timeline"]
+    assert len(events) > 400
+    for index in -1, 150, 390, 20:
+        slide(page, events[index]["t"])
+        expect(page.locator(".timeline [aria-current]")).to_be_in_viewport(ratio=0.9)
+
+
 def test_it_plays_at_its_pace_pauses_and_stops_at_the_end(page, show, runs):
     page.clock.install(time=0)
     duration_s = show(runs["old2"])["summary"]["duration_s"]

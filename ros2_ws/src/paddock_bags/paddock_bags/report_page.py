@@ -22,6 +22,7 @@ from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
 
 _PACES = 0.25, 0.5, 1, 2, 4, 16, 64
+_GROUP = 100
 _LEAST_SPAN_S = 0.1
 _SILENCE_S = 0.5
 """With no pose for this long, the car's place is unknown."""
@@ -133,13 +134,7 @@ def _stage(
     newest = add(story, "figure", kind="newest")
     add(newest, "div", kind="frame")
     add(newest, "figcaption")
-    timeline = add(story, "ol", kind="timeline", aria_label="Timeline")
-    for event in whole["timeline"]:
-        level = event["level"]
-        row = add(timeline, "li", kind=level.lower(), data_t=str(event["t"]))
-        add(row, "button", f"{event['t']:.2f}", type="button")
-        add(row, "i", event["source"] + f" {level}" * (level != "INFO")).tail = " "
-        add(row, "span", event["text"])
+    _timeline(story, whole["timeline"])
     played = {
         "letter": letter,
         "zero_s": zero_s,
@@ -155,6 +150,19 @@ def _stage(
         ],
     }
     stage.set("data-run", json.dumps(played, separators=(",", ":")))
+
+
+def _timeline(parent: Element, events: list[Report]) -> None:
+    """In groups, so that a browser lays out only those in view."""
+    timeline = add(parent, "section", kind="timeline", aria_label="Timeline")
+    for first in range(0, len(events), _GROUP):
+        group = add(timeline, "ol")
+        for event in events[first : first + _GROUP]:
+            level = event["level"]
+            row = add(group, "li", kind=level.lower(), data_t=str(event["t"]))
+            add(row, "button", f"{event['t']:.2f}", type="button")
+            add(row, "i", event["source"] + f" {level}" * (level != "INFO")).tail = " "
+            add(row, "span", event["text"])
 
 
 def _series(analysis: Analysis) -> Series:

@@ -19,6 +19,9 @@
 const SVG = "http://www.w3.org/2000/svg";
 const MAP_UNITS = 1000;
 const LEAST_CAR_UNITS = 30;
+const TRAIL_POSES = 2500;
+// Groups of events get their true height only once they are near the view, which moves the rest.
+const SETTLING_FRAMES = 4;
 // The page's times are rounded to a thousandth.
 const SLACK_S = 0.001;
 const KEY_STEPS_S = new Map([
@@ -132,7 +135,8 @@ function carOn(layer, [west, south, east, north], run) {
     const turn = `rotate(${(yaw * 180) / Math.PI})`;
     car.setAttribute("transform", `translate(${left} ${top}) ${scale} ${turn}`);
     label.setAttribute("transform", `translate(${left} ${top})`);
-    trail.setAttribute("d", words.slice(0, index + 1).join(""));
+    const behind = words.slice(Math.max(index - TRAIL_POSES, 0), index + 1);
+    trail.setAttribute("d", behind.join("").replace(/^L/, "M"));
     group.classList.toggle("unknown", !known);
   };
 }
@@ -229,13 +233,19 @@ function timed(list, run, onChange) {
  */
 function timeline(stage, run) {
   const list = find(stage, ".timeline", HTMLElement);
-  return timed(list, run, (row) => {
-    const top = row ? row.offsetTop - list.scrollTop : -1;
-    // Only the list scrolls, and only when it must: never the page, nor a row from under the mouse.
-    if (top < 0 || top + (row?.offsetHeight ?? 0) > list.clientHeight) {
-      list.scrollTop = (row?.offsetTop ?? 0) - list.clientHeight / 2;
+  let retry = 0;
+  // Only the list scrolls, and only when it must: never the page, nor a row from under the mouse.
+  const reveal = (/** @type {HTMLElement | undefined} */ row, frames = SETTLING_FRAMES) => {
+    const view = list.getBoundingClientRect();
+    const box = row?.getBoundingClientRect();
+    if (!box) list.scrollTop = 0;
+    else if (box.top < view.top || box.bottom > view.bottom) {
+      list.scrollTop += box.top - view.top - view.height / 3;
     }
-  });
+    cancelAnimationFrame(retry);
+    if (frames) retry = requestAnimationFrame(() => reveal(row, frames - 1));
+  };
+  return timed(list, run, reveal);
 }
 
 /**
