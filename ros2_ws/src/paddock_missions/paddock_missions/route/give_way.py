@@ -61,8 +61,8 @@ class GiveWay:
         rays = np.flatnonzero((ranges_m > _ON_ROAD * width_m) & (ranges_m < math.inf))
         if not len(rays):
             return
-        points = ranges_m[rays] * np.exp(1j * (pose.yaw + scan.first_rad + scan.step_rad * rays))
-        points = (points + complex(*pose.to_parent(self._vehicle.nose_m)))[:, None]
+        seen = ranges_m[rays] * np.exp(1j * (pose.yaw + scan.first_rad + scan.step_rad * rays))
+        points = (seen + complex(*pose.to_parent(self._vehicle.nose_m)))[:, None]
         for merge in self.near:
             apart_m = np.abs(points - merge.other)
             aside_m = apart_m.min(1)

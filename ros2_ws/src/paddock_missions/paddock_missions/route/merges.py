@@ -94,7 +94,7 @@ class Merges:
     @cached_property
     def _trees(self) -> dict[str, shapely.STRtree]:
         return {
-            name: shapely.STRtree(shapely.points(places.real, places.imag))
+            name: shapely.STRtree(np.asarray(shapely.points(places.real, places.imag)))
             for name, (places, _) in self._roads.items()
         }
 
@@ -127,7 +127,7 @@ class Merges:
             length_m=own_steps * self._step_m,
             own=own[max(i - _SAME, 0) : i + own_steps + _SAME],
             other=other[watched],
-            other_to_mark_m=(j - watched) * self._step_m,
+            other_to_mark_m=(j - watched).astype(np.float64) * self._step_m,
             other_mark=complex(other[j]),
             from_right=bool(turn.imag > 0),
         )

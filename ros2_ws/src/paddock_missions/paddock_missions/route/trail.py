@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from statistics import fmean
 
 from paddock_core.geometry import Point, Pose, clamp
 from paddock_core.path import Arc, DrivePath
@@ -84,7 +83,8 @@ class Trail:
     def _carrot(self) -> Point:
         """The mean of a stretch, or each corner of a drawn bend would jerk the steering."""
         places = [self._point(self._carrot_m + steps * self._step_m) for steps in _CARROT_STEPS]
-        return fmean(x for x, _ in places), fmean(y for _, y in places)
+        xs, ys = zip(*places, strict=True)
+        return math.fsum(xs) / len(xs), math.fsum(ys) / len(ys)
 
     def _point(self, station_m: float) -> Point:
         """An open line goes straight on past its ends."""

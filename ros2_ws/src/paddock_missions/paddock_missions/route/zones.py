@@ -36,19 +36,25 @@ class Cover:
     def _stretches(self, zone: TemporaryZone) -> list[Stretch]:
         corners = np.array(list(map(self._frame.to_local, zone.lats, zone.lons)))
         area = shapely.make_valid(shapely.Polygon(corners))
-        starts, ends = self._points[:-1], self._points[1:]
+        shapely.prepare(area)
+        starts, ends, stations_m = self._points[:-1], self._points[1:], self.line.stations_m
         near = (np.maximum(starts, ends) >= corners.min(0)).all(1)
         near &= (np.minimum(starts, ends) <= corners.max(0)).all(1)
+        segments = np.asarray(shapely.linestrings(np.stack([starts[near], ends[near]], 1)))
+        indices, whole = np.flatnonzero(near), shapely.covers(area, segments)
+        spans_m = [(stations_m[index], stations_m[index + 1]) for index in indices[whole]]
+        cut = shapely.intersects(area, segments) & ~whole
+        for index, segment in zip(indices[cut], segments[cut], strict=True):
+            for part in shapely.get_parts(area.intersection(segment)):
+                along_m = np.hypot(*(shapely.get_coordinates(part) - starts[index]).T)
+                if len(along_m):
+                    spans_m.append(
+                        (stations_m[index] + along_m.min(), stations_m[index] + along_m.max())
+                    )
         found: list[Stretch] = []
-        for index in np.flatnonzero(near).tolist():
-            inside = area.intersection(shapely.LineString([starts[index], ends[index]]))
-            parts = (shapely.get_coordinates(part) for part in shapely.get_parts(inside))
-            spans = (np.hypot(*(part - starts[index]).T) for part in parts if len(part))
-            first_m = self.line.stations_m[index]
-            for from_m, to_m in sorted((first_m + s.min(), first_m + s.max()) for s in spans):
-                if found and from_m - found[-1].to_m < _TOUCH_M:
-                    from_m = found.pop().from_m
-                found.append(Stretch(float(from_m), float(to_m)))
+        for from_m, to_m in sorted(spans_m):
+            joined = found and from_m - found[-1].to_m < _TOUCH_M
+            found.append(Stretch(found.pop().from_m if joined else float(from_m), float(to_m)))
         return found
 
 
@@ -62,6 +68,8 @@ class ZoneLimits:
     def __init__(self, settings: Settings, pace: Pace, slack_m: float) -> None:
         self._pace, self._vehicle, self._slack_m = pace, settings.vehicle, slack_m
         self._creep_mps, self._crawl_mps = settings.tracker.creep_mps, settings.tracker.crawl_mps
+        top_mps = settings.vehicle.top_speed_mps
+        self._far_m = 2 * top_mps * (top_mps / settings.vehicle.brake_mps2 + _LAG_S) + 1.0
         self._zones: tuple[TemporaryZone, ...] = ()
         self._lingering: list[TemporaryZone] = []
         self._cover: Cover | None = None
@@ -103,11 +111,12 @@ class ZoneLimits:
         """`share` is what a reduction leaves of every limit."""
         if not (self._stretches or self._barring or self._binding or self._new_line):
             return math.inf
-        limit_mps, self._binding, at_gate = math.inf, [], {}
+        limit_mps, self._binding, at_gate = math.inf, [], dict[TemporaryZone, bool]()
         # A place that is found afresh, on a new way, differs by the fix's noise.
         gate_m = self._slack_m * (3 if self._new_line else 1)
         for zone, stretch in self._stretches:
-            ahead_m = self._ahead_m(station_m, stretch)
+            if (ahead_m := self._ahead_m(station_m, stretch)) > self._far_m:
+                continue
             free_m = ahead_m - self._vehicle.wheelbase_m / 2
             if zone.limit_mps or (ahead_m <= 0 and zone in self._leaving):
                 to_mps = max((zone.limit_mps or self._pace.walk_mps) * share, self._crawl_mps)
