@@ -142,8 +142,8 @@ def test_a_start_inside_a_block_is_refused():
 
 
 def test_a_car_that_is_far_too_large_for_the_arena_is_refused():
-    settings = changed(Settings(), {"vehicle.length_m": 9, "vehicle.tail_m": 8.9})
-    with pytest.raises(InputError, match=r"at its start the car is 8\.70 m outside the arena"):
+    settings = changed(Settings(), {"vehicle.length_m": 5, "vehicle.tail_m": 4.9})
+    with pytest.raises(InputError, match=r"at its start the car is 4\.70 m outside the arena"):
         MovePlanner(settings).plan(arena_of(ROWS), START)
 
 
