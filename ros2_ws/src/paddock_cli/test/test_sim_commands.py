@@ -77,7 +77,8 @@ def test_a_sweep_compares_params_and_its_failures_can_be_repeated(paddock, arena
     rows = [(row["params"], row["runs"], row["clean"]) for row in answer.json["comparison"]]
     assert (answer.status, rows) == (1, [(good, 1, 1), (blind, 1, 0)])
     clean, failed = answer.json["results"]
-    assert (clean["run_dir"], len(list(Path("runs").iterdir()))) == (None, 1)
+    left = {Path(failed["report"]).parent, Path(answer.json["page"])}
+    assert (clean["run_dir"], set(Path("runs").resolve().iterdir())) == (None, left)
     again = paddock(*shlex.split(failed["repeat"])[1:], "--json").json
     assert (again["time_s"], again["blemishes"]) == (failed["time_s"], failed["blemishes"])
 
