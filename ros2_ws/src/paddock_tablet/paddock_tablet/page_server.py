@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import ipaddress
 import logging
 import socket
 import threading
@@ -13,7 +12,6 @@ from http import HTTPStatus
 from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.datastructures import Headers
@@ -21,6 +19,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from paddock_core.errors import InputError
+from paddock_core.host_names import is_own_name
 from paddock_core.settings.devices import TabletSettings
 from paddock_ros.channels import Channel
 from paddock_tablet.links import PAGE_JOINED, PAGE_LEFT, PAGE_RECEIVED, PageBytes
@@ -43,7 +42,6 @@ _REQUEST_WITHIN_S = 60.0
 _PAIR_WITHIN_S = 10.0
 _PING_S = 5.0
 _PAIRING_READ_EVERY_S = 0.2
-_PRIVATE_DOMAINS = (".local", ".localhost", ".lan", ".home", ".home.arpa", ".internal", ".ts.net")
 
 _log = logging.getLogger(__name__)
 # The library logs a traceback for each caller that hangs up early, as browsers do all the time.
@@ -73,21 +71,6 @@ def listen(settings: TabletSettings) -> socket.socket:
 def address(listener: socket.socket) -> str:
     host, port = listener.getsockname()
     return f"http://{f'{socket.gethostname()}.local' if host == '0.0.0.0' else host}:{port}/"
-
-
-def _is_own_name(host: str, settings: TabletSettings) -> bool:
-    """Anyone can point a public name at the car, and so make their page one of its origin."""
-    try:
-        name = (urlsplit(f"//{host}").hostname or "").removesuffix(".")
-        if (
-            "." in name
-            and not name.endswith(_PRIVATE_DOMAINS)
-            and name != settings.page_host.lower()
-        ):
-            ipaddress.ip_address(name)
-    except ValueError:
-        return False
-    return True
 
 
 class PageServer:
@@ -134,7 +117,8 @@ class PageServer:
 
     def _answer(self, connection: ServerConnection, request: Request) -> Response | None:
         name = request.path.partition("?")[0].removeprefix("/") or "index.html"
-        if not all(_is_own_name(host, self._settings) for host in request.headers.get_all("Host")):
+        hosts = request.headers.get_all("Host")
+        if not all(is_own_name(host, self._settings.page_host) for host in hosts):
             text = "Open the car by its address or its .local name, or set tablet.page_host.\n"
             return connection.respond(HTTPStatus.FORBIDDEN, text)
         if name == "link":
