@@ -88,7 +88,9 @@ def test_a_dask_cluster_gives_the_same_results(paddock):
     sweep = ("sweep", "task1", "--seeds", 4, "--json")
     local = paddock(*sweep, "--jobs", 2).json
     with LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as dask:
-        assert paddock(*sweep, "--scheduler", dask.scheduler_address).json == local
+        spread = paddock(*sweep, "--scheduler", dask.scheduler_address).json
+    assert Path(spread.pop("page")).read_bytes() == Path(local.pop("page")).read_bytes()
+    assert spread == local
     assert local["runs"] == local["clean"] == 4
 
 
