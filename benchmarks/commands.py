@@ -33,7 +33,7 @@ from paddock_fleet_server.api.app import make_app
 from paddock_fleet_server.api.context import PER_FACILITY
 
 NOT_TIMED = {
-    "paddock launch": "it never says that it is ready; `tablet try` starts nodes by the same code",
+    "paddock launch": "it never says that it is ready; tablet_try.py times the same code",
     "the `ros` and `gazebo` backends": "they run in real time; see car_nodes.py",
     "paddock doctor's other checks": "they wait for a board, a camera or a network",
     "the two WebSocket feeds": "they have no end; see console.py",
@@ -70,6 +70,9 @@ def cases(inputs: Inputs) -> list[Case]:
     # fmt: off
     return [
         Case("paddock plan", lambda n: [inputs.arena(n)], obstacles, "obstacles"),
+        Case("paddock plan", lambda n: [inputs.arena(n), "--moves"], obstacles, "obstacles, moves"),
+        Case("paddock serve", lambda _: ["--port", 0], ready="Serving on"),
+        Case("paddock drive", lambda _: ["FW:1000", "TL:90", "--backend", "fast"], judges=True),
         Case("paddock detect", lambda n: [inputs.photographs(n, 640 if n == 1 else 4000)],
              (1, 20), "photographs"),
         Case("paddock settings"),
@@ -85,10 +88,12 @@ def cases(inputs: Inputs) -> list[Case]:
              obstacles, "obstacles", judges=True),
         Case("paddock sim task2", lambda kind: ["--perception", kind, *seed, *out],
              ("geometric", "camera"), judges=True),
+        Case("paddock sim bullseye", lambda _: [*geometric, *seed, *out], judges=True),
         Case("paddock sim floor", lambda n: ["--minutes", n, *seed, *out],
              (0.1, 2), "minutes", judges=True),
         Case("paddock sweep task1", sweep, (1, 3), "seeds", judges=True),
         Case("paddock sweep task2", sweep, (1, 3), "seeds", judges=True),
+        Case("paddock sweep bullseye", sweep, (1, 3), "seeds", judges=True),
         Case("paddock floor watch", lambda _: ["--seconds", 0]),
         Case("paddock map import", lambda n: [inputs.track(n), "-o", inputs.fresh(".json")],
              routes.TRACK_POINTS, "points"),
@@ -106,6 +111,8 @@ def cases(inputs: Inputs) -> list[Case]:
              runs, "runs"),
         Case("bag repair", lambda n: [inputs.cut_short(inputs.long_recording(n))], bag_mb, "MB"),
         Case("bag replay", lambda n: [inputs.recording(n)], obstacles, "obstacles"),
+        Case("bag export", lambda n: [inputs.long_recording(n), "--out", inputs.fresh()],
+             bag_mb, "MB"),
         Case("bag-debug", lambda n: [inputs.long_recording(n)], bag_mb, "MB"),
     ]
     # fmt: on

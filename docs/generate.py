@@ -11,11 +11,11 @@ from typing import Any
 from unittest.mock import Mock
 
 import fleet_protocol_page
-import typer
 import yaml
 
 from paddock_bags import commands as bag
 from paddock_bags import debug_cli as bag_debug
+from paddock_bags.entry import command_of
 from paddock_cli import commands as paddock
 from paddock_cli.settings_command import reference_page as settings_page
 from paddock_fleet_protocol.reference import write_schemas
@@ -71,7 +71,7 @@ def command_blocks(command: Any, parent: Any, name: str) -> Iterator[str]:
 
 def commands() -> Iterator[str]:
     for name, app in {"paddock": paddock.app, "bag": bag.app, "bag-debug": bag_debug.app}.items():
-        yield from command_blocks(typer.main.get_command(app), None, name)
+        yield from command_blocks(command_of(app), None, name)
 
 
 def channels() -> Iterator[str]:

@@ -59,6 +59,7 @@
       friction_duty: 0.12             # The duty that just starts the car rolling.
     tablet:
       port: "/dev/rfcomm0"            # The Bluetooth serial port.
+      aliases: ""                     # Rules, one on each line, that translate your app's lines.
       rate_hz: 4.0                    # How often pose and ranges go out.
       stale_after_s: 1.0              # An older pose or range is not sent.
       settle_s: 0.1                   # START waits this long after a layout or RESET.
@@ -139,6 +140,24 @@
       turn_share: 0.93                # Time model: speed in a turn, of its limit.
       seam_share: 0.5                 # Time model: share lost of a swing between legs.
       look_s: 0.1                     # Time model: reading one card.
+    moves:
+      forward: "FW"                   # Goes before the centimetres of a straight move forwards.
+      backward: "BW"                  # The same, backwards.
+      forward_left: "FL"              # Goes before the degrees of a turn forwards, steering left.
+      forward_right: "FR"             # The same, steering right.
+      backward_left: "BL"             # The same backwards, steering left.
+      backward_right: "BR"            # The same backwards, steering right.
+      snap: "SNAP{id}_{side}"         # Takes a photograph. {side} may be left out.
+      finish: "FIN"                   # Ends the list.
+      digits: 0                       # Each number has just this many digits; 0 is any.
+      step_cm: 1                      # Each straight move is a multiple of this.
+      step_deg: 1                     # Each turn is a multiple of this.
+      most_cm: 300                    # The longest straight move.
+      most_deg: 360                   # The largest turn.
+      bare_turns: false               # Each turn is one step_deg, and has no number.
+      radius_m: "auto"                # The rear axle's radius in a turn; auto is that of tracker.move_radius.
+      stop_s: 1.5                     # What the stop after each move costs.
+      turn_error_deg: 0.5             # Deviation of one turn. With more, lists keep further from blocks.
     perception:
       model: ""                       # A model's folder, or YOLOv8 weights; empty for the shipped one.
       runtime: "onnx"                 # Runs Paddock's own models: onnx or ncnn.
@@ -212,6 +231,7 @@
       heading_jump_deg: 20.0          # Doubt a heading this far from it.
       silent_after_s: 1.0             # Halt once the fleet bridge or the controller is this long silent.
       retries: 3                      # Failed motions in one place before it gives up.
+      headway_s: 1.5                  # Slow early, to keep this far behind a cart that the server names; 0 is off.
       map_pose: false                 # The place comes from /map_pose, not from /fix and /heading.
       map_from_tf: false              # Follow another node's map to odom on /tf, such as AMCL's, and publish none.
     fleet:
