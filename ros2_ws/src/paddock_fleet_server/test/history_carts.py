@@ -22,7 +22,7 @@ from paddock_ros.bus import Bus
 
 STEP_S, TOP_MPS, BRAKE_MPS2 = 0.5, 3.0, 2.5
 ROAD = [(0, 0), (60, 0), (60, 40), (0, 40)]
-COURSES = ("red", "blue")
+COURSES, START = ("red", "blue"), Pose(2, 0)
 
 
 @cache
@@ -145,8 +145,8 @@ class VdaCart:
 
     boots_halted = False
 
-    def __init__(self, chance, send, wall_ms):
-        self._send, self._wall_ms = send, wall_ms
+    def __init__(self, chance, send, wall_ms, start=START):
+        self._send, self._wall_ms, self._start = send, wall_ms, start
         self._habits = Habits(
             actions_key=chance.choice(["actions", "actions", "instantActions"]),
             refuses_pause=chance.random() < 0.1,
@@ -166,7 +166,7 @@ class VdaCart:
         return Truth(self.boot, vehicle.speed_mps, held)
 
     def switch_on(self):
-        pose = self.vehicle.pose if self.vehicle else Pose(2, 0)
+        pose = self.vehicle.pose if self.vehicle else self._start
         self.boot += 1
         self.vehicle = OperatedVehicle(
             "uagv/v2/acme/c", pose, TOP_MPS, self._visualization_s, self._habits

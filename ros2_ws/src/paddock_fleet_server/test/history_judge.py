@@ -112,9 +112,11 @@ class Judge:
             check = "set_off_without_person"
             require(word_s >= self._boot_s - lag_s, check, "nobody has let it go since its boot")
             require(self._resume_s >= self._stop_heard_s, check, "nobody has lifted its stop")
-            given = cart.course in self._courses if cart.boots_halted else self._courses
-            require(given, check, "nobody gave it that course")
+            require(self._has_reason(now_s), check, "nobody gave it that course")
         self._was_moving = moving
+
+    def _has_reason(self, now_s):
+        return self._cart.course in self._courses if self._cart.boots_halted else self._courses
 
     def watch_api(self, view, cart_summary, alarms, now_s):
         """`alarms` are the open critical ones. Those of events are the cart's own word."""

@@ -49,20 +49,28 @@ class Server(VirtualFleet):
 class History:
     """`seen` counts what happened, and `log` tells it."""
 
+    courses = COURSES
+    server_kind, judge_kind = Server, Judge
+
     def __init__(self, seed, seen=None):
         self.seen, self.log = Counter() if seen is None else seen, []
-        self._chance = chance = random.Random(seed)
+        self._chance = random.Random(seed)
         self._up, self._down = deque(), deque()
         self._will, self._is_on, self._serves = None, False, True
         self._loss, self._lag_s, self._later = (0.0, 0.0), 0.0, []
         self.dialect = KINDS[seed % len(KINDS)]
-        self.server = server = Server(self._from_server)
-        self.cart = (
-            VdaCart(chance, self._from_cart, server.now_ms)
-            if self.dialect == "vda5050"
-            else PaddockCart(self.dialect, self._from_cart, server.now_ms)
-        )
-        self._judge = Judge(self.dialect, self.cart, self.seen)
+        self.server = self.server_kind(self._from_server)
+        self.cart = self._new_cart()
+        self._judge = self.judge_kind(self.dialect, self.cart, self.seen)
+
+    def _new_cart(self):
+        if self.dialect == "vda5050":
+            return VdaCart(self._chance, self._from_cart, self.server.now_ms)
+        return PaddockCart(self.dialect, self._from_cart, self.server.now_ms)
+
+    def _begin(self):
+        self._course()
+        self._resume()
 
     @property
     def now_s(self):
@@ -73,8 +81,7 @@ class History:
         self._switch_on()
         self._run(2)
         if chance.random() < 0.8:
-            self._course()
-            self._resume()
+            self._begin()
         events, weights = zip(*self._events().items(), strict=True)
         for _ in range(round(ROUGH_S / STEP_S)):
             if chance.random() < _EVENTS_PER_S * STEP_S:
@@ -85,10 +92,13 @@ class History:
             self._step()
         self._loss, self._lag_s = (0.0, 0.0), 0.0
         self._later = [(0.0, then) for _, then in self._later]
-        self._run(CALM_S)
+        self._calm()
         self._judge.watch_calm(self.server.view(self.server), self.server.cart_summary(self.server))
         if chance.random() < 0.25:
             self._night()
+
+    def _calm(self):
+        self._run(CALM_S)
 
     def _night(self):
         """It is stopped and switched off, and the server and its people carry on."""
@@ -166,15 +176,17 @@ class History:
         self._later.append((self.now_s + self._chance.choice(choices_s), then))
 
     def _give(self, name, **args):
+        """Whether the server took it."""
         if not self._serves:
-            return
+            return False
         server = self.server
         try:
             server.site.check(server.cart(server), name, args, server.now)
         except InputError:
-            return
+            return False
         self._judge.given(name, args, self.now_s)
         self._note((name, args, server.give(server, name, **args).record.state.value))
+        return True
 
     def _stop(self):
         self._give(STOP)
@@ -188,7 +200,7 @@ class History:
         self._give("resume")
 
     def _course(self):
-        self._give("set_course", course=self._chance.choice([*COURSES, *COURSES, None, "mistyped"]))
+        self._give("set_course", course=self._chance.choice([*self.courses * 2, None, "mistyped"]))
 
     def _slow(self):
         self._give("set_speed_reduction", percent=self._chance.choice([0, 20, 50]))

@@ -19,7 +19,9 @@ from paddock_fleet_server.domain.records import (
     Now,
     Numbering,
     Publication,
+    RoundRecord,
     Saved,
+    ZoneRecord,
 )
 
 EPOCH_MS = 1_798_200_000_000
@@ -63,6 +65,8 @@ class VirtualFleet:
             [alarm for alarm in self.kept(AlarmRecord) if alarm.closed_ms is None],
             memory=next((each.memory for each in self.kept(FacilityMemory)), {}),
             published={each.version: f"{each.version:064}" for each in self.kept(Publication)},
+            rounds=[each for each in self.kept(RoundRecord) if each.ended_ms is None],
+            zones=[each for each in self.kept(ZoneRecord) if each.ended_ms is None],
         )
         self.linked, site, args = False, self.site.site, self.site.map_args
         self.start({"east": saved, "west": Saved()})
@@ -130,11 +134,11 @@ class VirtualFleet:
 
     def view(self, cart):
         """What `GET /carts/{cart}` gives."""
-        return cart_view(self.cart(cart), self.now.s)
+        return cart_view(self.fleet.facilities[cart.facility], self.cart(cart), self.now)
 
     def cart_summary(self, cart):
         """What the console's feed gives."""
-        return cart_summary(self.cart(cart), self.now.s)
+        return cart_summary(self.fleet.facilities[cart.facility], self.cart(cart), self.now)
 
     def critical(self):
         return sorted(alarm.kind for alarm in self.site.alarms if alarm.severity == "critical")

@@ -67,6 +67,15 @@ class Limits:
     )
     command_rows: int = setting(1_000_000, "The most commands of one facility", "", (100, 10**9))
     alarm_rows: int = setting(1_000_000, "The most alarms of one facility", "", (100, 10**9))
+    audit_rows: int = setting(
+        1_000_000, "The most entries in one facility's audit", "", (100, 10**9)
+    )
+    report_rows: int = setting(
+        2_000_000, "The most rounds, holes, zones or the like of one facility", "", (100, 10**9)
+    )
+    notify_again_s: float = setting(
+        300.0, "An unacknowledged critical alarm is sent again", "s", (1, 86_400)
+    )
 
 
 DECLARATIONS: dict[str, Declaration] = {

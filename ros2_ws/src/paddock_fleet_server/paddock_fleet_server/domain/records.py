@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from paddock_fleet_protocol.definition import Position
+from paddock_fleet_server.domain.people.records import AuditRecord, MessageRecord
 
 Args = dict[str, Any]
 
@@ -169,6 +170,7 @@ class RoundRecord:
     start_ms: int
     interval_s: float
     group_id: str
+    group_start_ms: int  # when the first of them is to leave
     state: RoundState = RoundState.SCHEDULED
     reason: str | None = None
     issued_by: str
@@ -227,7 +229,7 @@ class UsageRecord:
 
 Record = (
     CartRecord | CommandRecord | AlarmRecord | Publication | Numbering | FacilityMemory
-    | RoundRecord | ZoneRecord | HoleRecord | UsageRecord
+    | RoundRecord | ZoneRecord | HoleRecord | UsageRecord | AuditRecord | MessageRecord
 )  # fmt: skip
 
 

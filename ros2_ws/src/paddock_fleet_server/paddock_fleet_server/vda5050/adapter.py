@@ -312,8 +312,9 @@ class Vda5050Adapter:
         """With a state every 30 s, a command would wait that long. But each request stays in it."""
         cart, run = self.link.cart, self._planner.round
         if self._planner.unanswered:
-            # One that is under way on its order sends a state at each node.
-            return run is None or state.order_id != run.order_id or state.idle
+            # One that is under way on its order sends a state at each node, which may be lost.
+            silent = now.s - self._state_at_s >= 3 * REPEAT_S
+            return silent or run is None or state.order_id != run.order_id or state.idle
         rests = run is not None and state.idle and not (state.halted or cart.stopped)
         if run and rests and self._planner.may_drive and self._restricted(run).can_extend:
             return True  # the queue before it has moved up

@@ -71,6 +71,7 @@ class Day:
         self._book = book = RoundBook(outbox, alarms, saved.rounds)
         handover = Handover(sender, settings, alarms)
         self._trips = trips = Trips(sender, handover, book, outbox.new_id, carts.values())
+        self._fail_orphans(now)
         self._sightings = sightings = Sightings()
         self._watched: dict[Cart, tuple[Sighting, Logbook, Conduct]] = {}
         self._routing: Routing | None = None
@@ -212,6 +213,15 @@ class Day:
                 self._trips.drive(self._sightings[cart], trip, self._routing, now)
                 if plans:
                     yield
+
+    def _fail_orphans(self, now: Now) -> None:
+        """Rounds are stored with their carts, so only a database that was edited has any."""
+        for record in list(self._book.open.values()):
+            cart = self._carts.get(record.cart)
+            trip = self._trips.get(cart) if cart else None
+            has_trip = trip is not None and trip.round_id == record.id
+            if cart is None or not (has_trip or record.state is RoundState.SCHEDULED):
+                self._book.end(record.id, RoundState.FAILED, "its way was not stored", None, now)
 
     def _watch(self, cart: Cart, passed_s: float, now: Now) -> None:
         if (watched := self._watched.get(cart)) is None:

@@ -61,10 +61,9 @@ class Errands:
 
     def cancel_rounds(self, cart: Cart, reason: str, now: Now, also_next: bool = False) -> None:
         """The one under way, and with `also_next` those whose request has begun to leave."""
-        rounds = self._book.of(cart.id)
-        begun = self._book.begun_groups(now) if rounds and also_next else ()
-        for each in rounds:
-            if each.state is not RoundState.SCHEDULED or each.group_id in begun:
+        for each in self._book.of(cart.id):
+            begun = also_next and each.group_start_ms <= now.wall_ms
+            if each.state is not RoundState.SCHEDULED or begun:
                 self._book.end(each.id, RoundState.CANCELLED, reason, self._trips.get(cart), now)
 
     def order(self, carts: Iterable[Cart], name: str) -> list[Cart]:

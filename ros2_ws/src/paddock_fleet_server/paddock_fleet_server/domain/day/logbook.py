@@ -114,12 +114,14 @@ class Logbook:
         course, last = cart.course or "", self._station
         most_m = _FASTEST_MPS * (self._seen_s - last_s) + _CHORD_M
         if (station_m := cart.stations_m.get(course)) is not None and course in site.courses:
-            more_m = math.inf
-            if last is not None and last[0] == course:
-                more_m = site.courses[course].line.shift_m(last[1], station_m)
-            if 0 < more_m <= most_m:
-                self._drove(more_m)
-            if not -_CHORD_M < more_m <= 0:
+            if last is None or last[0] != course:
+                self._station = course, station_m
+            elif (
+                not -_CHORD_M
+                < (more_m := site.courses[course].line.shift_m(last[1], station_m))
+                <= 0
+            ):
+                self._drove(more_m if 0 < more_m <= most_m else 0.0)
                 self._station = course, station_m
             self._point = point
         elif self._point is None or (chord_m := math.dist(self._point, point)) > most_m:

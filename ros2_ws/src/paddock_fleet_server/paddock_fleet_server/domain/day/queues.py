@@ -34,24 +34,21 @@ class Queues:
 
     def tick(self, routing: Routing, now: Now) -> None:
         members: dict[Lane, list[Sighting]] = defaultdict(list)
-        coming: dict[str | None, list[Cart]] = defaultdict(list)
+        coming: dict[str | None, list[FollowedWay]] = defaultdict(list)
         for cart, sighting in self._sightings.items():
             trip = self._trips.get(cart)
             if sighting.lane is not None and (trip is None or self._is_in(sighting, trip)):
                 members[sighting.lane].append(sighting)
-            elif trip and _is_homeward(trip) and cart.way:
-                coming[trip.home].append(cart)
+            elif trip and trip.goal is Goal.HOME and cart.way:
+                coming[trip.home].append(cart.way)
         for lane in routing.roads.lanes:
             queue = sorted(members[lane], key=lambda each: each.depth_m)
-            near = [
-                cart
-                for cart in coming[lane.berth.name]
-                if cart.way and cart.way.left_m <= lane.length_m + _COMING_M
-            ]
-            self._keep_clear(queue, near)
+            ways = coming[lane.berth.name]
+            near = sum(way.left_m <= lane.length_m + _COMING_M for way in ways)
+            self._keep_clear(queue, ways)
             self._settle(queue, now)
             if queue:
-                self._move_up(queue, self._is_crowded(routing, lane, queue, len(near)), now)
+                self._move_up(queue, self._is_crowded(routing, lane, queue, near), now)
 
     def _is_in(self, sighting: Sighting, trip: Trip) -> bool:
         """Not one that only passes, nor one on its way out."""
@@ -60,7 +57,7 @@ class Queues:
             return not trip.moved
         return way is None or way.left_m <= max(sighting.depth_m, 0.0) + _COMING_M / 10
 
-    def _keep_clear(self, queue: list[Sighting], near: list[Cart]) -> None:
+    def _keep_clear(self, queue: list[Sighting], coming: list[FollowedWay]) -> None:
         """For vehicles that the server steers. They need not have a scanner to queue by."""
         free_m = None  # the first free place, behind the home stop
         for each in queue:
@@ -68,9 +65,8 @@ class Queues:
             if way and trip and _is_homeward(trip):
                 _halt_at(way, free_m)
             free_m = depth_m + each.cart.limits.queue_spacing_m
-        for cart in near:
-            if cart.way:
-                _halt_at(cart.way, free_m)
+        for way in coming:
+            _halt_at(way, free_m)
 
     def _settle(self, queue: list[Sighting], now: Now) -> None:
         for ahead, each in pairwise(queue):
@@ -103,12 +99,11 @@ class Queues:
     def _move_up(self, queue: list[Sighting], crowded: bool, now: Now) -> None:
         if not crowded and not any(MOVES_UP in each.cart.memory for each in queue):
             return
-        begun = self._book.begun_groups(now)
         ahead, opens, may_open = None, False, False
         leavers = 0
         for each in queue:
             cart = each.cart
-            leaving = self._leaving(cart, begun)
+            leaving = self._leaving(cart, now)
             word = cart.memory.get(MOVES_UP)
             by = leaving.issued_by if leaving else word[0] if word else None
             room = opens or _has_gap(ahead, each)
@@ -123,12 +118,14 @@ class Queues:
                 self._trips.begin(cart, Trip(goal=Goal.HOME, by=by), now)
                 opens = may_open = True
             else:
-                may_open = by is not None and (may_open or room or leaving is not None)
+                may_open = self._book.has(cart.id) or (by is not None and (may_open or room))
             leavers += leaving is not None
             ahead = each
 
-    def _leaving(self, cart: Cart, begun: set[str]) -> RoundRecord | None:
-        return next((each for each in self._book.of(cart.id) if each.group_id in begun), None)
+    def _leaving(self, cart: Cart, now: Now) -> RoundRecord | None:
+        return next(
+            (each for each in self._book.of(cart.id) if each.group_start_ms <= now.wall_ms), None
+        )
 
 
 def _is_homeward(trip: Trip) -> bool:

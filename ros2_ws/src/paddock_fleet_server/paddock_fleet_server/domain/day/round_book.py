@@ -30,9 +30,6 @@ class RoundBook:
     def has(self, cart: str) -> bool:
         return bool(self._of_cart.get(cart))
 
-    def begun_groups(self, now: Now) -> set[str]:
-        return {each.group_id for each in self.open.values() if each.start_ms <= now.wall_ms}
-
     def put(self, record: RoundRecord, **changes: Any) -> RoundRecord:
         record = self.open[record.id] = replace(record, **changes)
         self._of_cart.setdefault(record.cart, set()).add(record.id)

@@ -78,7 +78,7 @@ class Rounds:
             record = RoundRecord(
                 facility=cart.facility, id=self._new_id(now), cart=cart.id, courses=list(courses),
                 start_ms=start_ms + round(1000 * interval_s * number), interval_s=interval_s,
-                group_id=group_id, issued_by=by, issued_ms=now.wall_ms,
+                group_id=group_id, group_start_ms=start_ms, issued_by=by, issued_ms=now.wall_ms,
                 hole_s=hole_s or cart.limits.pace_hole_s,
             )  # fmt: skip
             # A vehicle that waits for a resume goes on waiting.
@@ -101,7 +101,8 @@ class Rounds:
             if record.state is not RoundState.SCHEDULED:
                 raise InputError(f"the round has begun: it is {record.state}")
             # It no longer takes turns with the others of its request.
-            record = replace(record, start_ms=_start_ms(start_ms, now), group_id=self._new_id(now))
+            start_ms, group_id = _start_ms(start_ms, now), self._new_id(now)
+            record = replace(record, start_ms=start_ms, group_id=group_id, group_start_ms=start_ms)
         if courses is not None and list(courses) != record.courses:
             self._change_courses(record, list(courses), now)
             plays = record.state is RoundState.RETURNING

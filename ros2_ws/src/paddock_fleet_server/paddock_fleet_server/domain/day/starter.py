@@ -152,6 +152,8 @@ class Starter:
         if charges and (battery_pct(cart) or 0.0) < charged_pct(cart, whole):
             if record.state is not RoundState.CHARGING and sighting.charger is not None:
                 self._send(record, Goal.CHARGER, home, now, sighting.charger.name)
+            if cart.reported.get("charging") is False:
+                return Wait("it stands at the charger, but its charge does not rise", True)
             return Wait(f"it charges to {charged_pct(cart, whole):.0f}%")
         rejoins = charges and homes_passed(routing.roads.network, way) > 0
         other = None if rejoins else obstacles.first_on(way, cart)

@@ -93,14 +93,14 @@ class Trips(dict[Cart, Trip]):
         """At its end, or in the queue before it."""
         trip = self[cart]
         self._carried_out(cart, now)
-        if trip.round_id is not None:
+        if record := self._book.open.get(trip.round_id or ""):
             if trip.used_pct and trip.distance_m >= _MEASURES_USE_M:
                 cart.memory[USE_PCT_PER_KM] = round(1000 * trip.used_pct / trip.distance_m, 2)
-            if self._book.open[trip.round_id].state is RoundState.SCHEDULED:
+            if record.state is RoundState.SCHEDULED:
                 self._book.note(trip)
                 trip.round_id = None
             else:
-                self._book.end(trip.round_id, RoundState.COMPLETED, None, trip, now)
+                self._book.end(record.id, RoundState.COMPLETED, None, trip, now)
             self.save(cart)
 
     def end(self, cart: Cart, reason: str, now: Now, withdraw: bool = True) -> None:
@@ -227,7 +227,10 @@ class Trips(dict[Cart, Trip]):
         self._drop_lost_courses(cart, trip, routing, now)
         if takes_ways(cart):
             if "way_id" in cart.reported or cart.way is not None:
-                ready = sighting.stands
+                # A cart is sent a map only outside a hole, and is in none once it has no way.
+                version = str(routing.roads.version)
+                has_map = str(cart.reported.get("map_version", version)) == version
+                ready = sighting.stands and (has_map or "way_id" not in cart.reported)
             else:
                 in_hole = cart.position is not None and cart.position.hole is not None
                 ready = sighting.stands or (not in_hole and cart.course in cart.stations_m)
@@ -255,6 +258,8 @@ class Trips(dict[Cart, Trip]):
         if length_m(legs) > JOIN_M and sighting.point is not None:
             way = FollowedWay(way_id, routing.roads.site, WayLine(routing.roads.site, legs, way_id))
             way.follow(sighting.point, sighting.yaw, cart.limits.on_path_m, 0.0)
+            if trip.goal is Goal.HOME and not trip.courses:
+                way.until_m = way.at_m  # until the queue at home has been looked at
         refused = trip.hindrance is not None and trip.hindrance.startswith("it has refused")
         trip.way_id, trip.legs, trip.leg, trip.outdated = way_id, legs if way else (), 0, False
         trip.by_courses, trip.hindrance = not takes_ways(cart), trip.hindrance if refused else None
@@ -279,7 +284,7 @@ class Trips(dict[Cart, Trip]):
     def _drop_lost_courses(self, cart: Cart, trip: Trip, routing: Routing, now: Now) -> None:
         lost = [name for name in trip.courses if name not in routing.roads.site.courses]
         if lost:
-            if trip.round_id is not None:
+            if trip.round_id in self._book.open and trip.round_id:
                 reason = f"the published map has no course {lost[0]!r}"
                 self._book.end(trip.round_id, RoundState.FAILED, reason, trip, now)
             del trip.courses[trip.courses.index(lost[0]) :]
