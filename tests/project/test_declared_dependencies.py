@@ -20,7 +20,7 @@ WHEEL = [
 ]
 IN_APT = """alembic cffi fastapi matplotlib numba numpy psutil pydantic rich scipy serial shapely
     sqlalchemy typer uvicorn websockets yaml"""
-IN_PIP = "lz4 mcap msgspec onnxruntime psycopg pynmea2 rosbags starlette zstandard"
+IN_PIP = "apprise lz4 mcap msgspec onnxruntime psycopg pynmea2 rosbags starlette tzlocal zstandard"
 # The module, and its key in ROS's rosdep list or in ours. A ROS package's key is its name.
 KEYS = {
     "PIL": "python3-pil",

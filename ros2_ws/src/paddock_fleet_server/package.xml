@@ -10,6 +10,7 @@
   <exec_depend>paddock_maps</exec_depend>
   <exec_depend>mosquitto</exec_depend>
   <exec_depend>python3-alembic</exec_depend>
+  <exec_depend>python3-apprise-pip</exec_depend>
   <exec_depend>python3-fastapi</exec_depend>
   <exec_depend>python3-msgspec-pip</exec_depend>
   <exec_depend>python3-prometheus-client</exec_depend>
@@ -18,6 +19,7 @@
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-sqlalchemy</exec_depend>
   <exec_depend>python3-starlette-pip</exec_depend>
+  <exec_depend>python3-tzlocal-pip</exec_depend>
   <exec_depend>python3-uvicorn</exec_depend>
   <exec_depend>python3-xstatic-leaflet-pip</exec_depend>
   <export>
