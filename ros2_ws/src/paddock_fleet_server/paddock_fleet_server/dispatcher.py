@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from paddock_fleet_server import clock
+from paddock_fleet_server.domain.access import SCREEN
 from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.commands.command_states import STOP
 from paddock_fleet_server.domain.facility import Facility
@@ -39,6 +40,8 @@ class Dispatcher:
     ) -> CommandRecord:
         if name == STOP:
             command = facility.commands.stop(cart, by, clock.now())
+            if by == SCREEN:
+                facility.day.stopped_by_players(cart, clock.now())
             await self._keep_stop(facility.name, [command])
             return command.record
         # Stored first: no cart may act on a command of which a crash would leave no trace.
@@ -47,6 +50,19 @@ class Dispatcher:
         facility.commands.issue(draft, clock.now())
         issued = draft.command.record
         await self._writer.flush(f"command {issued.id} is {issued.state}, but that is not stored")
+        return issued
+
+    async def errand_for_all(self, facility: Facility, name: str, by: str) -> list[CommandRecord]:
+        """Each cart gets a command of its own, and one that cannot go says why in it."""
+        carts, commands = facility.day.errand_order(name), facility.commands
+        await self._writer.ready("no command was sent")
+        drafts = [commands.draft(cart, name, {}, by, clock.now()) for cart in carts]
+        await self._writer.flush("no command was sent")
+        for draft in drafts:
+            commands.issue(draft, clock.now())
+            await asyncio.sleep(0)  # a stop must not wait for the planning
+        issued = [draft.command.record for draft in drafts]
+        await self._writer.flush("the commands are given, but that is not stored")
         return issued
 
     async def stop_all(self, facility: Facility, by: str) -> list[CommandRecord]:

@@ -27,6 +27,7 @@ from paddock_fleet_server.broker.rules import SERVER_USER
 from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.domain.access import digest_of
 from paddock_fleet_server.domain.beacons import instance_id
+from paddock_fleet_server.domain.people.messages import Messages
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.maps.service import MapService
 from paddock_fleet_server.options import Options, check_exposure, tile_origin
@@ -37,6 +38,7 @@ from paddock_fleet_server.storage.history import last_ids
 from paddock_fleet_server.storage.ingest_lock import lock_file
 from paddock_fleet_server.storage.stop_log import StopLog
 from paddock_fleet_server.storage.store import DATABASE_ERRORS, Store
+from paddock_fleet_server.time_zones import TimeZones
 from paddock_fleet_server.writer import Writer
 
 log = logging.getLogger(__name__)
@@ -129,6 +131,11 @@ class _Startup:
         for facility in ingest.fleet.facilities.values():
             maps.restore(facility)
             facility.start()
+        messages = {
+            name: Messages(name, facility.outbox, store.load_messages(name, now_ms))
+            for name, facility in ingest.fleet.facilities.items()
+        }
+        time_zones = TimeZones(engine, names)
 
         for job in (writer.run(), accounts.refresh(), ingest.sender.run(), ingest.run()):
             self._run(job)
@@ -136,8 +143,9 @@ class _Startup:
         if acl_writer.mosquitto is not None:
             self._run(acl_writer.watch(acl_writer.mosquitto, denials, ingest.fleet.flooders))
         services = Services(
-            addresses, engine, ingest, writer, dispatcher, maps, accounts, acl_writer, denials
-        )
+            addresses, engine, ingest, writer, dispatcher, maps, accounts, acl_writer, denials,
+            messages, time_zones,
+        )  # fmt: skip
         await stack.enter_async_context(serving(services, listener, options.certificate))
         # It ends before the API, which would else wait for a check and then cut it off.
         stack.callback(maps.close)

@@ -1,5 +1,6 @@
 """The parts of a running server, as the HTTP API sees them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Engine
@@ -8,8 +9,10 @@ from paddock_fleet_server.accounts import AccountService
 from paddock_fleet_server.broker.acl_writer import AclWriter
 from paddock_fleet_server.broker.denials import Denials
 from paddock_fleet_server.dispatcher import Dispatcher
+from paddock_fleet_server.domain.people.messages import Messages
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.maps.service import MapService
+from paddock_fleet_server.time_zones import TimeZones
 from paddock_fleet_server.writer import Writer
 
 
@@ -36,3 +39,5 @@ class Services:
     accounts: AccountService
     acl_writer: AclWriter
     denials: Denials
+    messages: Mapping[str, Messages]  # by facility
+    time_zones: TimeZones

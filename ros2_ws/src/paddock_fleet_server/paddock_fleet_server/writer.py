@@ -51,6 +51,12 @@ class Writer:
             trouble = self.trouble or f"no answer in {PATIENCE_S:g} s"
             raise NotStoredError(f"{otherwise}: the database is away ({trouble})") from None
 
+    async def ready(self, otherwise: str) -> None:
+        """Before a change that sets carts moving, and that a restart would else forget."""
+        await self.flush(otherwise)
+        if self.trouble is not None:
+            raise NotStoredError(f"{otherwise}: the database is away ({self.trouble})")
+
     async def run(self) -> None:
         while True:
             idle_until_s = clock.now().s + _IDLE_S

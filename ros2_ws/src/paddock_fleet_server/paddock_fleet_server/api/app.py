@@ -23,7 +23,10 @@ from paddock_fleet_server.api.routes import (
     history,
     login,
     maps,
+    messages,
     people,
+    rounds,
+    zones,
 )
 from paddock_fleet_server.api.strict import refuse_unknown
 from paddock_fleet_server.domain.access import LoginLimit
@@ -59,7 +62,8 @@ def make_app(services: Services) -> FastAPI:
     app.include_router(login.open_router, dependencies=[strict])
     # `Authentication` checks the token. This only says so in the OpenAPI document.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for module in (health, login, people, carts, commands, history, export, maps):
+    of_the_day = rounds, zones, messages
+    for module in (health, login, people, carts, commands, history, export, maps, *of_the_day):
         app.include_router(module.router, dependencies=[bearer, strict])
     of_requests = RequestValidationError, ClientDisconnect, InputError
     for kind in (*of_requests, NotStoredError, *DATABASE_ERRORS):

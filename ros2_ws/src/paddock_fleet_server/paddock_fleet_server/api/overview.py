@@ -1,15 +1,18 @@
 """A facility at a glance, as the console gets it twice a second."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from paddock_fleet_protocol.definition import CommandName, Severity
+from paddock_fleet_server.domain.carts.activity import Activity
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.carts.cart_states import CartState, state_of
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.records import SERVER, State
+from paddock_fleet_server.domain.people.records import MessageRecord
+from paddock_fleet_server.domain.records import SERVER, Now, RoundState, State, ZoneRecord
 
 _KEPT_OF_REASON = 200
 _DECIMALS = 7  # of a degree: 1 cm
@@ -48,6 +51,16 @@ class CartSummary(Struct, omit_defaults=True, gc=False):
     stop: Outcome | None = None
     resume: Outcome | None = None
     alarms: int = 0
+    activity: Activity | None = None
+    paused: bool = False
+    round: str | None = None  # the one under way, or else its next
+    round_state: RoundState | None = None
+    start_ms: int | None = None  # while it is scheduled
+    behind_s: int | None = None
+    holes_done: int = 0
+    holes: int = 0
+    suspended: bool = False
+    waits_for: str | None = None
 
 
 class Server(Struct):
@@ -61,29 +74,45 @@ class AlarmCounts(Struct):
     critical: int  # of the new ones
 
 
-class Overview(Struct):
+class Overview(Struct, omit_defaults=True):
     server: Server
     map_version: int | None
     alarms: AlarmCounts
     carts: list[CartSummary]
     stop_mark: str
+    now_ms: int
+    time_zone: str
+    messages: list[MessageRecord] = []
+    zones: list[ZoneRecord] = []
+    cannot_obey: list[str] = []  # these two only while a zone is in force
+    unconfirmed: list[str] = []
 
 
-def overview(site: Facility, server: Server, now_s: float) -> Overview:
+def overview(
+    site: Facility, server: Server, now: Now, time_zone: str, messages: Sequence[MessageRecord]
+) -> Overview:
     alarms = list(site.alarms)
     new = [alarm for alarm in alarms if alarm.acknowledged_by is None]
     critical = sum(alarm.severity == Severity.CRITICAL for alarm in new)
     of_cart = Counter(alarm.cart for alarm in alarms)
-    return Overview(
+    view = Overview(
         server,
         (site.map_args or {}).get("version"),
         AlarmCounts(len(alarms), len(new), critical),
-        [cart_summary(cart, now_s, of_cart[cart.id]) for cart in site.carts.values()],
+        [cart_summary(site, cart, now, of_cart[cart.id]) for cart in site.carts.values()],
         site.commands.stop_mark,
+        now.wall_ms,
+        time_zone,
+        list(messages),
     )
+    if (zones := site.day.zones).open:
+        view.zones = list(zones.open.values())
+        view.cannot_obey, view.unconfirmed = zones.cannot_obey(), zones.unconfirmed()
+    return view
 
 
-def cart_summary(cart: Cart, now_s: float, alarms: int = 0) -> CartSummary:
+def cart_summary(site: Facility, cart: Cart, now: Now, alarms: int = 0) -> CartSummary:
+    now_s = now.s
     state = state_of(cart, now_s)
     view = CartSummary(cart.id, state, cart.dialect.name if cart.dialect else None, cart.online)
     view.course, view.stopped, view.alarms = cart.course, cart.stopped, alarms
@@ -109,6 +138,14 @@ def cart_summary(cart: Cart, now_s: float, alarms: int = 0) -> CartSummary:
     if cart.stopped or view.halted:
         view.stop = _outcome(cart, CommandName.EMERGENCY_STOP)
         view.resume = _outcome(cart, CommandName.RESUME)
+    view.activity, view.paused = cart.activity, cart.reported.get("paused") is True
+    if record := site.day.round_of(cart):
+        progress = site.day.progress(record, now)
+        view.round, view.round_state = record.id, record.state
+        view.start_ms = record.start_ms if record.state is RoundState.SCHEDULED else None
+        view.behind_s = None if progress.behind_s is None else round(progress.behind_s)
+        view.holes_done, view.holes = progress.holes_done, progress.holes
+        view.suspended, view.waits_for = progress.suspended, progress.waits_for
     return view
 
 

@@ -1,5 +1,6 @@
 """What a cart's own screen shows, worked out from what the server has heard."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -8,16 +9,20 @@ from paddock_core.settings import Settings
 from paddock_core.site.geodesy import yaw_of
 from paddock_core.site.round import Round
 from paddock_core.site.site_map import SiteMap
-from paddock_fleet_protocol.definition import CommandName
+from paddock_fleet_protocol.definition import CommandName, Doing, Severity
 from paddock_fleet_server.api.overview import CartSummary, Server, cart_summary
+from paddock_fleet_server.domain.carts.activity import Activity
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.commands.gates import supports
+from paddock_fleet_server.domain.day.zones import KMH_PER_MPS
 from paddock_fleet_server.domain.facility import Facility
-from paddock_fleet_server.domain.records import State
+from paddock_fleet_server.domain.people.records import MessageRecord
+from paddock_fleet_server.domain.records import Now, RoundState, State, ZoneKind
 
 _AT_THE_END_M = 3.0
 _GO_SHOWN_S = 10.0  # beyond the time in which it may be answered
 LOAD_MAP, PROCEED = CommandName.LOAD_MAP, CommandName.PROCEED
+PAUSE, GO_ON = CommandName.PAUSE, CommandName.GO_ON
 
 
 class Hold(StrEnum):
@@ -28,7 +33,37 @@ class Hold(StrEnum):
     NO_COURSE = "no_course"
     WAITING_ZONE = "waiting_zone"
     END = "end"
+    PAUSED = "paused"
+    QUEUEING = "queueing"
+    CLOSED_ROAD = "closed_road"
+    HOME = "home"
+    CHARGING = "charging"
+    STUCK = "stuck"
+    SUSPENDED = "suspended"
+    SCHEDULED = "scheduled"
     UNKNOWN = "unknown"
+
+
+_BY_ACTIVITY = {
+    Activity.QUEUEING: Hold.QUEUEING,
+    Activity.HOME: Hold.HOME,
+    Activity.CHARGING: Hold.CHARGING,
+    Activity.STUCK: Hold.STUCK,
+    Activity.SUSPENDED: Hold.SUSPENDED,
+}
+
+
+class Message(Struct):
+    id: str
+    text: str
+    severity: Severity
+    until_ms: int
+
+
+class Area(Struct):
+    kind: ZoneKind
+    polygon: list[list[float]]
+    limit_kmh: float | None
 
 
 class Screen(Struct, omit_defaults=True):
@@ -42,6 +77,11 @@ class Screen(Struct, omit_defaults=True):
     said: str | None = None  # the cart's last warning, while it stands where it gave it
     may_go: bool = False
     go: State | None = None  # of a Go that was just given here
+    may_pause: bool = False
+    may_go_on: bool = False
+    pause: State | None = None  # of a pause or a go_on that was just given
+    messages: list[Message] = []
+    zones: list[Area] = []
 
 
 def carried_version(site: Facility, cart: Cart) -> int | None:
@@ -62,33 +102,56 @@ def carried_version(site: Facility, cart: Cart) -> int | None:
     return published if supports(cart, LOAD_MAP) and not lacks_it else None
 
 
+def at_closed_road(cart: Cart) -> bool:
+    return cart.reported.get("doing") == Doing.CLOSED_ROAD
+
+
 def screen(
     site: Facility,
     cart: Cart,
     server: Server,
-    now_s: float,
+    now: Now,
     carried: SiteMap | None,
     vehicle: Settings,
+    messages: Sequence[MessageRecord] = (),
 ) -> Screen:
     """`carried` is the map of `carried_version`, and `vehicle` the facility's kind of cart."""
     version = carried_version(site, cart) or (site.map_args or {}).get("version")
-    view = Screen(server, version, cart_summary(cart, now_s))
-    view.cart.leader = None  # its token opens no other cart
+    now_s, view = now.s, Screen(server, version, cart_summary(site, cart, now))
+    view.cart.leader = view.cart.waits_for = None  # its token opens no other cart
+    view.messages = [Message(each.id, each.text, each.severity, each.until_ms) for each in messages]
+    view.zones = [Area(z.kind, z.polygon, z.limit_kmh) for z in site.day.zones.open.values()]
     if isinstance(reduction := cart.reported.get("speed_reduction_pct"), int | float):
         view.reduction_pct = reduction
     in_zone = at_end = False
     if round_ := _round(carried, cart, vehicle, now_s):
         view.zones_known, view.limit_mps = True, _limit_mps(round_, view.reduction_pct)
-        in_zone, at_end = bool(round_.waiting_zones), round_.to_end_m() < _AT_THE_END_M
+        in_zone = bool(round_.waiting_zones)
+        at_end = cart.way is None and round_.to_end_m() < _AT_THE_END_M
+    if view.zones and (position := cart.fresh_position(now_s)):
+        slow = (zone.limit_kmh for zone in site.day.zones.around(position))
+        limits_mps = [kmh / KMH_PER_MPS for kmh in slow if kmh is not None]
+        view.limit_mps = min(filter(None, [view.limit_mps, *limits_mps]), default=view.limit_mps)
     if isinstance(by_its_account := cart.reported.get("in_waiting_zone"), bool):
         in_zone = by_its_account and cart.online
     view.hold = _hold(cart, view.cart, in_zone, at_end)
-    if view.hold in (Hold.OWN_STOP, Hold.UNKNOWN) and cart.warning and cart.is_at(cart.warning[1]):
+    if (
+        view.hold in (Hold.OWN_STOP, Hold.STUCK, Hold.UNKNOWN)
+        and cart.warning
+        and cart.is_at(cart.warning[1])
+    ):
         view.said = (cart.warning[0].text or cart.warning[0].code)[:200]
+    # Players may leave a waiting zone. Whether a road is safe again is for an operator to say.
     view.may_go = in_zone and supports(cart, PROCEED) and not (cart.stopped or cart.halted)
+    view.may_go &= not at_closed_road(cart)
+    shown_s = cart.limits.command_timeout_s + _GO_SHOWN_S
     if (command := cart.commands.get(PROCEED)) and cart.is_at(command.place):
-        shown_s = cart.limits.command_timeout_s + _GO_SHOWN_S
         view.go = command.record.state if now_s - command.sent_at_s < shown_s else None
+    if cart.online and supports(cart, PAUSE):
+        view.may_pause, view.may_go_on = not view.cart.paused, view.cart.paused
+    given = [cart.given[name] for name in (PAUSE, GO_ON) if name in cart.given]
+    if last := max(given, key=lambda each: each.sent_at_s, default=None):
+        view.pause = last.record.state if now_s - last.sent_at_s < shown_s else None
     return view
 
 
@@ -122,6 +185,14 @@ def _hold(cart: Cart, seen: CartSummary, in_zone: bool, at_end: bool) -> Hold | 
         return Hold.OWN_STOP
     if seen.speed_mps is None:
         return None
+    if seen.paused:
+        return Hold.PAUSED
+    if at_closed_road(cart):
+        return Hold.CLOSED_ROAD
+    if seen.round_state is RoundState.SCHEDULED and cart.activity in (Activity.HOME, Activity.IDLE):
+        return Hold.SCHEDULED
+    if cart.activity in _BY_ACTIVITY and not (in_zone and cart.activity is Activity.QUEUEING):
+        return _BY_ACTIVITY[cart.activity]
     if cart.course is None:
         return Hold.NO_COURSE
     return Hold.WAITING_ZONE if in_zone else Hold.END if at_end else Hold.UNKNOWN

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Iterable
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Depends, Query
-from pydantic import BaseModel, ConfigDict
+from fastapi import Depends, Path, Query
+from pydantic import BaseModel, ConfigDict, Field
 
+from paddock_fleet_protocol.definition import LAST_MS
 from paddock_fleet_server.storage.history import LARGEST_PAGE, Paging
 
 WORD = r"^[A-Za-z0-9_-]{1,64}$"
 Word = Annotated[str | None, Query(pattern=WORD)]
+Id = Annotated[str, Path(pattern=WORD)]
+Ms = Annotated[int, Field(ge=0, le=LAST_MS)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Item = TypeVar("Item")
 
 
@@ -31,8 +35,12 @@ async def _paging(limit: Annotated[int, Query(ge=1)] = 100, cursor: str | None =
 Paged = Annotated[Paging, Depends(_paging)]
 
 
-def page_of(names: Iterable[str], paging: Paging, view: Callable[[str], Item]) -> Page[Item]:
+def page_of(
+    names: Iterable[str], paging: Paging, view: Callable[[str], Item], backwards: bool = False
+) -> Page[Item]:
     """Of a list that is held in memory."""
-    rest = sorted(name for name in names if paging.cursor is None or name > paging.cursor)
+    if (last := paging.cursor) is not None:
+        names = (name for name in names if (name < last if backwards else name > last))
+    rest = sorted(names, reverse=backwards)
     cursor = rest[paging.limit - 1] if len(rest) > paging.limit else None
     return Page(items=[view(name) for name in rest[: paging.limit]], next=cursor)

@@ -6,13 +6,18 @@ import msgspec
 from pydantic import BaseModel, ConfigDict
 
 from paddock_fleet_protocol.definition import CommandName
+from paddock_fleet_server.domain.carts.activity import Activity
 from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.carts.cart_states import CartState, state_of
 from paddock_fleet_server.domain.carts.stop_states import StopState
 from paddock_fleet_server.domain.commands.command_states import OPEN, STOP
-from paddock_fleet_server.domain.commands.gates import SETTINGS
+from paddock_fleet_server.domain.commands.errands import ERRANDS
+from paddock_fleet_server.domain.commands.gates import SETTINGS, supports
 from paddock_fleet_server.domain.commands.settings_sync import END_ROUND, in_force
-from paddock_fleet_server.domain.records import State
+from paddock_fleet_server.domain.facility import Facility
+from paddock_fleet_server.domain.records import Now, State
+
+_OF_THE_DAY = *ERRANDS, CommandName.PAUSE, CommandName.GO_ON
 
 
 class CommandView(BaseModel):
@@ -64,10 +69,14 @@ class CartView(BaseModel):
     settings: dict[str, SettingView]
     commands: list[CommandView]
     repeats: list[CommandView]
+    activity: Activity | None
+    round: str | None  # the one under way, or else its next
+    behind_s: float | None
+    can: list[str]  # those of go_home, charge, pause and go_on that it takes
 
 
-def cart_view(cart: Cart, now_s: float) -> CartView:
-    position = None
+def cart_view(site: Facility, cart: Cart, now: Now) -> CartView:
+    now_s, position, its_round = now.s, None, site.day.round_of(cart)
     if cart.position is not None:
         age_s = round(now_s - cart.position_at_s, 3)
         position = PositionView(**msgspec.structs.asdict(cart.position), age_s=age_s)
@@ -88,6 +97,10 @@ def cart_view(cart: Cart, now_s: float) -> CartView:
         settings={name: _setting(cart, name) for name in SETTINGS},
         commands=[_view(command) for name in cart.commands if (command := _telling(cart, name))],
         repeats=[_view(command) for command in cart.commands.values() if command.repeat],
+        activity=cart.activity,
+        round=its_round.id if its_round else None,
+        behind_s=site.day.progress(its_round, now).behind_s if its_round else None,
+        can=[name for name in _OF_THE_DAY if supports(cart, name)],
     )
 
 

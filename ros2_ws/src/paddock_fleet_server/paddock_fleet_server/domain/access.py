@@ -31,7 +31,7 @@ class Caller:
     name: str
     roles: Roles = field(default_factory=dict)
     cart: tuple[str, str] | None = None
-    screen: bool = False  # the tablet in that cart, which may also stop it and let it proceed
+    screen: bool = False  # the tablet in that cart, which may also stop, pause and let it go on
 
     def may(self, role: Role, facility: str) -> bool:
         held = (self.roles[place] for place in (facility, EVERYWHERE) if place in self.roles)

@@ -19,6 +19,7 @@ from paddock_fleet_server.maps.worker import MapWorker
 from paddock_fleet_server.storage.maps import StoredMap, add_map, read_map, read_track
 from paddock_fleet_server.writer import Writer
 from paddock_maps.checks.findings import Findings
+from paddock_maps.roads.network import Network
 from paddock_maps.track import Imported
 
 _SITES_KEPT = 8
@@ -39,7 +40,8 @@ class MapService:
 
     def restore(self, facility: Facility) -> None:
         if stored := read_map(self._engine, facility.name, None):
-            facility.use_map(_ready(stored.body), self._load_args(facility, stored))
+            site, network = self._with_network(stored.body)
+            facility.use_map(site, self._load_args(facility, stored), network)
 
     async def import_file(self, data: bytes, name: str | None, source: str) -> Imported:
         return await self._worker.run(jobs.import_map, data, name, source)
@@ -102,10 +104,10 @@ class MapService:
         async with self._publishing[facility.name]:
             if stored.published_ms is None:
                 _passed(await self.check(stored.body))
-            site = await asyncio.to_thread(_ready, stored.body)
+            site, network = await asyncio.to_thread(self._with_network, stored.body)
             if confirm:
                 await confirm()
-            facility.publish_map(site, self._load_args(facility, stored), by, clock.now())
+            facility.publish_map(site, self._load_args(facility, stored), by, clock.now(), network)
         await self._writer.flush("the map is in use, but that is not stored")
         return site
 
@@ -114,6 +116,10 @@ class MapService:
             return await asyncio.to_thread(
                 add_map, self._engine, facility.name, name, body, by, clock.now().wall_ms
             )
+
+    def _with_network(self, body: bytes) -> tuple[SiteMap, Network]:
+        site = _ready(body)
+        return site, Network(site, self.vehicle.vehicle.min_radius_m)
 
     def _load_args(self, facility: Facility, stored: StoredMap) -> Args:
         url = f"{self._public_url}/api/facilities/{facility.name}/maps/{stored.version}"

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Engine, Integer, Select, func, literal, select, tuple_
 
 from paddock_core.errors import InputError
-from paddock_fleet_server.storage.tables import alarms, commands
+from paddock_fleet_server.storage.tables import alarms, audit, commands, messages, rounds, zones
 
 LARGEST_PAGE = 1000
 _NUMBER = re.compile(r"[0-9]{1,18}")
@@ -53,10 +53,10 @@ def read_rows(engine: Engine, query: Select[Any]) -> list[Row]:
 
 
 def last_ids(engine: Engine, facilities: Sequence[str]) -> list[str]:
-    """Of each facility's commands and alarms."""
+    """Of each facility's records."""
     queries = [
         select(func.max(table.c.id)).where(table.c.facility == name)
-        for table in (commands, alarms)
+        for table in (commands, alarms, rounds, zones, messages, audit)
         for name in facilities
     ]
     with engine.connect() as connection:

@@ -5,14 +5,36 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, literal, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    case,
+    delete,
+    func,
+    literal,
+    select,
+    true,
+    update,
+)
 
 from paddock_fleet_protocol.definition import CommandName
+from paddock_fleet_server.domain.access import SCREEN
 from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.output.backlog import LARGEST_BATCH_ROWS, Batch
 from paddock_fleet_server.domain.output.steady_clock import TRUSTED_AFTER_S, SteadyClock
-from paddock_fleet_server.domain.records import SERVER, AlarmRecord, CommandRecord, Now
+from paddock_fleet_server.domain.people.records import AuditRecord, MessageRecord
+from paddock_fleet_server.domain.records import (
+    SERVER,
+    AlarmRecord,
+    CommandRecord,
+    HoleRecord,
+    Now,
+    RoundRecord,
+    UsageRecord,
+    ZoneRecord,
+)
 from paddock_fleet_server.storage import tables
 from paddock_fleet_server.storage.spans import forget_spans
 from paddock_fleet_server.storage.tables import POSITION_BYTES, STRAYS, positions, traffic
@@ -45,9 +67,24 @@ class Retention:
         finished = commands.c.state.not_in(OPEN) | (lapsed & commands.c.state.in_(UNSENT))
         repeats_first = [finished & (commands.c.issued_by == SERVER), finished]
         closed = [alarms.c.closed_ms.is_not(None)]
+        # Or whoever has a login or a screen could push the changes out of the audit.
+        entry = tables.audit.c
+        routine = entry.action.in_(["login", "login.failed", "logout"]) | (entry.actor == SCREEN)
+
+        def of_the_day(table: Table, *deletable: ColumnElement[bool]) -> _RowLimit:
+            return _RowLimit(table, deletable, limits.command_rows, "report_rows")
+
         self._records = {
             CommandRecord: _RowLimit(commands, repeats_first, limits.command_rows, "command_rows"),
             AlarmRecord: _RowLimit(alarms, closed, limits.alarm_rows, "alarm_rows"),
+            AuditRecord: _RowLimit(
+                tables.audit, [routine, true()], limits.command_rows, "audit_rows"
+            ),
+            RoundRecord: of_the_day(tables.rounds, tables.rounds.c.ended_ms.is_not(None)),
+            ZoneRecord: of_the_day(tables.zones, tables.zones.c.ended_ms.is_not(None)),
+            MessageRecord: of_the_day(tables.messages, true()),
+            HoleRecord: of_the_day(tables.holes, true()),
+            UsageRecord: of_the_day(tables.usage, true()),
         }
         self._clock: SteadyClock | None = None
         self._clock_kept_ms = 0

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 import msgspec
 import psycopg
-from sqlalchemy import ColumnElement, Connection, Engine, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, Table, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from paddock_fleet_protocol.definition import Position
 from paddock_fleet_server.domain.commands.command_states import OPEN
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.output.backlog import Batch
+from paddock_fleet_server.domain.people.records import AuditRecord, MessageRecord
 from paddock_fleet_server.domain.records import (
     POSITION_COLUMNS,
     TRAFFIC_COLUMNS,
@@ -20,18 +21,32 @@ from paddock_fleet_server.domain.records import (
     CartRecord,
     CommandRecord,
     FacilityMemory,
+    HoleRecord,
     LastReport,
     Numbering,
     Publication,
     Record,
+    RoundRecord,
     Saved,
+    UsageRecord,
+    ZoneRecord,
 )
 from paddock_fleet_server.storage import bulk, ingest_lock, spans, tables
 from paddock_fleet_server.storage.retention import Retention
 
 DATABASE_ERRORS = (SQLAlchemyError, psycopg.Error, OSError)
-_TABLES = {CartRecord: tables.carts, CommandRecord: tables.commands, AlarmRecord: tables.alarms}
-_Kind = TypeVar("_Kind", CartRecord, CommandRecord, AlarmRecord)
+_TABLES: dict[type, Table] = {
+    CartRecord: tables.carts,
+    CommandRecord: tables.commands,
+    AlarmRecord: tables.alarms,
+    RoundRecord: tables.rounds,
+    ZoneRecord: tables.zones,
+    MessageRecord: tables.messages,
+    HoleRecord: tables.holes,
+    UsageRecord: tables.usage,
+    AuditRecord: tables.audit,
+}
+_Kind = TypeVar("_Kind")
 _MOST_HEARD = 500_000
 _PREPARATIONS = {
     # Every batch changes each cart's newest page of two indexes. These keep those pages in memory,
@@ -61,10 +76,7 @@ class Store:
         with self._engine.connect() as connection:
 
             def records(kind: type[_Kind], *conditions: ColumnElement[bool]) -> list[_Kind]:
-                table = _TABLES[kind]
-                query = select(table).where(table.c.facility == facility, *conditions)
-                rows = connection.execute(query.order_by(table.c.id))
-                return [msgspec.convert(row, kind, from_attributes=True) for row in rows]
+                return _records(connection, facility, kind, *conditions)
 
             site, version = tables.facilities.c, tables.maps.c
             this = select(site.command_seq, site.memory).where(site.name == facility)
@@ -81,7 +93,15 @@ class Store:
                 memory,
                 {row.version: row.sha256 for row in connection.execute(published)},
                 _track_ends(connection, facility),
+                records(RoundRecord, tables.rounds.c.ended_ms.is_(None)),
+                records(ZoneRecord, tables.zones.c.ended_ms.is_(None)),
             )
+
+    def load_messages(self, facility: str, now_ms: int) -> list[MessageRecord]:
+        row = tables.messages.c
+        on_show = row.ended_ms.is_(None), row.until_ms > now_ms
+        with self._engine.connect() as connection:
+            return _records(connection, facility, MessageRecord, *on_show)
 
     def write(self, batch: Batch) -> None:
         """Commit all of the batch or none of it. After an error, give the same batch again."""
@@ -125,6 +145,15 @@ class Store:
         return connection
 
 
+def _records(
+    connection: Connection, facility: str, kind: type[_Kind], *conditions: ColumnElement[bool]
+) -> list[_Kind]:
+    table = _TABLES[kind]
+    query = select(table).where(table.c.facility == facility, *conditions)
+    rows = connection.execute(query.order_by(table.c.id))
+    return [msgspec.convert(row, kind, from_attributes=True) for row in rows]
+
+
 def _heard(connection: Connection, facility: str, since_ms: int) -> frozenset[int]:
     row = tables.traffic.c
     taken = row.facility == facility, row.direction == "up", row.reason.is_(None)
@@ -148,7 +177,7 @@ def _track_ends(connection: Connection, facility: str) -> dict[str, LastReport]:
 
 def write_records(connection: Connection, records: Sequence[Record]) -> None:
     for kind, table in _TABLES.items():
-        bulk.put(connection, table, [record for record in records if isinstance(record, kind)])
+        bulk.put(connection, table, [record for record in records if type(record) is kind])
     row = tables.facilities.c
     highest: dict[str, int] = {}
     for record in records:

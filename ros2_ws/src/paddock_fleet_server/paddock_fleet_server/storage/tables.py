@@ -23,11 +23,29 @@ metadata = MetaData()
 _ROW_ID = BigInteger().with_variant(Integer, "sqlite")
 _DROPPED = text("reason IS NOT NULL")
 _IF_DROPPED: dict[str, Any] = {"sqlite_where": _DROPPED, "postgresql_where": _DROPPED}
+# SQLite uses a partial index only for a query that spells its condition out.
+IS_STOP = text("name = 'emergency_stop'")
+_IF_STOP: dict[str, Any] = {"sqlite_where": IS_STOP, "postgresql_where": IS_STOP}
 
 
 def _sizes(name: str) -> Table:
     facility = Column("facility", Text, primary_key=True)
     return Table(name, metadata, facility, Column("bytes", BigInteger, nullable=False))
+
+
+def _records(name: str, *parts: Column[Any] | Index) -> Table:
+    key = (Column(each, Text, primary_key=True) for each in ("facility", "id"))
+    return Table(name, metadata, *key, *parts)
+
+
+def _lifetime() -> list[Column[Any]]:
+    return [
+        Column("until_ms", BigInteger, nullable=False),
+        Column("created_by", Text, nullable=False),
+        Column("created_ms", BigInteger, nullable=False),
+        Column("ended_ms", BigInteger),
+        Column("ended_by", Text),
+    ]
 
 
 facilities = Table(
@@ -40,6 +58,7 @@ facilities = Table(
     Column("map_version", Integer),
     Column("trusted_ms", BigInteger),
     Column("memory", JSON, nullable=False, server_default="{}"),
+    Column("time_zone", Text),
 )
 
 carts = Table(
@@ -72,6 +91,7 @@ commands = Table(
     Column("updated_ms", BigInteger, nullable=False),
     Index("commands_by_cart", "facility", "cart", "id"),
     Index("commands_by_state", "facility", "state"),
+    Index("stops_by_time", "facility", "issued_ms", **_IF_STOP),
 )
 
 alarms = Table(
@@ -90,6 +110,79 @@ alarms = Table(
     Column("acknowledged_by", Text),
     Column("times", Integer, nullable=False, server_default="1"),
     Index("alarms_by_closing", "facility", "closed_ms"),
+    Index("alarms_by_opening", "facility", "opened_ms"),
+)
+
+rounds = _records(
+    "rounds",
+    Column("cart", Text, nullable=False),
+    Column("courses", JSON, nullable=False),
+    Column("start_ms", BigInteger, nullable=False),
+    Column("interval_s", Double, nullable=False),
+    Column("group_id", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("reason", Text),
+    Column("issued_by", Text, nullable=False),
+    Column("issued_ms", BigInteger, nullable=False),
+    Column("hole_s", Double, nullable=False),
+    Column("started_ms", BigInteger),
+    Column("ended_ms", BigInteger),
+    Column("distance_m", Double, nullable=False),
+    Column("charge_pct", Double),
+    Index("rounds_by_cart", "facility", "cart", "id"),
+    Index("rounds_by_start", "facility", "started_ms", "start_ms"),
+    Index("rounds_by_end", "facility", "ended_ms"),
+)
+
+zones = _records(
+    "zones",
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("polygon", JSON, nullable=False),
+    Column("limit_kmh", Double),
+    *_lifetime(),
+)
+
+messages = _records(
+    "messages",
+    Column("cart", Text),
+    Column("text", Text, nullable=False),
+    Column("severity", Text, nullable=False),
+    *_lifetime(),
+)
+
+holes = _records(
+    "holes",
+    Column("cart", Text, nullable=False),
+    Column("round_id", Text),
+    Column("course", Text, nullable=False),
+    Column("hole", Integer, nullable=False),
+    Column("entered_ms", BigInteger, nullable=False),
+    Column("left_ms", BigInteger, nullable=False),
+    Index("holes_by_time", "facility", "left_ms"),
+)
+
+usage = _records(
+    "usage",
+    Column("cart", Text, nullable=False),
+    Column("from_ms", BigInteger, nullable=False),
+    Column("distance_m", Double, nullable=False),
+    Column("used_pct", Double, nullable=False),
+    Column("charged_pct", Double, nullable=False),
+    Index("usage_by_time", "facility", "from_ms"),
+)
+
+audit = _records(
+    "audit",
+    Column("at_ms", BigInteger, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("address", Text),
+    Column("action", Text, nullable=False),
+    Column("target", Text),
+    Column("detail", JSON, nullable=False),
+    Column("status", Integer, nullable=False),
+    Column("times", Integer, nullable=False),
+    Index("audit_by_time", "facility", "at_ms", "id"),
 )
 
 traffic = Table(

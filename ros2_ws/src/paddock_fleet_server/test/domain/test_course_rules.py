@@ -211,7 +211,7 @@ class Tablet:
     def view(self):
         site, cart = self.sim.site, self.sim.cart(self.cart)
         carried = self.maps.get(carried_version(site, cart))
-        return screen(site, cart, Server(True, True), self.sim.now.s, carried, CART)
+        return screen(site, cart, Server(True, True), self.sim.now, carried, CART)
 
 
 def test_roll_back_leaves_go_on_the_screen_of_a_cart_that_waits_in_a_zone(sim, v2):

@@ -75,14 +75,14 @@ class Keys(BaseModel):
 @router.get("/carts")
 async def list_carts(site: Viewed, paging: Paged, retired: bool = False) -> Page[CartView]:
     carts = site.retired if retired else site.carts
-    return page_of(carts, paging, lambda name: cart_view(carts[name], clock.now().s))
+    return page_of(carts, paging, lambda name: cart_view(site, carts[name], clock.now()))
 
 
 @router.get("/carts/{cart}")
 async def show_cart(site: ViewedOrOwn, who: Who, cart: str) -> CartView:
     if who.cart not in (None, (site.name, cart)):
         raise HTTPException(403, "a cart's token opens only that cart")
-    return cart_view(known_cart(site, cart), clock.now().s)
+    return cart_view(site, known_cart(site, cart), clock.now())
 
 
 @router.post("/carts")
@@ -174,7 +174,7 @@ async def stream_carts(site: Viewed, parts: Parts, request: Request) -> Streamin
         while welcome():
             views = []
             for cart in list(site.carts.values()):
-                views.append(cart_view(cart, clock.now().s).model_dump_json())
+                views.append(cart_view(site, cart, clock.now()).model_dump_json())
                 if len(views) % _CARTS_BETWEEN_PAUSES == 0:
                     await asyncio.sleep(0)  # a stop must not wait for this
             yield f"event: carts\ndata: [{','.join(views)}]\n\n"

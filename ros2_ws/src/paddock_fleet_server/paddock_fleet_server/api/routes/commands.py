@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, HTTPException, Path
-from pydantic import Field, model_validator
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel, Field, model_validator
 
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import ARGUMENTS, CommandName
@@ -22,16 +22,20 @@ from paddock_fleet_server.api.context import (
     Who,
     cart_of,
 )
-from paddock_fleet_server.api.shapes import WORD, Page, Paged, RequestBody, Word
+from paddock_fleet_server.api.screen import at_closed_road
+from paddock_fleet_server.api.shapes import Id, Page, Paged, RequestBody, Word
 from paddock_fleet_server.api.views import CommandView
 from paddock_fleet_server.domain.commands.command_states import STOP
-from paddock_fleet_server.domain.commands.courses import course_warnings
-from paddock_fleet_server.domain.records import Args, State
+from paddock_fleet_server.domain.commands.courses import course_warnings, listed
+from paddock_fleet_server.domain.commands.errands import ERRANDS
+from paddock_fleet_server.domain.facility import Facility
+from paddock_fleet_server.domain.records import Args, CommandRecord, State
 from paddock_fleet_server.storage.history import matching, read_page, read_rows
 from paddock_fleet_server.storage.tables import commands
 
 router = APIRouter(prefix=PER_FACILITY, tags=["commands"])
 _NOT_CURRENT = "the commands' states are not stored"
+_OF_A_SCREEN = STOP, CommandName.PROCEED, CommandName.PAUSE, CommandName.GO_ON
 
 
 class NewCommand(RequestBody):
@@ -52,27 +56,49 @@ class CommandReply(CommandView):
     warnings: list[str] = Field(default_factory=list)
 
 
+class ErrandReply(BaseModel):
+    """To `go_home` or `charge` for all. Each cart has a command of its own."""
+
+    cart: str
+    name: str
+    carts: list[CommandView]
+    warnings: list[str]
+
+
 @router.post("/carts/{cart}/commands")
 async def give_command(
     site: OperatedOrScreen, parts: Parts, who: Who, cart: str, body: NewCommand
-) -> CommandReply:
-    if who.screen and body.name not in (STOP, CommandName.PROCEED):
-        raise HTTPException(403, "a cart's screen may only stop it and let it proceed")
+) -> CommandReply | ErrandReply:
+    if who.screen and body.name not in _OF_A_SCREEN:
+        raise HTTPException(403, f"a cart's screen may only give {', '.join(_OF_A_SCREEN)}")
     if cart == BROADCAST:
         return await broadcast(site, parts, who, body)
     target, args = cart_of(site, cart), _arguments(body)
+    if who.screen and body.name == CommandName.PROCEED and at_closed_road(target):
+        raise HTTPException(403, "only an operator lets a cart proceed at a closed road")
     site.check(target, body.name, args, clock.now())
     given = await parts.dispatcher.command(site, target, body.name, args, who.name, body.stop_mark)
     reply = _reply([given])
     reply.warnings = course_warnings(site.site, target, args.get("course"))
+    reply.warnings += site.day.errand_warnings(target, body.name)
     return reply
 
 
 @router.post("/commands")
-async def broadcast(site: Operated, parts: Parts, who: Who, body: NewCommand) -> CommandReply:
-    if body.name != STOP:
-        raise InputError(f"only {STOP} may be broadcast; send {body.name!r} to each cart")
-    return _reply(await parts.dispatcher.stop_all(site, who.name))
+async def broadcast(
+    site: Operated, parts: Parts, who: Who, body: NewCommand
+) -> CommandReply | ErrandReply:
+    if body.name == STOP:
+        return _reply(await parts.dispatcher.stop_all(site, who.name))
+    if body.name not in ERRANDS:
+        names = ", ".join((STOP, *ERRANDS))
+        raise InputError(f"only {names} may be broadcast; send {body.name!r} to each cart")
+    _arguments(body)
+    given = await parts.dispatcher.errand_for_all(site, body.name, who.name)
+    views = [CommandView.model_validate(each) for each in given]
+    return ErrandReply(
+        cart=BROADCAST, name=body.name, carts=views, warnings=_not_going(site, given)
+    )
 
 
 @router.get("/commands")
@@ -86,9 +112,7 @@ async def list_commands(
 
 
 @router.get("/commands/{command_id}")
-async def show_command(
-    site: Viewed, parts: Parts, command_id: Annotated[str, Path(pattern=WORD)]
-) -> CommandReply:
+async def show_command(site: Viewed, parts: Parts, command_id: Id) -> CommandReply:
     await parts.writer.flush(_NOT_CURRENT)
     query = matching(commands.c, site.name, id=command_id).order_by(commands.c.cart)
     if not (rows := await asyncio.to_thread(read_rows, parts.engine, query)):
@@ -96,15 +120,36 @@ async def show_command(
     return _reply(sorted(rows, key=lambda row: row["cart"] != BROADCAST))
 
 
+def _not_going(site: Facility, given: Sequence[CommandRecord]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for each in given:
+        cart = site.carts.get(each.cart)
+        if cart is None or each.state not in (State.DEFERRED, State.DONE):
+            reason = f"Not going ({each.reason or each.state})"
+        elif cart.held:
+            reason = "Stopped, so they go only after a resume"
+        elif cart.reported.get("paused") is True:
+            reason = "Paused, so they go only after go_on"
+        else:
+            continue
+        by_reason.setdefault(reason, []).append(each.cart)
+    return [f"{reason}: {listed(carts)}." for reason, carts in by_reason.items()]
+
+
 def _arguments(body: NewCommand) -> Args:
+    is_errand, args = body.name in ERRANDS, Args()
+    if not is_errand and body.name not in ARGUMENTS:
+        names = ", ".join(each for each in (*ARGUMENTS, *ERRANDS) if each != CommandName.SET_WAY)
+        raise InputError(f"there is no command {body.name!r}; there are {names}")
     try:
-        args: Args = msgspec.to_builtins(parse_arguments(body.name, body.args or {}))
+        if not is_errand:
+            args = msgspec.to_builtins(parse_arguments(body.name, body.args or {}))
         msgspec.json.encode(args)
     except UnicodeEncodeError as error:
         raise InputError(f"the arguments of {body.name} are not valid Unicode") from error
     # A cart ignores what it does not know, and would act at once on a word that was not so meant.
     is_resume = body.name == CommandName.RESUME
-    known = () if is_resume else ARGUMENTS[body.name].__struct_fields__
+    known = () if is_resume or is_errand else ARGUMENTS[body.name].__struct_fields__
     if unknown := [key for key in body.args or {} if key not in known]:
         takes = f"only {', '.join(known)}" if known else "no arguments"
         raise InputError(f"{body.name} takes {takes}, so {unknown[0][:64]!r} is not known")

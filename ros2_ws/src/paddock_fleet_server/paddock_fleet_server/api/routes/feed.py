@@ -19,6 +19,7 @@ from paddock_fleet_server.api.overview import Server, overview
 from paddock_fleet_server.api.screen import carried_version, screen
 from paddock_fleet_server.domain.access import Caller, Role
 from paddock_fleet_server.domain.facility import Facility
+from paddock_fleet_server.domain.records import Now
 from paddock_fleet_server.services import Services
 from paddock_fleet_server.storage.store import DATABASE_ERRORS
 
@@ -36,12 +37,13 @@ class Overviews:
         self._parts = parts
         self._latest: dict[str, tuple[float, str]] = {}
 
-    def frame(self, facility: str, now_s: float) -> str:
+    def frame(self, facility: str, now: Now) -> str:
         latest = self._latest.get(facility)
-        if latest is None or now_s - latest[0] >= _SHARED_FOR_S:
+        if latest is None or now.s - latest[0] >= _SHARED_FOR_S:
             site = self._parts.ingest.fleet.facilities[facility]
-            view = overview(site, _server(self._parts), now_s)
-            latest = self._latest[facility] = now_s, msgspec.json.encode(view).decode()
+            zone, messages = self._parts.time_zones[facility], self._parts.messages[facility]
+            view = overview(site, _server(self._parts), now, zone.key, messages.on_show(now))
+            latest = self._latest[facility] = now.s, msgspec.json.encode(view).decode()
         return latest[1]
 
 
@@ -52,7 +54,7 @@ async def feed_console(socket: WebSocket, facility: str) -> None:
 
     async def frame(who: Caller) -> str | None:
         if who.may(Role.VIEWER, facility) and facility in parts.ingest.fleet.facilities:
-            return overviews.frame(facility, clock.now().s)
+            return overviews.frame(facility, clock.now())
         return None
 
     await _feed(socket, frame)
@@ -70,7 +72,9 @@ async def feed_screen(socket: WebSocket, facility: str, cart: str) -> None:
         its_cart = site.carts[cart]
         version = carried_version(site, its_cart)
         carried = await _map(parts, site, version)
-        view = screen(site, its_cart, _server(parts), clock.now().s, carried, parts.maps.vehicle)
+        now = clock.now()
+        messages = parts.messages[facility].on_screen(cart, now)
+        view = screen(site, its_cart, _server(parts), now, carried, parts.maps.vehicle, messages)
         return msgspec.json.encode(view).decode()
 
     await _feed(socket, frame)

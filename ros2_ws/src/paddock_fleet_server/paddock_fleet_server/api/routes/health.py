@@ -1,16 +1,27 @@
 """Routes that say how the server itself is doing."""
 
+from typing import Annotated
+
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from paddock_fleet_protocol.messages import DropReason
-from paddock_fleet_server.api.context import PER_FACILITY, SEES_ALL, Parts, Viewed, Who
-from paddock_fleet_server.api.shapes import Page, Paged, page_of
+from paddock_fleet_server.api.context import (
+    PER_FACILITY,
+    SEES_ALL,
+    Administered,
+    Parts,
+    Viewed,
+    Who,
+)
+from paddock_fleet_server.api.shapes import Page, Paged, RequestBody, page_of
 from paddock_fleet_server.domain.access import Role
+from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.fleet import Refusal
 from paddock_fleet_server.domain.output.backlog import BACKLOG
+from paddock_fleet_server.services import Services
 
 open_router = APIRouter(tags=["server"])
 router = APIRouter(tags=["server"])
@@ -36,6 +47,11 @@ class FacilityView(BaseModel):
     name: str
     carts: int
     map_version: int | None
+    time_zone: str
+
+
+class FacilityChange(RequestBody):
+    time_zone: Annotated[str | None, Field(max_length=64)]
 
 
 @open_router.get("/healthz")
@@ -48,13 +64,26 @@ async def health(parts: Parts) -> Health:
 
 @router.get("/api/facilities")
 async def list_facilities(parts: Parts, who: Who, paging: Paged) -> Page[FacilityView]:
-    def view(name: str) -> FacilityView:
-        site = parts.ingest.fleet.facilities[name]
-        version = (site.map_args or {}).get("version")
-        return FacilityView(name=name, carts=len(site.carts), map_version=version)
+    sites = parts.ingest.fleet.facilities
+    names = [name for name in sites if who.may(Role.VIEWER, name)]
+    return page_of(names, paging, lambda name: _view(parts, sites[name]))
 
-    names = [name for name in parts.ingest.fleet.facilities if who.may(Role.VIEWER, name)]
-    return page_of(names, paging, view)
+
+@router.get(PER_FACILITY)
+async def show_facility(site: Viewed, parts: Parts) -> FacilityView:
+    return _view(parts, site)
+
+
+@router.patch(PER_FACILITY)
+async def change_facility(site: Administered, parts: Parts, body: FacilityChange) -> FacilityView:
+    """`time_zone` is a name such as `Asia/Seoul`, or null for that of the server's machine."""
+    await parts.time_zones.set(site.name, body.time_zone)
+    return _view(parts, site)
+
+
+def _view(parts: Services, site: Facility) -> FacilityView:
+    version, zone = (site.map_args or {}).get("version"), parts.time_zones[site.name].key
+    return FacilityView(name=site.name, carts=len(site.carts), map_version=version, time_zone=zone)
 
 
 @router.get(PER_FACILITY + "/stats")

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from paddock_fleet_server.api.context import (
     PER_FACILITY,
     Administered,
+    Operated,
     Parts,
     Viewed,
     ViewedOrOwn,
@@ -66,7 +67,7 @@ class ImportView(BaseModel):
     notes: list[str]
 
 
-async def _in_queue(_: Administered, request: Request) -> AsyncIterator[None]:
+async def _in_queue(_: Operated, request: Request) -> AsyncIterator[None]:
     state = request.app.state
     if getattr(state, "map_jobs", 0) >= MOST_WAITING:
         raise HTTPException(429, "the server is busy with other maps; try again in a moment")
@@ -87,7 +88,7 @@ _QUEUED = [Depends(_in_queue)]
     openapi_extra={"requestBody": _FILE_BODY},
 )
 async def import_map(
-    site: Administered,
+    site: Operated,
     parts: Parts,
     request: Request,
     name: Name = None,
@@ -119,7 +120,7 @@ async def check_map(parts: Parts, request: Request) -> Findings:
 
 
 @router.post("/maps", dependencies=_QUEUED, openapi_extra={"requestBody": _GEOJSON_BODY})
-async def add_map(site: Administered, parts: Parts, who: Who, request: Request) -> MapVersion:
+async def add_map(site: Operated, parts: Parts, who: Who, request: Request) -> MapVersion:
     """Stores a GeoJSON FeatureCollection as a draft. A 422 lists the `problems`."""
     return MapVersion(version=await parts.maps.add(site, await request.body(), who.name))
 
