@@ -36,14 +36,17 @@ ROADS = {
     "ring": [(10, -90), (-20, -90), (-20, 10), (0, 32), (0, 40)],
     "island": [(300, 300), (340, 300)],
 }
-SECOND_LANE = {"barn 2": [(0, -70), (0, -64), (10, -54), (10, -8)], "out 2": [(10, -8), (10, -4), (0, 6), (0, 10)]}  # fmt: skip
+SECOND_LANE = {
+    "barn 2": [(0, -70), (0, -64), (10, -54), (10, -8)],
+    "out 2": [(10, -8), (10, -4), (0, 6), (0, 10)],
+}
 HOLES = {"A": [(20, 80), (90, 160)], "B": [(30, 80), (90, 150)]}
 CHARGER = (6, 20)
 
 
 @cache
 def club(version=1):
-    """1 is plain. 2 has a waiting zone on A, 3 moves B, 4 lacks B, 5 has two homes, 6 no charger."""
+    """2 has a waiting zone on A, 3 moves B, 4 lacks B, 5 has two homes, and 6 no charger."""
     roads = ROADS | (SECOND_LANE if version == 5 else {})
     if version == 3:
         roads["B"] = [(60, 0), (60, -20), (120, -20), (120, -90), (50, -90)]
@@ -169,7 +172,8 @@ class RailCart:
             self._take_task()
         if self._course is None or self._at_m is None:
             self.speed_mps = 0.0
-            return RouteState(RoutePhase.HELD if way_id or name else RoutePhase.IDLE, "", name, way=way_id)  # fmt: skip
+            phase = RoutePhase.HELD if way_id or name else RoutePhase.IDLE
+            return RouteState(phase, "", name, way=way_id)
         course, line, from_m = self._course, self._course.line, self._at_m
         limits = [z.limit_mps for z in course.speed_zones if z.holds(from_m) and self.obeys_limits]
         step_m = min([TOP_MPS, *limits]) * (1 - orders.speed_reduction_pct / 100) * self._step_s

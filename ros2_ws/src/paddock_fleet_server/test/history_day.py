@@ -24,7 +24,7 @@ class ClubServer(Server):
 
 
 class DayJudge(Judge):
-    """A vehicle with no stop of its own also sets off on a person's round or errand, in its time."""
+    """A cart also has reason to set off once the time of a person's round or errand has come."""
 
     def __init__(self, dialect, cart, seen):
         super().__init__(dialect, cart, seen)
@@ -115,7 +115,8 @@ class DayHistory(History):
         (west, south, east, north), limit_kmh = chance.choice(AREAS), chance.choice([None, 5])
         corners = (west, south), (east, south), (east, north), (west, north)
         polygon = [FRAME.to_geodetic(*corner)[::-1] for corner in corners]
-        until_ms, kind = server.now_ms() + chance.choice([3000, 40_000]), "slow" if limit_kmh else "closed"  # fmt: skip
+        until_ms = server.now_ms() + chance.choice([3000, 40_000])
+        kind = "slow" if limit_kmh else "closed"
         if self._serves:
             server.site.day.zones.add(kind, polygon, until_ms, "kim", server.now, limit_kmh)
 

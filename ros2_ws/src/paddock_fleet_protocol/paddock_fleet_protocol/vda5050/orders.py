@@ -83,6 +83,10 @@ class Round:
         return self._restrictor.waits and len(self._base) == 1
 
     @property
+    def road_reopened(self) -> bool | None:
+        return self._restrictor.may_proceed(self.station_m) if self.waits_at_closed_road else None
+
+    @property
     def can_extend(self) -> bool:
         first_m, last_m = self._base[0].travelled_m, self._base[-1].travelled_m
         if self._waits or self._ends_at(last_m) or last_m - first_m > BASE_M / 2:

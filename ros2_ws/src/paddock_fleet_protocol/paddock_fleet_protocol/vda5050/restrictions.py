@@ -52,11 +52,15 @@ class Restrictor:
 
     def proceed(self, station_m: float) -> bool:
         """Past a road that is open again, or out of a closed zone that it stands in."""
-        if not self.waits:
+        if not self.may_proceed(station_m):
             return False
         self._leaving = next((each for each in self._now.closed if each.holds(station_m)), None)
-        self.waits = self.to_closed_m(station_m) < _SHORT_OF_CLOSED_M and self._leaving is None
-        return not self.waits
+        self.waits = False
+        return True
+
+    def may_proceed(self, station_m: float) -> bool:
+        inside = any(each.holds(station_m) for each in self._now.closed)
+        return self.waits and (inside or self.to_closed_m(station_m) >= _SHORT_OF_CLOSED_M)
 
     def limit_mps(self, station_m: float, length_m: float) -> float:
         """For an edge, by the slowest zone that it touches."""

@@ -45,6 +45,7 @@ class RoadWatch:
         ways = ways if self._site is site else {}
         on_course = judge_headway(self._site, carts, limits, now.s, placed, ways)
         oncoming = {}
+        yield
         if self._meetings is not None:
             self._meetings.name_merging(carts, now.s)
             oncoming = self._meetings.oncoming(carts, now.s)

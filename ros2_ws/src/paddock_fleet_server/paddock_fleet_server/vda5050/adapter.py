@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from paddock_fleet_protocol.definition import Command, CommandName, Event, Result
 from paddock_fleet_protocol.messages import Uplink
 from paddock_fleet_protocol.vda5050 import wire
@@ -129,7 +131,7 @@ class Vda5050Adapter:
         self._drive(state, frame, blocker, now)
         self._clear(state, now)
         status = self._reports.status(state)
-        if (status.stopped, status.doing, status.way_id) != (told.stopped, told.doing, told.way_id):
+        if replace(status, course=told.course) != told:
             link.tell("implied status", status, now)
         for key in ("battery_pct", "stopped"):
             if getattr(status, key) is None:
@@ -199,6 +201,8 @@ class Vda5050Adapter:
         hindered = kept and not self._planner.may_drive
         if hindered and self._reports.way_id:
             cart.leave = None  # or the next way would set it off
+        elif run is not None and self._reports.way_id and self._planner.may_drive:
+            cart.give_leave()  # it has driven on through a reconnection
         unbidden = hindered or (cart.wants_leave and cart.lacks_leave and not kept)
         self._reports.awaits_resume = self._pauses.holds_unsaid or (self._automatic and unbidden)
 
@@ -263,6 +267,7 @@ class Vda5050Adapter:
         if (way_id := command.args["way_id"]) is not None:
             if cart.way is not None and cart.way.id == way_id:
                 self._wish = Wish(command, cart.way)
+                self._planner.may_drive = False
                 if not cart.lacks_leave:
                     self._planner.allow(now.s)
         elif wish is not None and wish.command.name == SET_COURSE:
@@ -316,8 +321,11 @@ class Vda5050Adapter:
             silent = now.s - self._state_at_s >= 3 * REPEAT_S
             return silent or run is None or state.order_id != run.order_id or state.idle
         rests = run is not None and state.idle and not (state.halted or cart.stopped)
-        if run and rests and self._planner.may_drive and self._restricted(run).can_extend:
-            return True  # the queue before it has moved up
+        if run and rests and self._planner.may_drive:
+            # The queue before it has moved up, or the road has opened.
+            reopened = self._restricted(run).road_reopened
+            if run.can_extend or reopened != self._reports.road_reopened:
+                return True
         if not cart.waiting or cart.position_within(REPEAT_S, now.s) is not None:
             return False
         seeks_boundary = state.moves and state.place and run and run.course.holes

@@ -18,6 +18,7 @@ class Reports:
     order_ids: tuple[str | None, ...] = ()  # of the orders that are that course
     way_id: str | None = None
     doing: Doing | None = None  # on a way, or at a closed road
+    road_reopened: bool | None = None
     awaits_resume: bool = False
     connection_id: str | None = None
     connection_header_id: int | None = None  # of its last ONLINE, while it stays online
@@ -45,6 +46,7 @@ class Reports:
     ) -> bool:
         """Whether the vehicle has taken the planner's round, whose course it then reports."""
         self.doing = _doing(run, way is not None)
+        self.road_reopened = run.road_reopened if run else None
         if run is not None and order_id is None:
             return False
         if run is None or order_id not in (run.order_id, run.renewed_id):
@@ -62,7 +64,7 @@ class Reports:
         charge, course = state.battery_state.battery_charge, self._course_and_hole(state)[0]
         return Status(
             charge, stopped or (None if unsure else False), course=course, features=FEATURES,
-            doing=self.doing, way_id=self.way_id,
+            doing=self.doing, way_id=self.way_id, road_reopened=self.road_reopened,
         )  # fmt: skip
 
     def _course_and_hole(self, message: wire.Visualization) -> tuple[str | None, int | None]:

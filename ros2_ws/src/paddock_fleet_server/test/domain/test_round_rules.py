@@ -22,7 +22,7 @@ def holes_stored(sim, cart):
 
 
 def in_hole(sim, cart, course, hole):
-    return lambda: (position := sim.cart(cart).position) and (position.course, position.hole) == (course, hole)  # fmt: skip
+    return lambda: (at := sim.cart(cart).position) and (at.course, at.hole) == (course, hole)
 
 
 def test_carts_leave_as_they_stand_play_their_courses_and_queue_at_home_with_no_alarm():
@@ -287,7 +287,8 @@ def test_charge_takes_the_lowest_to_the_free_charger_where_it_stays():
     sim = Club(V2, V2, poses=[Pose(0, -4, NORTH), Pose(0, 0, NORTH)])
     sim.carts[1].battery_pct = 50
     sim.run(6)
-    given = [sim.give(sim.carts[int(c.id[1]) - 1], "charge") for c in sim.day.errand_order("charge")]  # fmt: skip
+    assert [cart.id for cart in sim.day.errand_order("charge")] == ["c2", "c1"]
+    given = [sim.give(cart, "charge") for cart in sim.carts[::-1]]
     sim.run(130)
     assert list(map(fate, given)) == [("done", None), ("refused", "no charger is free")]
     assert (sim.carts[1].battery_pct, sim.cart(sim.carts[1]).activity) == (100, "charging")
@@ -351,3 +352,69 @@ def test_records_agree_with_the_truth_despite_loss_noise_and_a_restart(seed):
     assert sum(each.used_pct for each in usage) == pytest.approx(cart.used_pct, abs=0.5)
     stored_s = [(h.left_ms - h.entered_ms) / 1000 for h in sim.kept(HoleRecord)]
     assert stored_s == pytest.approx([went - came for *_, came, went in cart.holes], abs=0.6)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_cart_a_little_past_home_is_not_sent_round_to_it(kind):
+    sim = Club(kind, poses=[Pose(0, 1.6, NORTH)])
+    given = sim.command(sim.carts[0], "go_home")
+    sim.run(5)
+    assert (sim.left_s, fate(given), sim.doing()) == ({}, ("done", None), {"home"})
+
+
+def test_go_home_cancels_the_rounds_of_a_start_that_has_begun_but_no_later_one():
+    sim = Club(V2, V2)
+    sim.schedule(interval_s=100)
+    sim.schedule(in_s=3600)
+    sim.run(20)
+    for cart in sim.carts:
+        sim.command(cart, "go_home")
+    assert "later round" in sim.day.errand_warnings(sim.cart(cart), "go_home")[0]
+    sim.until(lambda: sim.doing() == {"home"} and sim.carts[0].pose.y < 0)
+    assert (sim.states(), sim.carts[1].holes) == (["cancelled"] * 2 + ["scheduled"] * 2, [])
+
+
+def test_second_round_of_a_cart_that_is_out_follows_its_first():
+    sim = Club(V2)
+    sim.schedule("A")
+    sim.run(30)
+    sim.schedule("B")
+    sim.until_home()
+    assert (played(sim.carts[0]), sim.states()) == (ALL_HOLES, ["completed"] * 2)
+
+
+def test_retired_cart_loses_its_rounds():
+    sim = Club(V2, V2)
+    sim.schedule()
+    sim.run(10)
+    for cart in sim.carts[:]:
+        sim.site.retire(sim.cart(cart), sim.now)
+        sim.carts.remove(cart)
+    sim.run(30)
+    assert (sim.states(), sim.alarms()) == (["cancelled"] * 2, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
+def test_mixed_fleet_gets_through_loss_a_restart_a_stop_and_a_closed_road(seed):
+    sim = Club(*KINDS, V2, loss=0.2, seed=seed)
+    sim.carts[0].battery_pct = 15
+    sim.run(15)
+    sim.schedule(interval_s=40)
+    events = [lambda: sim.outage(12), sim.stop_all, lambda: sim.zone("closed", 25, -93, 32, -87)]
+    for event in sim.chance.sample(events, 3):
+        sim.run(sim.chance.randrange(20, 90))
+        event()
+        sim.run(30)
+        sim.resume()
+    for _ in range(40):
+        sim.run(30)
+        sim.resume(*[c for c in sim.carts if sim.cart(c).halted] or sim.carts[:1])
+        for zone_id in list(sim.day.zones.open):
+            sim.day.zones.end(zone_id, "kim", sim.now)
+        for cart in [c for c in sim.carts if sim.cart(c).reported.get("road_reopened")]:
+            sim.command(cart, "proceed")
+        if not sim.day.rounds.open:
+            break
+    sim.until_home(60)
+    assert [holes_stored(sim, cart) for cart in sim.carts] == [ALL_HOLES] * 5

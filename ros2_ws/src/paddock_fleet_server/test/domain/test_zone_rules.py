@@ -96,6 +96,8 @@ def test_vda_vehicle_waits_before_a_closed_road_until_it_is_open_and_a_person_sa
     sim.run(2)
     assert fate(given) == ("refused", "the road is still closed")
     sim.day.zones.end(zone.id, "kim", sim.now)
+    sim.run(3)
+    assert sim.cart(cart).reported["road_reopened"]
     sim.run(70)
     assert cart.pose.x <= 27.1
     sim.command(cart, "proceed")

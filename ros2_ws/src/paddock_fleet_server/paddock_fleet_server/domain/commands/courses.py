@@ -59,7 +59,8 @@ def map_warnings(carts: Iterable[Cart], site: SiteMap) -> list[str]:
     lost, stuck = defaultdict(list), defaultdict(list)
     for cart in carts:
         wanted = cart.wanted.get(CommandName.SET_COURSE, {}).get("course")
-        for name in filter(None, {cart.course, wanted}):
+        on_way = [leg.course for leg in cart.way.line.way if leg.plays] if cart.way else []
+        for name in filter(None, {cart.course, wanted, *on_way}):
             if name not in site.courses:
                 lost[name].append(cart.id)
             elif _sticks(cart, site.courses[name]):

@@ -148,7 +148,9 @@ class SettingsSync:
     def _give_up_course(self, cart: Cart, now: Now) -> None:
         """Or a repeat would set the cart off at some later time, when nobody expects it."""
         self._sender.supersede(cart, END_ROUND, "the course was given up", now)
-        self.want(cart, COURSE, None if cart.course is None else {"course": cart.course})
+        # On a way, the course that it names is only that of its leg.
+        has_none = cart.course is None or "way_id" in cart.reported
+        self.want(cart, COURSE, None if has_none else {"course": cart.course})
 
 
 def _follows(cart: Cart, args: Args) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from paddock_core.errors import InputError
-from paddock_fleet_protocol.definition import CommandName, Event, Feature
+from paddock_fleet_protocol.definition import CommandName, Doing, Event, Feature
 from paddock_fleet_server.domain.carts.activity import Activity
 from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.commands.command_states import OPEN
@@ -34,8 +34,10 @@ from paddock_maps.roads.network import Network, Stretches
 
 PERIOD_S = 1.0
 _SAVE_EVERY_MS = QUARTER_MS // 15
-_CARTS_IN_A_STEP = 50
+_CARTS_IN_A_STEP, _CARTS_IN_A_TURN, _MOST_TURNS = 50, 300, 3
 _QUEUE_EVENTS = "BLOCKED", "ROUTE_HELD", "FIELD_VIOLATION"
+_HEADS_A_QUEUE = Activity.WAITING, Activity.PAUSED, Activity.QUEUEING, Activity.CHARGING
+_CREEPING_GAP_S = 1.5
 # In a cart's `memory`. A cart forgets a pause when it restarts.
 _PAUSED = "paused"
 
@@ -82,7 +84,7 @@ class Day:
         self._activities = Activities(trips, sightings, alarms)
         self._activities.restore()
         self._avoided: Stretches = {}
-        self._saved_ms, self._ticked_s = now.wall_ms, now.s
+        self._saved_ms, self._ticked_s, self._turn = now.wall_ms, now.s, 0
         for cart in carts.values():
             cart.wants_leave = self._has_plans(cart)
 
@@ -106,6 +108,9 @@ class Day:
             suspended = cart.held or cart.lacks_leave
             return RoundProgress(suspended=suspended, waits_for=waits_for, holes=holes)
         suspended = cart.held or cart.activity is Activity.SUSPENDED
+        if cart.reported.get("doing") == Doing.CLOSED_ROAD:
+            reopened = cart.reported.get("road_reopened")
+            waits_for = "it waits for a proceed" if reopened else "the road is closed"
         return RoundProgress(
             suspended=suspended,
             waits_for="it waits for a resume" if suspended else waits_for or trip.hindrance,
@@ -165,14 +170,15 @@ class Day:
 
     def is_in_a_queue(self, cart: Cart) -> bool:
         """Where carts are meant to be close: at home, or at walking pace on a trip."""
-        sighting = self._sightings.get(cart)
-        if sighting is not None and sighting.lane is not None:
+        sighting, headway = self._sightings.get(cart), cart.headway
+        in_lane, has_trip = sighting is not None and sighting.lane is not None, cart in self._trips
+        if headway is None or (in_lane and has_trip):
             return True
+        leader = self._carts.get(headway.leader or "")
+        waits = leader is not None and leader.activity in _HEADS_A_QUEUE
         speed_mps = (cart.position.speed_mps if cart.position else None) or 0.0
-        gap_m = (cart.headway.gap_m if cart.headway else None) or 0.0
-        leader = self._carts.get(cart.headway.leader or "") if cart.headway else None
-        waits = leader is not None and leader.activity in (Activity.WAITING, Activity.PAUSED)
-        return (cart in self._trips or waits) and gap_m >= 1.5 * speed_mps
+        creeps = (headway.gap_m or 0.0) >= _CREEPING_GAP_S * speed_mps
+        return creeps and (in_lane or has_trip or waits)
 
     def forget(self, cart: Cart, now: Now) -> None:
         for each in self._book.of(cart.id):
@@ -191,7 +197,7 @@ class Day:
         if now.wall_ms // _SAVE_EVERY_MS != self._saved_ms // _SAVE_EVERY_MS:
             yield from self._save(now)
         passed_s, self._ticked_s = now.s - self._ticked_s, now.s
-        for some in in_groups(self._carts.values(), _CARTS_IN_A_STEP):
+        for some in in_groups(self._due_carts(), _CARTS_IN_A_STEP):
             for cart in some:
                 if not cart.retired:
                     self._watch(cart, passed_s, now)
@@ -205,14 +211,24 @@ class Day:
         yield from self._starter.tick(self._need_routing, now)
         closed, newly_closed = self.zones.closed, self.zones.closed is not self._avoided
         self._avoided = closed
-        for cart in list(self._trips):
+        for number, cart in enumerate(list(self._trips), 1):
             if trip := self._trips.get(cart):
                 if newly_closed and closed:
                     self._trips.avoid(self._sightings[cart], trip, self._routing, closed)
                 plans = trip.outdated or newly_closed
                 self._trips.drive(self._sightings[cart], trip, self._routing, now)
-                if plans:
+                if plans or number % _CARTS_IN_A_STEP == 0:
                     yield
+
+    def _due_carts(self) -> list[Cart]:
+        """In a large fleet, those with no round or trip take turns."""
+        turns = min(1 + len(self._carts) // _CARTS_IN_A_TURN, _MOST_TURNS)
+        turn = self._turn = (self._turn + 1) % turns
+        return [
+            cart
+            for number, cart in enumerate(self._carts.values())
+            if number % turns == turn or cart.wants_leave or cart in self._trips
+        ]
 
     def _fail_orphans(self, now: Now) -> None:
         """Rounds are stored with their carts, so only a database that was edited has any."""
@@ -252,7 +268,7 @@ class Day:
         record = self._book.open.get(trip.round_id or "")
         if record is None or trip.playing_s is None:
             return None
-        if cart.online and not cart.held and cart.reported.get("doing") != "closed_road":
+        if cart.online and not cart.held and cart.reported.get("doing") != Doing.CLOSED_ROAD:
             trip.playing_s += passed_s
         return behind_s(record, trip)
 

@@ -73,7 +73,10 @@ class Routing:
 
     def first(self, sighting: Sighting, target: str | Berth) -> Way:
         """From the cart through a course, or to a berth. It is kept while the cart stands there."""
-        cart = sighting.cart
+        cart, lane = sighting.cart, sighting.lane
+        at_home = lane is not None and lane.berth == target and sighting.depth_m <= 0
+        if sighting.stands and (at_home or sighting.charger == target):
+            return ()  # one that has overshot a little is not sent round again
         key = target, self._zones.seq, takes_ways(cart), cart.course
         if key not in sighting.ways:
             try:
@@ -89,9 +92,7 @@ class Routing:
         found = []
         for berth in self.roads.network.chargers:
             try:
-                found.append(
-                    (berth, () if sighting.charger == berth else self.first(sighting, berth))
-                )
+                found.append((berth, self.first(sighting, berth)))
             except NoWayError:
                 continue
         return sorted(found, key=lambda each: length_m(each[1]))

@@ -70,7 +70,10 @@ class Trips(dict[Cart, Trip]):
             if any(leg.course in changed[id(way.site)] for leg in trip.legs):
                 # They do not fit the map that a restart would find.
                 trip.legs = ()
-                self.replan(cart, trip)
+                if trip.arrived:
+                    cart.way = None  # it stays, even if the charger has been moved
+                trip.outdated = not trip.arrived
+                store_trip(cart, trip)
 
     def begin(self, cart: Cart, trip: Trip, now: Now) -> None:
         self._drop_errands(cart, "another trip followed it", now)
