@@ -69,11 +69,12 @@ export function form(submit, fields, buttons) {
  * @param {string} question.yes The button's words.
  * @param {string | null} [question.no] Null for a dialog that only tells.
  * @param {boolean} [question.danger]
+ * @param {boolean} [question.wide]
  * @param {() => unknown} [question.submit] If it throws an ApiError, the dialog shows it and stays.
  * @param {AbortSignal} [question.until] Closes it unanswered.
  * @returns {Promise<boolean>}
  */
-export function ask({ title, body, yes, no = "Cancel", danger, submit, until }) {
+export function ask({ title, body, yes, no = "Cancel", danger, wide, submit, until }) {
   const view = document.querySelector("main");
   const opener = document.activeElement;
   return new Promise((resolve) => {
@@ -82,7 +83,7 @@ export function ask({ title, body, yes, no = "Cancel", danger, submit, until }) 
     const close = (answer) => {
       leave.abort();
       veil.remove();
-      if (view) view.inert = document.querySelector(".veil") !== null;
+      cover(view);
       if (opener instanceof HTMLElement) opener.focus();
       resolve(answer);
     };
@@ -96,14 +97,26 @@ export function ask({ title, body, yes, no = "Cancel", danger, submit, until }) 
     ];
     const fields = typeof body === "string" ? [h("p", null, body)] : [body].flat();
     const content = [h("h2", null, title), form(agree, fields, buttons)];
-    const dialog = h("dialog", { "aria-label": title }, content);
+    const dialog = h(wide ? "dialog.wide" : "dialog", { "aria-label": title }, content);
     const veil = h("div.veil", null, dialog);
     const { signal } = leave;
-    addEventListener("keydown", (event) => event.key === "Escape" && close(false), { signal });
+    addEventListener("keydown", (event) => event.key === "Escape" && !veil.inert && close(false), {
+      signal,
+    });
     addEventListener("hashchange", () => close(false), { signal });
     until?.addEventListener("abort", () => close(false), { signal });
     (view?.parentElement ?? document.body).append(veil);
-    if (view) view.inert = true;
+    cover(view);
     dialog.show();
   });
+}
+
+/**
+ * Only the newest dialog takes input.
+ * @param {HTMLElement | null} view
+ */
+function cover(view) {
+  const veils = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".veil")]);
+  for (const veil of veils) veil.inert = veil !== veils.at(-1);
+  if (view) view.inert = veils.length > 0;
 }

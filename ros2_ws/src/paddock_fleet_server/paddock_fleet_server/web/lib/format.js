@@ -1,20 +1,9 @@
-/** Numbers, times and names, as people read them. */
+/** Numbers, durations and names, as people read them. */
 
-const clockTime = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-const shortDay = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
 const natural = new Intl.Collator(undefined, { numeric: true });
 
 /** Puts cart-2 before cart-10. */
 export const byName = natural.compare;
-
-/**
- * The time of day, with the day unless it is today.
- * @param {number} ms
- */
-export function moment(ms) {
-  const today = new Date(ms).toDateString() === new Date().toDateString();
-  return today ? clockTime.format(ms) : `${shortDay.format(ms)}, ${clockTime.format(ms)}`;
-}
 
 /** @param {number} seconds */
 export function duration(seconds) {
@@ -41,4 +30,20 @@ export function metres(length) {
  */
 export function count(number, thing) {
   return `${number.toLocaleString()} ${thing}${number === 1 ? "" : "s"}`;
+}
+
+/**
+ * To the minute, where `duration` would round to hours.
+ * @param {number} seconds
+ */
+export function span(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60 || minutes >= 48 * 60) return duration(seconds);
+  return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
+}
+
+/** @param {string[]} carts */
+export function names(carts, most = 12) {
+  const shown = [...carts].sort(byName).slice(0, most).join(", ");
+  return carts.length > most ? `${shown} and ${carts.length - most} more` : shown;
 }

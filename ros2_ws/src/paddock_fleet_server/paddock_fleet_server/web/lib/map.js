@@ -18,6 +18,8 @@ export const STYLES = {
     lineCap: /** @type {const} */ ("butt"),
   },
 };
+/** From further out, a whole club's small labels would hide its roads. */
+const FAR_ZOOM = 17;
 const ROAD = { color: "#fdfcf7", weight: 6 };
 
 /**
@@ -39,6 +41,7 @@ export function baseMap(element, { tiles, signal, options }) {
     L.tileLayer(tiles.url, { maxZoom: 22, maxNativeZoom: 19 }).addTo(map);
     if (tiles.credit) addControl(map, "bottomright", h("div.credit", null, tiles.credit));
   }
+  map.on("zoomend", () => element.classList.toggle("far", map.getZoom() < FAR_ZOOM));
   const sizes = new ResizeObserver(() => map.invalidateSize());
   sizes.observe(element);
   signal?.addEventListener("abort", () => {
@@ -109,20 +112,36 @@ export function siteLayer(site) {
   name("hole", 0.5, (hole) => String(hole.number));
   name("speed_zone", 0.5, (zone) => String(zone.limit_kmh));
   name("waiting_zone", 0.5, () => "Wait");
-  name("course", 0.45, (course) => course.name);
-  name("stop", 0, (stop) => stop.name ?? "Stop");
-  name("charger", 0, (charger) => charger.name ?? "Charger");
+  const played = new Set(all("hole").map((hole) => hole.properties.course));
+  for (const feature of all("course")) {
+    const [place, { name }] = [placeAlong(feature, 0.45), feature.properties];
+    const look = played.size && !played.has(name) ? "course.road" : "course";
+    if (place) group.addLayer(label(place, name, look));
+  }
+  for (const feature of [...all("stop"), ...all("charger")]) {
+    const [place, { kind, name }] = [placeAlong(feature, 0), feature.properties];
+    const sign = kind === "charger" ? "charger" : isHome(feature.properties) ? "home" : undefined;
+    const words = name ?? { charger: "Charger", home: "Home", stop: "Stop" }[sign ?? "stop"];
+    if (place) group.addLayer(label(place, words, sign ?? kind, sign));
+  }
   return group;
 }
+
+/**
+ * A GIS writes a flag in any of these ways, and the server takes them all.
+ * @param {Record<string, any>} stop
+ */
+export const isHome = (stop) => ["true", "yes", "1"].includes(String(stop.home).toLowerCase());
 
 /**
  * Words at a place.
  * @param {L.LatLngExpression} place
  * @param {string} text
  * @param {string} kind A class for its look.
+ * @param {import("./icons.js").IconName} [sign]
  */
-export function label(place, text, kind) {
-  const html = h(`span.map-label.${kind}`, null, text);
+export function label(place, text, kind, sign) {
+  const html = h(`span.map-label.${kind}`, null, sign && icon(sign), h("span", null, text));
   const badge = L.divIcon({ html, className: "", iconSize: [0, 0] });
   return L.marker(place, { icon: badge, interactive: false, keyboard: false });
 }

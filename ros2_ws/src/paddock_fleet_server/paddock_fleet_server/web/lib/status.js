@@ -1,6 +1,7 @@
 /** What a cart is doing, in a word and a shape. The shapes differ, so colour is never needed. */
 
-import { duration, metres } from "./format.js";
+import { moment } from "./clock.js";
+import { duration, metres, span } from "./format.js";
 import { drawing } from "./icons.js";
 
 /** @import { CartSummary } from "./types.js" */
@@ -17,6 +18,7 @@ export const SHAPES = {
     body: "M0-11.5L11.5 0L0 11.5L-11.5 0z",
     mark: "M-2.5-2.5a2.5 2.5 0 1 1 3.5 2.2q-1 .5-1 1.8M0 5v.1",
   },
+  stuck: { colour: "#a86200", body: DISC, mark: "M0-4.5v5M0 4.5v.1" },
   offline: { colour: "#6a736d", body: "M-8.5-8.5h17v17h-17z", mark: "M-3.5-3.5l7 7M3.5-3.5l-7 7" },
   unknown: { colour: "#9aa29c", body: DISC, mark: "" },
 };
@@ -43,6 +45,16 @@ const STATES = {
   speed_unknown: { shape: "stale", word: "Speed unknown" },
   standing: { shape: "standing", word: "Standing" },
 };
+/** @type {Partial<Record<NonNullable<CartSummary["activity"]>, string>>} Why a cart stands. */
+const ACTIVITIES = {
+  waiting: "Waiting",
+  paused: "Paused by players",
+  queueing: "Queueing",
+  home: "At home",
+  charging: "Charging",
+  stuck: "Stuck",
+  suspended: "Needs a resume",
+};
 /**
  * By dialect, what its vehicles are called if a stop only pauses them. The server fills it in.
  * @type {Record<string, string | null>}
@@ -64,17 +76,27 @@ export function onlyPauses(cart) {
  * @param {CartSummary} cart
  */
 export function resumable(cart) {
-  return Boolean(cart.stopped || cart.halted);
+  return Boolean(cart.stopped || cart.halted || cart.needs_resume);
+}
+
+/** @param {CartSummary} cart */
+export function stopperOf({ stopped, halted, stop }) {
+  if (!stopped) return halted ? "Halted by itself" : "Awaits a first resume";
+  if (stop?.by === "(in-cart screen)") return "Stopped by its players";
+  // The server repeats a stop under its own name, whoever gave it.
+  return stop && stop.by !== "(server)" ? `Stopped by ${stop.by}` : "Stopped";
 }
 
 /**
- * @param {Pick<CartSummary, "state" | "dialect"> | undefined} cart
+ * @param {Pick<CartSummary, "state" | "dialect" | "activity"> | undefined} cart
  * @param {boolean} live False while the server is lost.
  * @returns {Status}
  */
 export function statusOf(cart, live) {
   if (!cart || !live) return { shape: "unknown", word: "Unknown" };
   if (cart.state === "stopped" && onlyPauses(cart)) return { shape: "stopped", word: "Paused" };
+  const word = cart.state === "standing" && cart.activity && ACTIVITIES[cart.activity];
+  if (word) return { shape: cart.activity === "stuck" ? "stuck" : "standing", word };
   return STATES[cart.state];
 }
 
@@ -85,8 +107,20 @@ export function statusOf(cart, live) {
 export function detailOf(cart) {
   const age = cart.age_s === undefined ? "" : `last position ${duration(cart.age_s)} ago`;
   const place = [cart.course ?? "no course", cart.hole !== undefined && `hole ${cart.hole}`];
-  const parts = cart.online && !cart.stale ? place : [age];
-  return [stopDetail(cart), ...parts].filter(Boolean).join(" · ");
+  const parked = cart.activity === "home" || cart.activity === "charging";
+  const here = parked
+    ? [cart.state !== "standing" && `${cart.activity === "home" ? "at home" : "charging"}`]
+    : place;
+  const parts = cart.online && !cart.stale ? here : [age];
+  return [stopDetail(cart), dayDetail(cart), ...parts].filter(Boolean).join(" · ");
+}
+
+/** @param {CartSummary} cart */
+function dayDetail({ road, behind, behind_s = 0, round_state, start_ms }) {
+  if (road) return road === "closed" ? "closed road" : "road open again, needs Proceed";
+  if (behind) return `${span(behind_s)} behind`;
+  if (round_state === "scheduled" && start_ms) return `round at ${moment(start_ms, "minute")}`;
+  return round_state === "returning" && "going home";
 }
 
 /** @param {CartSummary} cart */

@@ -1,7 +1,7 @@
 /** Tables, and lists of the past that keep themselves up to date. */
 
 import { ApiError, get, poll } from "./api.js";
-import { fill, h, redraw, setText } from "./dom.js";
+import { fill, h, setText } from "./dom.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
@@ -39,7 +39,7 @@ export class History {
     "Older",
   );
   #pager = h("div.actions.pager", { hidden: true }, this.#newer, this.#older);
-  /** @type {Map<string | number, HTMLElement>} */
+  /** @type {Map<string | number, { key: string, line: HTMLElement }>} */
   #rows = new Map();
   /** @type {(string | null)[]} */
   #cursors = [null];
@@ -51,6 +51,7 @@ export class History {
    * @param {object} list
    * @param {string} list.path
    * @param {() => import("./api.js").Query} list.query
+   * @param {(a: Item, b: Item) => number} [list.order] Within a page.
    * @param {string[]} list.headings
    * @param {(item: Item) => (Child | Child[])[]} list.cells
    * @param {() => string} list.empty
@@ -99,16 +100,32 @@ export class History {
   }
 
   /**
+   * A cell that looks the same stays, so that no button is replaced under a finger.
+   * @param {Item} item
+   */
+  #row(item) {
+    const [key, last] = [JSON.stringify(item), this.#rows.get(item.id)];
+    if (key === last?.key) return last;
+    const line = last?.line ?? h("tr");
+    for (const [index, content] of this.list.cells(item).entries()) {
+      const [cell, old] = [h("td", null, content), line.children[index]];
+      if (!old) line.append(cell);
+      else if (!old.isEqualNode(cell)) old.replaceWith(cell);
+    }
+    return { key, line };
+  }
+
+  /**
    * @param {Item[]} items
    * @param {string | null} next
    */
   #show(items, next) {
-    const rows = new Map(items.map((item) => [item.id, this.#rows.get(item.id) ?? h("tr")]));
-    for (const item of items) {
-      const cells = () => this.list.cells(item).map((cell) => h("td", null, cell));
-      redraw(/** @type {HTMLElement} */ (rows.get(item.id)), item, cells);
-    }
-    arrange(this.#body, [...rows.values()]);
+    if (this.list.order) items.sort(this.list.order);
+    const rows = new Map(items.map((item) => [item.id, this.#row(item)]));
+    arrange(
+      this.#body,
+      [...rows.values()].map(({ line }) => line),
+    );
     [this.#rows, this.#next] = [rows, next];
     setText(this.#problem, "");
     fill(this.#message, this.list.empty());

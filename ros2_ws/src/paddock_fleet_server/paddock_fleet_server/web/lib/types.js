@@ -36,6 +36,31 @@
  * @property {Outcome} [stop]
  * @property {Outcome} [resume]
  * @property {number} [alarms]
+ * @property {"driving" | "waiting" | "paused" | "queueing" | "home" | "charging" | "stuck"
+ *   | "suspended" | "idle"} [activity]
+ * @property {boolean} [paused] By its own account.
+ * @property {boolean} [needs_resume]
+ * @property {"closed" | "reopened"} [road] It has halted for a closed road.
+ * @property {string} [round] The id of the one under way, or else of its next.
+ * @property {string} [round_state]
+ * @property {number} [start_ms]
+ * @property {number} [holes_done]
+ * @property {number} [holes]
+ * @property {string} [waits_for]
+ * @property {number} [behind_s]
+ * @property {boolean} [behind] By more than the facility allows.
+ */
+
+/**
+ * @typedef {{ id: string, kind: "slow" | "closed", name?: string, polygon: number[][],
+ *   limit_kmh?: number, until_ms: number, created_by: string }} Zone
+ * @typedef {{ id: string, cart?: string | null, text: string,
+ *   severity: "info" | "warning" | "critical", until_ms: number }} Message
+ * @typedef {{ id: string, cart: string, courses: string[], start_ms: number, state: string,
+ *   reason: string | null, started_ms: number | null, ended_ms: number | null, distance_m: number,
+ *   suspended: boolean | null, waits_for: string | null, course: string | null,
+ *   hole: number | null, holes_done: number | null, holes: number | null,
+ *   behind_s: number | null, behind: boolean | null, left_m: number | null }} Round
  */
 
 /**
@@ -44,6 +69,12 @@
  * @property {number | null} map_version
  * @property {{ open: number, new: number, critical: number }} alarms
  * @property {CartSummary[]} carts
+ * @property {number} now_ms
+ * @property {string} time_zone
+ * @property {Zone[]} [zones]
+ * @property {string[]} [cannot_obey]
+ * @property {string[]} [unconfirmed]
+ * @property {Message[]} [messages]
  * @property {string} stop_mark A resume that carries it lifts no stop given since this frame.
  */
 
@@ -72,6 +103,7 @@
  * @property {Record<string, Record<string, unknown> | undefined>} wanted
  * @property {Record<string, { in_force: boolean, command: Command | null }>} settings
  * @property {Command[]} repeats
+ * @property {string[]} can The day's commands that it takes.
  */
 
 /**

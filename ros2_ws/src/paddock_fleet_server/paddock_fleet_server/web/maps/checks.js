@@ -38,7 +38,7 @@ export class Checks extends EventTarget {
   #verdict = h("h2", { "aria-live": "polite" });
   #body = h("div.stack");
   #marks = L.layerGroup();
-  /** @type {{ plan: Plan, problems: Problem[], failure?: string } | null} */
+  /** @type {{ plan: Plan, problems: Problem[], warnings: Problem[], failure?: string } | null} */
   #result = null;
   #asking = false;
   #timer = 0;
@@ -73,10 +73,10 @@ export class Checks extends EventTarget {
   /**
    * @param {Plan} plan
    * @param {Problem[]} problems
-   * @param {string} [failure] Why there is no verdict.
+   * @param {{ warnings?: Problem[], failure?: string }} [more] `failure` is why there is no verdict.
    */
-  report(plan, problems, failure) {
-    this.#result = { plan, problems, failure };
+  report(plan, problems, { warnings = [], failure } = {}) {
+    this.#result = { plan, problems, warnings, failure };
     this.#mark();
     this.#show();
   }
@@ -94,10 +94,10 @@ export class Checks extends EventTarget {
         return post(`${api}/maps/check`, toSite(plan), { ...SLOW_WORK, signal });
       });
       lastCheck = check.catch(() => {});
-      const { problems } = await check;
-      if (plan === this.draft.plan) this.report(plan, problems);
+      const { problems, warnings } = await check;
+      if (plan === this.draft.plan) this.report(plan, problems, { warnings });
     } catch (error) {
-      if (error instanceof ApiError) this.report(plan, [], error.message);
+      if (error instanceof ApiError) this.report(plan, [], { failure: error.message });
       else if (!signal.aborted) throw error;
     } finally {
       this.#asking = false;
@@ -108,7 +108,7 @@ export class Checks extends EventTarget {
   #show() {
     const { plan } = this.draft;
     const fresh = this.#result?.plan === plan;
-    const { problems = [], failure = "" } = this.#result ?? {};
+    const { problems = [], warnings = [], failure = "" } = this.#result ?? {};
     this.element.hidden = !plan.items.length;
     this.element.ariaBusy = String(!fresh);
     this.#body.inert = !fresh;
@@ -124,10 +124,24 @@ export class Checks extends EventTarget {
       : "The map passes";
     fill(this.#verdict, fresh ? (failure ? "Not checked" : verdict) : "Checking…");
     const items = problems.map((problem, index) => this.#entry(problem, index + 1));
+    const cautions = warnings.length > 0 && [
+      h("h3", null, count(warnings.length, "warning")),
+      h("small", null, "The map can be published with these, but rounds may not find their way."),
+      h(
+        "ol",
+        { "aria-label": "Warnings" },
+        warnings.map((each, index) => this.#entry(each, items.length + index + 1)),
+      ),
+    ];
     if (this.#body.contains(document.activeElement)) this.canvas.map.getContainer().focus();
     if (failure) fill(this.#body, h("p.problem", null, failure), h("div.row", null, again));
     else
-      fill(this.#body, h("div.row.tight", null, layers), items.length > 0 && h("ol", null, items));
+      fill(
+        this.#body,
+        h("div.row.tight", null, layers),
+        items.length > 0 && h("ol", null, items),
+        cautions,
+      );
     this.dispatchEvent(new Event("change"));
   }
 
@@ -150,7 +164,12 @@ export class Checks extends EventTarget {
       problem.layer === "drive" && h("button.small", { onclick: mend }, "Widen it"),
     ];
     const words = h("div", null, h("p", null, problem.message), h("div.row.tight", null, buttons));
-    return h("li", null, h("span.flag", null, number), words);
+    return h("li", null, h(this.#flagOf(problem), null, number), words);
+  }
+
+  /** @param {Problem} problem */
+  #flagOf(problem) {
+    return this.#result?.warnings.includes(problem) ? "span.flag.mild" : "span.flag";
   }
 
   /** @param {Problem} problem */
@@ -165,7 +184,8 @@ export class Checks extends EventTarget {
   #mark() {
     const { plan } = this.draft;
     this.#marks.clearLayers();
-    for (const [index, problem] of (this.#result?.problems ?? []).entries()) {
+    const { problems = [], warnings = [] } = this.#result ?? {};
+    for (const [index, problem] of [...problems, ...warnings].entries()) {
       const { lat, lon, from_m, to_m, message } = problem;
       if (lat === null) continue;
       const subject = this.#subject(problem);
@@ -181,11 +201,12 @@ export class Checks extends EventTarget {
         const places = parts.map(([from, to]) =>
           line.slice(from, to).map(planeOf(plan).position).map(latLng),
         );
-        const style = { color: "#c0281f", weight: 20, opacity: 0.35, interactive: false };
+        const color = index < problems.length ? "#c0281f" : "#a86200";
+        const style = { color, weight: 20, opacity: 0.35, interactive: false };
         this.#marks.addLayer(L.polyline(places, style));
       }
       const flag = h(
-        "span.flag",
+        this.#flagOf(problem),
         { title: message, role: "img", "aria-label": message },
         index + 1,
       );

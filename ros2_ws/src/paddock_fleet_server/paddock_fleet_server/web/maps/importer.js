@@ -1,6 +1,7 @@
 /** Adds courses from a cart's drive or from a file, and tells what the import changed. */
 
 import { ApiError, post } from "../lib/api.js";
+import { HOUR_MS, now, wallTime } from "../lib/clock.js";
 import { ask } from "../lib/dialogs.js";
 import { field, h, select } from "../lib/dom.js";
 import { byName, count, metres } from "../lib/format.js";
@@ -20,7 +21,6 @@ import { freeName, fromSite, withItem } from "./plan.js";
 
 const MOST_BYTES = 50_000_000;
 const MOST_MAP_BYTES = 10_000_000;
-const HOUR_MS = 3_600_000;
 
 /** @param {string} detail */
 const refusal = (detail) => new ApiError(422, { detail });
@@ -30,7 +30,7 @@ export async function importTrack(canvas, page) {
   const carts = (page.feed.latest?.carts ?? []).map((cart) => cart.id).sort(byName);
   const source = select([["", "A file"], ...carts.map(cartChoice)]);
   const file = h("input", { type: "file" });
-  const [since, until] = [timeField(Date.now() - HOUR_MS), timeField(Date.now() + 60_000)];
+  const [since, until] = [timeField(now() - HOUR_MS), timeField(now() + 60_000)];
   const name = h("input", { maxlength: 120 });
   const fromFile = h(
     "fieldset.source",
@@ -89,11 +89,10 @@ const cartChoice = (cart) => [cart, `What ${cart} drove`];
 
 /** @param {number} ms */
 function timeField(ms) {
-  const local = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000);
   return h("input", {
     type: "datetime-local",
     required: true,
-    value: local.toISOString().slice(0, 16),
+    value: wallTime(ms),
   });
 }
 

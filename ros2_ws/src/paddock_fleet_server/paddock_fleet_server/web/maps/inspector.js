@@ -3,6 +3,7 @@
 import { field, fill, h, setText } from "../lib/dom.js";
 import { count, metres } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { isHome } from "../lib/map.js";
 import {
   courseOf,
   isStretch,
@@ -95,7 +96,16 @@ export class Inspector {
     if (kind === "course")
       return [head, name, this.#refusal, this.#loop(), this.#adders(), this.#points()];
     const move = button("Move with the arrow keys", () => this.handles.focus());
-    return [head, name, this.#refusal, h("div.row", null, move)];
+    return [head, name, this.#refusal, kind === "stop" && this.#home(), h("div.row", null, move)];
+  }
+
+  #home() {
+    const box = h("input", { type: "checkbox" });
+    box.addEventListener("change", () => this.#set({ home: box.checked }));
+    this.#refreshers.push(() => {
+      box.checked = isHome(this.#item.props);
+    });
+    return h("label.row", null, box, "A home: carts wait here, one behind the other");
   }
 
   /**

@@ -2,6 +2,7 @@
 
 import { h, setText } from "../lib/dom.js";
 import { metres } from "../lib/format.js";
+import { isHome } from "../lib/map.js";
 import { isStretch, KINDS, lineOf, stretchesOn, titleOf } from "./plan.js";
 
 /** @import { Canvas } from "./canvas.js" */
@@ -53,6 +54,7 @@ export function outline(canvas, details) {
 function extent(plan, item) {
   const { kind, props } = item;
   if (isStretch(item)) return `${Math.round(props.from_m)} to ${Math.round(props.to_m)} m`;
+  if (kind === "stop" && isHome(props)) return "Home";
   if (kind !== "course") return props.name ? KINDS[kind] : "";
   return `${props.loop ? "Loop, " : ""}${metres(lineOf(plan, item).length)}`;
 }

@@ -1,9 +1,9 @@
 /** Asks before a version is put to use, with what that would do, and publishes it. */
 
 import { ApiError, get, getAll, post } from "../lib/api.js";
+import { moment } from "../lib/clock.js";
 import { ask, notify } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
 import { SLOW_WORK } from "./checks.js";
 import { differences } from "./differences.js";
 import { fromSite } from "./plan.js";

@@ -1,21 +1,23 @@
-/** Draws new courses, areas, stops and chargers, by pointer or by keyboard. */
+/** Draws new courses, areas, stops, homes and chargers, by pointer or by keyboard. */
 
 import { h, setText } from "../lib/dom.js";
 import { latLng, positionOf } from "./canvas.js";
-import { freeName, KINDS, newItem, withItem } from "./plan.js";
+import { freeName, KINDS, lineOf, newItem, planeOf, withItem } from "./plan.js";
 import { spliced } from "./reshape.js";
 
 /** @import { Canvas } from "./canvas.js" */
 /** @import { Item } from "./plan.js" */
 /** @import { Position } from "./plane.js" */
 
-/** @type {Record<string, { fewest: number, hint: string }>} */
+/** @type {Record<string, { fewest: number, hint: string, title?: string }>} */
 const TOOLS = {
   course: { fewest: 2, hint: "Click along the way, in driving order." },
   area: { fewest: 3, hint: "Click round the edge." },
   stop: { fewest: 1, hint: "Click where carts stop." },
-  charger: { fewest: 1, hint: "Click where the charger is." },
+  home: { fewest: 1, hint: "Click on a course, where the first cart waits.", title: "Home" },
+  charger: { fewest: 1, hint: "Click on a course, where a cart stands to charge." },
 };
+const SNAP_PX = 14;
 const BY_KEYBOARD = "Or move the map with the arrow keys, and press Enter.";
 
 export class Tools {
@@ -28,7 +30,11 @@ export class Tools {
   prompt = h("div.prompt", { hidden: true }, this.#hint, this.#cancel, this.#finish);
   buttons = Object.keys(TOOLS).map((kind) => {
     const onclick = () => (this.#work?.kind === kind ? this.cancel() : this.begin(kind));
-    return h("button.small", { onclick, value: kind, "aria-pressed": "false" }, KINDS[kind]);
+    return h(
+      "button.small",
+      { onclick, value: kind, "aria-pressed": "false" },
+      TOOLS[kind].title ?? KINDS[kind],
+    );
   });
 
   /** @param {Canvas} canvas */
@@ -89,6 +95,10 @@ export class Tools {
       draft.change(spliced(plan, onto, 0, onto.lines[0].length, 0, points));
     } else if (onto) {
       draft.change(withItem(plan, { ...onto, lines: [...onto.lines, points] }));
+    } else if (kind === "home") {
+      const props = { name: freeName(plan, "stop", "Home"), home: true };
+      const item = newItem("stop", props, [points]);
+      draft.change(withItem(plan, item), { id: item.id });
     } else {
       const name = kind === "area" ? {} : { name: freeName(plan, kind, KINDS[kind]) };
       const item = newItem(kind, kind === "course" ? { ...name, loop: false } : name, [points]);
@@ -100,10 +110,30 @@ export class Tools {
     return this.canvas.draft.plan.items.find((item) => item.id === this.#work?.onto);
   }
 
-  /** @param {Position} position */
-  #put(position) {
+  /**
+   * A destination must lie on the network, which no click is fine enough for from afar.
+   * @param {Position} position
+   */
+  #onCourse(position) {
+    const { map, draft } = this.canvas;
+    const plane = planeOf(draft.plan);
+    const clicked = map.latLngToContainerPoint(latLng(position));
+    const away = (/** @type {Position} */ at) => latLng(at).distanceTo(latLng(position));
+    const [nearest] = draft.plan.items
+      .filter((item) => item.kind === "course")
+      .map((course) => lineOf(draft.plan, course))
+      .map((line) => plane.position(line.at(line.nearest(plane.point(position)).station)))
+      .sort((a, b) => away(a) - away(b));
+    const near =
+      nearest && map.latLngToContainerPoint(latLng(nearest)).distanceTo(clicked) <= SNAP_PX;
+    return near ? nearest : position;
+  }
+
+  /** @param {Position} clicked */
+  #put(clicked) {
     if (!this.#work) return;
     const { points, kind } = this.#work;
+    const position = TOOLS[kind].fewest === 1 ? this.#onCourse(clicked) : clicked;
     if (String(points.at(-1)) !== String(position)) points.push(position);
     this.#show();
     // Later, or the map would take this same click for one that clears the selection.

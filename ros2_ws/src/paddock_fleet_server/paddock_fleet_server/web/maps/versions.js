@@ -1,9 +1,10 @@
 /** The versions of a facility's map, and which carts carry each. */
 
 import { get, getAll, poll } from "../lib/api.js";
+import { moment } from "../lib/clock.js";
 import { attempt } from "../lib/dialogs.js";
 import { h, redraw, setText } from "../lib/dom.js";
-import { byName, count, moment } from "../lib/format.js";
+import { count, names } from "../lib/format.js";
 
 /** @import { Page } from "../lib/types.js" */
 /** @import { Library } from "./library.js" */
@@ -21,7 +22,6 @@ import { byName, count, moment } from "../lib/format.js";
 
 const PERIOD_MS = 2000;
 const PAGE = 20;
-const NAMED = 12;
 
 /** @type {(library: Library, page: Page) => { element: HTMLElement, refresh: () => Promise<void> }} */
 export function versions(library, page) {
@@ -99,10 +99,4 @@ function byVersion(carts) {
       ?.push(id);
   }
   return groups;
-}
-
-/** @param {string[]} carts */
-function names(carts) {
-  const shown = [...carts].sort(byName).slice(0, NAMED).join(", ");
-  return carts.length > NAMED ? `${shown} and ${carts.length - NAMED} more` : shown;
 }

@@ -1,9 +1,10 @@
 /** The Maps view: the map beside its check, its parts and its versions. */
 
 import { get } from "../lib/api.js";
+import { moment } from "../lib/clock.js";
 import { ask, attempt, notify } from "../lib/dialogs.js";
 import { fill, h, setText, useStyle } from "../lib/dom.js";
-import { count, moment } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { fit } from "../lib/map.js";
 import { Canvas } from "./canvas.js";
@@ -29,7 +30,7 @@ export async function show(root, page) {
     get(`${page.api}/maps`, { signal: page.signal, query: { limit: 1000 } }),
     ...["maps.css", "panel.css"].map((sheet) => useStyle(new URL(sheet, import.meta.url))),
   ]);
-  const editing = page.may("administrator");
+  const editing = page.may("operator");
   const draft = new Draft(
     page.facility,
     new DraftStore(`paddock map ${page.facility} ${page.me.name}`),
@@ -133,7 +134,8 @@ function addEditor({ canvas, library, checks, page, board, actions }) {
   );
   const save = h("button", { onclick: () => attempt(keep) }, "Save draft");
   const publish = h("button.primary", { onclick: () => attempt(ship) }, "Publish");
-  fill(actions, undo, redo, discard, save, publish);
+  const barred = h("small", null, "An administrator publishes.");
+  fill(actions, undo, redo, discard, save, page.may("administrator") ? publish : barred);
   const enable = () => {
     const inUse = !draft.unsaved && draft.version === page.feed.latest?.map_version;
     [undo.disabled, redo.disabled] = [!draft.canUndo && !canvas.drawing, !draft.canRedo];
@@ -202,10 +204,10 @@ function addTabs(panel, parts, library, page) {
 
 /** @type {(canvas: Canvas, page: Page) => HTMLElement} */
 function invite(canvas, page) {
-  const editing = page.may("administrator");
+  const editing = page.may("operator");
   const words = editing
     ? "Drive a cart along the course once, and import its track. A GPX, KML or CSV file does as well."
-    : "An administrator can make one from a driven track.";
+    : "An operator can make one from a driven track.";
   const onclick = () => importTrack(canvas, page);
   const start = editing && h("button.primary", { onclick }, "Import a track");
   const card = [h("h2", null, "There is no map yet"), h("p.muted", null, words), start];

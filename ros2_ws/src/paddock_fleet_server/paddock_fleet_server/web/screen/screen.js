@@ -1,4 +1,4 @@
-/** The in-cart screen: large figures, a map that follows the cart, Stop and Go. */
+/** The in-cart screen: large figures, a map that follows the cart, Stop, Pause and Go. */
 
 import { ApiError, post } from "../lib/api.js";
 import { CartLayer, markOf } from "../lib/cart_layer.js";
@@ -10,12 +10,15 @@ import { baseMap } from "../lib/map.js";
 import { PublishedMap } from "../lib/published_map.js";
 import { gapOf, statusOf } from "../lib/status.js";
 import { Stops } from "../lib/stops.js";
+import { ZoneLayer } from "../lib/zone_layer.js";
+import { Notices } from "./notices.js";
 import { messageOf, OWN_BUTTON } from "./words.js";
 
 /** @import { Screen } from "./words.js" */
 
 const ZOOM = 18.5;
 const NOTICE_MS = 6000;
+const DOUBLE_TAP_MS = 1500;
 const STILL = {
   zoomControl: false,
   dragging: false,
@@ -63,21 +66,30 @@ export function showScreen([facility, id], tiles, link) {
     token,
   );
 
-  async function proceed() {
-    setText(goWord, "Sending…");
-    const reply = await post(commands, { name: "proceed" }, { token, patienceMs: 3000 }).catch(
-      (error) => {
-        if (!(error instanceof ApiError)) throw error;
-      },
-    );
+  /** @type {(name: string, title: string, word: HTMLElement) => Promise<void>} */
+  async function give(name, title, word) {
+    setText(word, "Sending…");
+    const reply = await post(commands, { name }, { token, patienceMs: 3000 }).catch((error) => {
+      if (!(error instanceof ApiError)) throw error;
+    });
     if (["sent", "done"].includes(reply?.state) || trouble.textContent) return;
-    const words = "Go did not reach the cart. Please try again.";
+    const words = `${title} did not reach the cart. Please try again.`;
     setText(trouble, words);
     setTimeout(() => trouble.textContent === words && setText(trouble, ""), NOTICE_MS);
   }
 
-  const goWord = h("span", null, "Go");
-  const go = h("button.go", { onclick: proceed, hidden: true }, icon("play"), goWord);
+  let [goesOn, wentOnMs] = [false, -Infinity];
+  function drive() {
+    // Go may take the place of Go on, and a double tap must not leave a waiting zone.
+    if (goesOn) wentOnMs = performance.now();
+    else if (performance.now() - wentOnMs < DOUBLE_TAP_MS) return;
+    give(goesOn ? "go_on" : "proceed", goesOn ? "Go on" : "Go", goWord);
+  }
+
+  const [goWord, pauseWord, notices] = [h("span", null, "Go"), h("span"), new Notices()];
+  const go = h("button.go", { onclick: drive, hidden: true }, icon("play"), goWord);
+  const onclick = () => give("pause", "Pause", pauseWord);
+  const pause = h("button.pause", { onclick, hidden: true }, icon("pause"), pauseWord);
   const stop = h("button.halt", { onclick: () => stops.send(commands, id) }, icon("stop"), "Stop");
   const figures = Object.entries(FIGURES).map(([name, read]) => ({
     name,
@@ -96,7 +108,8 @@ export function showScreen([facility, id], tiles, link) {
       "main.screen",
       null,
       message,
-      h("div.place", null, canvas, trouble, go),
+      h("div.place", null, canvas, h("div.over", null, trouble, notices.element), go),
+      pause,
       h("div.figures", null, tiled),
       stop,
     ),
@@ -105,6 +118,7 @@ export function showScreen([facility, id], tiles, link) {
   const map = baseMap(canvas, { tiles, signal, options: STILL });
   const site = new PublishedMap(map, api, { token, signal });
   const layer = new CartLayer(map, { size: 2, named: false });
+  const zones = new ZoneLayer(map);
   /** @type {Feed<Screen>} */
   const feed = new Feed(`${api}/carts/${id}/feed`, link);
   feed.watch((screen) => {
@@ -120,8 +134,15 @@ export function showScreen([facility, id], tiles, link) {
       value.classList.toggle("word", ["unknown", "none"].includes(figure || "unknown"));
       setText(note, words ?? "");
     }
-    go.hidden = !live?.may_go;
-    setText(goWord, live?.go === "sent" ? "Go sent" : "Go");
+    goesOn = Boolean(live?.may_go_on);
+    go.hidden = !(goesOn || live?.may_go);
+    setText(goWord, goesOn ? "Go on" : live?.go === "sent" ? "Go sent" : "Go");
+    // Once there it keeps its place, so that nothing else comes under the finger.
+    pause.hidden &&= !(live?.may_pause || goesOn);
+    pause.disabled = !live?.may_pause;
+    setText(pauseWord, "Pause");
+    notices.show(screen ? (screen.messages ?? []) : undefined);
+    zones.show(screen?.zones ?? []);
     site.follow(screen?.map_version);
     const marks = live ? markOf(live.cart, statusOf(live.cart, true).shape) : [];
     layer.show(marks);

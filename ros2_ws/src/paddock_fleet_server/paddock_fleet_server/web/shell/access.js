@@ -9,21 +9,18 @@ const RANKS = ["viewer", "operator", "administrator"];
 export class Access {
   /**
    * @param {Me} me
-   * @param {string[]} facilities Those at which they have a role.
+   * @param {{ name: string, time_zone: string }[]} facilities Those at which they have a role.
    */
   constructor(me, facilities) {
     this.me = me;
-    this.facilities = facilities;
+    this.facilities = facilities.map(({ name }) => name);
+    this.timeZones = facilities.map(({ time_zone }) => time_zone);
   }
 
   /** @param {number} [patienceMs] */
   static async ask(patienceMs) {
     const me = await get("/api/me", { patienceMs });
-    const facilities = await getAll("/api/facilities", { patienceMs });
-    return new Access(
-      me,
-      facilities.map((facility) => facility.name),
-    );
+    return new Access(me, await getAll("/api/facilities", { patienceMs }));
   }
 
   /** Like `ask`, but quick. Without an answer it is null, and without a login "ended". */

@@ -1,7 +1,8 @@
 /** The lines round every view that say what is wrong, and how far a stop has come. */
 
+import { moment, now } from "../lib/clock.js";
 import { h, redraw } from "../lib/dom.js";
-import { byName, count, moment } from "../lib/format.js";
+import { byName, count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { onlyPauses, PAUSE_WARNING } from "../lib/status.js";
 
@@ -32,7 +33,7 @@ export function undeliveredBanner({ what, why, final, giveUp }) {
  * @param {Overview["server"] | undefined} server
  */
 export function troubleBanners(lost, server) {
-  const since = `Nothing here has been live since ${moment(Date.now())}. Reconnecting by itself.`;
+  const since = `Nothing here has been live since ${moment(now())}. Reconnecting by itself.`;
   return [
     lost && banner("alarm", "The server is lost.", since),
     server?.broker === false &&

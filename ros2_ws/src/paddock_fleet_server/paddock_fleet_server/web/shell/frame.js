@@ -1,11 +1,14 @@
 /** What stays round every view: the menu, the facility, the link's state and the stop. */
 
+import { isElsewhere, timeZone } from "../lib/clock.js";
 import { attempt } from "../lib/dialogs.js";
 import { fill, h, redraw, select, setText } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { Stops } from "../lib/stops.js";
 import { stopBanner, troubleBanners, undeliveredBanner } from "./banners.js";
 import { changePassword, logOut } from "./login.js";
+import { Siren } from "./siren.js";
 import { VIEWS } from "./views.js";
 
 /** @import { Me, Overview, Page } from "../lib/types.js" */
@@ -15,7 +18,10 @@ export class Frame {
   #menu = h("nav", { "aria-label": "Views" });
   #alarms = h("span.tally");
   #link = h("span.link", { role: "status" });
-  #stop = h("div");
+  #zone = h("small.time-zone");
+  #critical = h("a.critical-alarms", { "aria-live": "assertive", hidden: true });
+  #siren = new Siren();
+  #stop = h("div.stop-all");
   #undelivered = h("div", { role: "alert" });
   #news = h("div", { role: "alert" });
   #trouble = h("div", { role: "alert" });
@@ -51,7 +57,16 @@ export class Frame {
       h(
         "div.console",
         null,
-        h("header", null, facility, this.#link, this.#stop),
+        h(
+          "header",
+          null,
+          facility,
+          this.#link,
+          this.#zone,
+          this.#critical,
+          this.#siren.button,
+          this.#stop,
+        ),
         h("aside", null, brand, this.#menu, account),
         h("div.banners", null, this.#undelivered, this.#trouble, this.#news),
         h("div.stage", null, this.main),
@@ -95,6 +110,9 @@ export class Frame {
     document.title = `${page.path[0] ?? view.title} · ${page.facility} · Paddock`;
     this.showRights(page);
     this.watch(page, page.signal);
+    this.#menu
+      .querySelector("[aria-current]")
+      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
     const root = h(`div.view.view-${name}`);
     fill(this.main, root);
     if (!first && document.activeElement !== this.#facility) this.main.focus();
@@ -138,8 +156,26 @@ export class Frame {
     setText(this.#link, words);
     setText(this.#alarms, overview?.alarms.new ? String(overview.alarms.new) : "");
     this.#alarms.classList.toggle("critical", Boolean(overview?.alarms.critical));
+    this.#showCritical(page, overview);
+    setText(this.#zone, isElsewhere() ? `Times in ${timeZone()}` : "");
     redraw(this.#trouble, [lost, overview?.server], () => troubleBanners(lost, overview?.server));
     stopBanner(this.#stopped, page, overview?.carts ?? []);
+  }
+
+  /**
+   * @param {Page} page
+   * @param {Overview | null} overview
+   */
+  #showCritical(page, overview) {
+    // Losing the server acknowledges nothing.
+    if (!overview && page.feed.lost) return;
+    const critical = overview?.alarms.critical ?? 0;
+    this.#siren.follow(critical > 0);
+    this.#critical.hidden = !critical;
+    redraw(this.#critical, [critical, page.facility], () => {
+      this.#critical.href = page.link("alarms");
+      return critical > 0 && [icon("alarms"), count(critical, "critical alarm")];
+    });
   }
 }
 

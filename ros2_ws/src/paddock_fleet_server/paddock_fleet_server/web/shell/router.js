@@ -1,6 +1,7 @@
 /** Shows the view that the address names: `#/FACILITY/VIEW/MORE?QUERY`. */
 
 import { ApiError, poll } from "../lib/api.js";
+import { setClock } from "../lib/clock.js";
 import { fill, h } from "../lib/dom.js";
 import { Feed } from "../lib/feed.js";
 import { Access } from "./access.js";
@@ -29,12 +30,14 @@ export function route(access) {
   function feedOf(name) {
     if (site?.name !== name) {
       site?.end.abort();
+      setClock(access.timeZones[access.facilities.indexOf(name)]);
       const end = new AbortController();
       const admitted = async () => (await review()) && access.may("viewer", name);
       const feed = new Feed(`/api/facilities/${name}/feed`, { signal: end.signal, admitted });
       // Roles may have changed while no feed was open for the server to close.
       let away = false;
       feed.watch((overview) => {
+        if (overview) setClock(overview.time_zone, overview.now_ms);
         if (overview && away) review();
         away = feed.lost || feed.barred;
       });

@@ -13,7 +13,10 @@
 export const VIEWS = new Map([
   ["live", { title: "Live", module: "../views/live.js", role: "viewer", icon: "live" }],
   ["carts", { title: "Cart", module: "../views/cart.js", role: "viewer", under: "live" }],
+  ["rounds", { title: "Rounds", module: "../day/rounds.js", role: "viewer", icon: "rounds" }],
+  ["zones", { title: "Zones", module: "../day/zones.js", role: "viewer", icon: "zones" }],
   ["alarms", { title: "Alarms", module: "../views/alarms.js", role: "viewer", icon: "alarms" }],
+  ["report", { title: "Report", module: "../day/report.js", role: "viewer", icon: "report" }],
   ["traffic", { title: "Traffic", module: "../views/traffic.js", role: "viewer", icon: "traffic" }],
   ["maps", { title: "Maps", module: "../maps/view.js", role: "viewer", icon: "maps" }],
   [
@@ -24,4 +27,5 @@ export const VIEWS = new Map([
     "people",
     { title: "People", module: "../views/people.js", role: "administrator", icon: "people" },
   ],
+  ["audit", { title: "Audit", module: "../views/audit.js", role: "administrator", icon: "audit" }],
 ]);

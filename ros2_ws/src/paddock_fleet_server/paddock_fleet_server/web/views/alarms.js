@@ -1,12 +1,13 @@
 /** What needs a person now, and what did before. */
 
 import { post, sentence } from "../lib/api.js";
+import { moment } from "../lib/clock.js";
 import { attempt } from "../lib/dialogs.js";
 import { field, fill, h, select } from "../lib/dom.js";
-import { duration, moment } from "../lib/format.js";
+import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { History } from "../lib/table.js";
-import { cartFilter, keepInAddress } from "./filters.js";
+import { cartFilter, filterForm, keepInAddress } from "./filters.js";
 
 /**
  * @typedef {{ id: string, cart: string, kind: string, severity: string, text: string,
@@ -15,7 +16,7 @@ import { cartFilter, keepInAddress } from "./filters.js";
  */
 
 /** @type {Record<string, string>} */
-const KINDS = {
+export const KINDS = {
   moving_under_stop: "Moving under a stop",
   flooding: "Cut off for flooding",
   stop_refused: "Stop refused",
@@ -27,6 +28,14 @@ const KINDS = {
   low_battery: "Low battery",
   skew: "Wrong clock",
   reconnecting: "Unsteady link",
+  too_fast: "Too fast",
+  stuck: "Stuck",
+  stopped_by_players: "Stopped by its players",
+  oncoming: "Oncoming cart",
+  in_closed_zone: "In a closed zone",
+  behind_pace: "Behind the pace",
+  round_held: "Round held up",
+  round_failed: "Round failed",
 };
 
 /**
@@ -90,12 +99,7 @@ export function show(root, page) {
   });
   history.element.tabIndex = -1;
   const fields = [field("Show", state), field("Kind", kind), cart.element];
-  const filters = h(
-    "form.filters",
-    { onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
-    fields,
-  );
-  filters.onchange = () => filters.reportValidity() && history.restart();
+  const filters = filterForm(fields, () => history.restart());
   root.classList.add("sheet");
   fill(root, h("h1", null, "Alarms"), filters, h("div.card.flush", null, history.element));
 }

@@ -1,9 +1,12 @@
 /** One cart: how it is, what is wanted of it, its commands and its track. */
 
+import { sendOn } from "../day/errands.js";
+import { showMessages, writeMessage } from "../day/messages.js";
 import { get, poll } from "../lib/api.js";
+import { moment } from "../lib/clock.js";
 import { attempt } from "../lib/dialogs.js";
 import { fill, h, redraw, setText } from "../lib/dom.js";
-import { duration, kmh, moment } from "../lib/format.js";
+import { count, duration, kmh } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { detailOf, gapOf, onlyPauses, PAUSE_WARNING, shapeIcon, statusOf } from "../lib/status.js";
 import { History } from "../lib/table.js";
@@ -20,6 +23,7 @@ const FACTS = {
   "Gap ahead": (cart) => (cart.leader ? `${gapOf(cart)} to ${cart.leader}` : gapOf(cart)),
   Battery: (cart) =>
     Boolean(cart.online) && cart.battery_pct !== undefined && `${cart.battery_pct}%`,
+  Round: roundOf,
   "Last heard": (_, { heard_age_s: age }) =>
     age !== null && (age < 2 ? "just now" : `${duration(age)} ago`),
   "Its clock": (_, { skew_ms: skew }) => skew !== null && skewOf(skew),
@@ -43,6 +47,8 @@ export async function show(root, page) {
   const track = new Track(page, id, () => view.skew_ms ?? 0);
   const operates = page.may("operator") && view.state !== "retired";
   const settings = new Settings(page, id, operates);
+  const errands = errandButtons(page, id);
+  const [waits, messages] = [h("p.note"), h("section.on-show", { "aria-label": "Messages" })];
   const back = h(
     "a.button",
     { href: page.link("live"), "aria-label": "Back to Live" },
@@ -57,7 +63,10 @@ export async function show(root, page) {
       h("div.row", null, back, h("div", null, h("h1", null, id), status)),
       buttons(page, id, operates),
     ),
+    operates && errands.element,
     pause,
+    waits,
+    messages,
     h(
       "dl.facts.card",
       null,
@@ -84,6 +93,14 @@ export async function show(root, page) {
       h("span.muted", null, detail),
     ]);
     for (const { read, value } of facts) setText(value, (cart && read(cart, view)) || "unknown");
+    errands.show(view.can, cart);
+    setText(waits, cart?.waits_for ? `Its round: ${cart.waits_for}.` : "");
+    waits.hidden = !cart?.waits_for;
+    showMessages(
+      messages,
+      page,
+      overview?.messages?.filter((each) => (each.cart ?? id) === id) ?? [],
+    );
     pause.hidden = !onlyPauses(view);
     settings.show(view, Boolean(cart) && !retired);
     showRepeats(repeats, view.repeats);
@@ -105,7 +122,7 @@ function buttons(page, id, operates) {
   return h(
     "div.row",
     null,
-    ["Alarms", "Traffic"].map((title) =>
+    ["Rounds", "Alarms", "Traffic"].map((title) =>
       h(
         "a.aside",
         { href: `${page.link(title.toLowerCase())}?cart=${id}` },
@@ -113,11 +130,49 @@ function buttons(page, id, operates) {
       ),
     ),
     operates && [
-      h("button", { onclick: proceed, title: "Let it leave a waiting zone" }, "Proceed"),
+      h(
+        "button",
+        { onclick: proceed, title: "Let it leave a waiting zone, or a road that was closed" },
+        "Proceed",
+      ),
       h("button", { onclick: () => resume(page, [id]) }, "Resume"),
       h("button.stop", { onclick: stop }, icon("stop"), "Stop this cart"),
     ],
   );
+}
+
+/**
+ * @param {Page} page
+ * @param {string} id
+ */
+function errandButtons(page, id) {
+  /** @type {(sign: import("../lib/icons.js").IconName, words: string, job: () => Promise<unknown>) => HTMLButtonElement} */
+  const button = (sign, words, job) =>
+    h("button", { onclick: () => attempt(job) }, icon(sign), words);
+  const buttons = {
+    go_home: button("home", "Send home", () => sendOn(page, "go_home", id)),
+    charge: button("charger", "Send to charge", () => sendOn(page, "charge", id)),
+    pause: button("pause", "Pause", () => give(page, id, "pause")),
+    go_on: button("play", "Go on", () => give(page, id, "go_on")),
+  };
+  const message = button("message", "Message", () => writeMessage(page, id));
+  return {
+    element: h("div.row", null, message, Object.values(buttons)),
+    /** @type {(can: string[], cart?: CartSummary) => void} */
+    show(can, cart) {
+      for (const [name, each] of Object.entries(buttons)) each.hidden = !can.includes(name);
+      [buttons.pause.disabled, buttons.go_on.disabled] = [Boolean(cart?.paused), !cart?.paused];
+    },
+  };
+}
+
+/** @param {CartSummary} cart */
+function roundOf({ round, round_state, start_ms, holes_done = 0, holes }) {
+  if (!round) return "none";
+  if (start_ms) return `at ${moment(start_ms, "minute")}`;
+  return round_state === "playing" && holes
+    ? `${holes_done} of ${count(holes, "hole")}`
+    : String(round_state);
 }
 
 /**

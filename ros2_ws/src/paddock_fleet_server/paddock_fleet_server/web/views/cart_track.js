@@ -2,12 +2,14 @@
 
 import { getAll } from "../lib/api.js";
 import { CartLayer, markOf } from "../lib/cart_layer.js";
+import { moment } from "../lib/clock.js";
 import { ask, attempt } from "../lib/dialogs.js";
 import { field, fill, h, select, setText } from "../lib/dom.js";
-import { count, kmh, moment } from "../lib/format.js";
+import { count, kmh } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { baseMap, fit } from "../lib/map.js";
 import { PublishedMap } from "../lib/published_map.js";
+import { ZoneLayer } from "../lib/zone_layer.js";
 import { minutes } from "./filters.js";
 
 /**
@@ -70,6 +72,12 @@ export class Track {
       if (!this.#points) fit(this.map, this.site.bounds);
     });
     this.layer = new CartLayer(this.map, { named: false });
+    const zones = new ZoneLayer(this.map);
+    // A replay is of another time, with other zones.
+    page.feed.watch(
+      (overview) => zones.show((!this.#points && overview?.zones) || []),
+      page.signal,
+    );
     this.#line.addTo(this.map);
     this.#span.onchange = () => attempt(() => this.#choose(Date.now() + skewMs()));
     page.signal.addEventListener("abort", () => this.#halt());

@@ -19,7 +19,17 @@ const STATES = {
   timeout: ["No answer", "bad"],
   superseded: ["Replaced", "plain"],
 };
-const NOW_OR_NEVER = ["resume", "proceed"];
+/** @type {Record<string, string>} */
+const TITLES = {
+  emergency_stop: "Stop",
+  resume: "Resume",
+  proceed: "Proceed",
+  go_home: "Go home",
+  charge: "Go to charge",
+  pause: "Pause",
+  go_on: "Go on",
+};
+const NOW_OR_NEVER = ["resume", "proceed", "pause", "go_on"];
 /** The browser has six connections, and a stop must find one free. */
 const AT_ONCE = 3;
 const OVERTAKEN = "A stop came first.";
@@ -39,13 +49,17 @@ function dropped({ name, state, reason }) {
   return state === "withheld" && (NOW_OR_NEVER.includes(name) || !((reason ?? "") in WAITS));
 }
 
+/** @param {Command} command */
+export const failed = (command) => dropped(command) || STATES[command.state]?.[1] === "bad";
+
 /** @param {Pick<Command, "name" | "args">} command */
 export function titleOf({ name, args }) {
   if (name === "set_speed_reduction") return `Slow down by ${args.percent}%`;
   if (name === "set_course")
     return args.course === null ? "End the round" : `Course ${args.course}`;
   if (name === "load_map") return `Map version ${args.version}`;
-  return { emergency_stop: "Stop", resume: "Resume", proceed: "Proceed" }[name] ?? name;
+  if (name === "set_way") return args.way_id ? "New way" : "Way withdrawn";
+  return TITLES[name] ?? name;
 }
 
 /** @param {Command} command */
@@ -93,14 +107,43 @@ export async function give(page, cart, name, args) {
  * @returns {Promise<string[]>} Those to which it went out.
  */
 export async function resume(page, carts) {
-  const who = carts.length === 1 ? carts[0] : count(carts.length, "cart");
+  const seen = page.feed.latest;
+  if (!(await mayDrive("Resume", carts, "A cart with somewhere to go drives off at once.")))
+    return [];
+  return giveEach(page, carts, {
+    name: "resume",
+    stop_mark: (seen ?? page.feed.latest)?.stop_mark,
+  });
+}
+
+/**
+ * Asks, then lets carts that have halted for a closed road drive on.
+ * @param {Page} page
+ * @param {string[]} carts
+ */
+export async function proceed(page, carts) {
+  const effect =
+    "A cart drives on at once, and one inside a closed zone leaves it at walking pace.";
+  return (await mayDrive("Proceed", carts, effect))
+    ? giveEach(page, carts, { name: "proceed" })
+    : [];
+}
+
+/** @param {string[]} carts */
+const whom = (carts) => (carts.length === 1 ? carts[0] : count(carts.length, "cart"));
+
+/** @type {(verb: string, carts: string[], effect: string) => Promise<boolean>} */
+function mayDrive(verb, carts, effect) {
   const body = [
     carts.length > 1 && h("p.names", null, carts.join(", ")),
-    h("p", null, "A cart with a course drives off at once. Make sure that the way is clear."),
+    h("p", null, `${effect} Make sure that the way is clear.`),
   ];
-  const seen = page.feed.latest;
-  if (!(await ask({ title: `Resume ${who}?`, body, yes: "Resume" }))) return [];
-  const word = { name: "resume", stop_mark: (seen ?? page.feed.latest)?.stop_mark };
+  const title = verb === "Resume" ? `Resume ${whom(carts)}?` : `Let ${whom(carts)} proceed?`;
+  return ask({ title, body, yes: verb });
+}
+
+/** @type {(page: Page, carts: string[], word: { name: string, stop_mark?: string }) => Promise<string[]>} */
+async function giveEach(page, carts, word) {
   const [left, stopsBefore] = [[...carts], page.stops.given];
   /** @type {string[]} */
   const sent = [];
@@ -115,13 +158,17 @@ export async function resume(page, carts) {
         else why = `${cart}: ${whyOf(command)}`;
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        // A resume must not reach a cart long after it was asked for.
+        // It must not reach a cart long after it was asked for.
         [why, left.length] = [error.message, 0];
       }
     }
   }
   await Promise.all(Array.from({ length: AT_ONCE }, work));
-  if (sent.length === carts.length) notify(`Resume sent to ${who}.`);
-  else notify(`Resume sent to ${sent.length} of ${count(carts.length, "cart")}. ${why}`, "bad");
+  if (sent.length === carts.length) notify(`${TITLES[word.name]} sent to ${whom(carts)}.`);
+  else
+    notify(
+      `${TITLES[word.name]} sent to ${sent.length} of ${count(carts.length, "cart")}. ${why}`,
+      "bad",
+    );
   return sent;
 }

@@ -1,9 +1,9 @@
 /** All that one cart needs to connect, and taking it away again. */
 
 import { get, poll, post, request, sentence } from "../lib/api.js";
+import { moment } from "../lib/clock.js";
 import { ask, attempt, notify } from "../lib/dialogs.js";
 import { field, fill, h, redraw, select } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { copyList } from "../lib/secret.js";
 import { onlyPauses, PAUSE_WARNING, shapeIcon, statusOf } from "../lib/status.js";

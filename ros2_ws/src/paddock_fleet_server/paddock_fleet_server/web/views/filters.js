@@ -1,5 +1,6 @@
 /** Fields that several views share. */
 
+import { HOUR_MS, MINUTE_MS, momentsAt } from "../lib/clock.js";
 import { field, h } from "../lib/dom.js";
 
 export const CART_ID = {
@@ -10,8 +11,6 @@ export const CART_ID = {
   autocapitalize: "none",
 };
 
-const MINUTE_MS = 60_000;
-
 /**
  * The time from the start of one minute to the end of another, so "10:27 to 10:27" is that minute.
  * @param {string} from The value of a `datetime-local` field. An empty one sets no bound.
@@ -19,9 +18,30 @@ const MINUTE_MS = 60_000;
  */
 export function minutes(from, until) {
   return {
-    since_ms: from ? Date.parse(from) : null,
-    until_ms: until ? Date.parse(until) + MINUTE_MS : null,
+    since_ms: from ? Math.min(...around(from)) : null,
+    until_ms: until ? Math.max(...around(until)) + MINUTE_MS : null,
   };
+}
+
+/**
+ * A time that summer time skips counts as the hour after it.
+ * @param {string} wall
+ */
+function around(wall) {
+  const moments = momentsAt(wall);
+  if (moments.length) return moments;
+  return momentsAt(new Date(Date.parse(`${wall}Z`) + HOUR_MS).toISOString().slice(0, -1));
+}
+
+/**
+ * @param {HTMLElement[]} fields
+ * @param {() => unknown} changed
+ */
+export function filterForm(fields, changed) {
+  const filters = h("form.filters", null, fields);
+  filters.onsubmit = (event) => event.preventDefault();
+  filters.onchange = () => filters.reportValidity() && changed();
+  return filters;
 }
 
 /**

@@ -1,10 +1,17 @@
 /** Every cart of the facility, on the map and in a list. */
 
+import { sendOn } from "../day/errands.js";
+import { showMessages, writeMessage } from "../day/messages.js";
+import { startRounds } from "../day/start_rounds.js";
+import { cartsAtClosedRoads } from "../day/waiting_carts.js";
 import { CartLayer, markOf } from "../lib/cart_layer.js";
+import { attempt } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
 import { addFitButton, baseMap, fit } from "../lib/map.js";
 import { PublishedMap } from "../lib/published_map.js";
 import { statusOf } from "../lib/status.js";
+import { ZoneLayer } from "../lib/zone_layer.js";
 import { CartList } from "./live_list.js";
 
 /** @import { CartSummary, Page } from "../lib/types.js" */
@@ -20,10 +27,20 @@ export function show(root, page) {
   let placed = false;
   const list = new CartList(page, draw);
   const element = h("div", { role: "region", "aria-label": "Map of the carts" });
-  fill(root, element, list.element);
+  const [messages, waiting] = [
+    h("section.on-show", { "aria-label": "Messages" }),
+    cartsAtClosedRoads(page),
+  ];
+  const news = h("div.news.stack", null, messages, waiting.element);
+  fill(
+    root,
+    page.may("operator") && toolbar(page),
+    h("div.board", null, element, news),
+    list.element,
+  );
   const map = baseMap(element, { tiles: page.me.tiles, signal });
   const site = new PublishedMap(map, page.api, { signal }, () => fit(map, site.bounds));
-  const layer = new CartLayer(map);
+  const [layer, zones] = [new CartLayer(map), new ZoneLayer(map)];
 
   function fitAll() {
     const bounds = site.bounds;
@@ -48,6 +65,9 @@ export function show(root, page) {
     if (id) list.reveal(id);
   });
   feed.watch((overview) => {
+    showMessages(messages, page, overview?.messages ?? []);
+    waiting.show(overview?.carts ?? []);
+    zones.show(overview?.zones ?? []);
     if (!overview && !feed.lost) return;
     carts = overview?.carts ?? carts;
     site.follow(overview?.map_version);
@@ -55,4 +75,19 @@ export function show(root, page) {
     list.show(carts, overview !== null);
     draw();
   }, signal);
+}
+
+/** @param {Page} page */
+function toolbar(page) {
+  /** @type {[import("../lib/icons.js").IconName, string, () => Promise<unknown>][]} */
+  const actions = [
+    ["rounds", "Start rounds", () => startRounds(page)],
+    ["message", "Message all", () => writeMessage(page)],
+    ["home", "All home", () => sendOn(page, "go_home")],
+    ["charger", "Charge all", () => sendOn(page, "charge")],
+  ];
+  const buttons = actions.map(([sign, words, job]) =>
+    h("button.small", { onclick: () => attempt(job) }, icon(sign), words),
+  );
+  return h("div.toolbar", { role: "group", "aria-label": "All carts" }, buttons);
 }

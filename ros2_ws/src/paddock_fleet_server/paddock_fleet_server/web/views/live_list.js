@@ -13,6 +13,8 @@ import { CartRow } from "./live_row.js";
 const GROUPS = {
   All: () => true,
   Driving: (cart) => Boolean(cart.moving),
+  Home: (cart) => cart.activity === "home",
+  Behind: (cart) => Boolean(cart.behind),
   Stopped: (cart) => Boolean(cart.held),
   Silent: (cart) => !cart.online || Boolean(cart.stale),
 };
@@ -93,7 +95,7 @@ export class CartList {
     [this.#carts, this.#live] = [carts, live];
     const words = this.#search.value.trim().toLowerCase();
     const named = (/** @type {CartSummary} */ cart) =>
-      `${cart.id} ${cart.course ?? ""}`.toLowerCase().includes(words);
+      `${cart.id} ${cart.course ?? ""} ${cart.activity ?? ""}`.toLowerCase().includes(words);
     this.#found = carts.filter(GROUPS[this.#group]).filter(named);
     this.#found.sort((a, b) => byName(a.id, b.id));
     // A choice ends with its stop or its row, so that it resumes nothing by surprise.

@@ -57,6 +57,7 @@ export class CartRow {
     setText(this.#detail, live ? detailOf(cart) : "");
     setText(this.#speed, live && cart.speed_mps !== undefined ? `${kmh(cart.speed_mps)} km/h` : "");
     setText(this.#gap, live && cart.online ? `gap ${gapOf(cart)}` : "");
+    this.#detail.classList.toggle("late", Boolean(cart.behind || cart.road));
     this.#box.checked = chosen;
     this.#box.disabled = !resumable(cart);
   }

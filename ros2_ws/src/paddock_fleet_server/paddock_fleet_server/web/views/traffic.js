@@ -1,11 +1,11 @@
 /** The raw messages in both directions, and why any was dropped. */
 
 import { address, get, poll, sentence } from "../lib/api.js";
+import { moment } from "../lib/clock.js";
 import { field, fill, h, select, setText } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { History } from "../lib/table.js";
-import { cartFilter, keepInAddress, minutes } from "./filters.js";
+import { cartFilter, filterForm, keepInAddress, minutes } from "./filters.js";
 
 /**
  * @typedef {{ id: number, cart: string | null, direction: "up" | "down", topic: string,
@@ -67,16 +67,16 @@ export function show(root, page) {
     signal,
   });
   const save = h("a.button", { download: true }, icon("download"), "Export CSV");
-  const filters = h(
-    "form.filters",
-    { onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
+  const filters = filterForm(
     [
       cart.element,
       field("Way", direction),
       field("Show", outcome),
       field("Topic starts with", topic),
+      field("From", since),
+      field("Until", until),
     ],
-    [field("From", since), field("Until", until)],
+    () => apply(),
   );
   const link = () => save.setAttribute("href", address(`${api}/traffic.csv`, query()));
   const apply = () => {
@@ -85,7 +85,6 @@ export function show(root, page) {
     history.restart();
   };
   link();
-  filters.onchange = apply;
   const totals = h("p.muted");
   const buttons = h("div.row", null, h("button", { onclick: apply }, "Refresh"), save);
   root.classList.add("sheet");
