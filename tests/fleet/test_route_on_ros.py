@@ -1,6 +1,7 @@
 """A cart on a graph of ROS processes, with the real fleet server and its Mosquitto."""
 
 import json
+import math
 import os
 import re
 import select
@@ -31,6 +32,17 @@ MAP = site(
     stretch("hole", 0, 100, number=1),
 )
 LINE = parse_site_map(MAP).courses["east"].line
+HOME = -6, 0
+CLUB = site(
+    course("barn", [(-20, 0), (0, 0)]),
+    course("A", [(0, 0), *bend(12, 8, 8, -90, 90), (0, 16)]),
+    course("B", [(0, 16), *bend(-20, 8, 8, 90, 270)]),
+    *(stretch("hole", 5, 35, "A", number=1), stretch("hole", 5, 35, "B", number=10)),
+    {
+        "properties": {"kind": "stop", "name": "home", "home": True},
+        "geometry": {"type": "Point", "coordinates": FRAME.to_geodetic(*HOME)[::-1]},
+    },
+)
 SITE_LAUNCH = (
     "launch: [{node: {pkg: paddock_sim, exec: site, name: site, param: [{from: site.yaml}]}}]"
 )
@@ -45,7 +57,7 @@ def free_port():
 class Bench:
     """The test sits on the cart's UART and its tablet's port, and at the operator's desk."""
 
-    def __init__(self, folder, stack):
+    def __init__(self, folder, stack, map_file):
         self.folder, self._stack = folder, stack
         self._ports = free_port(), free_port()
         self._env = os.environ | {
@@ -61,8 +73,8 @@ class Bench:
         self.running = []
         self.serve()
         (folder / "c1.json").write_text(json.dumps(self.post("/carts", json={"id": "c1"})))
-        (folder / "map.json").write_bytes(MAP)
-        self.post(f"/maps/{self.post('/maps', content=MAP)['version']}/publish")
+        (folder / "map.json").write_bytes(map_file)
+        self.post(f"/maps/{self.post('/maps', content=map_file)['version']}/publish")
 
     def start(self, *arguments):
         with (self.folder / "log").open("ab") as log:
@@ -200,9 +212,9 @@ def relay(bench, uart, board):
 
 
 @pytest.fixture
-def bench(tmp_path):
+def bench(tmp_path, request):
     with ExitStack() as stack:
-        yield Bench(tmp_path, stack)
+        yield Bench(tmp_path, stack, getattr(request, "param", MAP))
     assert "Traceback" not in (tmp_path / "log").read_text()
 
 
@@ -266,3 +278,25 @@ def test_a_v1_cart_drives_under_the_route_sim_launch(bench):
     bench.post("/commands", json={"name": "emergency_stop"})
     bench.until_speed(lambda speed_mps: speed_mps == 0)
     assert (bench.cart()["dialect"], bench.place().offset_m < 0.5) == ("v1", True)
+
+
+@pytest.mark.parametrize("bench", [CLUB], ids=["club"], indirect=True)
+def test_once_resumed_it_drives_two_courses_and_goes_home_from_one_request(bench):
+    bench.configure("cart.yaml", {"site.course": "barn", "site.station_m": 14})
+    bench.start("launch", "route-sim", "config:=cart.yaml")
+    bench.until(lambda: bench.cart()["reported"].get("map_version") == 1)
+    bench.fresh_position()
+    started = bench.post("/rounds", json={"carts": ["c1"], "courses": ["A", "B"]})
+    assert started["stopped"] == ["c1"]
+    route = f"/rounds/{started['items'][0]['id']}"
+    bench.until(lambda: bench.api.get(route).json()["suspended"])
+    assert bench.fresh_position()["speed_mps"] == 0
+
+    bench.command("resume")
+    for hole in (1, 10):
+        bench.until(lambda hole=hole: bench.cart()["position"]["hole"] == hole)
+    bench.until(lambda: bench.api.get(route).json()["state"] == "completed")
+    bench.until(lambda: bench.cart()["activity"] == "home")
+    position = bench.fresh_position()
+    assert math.dist(FRAME.to_local(position["lat"], position["lon"]), HOME) < 0.5
+    assert position["speed_mps"] == 0

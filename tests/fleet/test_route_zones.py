@@ -121,6 +121,13 @@ def test_caught_by_a_closed_zone_it_halts_and_leaves_slowly_on_proceed(span_m):
     assert all(speed < 1.2 for pose, speed in cart.track[since:] if pose.x < here_m + span_m[1])
 
 
+def test_a_mission_that_dies_before_a_closed_road_leaves_the_cart_stopped():
+    cart = before_a_closed_road()
+    cart.bus.kill(cart.route)
+    cart.run(2)
+    assert (cart.status.stopped, cart.status.doing) == (True, "suspended")
+
+
 def test_an_overtaken_set_and_a_wrong_wall_clock_open_no_road():
     cart = before_a_closed_road()
     cart.hear(Zones(0))

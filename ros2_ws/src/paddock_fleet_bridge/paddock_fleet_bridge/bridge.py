@@ -113,11 +113,13 @@ class FleetBridge(Component):
         self._uplink.server_heard()
 
     def _watch_mission(self) -> None:
-        """A new mission would take the end of a round for its start, and drive it again."""
-        finished = self._stop.released and self._vehicle.has_finished(self._assignment.task)
-        if finished and self._vehicle.mission_is_silent(self.now_s):
-            stop = Stop(PLACE, "the route mission fell silent at the end of the course")
-            self._answer(self._stop.stop(stop))
+        """A new mission would drive a finished course again, and forget a road that was closed."""
+        vehicle = self._vehicle
+        if not (self._stop.released and vehicle.mission_is_silent(self.now_s)):
+            return
+        if vehicle.needs_proceed or vehicle.has_finished(self._assignment.task):
+            where = "before a closed road" if vehicle.needs_proceed else "at the end of the course"
+            self._answer(self._stop.stop(Stop(PLACE, f"the route mission fell silent {where}")))
 
     def _settle(self) -> None:
         """Give the answers and make the changes that are due, and tell the mission."""

@@ -8,7 +8,7 @@ from paddock_core.settings import Settings
 from paddock_core.signals import Battery, Odometry
 from paddock_core.site.geodesy import LocalFrame, heading_of
 from paddock_core.site.gnss import flaw_of, yaw_of
-from paddock_core.site.route import Fix, Heading, RoutePhase, RouteState
+from paddock_core.site.route import Fix, Heading, Hold, RoutePhase, RouteState
 from paddock_fleet_protocol.definition import Position
 
 _UNKNOWN = RouteState()
@@ -46,6 +46,11 @@ class VehicleState:
     def has_finished(self, task: tuple[str, str]) -> bool:
         """By the mission's last word, however old."""
         return self._route.phase is RoutePhase.FINISHED and self._route.task == task
+
+    @property
+    def needs_proceed(self) -> bool:
+        """Whether a closed zone has halted it, by the mission's last word."""
+        return self._route.hold in (Hold.CLOSED_ROAD, Hold.OPEN_ROAD)
 
     def point(self, now_s: float) -> tuple[float, float] | None:
         return self._fix.point if self._current(self._fix.stamp_s, now_s) else None
