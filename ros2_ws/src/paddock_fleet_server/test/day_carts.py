@@ -46,10 +46,15 @@ CHARGER = (6, 20)
 
 @cache
 def club(version=1):
-    """2 has a waiting zone on A, 3 moves B, 4 lacks B, 5 has two homes, and 6 no charger."""
+    """2 has a waiting zone on A, 3 moves B, 4 lacks B, 5 has two homes, and 6 no charger.
+
+    7 has its charger on the only way out.
+    """
     roads = ROADS | (SECOND_LANE if version == 5 else {})
     if version == 3:
         roads["B"] = [(60, 0), (60, -20), (120, -20), (120, -90), (50, -90)]
+    if version == 7:
+        roads["out"] = [(0, 0), *roads.pop("spur")]
     if version == 4:
         del roads["B"]
     parts = [drawn(FRAME, line, kind="course", name=name) for name, line in roads.items()]

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from paddock_fleet_protocol.definition import Position
-from paddock_fleet_server.domain.people.records import AuditRecord, MessageRecord
 
 Args = dict[str, Any]
 
@@ -227,10 +226,14 @@ class UsageRecord:
     charged_pct: float = 0.0
 
 
-Record = (
-    CartRecord | CommandRecord | AlarmRecord | Publication | Numbering | FacilityMemory
-    | RoundRecord | ZoneRecord | HoleRecord | UsageRecord | AuditRecord | MessageRecord
-)  # fmt: skip
+class Record(Protocol):
+    """What the backlog keeps for the database, such as each of the above."""
+
+    @property
+    def facility(self) -> str: ...
+
+    @property
+    def id(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -203,7 +203,7 @@ class Vda5050Adapter:
             cart.leave = None  # or the next way would set it off
         elif run is not None and self._reports.way_id and self._planner.may_drive:
             cart.give_leave()  # it has driven on through a reconnection
-        unbidden = hindered or (cart.wants_leave and cart.lacks_leave and not kept)
+        unbidden = hindered or (cart.has_plans and cart.lacks_leave and not kept)
         self._reports.awaits_resume = self._pauses.holds_unsaid or (self._automatic and unbidden)
 
     def _pursue(

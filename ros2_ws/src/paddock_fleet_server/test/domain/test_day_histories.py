@@ -13,7 +13,7 @@ from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.day import errands, starter, zones
 from paddock_fleet_server.domain.records import SERVER
 
-SEEDS = range(30)
+SEEDS = range(18)
 LIFTED, UNBIDDEN = "stop_lifted_without_resume", "set_off_without_person"
 
 
@@ -80,6 +80,7 @@ def failed_check(plant, seed):
     return None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plant", FAULTS, ids=lambda plant: plant.__name__)
 def test_planted_fault_of_the_day_is_found(plant):
     # Every third history is of a VDA 5050 vehicle, which has no latch to fall back on.

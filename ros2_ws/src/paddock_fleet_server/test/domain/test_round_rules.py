@@ -418,3 +418,16 @@ def test_mixed_fleet_gets_through_loss_a_restart_a_stop_and_a_closed_road(seed):
             break
     sim.until_home(60)
     assert [holes_stored(sim, cart) for cart in sim.carts] == [ALL_HOLES] * 5
+
+
+def test_cart_that_charges_on_the_only_way_out_holds_up_those_behind_it():
+    sim = Club(V2, V2, V2, version=7, stuck_s=10)
+    sim.carts[0].battery_pct = 1
+    sim.run(6)
+    sim.schedule("A", interval_s=15)
+    sim.until(lambda: sim.states()[0] == "playing")
+    assert list(sim.left_s) == ["c1"]
+    charged_s = sim.now.s
+    sim.until_home()
+    assert [sim.left_s[name] - charged_s for name in ("c2", "c3")] == pytest.approx([15, 30], abs=2)
+    assert sim.ever_alarmed() == [("c1", "low_battery")]

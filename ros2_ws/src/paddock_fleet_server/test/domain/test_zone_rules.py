@@ -4,6 +4,7 @@ import json
 import math
 
 import pytest
+from day_carts import club
 from virtual_club import NORTH, Club
 from virtual_fleet import fate
 from wire_cart import FRAME, V2Cart
@@ -232,3 +233,13 @@ def test_course_of_its_own_counts_for_the_report_and_no_quarter_of_an_hour_is_st
     assert first.distance_m + second.distance_m == pytest.approx(180, rel=0.01)
     stored_s = [(each.left_ms - each.entered_ms) / 1000 for each in sim.kept(HoleRecord)]
     assert stored_s == pytest.approx([went - came for *_, came, went in cart.holes], abs=1.01)
+
+
+def test_unanswered_repeat_of_the_map_that_a_cart_carries_is_no_alarm():
+    sim = Club(V2, settings_pass_s=10)
+    sim.carts[0].listens_to = lambda topic: False
+    sim.run(40)
+    assert sim.ever_alarmed() == []
+    sim.publish_map(club(2), 2)
+    sim.run(40)
+    assert sim.ever_alarmed() == [("c1", "command_timeout")]

@@ -91,7 +91,7 @@ class Cart:
     stations_m: dict[str, float] = field(default_factory=dict)  # on each course that it is near
     headway: Headway | None = None
     activity: Activity | None = None
-    wants_leave: bool = False  # it has a round or a way before it
+    has_plans: bool = False  # it has a round or a way before it
     on_course_at_s: float = -math.inf  # when it last had one
     drove_course_at_s: float = -math.inf  # when it last moved on one
 

@@ -141,7 +141,8 @@ class CommandSender:
             if command.record.state in UNSENT:
                 self.send(cart, command, now)
             elif waited_s >= limit_s and self.fire(command, CommandEvent.EXPIRED, None, now):
-                if severity := _alarm_for_silence(cart, name, now):
+                severity = _alarm_for_silence(cart, name, now)
+                if severity and not _repeats_its_map(cart, command):
                     text = f"no answer to {name} within {limit_s:g} s"
                     self._alarms.open(cart.id, AlarmKind.COMMAND_TIMEOUT, text, now, name, severity)
             elif (due := int(waited_s / cart.limits.retry_every_s)) > command.retries:
@@ -194,6 +195,13 @@ class CommandSender:
 
 def _is_repeated(command: TrackedCommand) -> bool:
     return state_after(command.record, CommandEvent.REPEAT_DUE) is not None
+
+
+def _repeats_its_map(cart: Cart, command: TrackedCommand) -> bool:
+    """On a poor radio some of these go unanswered each hour, and nobody need act on that."""
+    record, carried = command.record, str(cart.reported.get("map_version"))
+    is_repeat = command.repeat and record.name == CommandName.LOAD_MAP
+    return is_repeat and carried == str(record.args["version"])
 
 
 def _alarm_for_silence(cart: Cart, name: str, now: Now) -> Severity | None:

@@ -60,7 +60,9 @@ class Activities:
         if not bound:
             if not sighting.stands:
                 return _A.IDLE if cart.speed_mps(now.s) is not None else None
-            return _A.CHARGING if sighting.charger else _A.HOME if sighting.lane else _A.IDLE
+            # A queue at home may stand beside a charger that it was not sent to.
+            charges = sighting.charger and (trip or not sighting.lane)
+            return _A.CHARGING if charges else _A.HOME if sighting.lane else _A.IDLE
         if doing in (Doing.WAITING, Doing.CLOSED_ROAD) or (
             doing is None and _in_waiting_zone(cart, roads)
         ):
@@ -101,7 +103,7 @@ class Activities:
 
     def _never_moves(self, leader: Cart) -> bool:
         parked = leader.activity is None or leader.activity in _NEVER_MOVES
-        return parked and leader not in self._halted_from_s and not leader.wants_leave
+        return parked and leader not in self._halted_from_s and not leader.has_plans
 
     def _why_stuck(self, cart: Cart, leader: Cart | None) -> str:
         trip = self._trips.get(cart)

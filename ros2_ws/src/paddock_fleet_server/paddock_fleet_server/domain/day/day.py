@@ -86,7 +86,7 @@ class Day:
         self._avoided: Stretches = {}
         self._saved_ms, self._ticked_s, self._turn = now.wall_ms, now.s, 0
         for cart in carts.values():
-            cart.wants_leave = self._has_plans(cart)
+            cart.has_plans = self._has_plans(cart)
 
     def use_map(self, network: Network, version: int) -> None:
         roads = Roads(network, version)
@@ -227,7 +227,7 @@ class Day:
         return [
             cart
             for number, cart in enumerate(self._carts.values())
-            if number % turns == turn or cart.wants_leave or cart in self._trips
+            if number % turns == turn or cart.has_plans or cart in self._trips
         ]
 
     def _fail_orphans(self, now: Now) -> None:
@@ -254,7 +254,7 @@ class Day:
         elif roads is not None:
             logbook.freely(roads.site, now)
         logbook.charge(trip)
-        cart.wants_leave = self._has_plans(cart)
+        cart.has_plans = self._has_plans(cart)
         if cart.barred:
             cart.leave = None
         self._activities.judge(sighting, roads, now)

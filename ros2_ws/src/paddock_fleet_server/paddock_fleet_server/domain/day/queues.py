@@ -54,7 +54,7 @@ class Queues:
         """Not one that only passes, nor one on its way out."""
         way = sighting.cart.way
         if not _is_homeward(trip):
-            return not trip.moved
+            return trip.arrived or not trip.moved
         return way is None or way.left_m <= max(sighting.depth_m, 0.0) + _COMING_M / 10
 
     def _keep_clear(self, queue: list[Sighting], coming: list[FollowedWay]) -> None:

@@ -82,7 +82,7 @@ class Rounds:
                 hole_s=hole_s or cart.limits.pace_hole_s,
             )  # fmt: skip
             # A vehicle that waits for a resume goes on waiting.
-            if cart.online and not cart.held and not cart.wants_leave:
+            if cart.online and not cart.held and not cart.has_plans:
                 cart.give_leave()
             rounds.append(self._book.put(record))
         stopped = [cart.id for cart in order if cart.stopped or cart.halted or cart.lacks_leave]
