@@ -11,7 +11,9 @@
   <exec_depend>paddock_core</exec_depend>
   <exec_depend>paddock_fleet_bridge</exec_depend>
   <exec_depend>paddock_fleet_protocol</exec_depend>
+  <exec_depend>paddock_fleet_server</exec_depend>
   <exec_depend>paddock_floor</exec_depend>
+  <exec_depend>paddock_maps</exec_depend>
   <exec_depend>paddock_missions</exec_depend>
   <exec_depend>paddock_perception</exec_depend>
   <exec_depend>paddock_planning</exec_depend>
@@ -25,6 +27,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
+  <exec_depend>python3-starlette-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <export>
     <build_type>ament_python</build_type>

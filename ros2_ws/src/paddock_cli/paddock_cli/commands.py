@@ -7,7 +7,7 @@ from paddock_cli.car import calibrate, detect, drive, foxglove, plan, serve, tab
 from paddock_cli.fleet import command as fleet_command
 from paddock_cli.fleet import maps
 from paddock_cli.launch import command
-from paddock_cli.sim import floor
+from paddock_cli.sim import fleet, floor
 from paddock_cli.sim.command import simulate
 from paddock_cli.sim.group import mission_group
 from paddock_cli.sim.sweep import sweep
@@ -24,6 +24,7 @@ sim = typer.Typer(
     no_args_is_help=True,
 )
 sim.command()(floor.floor)
+sim.command()(fleet.fleet)
 sweeps = typer.Typer(
     cls=mission_group(sweep),
     help="Run a mission many times, and compare settings.",

@@ -19,6 +19,9 @@ class Purpose(IntEnum):
     TAPE = 11
     BODIES = 20
     RADIO = 21
+    BATTERIES = 22
+    PLAYERS = 23
+    CLOSURE = 24
 
 
 def random_stream(seed: int, purpose: Purpose) -> np.random.Generator:

@@ -198,10 +198,23 @@ def demo(
         int, typer.Option(min=1, max=1000, metavar="N", help="In both facilities together.")
     ] = 8,
     http_port: Annotated[int, _port("The API's port.")] = 0,
+    map_file: Annotated[
+        Path | None,
+        typer.Option("--map", metavar="FILE", help="One facility, with all carts, on this site."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="As for `sim fleet`.")] = 0,
+    pace: Annotated[
+        float, typer.Option(metavar="X", help="Only the day, up to 20 times as fast.")
+    ] = 1.0,
+    rounds: Annotated[bool, typer.Option(help="Whether the rounds are given for you.")] = True,
+    loops: Annotated[bool, typer.Option("--loops", help="Loops at both, and no day.")] = False,
 ) -> None:
-    """Run a server, its broker, two facilities and simulated carts of every dialect."""
-    from paddock_cli.fleet.demo import run_demo
+    """Run a server, its broker and two facilities: a golf day, and loops with every dialect."""
+    if not 1 <= pace <= 20:
+        raise InputError(f"--pace is {pace:g}, outside its range of 1 to 20")
+    from paddock_cli.fleet.demo import plan_demo, run_demo
     from paddock_cli.fleet.serving import run_until_interrupted
 
+    shown = plan_demo(carts, map_file, seed, pace, rounds, loops)
     with tempfile.TemporaryDirectory(prefix="paddock-demo-") as folder:
-        run_until_interrupted(run_demo(Path(folder), carts, http_port))
+        run_until_interrupted(run_demo(Path(folder), shown, http_port))

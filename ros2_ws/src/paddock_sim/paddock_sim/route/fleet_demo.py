@@ -13,11 +13,11 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from paddock_core.settings import Settings
 from paddock_core.site.site_map_file import parse_site_map
 from paddock_fleet_bridge import channels
-from paddock_fleet_bridge.bridge import FleetBridge
 from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_bridge.identity import Credentials
 from paddock_fleet_bridge.network import Network
@@ -26,12 +26,12 @@ from paddock_fleet_protocol.link import Broker, Link
 from paddock_fleet_protocol.vda5050.codec import Vda5050
 from paddock_fleet_protocol.vda5050.prefixes import Prefix
 from paddock_fleet_protocol.vda5050.wire import DOWN
-from paddock_missions.route.mission import Route
-from paddock_missions.spec import Node
-from paddock_ros.bus import Bus
-from paddock_sim.route.kinematic_cart import PERIOD_S, KinematicCart
+from paddock_sim.route.kinematic_cart import PERIOD_S
+from paddock_sim.route.simulated_cart import CartParts
 from paddock_sim.route.vda5050_vehicle import ForeignVehicle
 from paddock_sim.vehicle.receiver import start_pose
+
+_checked = lru_cache(maxsize=4)(check_map)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,19 +46,12 @@ class DemoCart:
     station_m: float = 0.0
 
 
-class SimulatedCart:
-    """One cart's components on a bus, with no I/O. It carries the map from boot."""
-
+class SimulatedCart(CartParts):
     def __init__(self, cart: DemoCart, map_file: bytes, settings: Settings) -> None:
         who = replace(settings.fleet, facility=cart.facility, cart=cart.cart, dialect=cart.dialect)
-        site = parse_site_map(map_file)
-        start = start_pose(site, cart.course, cart.station_m)
-        self.body = body = KinematicCart(settings, site.frame, start)
-        boot_id = secrets.token_hex(8)
-        self.bridge = FleetBridge(replace(settings, fleet=who), boot_id, check_map(map_file))
-        self.route = route = Route(settings)
-        self.parts = {Node.CONTROLLER: body, Node.FLEET_BRIDGE: self.bridge, Node.MISSION: route}
-        self.bus = Bus(self.parts.values())
+        carried = _checked(map_file)
+        start = start_pose(carried.site, cart.course, cart.station_m)
+        super().__init__(replace(settings, fleet=who), carried, start, secrets.token_hex(8))
 
 
 async def run_carts(

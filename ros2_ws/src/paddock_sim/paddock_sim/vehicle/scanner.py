@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from paddock_core.geometry import Pose
 from paddock_core.scan import Scan
 from paddock_core.settings import Settings
+from paddock_core.settings.vehicle import Vehicle
 from paddock_core.signals import StampedPose
 from paddock_sim.seeds import Purpose, random_stream
 
@@ -33,15 +34,18 @@ def as_published(
     )
 
 
-class Scanner:
-    """It turns all round, so behind it, it sees the vehicle's own front."""
+def own_front_m(vehicle: Vehicle) -> NDArray[np.float64]:
+    """A scanner turns all round, so behind it, it sees the vehicle's own front."""
+    front_m = -_PROUD_M / np.cos(BEARINGS)
+    own = (front_m > 0) & (np.abs(front_m * np.sin(BEARINGS)) < vehicle.width_m / 2)
+    return np.where(own, front_m, math.inf)
 
+
+class Scanner:
     def __init__(self, settings: Settings) -> None:
         self._site = settings.site
         self._rng = random_stream(settings.sim.seed, Purpose.SCANNER)
-        front_m = -_PROUD_M / np.cos(BEARINGS)
-        own = (front_m > 0) & (np.abs(front_m * np.sin(BEARINGS)) < settings.vehicle.width_m / 2)
-        self._own_m = np.where(own, front_m, math.inf)
+        self._own_m = own_front_m(settings.vehicle)
         self._due_s = -math.inf
         self._sweep: Scan | None = None
 

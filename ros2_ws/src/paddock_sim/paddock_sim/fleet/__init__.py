@@ -1,0 +1,1 @@
+"""A fleet's day, rehearsed on a virtual clock or shown in the console."""

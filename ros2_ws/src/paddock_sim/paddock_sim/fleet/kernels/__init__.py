@@ -1,0 +1,1 @@
+"""The compiled inner loops. A change in this folder compiles them again."""
