@@ -6,19 +6,24 @@ import random
 import signal
 import subprocess
 
+import cv2
 import pytest
 from stand import PATIENT, plugged_in, until
 
-from paddock_cli.car.move_words import read_moves
+from paddock_cli.car.move_words import read_moves, read_snaps
+from paddock_core.arena.layout import Face
+from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.path import DrivePath
 from paddock_core.settings import Settings
-from paddock_core.signals import Stop, Stops
+from paddock_core.settings.change import changed
+from paddock_core.signals import StampedPose, Stop, Stops
 from paddock_missions.move_drive import MoveDrive
 from paddock_ros.serial_wire import open_serial
 from paddock_serial.stops_file import store_stops
 from paddock_sim.move_drive import simulate_moves
+from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.faults import FaultyWorld
 
 FAST = "--backend", "fast", "--json"
@@ -105,6 +110,41 @@ def test_any_words_give_drivable_moves_or_an_input_error():
     assert read > 100
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_list_is_driven_as_its_words(paddock, tmp_path, encoding):
+    (tmp_path / "moves.txt").write_text("# lap 1\r\nFW20\r\n\r\nbw10 # back\r\nFIN\r\n", encoding)
+    rows = paddock("drive", "moves.txt", *FAST).json["moves"]
+    assert [(row["asked"], row["done"]) for row in rows] == [(0.2, True), (0.1, True)]
+
+
+def test_a_snap_names_its_obstacle_side_and_place_in_any_spelling():
+    settings = changed(Settings(), {"moves.snap": "P2-{id}"})
+    snaps = read_snaps(["P2-07 FW10 FL90 snap12_r FIN"], settings)
+    assert [(s.obstacle, s.side, s.after) for s in snaps] == [(7, "", 0), (12, "R", 2)]
+
+
+def test_each_snap_reads_the_card_that_the_car_stands_before(paddock, tmp_path):
+    (tmp_path / "arena").write_text("id,x,y,face,symbol\n1,2,7,S,20\n2,15,15,S,21")
+    words = "SNAP1_C FW10 SNAP2_C SNAP1_C FR90 SNAP2_L FIN", "--photos", "shots"
+    answer = paddock("drive", *words, "--arena", "arena", *FAST)
+    snaps = answer.json["snaps"]
+    assert [(snap["id"], snap["reason"]) for snap in snaps] == [
+        (20, ""),
+        (20, "the true id is 21"),
+        (20, ""),
+        (None, "no symbol is sure"),
+    ]
+    assert (answer.status, answer.json["reason"]) == (1, "no right id at SNAP2_C, SNAP2_L")
+    assert len({(tmp_path / snap["photo"]).read_bytes() for snap in snaps}) == 4
+    assert paddock("drive", *words, *FAST).status == 2
+
+
+def test_a_snap_with_no_frame_says_why_and_the_list_goes_on(paddock):
+    answer = paddock("drive", "FW10 SNAP1_C FW10", "--set", "faults.freeze_camera_at_s=0", *FAST)
+    assert (answer.status, answer.json["moves"][1]["done"]) == (1, True)
+    assert answer.json["snaps"][0]["reason"] == "no frame has arrived"
+
+
 def test_the_obstacle_stop_ends_the_drive_and_the_rest_is_not_begun(paddock, tmp_path):
     (tmp_path / "arena").write_text("ALG|1,25,95,S")
     options = "--arena", "arena", "--set", "task1.start_x_m=0.25", *FAST
@@ -159,6 +199,24 @@ def test_the_board_on_a_port_drives_after_a_yes_and_not_after_a_no(board, tmp_pa
     assert (straight["measured"], turn["measured"]) == pytest.approx((0.8, 90), rel=0.06)
     end = board.pose.relative_to(board.start)
     assert (*end.point, end.yaw) == pytest.approx((1.22, 0.42, 1.57), abs=0.06)
+
+
+@pytest.mark.slow
+def test_the_board_on_a_port_waits_for_the_cameras_picture(board, tmp_path):
+    card = Block((-0.05, 0.5, 0.05, 0.6), 0.2, (Card(24, Face.S),), "block")
+    frame = SimulatedCamera(Settings(), [card]).look(StampedPose(0.0, Pose(yaw=math.pi / 2)))
+    video = cv2.VideoWriter(
+        str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (640, 480)
+    )
+    for _ in range(200):
+        video.write(frame.image)
+    video.release()
+    for device, read in (tmp_path / "a.avi", 24), (tmp_path / "none", None):
+        words = command(tmp_path, "FW10", "SNAP1_C", "--yes", "--json")
+        done = subprocess.run([*words, "--set", f"camera.device={device}"], capture_output=True)
+        (snap,) = json.loads(done.stdout)["snaps"]
+        assert (snap["id"], done.returncode) == (read, 0 if read else 1), snap
+    assert str(device) in snap["reason"]
 
 
 @pytest.mark.slow

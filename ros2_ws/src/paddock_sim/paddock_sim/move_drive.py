@@ -7,11 +7,14 @@ from paddock_control.controller import Controller
 from paddock_core.blocks import Block
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
+from paddock_core.signals import StampedPose
 from paddock_missions.move_drive import MoveDrive
+from paddock_perception.camera.component import CAPTURED, Camera
 from paddock_ros.bus import Bus
 from paddock_serial.bridge import UART, SerialBridge
 from paddock_sim.rough import without_truth
 from paddock_sim.vehicle import uart
+from paddock_sim.vehicle.camera import SimulatedCamera
 from paddock_sim.vehicle.faults import FaultyWorld
 
 _ORIGIN = Pose()
@@ -37,8 +40,14 @@ def simulate_moves(
     bus = Bus([SerialBridge(believed), Controller(believed), drive])
     uart.wire_uart(bus, UART, world)
     tracks: list[list[Pose]] = []
+    if camera := SimulatedCamera(settings, blocks) if drive.films else None:
+        bus.add(Camera(believed))
     while not drive.finished or world.speed_mps:
         uart.step(bus, UART, world)
+        if camera:
+            see = camera.look if drive.wants_picture else camera.follow
+            if frame := see(StampedPose(world.time_s, world.pose)):
+                bus.publish(CAPTURED, frame)
         if tracks:
             tracks[-1].append(world.pose)
         if len(drive.tracks) > len(tracks):

@@ -1,10 +1,13 @@
 """Reads the moves of `paddock drive`, which come in two spellings with different units."""
 
 import math
+import os
 import re
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
 
 from paddock_control.requests import MAX_ARCS, check_path
 from paddock_core.arena.layout import SIDE_M
@@ -14,6 +17,8 @@ from paddock_core.motion import MoveCommand
 from paddock_core.moves import arc_of, parse_move, turn_radius_m
 from paddock_core.path import Arc, DrivePath
 from paddock_core.settings import Settings
+from paddock_core.settings.moves import MoveSettings
+from paddock_core.text_file import read_text
 from paddock_tablet import commands
 
 _WIDE_TURN = 1.5
@@ -44,6 +49,43 @@ class Move:
             return f"{way} {abs(arc.length_m) * 100:g} cm"
         side = "left" if arc.curvature > 0 else "right"
         return f"{way} {side} {abs(self.turn_deg):g}° on {1 / abs(arc.curvature):.2f} m"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Snap:
+    """It comes `after` so many moves. `side` is empty if the word names none."""
+
+    word: str
+    obstacle: int
+    side: str
+    after: int
+
+
+def texts_of(arguments: Sequence[str]) -> Sequence[str]:
+    """One argument may name a file, in which `#` begins a comment."""
+    # Unlike Path.is_file, it does not fail on a pasted list that is too long for a name.
+    if len(arguments) > 1 or not os.path.isfile(arguments[0]):  # noqa: PTH113
+        return arguments
+    with naming(file := Path(arguments[0])):
+        return [re.sub(r"(^|\s)#.*", "", line) for line in read_text(file).splitlines()]
+
+
+def read_snaps(texts: Sequence[str], settings: Settings) -> list[Snap]:
+    """Of texts that `read_moves` has taken."""
+    snaps, moves = list[Snap](), 0
+    for word in _WORD.findall(" ".join(texts)):
+        if _TABLET_MOVE.match(word) or parse_move(word, settings.moves):
+            moves += 1
+            continue
+        for number, spelling in product(
+            re.findall("[0-9]+", word), (settings.moves, MoveSettings())
+        ):
+            spelt = spelling.snap.replace("{id}", number).upper()
+            if sides := [side for side in "LCR" if spelt.replace("{SIDE}", side) == word.upper()]:
+                side = sides[0] if len(sides) == 1 else ""
+                snaps.append(Snap(word=word, obstacle=int(number), side=side, after=moves))
+                break
+    return snaps
 
 
 def read_moves(texts: Sequence[str], radius_m: float | None, settings: Settings) -> list[Move]:

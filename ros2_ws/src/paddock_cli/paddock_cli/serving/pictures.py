@@ -21,7 +21,7 @@ NOT_SURE = "NA"
 _KEPT_PX = 640, 480
 _ENOUGH_PX = 960
 _LONGEST_NAME = 16
-_ACROSS = {"L": 1 / 6, "C": 1 / 2, "R": 5 / 6}
+ACROSS = {"L": 1 / 6, "C": 1 / 2, "R": 5 / 6}
 _HALF_SIDE = 0.17
 _TIME = re.compile(r"[0-9]{9,}(\.[0-9]+)?")
 
@@ -50,7 +50,7 @@ def subject_of(file_name: str, stated: str | None = None) -> Subject:
             f"the obstacle is {reprlib.repr(obstacle)}; "
             f"use at most {_LONGEST_NAME} printable characters"
         )
-    return Subject(obstacle, _ACROSS.get(parts[-1].upper()) if len(parts) > 2 else None)
+    return Subject(obstacle, ACROSS.get(parts[-1].upper()) if len(parts) > 2 else None)
 
 
 def _aim(subject: Subject, planned: Aim | None) -> Aim | None:

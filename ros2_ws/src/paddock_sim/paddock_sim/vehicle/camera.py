@@ -56,6 +56,11 @@ class SimulatedCamera:
         upright = self._renderer.render(self._mount.in_plan(truth.pose), motion)
         return self._as_mounted(truth.stamp_s, upright)
 
+    def follow(self, truth: StampedPose) -> None:
+        """In the place of `look`, while nobody wants a frame."""
+        self._truth.add(truth)
+        self._timer.watch(truth.pose, truth.stamp_s)
+
     def pass_on(self, filmed: Frame | None, truth: StampedPose) -> Frame | None:
         """Gazebo's own frame, if one is due. A geometric run films nothing, and gets a grey one."""
         self._truth.add(truth)
