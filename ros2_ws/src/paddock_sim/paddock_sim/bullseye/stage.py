@@ -1,18 +1,21 @@
 """One block somewhere ahead of the car, with a symbol on one face and bullseyes on the rest."""
 
 import math
+import reprlib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import msgspec
 from shapely import Polygon
 
 from paddock_core.arena.cards import BULLSEYE, SYMBOLS
 from paddock_core.arena.layout import CELL_M, OBSTACLE_HEIGHT_M, Face
+from paddock_core.arena.layout_file import lower_keys, parse_document
+from paddock_core.arena.layout_rules import parse_number, parse_whole
 from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError, naming
 from paddock_core.settings import Settings
-from paddock_core.text_file import parse_yaml, read_text
+from paddock_core.text_file import read_text
 from paddock_missions.bullseye.mission import START
 from paddock_missions.bullseye.ways import OBSTACLE
 from paddock_missions.stage import Heard, Note
@@ -23,20 +26,50 @@ from paddock_sim.vehicle.true_car import true_start
 Side = Literal["front", "right", "back", "left"]
 _FACES: dict[Side, Face] = {"front": Face.S, "right": Face.E, "back": Face.N, "left": Face.W}
 _AHEAD_M, _BEARING_DEG, _TURN_DEG = (0.3, 1.5), 12.0, 30.0
+_RANGES = {
+    "ahead_m": (0.05, 10),
+    "left_m": (-10, 10),
+    "turn_deg": (-45, 45),
+    "symbol": (min(SYMBOLS), max(SYMBOLS)),
+}
+_CHOICES = {"face": (*_FACES, "none"), "bullseyes": ("all", "front", "none")}
 
 
-class Placement(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Placement(msgspec.Struct, frozen=True, kw_only=True):
     """From the middle of the bumper to the block's front. The sides are as the car sees them.
 
     With `bullseyes` as "front", the faces that have neither it nor the symbol are blank.
     """
 
-    ahead_m: Annotated[float, msgspec.Meta(ge=0.05, le=10)] = 1.0
-    left_m: Annotated[float, msgspec.Meta(ge=-10, le=10)] = 0.0
-    turn_deg: Annotated[float, msgspec.Meta(ge=-45, le=45)] = 0.0
+    ahead_m: float = 1.0
+    left_m: float = 0.0
+    turn_deg: float = 0.0
     face: Literal[Side, "none"] = "back"
-    symbol: Annotated[int, msgspec.Meta(ge=min(SYMBOLS), le=max(SYMBOLS))] | None = None
+    symbol: int | None = None
     bullseyes: Literal["all", "front", "none"] = "all"
+
+
+def parse_placement(text: str) -> Placement:
+    keys = f"the keys are {', '.join((*_RANGES, *_CHOICES))}"
+    if not isinstance(document := parse_document(text), dict):
+        raise InputError(f'expected such as {{"ahead_m": 1.2, "face": "left"}}; {keys}')
+    fields = lower_keys(document)
+    if unknown := [key for key in fields if key not in _RANGES | _CHOICES]:
+        raise InputError(f"{reprlib.repr(unknown[0])} is not known; {keys}")
+    given = {key: _value(key, value) for key, value in fields.items() if value is not None}
+    return msgspec.convert(given, Placement)
+
+
+def _value(key: str, given: object) -> float | str:
+    if choices := _CHOICES.get(key):
+        if (word := str(given).strip().lower()) not in choices:
+            raise InputError(f"{key} is {reprlib.repr(given)}; use one of {', '.join(choices)}")
+        return word
+    number = (parse_whole if key == "symbol" else parse_number)(given, key)
+    low, high = _RANGES[key]
+    if not low <= number <= high:
+        raise InputError(f"{key} is {number:g}, outside its range of {low:g} to {high:g}")
+    return number
 
 
 def generate_placement(seed: int) -> Placement:
@@ -80,8 +113,8 @@ class BullseyeStage(DisplacedStage):
 
     @classmethod
     def load(cls, file: Path, settings: Settings, note: Note) -> Self:
-        with naming(file, msgspec.ValidationError):
-            return cls(settings, msgspec.convert(parse_yaml(read_text(file)), Placement), str(file))
+        with naming(file):
+            return cls(settings, parse_placement(read_text(file)), str(file))
 
     def sweep_keys(self, heard: Heard) -> dict[str, object]:
         return {"layout": self.name, "block": self.document}

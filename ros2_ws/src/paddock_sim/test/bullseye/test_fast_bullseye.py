@@ -113,12 +113,33 @@ def test_the_approach_and_the_aiming_turn_end_pointing_at_the_block():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("ahead: 1", "unknown field"), ("face: top", "face"), ("ahead_m: 100", "ahead_m")],
+    [
+        ("ahead: 1", "'ahead' is not known; the keys are ahead_m"),
+        ("face: top", "face is 'top'; use one of front, right"),
+        ("ahead_m: 100", "ahead_m is 100, outside its range of 0.05 to 10"),
+        ("symbol: 20.5", "not a whole number"),
+        ("", "expected such as"),
+    ],
 )
 def test_a_bad_placement_names_its_file_and_key(tmp_path, text, cause):
     (file := tmp_path / "block.yaml").write_text(text)
     with pytest.raises(InputError, match=f"block.yaml.*{cause}"):
         BullseyeStage.load(file, Settings(), print)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\r\n\t"ahead_m": 12e-1,\r\n\t"face": "left",\r\n\t"symbol": null\r\n}',
+        '{"Ahead_m": "1.2", "FACE": " Left"}',
+        "ahead_m: 1.2  # metres\nface: LEFT",
+    ],
+)
+def test_a_placement_is_read_as_people_type_it(tmp_path, text):
+    (file := tmp_path / "block.json").write_text(text, "utf-8-sig")
+    assert BullseyeStage.load(file, Settings(), print).placement == Placement(
+        ahead_m=1.2, face="left"
+    )
 
 
 @pytest.mark.parametrize(
