@@ -15,6 +15,7 @@ from paddock_bags import commands
 from paddock_bags.export import data_set, folder
 from paddock_core.arena.layout_file import load_arena
 from paddock_core.arena.observation import MissedFrame, Photo, PhotoRequest
+from paddock_core.geometry import Pose
 from paddock_core.mission import Outcome
 from paddock_core.settings import Settings
 from paddock_core.signals import Range
@@ -73,6 +74,24 @@ def out(run, tmp_path_factory):
 def test_the_arena_is_read_again_with_the_symbols_that_were_confirmed(out):
     layout = load_arena(out / "arena.json", Settings().vehicle)
     assert (layout.arena, layout.symbols, layout.notes) == (ARENA, {1: 20}, ())
+
+
+@pytest.mark.parametrize("off_m", [0.0, 0.03])
+def test_a_start_of_its_own_is_stated_or_else_warned_of(run, tmp_path, off_m):
+    vehicle = Settings().vehicle
+    start = Pose(1.85, 0.15 + off_m, math.pi).advance(vehicle.tail_m - vehicle.length_m / 2)
+    file = shutil.copytree(run, tmp_path / "run") / "robot.yaml"
+    document = yaml.safe_load(file.read_text("utf-8"))
+    own = {"start_x_m": start.x, "start_y_m": start.y, "start_deg": 180.0}
+    document["/**"]["ros__parameters"]["task1"] |= own
+    file.write_text(yaml.safe_dump(document), "utf-8")
+    written = json.loads(export(file.parent, "--out", tmp_path / "out", "--json").stdout)
+    stated = load_arena(Path(written["layout"]), vehicle).start
+    if off_m:
+        assert (stated, "--config" in written["warnings"][0]) == (None, True)
+    else:
+        assert (stated.x, stated.y, stated.yaw) == pytest.approx((start.x, start.y, math.pi))
+        assert written["warnings"] == []
 
 
 def test_recorded_text_is_no_formula_and_an_unknown_value_is_empty(out):

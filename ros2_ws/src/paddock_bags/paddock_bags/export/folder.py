@@ -19,6 +19,7 @@ from paddock_bags.export.signals import Tables
 from paddock_bags.read.bag_reader import BagReader
 from paddock_bags.read.locate import Recording
 from paddock_bags.run_folder import photo_in
+from paddock_core.arena.layout_file import start_keys
 from paddock_core.arena.observation import MissedFrame
 from paddock_core.arena.start import task1_start
 from paddock_core.errors import InputError, os_errors_as
@@ -104,12 +105,7 @@ def _write_layout(folder: Path, analysis: Analysis, note: Note) -> str | None:
     match analysis.mission:
         case Task1Explanation() as run if run.arena.obstacles:
             name, document = "arena.json", arena_document(run)
-            start, usual = (
-                task1_start(analysis.notes.settings or Settings()),
-                task1_start(Settings()),
-            )
-            if start.distance_to(usual) + abs(start.relative_to(usual).yaw) > _MOVED_START_M:
-                note("the car had a start of its own; give the run's robot.yaml with --config")
+            document |= _own_start(analysis.notes.settings or Settings(), note)
         case Task2Explanation() as run:
             name, document = "course.json", course_document(run, note)
         case _:
@@ -117,6 +113,18 @@ def _write_layout(folder: Path, analysis: Analysis, note: Note) -> str | None:
             return None
     (folder / name).write_text(json.dumps(document, indent=2) + "\n", "utf-8")
     return name
+
+
+def _own_start(settings: Settings, note: Note) -> dict[str, object]:
+    start, usual = task1_start(settings), task1_start(Settings())
+    if start.distance_to(usual) + abs(start.relative_to(usual).yaw) <= _MOVED_START_M:
+        return {}
+    if not (keys := start_keys(start, settings.vehicle)):
+        note(
+            "the car's start is not squarely on a cell, so an arena file cannot state it; "
+            "give the run's robot.yaml with --config"
+        )
+    return keys
 
 
 def _read(

@@ -11,6 +11,7 @@ from paddock_core.arena import layout_rules as rules
 from paddock_core.arena.cards import SYMBOLS
 from paddock_core.arena.layout import CELL_M, START, Arena, Face, Obstacle
 from paddock_core.arena.layout_edits import Draft, Replace, is_edit, parse_edit, rounding_notes
+from paddock_core.arena.start import cell_of
 from paddock_core.errors import InputError, naming
 from paddock_core.geometry import Pose
 from paddock_core.settings.vehicle import Vehicle
@@ -25,6 +26,7 @@ _OTHER_STARTS = ("robot", "start")
 _TUPLES = re.compile(r"\s*\[\s*\(")
 _DOCUMENT = re.compile(r"""\A\s*[{\[]|\bx["']?\s*:""", re.IGNORECASE)
 _KEYS_SHOWN = 10
+_SAME_START = 0.001
 
 
 @dataclass(frozen=True, slots=True)
@@ -208,8 +210,21 @@ def _stated_start(fields: dict[str, object], vehicle: Vehicle, notes: list[str])
         notes.append("there is no robot_dir, so the car starts facing north")
     face = Face.N if direction is None else _direction(direction, "robot_dir")
     cell = rules.parse_cell(x, "robot_x"), rules.parse_cell(y, "robot_y")
-    middle = Pose((cell[0] + 0.5) * CELL_M, (cell[1] + 0.5) * CELL_M, face.normal_rad)
+    return _start_on(*cell, face, vehicle)
+
+
+def _start_on(x: int, y: int, face: Face, vehicle: Vehicle) -> Pose:
+    middle = Pose((x + 0.5) * CELL_M, (y + 0.5) * CELL_M, face.normal_rad)
     return middle.advance(vehicle.tail_m - vehicle.length_m / 2)
+
+
+def start_keys(start: Pose, vehicle: Vehicle) -> dict[str, object]:
+    """The keys of a file that state this start, or none if it is not squarely on a cell."""
+    x, y, face = cell_of(start, vehicle)
+    error = start.relative_to(_start_on(x, y, face, vehicle))
+    if max(abs(error.x), abs(error.y), abs(error.yaw)) > _SAME_START:
+        return {}
+    return dict(zip(_START_KEYS, (x, y, face.value), strict=True))
 
 
 def _entries(listed: object) -> dict[str, object]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from paddock_core.arena.cards import BULLSEYE, SYMBOLS
 from paddock_core.arena.layout import OBSTACLE_HEIGHT_M, Arena, Face, Obstacle
-from paddock_core.arena.layout_file import Layout
+from paddock_core.arena.layout_file import Layout, start_keys
 from paddock_core.arena.start import start_warning, task1_start
 from paddock_core.blocks import Block, Card
 from paddock_core.errors import InputError
@@ -52,7 +52,9 @@ class Task1Stage(DisplacedStage):
             | ({"symbol": given[o.id]} if o.id in given else {})
             for o in self.arena.obstacles
         ]
-        self.document = {"obstacles": obstacles}
+        self._stated = layout.start
+        stated = start_keys(layout.start, settings.vehicle) if layout.start else {}
+        self.document = {"obstacles": obstacles, **stated}
 
     @classmethod
     def load(cls, file: Path, settings: Settings, note: Note) -> Self:
@@ -76,7 +78,8 @@ class Task1Stage(DisplacedStage):
         changes: dict[str, object] = {"sim.arena": ""}
         if all(o.id != self.settings.faults.wrong_face for o in arena.obstacles):
             changes["faults.wrong_face"] = -1
-        return type(self)(changed(self.settings, changes), Layout(arena, self._given), "edited")
+        layout = Layout(arena, self._given, self._stated)
+        return type(self)(changed(self.settings, changes), layout, "edited")
 
     def sweep_keys(self, heard: Heard) -> dict[str, object]:
         planned_s = next((plan.time_s for plan in heard[topics.PLAN] if plan.legs), 0.0)
