@@ -8,10 +8,12 @@ from functools import partial
 from paddock_core.arena.plan import View
 from paddock_core.arena.task1 import FrameVerdict, Sighting
 from paddock_core.settings.mission import PerceptionSettings
-from paddock_core.vision import Detections
+from paddock_core.vision import Detection, Detections
 from paddock_missions.estimation.estimator import Estimator, Match, Reading
 
 _DISSENT_WEIGHT = 2
+_ON_FACE = 0.3
+"""Of a box with the one that is expected, which drift has shifted."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,6 +53,15 @@ def read_frame(
             if rival:
                 place = f"face {rival[1].value} of obstacle {rival[0]}"
                 reason, voted = f"a card lies on the face, but it could be on {place}", False
+    if (
+        view
+        and matches is not None
+        and not own
+        and (own := _unsure(frame, estimator, view, settings))
+    ):
+        reason = (
+            f"a card lies on the face, but under perception.confidence ({settings.confidence:g})"
+        )
     symbol, confidence = (own.symbol, own.confidence) if own else (0, 0.0)
     verdict = None
     if view:
@@ -65,6 +76,18 @@ def read_frame(
         objection=refusal,
         lookalike=lookalike,
     )
+
+
+def _unsure(
+    frame: Detections, estimator: Estimator, view: View, settings: PerceptionSettings
+) -> Detection | None:
+    """A card on the view's face that the estimator never got."""
+    cards = [card for card in frame.cards if card.confidence < settings.confidence]
+    if not (cards and frame.lens.fx > 0 and frame.lens.fy > 0):
+        return None
+    expected = estimator.expected_box(view.obstacle, view.face, frame.lens)
+    sized = (card for card in cards if card.box.width > 0 and card.box.height > 0)
+    return next((card for card in sized if card.box.overlap(expected) > _ON_FACE), None)
 
 
 def _objection(reading: Reading, settings: PerceptionSettings) -> str:

@@ -141,6 +141,19 @@ def test_a_card_that_is_seen_poorly_does_not_vote_and_says_why(scene, reason):
     assert (seen.reasons, seen.votes, seen.confirmed) == ([reason] * 3, [], [])
 
 
+@pytest.mark.parametrize(
+    ("block", "reason"),
+    [
+        (TARGET, "a card lies on the face, but under perception.confidence (0.5)"),
+        (NEIGHBOUR, "no card lies on the face"),
+    ],
+)
+def test_an_unsure_card_is_told_from_none_if_it_is_on_the_face(block, reason):
+    scene = Scene([TARGET, NEIGHBOUR])
+    scene.cards = [replace(card_on(block, Face.S, scene.pose), confidence=0.4)]
+    assert (scene.look(3).reasons, scene.votes, scene.confirmed) == ([reason] * 3, [], [])
+
+
 def test_a_card_that_something_unknown_cuts_does_not_vote():
     scene = Scene()
     box = scene.cards[0].box
