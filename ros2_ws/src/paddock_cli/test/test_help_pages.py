@@ -20,3 +20,12 @@ def test_flags_take_no_value_and_usage_lines_have_no_stray_marks(program, capsys
     for name, page in pages(command_of(program), None, "program", capsys):
         assert "--help" in page, name
         assert not re.findall(r"<bool>|\[\]|\[\[|\.\.\.[\]}]\.\.\.", page), name
+
+
+@pytest.mark.parametrize("program", [app, commands.app, debug_cli.app])
+def test_nothing_is_cut_short_in_80_columns(program, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = pages(command_of(program), None, "program", capsys)
+    assert [
+        line for _, page in shown for line in page.splitlines() if re.search(r"\w…", line)
+    ] == []

@@ -40,7 +40,9 @@ def sweep(
         list[Path] | None,
         typer.Option(metavar="FILE...", help="Partial robot.yaml files to compare."),
     ] = None,
-    perception: Annotated[Perception, typer.Option()] = Perception.GEOMETRIC,
+    perception: Annotated[
+        Perception, typer.Option(metavar="KIND", help="`camera` or `geometric`.")
+    ] = Perception.GEOMETRIC,
     world: WorldFlag = None,
     calibrate: Annotated[
         bool, typer.Option("--calibrate", help="Calibrate each car before its runs.")
