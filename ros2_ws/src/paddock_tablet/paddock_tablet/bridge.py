@@ -160,8 +160,11 @@ class TabletBridge(Component):
         unmirrored: str | None = printable(line)
         ours = line
         try:
+            translation = session.translator.to_ours(line)
+            if translation.prepares_start and self._busy():
+                raise InputError("a run is under way; wait for DONE or stop it")
             # The first refusal drops the rest, so no START follows a layout that was refused.
-            for ours in session.translator.to_ours(line).lines:
+            for ours in translation.lines:
                 command = commands.parse(ours)
                 # Checked before the mirror, which must be as bounded as the replies are.
                 self._check(command)

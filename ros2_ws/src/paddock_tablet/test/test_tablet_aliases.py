@@ -5,7 +5,9 @@ import pytest
 from linked_tablet import Tablet
 
 from paddock_core.arena.layout import Arena, Face, Obstacle
+from paddock_core.arena.task1 import Task1State
 from paddock_core.errors import InputError
+from paddock_core.mission import Phase
 from paddock_core.motion import MoveCommand
 from paddock_core.settings import Settings
 from paddock_core.settings.change import changed
@@ -132,6 +134,29 @@ def test_a_stop_is_never_hidden_or_held(sent):
         tablet.write(data)
     tablet.wait(0.05)
     assert list(tablet.actions) == [topics.ESTOP]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["MOVE/UP/HALT", "OBSTACLE,1,5halt", '{"cat":"new"}{"cat":"end"}', '{"a":}{"cat":"end"}'],
+)
+def test_an_apps_stop_counts_when_it_arrives_behind_a_bad_message(line):
+    tablet = linked("HALT -> STOP", '{"cat":"end"} -> STOP', PLACE)
+    tablet.write(line.encode())
+    tablet.wait(0.05)
+    assert list(tablet.actions) == [topics.ESTOP]
+
+
+def test_a_second_tap_on_start_does_not_begin_the_run_again_from_where_the_car_is():
+    tablet = linked("BEGIN -> RESET && START")
+    tablet.tell(topics.TASK1_STATE, Task1State(Phase.DRIVING, 1))
+    assert "a run is under way" in tablet.send("BEGIN")[0]
+    tablet.wait(1)
+    assert not tablet.actions
+    tablet.tell(topics.TASK1_STATE, Task1State(Phase.DONE, 1))
+    tablet.send("BEGIN")
+    tablet.wait(1)
+    assert list(tablet.actions) == [topics.START, topics.RESET]
 
 
 def test_the_recording_has_each_line_once_as_the_app_sent_it():

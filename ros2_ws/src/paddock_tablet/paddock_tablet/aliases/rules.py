@@ -59,6 +59,14 @@ class Incoming:
     def has_fields(self) -> bool:
         return bool(self.pattern.names | self.pattern.item.names)
 
+    @property
+    def stops(self) -> bool:
+        return any(map(commands.is_stop, self.ours))
+
+    @property
+    def prepares_start(self) -> bool:
+        return commands.Button.START.value in self.ours[1:]
+
     def lines(self, found: re.Match[str]) -> list[str]:
         return [self._line(part, found) for part in self.ours]
 

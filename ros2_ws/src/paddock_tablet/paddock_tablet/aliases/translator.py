@@ -11,6 +11,7 @@ from paddock_tablet.aliases.rules import REPORTS, Incoming, Outgoing, read_rules
 
 # So `CLEAR` is found in front of another message, but `fr` is never taken for `f` and `r`.
 _DISTINCT_LETTERS = 4
+_LONGEST_STOP = 200
 _BETWEEN_OBJECTS = re.compile(r"(?<=\})\s*(?=\{)")
 _Found = tuple[Incoming, re.Match[str]]
 
@@ -21,6 +22,8 @@ class Translation:
     """Each is taken only if those before it were."""
     may_grow: bool
     """Whether more of a number or a list could be on its way."""
+    prepares_start: bool = False
+    """In a run, its RESET would let the START through, with the car far from its start."""
 
 
 class Translator:
@@ -29,6 +32,7 @@ class Translator:
         self._settings = settings
         self._incoming = [rule for rule in rules if isinstance(rule, Incoming)]
         self._distinct = [r for r in self._incoming if r.pattern.fixed_letters >= _DISTINCT_LETTERS]
+        self._stops = [rule.pattern.regex for rule in self._distinct if rule.stops]
         self._outgoing = [rule for rule in rules if isinstance(rule, Outgoing)]
 
     @property
@@ -39,11 +43,14 @@ class Translator:
         """A line that no rule fits stays as it is. No rule can hide a stop."""
         if commands.is_stop(line):
             return Translation((line,), may_grow=False)
+        messages = [(text, self._matches(text)) for text in _BETWEEN_OBJECTS.split(line.strip())]
+        rules = [rule for _, found in messages for rule, _ in found]
+        unknown = (text for text, found in messages if not found)
+        if any(rule.stops for rule in rules) or any(map(self._ends_in_stop, unknown)):
+            return Translation((commands.Button.STOP.value,), may_grow=False)
         lines, may_grow = list[str](), True
-        for message in _BETWEEN_OBJECTS.split(line.strip()):
-            if found := self._matches(message):
-                if any(commands.is_stop(part) for rule, _ in found for part in rule.ours):
-                    return Translation((commands.Button.STOP.value,), may_grow=False)
+        for message, found in messages:
+            if found:
                 lines += [ours for rule, match in found for ours in rule.lines(match)]
                 may_grow = found[-1][0].has_fields
             elif message.startswith("{"):
@@ -51,7 +58,7 @@ class Translator:
                 may_grow = False
             else:
                 return Translation((line,), may_grow=True)
-        return Translation((*lines,), may_grow)
+        return Translation((*lines,), may_grow, any(rule.prepares_start for rule in rules))
 
     def to_theirs(self, line: str, arena: Arena) -> list[str]:
         """With their endings. What no rule names is not sent, as apps would misread it."""
@@ -65,6 +72,11 @@ class Translator:
             for rule in self._outgoing
             if rule.keyword == keyword and rule.template.names <= known.keys()
         ]
+
+    def _ends_in_stop(self, text: str) -> bool:
+        """It may have arrived joined to a message that no rule knows."""
+        end = text[-_LONGEST_STOP:]
+        return any(found.end() == len(end) for stop in self._stops for found in stop.finditer(end))
 
     def _matches(self, text: str) -> list[_Found]:
         """An app that ends no line may have several messages arrive as one."""
