@@ -44,17 +44,17 @@ def spell_snap(obstacle: int, side: str, spelling: MoveSettings) -> str:
 def parse_move(text: str, spelling: MoveSettings) -> MoveCommand | None:
     """None for a photograph and for the list's end.
 
-    Where a word is not in this spelling, the usual one and the names of `KINDS` are tried.
+    Where a word is not in this spelling in either case, the usual one and `KINDS` are tried.
     """
     word = text.strip()
-    for own, given in (spelling, word), (MoveSettings(), word.upper()):
+    for own, case in (spelling, re.NOFLAG), (spelling, re.I), (MoveSettings(), re.I):
         snap = re.escape(own.snap).replace(r"\{id\}", "[0-9]+").replace(r"\{side\}", "[CLR]")
-        if given == own.finish or re.fullmatch(snap, given):
+        if re.fullmatch(f"{re.escape(own.finish)}|{snap}", word, case):
             return None
         for kind, name in zip(KINDS, own.names, strict=True):
-            if own.bare_turns and _TURNS[kind[1]] and given == name:
+            if own.bare_turns and _TURNS[kind[1]] and re.fullmatch(re.escape(name), word, case):
                 return MoveCommand(kind, own.step_deg)
-            if found := re.fullmatch(re.escape(name) + _NUMBER, given):
+            if found := re.fullmatch(re.escape(name) + _NUMBER, word, case):
                 return MoveCommand(kind, float(found[1]))
     if word[:2].upper() in KINDS and re.fullmatch(_NUMBER, word[2:]):
         return MoveCommand(word[:2].upper(), float(word[2:]))

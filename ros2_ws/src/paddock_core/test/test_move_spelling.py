@@ -42,6 +42,13 @@ def test_the_usual_spelling_is_read_beside_a_teams_own(text):
     assert parse_move(text, PIPED) == MoveCommand("FC", 30)
 
 
+def test_a_teams_own_word_means_the_same_in_small_letters_unless_those_are_another_word():
+    swapped = spelling(backward_left="BR", backward_right="BL")
+    assert parse_move("br90", swapped) == parse_move("BR90", swapped) == MoveCommand("BL", 90)
+    cased = spelling(forward="S", backward="s")
+    assert [parse_move(word, cased).command for word in ("S10", "s10")] == ["FC", "BC"]
+
+
 @pytest.mark.parametrize(
     "text", ["", "FW", "FW-3", "FW1e9", "FWnan", "XX30", "SNAP", "FW" + "9" * 99]
 )
