@@ -199,6 +199,15 @@ def test_a_list_that_is_driven_word_by_word_is_clean(detector):
     assert all(0.15 <= range_m <= 0.40 for range_m in ranges_m)
 
 
+@pytest.mark.slow
+def test_a_view_late_in_a_long_list_allows_for_the_heading_that_has_drifted(detector):
+    rows = [(1, 7, 13, "N"), (2, 9, 5, "E"), (3, 19, 14, "S"), (4, 13, 1, "E")]
+    rows += [(5, 1, 13, "S"), (6, 12, 18, "W"), (7, 10, 14, "E"), (8, 14, 15, "W")]
+    verdict, ranges_m = driven(Layout(arena_of(rows), {}), 7087, detector)
+    assert (verdict.blemishes, verdict.cards_read) == ([], 8)
+    assert all(0.15 <= range_m <= 0.40 for range_m in ranges_m)
+
+
 @pytest.mark.reference
 def test_every_teams_layout_is_visited_whole_and_driven_clean(reference_data, detector):
     files = sorted((reference_data / "arenas").glob("*.json"))

@@ -138,7 +138,7 @@ def facing(camera: Camera, wanted: int, car: Stance, leeway: float) -> int:
 
 
 @inner
-def view_cost_s(camera: Camera, blocks: Floats, card: int, car: Stance, sd_m: float) -> float:
+def view_cost_s(camera: Camera, blocks: Floats, card: int, car: Stance, drift: Drift) -> float:
     """Infinite if the pose is no view of the card."""
     x, y, cos, sin = _lens(camera, car)
     dx, dy = camera.cards[card, 0] - x, camera.cards[card, 1] - y
@@ -161,6 +161,8 @@ def view_cost_s(camera: Camera, blocks: Floats, card: int, car: Stance, sd_m: fl
     ):
         return math.inf
 
+    # An error of heading moves the card in the frame too, so it is taken at the card.
+    sd_m = max(deviation_m(drift, x, y), deviation_m(drift, face[0], face[1]))
     wanted_m, open_m = _MISS_M + _MISS_SDS * sd_m, 0.0
     for _ in range(4):
         aside_m = open_m + wanted_m / 4

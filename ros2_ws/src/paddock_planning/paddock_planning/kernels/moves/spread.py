@@ -222,7 +222,7 @@ def _expand(
             for card in range(len(camera.cards) if seen else 0):
                 worst_s = pool.best_s[card] + rules.window_s
                 if seen >> card & 1 and cost_s < worst_s:
-                    view_s = view_cost_s(camera, field.blocks, card, car, sd_m)
+                    view_s = view_cost_s(camera, field.blocks, card, car, after)
                     if cost_s + view_s < worst_s:
                         pool.best_s[card] = min(pool.best_s[card], cost_s + view_s)
                         numbers = x, y, yaw, cost_s + view_s, risked_s + view_s
@@ -250,8 +250,8 @@ def spread(
         links[root, _CELL], pool.cells[cell, KINDS] = cell, min(pool.cells[cell, KINDS], cost_s)
         _queue(pool, root, cost_s + rules.stop_s, 0)
         for card in range(len(camera.cards) if may_stay else 0):
-            car, sd_m = (x, y, math.cos(yaw), math.sin(yaw)), deviation_m(drift, x, y)
-            view_s = view_cost_s(camera, field.blocks, card, car, sd_m)
+            car = x, y, math.cos(yaw), math.sin(yaw)
+            view_s = view_cost_s(camera, field.blocks, card, car, drift)
             if wanted >> card & 1 and view_s < math.inf:
                 pool.best_s[card] = min(pool.best_s[card], cost_s + view_s)
                 numbers = x, y, yaw, cost_s + view_s, view_s
