@@ -124,6 +124,7 @@ def test_numbers_as_text_and_the_other_arena_forms_give_the_same_list(client):
     for body in (
         json.dumps({"obstacles": as_text, "retrying": "False"}),
         json.dumps({"cat": "obstacles", "value": {"obstacles": OBSTACLES}}),
+        json.dumps({"obstacles": OBSTACLES}).encode("utf-16"),
         "ALG|1,55,115,S|2,145,55,W|3,125,165,E",
         "\ufeffid,x,y,face\r\n1,5,11,S\r\n2,14,5,W\r\n3,12,16,E\r\n",
     ):

@@ -8,7 +8,7 @@ import pytest
 from paddock_cli.serving import host
 from paddock_cli.serving.guard import parse_origin
 from paddock_cli.serving.pictures import Subject, subject_of
-from paddock_cli.serving.run_cards import MOST_CARDS, RUN_S, RunCards, Sequel, Shot
+from paddock_cli.serving.run_cards import MOST_CARDS, RUN_S, Continuation, RunCards, Shot
 from paddock_core.errors import InputError
 from paddock_core.vision import Box, Detection
 from paddock_perception.photographs import fitted
@@ -59,7 +59,7 @@ def test_a_picture_long_after_the_last_begins_a_run():
 
 def test_a_stitch_ends_no_run_whose_plan_has_more_to_come():
     cards = RunCards()
-    cards.planned([1, 2], Sequel.NONE, 0)
+    cards.planned([1, 2], Continuation.NONE, 0)
     with_cards(1, cards=cards).stitched()
     with_cards(2, cards=cards).stitched()
     assert kept(cards) == ["1", "2"]
@@ -67,19 +67,19 @@ def test_a_stitch_ends_no_run_whose_plan_has_more_to_come():
 
 
 @pytest.mark.parametrize(
-    ("sequel", "stitched", "left"),
+    ("continuation", "stitched", "left"),
     [
-        (Sequel.NONE, False, []),
-        (Sequel.REST, False, ["1"]),
-        (Sequel.REST, True, []),
-        (Sequel.RETRY, True, ["1"]),
+        (Continuation.NONE, False, []),
+        (Continuation.REST, False, ["1"]),
+        (Continuation.REST, True, []),
+        (Continuation.RETRY, True, ["1"]),
     ],
 )
-def test_a_plan_keeps_only_the_cards_that_its_own_run_is_done_with(sequel, stitched, left):
+def test_a_plan_keeps_only_the_cards_that_its_own_run_is_done_with(continuation, stitched, left):
     cards = with_cards(1, 2)
     if stitched:
         cards.stitched()
-    cards.planned([2], sequel, 1)
+    cards.planned([2], continuation, 1)
     assert kept(cards) == left
 
 

@@ -28,6 +28,10 @@ def read_text(path: Path) -> str:
     data = read_capped(path, MAX_FILE_BYTES)
     if len(data) > MAX_FILE_BYTES:
         raise InputError("the file is over 1 MB")
+    return decode_text(data)
+
+
+def decode_text(data: bytes) -> str:
     # Windows PowerShell's `>` writes UTF-16, and so does Notepad's "Unicode".
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         with suppress(UnicodeDecodeError):

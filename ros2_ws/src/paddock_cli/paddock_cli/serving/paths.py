@@ -1,28 +1,26 @@
 """Answers a team's request for a move list."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from paddock_cli.serving.run_cards import Sequel
-from paddock_core.arena.cards import CARD_SIDE_M
+from paddock_cli.serving.run_cards import Continuation
 from paddock_core.arena.layout import Arena, Obstacle
 from paddock_core.arena.layout_file import LayoutRequest, parse_request
 from paddock_core.arena.layout_rules import checked_arena
 from paddock_core.arena.start import cell_of, task1_start
-from paddock_core.camera_mount import CameraMount
 from paddock_core.errors import InputError
 from paddock_core.geometry import Pose
 from paddock_core.settings import Settings
+from paddock_core.text_file import decode_text
 from paddock_perception.detector.nearest_card import Aim
-from paddock_planning.moves.planner import MovePlanner, Stop
+from paddock_planning.moves.planner import MovePlanner, Stop, card_in_frame
 
 
 @dataclass(frozen=True, slots=True)
 class PathAnswer:
     data: dict[str, Any]
     visits: frozenset[int]
-    sequel: Sequel
+    continuation: Continuation
     aims: dict[str, Aim]
     """Where each obstacle's card will be in its picture."""
 
@@ -40,21 +38,23 @@ class PathPlanner:
 
     def __init__(self, settings: Settings) -> None:
         self._vehicle, self._start = settings.vehicle, task1_start(settings)
-        self._mount = CameraMount.of(settings)
-        self._across_rad = math.radians(settings.camera.upright_across_deg)
-        self._planner = MovePlanner(settings)
+        self._settings, self._planner = settings, MovePlanner(settings)
         self._planner.warm_up()
         self._run: _Run | None = None
 
     def answer(self, body: bytes) -> PathAnswer:
         request = parse_request(_text(body), self._vehicle)
-        sequel = self._sequel(request)
-        if self._run and sequel is Sequel.RETRY:
+        continuation = self._continuation(request)
+        if self._run and continuation is Continuation.RETRY:
             request = self._resumed(request, self._run)
         start = request.start or self._start
         arena = checked_arena(request.obstacles, self._vehicle, start)
         found = self._planner.plan(arena, start, request.skipped)
-        run = self._run if self._run and sequel is not Sequel.NONE else _Run(arena, start, ())
+        run = (
+            self._run
+            if self._run and continuation is not Continuation.NONE
+            else _Run(arena, start, ())
+        )
         self._run = replace(run, stops=found.stops)
         data = {
             "commands": found.commands,
@@ -66,17 +66,20 @@ class PathPlanner:
         }
         visits = frozenset(obstacle.id for obstacle in arena.obstacles) - request.skipped
         views = (leg.view for leg in found.plan.legs)
-        aims = {str(v.obstacle): self._aim(arena.obstacle(v.obstacle), v.pose) for v in views}
-        return PathAnswer(data, visits, sequel, aims)
+        aims = {
+            str(v.obstacle): Aim(*card_in_frame(self._settings, arena.obstacle(v.obstacle), v.pose))
+            for v in views
+        }
+        return PathAnswer(data, visits, continuation, aims)
 
-    def _sequel(self, request: LayoutRequest) -> Sequel:
+    def _continuation(self, request: LayoutRequest) -> Continuation:
         run, start = self._run, request.start or self._start
         if not run or not {*map(_block, request.obstacles)} <= {*map(_block, run.arena.obstacles)}:
-            return Sequel.NONE
+            return Continuation.NONE
         if start == run.start:
             # A run that comes back to its first cell is rarer than a program that always retries.
-            return Sequel.RETRY if request.retrying and request.skipped else Sequel.NONE
-        return Sequel.RETRY if request.retrying else Sequel.REST
+            return Continuation.RETRY if request.retrying and request.skipped else Continuation.NONE
+        return Continuation.RETRY if request.retrying else Continuation.REST
 
     def _resumed(self, request: LayoutRequest, run: _Run) -> LayoutRequest:
         """A retry hands back a place of `path`, which is up to 7 cm and 45° from the car."""
@@ -97,12 +100,6 @@ class PathPlanner:
             notes=(*request.notes, *notes),
         )
 
-    def _aim(self, obstacle: Obstacle, car: Pose) -> Aim:
-        card = obstacle.face_pose(obstacle.face)
-        depth_m, left_m = self._mount.in_plan(car).to_local(*card.point)
-        width_m = 2 * depth_m * math.tan(self._across_rad / 2)
-        return Aim(0.5 - left_m / width_m, CARD_SIDE_M / width_m)
-
 
 def _block(obstacle: Obstacle) -> tuple[int, int, int]:
     return obstacle.id, obstacle.x, obstacle.y
@@ -111,7 +108,4 @@ def _block(obstacle: Obstacle) -> tuple[int, int, int]:
 def _text(body: bytes) -> str:
     if not body.strip():
         raise InputError('the body is empty; send {"obstacles": [{"id", "x", "y", "d"}]} as JSON')
-    try:
-        return body.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"byte {error.start} of the body is not UTF-8") from error
+    return decode_text(body)

@@ -52,7 +52,7 @@ class TeamRoutes:
             raise HTTPException(415, "send the layout as the body itself, and not in a form")
         body = await capped(request, MOST_LAYOUT_MB).body()
         answer = await asyncio.wrap_future(self._planning.submit(self._planner.answer, body))
-        self._cards.planned(answer.visits, answer.sequel, time.monotonic())
+        self._cards.planned(answer.visits, answer.continuation, time.monotonic())
         self._aims = answer.aims
         lost = [
             f"obstacle {u['id']} is left out: {u['reason']}" for u in answer.data["unreachable"]

@@ -12,7 +12,7 @@ RUN_S = 360.0
 MOST_CARDS = 24
 
 
-class Sequel(Enum):
+class Continuation(Enum):
     """How a plan follows from the one before."""
 
     NONE = auto()
@@ -34,8 +34,10 @@ class RunCards:
         self._awaited = set[str]()
         self._stitched, self._last_s = False, -math.inf
 
-    def planned(self, visits: Iterable[int], sequel: Sequel, now_s: float) -> None:
-        is_over = sequel is Sequel.NONE or (sequel is Sequel.REST and self._stitched)
+    def planned(self, visits: Iterable[int], continuation: Continuation, now_s: float) -> None:
+        is_over = continuation is Continuation.NONE or (
+            continuation is Continuation.REST and self._stitched
+        )
         if is_over or now_s - self._last_s > RUN_S:
             self._shots.clear()
         self._awaited, self._stitched = set(map(str, visits)), False

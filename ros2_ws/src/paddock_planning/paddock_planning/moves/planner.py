@@ -6,9 +6,11 @@ from itertools import accumulate
 
 import numpy as np
 
+from paddock_core.arena.cards import CARD_SIDE_M
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
 from paddock_core.arena.plan import Leg, Plan, PlanRequest, Unreachable, View
 from paddock_core.arena.start import cell_of
+from paddock_core.camera_mount import CameraMount
 from paddock_core.geometry import Pose
 from paddock_core.moves import arc_of, spell_move, spell_snap, turn_radius_m
 from paddock_core.path import Arc, DrivePath
@@ -107,7 +109,7 @@ class MovePlanner:
             target, here = targets[found.card], path.end
             legs.append(leg := _leg(scene, target, path))
             commands += [spell_move(move, settings.moves) for move in found.moves]
-            commands.append(spell_snap(target.id, _side(scene, target, here), settings.moves))
+            commands.append(spell_snap(target.id, _side(settings, target, here), settings.moves))
             if found.risk_s > _WARN_S:
                 warnings.append(
                     f"the way to obstacle {target.id} is tight, and a car that has drifted may "
@@ -154,7 +156,14 @@ def _reason(scene: Scene, target: Obstacle, sighted: int, standing: int) -> str:
     return "as the camera is mounted, a card is outside its picture"
 
 
-def _side(scene: Scene, target: Obstacle, car: Pose) -> str:
-    depth_m, left_m = scene.mount.in_plan(car).to_local(*target.face_pose(target.face).point)
-    third_m = depth_m * math.tan(math.radians(scene.settings.camera.upright_across_deg / 2)) / 3
-    return "L" if left_m > third_m else "R" if left_m < -third_m else "C"
+def card_in_frame(settings: Settings, target: Obstacle, car: Pose) -> tuple[float, float]:
+    """The card's middle from the left edge, and its height, both in widths of the frame."""
+    camera = CameraMount.of(settings).in_plan(car)
+    depth_m, left_m = camera.to_local(*target.face_pose(target.face).point)
+    width_m = 2 * depth_m * math.tan(math.radians(settings.camera.upright_across_deg / 2))
+    return 0.5 - left_m / width_m, CARD_SIDE_M / width_m
+
+
+def _side(settings: Settings, target: Obstacle, car: Pose) -> str:
+    across, _ = card_in_frame(settings, target, car)
+    return "L" if across < 1 / 3 else "R" if across > 2 / 3 else "C"
