@@ -64,18 +64,16 @@ class Host:
             threads = stack.enter_context(ThreadPoolExecutor(len(self._services)))
             stack.callback(self.stop.set)
             stack.callback(self._simulator.close)
-
-            def have_judged(run: Run) -> None:
-                judges.submit(self._judge, run)
-
-            self._simulator.bus.subscribe(RUN_CLOSED, have_judged)
-            services = [threads.submit(serve, self.stop) for serve in self._services]
+            jobs = {threads.submit(serve, self.stop) for serve in self._services}
+            self._simulator.bus.subscribe(
+                RUN_CLOSED, lambda run: jobs.add(judges.submit(self._judge, run))
+            )
             began_s = time.perf_counter()
             while not self.stop.is_set():
                 self._turn(began_s)
-                for service in services:
-                    if service.done():
-                        service.result()
+                for ended in [job for job in jobs if job.done()]:
+                    jobs.remove(ended)
+                    ended.result()
 
     def _turn(self, began_s: float) -> None:
         end_s = time.perf_counter() + _TURN_S

@@ -4,7 +4,6 @@ import base64
 import math
 import reprlib
 from collections.abc import Callable
-from contextlib import suppress
 
 from paddock_core.arena.layout_rules import parse_number
 from paddock_core.errors import InputError
@@ -153,9 +152,6 @@ class PageLines:
 
 
 def _is_ours(line: str) -> bool:
-    if not line.upper().startswith("SIM_") or len(line) > commands.MAX_LINE_BYTES:
-        return False
+    fits = line.upper().startswith("SIM_") and len(line) <= commands.MAX_LINE_BYTES
     # A stop counts whatever it has run into.
-    with suppress(InputError):
-        return commands.parse(line) is not commands.Button.STOP
-    return True
+    return fits and not commands.is_stop(line)

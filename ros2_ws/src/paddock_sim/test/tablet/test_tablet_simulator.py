@@ -23,6 +23,7 @@ from paddock_ros.serial_device import SerialDevice
 from paddock_sim.fast import Car
 from paddock_sim.interactive.host import Host
 from paddock_sim.interactive.page_lines import PageLines
+from paddock_sim.interactive.run import Run
 from paddock_sim.interactive.simulator import RUN_CLOSED, Simulator
 from paddock_sim.interactive.tcp_device import TcpDevice, listen_on_loopback
 from paddock_sim.pty_link import PtyLink
@@ -297,3 +298,16 @@ def test_an_app_runs_by_a_serial_port(tmp_path):
         with hosting(tmp_path, device), open(pty.fileno(), closefd=False) as lines:
             os.set_blocking(pty.fileno(), True)
             assert lay_out_and_run(lines, pty.write) == {"1", "2"}
+
+
+def test_a_fault_in_the_scorer_is_not_swallowed(tmp_path, monkeypatch):
+    monkeypatch.setattr(Run, "judge", lambda _: 1 / 0)
+    simulator = Simulator(stage_in(tmp_path, "ALG|1,25,105,S"), 20)
+    simulator.hear(TABLET.state, Health(True))
+    simulator.hear(TABLET.received, b"START\n")
+    with listen_on_loopback(0) as listener:
+        host = Host(simulator, listener, print)
+        (patience := threading.Timer(60, host.stop.set)).start()
+        with pytest.raises(ZeroDivisionError):
+            host.serve()
+        patience.cancel()
