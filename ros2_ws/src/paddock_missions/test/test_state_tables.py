@@ -62,6 +62,14 @@ def test_every_active_state_has_its_way_out(machine, states, event, safe):
     assert {machine.TRANSITIONS[state, machine.Event[event]] for state in states} == {safe}
 
 
+def test_a_late_photograph_of_the_block_is_taken_wherever_the_car_has_gone_since():
+    table, since = bullseye.TRANSITIONS, {bullseye.State.LOOKING}
+    ends = {bullseye.State.OFF, bullseye.State.SAVING}
+    for _ in bullseye.State:
+        since |= {to for (state, _), to in table.items() if state in since} - ends
+    assert [state for state in since if (state, bullseye.Event.PHOTOGRAPHED) not in table] == []
+
+
 def test_every_state_has_a_published_name():
     assert {*task1.PHASES} == {*task1.State} - {task1.State.OFF}
     assert {*bullseye.PHASES} == {*bullseye.State} - {bullseye.State.OFF}

@@ -51,7 +51,7 @@ class Bullseye(SimpleMission):
         self._settings, self._planner = settings, Health(False, "it is warming up")
         self._machine = Machine(TRANSITIONS, State.OFF)
         self._reports = Reports(self, self._on_photographed, self._on_reported)
-        self._asked: tuple[str, ways.Round] | None = None
+        self._asked: tuple[str, ways.ViewRequest] | None = None
         self._forget()
         self.listen(topics.PLANNER_HEALTH, self._on_planner)
         self.listen(topics.DETECTIONS, self._on_frame)
@@ -193,7 +193,7 @@ class Bullseye(SimpleMission):
             self._fail(f"no symbol: none was read from {len(self._bullseyes)} sides of the block")
             return
         self._side = self._sides.pop(0)
-        way = ways.Round(self.pose, self._block, self._side_rad, self._settings.vehicle)
+        way = ways.ViewRequest(self.pose, self._block, self._side_rad, self._settings.vehicle)
         self._asked = self.call(topics.PLAN_LEG, way.request), way
         self._fire(event, "going round")
 

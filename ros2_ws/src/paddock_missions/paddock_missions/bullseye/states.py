@@ -33,6 +33,7 @@ class Event(Enum):
     END = auto()
 
 
+_AT_THE_BLOCK = State.LOOKING, State.PLANNING, State.CIRCLING, State.AIMING
 TRANSITIONS = transitions(
     ([State.OFF], Event.START, State.SEEKING),
     ([State.SEEKING], Event.FAR, State.APPROACHING),
@@ -46,7 +47,7 @@ TRANSITIONS = transitions(
     ([State.CIRCLING, State.AIMING], Event.HALTED, State.LOOKING),
     ([State.APPROACHING], Event.DRIVE_FAILED, State.SEEKING),
     ([State.CIRCLING], Event.DRIVE_FAILED, State.PLANNING),
-    ([State.LOOKING, State.PLANNING, State.CIRCLING], Event.PHOTOGRAPHED, State.SAVING),
+    (_AT_THE_BLOCK, Event.PHOTOGRAPHED, State.SAVING),
     (State, Event.END, State.OFF),
 )
 PHASES = {

@@ -45,7 +45,7 @@ def aim(car: Pose, block: Point, vehicle: Vehicle) -> DrivePath | None:
     return DrivePath(car, (Arc(-half_m, -curvature), Arc(half_m, curvature)))
 
 
-class Round:
+class ViewRequest:
     """A request for the way to the view on one side of a block. `side_rad` points at that view.
 
     The planner knows only an arena, so it is given one with the block in the middle and the view
