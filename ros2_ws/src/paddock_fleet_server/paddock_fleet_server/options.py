@@ -12,6 +12,7 @@ from paddock_core.settings.profiles import profile_settings
 from paddock_fleet_protocol.link import Broker
 from paddock_fleet_server import ports
 from paddock_fleet_server.domain.limits import Limits
+from paddock_fleet_server.notify.receivers import Receiver
 from paddock_fleet_server.tls import Certificate
 
 SHORTEST_TOKEN = 16
@@ -44,6 +45,7 @@ class Options:
     vehicle: Settings = field(default=profile_settings("cart"), repr=False)  # to check maps for
     insecure: bool = False  # logins may cross the network in plain text
     published_on: str | None = None  # in a container, the host's address that leads to `listen`
+    notify: Sequence[Receiver] = ()
 
 
 def check_exposure(options: Options, outside: Broker | None, admin_token: str) -> None:

@@ -30,6 +30,7 @@ from paddock_fleet_server.domain.beacons import instance_id
 from paddock_fleet_server.domain.people.messages import Messages
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.maps.service import MapService
+from paddock_fleet_server.notify.notifier import Notifier
 from paddock_fleet_server.options import Options, check_exposure, tile_origin
 from paddock_fleet_server.services import Addresses, Services
 from paddock_fleet_server.storage.accounts import AccountStore
@@ -86,6 +87,7 @@ class _Startup:
         admin_token = data_folder.admin_token(options.data, options.admin_token)
         check_exposure(options, outside, admin_token)
         ports.allow_many_files()
+        notifiers = await self._notifiers()
         instance = instance_id(clock.now().wall_ms, secrets.token_hex(3))
 
         # The lock comes first, so that a second server says so, and disturbs nothing.
@@ -139,12 +141,15 @@ class _Startup:
 
         for job in (writer.run(), accounts.refresh(), ingest.sender.run(), ingest.run()):
             self._run(job)
+        for notifier in notifiers:
+            again_s = options.limits.notify_again_s
+            self._run(notifier.run(ingest.fleet.facilities, time_zones, again_s, addresses.api))
         denials = Denials(ingest.fleet, dialects)
         if acl_writer.mosquitto is not None:
             self._run(acl_writer.watch(acl_writer.mosquitto, denials, ingest.fleet.flooders))
         services = Services(
             addresses, engine, ingest, writer, dispatcher, maps, accounts, acl_writer, denials,
-            messages, time_zones,
+            messages, time_zones, notifiers,
         )  # fmt: skip
         await stack.enter_async_context(serving(services, listener, options.certificate))
         # It ends before the API, which would else wait for a check and then cut it off.
@@ -153,6 +158,16 @@ class _Startup:
         here = ports.url("http", ports.from_here(options.listen), http_port)
         url = addresses.api if options.certificate else here
         return Server(services, url, admin_token, self._run)
+
+    async def _notifiers(self) -> list[Notifier]:
+        notifiers = [Notifier(receiver) for receiver in self.options.notify]
+        for notifier in notifiers:
+            self.stack.callback(notifier.close)
+        # All are awaited, so that none starts its process after the others are closed.
+        for error in await asyncio.gather(*(n.start() for n in notifiers), return_exceptions=True):
+            if error is not None:
+                raise error
+        return notifiers
 
     def _lock(self, path: Path) -> None:
         if not lock_file(path, self.stack.enter_context(ExitStack())):

@@ -1,6 +1,6 @@
 """The parts of a running server, as the HTTP API sees them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Engine
@@ -12,6 +12,7 @@ from paddock_fleet_server.dispatcher import Dispatcher
 from paddock_fleet_server.domain.people.messages import Messages
 from paddock_fleet_server.ingest import Ingest
 from paddock_fleet_server.maps.service import MapService
+from paddock_fleet_server.notify.notifier import Notifier
 from paddock_fleet_server.time_zones import TimeZones
 from paddock_fleet_server.writer import Writer
 
@@ -41,3 +42,4 @@ class Services:
     denials: Denials
     messages: Mapping[str, Messages]  # by facility
     time_zones: TimeZones
+    notifiers: Sequence[Notifier] = ()

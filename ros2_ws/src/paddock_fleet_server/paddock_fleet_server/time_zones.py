@@ -14,17 +14,21 @@ from paddock_fleet_server.storage.time_zones import read_time_zone, write_time_z
 class TimeZones:
     def __init__(self, engine: Engine, facilities: Iterable[str]) -> None:
         self._engine, self._changing = engine, asyncio.Lock()
-        self._zones = {name: _zone(read_time_zone(engine, name)) for name in facilities}
+        self._given = {name: read_time_zone(engine, name) for name in facilities}
+        self._zones = {name: _zone(given) for name, given in self._given.items()}
 
     def __getitem__(self, facility: str) -> ZoneInfo:
         return self._zones[facility]
+
+    def is_given(self, facility: str) -> bool:
+        return self._given[facility] is not None
 
     async def set(self, facility: str, typed: str | None) -> None:
         name = None if typed is None else await asyncio.to_thread(_known, typed)
         zone = _zone(name)
         async with self._changing:
             await asyncio.to_thread(write_time_zone, self._engine, facility, name)
-            self._zones[facility] = zone
+            self._given[facility], self._zones[facility] = name, zone
 
 
 def _zone(name: str | None) -> ZoneInfo:

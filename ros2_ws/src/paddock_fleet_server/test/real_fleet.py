@@ -149,6 +149,9 @@ class ServerThread:
         self.thread.join(PATIENCE_S)
         assert not self.thread.is_alive()
 
+    def call(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(PATIENCE_S)
+
     def kill_broker(self):
         os.kill(int((self.options.data / "broker/mosquitto.pid").read_text()), signal.SIGKILL)
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 import tempfile
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from paddock_cli.fleet.maps import VEHICLE_HELP, vehicle_settings
 from paddock_cli.options import Changes, screen
 from paddock_core.errors import InputError, naming
 from paddock_core.processes import needs_linux
+from paddock_core.text_file import read_text
 from paddock_fleet_server.domain.limits import limits_from
 from paddock_fleet_server.storage.rotation import Keep
 from paddock_fleet_server.tls import Certificate
@@ -91,14 +93,28 @@ def serve(
         str | None,
         typer.Option(metavar="IP", help="In a container: the host's address that leads to it."),
     ] = None,
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="URL",
+            help="Sends alarms to this Apprise URL. critical=URL gets only critical ones, and "
+            "FACILITY=URL only that facility's. It may be repeated.",
+        ),
+    ] = None,
+    notify_file: Annotated[Path | None, _file("The same, one on each line.")] = None,
 ) -> None:
     """Run the server. PADDOCK_ADMIN_TOKEN sets the administrator's API token.
 
     PADDOCK_BROKER_USER and PADDOCK_BROKER_PASSWORD log it in to an outside broker.
+    PADDOCK_NOTIFY takes the URLs of --notify, between spaces, and hides them from other users.
     """
     from paddock_cli.fleet import serving
+    from paddock_fleet_server.notify.receivers import read_receivers
     from paddock_fleet_server.options import Options
 
+    facilities = tuple(dict.fromkeys(facility + (more_facilities or [])))
+    if any("://" in name for name in facilities):  # the usual error would repeat its secret
+        raise InputError("a URL stands among the facilities; give --notify before each URL")
     if broker is not None and mqtt_port is not None:
         raise InputError("--mqtt-port is for the server's own broker; put the port in --broker")
     if (tls_cert is None) != (tls_key is None):
@@ -112,7 +128,7 @@ def serve(
         dialect_options.setdefault(name.strip(), []).append(text)
     options = Options(
         data,
-        tuple(dict.fromkeys(facility + (more_facilities or []))),
+        facilities,
         listen,
         public_host,
         http_port,
@@ -131,8 +147,23 @@ def serve(
         vehicle=vehicle_settings(vehicle),
         insecure=insecure,
         published_on=published_on,
+        notify=read_receivers(_receivers_given(notify or [], notify_file), facilities),
     )
     serving.run_until_interrupted(serving.serve(options))
+
+
+def _receivers_given(options: list[str], file: Path | None) -> Iterator[tuple[str, str]]:
+    """Each with the place by which errors and logs name it."""
+    variable = os.environ.get("PADDOCK_NOTIFY", "").split()
+    for source, texts in (("--notify", options), ("PADDOCK_NOTIFY", variable)):
+        yield from ((f"receiver {n} of {source}", text) for n, text in enumerate(texts, 1))
+    if file is not None:
+        with naming("--notify-file"):  # not by its name, which may be a URL given by mistake
+            lines = [line.strip() for line in read_text(file).splitlines()]
+        found = [(n, line) for n, line in enumerate(lines, 1) if line and not line.startswith("#")]
+        if not found:
+            raise InputError(f"--notify-file {file} has no URL")
+        yield from ((f"line {number} of {file}", line) for number, line in found)
 
 
 @app.command()

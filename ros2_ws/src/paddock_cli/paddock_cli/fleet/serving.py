@@ -48,6 +48,8 @@ def announce(server: Server, options: Options) -> None:
     screen.print(f"Facilities: {', '.join(options.facilities)}")
     screen.print(f"Broker:     {server.services.addresses.broker}")
     screen.print(f"API:        {server.url}")
+    if options.notify:
+        screen.print(f"Alarms to:  {', '.join(each.place for each in options.notify)}")
     if options.admin_token is None:
         screen.print(f"The administrator's token is in {options.data / ADMIN_TOKEN_FILE}")
     screen.print(f"Console:    {server.url}/")

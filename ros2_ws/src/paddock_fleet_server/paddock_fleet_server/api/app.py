@@ -13,8 +13,10 @@ from starlette.requests import ClientDisconnect
 from paddock_core.errors import InputError
 from paddock_core.site.site_map_file import MapError
 from paddock_fleet_server.api import pages
+from paddock_fleet_server.api.auditing import Auditing
 from paddock_fleet_server.api.authentication import Authentication
 from paddock_fleet_server.api.routes import (
+    audit,
     carts,
     commands,
     export,
@@ -25,6 +27,7 @@ from paddock_fleet_server.api.routes import (
     maps,
     messages,
     people,
+    report,
     rounds,
     zones,
 )
@@ -54,6 +57,7 @@ def make_app(services: Services) -> FastAPI:
     )
     app.state.services, app.state.logins, app.state.closing = services, LoginLimit(), False
     app.state.overviews = feed.Overviews(services)
+    app.add_middleware(Auditing, services=services)
     app.add_middleware(Authentication, accounts=services.accounts, tiles=services.addresses.tiles)
     pages.add_pages(app)
     app.include_router(feed.router)
@@ -62,7 +66,7 @@ def make_app(services: Services) -> FastAPI:
     app.include_router(login.open_router, dependencies=[strict])
     # `Authentication` checks the token. This only says so in the OpenAPI document.
     bearer = Depends(HTTPBearer(auto_error=False))
-    of_the_day = rounds, zones, messages
+    of_the_day = rounds, zones, messages, report, audit
     for module in (health, login, people, carts, commands, history, export, maps, *of_the_day):
         app.include_router(module.router, dependencies=[bearer, strict])
     of_requests = RequestValidationError, ClientDisconnect, InputError

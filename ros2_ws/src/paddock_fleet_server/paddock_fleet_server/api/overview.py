@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from paddock_fleet_protocol.definition import CommandName, Severity
+from paddock_fleet_protocol.definition import CommandName, Doing, Severity
 from paddock_fleet_server.domain.carts.activity import Activity
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.carts.cart_states import CartState, state_of
@@ -59,6 +59,9 @@ class CartSummary(Struct, omit_defaults=True, gc=False):
     behind_s: int | None = None
     holes_done: int = 0
     holes: int = 0
+    behind: bool = False  # by `behind_pace_s` or more
+    needs_resume: bool = False  # before it would leave on a round
+    road: str | None = None  # `closed` or `reopened`, while it waits before a closed road
     suspended: bool = False
     waits_for: str | None = None
 
@@ -139,14 +142,26 @@ def cart_summary(site: Facility, cart: Cart, now: Now, alarms: int = 0) -> CartS
         view.stop = _outcome(cart, CommandName.EMERGENCY_STOP)
         view.resume = _outcome(cart, CommandName.RESUME)
     view.activity, view.paused = cart.activity, cart.reported.get("paused") is True
+    view.needs_resume = cart.stopped or view.halted or cart.lacks_leave
+    if at_closed_road(cart):
+        view.road = "reopened" if cart.reported.get("road_reopened") else "closed"
     if record := site.day.round_of(cart):
         progress = site.day.progress(record, now)
         view.round, view.round_state = record.id, record.state
         view.start_ms = record.start_ms if record.state is RoundState.SCHEDULED else None
         view.behind_s = None if progress.behind_s is None else round(progress.behind_s)
+        view.behind = is_behind(cart, progress.behind_s)
         view.holes_done, view.holes = progress.holes_done, progress.holes
         view.suspended, view.waits_for = progress.suspended, progress.waits_for
     return view
+
+
+def is_behind(cart: Cart, behind_s: float | None) -> bool:
+    return behind_s is not None and behind_s >= cart.limits.behind_pace_s
+
+
+def at_closed_road(cart: Cart) -> bool:
+    return cart.reported.get("doing") == Doing.CLOSED_ROAD
 
 
 def _outcome(cart: Cart, name: str) -> Outcome | None:

@@ -9,8 +9,8 @@ from paddock_core.settings import Settings
 from paddock_core.site.geodesy import yaw_of
 from paddock_core.site.round import Round
 from paddock_core.site.site_map import SiteMap
-from paddock_fleet_protocol.definition import CommandName, Doing, Severity
-from paddock_fleet_server.api.overview import CartSummary, Server, cart_summary
+from paddock_fleet_protocol.definition import CommandName, Severity
+from paddock_fleet_server.api.overview import CartSummary, Server, at_closed_road, cart_summary
 from paddock_fleet_server.domain.carts.activity import Activity
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.commands.gates import supports
@@ -100,10 +100,6 @@ def carried_version(site: Facility, cart: Cart) -> int | None:
         or (command.record.state is State.WITHHELD and not command.repeat)
     )
     return published if supports(cart, LOAD_MAP) and not lacks_it else None
-
-
-def at_closed_road(cart: Cart) -> bool:
-    return cart.reported.get("doing") == Doing.CLOSED_ROAD
 
 
 def screen(

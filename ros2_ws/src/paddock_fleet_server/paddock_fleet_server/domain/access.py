@@ -106,6 +106,12 @@ class Accounts:
         alike = [user for user in self.users.values() if folded(user.name) == folded(name)]
         return alike[0] if len(alike) == 1 else self.users.get(name)
 
+    def roles_of(self, name: str) -> Roles:
+        """Of a user or a program, or none."""
+        if name in self.users:
+            return self.users[name].roles
+        return next((t.roles for t in self.tokens.values() if t.name == name and t.roles), {})
+
     def caller(self, token: str, now_ms: int) -> Caller | None:
         digest = digest_of(token)
         if digest == self.admin_digest:

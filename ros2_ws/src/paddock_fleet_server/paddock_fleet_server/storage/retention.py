@@ -24,6 +24,7 @@ from paddock_fleet_server.domain.commands.command_states import OPEN, UNSENT
 from paddock_fleet_server.domain.limits import Limits
 from paddock_fleet_server.domain.output.backlog import LARGEST_BATCH_ROWS, Batch
 from paddock_fleet_server.domain.output.steady_clock import TRUSTED_AFTER_S, SteadyClock
+from paddock_fleet_server.domain.people.audit import FAILED_LOGIN, LOGIN, LOGOUT
 from paddock_fleet_server.domain.people.records import AuditRecord, MessageRecord
 from paddock_fleet_server.domain.records import (
     SERVER,
@@ -69,16 +70,16 @@ class Retention:
         closed = [alarms.c.closed_ms.is_not(None)]
         # Or whoever has a login or a screen could push the changes out of the audit.
         entry = tables.audit.c
-        routine = entry.action.in_(["login", "login.failed", "logout"]) | (entry.actor == SCREEN)
+        routine = entry.action.in_([LOGIN, FAILED_LOGIN, LOGOUT]) | (entry.actor == SCREEN)
 
         def of_the_day(table: Table, *deletable: ColumnElement[bool]) -> _RowLimit:
-            return _RowLimit(table, deletable, limits.command_rows, "report_rows")
+            return _RowLimit(table, deletable, limits.report_rows, "report_rows")
 
         self._records = {
             CommandRecord: _RowLimit(commands, repeats_first, limits.command_rows, "command_rows"),
             AlarmRecord: _RowLimit(alarms, closed, limits.alarm_rows, "alarm_rows"),
             AuditRecord: _RowLimit(
-                tables.audit, [routine, true()], limits.command_rows, "audit_rows"
+                tables.audit, [routine, true()], limits.audit_rows, "audit_rows"
             ),
             RoundRecord: of_the_day(tables.rounds, tables.rounds.c.ended_ms.is_not(None)),
             ZoneRecord: of_the_day(tables.zones, tables.zones.c.ended_ms.is_not(None)),

@@ -12,8 +12,9 @@ from paddock_core.disk import sync
 from paddock_core.errors import InputError
 from paddock_fleet_protocol.ids import BROADCAST
 from paddock_fleet_server.data_folder import make_private
+from paddock_fleet_server.domain.people.audit import entry_of_stop
 from paddock_fleet_server.domain.records import CartRecord, CommandRecord
-from paddock_fleet_server.storage import tables
+from paddock_fleet_server.storage import bulk, tables
 from paddock_fleet_server.storage.store import write_records
 
 log = logging.getLogger(__name__)
@@ -50,11 +51,14 @@ class StopLog:
         self._used = start + len(line)
 
     def replay(self, engine: Engine) -> None:
-        """Store the stops that the last run could not, and mark their carts as stopped."""
-        facilities, carts = tables.facilities.c, tables.carts.c
+        """Store and audit the stops that the last run could not, and mark their carts stopped."""
+        facilities, carts, audit = tables.facilities.c, tables.carts.c, tables.audit.c
         with engine.begin() as connection:
             for line in self._lines():
                 first = line.commands[0]
+                entry = (audit.facility == first.facility) & (audit.id == first.id)
+                if connection.scalar(select(audit.id).where(entry)) is None:
+                    bulk.put(connection, tables.audit, [entry_of_stop(first)])
                 # Commands are stored in order. The stop's own row may since have been deleted.
                 stored = select(facilities.command_seq).where(facilities.name == first.facility)
                 if (connection.scalar(stored) or 0) >= max(each.seq for each in line.commands) > 0:

@@ -120,6 +120,7 @@ rounds = _records(
     Column("start_ms", BigInteger, nullable=False),
     Column("interval_s", Double, nullable=False),
     Column("group_id", Text, nullable=False),
+    Column("group_start_ms", BigInteger, nullable=False),
     Column("state", Text, nullable=False),
     Column("reason", Text),
     Column("issued_by", Text, nullable=False),

@@ -22,7 +22,7 @@ from paddock_fleet_server.api.context import (
     Who,
     cart_of,
 )
-from paddock_fleet_server.api.screen import at_closed_road
+from paddock_fleet_server.api.overview import at_closed_road
 from paddock_fleet_server.api.shapes import Id, Page, Paged, RequestBody, Word
 from paddock_fleet_server.api.views import CommandView
 from paddock_fleet_server.domain.commands.command_states import STOP

@@ -2,9 +2,7 @@
 
 import asyncio
 import codecs
-import csv
-import io
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 
 from fastapi import APIRouter
@@ -12,6 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from paddock_core.spreadsheet import as_text
 from paddock_fleet_server.api.context import PER_FACILITY, Parts, Viewed
+from paddock_fleet_server.api.csv_file import csv_lines, download_as
 from paddock_fleet_server.api.routes.history import TrafficFilters
 from paddock_fleet_server.storage.history import Paging, Row, matching, read_page
 from paddock_fleet_server.storage.tables import traffic
@@ -32,20 +31,19 @@ async def export_traffic(site: Viewed, parts: Parts, filters: TrafficFilters) ->
 
     def read(cursor: str | None) -> tuple[bytes, str | None]:
         rows, cursor = read_page(parts.engine, query, [traffic.c.id], Paging(_ROWS_AT_ONCE, cursor))
-        return _lines(map(_cells, rows)), cursor
+        return csv_lines(map(_cells, rows)), cursor
 
     # Before the reply begins, so that a lost database is a 503.
     first = await asyncio.to_thread(read, None)
 
     async def chunks() -> AsyncIterator[bytes]:
         lines, cursor = first
-        yield codecs.BOM_UTF8 + _lines([_HEADER]) + lines
+        yield codecs.BOM_UTF8 + csv_lines([_HEADER]) + lines
         while cursor is not None:
             lines, cursor = await asyncio.to_thread(read, cursor)
             yield lines
 
-    name = {"Content-Disposition": f'attachment; filename="traffic-{site.name}.csv"'}
-    return StreamingResponse(chunks(), 200, name, "text/csv")
+    return StreamingResponse(chunks(), 200, download_as(f"traffic-{site.name}"), "text/csv")
 
 
 def _cells(row: Row) -> list[str]:
@@ -66,9 +64,3 @@ def _time(ms: int | None) -> str:
     if ms is None:
         return ""
     return (_EPOCH + timedelta(milliseconds=ms)).isoformat(timespec="milliseconds")
-
-
-def _lines(rows: Iterable[Iterable[str]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
-    return text.getvalue().encode()

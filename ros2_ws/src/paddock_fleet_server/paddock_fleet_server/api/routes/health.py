@@ -103,6 +103,7 @@ async def metrics(parts: Parts) -> str:
     fleet = parts.ingest.fleet
     sites = {f'facility="{name}"': site for name, site in fleet.facilities.items()}
     tallies = {label: site.tally for label, site in sites.items()} | {'facility=""': fleet.unplaced}
+    receivers = {f'receiver="{number}"': n for number, n in enumerate(parts.notifiers, 1)}
     series = {
         "messages_received_total": {label: each.received for label, each in tallies.items()},
         "messages_stored_total": {label: each.stored for label, each in tallies.items()},
@@ -123,6 +124,9 @@ async def metrics(parts: Parts) -> str:
             for label, site in sites.items()
         },
         "alarms_open": {label: sum(1 for _ in site.alarms) for label, site in sites.items()},
+        "notices_sent_total": {label: each.sent for label, each in receivers.items()},
+        "notices_failed_total": {label: each.failed for label, each in receivers.items()},
+        "alarms_untold_total": {label: each.dropped for label, each in receivers.items()},
         "broker_up": {"": int(parts.ingest.reaches_carts)},
         "database_up": {"": int(parts.writer.trouble is None)},
     }

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from paddock_core.errors import InputError
 from paddock_fleet_server import clock
 from paddock_fleet_server.api.context import PER_FACILITY, Operated, Parts, Viewed, Who
+from paddock_fleet_server.api.overview import is_behind
 from paddock_fleet_server.api.shapes import Id, Ms, Number, Page, Paged, RequestBody, Word, page_of
 from paddock_fleet_server.domain.commands.courses import listed
 from paddock_fleet_server.domain.facility import Facility
@@ -64,6 +65,7 @@ class RoundView(BaseModel):
     holes_done: int | None = None
     holes: int | None = None
     behind_s: float | None = None
+    behind: bool | None = None
     left_m: float | None = None
 
 
@@ -160,7 +162,8 @@ def _view(site: Facility, record: RoundRecord) -> RoundView:
     if record.ended_ms is not None:
         return view
     progress = site.day.progress(record, clock.now())
-    return view.model_copy(update=asdict(progress))
+    behind = is_behind(site.carts[record.cart], progress.behind_s)
+    return view.model_copy(update=asdict(progress) | {"behind": behind})
 
 
 def _stored_view(site: Facility, row: Mapping[str, Any]) -> RoundView:

@@ -25,7 +25,8 @@ def upgrade() -> None:
     _table(
         "rounds",
         {"cart": text, "courses": json, "start_ms": ms, "interval_s": real, "group_id": text}
-        | {"state": text, "issued_by": text, "issued_ms": ms, "hole_s": real, "distance_m": real},
+        | {"state": text, "issued_by": text, "issued_ms": ms, "hole_s": real, "distance_m": real}
+        | {"group_start_ms": ms},
         {"reason": text, "started_ms": ms, "ended_ms": ms, "charge_pct": real},
     )
     made = {"until_ms": ms, "created_by": text, "created_ms": ms}
