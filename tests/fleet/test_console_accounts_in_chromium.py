@@ -8,12 +8,11 @@ from datetime import UTC, datetime
 import paho.mqtt.client as paho
 import pytest
 from console_cart import GuidedCart
-from console_rig import Fleet, log_in, open_view, until
+from console_rig import PHONE, Fleet, log_in, open_view, until
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.browser
 PASSWORD = "a long password"
-PHONE = {"width": 360, "height": 740}
 # Whatever the page shows for even one frame.
 REMEMBER_TEXT = """() => {
     window.seen = new Set();

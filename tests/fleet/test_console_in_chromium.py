@@ -300,7 +300,9 @@ def test_first_administrator_adds_a_viewer_who_sees_one_facility_and_commands_no
         log_in(page, "guest", PASSWORD)
         expect(page.get_by_label("Facility").locator("option")).to_have_text(["south"])
         menu = page.get_by_role("navigation").get_by_role("link")
-        expect(menu).to_have_text(["Live", "Alarms", "Traffic", "Maps"])
+        expect(menu).to_have_text(
+            ["Live", "Rounds", "Zones", "Alarms", "Report", "Traffic", "Maps"]
+        )
         expect(button(page, "Stop all carts")).to_have_count(0)
         fleet.api("DELETE", "/api/users/guest")
         expect(page.get_by_role("dialog", name="Your login has ended")).to_be_visible()

@@ -15,6 +15,7 @@ PATIENCE_S = 60
 DESKTOP = {"width": 1280, "height": 800}
 TABLET = {"width": 1024, "height": 768}
 UPRIGHT = {"width": 768, "height": 1024}
+PHONE = {"width": 360, "height": 740}
 _TOKEN = "the-administrator"
 expect.set_options(timeout=PATIENCE_S * 1000)
 
@@ -91,10 +92,10 @@ class Fleet:
 
 
 class Demo(Fleet):
-    """The facilities `north` and `south`, each with half of the carts."""
+    """By default the facilities `north` and `south`, each with half of the carts on loops."""
 
-    def __init__(self, carts=4):
-        super().__init__("demo", "--carts", carts, last_words="Ctrl-C")
+    def __init__(self, carts=4, showing=("--loops",)):
+        super().__init__("demo", "--carts", carts, *showing, last_words="Ctrl-C")
         self.login = re.search(r"log in as (\S+) with the password (\S+)", self.printed).groups()
 
     @contextmanager

@@ -3,7 +3,7 @@
 import { post } from "../lib/api.js";
 import { ask, notify } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { count, names } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { failed, whyOf } from "../views/commands.js";
 
 /** @import { Command, Page } from "../lib/types.js" */
@@ -31,22 +31,11 @@ export async function sendOn(page, name, cart) {
   const title = `Send ${cart ?? "all carts"} ${where}?`;
   await ask({ title, body: rules + (cart ? "" : more), yes, submit });
   if (!reply) return;
-  const commands = reply.carts ?? [reply];
-  /** @type {Map<string, string[]>} */
-  const refusals = new Map();
-  for (const command of commands.filter(failed)) {
-    const why = whyOf(command);
-    refusals.set(why, [...(refusals.get(why) ?? []), command.cart]);
-  }
-  const told = commands.filter((command) => !failed(command)).length;
-  const who = cart && told ? cart : `${told.toLocaleString()} of ${count(commands.length, "cart")}`;
-  const result = `${who} told to go ${where}`;
-  if (!refusals.size && !reply.warnings.length) return notify(`${result}.`);
-  const body = h(
-    "div.stack.long",
-    null,
-    [...refusals].map(([why, carts]) => h("p.problem", null, `${names(carts)}: ${why}`)),
-    reply.warnings.map((warning) => h("p.note", null, warning)),
-  );
+  const { carts, warnings } = reply;
+  if (!carts && failed(reply)) return notify(`${cart} is not going. ${whyOf(reply)}`, "bad");
+  const told = carts?.filter((command) => !failed(command)).length.toLocaleString();
+  const result = `${carts ? `${told} of ${count(carts.length, "cart")}` : cart} told to go ${where}`;
+  if (!warnings.length) return notify(`${result}.`);
+  const body = warnings.map((warning) => h("p.note", null, warning));
   await ask({ title: result, body, yes: "Done", no: null });
 }

@@ -4,6 +4,7 @@ import { post, request } from "../lib/api.js";
 import { MINUTE_MS, moment, now } from "../lib/clock.js";
 import { ask, attempt, notify } from "../lib/dialogs.js";
 import { field, h, redraw, select } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 
 /** @import { Message, Page } from "../lib/types.js" */
@@ -31,23 +32,31 @@ export async function writeMessage(page, cart) {
     "warning",
   );
   const minutes = h("input", { type: "number", min: 1, max: 1439, value: 60, required: true });
+  const earlier =
+    page.feed.latest?.messages?.filter((each) => (each.cart ?? undefined) === cart) ?? [];
+  const replace = h("input", { type: "checkbox" });
   const usual = Object.entries(USUAL).map(([name, values]) => {
     const onclick = () => {
       [text.value, severity.value] = values;
+      replace.checked = name === "All clear";
     };
     return h("button.small", { type: "button", onclick }, name);
   });
-  const submit = () =>
-    post(`${page.api}/messages`, {
+  const submit = async () => {
+    await post(`${page.api}/messages`, {
       cart,
       text: text.value,
       severity: severity.value,
       until_ms: Math.round(now() + minutes.valueAsNumber * MINUTE_MS),
     });
+    for (const { id } of replace.checked ? earlier : []) await attempt(() => withdraw(page, id));
+  };
   const body = [
     h("div.row", null, usual),
     field("Text", text, "Only a screen that is connected shows it. It halts no cart."),
     h("div.pair", null, field("Level", severity), field("Minutes on show", minutes)),
+    earlier.length > 0 &&
+      h("label.row", null, replace, `Withdraw the ${count(earlier.length, "earlier message")}`),
   ];
   const whom = cart ? `the screen of ${cart}` : "all screens";
   if (await ask({ title: `Message to ${whom}`, body, yes: "Send", submit }))
@@ -63,7 +72,7 @@ export function showMessages(element, page, messages) {
   element.hidden = !messages.length;
   redraw(element, messages, () => {
     const lines = messages.map(({ id, cart, text, severity, until_ms }) => {
-      const onclick = () => attempt(() => request("DELETE", `${page.api}/messages/${id}`));
+      const onclick = () => attempt(() => withdraw(page, id));
       const about = `For ${cart ?? "all screens"} until ${moment(until_ms, "minute")}`;
       return h(
         `div.message.${severity}`,
@@ -78,3 +87,6 @@ export function showMessages(element, page, messages) {
     return [...lines, more.length > 0 && h("details", null, summary, more)];
   });
 }
+
+/** @type {(page: Page, id: string) => Promise<unknown>} */
+const withdraw = (page, id) => request("DELETE", `${page.api}/messages/${id}`);

@@ -64,8 +64,11 @@ async function tell(page, { items, warnings, stopped }) {
     moment(each.start_ms, "minute"),
   );
   const times = first === last ? `from ${first}` : `from ${first} to ${last}`;
-  if (!warnings.length && !stopped.length) return notify(`${title}, to leave ${times}.`);
-  const [list, open, ids] = [stoppedCarts(page), new AbortController(), new Set(stopped)];
+  const [list, open, ids] = [
+    stoppedCarts(page),
+    new AbortController(),
+    new Set(items.map((each) => each.cart)),
+  ];
   page.feed.watch(
     (overview) => list.show(overview?.carts.filter((cart) => ids.has(cart.id)) ?? []),
     open.signal,
@@ -75,7 +78,9 @@ async function tell(page, { items, warnings, stopped }) {
     ...warnings.map((warning) => h("p.note", null, warning)),
     list.element,
   ];
-  await ask({ title, body, yes: "Done", no: null, until: page.signal });
+  if (warnings.length || stopped.length || !list.element.hidden)
+    await ask({ title, body, yes: "Done", no: null, until: page.signal });
+  else notify(`${title}, to leave ${times}.`);
   open.abort();
 }
 

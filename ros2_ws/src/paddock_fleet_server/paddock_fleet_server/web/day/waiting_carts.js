@@ -3,7 +3,7 @@
 import { attempt } from "../lib/dialogs.js";
 import { h, setText } from "../lib/dom.js";
 import { byName, count } from "../lib/format.js";
-import { resumable, stopperOf } from "../lib/status.js";
+import { resumable, stoppedByPlayers, stopperOf } from "../lib/status.js";
 import { arrange } from "../lib/table.js";
 import { proceed, resume } from "../views/commands.js";
 
@@ -22,7 +22,7 @@ export class WaitingCarts {
   /**
    * @param {object} kind
    * @param {string} kind.label
-   * @param {(carts: string) => string} kind.title
+   * @param {(carts: CartSummary[]) => string} kind.title
    * @param {string} kind.verb
    * @param {(cart: CartSummary) => boolean} kind.waits
    * @param {(cart: CartSummary) => string} kind.why
@@ -57,7 +57,7 @@ export class WaitingCarts {
     this.#all.onclick = () => this.#act(together);
     const all = together.length === carts.length ? "all " : "";
     setText(this.#all, `${verb} ${all}${together.length.toLocaleString()}`);
-    setText(this.#title, title(count(carts.length, "cart")));
+    setText(this.#title, title(carts));
     setText(this.#rest, carts.length > rows.size ? `And ${carts.length - rows.size} more.` : "");
   }
 
@@ -81,10 +81,16 @@ export class WaitingCarts {
 export function stoppedCarts(page) {
   return new WaitingCarts({
     label: "Stopped carts",
-    title: (carts) => `${carts} will not move until resumed.`,
+    title: (carts) => {
+      const [sure, all] = [carts.filter(resumable).length, carts.length];
+      if (!sure) return `${count(all, "cart")} may not move until resumed.`;
+      return `${count(sure, "cart")} will not move until resumed${all > sure ? `, and ${all - sure} may not` : ""}.`;
+    },
     verb: "Resume",
-    waits: resumable,
+    waits: (cart) => resumable(cart) || Boolean(cart.stop_unknown),
     why: stopperOf,
+    // They may have stepped out, or seen something in the way.
+    alone: stoppedByPlayers,
     act: page.may("operator") && ((carts) => resume(page, carts)),
   });
 }
@@ -93,7 +99,7 @@ export function stoppedCarts(page) {
 export function cartsAtClosedRoads(page) {
   return new WaitingCarts({
     label: "Carts at a closed road",
-    title: (carts) => `${carts} halted for a closed road.`,
+    title: (carts) => `${count(carts.length, "cart")} halted for a closed road.`,
     verb: "Proceed",
     waits: (cart) => Boolean(cart.road),
     why: (cart) => (cart.road === "reopened" ? "The road is open again" : "It is still closed"),

@@ -1,7 +1,7 @@
 /** Draws a zone's outline on the map, by pointer or by keyboard. */
 
-import { h, setText } from "../lib/dom.js";
-import { positionOf } from "../maps/canvas.js";
+import { h } from "../lib/dom.js";
+import { BY_KEYBOARD, positionOf } from "../maps/canvas.js";
 
 const FEWEST = 3;
 const STYLE = { color: "#2f7fd1", weight: 3, interactive: false, pane: "zones" };
@@ -10,7 +10,7 @@ export class ZoneSketch {
   /** @type {L.LatLng[] | null} */
   #corners = null;
   #layer = L.layerGroup();
-  #hint = h("p", { role: "status" });
+  #hint = h("p", null, "Click each corner. ", h("span.by-keyboard", null, BY_KEYBOARD));
   #undo = h("button.small", { onclick: () => this.#set(this.#corners?.slice(0, -1)) }, "Undo");
   #finish = h("button.primary.small", { onclick: () => this.#end() }, "Finish");
   #cancel = h("button.small", { onclick: () => this.#set(null) }, "Cancel");
@@ -56,7 +56,6 @@ export class ZoneSketch {
     if (!corners) return;
     this.#undo.disabled = !corners.length;
     this.#finish.disabled = corners.length < FEWEST;
-    setText(this.#hint, "Click each corner. Or move the map with the arrow keys, and press Enter.");
     this.#layer.addLayer(L.polygon(corners, STYLE));
     for (const place of corners)
       this.#layer.addLayer(L.circleMarker(place, { ...STYLE, radius: 4 }));

@@ -15,7 +15,7 @@ import { TimeField } from "./time_field.js";
 import { cartsAtClosedRoads } from "./waiting_carts.js";
 import { ZoneSketch } from "./zone_sketch.js";
 
-/** @import { CartSummary, Overview, Page, Zone } from "../lib/types.js" */
+/** @import { CartSummary, Page, Zone } from "../lib/types.js" */
 
 const MOST_NAMES = 100;
 
@@ -26,11 +26,12 @@ const MOST_NAMES = 100;
 export function show(root, page) {
   const { signal, feed } = page;
   const sheet = h("div", { role: "application", "aria-label": "Map of the zones" });
-  const [board, list, doubts] = [h("div.board", null, sheet), h("div.stack"), h("div.stack")];
+  const [board, list] = [h("div.board", null, sheet), h("div.stack")];
+  const [unable, unsure] = [h("p.problem"), h("p.note")];
   const waiting = cartsAtClosedRoads(page);
   const draw = h("button.primary", { onclick: () => sketch.begin() }, icon("plus"), "Draw a zone");
   const head = h("div.row.spread", null, h("h1", null, "Zones"), page.may("operator") && draw);
-  fill(root, board, h("div.side.stack", null, head, waiting.element, list, doubts));
+  fill(root, board, h("div.side.stack", null, head, waiting.element, unable, list, unsure));
 
   const map = baseMap(sheet, { tiles: page.me.tiles, signal, options: { doubleClickZoom: false } });
   const site = new PublishedMap(map, page.api, { signal }, () => fit(map, site.bounds));
@@ -55,25 +56,17 @@ export function show(root, page) {
       const entries = (overview.zones ?? []).map((zone) => entry(page, map, zone));
       return entries.length ? entries : h("p.muted", null, "No area is slowed or closed.");
     });
-    showDoubts(doubts, overview);
+    showCarts(unable, "cannot obey a zone", overview?.cannot_obey);
+    showCarts(unsure, "not yet known to have the zones", overview?.unconfirmed);
   }, signal);
 }
 
-/** @type {(element: HTMLElement, overview: Overview | null) => void} */
-function showDoubts(element, overview) {
-  const { cannot_obey = [], unconfirmed = [] } = overview ?? {};
-  /** @type {(look: string, carts: string[], words: string) => HTMLElement | false} */
-  const note = (look, carts, words) =>
-    carts.length > 0 &&
-    h(
-      look,
-      null,
-      h("strong", null, `${count(carts.length, "cart")} ${words}: `),
-      names(carts, MOST_NAMES),
-    );
-  redraw(element, [cannot_obey, unconfirmed], () => [
-    note("p.problem", cannot_obey, "cannot obey a zone"),
-    note("p.note", unconfirmed, "not yet known to have the zones"),
+/** @type {(element: HTMLElement, words: string, carts?: string[]) => void} */
+function showCarts(element, words, carts = []) {
+  element.hidden = !carts.length;
+  redraw(element, carts, () => [
+    h("strong", null, `${count(carts.length, "cart")} ${words}: `),
+    names(carts, MOST_NAMES),
   ]);
 }
 

@@ -76,7 +76,7 @@ export class CartLayer {
     this.#seen.sort(
       (a, b) => Number(a.mark.shape !== "driving") - Number(b.mark.shape !== "driving"),
     );
-    for (const { mark, x, y } of this.#seen) {
+    for (const { mark, x, y } of thinned(this.#seen, side / 3)) {
       if (mark.chosen) ring(pen, x, y, side * 0.62);
       pen.drawImage(this.#sprite(mark, side, ratio), x - side / 2, y - side / 2, side, side);
     }
@@ -132,12 +132,25 @@ export class CartLayer {
       const width = pen.measureText(mark.id).width;
       const start = x + 17 + width < this.map.getSize().x ? x + 17 : x - 17 - width;
       const end = start + width;
-      if (taken.some((box) => Math.abs(box.y - y) < 14 && start < box.end && box.x < end)) continue;
+      if (taken.some((box) => Math.abs(box.y - y) < 14 && start < box.end + 8 && box.x < end + 8))
+        continue;
       taken.push({ x: start, y, end });
       pen.strokeText(mark.id, start, y + 4);
       pen.fillText(mark.id, start, y + 4);
     }
   }
+}
+
+/**
+ * One of each look in each cell: the white edges of a barn full of carts would hide them all.
+ * @param {{ mark: Mark, x: number, y: number }[]} seen
+ * @param {number} cellPx
+ */
+function thinned(seen, cellPx) {
+  /** @type {(each: (typeof seen)[0]) => string} */
+  const key = ({ mark, x, y }) =>
+    `${Math.round(x / cellPx)} ${Math.round(y / cellPx)} ${mark.shape} ${mark.chosen}`;
+  return new Map(seen.map((each) => [key(each), each])).values();
 }
 
 /**

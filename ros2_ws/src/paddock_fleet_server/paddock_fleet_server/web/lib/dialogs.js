@@ -77,6 +77,9 @@ export function form(submit, fields, buttons) {
 export function ask({ title, body, yes, no = "Cancel", danger, wide, submit, until }) {
   const view = document.querySelector("main");
   const opener = document.activeElement;
+  // A double click, on a button that first fetches something.
+  const twin = [...document.querySelectorAll("dialog")].some((each) => each.ariaLabel === title);
+  if (twin) return Promise.resolve(false);
   return new Promise((resolve) => {
     const leave = new AbortController();
     /** @param {boolean} answer */

@@ -19,7 +19,7 @@ export const STYLES = {
   },
 };
 /** From further out, a whole club's small labels would hide its roads. */
-const FAR_ZOOM = 17;
+const [FAR_ZOOM, VERY_FAR_ZOOM] = [17, 14.6];
 const ROAD = { color: "#fdfcf7", weight: 6 };
 
 /**
@@ -41,7 +41,10 @@ export function baseMap(element, { tiles, signal, options }) {
     L.tileLayer(tiles.url, { maxZoom: 22, maxNativeZoom: 19 }).addTo(map);
     if (tiles.credit) addControl(map, "bottomright", h("div.credit", null, tiles.credit));
   }
-  map.on("zoomend", () => element.classList.toggle("far", map.getZoom() < FAR_ZOOM));
+  map.on("zoomend", () => {
+    element.classList.toggle("far", map.getZoom() < FAR_ZOOM);
+    element.classList.toggle("very-far", map.getZoom() < VERY_FAR_ZOOM);
+  });
   const sizes = new ResizeObserver(() => map.invalidateSize());
   sizes.observe(element);
   signal?.addEventListener("abort", () => {
@@ -80,7 +83,9 @@ export function addFitButton(map, label, onclick) {
  */
 export function fit(map, bounds) {
   map.invalidateSize();
-  if (bounds.isValid()) map.fitBounds(bounds, { padding: [48, 48], maxZoom: 19, animate: false });
+  const { x, y } = map.getSize();
+  const padding = L.point(Math.min(48, x / 12), Math.min(48, y / 12));
+  if (bounds.isValid()) map.fitBounds(bounds, { padding, maxZoom: 19, animate: false });
 }
 
 /**

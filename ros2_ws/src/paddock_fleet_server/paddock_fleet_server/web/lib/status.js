@@ -48,7 +48,7 @@ const STATES = {
 /** @type {Partial<Record<NonNullable<CartSummary["activity"]>, string>>} Why a cart stands. */
 const ACTIVITIES = {
   waiting: "Waiting",
-  paused: "Paused by players",
+  paused: "On pause",
   queueing: "Queueing",
   home: "At home",
   charging: "Charging",
@@ -80,9 +80,15 @@ export function resumable(cart) {
 }
 
 /** @param {CartSummary} cart */
-export function stopperOf({ stopped, halted, stop }) {
+export const stoppedByPlayers = (cart) =>
+  Boolean(cart.stopped) && cart.stop?.by === "(in-cart screen)";
+
+/** @param {CartSummary} cart */
+export function stopperOf(cart) {
+  const { stopped, halted, stop, stop_unknown } = cart;
+  if (stop_unknown) return "Cannot say if it is stopped";
   if (!stopped) return halted ? "Halted by itself" : "Awaits a first resume";
-  if (stop?.by === "(in-cart screen)") return "Stopped by its players";
+  if (stoppedByPlayers(cart)) return "Stopped by its players";
   // The server repeats a stop under its own name, whoever gave it.
   return stop && stop.by !== "(server)" ? `Stopped by ${stop.by}` : "Stopped";
 }

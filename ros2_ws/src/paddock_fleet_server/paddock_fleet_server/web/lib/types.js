@@ -40,6 +40,7 @@
  *   | "suspended" | "idle"} [activity]
  * @property {boolean} [paused] By its own account.
  * @property {boolean} [needs_resume]
+ * @property {boolean} [stop_unknown] It cannot say whether a stop holds it, and has had no resume.
  * @property {"closed" | "reopened"} [road] It has halted for a closed road.
  * @property {string} [round] The id of the one under way, or else of its next.
  * @property {string} [round_state]

@@ -37,7 +37,9 @@ export class ZoneLayer {
       const look = { ...LOOKS[zone.kind], weight: 2, fillOpacity: 0.22, pane: "zones" };
       const shape = L.polygon(cornersOf(zone), { ...look, interactive: false });
       const top = L.latLng(shape.getBounds().getNorth(), shape.getBounds().getCenter().lng);
-      this.#group.addLayer(shape).addLayer(label(top, ruleOf(zone), zone.kind));
+      this.#group
+        .addLayer(shape)
+        .addLayer(label(top, ruleOf(zone), zone.kind).setZIndexOffset(1000));
     }
   }
 }

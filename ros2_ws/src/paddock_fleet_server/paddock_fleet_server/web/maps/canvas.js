@@ -10,6 +10,7 @@ import { geometryOf, lineOf, planeOf, toSite } from "./plan.js";
 /** @import { Item } from "./plan.js" */
 /** @import { Position } from "./plane.js" */
 
+export const BY_KEYBOARD = "Or move the map with the arrow keys, and press Enter.";
 const SELECTED = "#2f7fd1";
 /** From the bottom up: how wide a target each kind is. Zones lie on courses, and those on holes. */
 const TARGETS = {

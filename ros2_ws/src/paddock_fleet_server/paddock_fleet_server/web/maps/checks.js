@@ -125,7 +125,7 @@ export class Checks extends EventTarget {
     fill(this.#verdict, fresh ? (failure ? "Not checked" : verdict) : "Checking…");
     const items = problems.map((problem, index) => this.#entry(problem, index + 1));
     const cautions = warnings.length > 0 && [
-      h("h3", null, count(warnings.length, "warning")),
+      h("strong", null, count(warnings.length, "warning")),
       h("small", null, "The map can be published with these, but rounds may not find their way."),
       h(
         "ol",

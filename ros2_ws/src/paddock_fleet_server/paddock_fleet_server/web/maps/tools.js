@@ -1,7 +1,7 @@
 /** Draws new courses, areas, stops, homes and chargers, by pointer or by keyboard. */
 
-import { h, setText } from "../lib/dom.js";
-import { latLng, positionOf } from "./canvas.js";
+import { h, redraw } from "../lib/dom.js";
+import { BY_KEYBOARD, latLng, positionOf } from "./canvas.js";
 import { freeName, KINDS, lineOf, newItem, planeOf, withItem } from "./plan.js";
 import { spliced } from "./reshape.js";
 
@@ -18,7 +18,6 @@ const TOOLS = {
   charger: { fewest: 1, hint: "Click on a course, where a cart stands to charge." },
 };
 const SNAP_PX = 14;
-const BY_KEYBOARD = "Or move the map with the arrow keys, and press Enter.";
 
 export class Tools {
   /** @type {{ kind: string, points: Position[], onto?: number } | null} */
@@ -156,7 +155,7 @@ export class Tools {
     const { fewest, hint } = TOOLS[work.kind];
     const lead = onto?.kind === "course" ? onto.lines[0].slice(-1) : [];
     const places = [...lead, ...work.points].map(latLng);
-    setText(this.#hint, `${hint} ${BY_KEYBOARD}`);
+    redraw(this.#hint, hint, () => [`${hint} `, h("span.by-keyboard", null, BY_KEYBOARD)]);
     this.#finish.hidden = fewest === 1;
     this.#finish.disabled = places.length < fewest;
     const style = { color: "#2f7fd1", weight: 3, interactive: false };

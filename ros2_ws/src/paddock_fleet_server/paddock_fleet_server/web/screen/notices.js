@@ -1,9 +1,11 @@
-/** The staff's messages, over the map. */
+/** The staff's messages, over the figures. */
 
 import { h, redraw } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 
 /** @import { Message } from "../lib/types.js" */
+
+const LONG = 70;
 
 export class Notices {
   element = h("div.messages", { role: "alert" });
@@ -16,6 +18,7 @@ export class Notices {
   show(messages = this.#messages) {
     this.#messages = messages;
     const unread = messages.filter(({ id }) => !this.#read.has(id));
+    unread.sort((a, b) => Number(b.severity === "critical") - Number(a.severity === "critical"));
     redraw(this.element, unread, () => unread.map((each) => this.#notice(each)));
   }
 
@@ -27,6 +30,12 @@ export class Notices {
     };
     const ok = severity !== "critical" && h("button.ok", { onclick }, "OK");
     const sign = icon(severity === "info" ? "info" : "warning");
-    return h(`div.${severity}`, null, sign, h("p", null, text), ok);
+    return h(
+      `div.${severity}${text.length > LONG ? ".long" : ""}`,
+      null,
+      sign,
+      h("p", null, text),
+      ok,
+    );
   }
 }

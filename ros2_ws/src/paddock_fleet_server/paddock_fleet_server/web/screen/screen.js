@@ -108,9 +108,10 @@ export function showScreen([facility, id], tiles, link) {
       "main.screen",
       null,
       message,
-      h("div.place", null, canvas, h("div.over", null, trouble, notices.element), go),
+      h("div.place", null, canvas, trouble, go),
       pause,
       h("div.figures", null, tiled),
+      notices.element,
       stop,
     ),
   );

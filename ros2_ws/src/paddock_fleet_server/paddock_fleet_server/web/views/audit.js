@@ -10,7 +10,7 @@ import { filterForm, keepInAddress, minutes } from "./filters.js";
  *   target: string | null, detail: Record<string, unknown>, status: number, times: number }} Entry
  */
 
-const LONGEST = 160;
+const [LONG, LONGEST] = [60, 120];
 /** @type {[string, string][]} */
 const ACTIONS = [
   ["", "Any"],
@@ -64,8 +64,9 @@ export function show(root, page) {
 /** @param {Entry} entry */
 function cells({ at_ms, by, address, action, target, detail, status, times }) {
   const details = Object.entries(detail ?? {})
-    .filter(([, value]) => value !== null && value !== "")
+    .filter(([, value]) => !["null", '""', "{}"].includes(JSON.stringify(value)))
     .map(([key, value]) => `${key.replace(/_ms$/, "")}: ${shown(key, value)}`)
+    .sort((a, b) => Number(a.length > LONG) - Number(b.length > LONG))
     .join(" · ");
   const brief = h("summary", null, `${details.slice(0, LONGEST)}…`);
   const doubt = status >= 500 ? "May not have worked" : status >= 400 && "Refused";

@@ -29,7 +29,7 @@ const TITLES = {
   pause: "Pause",
   go_on: "Go on",
 };
-const NOW_OR_NEVER = ["resume", "proceed", "pause", "go_on"];
+const NOW_OR_NEVER = ["resume", "proceed", "pause", "go_on", "go_home", "charge"];
 /** The browser has six connections, and a stop must find one free. */
 const AT_ONCE = 3;
 const OVERTAKEN = "A stop came first.";

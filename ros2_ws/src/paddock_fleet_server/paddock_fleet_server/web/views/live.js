@@ -6,7 +6,8 @@ import { startRounds } from "../day/start_rounds.js";
 import { cartsAtClosedRoads } from "../day/waiting_carts.js";
 import { CartLayer, markOf } from "../lib/cart_layer.js";
 import { attempt } from "../lib/dialogs.js";
-import { fill, h } from "../lib/dom.js";
+import { fill, h, setText } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { addFitButton, baseMap, fit } from "../lib/map.js";
 import { PublishedMap } from "../lib/published_map.js";
@@ -14,7 +15,7 @@ import { statusOf } from "../lib/status.js";
 import { ZoneLayer } from "../lib/zone_layer.js";
 import { CartList } from "./live_list.js";
 
-/** @import { CartSummary, Page } from "../lib/types.js" */
+/** @import { CartSummary, Overview, Page } from "../lib/types.js" */
 
 /**
  * @param {HTMLElement} root
@@ -31,7 +32,9 @@ export function show(root, page) {
     h("section.on-show", { "aria-label": "Messages" }),
     cartsAtClosedRoads(page),
   ];
-  const news = h("div.news.stack", null, messages, waiting.element);
+  const gist = h("summary");
+  const parts = h("div.stack", null, messages, waiting.element);
+  const news = h("details.news", { open: matchMedia("(width >= 900px)").matches }, gist, parts);
   fill(
     root,
     page.may("operator") && toolbar(page),
@@ -67,6 +70,8 @@ export function show(root, page) {
   feed.watch((overview) => {
     showMessages(messages, page, overview?.messages ?? []);
     waiting.show(overview?.carts ?? []);
+    setText(gist, overview ? gistOf(overview) : "");
+    news.hidden = !gist.textContent;
     zones.show(overview?.zones ?? []);
     if (!overview && !feed.lost) return;
     carts = overview?.carts ?? carts;
@@ -75,6 +80,16 @@ export function show(root, page) {
     list.show(carts, overview !== null);
     draw();
   }, signal);
+}
+
+/** @param {Overview} overview */
+function gistOf({ messages = [], carts }) {
+  const halted = carts.filter((cart) => cart.road).length;
+  const parts = [
+    messages.length && count(messages.length, "message"),
+    halted && `${count(halted, "cart")} at a closed road`,
+  ];
+  return parts.filter(Boolean).join(" · ");
 }
 
 /** @param {Page} page */
