@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
+from paddock_core.arena.cards import BULLSEYE
 from paddock_core.arena.plan import View
 from paddock_core.arena.task1 import FrameVerdict, Sighting
 from paddock_core.settings.mission import PerceptionSettings
@@ -12,8 +13,8 @@ from paddock_core.vision import Detection, Detections
 from paddock_missions.estimation.estimator import Estimator, Match, Reading
 
 _DISSENT_WEIGHT = 2
-_ON_FACE = 0.3
-"""Of a box with the one that is expected, which drift has shifted."""
+_ON_FACE = 1.5
+"""In sides of a card. Unsure cards correct no drift, and a neighbour's is 1.67 away."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,13 +82,22 @@ def read_frame(
 def _unsure(
     frame: Detections, estimator: Estimator, view: View, settings: PerceptionSettings
 ) -> Detection | None:
-    """A card on the view's face that the estimator never got."""
-    cards = [card for card in frame.cards if card.confidence < settings.confidence]
+    """A symbol on the view's face that the estimator never got."""
+    cards = [
+        card
+        for card in frame.cards
+        if card.confidence < settings.confidence and card.symbol != BULLSEYE
+    ]
     if not (cards and frame.lens.fx > 0 and frame.lens.fy > 0):
         return None
     expected = estimator.expected_box(view.obstacle, view.face, frame.lens)
-    sized = (card for card in cards if card.box.width > 0 and card.box.height > 0)
-    return next((card for card in sized if card.box.overlap(expected) > _ON_FACE), None)
+    near = (
+        card
+        for card in cards
+        if math.dist(card.box.centre, expected.centre) < _ON_FACE * expected.height
+        and expected.height / _ON_FACE < card.box.height < expected.height * _ON_FACE
+    )
+    return next(near, None)
 
 
 def _objection(reading: Reading, settings: PerceptionSettings) -> str:

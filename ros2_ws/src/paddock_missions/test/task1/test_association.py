@@ -150,7 +150,8 @@ def test_a_card_that_is_seen_poorly_does_not_vote_and_says_why(scene, reason):
 )
 def test_an_unsure_card_is_told_from_none_if_it_is_on_the_face(block, reason):
     scene = Scene([TARGET, NEIGHBOUR])
-    scene.cards = [replace(card_on(block, Face.S, scene.pose), confidence=0.4)]
+    drifted = scene.pose.compose(Pose(0, 0.06))
+    scene.cards = [replace(card_on(block, Face.S, drifted), confidence=0.4)]
     assert (scene.look(3).reasons, scene.votes, scene.confirmed) == ([reason] * 3, [], [])
 
 
