@@ -82,3 +82,8 @@ def test_task_2_is_compared_by_its_steps_and_is_not_task_1_s_layout():
 def test_a_bad_second_run_exits_2(runs, more, cause):
     done = debug(runs[0], *more)
     assert (done.exit_code, cause in done.stderr) == (2, True)
+
+
+def test_runs_of_two_tasks_are_no_race():
+    found = compared(RELEASED / "task1", RELEASED / "task2")
+    assert (found["outcome"], found["time_difference_s"]) == (["complete"] * 2, None)

@@ -25,6 +25,7 @@ def compare(*pair: Analysis) -> Report:
     times_s = [run["summary"]["time_s"] for run in runs]
     # A run that gave up early is not the quicker one.
     raced = outcomes == [Outcome.COMPLETE.value] * 2 and None not in times_s
+    raced &= first.spec is second.spec
     cards, legs = [*map(_cards, pair)], [*map(_legs, pair, runs)]
     settings = None
     if first.notes.settings and second.notes.settings:
