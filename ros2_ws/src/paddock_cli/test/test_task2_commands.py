@@ -67,6 +67,7 @@ def test_a_sweep_compares_params_draws_each_path_and_explains_a_failure(paddock)
     failed = answer.json["results"][-1]
     assert [bool(result["report"]) for result in answer.json["results"]] == [0, 0, 1, 1]
     assert tags.count("a") == 2
+    assert f"seed {failed['seed']}: {failed['reason']}; it ended" in " ".join(answer.err.split())
     assert Path(failed["report"]).parent == Path(failed["run_dir"])
     assert "arrow 2 was not read" in summary_of(failed["run_dir"])["first_problem"]
     again = paddock(*shlex.split(failed["repeat"])[1:], "--json").json

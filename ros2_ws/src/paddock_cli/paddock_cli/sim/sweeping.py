@@ -145,7 +145,8 @@ def _results(trials: list[Trial[Stage]], backend: Backend) -> list[dict[str, Any
         stage, verdict, repeat, page = trial.stage, trial.verdict, None, None
         if not verdict.clean:
             seed, failed = stage.settings.sim.seed, failed + (backend is Backend.FAST)
-            notices.print(f"{stage.name}, seed {seed}: {'; '.join(verdict.blemishes)}")
+            faults = "; ".join([verdict.reason, *verdict.blemishes])
+            notices.print(f"{stage.name}, seed {seed}: {faults}")
         if not verdict.clean and failed <= MAX_RECORDED:
             # One seed gives one run, so a failure can be recorded afterwards, and on this machine.
             verdict = Car(stage).run(record=True) if backend is Backend.FAST else verdict
