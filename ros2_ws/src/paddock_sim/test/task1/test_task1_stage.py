@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from itertools import combinations
 
@@ -76,3 +77,12 @@ def test_the_geometric_detector_reports_what_the_renderer_shows_whole(turn_deg):
             assert (twin.symbol, twin.visible) == (card.symbol, pytest.approx(1, abs=0.1))
             reported += 1
     assert reported > 100
+
+
+def test_a_runs_copy_of_an_edited_arena_keeps_the_files_own_start(tmp_path):
+    own = {"obstacles": [[1, 5, 9, "S"]], "robot_x": 18, "robot_y": 1, "robot_dir": 6}
+    (file := tmp_path / "arena.json").write_text(json.dumps(own))
+    stage = Task1Stage.load(file, Settings(), print)
+    file.write_text(json.dumps(stage.with_arena(stage.arena).document))
+    assert Task1Stage.load(file, Settings(), print).start == stage.start
+    assert stage.start.x > 1.8
