@@ -50,6 +50,7 @@ class Dialects:
         self.named = {each.name: each for each in installed if topics_of(each)}
         check_claims(list(self))
         self._senders: dict[str, _Owner | Dropped] = {}
+        self._readers: dict[str, _Owner | Dropped] = {}
 
     def __iter__(self) -> Iterator[Dialect]:
         return iter(self.named.values())
@@ -71,7 +72,7 @@ class Dialects:
 
     def ingest(self, topic: str, payload: bytes) -> Uplink | Dropped:
         """What a cart published. Only the topic, which the broker guards, says whose it is."""
-        owner = self._senders.get(topic) or self._new_sender(topic)
+        owner = self._senders.get(topic) or self._new_owner(topic, down=False)
         if not isinstance(owner, _Owner):
             return owner
         if len(payload) > owner.max_bytes:
@@ -89,7 +90,8 @@ class Dialects:
 
     def decode_down(self, topic: str, payload: bytes) -> Downlink | Dropped:
         """What a server published."""
-        if isinstance(owner := self._owner(topic, down=True), Dropped):
+        owner = self._readers.get(topic) or self._new_owner(topic, down=True)
+        if not isinstance(owner, _Owner):
             return owner
         if len(payload) > owner.max_bytes:
             return owner.too_large(payload)
@@ -100,12 +102,13 @@ class Dialects:
         except Exception as error:
             return refusal(owner.dialect, error, payload, owner.facility, owner.cart)
 
-    def _new_sender(self, topic: str) -> _Owner | Dropped:
-        if len(self._senders) >= _CACHED_TOPICS:
-            self._senders.clear()
+    def _new_owner(self, topic: str, down: bool) -> _Owner | Dropped:
+        known = self._readers if down else self._senders
+        if len(known) >= _CACHED_TOPICS:
+            known.clear()
         topic = topic[:_LONGEST_TOPIC]
-        sender = self._senders[topic] = self._owner(topic, down=False)
-        return sender
+        owner = known[topic] = self._owner(topic, down)
+        return owner
 
     def _owner(self, topic: str, down: bool) -> _Owner | Dropped:
         dialect = next((each for each in self if overlap(topics_of(each), [topic])), None)
