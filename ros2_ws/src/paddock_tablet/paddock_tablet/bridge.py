@@ -56,7 +56,7 @@ class TabletBridge(Component):
         self.listen(TABLET.state, self._on_link)
         self.listen(PAGE_JOINED, lambda page: self._open(Session(settings, page)))
         self.listen(PAGE_LEFT, self._close)
-        self.listen(topics.TABLET_STATUS, self._links.say)
+        self.listen(topics.TABLET_STATUS, self._on_status)
         self.listen(topics.TASK1_STATE, self._on_state)
         self.listen(topics.TASK2_STATE, self._on_state)
         self.listen(topics.MISSION_STATE, self._on_state)
@@ -123,6 +123,11 @@ class TabletBridge(Component):
     def _on_result(self, result: RunResult) -> None:
         self._reporter.on_result(result, self._layout)
         self._answer_due_s = -math.inf
+
+    def _on_status(self, text: str) -> None:
+        self._links.say(text)
+        if text.startswith("START refused"):
+            self._answer_due_s = -math.inf
 
     def _on_start(self, _: None) -> None:
         if not self._running:

@@ -292,3 +292,10 @@ def test_old_results_are_not_restored_after_a_reset_or_in_the_next_run(tablet, t
     tablet.tell(topic, value)
     tablet.wait(1)
     assert not {"DONE", *RESULT_LINES} & set(tablet.send("HELLO"))
+
+
+@pytest.mark.parametrize(("said", "reply"), [("START refused: x", "layout"), ("x", "refused")])
+def test_the_layout_is_free_as_soon_as_the_mission_refuses_start(tablet, said, reply):
+    tablet.send("START")
+    tablet.tell(topics.TABLET_STATUS, said)
+    assert tablet.send("ADD,1,55,95,S")[0].startswith(f"STATUS,{reply}")
