@@ -19,7 +19,7 @@ from paddock_core.text_file import parse_json, parse_yaml, read_text
 
 FORMAT_VERSION = 1
 MAX_LINES = 20_000
-_DIRECTIONS = {0: Face.N, 2: Face.E, 4: Face.S, 6: Face.W}
+DIRECTIONS = {0: Face.N, 2: Face.E, 4: Face.S, 6: Face.W}
 _DO_NOT_VISIT = ("8", "8.0")
 _START_KEYS = ("robot_x", "robot_y", "robot_dir")
 _OTHER_STARTS = ("robot", "start")
@@ -310,9 +310,9 @@ def _direction(value: object, key: str) -> Face:
     if isinstance(value, str) and value.strip().isalpha():
         return rules.parse_face(value)
     direction = rules.parse_whole(value, key)
-    if direction not in _DIRECTIONS:
+    if direction not in DIRECTIONS:
         raise InputError(f"{key} is {direction}; use 0, 2, 4 or 6 for N, E, S and W")
-    return _DIRECTIONS[direction]
+    return DIRECTIONS[direction]
 
 
 def _symbol(value: object) -> int:

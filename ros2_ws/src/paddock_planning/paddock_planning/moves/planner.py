@@ -8,6 +8,7 @@ import numpy as np
 
 from paddock_core.arena.cards import CARD_SIDE_M
 from paddock_core.arena.layout import START, Arena, Face, Obstacle
+from paddock_core.arena.layout_file import DIRECTIONS
 from paddock_core.arena.plan import Leg, Plan, PlanRequest, Unreachable, View
 from paddock_core.arena.start import cell_of
 from paddock_core.camera_mount import CameraMount
@@ -25,7 +26,7 @@ from paddock_planning.task1.checks import check_request
 from paddock_planning.task1.scene import Scene
 from paddock_planning.task1.views import LEGAL, candidate_places, frames_a_card
 
-_DIRECTIONS = {Face.N: 0, Face.E: 2, Face.S: 4, Face.W: 6}
+_D_OF = {face: d for d, face in DIRECTIONS.items()}
 _WARN_S = 8.0
 
 
@@ -73,7 +74,7 @@ class MoveList:
         for stop in self.stops:
             x, y, facing = cell_of(stop.pose, vehicle)
             seen = -1 if stop.obstacle is None else stop.obstacle
-            cells.append({"x": x, "y": y, "d": _DIRECTIONS[facing], "s": seen})
+            cells.append({"x": x, "y": y, "d": _D_OF[facing], "s": seen})
         return cells
 
 
