@@ -243,3 +243,23 @@ def test_unanswered_repeat_of_the_map_that_a_cart_carries_is_no_alarm():
     sim.publish_map(club(2), 2)
     sim.run(40)
     assert sim.ever_alarmed() == [("c1", "command_timeout")]
+
+
+def test_v1_cart_that_stands_after_a_reboot_is_said_to_need_a_resume():
+    sim = Club("v1", stuck_s=10)
+    sim.reboot(sim.carts[0])
+    sim.run(5)
+    sim.schedule()
+    sim.run(20)
+    assert ["may wait for a resume" in alarm.text for alarm in sim.site.alarms] == [True]
+
+
+def test_pause_whose_answers_are_lost_is_confirmed_by_the_status():
+    sim = Club(V2)
+    cart, send = sim.carts[0], sim.carts[0]._send
+    cart._send = lambda packet, truth: packet.topic.endswith("/ack") or send(packet, truth)
+    for name in ("pause", "go_on"):
+        given = sim.command(cart, name)
+        sim.run(30)
+        assert fate(given) == ("done", None)
+    assert sim.ever_alarmed() == []

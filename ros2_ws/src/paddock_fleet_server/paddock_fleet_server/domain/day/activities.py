@@ -111,7 +111,11 @@ class Activities:
             return trip.hindrance
         if cart.warning is not None:
             return cart.warning[0].text or cart.warning[0].code
-        return f"{leader.id} stands in its way" if leader else "it stands, and gives no reason"
+        if leader is not None:
+            return f"{leader.id} stands in its way"
+        if "stopped" not in cart.reported:
+            return "it may wait for a resume, as after a restart, and its dialect cannot say so"
+        return "it stands, and gives no reason"
 
     def _leaders(self) -> dict[Cart, Cart]:
         """By headway, or else the nearest cart in front, which may be on another road."""

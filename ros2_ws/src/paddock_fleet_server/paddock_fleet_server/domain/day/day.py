@@ -7,7 +7,7 @@ from paddock_core.errors import InputError
 from paddock_fleet_protocol.definition import CommandName, Doing, Event, Feature
 from paddock_fleet_server.domain.carts.activity import Activity
 from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
-from paddock_fleet_server.domain.commands.command_states import OPEN
+from paddock_fleet_server.domain.commands.command_states import OPEN, CommandEvent
 from paddock_fleet_server.domain.commands.errands import ERRANDS
 from paddock_fleet_server.domain.commands.sender import CommandSender
 from paddock_fleet_server.domain.commands.settings_sync import SettingsSync
@@ -28,7 +28,14 @@ from paddock_fleet_server.domain.day.trips import Trips
 from paddock_fleet_server.domain.day.zones import Zones
 from paddock_fleet_server.domain.output.alarms import Alarms
 from paddock_fleet_server.domain.output.outbox import Outbox
-from paddock_fleet_server.domain.records import AlarmKind, Now, RoundRecord, RoundState, Saved
+from paddock_fleet_server.domain.records import (
+    AlarmKind,
+    Now,
+    RoundRecord,
+    RoundState,
+    Saved,
+    State,
+)
 from paddock_fleet_server.domain.steps import in_groups
 from paddock_maps.roads.network import Network, Stretches
 
@@ -37,7 +44,7 @@ _SAVE_EVERY_MS = QUARTER_MS // 15
 _CARTS_IN_A_STEP, _CARTS_IN_A_TURN, _MOST_TURNS = 50, 300, 3
 _QUEUE_EVENTS = "BLOCKED", "ROUTE_HELD", "FIELD_VIOLATION"
 _HEADS_A_QUEUE = Activity.WAITING, Activity.PAUSED, Activity.QUEUEING, Activity.CHARGING
-_CREEPING_GAP_S = 1.5
+_CREEPING_GAP_S, _SURE_RETRIES = 1.5, 3
 # In a cart's `memory`. A cart forgets a pause when it restarts.
 _PAUSED = "paused"
 
@@ -278,6 +285,11 @@ class Day:
             cart.save()
         if cart.has(Feature.ZONES):
             self.zones.repeat(cart, now)
+        # Once its status cannot be from before the command, that is as good as a lost answer.
+        name = CommandName.PAUSE if cart.reported.get("paused") else CommandName.GO_ON
+        given = cart.commands.get(name)
+        if given and given.record.state is State.SENT and given.retries >= _SURE_RETRIES:
+            self._sender.fire(given, CommandEvent.DONE, None, now)
         if _PAUSED in cart.memory and cart.reported.get("paused") is False:
             last = cart.commands.get(CommandName.PAUSE)
             settled = last is None or last.record.state not in OPEN

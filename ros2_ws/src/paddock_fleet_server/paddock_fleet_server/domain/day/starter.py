@@ -207,7 +207,8 @@ class Starter:
         if its.state is not RoundState.SCHEDULED or its.start_ms <= now.wall_ms:
             return Wait(f"{other} stands in its way")
         if its.group_id != record.group_id:
-            return Wait(f"{other} stands in its way, and has a later round", needs_person=True)
+            not_begun = its.group_start_ms > now.wall_ms
+            return Wait(f"{other} stands in its way, and has a later round", not_begun)
         self._book.put(its, start_ms=record.start_ms)
         self._book.put(record, start_ms=its.start_ms)
         return Wait(f"{other} stands in its way")
