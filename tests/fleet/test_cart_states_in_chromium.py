@@ -77,7 +77,8 @@ def test_only_a_cart_that_has_answered_and_stands_is_shown_or_counted_as_stopped
     expect(row_of(page, "parked")).to_contain_text(re.compile("Offline.*stop confirmed"))
     words = "Stop confirmed by 1 of 3 carts. Not confirmed: deaf, rolling. 2 carts still moving."
     expect(page.locator("footer .banner.alarm")).to_have_text(words)
-    expect(page.locator(".chips button")).to_have_text(["3All", "2Driving", "1Stopped", "1Silent"])
+    chips = ["3All", "2Driving", "0Home", "0Behind", "1Stopped", "1Silent"]
+    expect(page.locator(".chips button")).to_have_text(chips)
     expect(page.locator(".tally.critical")).to_be_visible()
 
 
