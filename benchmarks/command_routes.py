@@ -6,11 +6,13 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import httpx
 from benchmarks.command_inputs import FLEETS, Fleet, Inputs
 from benchmarks.command_timing import Cost, Started, family_cpu_s, start
+from benchmarks.day_history import DAY_MS, fill_days, players
 from benchmarks.fleet_carts import FACILITY, Carts
 from benchmarks.fleet_rig import STOP, TOKEN, free_port, until
 
@@ -29,6 +31,7 @@ class Request:
     """`route` is as in the OpenAPI document, less the facility's prefix, and may have a query.
 
     Words in braces are filled in, and `keeps` names those that the reply gives for later requests.
+    A body may be a function of those words.
     """
 
     route: str
@@ -43,6 +46,18 @@ class Request:
 
 
 _LOGIN: dict[str, Callable[[Any], object]] = {"login": lambda reply: reply["token"]}
+_OVER_K0 = [[127.103, 37.099], [127.106, 37.099], [127.106, 37.101], [127.103, 37.101]]
+_PAST_DAYS = 10
+
+
+def _soon_ms() -> int:
+    return time.time_ns() // 1_000_000 + 3_600_000
+
+
+def _keeps_id(word: str) -> dict[str, Callable[[Any], object]]:
+    return {word: lambda reply: reply["items"][0]["id"] if "items" in reply else reply["id"]}
+
+
 REQUESTS = (
     Request("GET /healthz"),
     Request("GET /metrics"),
@@ -63,6 +78,34 @@ REQUESTS = (
     Request("POST /api/tokens", {"name": "guest", "roles": _ROLES}),
     Request("GET /api/tokens"),
     Request("DELETE /api/tokens/{name}"),
+    Request(f"PATCH {PER_FACILITY}", {"time_zone": "UTC"}),
+    Request(f"GET {PER_FACILITY}"),
+    Request(
+        "POST rounds",
+        lambda words: {"carts": words["players"], "courses": ["k0"], "start_ms": _soon_ms()},
+        keeps=_keeps_id("round_id"),
+    ),
+    Request("GET rounds" + _PAGE),
+    Request("GET rounds?open=true"),
+    Request("GET rounds/{round_id}"),
+    Request("PATCH rounds/{round_id}", lambda _: {"start_ms": _soon_ms()}),
+    Request("DELETE rounds/{round_id}"),
+    Request(
+        "POST zones",
+        lambda _: {"kind": "closed", "polygon": _OVER_K0, "until_ms": _soon_ms()},
+        keeps=_keeps_id("zone_id"),
+    ),
+    Request("GET zones"),
+    Request("GET zones/{zone_id}"),
+    Request("PATCH zones/{zone_id}", lambda _: {"until_ms": _soon_ms()}),
+    Request("DELETE zones/{zone_id}"),
+    Request("POST messages", {"text": "Lightning"}, keeps=_keeps_id("message_id")),
+    Request("GET messages"),
+    Request("DELETE messages/{message_id}"),
+    Request("GET report?day={yesterday}"),
+    Request("GET report.csv?day={yesterday}"),
+    Request("GET audit" + _PAGE),
+    Request("GET audit?action=round"),
     Request("GET stats"),
     Request("GET carts" + _PAGE),
     Request("GET keys" + _PAGE),
@@ -73,14 +116,14 @@ REQUESTS = (
     Request("GET carts/{cart}/track" + _PAGE),
     Request("GET traffic" + _PAGE),
     Request("GET traffic.csv"),
-    Request("GET alarms" + _PAGE, keeps={"alarm_id": lambda reply: reply["items"][0]["id"]}),
+    Request("GET alarms" + _PAGE, keeps=_keeps_id("alarm_id")),
     Request("GET alarms?cart={cart}"),
     Request("GET alarms?open=true"),
     Request("POST alarms/{alarm_id}/acknowledge"),
     Request("GET commands" + _PAGE),
     Request("GET commands?state=done"),
     Request("POST carts/{cart}/commands", STOP),
-    Request("POST commands", STOP, keeps={"command_id": lambda reply: reply["id"]}),
+    Request("POST commands", STOP, keeps=_keeps_id("command_id")),
     Request("GET commands/{command_id}"),
     Request("POST maps/import", file="track"),
     Request("POST maps/check", file="map"),
@@ -111,6 +154,7 @@ def time_routes(
     fleet, port = FLEETS[size], free_port()
     files = {"track": inputs.track(TRACK_POINTS[size]), "map": inputs.site_map(MAP_M[size])}
     line = ["paddock", "fleet", "serve", *serve_line(inputs, fleet, port)]
+    fill_days(Path(str(line[line.index("--data") + 1])), fleet.carts, _PAST_DAYS)
     last = max(index for index, each in enumerate(REQUESTS) if wanted(each.route))
     os.environ["PADDOCK_ADMIN_TOKEN"] = TOKEN
     with (
@@ -122,12 +166,15 @@ def time_routes(
         time.sleep(0.3)  # each says where it is
         carts.driving = False
         words: dict[str, object] = {"facility": FACILITY, "cart": "c0", "name": "guest"}
+        words["players"] = players(fleet.carts)
+        words["yesterday"] = time.strftime("%F", time.gmtime(time.time() - DAY_MS / 1000))
         words["invitation"] = _found(READY, server)
         for request in REQUESTS[: last + 1]:
             reads = request.route.startswith("GET")
             if not wanted(request.route) and (reads and not request.keeps):
                 continue
-            body = json.dumps(request.body).encode() if request.body else b""
+            given = request.body(words) if callable(request.body) else request.body
+            body = json.dumps(given).encode() if given else b""
             content = files[request.file].read_bytes() if request.file else body
             _settle(server)
             costs = [_send(api, server, request, content, words)]

@@ -17,6 +17,8 @@ services:
       --published-on ${PADDOCK_LISTEN:-127.0.0.1} ${PADDOCK_OPTIONS:-}
     environment:
       PADDOCK_DATABASE: postgresql://paddock@database/paddock
+      PADDOCK_NOTIFY: ${PADDOCK_NOTIFY:-}
+      TZ: ${TZ:-UTC}
       PGPASSWORD: ${PADDOCK_DATABASE_PASSWORD:?choose a password for the database}
     ports:
       - ${PADDOCK_LISTEN:-127.0.0.1}:8080:8080

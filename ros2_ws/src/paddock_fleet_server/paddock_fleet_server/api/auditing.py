@@ -77,6 +77,7 @@ _WRONG_PASSWORD = {
     ("change_password", 403),
     ("change_password", 429),
 }
+_SET_UP_BUT_NOT_LOGGED_IN = "set_up", 429
 
 
 class Auditing:
@@ -158,7 +159,8 @@ class _Exchange:
             return None
         if (route, self.status) in _WRONG_PASSWORD:
             return Act(actor=actor, address=address, action=FAILED_LOGIN, status=self.status)
-        if not route or route in CHANGE_NOTHING or 300 <= self.status < 500:
+        refused = 300 <= self.status < 500 and (route, self.status) != _SET_UP_BUT_NOT_LOGGED_IN
+        if not route or route in CHANGE_NOTHING or refused:
             return None
         rule = RULES.get(route, Rule(route))
         target = self._value(rule.target) if rule.target else None

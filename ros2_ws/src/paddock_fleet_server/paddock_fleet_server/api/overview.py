@@ -61,6 +61,7 @@ class CartSummary(Struct, omit_defaults=True, gc=False):
     holes: int = 0
     behind: bool = False  # by `behind_pace_s` or more
     needs_resume: bool = False  # before it would leave on a round
+    stop_unknown: bool = False  # it cannot say whether a stop holds it, and has taken no resume
     road: str | None = None  # `closed` or `reopened`, while it waits before a closed road
     suspended: bool = False
     waits_for: str | None = None
@@ -143,6 +144,8 @@ def cart_summary(site: Facility, cart: Cart, now: Now, alarms: int = 0) -> CartS
         view.resume = _outcome(cart, CommandName.RESUME)
     view.activity, view.paused = cart.activity, cart.reported.get("paused") is True
     view.needs_resume = cart.stopped or view.halted or cart.lacks_leave
+    if cart.online and not (view.needs_resume or view.moving or "stopped" in cart.reported):
+        view.stop_unknown = _may_be_halted(cart)
     if at_closed_road(cart):
         view.road = "reopened" if cart.reported.get("road_reopened") else "closed"
     if record := site.day.round_of(cart):
@@ -154,6 +157,14 @@ def cart_summary(site: Facility, cart: Cart, now: Now, alarms: int = 0) -> CartS
         view.holes_done, view.holes = progress.holes_done, progress.holes
         view.suspended, view.waits_for = progress.suspended, progress.waits_for
     return view
+
+
+def _may_be_halted(cart: Cart) -> bool:
+    """A v1 cart boots halted."""
+    if cart.dialect is not None and cart.dialect.traits.driven_by_server:
+        return False
+    last = cart.given.get(CommandName.RESUME)
+    return last is None or (last.record.state, last.session) != (State.DONE, cart.session.number)
 
 
 def is_behind(cart: Cart, behind_s: float | None) -> bool:

@@ -71,7 +71,10 @@ def test_each_role_opens_its_own_routes(api, routes):
     assert "GET /traffic" in viewer
     assert not [route for route in viewer if not route.startswith("GET ") or "/api/" in route]
     commands = {"POST /commands", "POST /carts/c/commands", "POST /alarms/x/acknowledge"}
-    assert operator == viewer | commands
+    drafts = {"POST /maps", "POST /maps/check", "POST /maps/import"}
+    day = {"POST /rounds", "PATCH /rounds/x", "DELETE /rounds/x", "POST /zones", "PATCH /zones/x"}
+    day |= {"DELETE /zones/x", "POST /messages", "DELETE /messages/x"}
+    assert operator == viewer | commands | drafts | day
 
 
 def test_role_at_one_facility_opens_nothing_at_another(api, routes):

@@ -11,6 +11,7 @@ from real_fleet import TOKEN, Api, until
 from wire_cart import V2Cart
 
 from paddock_fleet_server.api.context import PER_FACILITY
+from paddock_fleet_server.domain.access import LoginLimit
 from paddock_fleet_server.storage.backup import back_up, restore
 
 STOP = {"name": "emergency_stop"}
@@ -127,16 +128,24 @@ def test_each_facility_sees_only_its_own_and_only_an_administrator_reads(serve, 
     assert brief(east, since_ms=newest_ms + 1) == brief(east, by="nobody") == []
 
 
-def test_failed_logins_fold_into_one_entry_that_has_no_typed_word(serve):
-    api = serve().api
+@pytest.mark.slow
+def test_failed_logins_fold_into_one_entry_with_no_typed_word(serve, monkeypatch):
+    monkeypatch.setattr(LoginLimit, "ATTEMPTS", 2)
+    monkeypatch.setattr(LoginLimit, "WINDOW_S", 3600)
+    server = serve()
+    api = server.api
     api.post("/api/users", {"name": "kim", "password": PASSWORD, "roles": {"west": "viewer"}})
     for name in ["kim", PASSWORD] * 15:
         Api(api.url, None).send("POST", "/api/login", {"name": name, "password": "wrong"})
     for facility, wanted in [("east", {"(unknown)": 15}), ("west", {"(unknown)": 15, "kim": 15})]:
         entries = api.items(f"/api/facilities/{facility}/audit", action="login")
         assert sorted((each["by"], each["times"]) for each in entries) == sorted(wanted.items())
+    invited = Api(api.url, server.server.services.accounts.invitation)
+    assert invited.send("POST", "/api/setup", {"name": "lee", "password": PASSWORD}).is_error
+    assert brief(api, action="user.setup") == [("lee", "user.setup", "lee")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("crashes", [False, True])
 def test_stop_given_while_the_database_is_away_is_audited_once(serve, join, tmp_path, crashes):
     server = serve()

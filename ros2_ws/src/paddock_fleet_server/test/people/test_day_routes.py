@@ -16,6 +16,7 @@ def screen_of(api, cart):
     return Api(api.url, api.post(f"carts/{cart.name}/screen")["token"])
 
 
+@pytest.mark.slow
 def test_rounds_zones_messages_and_the_time_zone_outlast_a_restart(
     serve, join, database, locks_released
 ):
@@ -80,6 +81,17 @@ def test_round_and_zone_reach_the_cart_and_name_those_that_cannot_obey(api, join
         ["go_home", "charge", "pause", "go_on"],
         ["go_home", "charge"],
     ]
+
+
+def test_feed_marks_a_v1_cart_that_may_have_booted_halted_until_it_takes_a_resume(api, join):
+    old = join(api, V1Cart, "old")
+    old.at()
+    until(lambda: api.online(old))
+    assert frame(api)["carts"][0]["stop_unknown"]
+    api.give(old, "resume")
+    until(old.names)
+    old.answer()
+    until(lambda: "stop_unknown" not in frame(api)["carts"][0])
 
 
 def test_all_are_sent_home_and_the_reply_names_who_does_not_go(api, join):
@@ -158,6 +170,7 @@ def test_bad_request_is_refused_with_its_cause(api, join):
     assert api.items("rounds") == api.items("zones") == api.items("messages") == []
 
 
+@pytest.mark.slow
 def test_operator_saves_a_draft_and_only_an_administrator_publishes(api):
     operator, viewer = (program(api, role, east=role) for role in ("operator", "viewer"))
     assert viewer.send("POST", "maps", content=club()).status_code == 403

@@ -7,8 +7,10 @@ The JSON beside it has the secrets that it gave out, and what its API then answe
 import json
 import re
 import subprocess
+from datetime import datetime
 from pathlib import Path
 from zipfile import ZipFile
+from zoneinfo import ZoneInfo
 
 import pytest
 from real_fleet import Api, until
@@ -77,6 +79,11 @@ def test_restored_server_answers_as_before_and_every_secret_works(
     assert {name: cart["stopped"] for name, cart in carts.items()} == {"new": True, "old": False}
     assert carts["old"]["wanted"]["set_speed_reduction"] == {"percent": 20}
     assert len(api.items("carts/gone/track")) == 3
+    stop = next(each for each in api.items("commands", cart="new") if "stop" in each["name"])
+    zone = ZoneInfo(api.get("/api/facilities/east")["time_zone"])
+    day = datetime.fromtimestamp(stop["issued_ms"] / 1000, zone).date()
+    assert api.get("report", day=day)["totals"]["stops"] > 0
+    assert api.post("messages", {"text": "Rain"})["id"] == api.items("audit")[0]["target"]
 
     def log_in(name, whose):
         return api.send("POST", "/api/login", {"name": name, "password": f"password of {whose}"})
