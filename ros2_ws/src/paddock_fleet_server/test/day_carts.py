@@ -41,20 +41,22 @@ SECOND_LANE = {
     "out 2": [(10, -8), (10, -4), (0, 6), (0, 10)],
 }
 HOLES = {"A": [(20, 80), (90, 160)], "B": [(30, 80), (90, 150)]}
-CHARGER = (6, 20)
+CHARGER, LAST_CHARGER = (6, 20), (29, -98)
 
 
 @cache
 def club(version=1):
     """2 has a waiting zone on A, 3 moves B, 4 lacks B, 5 has two homes, and 6 no charger.
 
-    7 has its charger on the only way out.
+    7 has its charger on the only way out, and 8 on a byway before home.
     """
     roads = ROADS | (SECOND_LANE if version == 5 else {})
     if version == 3:
         roads["B"] = [(60, 0), (60, -20), (120, -20), (120, -90), (50, -90)]
     if version == 7:
         roads["out"] = [(0, 0), *roads.pop("spur")]
+    if version == 8:
+        del roads["ring"]
     if version == 4:
         del roads["B"]
     parts = [drawn(FRAME, line, kind="course", name=name) for name, line in roads.items()]
@@ -73,7 +75,9 @@ def club(version=1):
     if version == 5:
         parts.append(drawn(FRAME, [(10, -8)], kind="stop", name="shed", home=True))
     if version != 6:
-        parts.append(drawn(FRAME, [CHARGER], kind="charger", name="1"))
+        parts.append(
+            drawn(FRAME, [LAST_CHARGER if version == 8 else CHARGER], kind="charger", name="1")
+        )
     return collection(f"club {version}", FRAME, parts)
 
 
@@ -158,7 +162,8 @@ class RailCart:
     def step(self):
         bus, fleet, now_s = self._bus, self._settings.fleet, self._bus.now_s + self._step_s
         state = self._drive()
-        if not self.speed_mps and math.dist(self.pose.point, CHARGER) < 1.5:
+        away_m = min(math.dist(self.pose.point, at) for at in (CHARGER, LAST_CHARGER))
+        if not self.speed_mps and away_m < 1.5:
             self.battery_pct = min(self.battery_pct + CHARGE_PCT_PER_S * self._step_s, 100)
         span_v = fleet.battery_full_v - fleet.battery_empty_v
         volts = fleet.battery_empty_v + span_v * self.battery_pct / 100

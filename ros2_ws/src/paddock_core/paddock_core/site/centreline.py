@@ -95,9 +95,11 @@ class Centreline:
         return None if best is None else Place(self.wrap(best[2]), best[3])
 
     def _near(self, point: Point, within_m: float) -> set[int]:
+        (x, y), cells = point, self._cells
         found: set[int] = set()
-        for cell in _cells_of(point, point, within_m):
-            found.update(self._cells.get(cell, ()))
+        for column in _spanned(x - within_m, x + within_m):
+            for row in _spanned(y - within_m, y + within_m):
+                found.update(cells.get((column, row), ()))
         return found
 
     @cached_property
@@ -107,15 +109,16 @@ class Centreline:
             steps = math.ceil(length_m / _CELL_M)
             marks = (length_m * step / steps for step in range(steps + 1))
             pieces = pairwise((x + cos * mark, y + sin * mark) for mark in marks)
-            for cell in {cell for start, end in pieces for cell in _cells_of(start, end, 0.0)}:
+            for cell in {cell for start, end in pieces for cell in _cells_of(start, end)}:
                 cells[cell].append(index)
         return dict(cells)
 
 
-def _cells_of(a: Point, b: Point, margin_m: float) -> list[tuple[int, int]]:
+def _cells_of(a: Point, b: Point) -> list[tuple[int, int]]:
     """The cells that the box round two points touches."""
-    columns, rows = (
-        range(int((min(ends) - margin_m) // _CELL_M), int((max(ends) + margin_m) // _CELL_M) + 1)
-        for ends in zip(a, b, strict=True)
-    )
+    columns, rows = (_spanned(*sorted(ends)) for ends in zip(a, b, strict=True))
     return [(column, row) for column in columns for row in rows]
+
+
+def _spanned(from_m: float, to_m: float) -> range:
+    return range(int(from_m // _CELL_M), int(to_m // _CELL_M) + 1)

@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 
 import pytest
-from day_carts import CHARGER, club
+from day_carts import CHARGER, LAST_CHARGER, club
 from virtual_club import NORTH, Club, played
 from virtual_fleet import fate
 
@@ -172,6 +172,25 @@ def test_low_cart_goes_by_the_charger_and_the_next_low_one_waits_for_it():
     assert min(cart.battery_pct for cart in sim.carts) > 20
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_low_cart_charges_on_its_way_home_where_the_charger_lies_before_home(restart):
+    sim = Club(V2, V2, V2, version=8)
+    low, also_low, _ = sim.carts
+    low.battery_pct = also_low.battery_pct = 12
+    sim.run(6)
+    sim.schedule("A", interval_s=5)
+    sim.until(lambda: sim.cart(low).activity == "charging")
+    assert math.dist(low.pose.point, LAST_CHARGER) < 1.5
+    assert (played(low), sim.states()[0]) == (["A1", "A2"], "returning")
+    if restart:
+        sim.restart()
+    sim.until_home()
+    assert sim.states() == ["completed"] * 3
+    assert [played(cart) for cart in sim.carts] == [["A1", "A2"]] * 3
+    # The charger was not free for the second.
+    assert (low.battery_pct > 20, also_low.battery_pct < 12) == (True, True)
+
+
 @pytest.mark.parametrize(
     ("kind", "version", "battery_pct", "courses", "words"),
     [
@@ -180,6 +199,7 @@ def test_low_cart_goes_by_the_charger_and_the_next_low_one_waits_for_it():
         (V2, 1, 90, ["A", "island"], "c1: no way leads to the start of 'island'"),
         (V2, 6, 21, ["A"], "21% charge, .* need 21%.* can reach no charger"),
         (V2, 1, 0, ["A"], "too little to reach a charger"),
+        (V2, 8, 4, ["A"], "no charger lies on its way out"),
         ("v1", 2, 90, ["A"], "waiting zone, and its dialect has no proceed"),
         ("v1", 1, 90, ["ring"], "changes only where a course ends"),
         ("v1", 1, 10, ["A"], "can reach no charger"),

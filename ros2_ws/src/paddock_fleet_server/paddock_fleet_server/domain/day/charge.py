@@ -14,9 +14,13 @@ def battery_pct(cart: Cart) -> float | None:
 
 
 def used_pct(cart: Cart, way: Way) -> float:
+    return _used_over(cart, length_m(way))
+
+
+def _used_over(cart: Cart, distance_m: float) -> float:
     """By the limit, or by its own last round if that used more."""
     per_km: float = max(cart.limits.use_pct_per_km, cart.memory.get(USE_PCT_PER_KM, 0.0))
-    return per_km * length_m(way) / 1000
+    return per_km * distance_m / 1000
 
 
 def needed_pct(cart: Cart, way: Way) -> float:
@@ -25,7 +29,25 @@ def needed_pct(cart: Cart, way: Way) -> float:
 
 
 def charged_pct(cart: Cart, way: Way) -> float:
-    return min(needed_pct(cart, way) + _SPARE_PCT, _FULL_PCT)
+    return _charged_over(cart, length_m(way))
+
+
+def _charged_over(cart: Cart, distance_m: float) -> float:
+    return min(_used_over(cart, distance_m) + cart.limits.low_battery_pct + _SPARE_PCT, _FULL_PCT)
+
+
+def is_charged_again(cart: Cart, distance_m: float) -> bool:
+    """For another round as long as the last."""
+    return (battery_pct(cart) or 0.0) >= _charged_over(cart, distance_m)
+
+
+def would_be_low(cart: Cart, left_m: float) -> bool:
+    return (battery_pct(cart) or 0.0) - _used_over(cart, left_m) < cart.limits.low_battery_pct
+
+
+def gets_round(cart: Cart, way: Way) -> bool:
+    """On its reserve, where it cannot charge first."""
+    return (battery_pct(cart) or 0.0) >= used_pct(cart, way) + _SPARE_PCT
 
 
 def is_low(cart: Cart, way: Way) -> bool:

@@ -17,6 +17,7 @@ from paddock_fleet_server.domain.day.errands import Errands
 from paddock_fleet_server.domain.day.handover import WAY, Handover
 from paddock_fleet_server.domain.day.logbook import QUARTER_MS, Logbook
 from paddock_fleet_server.domain.day.queues import MOVES_UP, Queues
+from paddock_fleet_server.domain.day.recharging import changes_goal
 from paddock_fleet_server.domain.day.roads import Roads
 from paddock_fleet_server.domain.day.round_book import RoundBook
 from paddock_fleet_server.domain.day.rounds import Rounds
@@ -222,6 +223,10 @@ class Day:
             if trip := self._trips.get(cart):
                 if newly_closed and closed:
                     self._trips.avoid(self._sightings[cart], trip, self._routing, closed)
+                record = self._book.open.get(trip.round_id or "")
+                returns = record is not None and record.state is RoundState.RETURNING
+                if returns and changes_goal(self._routing, self._sightings[cart], trip, now.s):
+                    self._trips.replan(cart, trip)
                 plans = trip.outdated or newly_closed
                 self._trips.drive(self._sightings[cart], trip, self._routing, now)
                 if plans or number % _CARTS_IN_A_STEP == 0:

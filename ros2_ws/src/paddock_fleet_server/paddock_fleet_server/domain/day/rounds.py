@@ -10,7 +10,13 @@ from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.commands.courses import listed
 from paddock_fleet_server.domain.commands.errands import Errand
 from paddock_fleet_server.domain.commands.gates import supports
-from paddock_fleet_server.domain.day.charge import battery_pct, is_low, needed_pct, used_pct
+from paddock_fleet_server.domain.day.charge import (
+    battery_pct,
+    gets_round,
+    is_low,
+    needed_pct,
+    used_pct,
+)
 from paddock_fleet_server.domain.day.round_book import RoundBook
 from paddock_fleet_server.domain.day.routing import Routing
 from paddock_fleet_server.domain.day.sighting import Sighting, Sightings
@@ -143,6 +149,8 @@ class Rounds:
         fixed = record.courses[: done + (trip.begun_m is not None)]
         if courses[: len(fixed)] != fixed:
             raise InputError(f"{cart.id} has played or begun {', '.join(fixed)}; keep that first")
+        if trip.goal is Goal.CHARGER:
+            raise InputError(f"{cart.id} has come back low, and goes to a charger")
         sighting, before = self._sightings[cart], trip.courses
         sighting.update(routing.roads, now.s)
         trip.courses = courses[done:]
@@ -153,6 +161,7 @@ class Rounds:
         except InputError as error:
             trip.courses = before
             raise InputError(f"{cart.id}: {error}") from error
+        trip.charge_judged = False
         self._trips.replan(cart, trip)
 
     def _check_sizes(self, carts: Sequence[Cart], interval_s: float, hole_s: float | None) -> None:
@@ -185,7 +194,7 @@ class Rounds:
             last = trip.legs[-1]
             start = (Leg(last.course, last.to_m, last.to_m),)
         way, _ = routing.through(sighting, start, courses, trip.home if trip else None)
-        _check_charge(routing, sighting, way)
+        _check_charge(routing, sighting, way, courses[0])
         return way
 
     def _warnings(
@@ -242,7 +251,7 @@ def _check_courses(routing: Routing, courses: Sequence[str]) -> None:
         )
 
 
-def _check_charge(routing: Routing, sighting: Sighting, way: Way) -> None:
+def _check_charge(routing: Routing, sighting: Sighting, way: Way, course: str) -> None:
     cart = sighting.cart
     pct, needed = battery_pct(cart), needed_pct(cart, way)
     needs = f"{length_m(way) / 1000:.1f} km need {needed:.0f}% with the reserve"
@@ -252,7 +261,11 @@ def _check_charge(routing: Routing, sighting: Sighting, way: Way) -> None:
         raise InputError(f"no charge is enough: {needs}")
     if not is_low(cart, way):
         return
-    chargers = routing.chargers(sighting)
-    if not chargers or pct < used_pct(cart, chargers[0][1]):
-        why = "that is too little to reach a charger" if chargers else "it can reach no charger"
+    if chargers := routing.chargers_before(sighting, course):
+        why = "that is too little to reach a charger" * (pct < used_pct(cart, chargers[0][1]))
+    elif routing.chargers(sighting):
+        why = "no charger lies on its way out" * (not gets_round(cart, way))
+    else:
+        why = "it can reach no charger"
+    if why:
         raise InputError(f"it has {pct:.0f}% charge, {needs}, and {why}")

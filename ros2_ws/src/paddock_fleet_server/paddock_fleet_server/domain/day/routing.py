@@ -1,14 +1,19 @@
 """Puts a cart's whole way together: its courses, the ways between them, and its home or charger."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from paddock_core.site.way import Leg, Spot, Way, length_m
 from paddock_fleet_protocol.definition import CommandName, Feature
 from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.commands.gates import supports
-from paddock_fleet_server.domain.day.planners import CoursePlanner, Planner, WayPlanner
+from paddock_fleet_server.domain.day.planners import (
+    CoursePlanner,
+    Planner,
+    WayPlanner,
+    homes_passed,
+)
 from paddock_fleet_server.domain.day.roads import Lane, Roads
 from paddock_fleet_server.domain.day.sighting import Sighting, Sightings
 from paddock_fleet_server.domain.day.trip import Goal, Trip
@@ -97,8 +102,23 @@ class Routing:
                 continue
         return sorted(found, key=lambda each: length_m(each[1]))
 
+    def chargers_before(self, sighting: Sighting, course: str) -> list[tuple[Berth, Way]]:
+        """Those from which it can go on to a course. Through a lane at home it might never."""
+        found = []
+        for berth, way in self.chargers(sighting):
+            try:
+                onward = self._leg(sighting.cart, list(berth.spots), course, None)
+            except NoWayError:
+                continue
+            if not homes_passed(self.roads.network, onward):
+                found.append((berth, way))
+        return found
+
     def free_charger(
-        self, sighting: Sighting, is_clear: Callable[[Way], bool] = lambda _: True
+        self,
+        sighting: Sighting,
+        is_clear: Callable[[Way], bool] = lambda _: True,
+        among: Collection[Berth] | None = None,
     ) -> Berth:
         """Of several along one road, the furthest, so that the others can still be reached."""
         if not (reachable := self.chargers(sighting)):
@@ -115,6 +135,7 @@ class Routing:
             (berth, way)
             for berth, way in reachable
             if berth not in busy and not any(_passes(way, b) for b in busy) and is_clear(way)
+            if among is None or berth in among
         ]
         for berth, way in free:
             if not way or not any(_passes(its, berth) for other, its in free if other != berth):

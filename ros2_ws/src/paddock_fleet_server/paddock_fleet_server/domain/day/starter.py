@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from paddock_core.site.way import Way, length_m
 from paddock_fleet_server.domain.carts.cart import Cart
-from paddock_fleet_server.domain.day.charge import battery_pct, charged_pct, is_low
+from paddock_fleet_server.domain.day.charge import battery_pct, charged_pct, gets_round, is_low
 from paddock_fleet_server.domain.day.planners import homes_passed
 from paddock_fleet_server.domain.day.queues import MOVES_UP
 from paddock_fleet_server.domain.day.round_book import RoundBook
@@ -19,7 +19,7 @@ from paddock_fleet_server.domain.day.trip import Goal, Trip
 from paddock_fleet_server.domain.day.trips import Trips
 from paddock_fleet_server.domain.output.alarms import Alarms
 from paddock_fleet_server.domain.records import AlarmKind, Now, RoundRecord, RoundState
-from paddock_maps.roads.network import NoWayError, played_leg
+from paddock_maps.roads.network import Berth, NoWayError, played_leg
 
 _WAITING = RoundState.SCHEDULED, RoundState.CHARGING
 _TICK_MS = 1000
@@ -166,8 +166,11 @@ class Starter:
         if rejoins:
             # Its way out leads through a lane at home, so it takes its turn there.
             self._send(replace(record, state=RoundState.SCHEDULED), None, home, now)
-        elif low:
-            return self._send_to_charger(routing, record, obstacles, home, now)
+        elif low and (chargers := routing.chargers_before(sighting, record.courses[0])):
+            berths = [berth for berth, _ in chargers]
+            return self._send_to_charger(routing, record, obstacles, home, berths, now)
+        elif low and not gets_round(cart, whole):
+            return Wait("it has too little charge, and no charger lies on its way out", True)
         elif now.wall_ms < self._earliest_ms(record):
             return Wait("the cart before it has only just left")
         else:
@@ -182,12 +185,13 @@ class Starter:
         record: RoundRecord,
         obstacles: Obstacles,
         home: str | None,
+        berths: list[Berth],
         now: Now,
     ) -> Wait | None:
         cart = self._carts[record.cart]
         try:
             charger = routing.free_charger(
-                self._sightings[cart], lambda way: obstacles.first_on(way, cart) is None
+                self._sightings[cart], lambda way: obstacles.first_on(way, cart) is None, berths
             )
         except NoWayError as error:
             frees = any(each.state is RoundState.CHARGING for each in self._book.open.values())

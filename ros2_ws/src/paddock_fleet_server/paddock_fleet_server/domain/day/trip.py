@@ -33,6 +33,7 @@ class Trip(msgspec.Struct, kw_only=True):
     leg: int = 0  # those before it are finished
     by_courses: bool = False  # the cart gets one course at a time
     given_leg: int = -1  # whose course it has been given
+    charge_judged: bool = False  # whether it goes home by a charger
     arrived: bool = False  # at its charger
     hindrance: str | None = None  # why no way can be planned
 
