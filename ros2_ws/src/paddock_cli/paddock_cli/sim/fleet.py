@@ -1,5 +1,6 @@
 """`paddock sim fleet`: a fleet's day, rehearsed on a virtual clock."""
 
+import gc
 import json
 import tempfile
 from dataclasses import asdict
@@ -162,6 +163,8 @@ def _rehearsed(plan: "Plan") -> "DayScore":
                 notices.print(text, style="dim")
 
         with Rehearsal(plan, Path(folder)) as run:
+            # As `fleet serve` does, or the rows of each batch would set off a full collection.
+            gc.set_threshold(50_000)
             run.run(show)
             return score_of(run)
 

@@ -20,6 +20,7 @@ from paddock_sim.route.simulated_cart import CartParts
 from paddock_sim.vehicle.scanner import REACH_M
 
 STEPS_A_SECOND = round(1 / PERIOD_S)
+_MISSION_PERIOD_S = 0.5
 _NAP_S, _SETTLE_S = 8.0, 2.0
 # The mission measures its receiver's scatter by the number of fixes, until it is next to nothing.
 _WARM_UP_S = 120.0
@@ -27,10 +28,11 @@ _WARM_UP_S = 120.0
 _PATIENT = {"route.silent_after_s": 10, "route.fix_timeout_s": 10, "site.fix_rate_hz": 1}
 _CHARGER_M = 2.0
 _STILL = Velocity()
+_NEWS: tuple[Channel[Any], ...] = topics.ESTOP, topics.RESUME, topics.PROCEED, topics.ROUTE_MAP
 
 
 class ClubCart(CartParts):
-    """Body and mission step five times a second, and the bridge once.
+    """Each second the body steps four times, the mission twice (four by a merge), the bridge once.
 
     While the cart stands and nothing happens to it, body and mission nap: a step would give them
     the inputs of the last, so one in `_NAP_S` keeps those fresh. The bridge never naps.
@@ -52,15 +54,19 @@ class ClubCart(CartParts):
         self._awake_until_s = _SETTLE_S
         self.bus.subscribe(topics.ROUTE_STATE, self._on_state)
         self.bus.subscribe(topics.ROUTE_ORDERS, self._on_orders)
-        for channel in (topics.ESTOP, topics.RESUME, topics.PROCEED, topics.ROUTE_MAP):
+        for channel in _NEWS:
             self.bus.subscribe(channel, self._wake)
 
     def drive(self, now_s: float, naps: bool) -> None:
         body = self.body
         self.bus.now_s = now_s
         self._tick(body, now_s)
-        if self.scan is not None and self.route.wants_scan:
-            self.bus.publish(topics.SCAN, self.scan)
+        if self.route.wants_scan:
+            if self.scan is not None:
+                self.bus.publish(topics.SCAN, self.scan)
+        elif now_s % _MISSION_PERIOD_S:
+            self.due_s = now_s
+            return
         self._tick(self.route, now_s)
         if body.speed_mps or not naps or now_s < self._awake_until_s or self._counts_time():
             self.due_s = now_s

@@ -18,25 +18,26 @@ _NINES = {
 # Each begins where another ends, since a v1 cart changes course, and halts, only at an end.
 _ROADS = {
     "roundabout": "0,0 0,66 30,66 30,-112 0,-112 0,-90",
-    "barn": "0,-90 0,-60 -25,-40 -260,-40 -260,-20 -40,-20 -40,0 -260,0 -260,20 -45,20",
-    "barn exit": "-45,20 -25,20 0,42 0,58",
+    "barn": "0,-90 0,-60 -25,-40 -450,-40 -450,-20 -230,-20 -230,0 -450,0 -450,20 -235,20",
+    "barn exit": "-235,20 -25,20 0,42 0,58",
 }
-_HOME = (-45.0, 20.0)
-_CHARGER_LANES_Y = (-50.0, -60.0, -70.0, -80.0)
+_HOME = (-235.0, 20.0)
+# On the way out, or a cart that has charged would queue again, behind those that have come home.
+_CHARGER_LANES_Y = (30.0, 40.0, 50.0, 60.0)
 _HOLE_SHARES = (1.0, 1.3, 0.6, 1.1, 1.0, 0.6, 1.4, 1.0, 1.1)
 _FIRST_TEE_M, _WAY_BACK_M, _TO_NEXT_TEE_M = 160.0, 300.0, 15.0
 _BEND_M, _BEND_STEP_RAD, _STRAIGHT_STEP_M = 9.0, 0.15, 20.0
 
 
 def golf_map(name: str = "golf", lat: float = 37.1, lon: float = 127.1) -> bytes:
-    """Three nines, a barn whose lane holds 200 carts, and four chargers in lanes beside it.
+    """Three nines, a barn whose lane holds 200 carts, and four chargers in lanes beside its exit.
 
     Only C has waiting zones, since a v1 cart cannot be told to proceed.
     """
     frame, features = LocalFrame(lat, lon), list[object]()
 
     def course(name: str, corners: str) -> Centreline:
-        line = _rounded([(float(x), float(y)) for x, y in (c.split(",") for c in corners.split())])
+        line = rounded([(float(x), float(y)) for x, y in (c.split(",") for c in corners.split())])
         features.append(drawn(frame, line.points, kind="course", name=name, loop=False))
         return line
 
@@ -64,12 +65,12 @@ def golf_map(name: str = "golf", lat: float = 37.1, lon: float = 127.1) -> bytes
         stretch("speed_zone", road, line, (0, line.length_m), limit_kmh=12)
     features.append(drawn(frame, [_HOME], kind="stop", name="barn", home=True))
     for number, y in enumerate(_CHARGER_LANES_Y, 1):
-        east, west, lane = -100 + 16 * number, -130 - 16 * number, f"charger {number}"
-        slant = -40 - y
-        corners = f"{east + 14},-40 {east},-40 {east - slant},{y} {west + slant},{y} {west},-40"
-        line = course(lane, f"{corners} {west - 14},-40")
+        west, east, lane = -150 - 16 * number, -120 + 16 * number, f"charger {number}"
+        slant = y - 20
+        corners = f"{west - 14},20 {west},20 {west + slant},{y} {east - slant},{y} {east},20"
+        line = course(lane, f"{corners} {east + 14},20")
         stretch("speed_zone", lane, line, (0, line.length_m), limit_kmh=8)
-        features.append(drawn(frame, [(-118.0, y)], kind="charger", name=str(number)))
+        features.append(drawn(frame, [(-132.0, y)], kind="charger", name=str(number)))
     return collection(name, frame, features)
 
 
@@ -81,7 +82,7 @@ def _holes(length_m: float) -> Iterator[tuple[float, float]]:
         tee_m = next_m
 
 
-def _rounded(corners: Sequence[Point]) -> Centreline:
+def rounded(corners: Sequence[Point]) -> Centreline:
     yaws = [math.atan2(to_y - y, to_x - x) for (x, y), (to_x, to_y) in pairwise(corners)]
     ends = [corners[0]]
     for corner, (yaw, next_yaw) in zip(corners[1:], pairwise(yaws), strict=False):

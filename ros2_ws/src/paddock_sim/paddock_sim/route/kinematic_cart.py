@@ -21,7 +21,7 @@ from paddock_ros.component import Component
 from paddock_ros.topics import FOLLOW_PATH
 from paddock_serial.latch import StopLatch
 
-PERIOD_S = 0.2
+PERIOD_S = 0.25
 USE_PCT_PER_KM = 2.7
 _EARLY_S = 1e-6
 _BLOCKED = MotionResult(MotionStatus.OBSTACLE, "something is in the way ahead")
