@@ -249,6 +249,13 @@ def test_a_way_that_does_not_fit_the_map_is_refused(way, cause):
         WayLine(network(main=MAIN).site, way)
 
 
+def test_a_map_with_too_many_courses_on_one_road_opens_with_no_joins(monkeypatch):
+    monkeypatch.setattr("paddock_maps.roads.junctions.MAX_CONTACTS", 150)
+    roads = network(**BYPASS)
+    assert warnings(roads) == [("too_many_joins", None)]
+    assert roads.way_to([Spot("main", 0)], [Spot("round", 50)]) is None
+
+
 def test_a_map_with_no_course_has_no_ways():
     roads = network(home=(0, 0))
     assert (roads.homes, roads.spots((0, 0), None), roads.within([box(0, 0)])) == ((), [], {})

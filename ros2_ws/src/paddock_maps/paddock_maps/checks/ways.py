@@ -14,6 +14,10 @@ _SAME_JUNCTION_M = 20.0
 
 def way_warnings(network: Network) -> Iterator[Problem]:
     """None of them prevents publishing: a cart can still be given each course by itself."""
+    if network.junctions.too_many:
+        text = "Too many courses lie on one another to find the ways among them, so none is joined."
+        yield Problem("too_many_joins", text, layer="connectivity")
+        return
     site = network.site
     marks = {name: Marker("connectivity", site, each).mark for name, each in site.courses.items()}
     homeward = network.courses_that_lead_to(spot for home in network.homes for spot in home.spots)

@@ -8,12 +8,11 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from paddock_core.errors import InputError
 from paddock_core.geometry import Point
 from paddock_core.site.site_map import SiteMap
 from paddock_core.site.way import JOIN_M, Spot
 
-MAX_CONTACTS = 20_000_000
+MAX_CONTACTS = 3_000_000
 _STEP_M = 2.0
 # Lines run along each other where they stay together this far to both sides. Others cross.
 _ALONG_M = 3.0
@@ -111,10 +110,13 @@ class Junctions:
         self.merges: list[tuple[Spot, Spot]] = []
         """Where two courses that came from different sides become one road."""
         self.two_way: list[SharedRoad] = []
+        self.too_many = False
+        """So many courses lie on one another that none is joined. Such a map must still open."""
         contacts = 0
         for course in range(len(roads.names)):
             if (contacts := contacts + self._survey(course)) > MAX_CONTACTS:
-                raise InputError("too many courses lie on one another to find the ways among them")
+                self.joins, self.merges, self.two_way, self.too_many = [], [], [], True
+                break
 
     def _survey(self, course: int) -> int:
         roads, length_m = self._roads, self._roads.lengths_m[course]
