@@ -89,6 +89,8 @@ def cases(inputs: Inputs) -> list[Case]:
         Case("paddock sim task2", lambda kind: ["--perception", kind, *seed, *out],
              ("geometric", "camera"), judges=True),
         Case("paddock sim bullseye", lambda _: [*geometric, *seed, *out], judges=True),
+        Case("paddock sim fleet", lambda n: ["--carts", n, "--play", 0], (1, 6), "carts",
+             judges=True),
         Case("paddock sim floor", lambda n: ["--minutes", n, *seed, *out],
              (0.1, 2), "minutes", judges=True),
         Case("paddock sweep task1", sweep, (1, 3), "seeds", judges=True),
