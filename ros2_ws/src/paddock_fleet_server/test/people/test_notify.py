@@ -18,7 +18,8 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def listen(cleanup):
+def listen(cleanup, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     return lambda kind, *arguments: cleanup.enter_context(closing(kind(*arguments)))
 
 
