@@ -1,8 +1,8 @@
 """Rehearses days through `paddock sim fleet`, and says what each cost.
 
 `days` is ten seeds with no loss and ten with 20%, and three each with the server restarted at noon,
-a road closed, a stop of all carts, and headway off. `scale` is one day each of 15 to 200 carts, which
-all leave within two hours: at a fixed interval the day would grow too, and each cart's cost with it.
+a road closed, a stop of all carts, and headway off. `scale` is one day each of 15 to 200 carts,
+which all leave within two hours: at a fixed interval the day grows too, and each cart's cost.
 With --results, each day is added to that file as it ends, and a second call goes on from there.
 Exits with 1 if a day fails.
 """
@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -44,12 +45,13 @@ def lines_of(part: str, carts: int) -> list[str]:
 def run(line: str, map_file: str | None) -> dict[str, Any]:
     command = [sys.executable, "-m", "paddock_cli.main", "sim", "fleet", "--json", *line.split()]
     command += ["--map", map_file] if map_file else []
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout and process.stderr
-        printed, said = process.stdout.read(), process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if not printed:
-        sys.exit(f"{line}: {said.decode()}")
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as said:
+        with subprocess.Popen(command, stdout=out, stderr=said) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        out.seek(0)
+        said.seek(0)
+        if not (printed := out.read()):
+            sys.exit(f"{line}: {said.read().decode()}")
     day: dict[str, Any] = json.loads(printed)
     totals, truth = day.pop("report")["totals"], day["truth"]
     errors = [abs(totals[key] / truth[key] - 1) for key in COMPARED if truth[key] and totals[key]]

@@ -140,12 +140,19 @@ def test_naps_change_no_outcome_and_a_seed_gives_the_same_day_again():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("shape", [{"loops": True}, {"noise_m": 0.1}, {"charger": False}], ids=str)
+@pytest.mark.parametrize("shape", [{"loops": True}, {"noise_m": 0.1}, {"charger": None}], ids=str)
 def test_a_full_lane_gets_through_its_day_on_another_shape(shape):
     plan = plan_of(small_club(**shape), carts=14, loss=0.2, interval_s=40)
     _, score = rehearse(with_a_low_cart(plan) if plan.chargers else plan)
     assert (score.passed, score.carts_home) == (True, 14), score.unfinished
     assert bool(score.carts_charged) == bool(plan.chargers)
+
+
+@pytest.mark.slow
+def test_with_its_charger_before_home_a_low_cart_charges_on_its_way_back():
+    run, score = rehearse(with_a_low_cart(plan_of(small_club(charger="lay-by"), carts=4)))
+    assert (score.passed, score.carts_home, score.carts_charged) == (True, 4, 1), score.unfinished
+    assert run.club.carts[1].body.charge_pct > 20
 
 
 @pytest.mark.slow

@@ -21,13 +21,19 @@ COURSES = {
     "east": [(0, 0), (0, 62), (60, 110), (130, 40), (90, -90), (0, -90), (0, 0)],
 }
 BARN = [(0, -58), (0, -45), (40, -45), (40, 25), (0, 25), (0, 42)]
+LAY_BY = [(9, -45), (15, -45), (25, -55), (54, -55), (54, -40), (40, -26), (40, -20)]
+CHARGERS = {"exit": (22, 25), "lay-by": (38, -55)}
 
 
-def small_club(loops=False, noise_m=0.0, home=True, charger=True, seed=0):
-    """Two courses of three holes share a road. The barn is short, and its charger blocks it."""
+def small_club(loops=False, noise_m=0.0, home=True, charger="exit", seed=0):
+    """Two courses of three holes share a road. The barn is short.
+
+    The charger blocks its exit, or lies in a lay-by before home.
+    """
     rng, features = random.Random(seed), []
-    for name, corners in {**COURSES, "barn": BARN}.items():
-        line, loop = rounded(corners), loops and name != "barn"
+    roads = {"barn": BARN} | ({"lay-by": LAY_BY} if charger == "lay-by" else {})
+    for name, corners in (COURSES | roads).items():
+        line, loop = rounded(corners), loops and name in COURSES
         steps = round(line.length_m / 2)
         points = [line.pose_at(line.length_m * n / steps) for n in range(steps + 1 - loop)]
         noisy = [p.to_parent(0, rng.gauss(0, noise_m)) for p in points]
@@ -43,7 +49,8 @@ def small_club(loops=False, noise_m=0.0, home=True, charger=True, seed=0):
             where = {"course": name, "from_m": from_m, "to_m": from_m + length_m}
             features.append(drawn(FRAME, points, kind=kind, **where, **more))
     features += [drawn(FRAME, [(40, -2)], kind="stop", name="barn", home=True)] * home
-    features += [drawn(FRAME, [(22, 25)], kind="charger", name="plug")] * charger
+    if charger:
+        features.append(drawn(FRAME, [CHARGERS[charger]], kind="charger", name="plug"))
     return collection("small", FRAME, features)
 
 

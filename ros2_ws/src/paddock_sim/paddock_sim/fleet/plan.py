@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from paddock_core.errors import InputError
 from paddock_core.geometry import Point, Pose
 from paddock_core.settings import Settings
-from paddock_core.site.way import Spot
+from paddock_core.site.way import Spot, Way, length_m
 from paddock_fleet_bridge.carried_map import check_map
 from paddock_fleet_server.domain.limits import Limits
 from paddock_maps.roads.network import Network, NoWayError, played_leg
@@ -17,7 +17,9 @@ from paddock_sim.seeds import Purpose, random_stream
 
 FACILITY = "north"
 CLOSED_S, STOPPED_S, DOWN_S = 3600.0, 600.0, 60.0
-_LOW_SHARE, _LOW_PCT, _USUAL_PCT = 0.1, (22, 30), (80, 100)
+_LOW_SHARE, _USUAL_PCT = 0.1, (80, 100)
+# Beyond its round: less than the server's reserve, but enough where it can charge only afterwards.
+_LOW_SPARE_PCT = 8, 14
 _MOST_PAIRS = 6
 _CLOSED_HALF_M = 8.0
 
@@ -48,7 +50,10 @@ class CartPlan:
 
 
 class Plan:
-    """`carts` are in the order of their leaving. A map that holds no such day is an InputError."""
+    """`carts` are in the order of their leaving. One in ten is low, if it can reach a charger.
+
+    A map that holds no such day is an InputError.
+    """
 
     def __init__(self, day: Day, map_file: bytes, settings: Settings, limits: Limits) -> None:
         self.day, self.settings, self.limits = day, settings, limits
@@ -58,16 +63,17 @@ class Plan:
         self.chargers = [self._pose(each.spots[0]).point for each in network.chargers]
         places = self._places(network)
         choices = self._choices(network, places)
-        charges = self._charges_pct()
-        self.carts = [
-            CartPlan(
-                name=f"cart-{number + 1}",
-                start=self._pose(spot),
-                charge_pct=charges[number],
-                courses=choices[number % len(choices)],
-            )
-            for number, spot in enumerate(places)
-        ]
+        rng = random_stream(day.seed, Purpose.BATTERIES)
+        low = rng.choice(day.carts, round(_LOW_SHARE * day.carts), replace=False)
+        plugs = [spot for each in network.chargers for spot in each.spots]
+        self.carts = []
+        for number, spot in enumerate(places):
+            courses, pct = choices[number % len(choices)], rng.uniform(*_USUAL_PCT)
+            if number in low and network.way_to([spot], plugs) is not None:
+                used_pct = limits.use_pct_per_km * length_m(self._way(network, spot, courses)) / 1e3
+                pct = min(pct, used_pct + rng.uniform(*_LOW_SPARE_PCT))
+            name, start = f"cart-{number + 1}", self._pose(spot)
+            self.carts.append(CartPlan(name=name, start=start, charge_pct=pct, courses=courses))
 
     def closed_area(self) -> list[Point]:
         """A square over a course that is played, at a place that the seed draws."""
@@ -114,16 +120,12 @@ class Plan:
         if not (names or self.day.courses):
             raise InputError("no course of the map has holes; name those to drive with --courses")
         ring = list(zip(names, names[1:] + names[:1], strict=True))
-        homes = [spot for home in network.homes for spot in home.spots]
         choices, reasons = list[tuple[str, ...]](), []
         for wanted in [[self.day.courses]] if self.day.courses else [ring, permutations(names, 2)]:
             for courses in wanted:
                 try:
                     for spot in places[: len(network.homes)]:
-                        starts = network.spots(self._pose(spot).point, self._pose(spot).yaw)
-                        way = network.way_through(starts, courses)
-                    if network.way_to(network.end_of(way), homes) is None:
-                        raise NoWayError(f"no way leads home from the end of {courses[-1]!r}")
+                        self._way(network, spot, courses)
                     choices.append(courses)
                 except NoWayError as error:
                     reasons.append(str(error))
@@ -131,11 +133,9 @@ class Plan:
                 return choices[:_MOST_PAIRS]
         raise InputError(f"no round can be driven: {reasons[0]}")
 
-    def _charges_pct(self) -> list[float]:
-        """Where there is a charger, one cart in ten is too low for a round."""
-        rng, count = random_stream(self.day.seed, Purpose.BATTERIES), self.day.carts
-        charges = rng.integers(*_USUAL_PCT, count, endpoint=True)
-        if self.chargers:
-            low = rng.choice(count, round(_LOW_SHARE * count), replace=False)
-            charges[low] = rng.integers(*_LOW_PCT, len(low), endpoint=True)
-        return [float(pct) for pct in charges]
+    def _way(self, network: Network, spot: Spot, courses: tuple[str, ...]) -> Way:
+        start, homes = self._pose(spot), (spot for home in network.homes for spot in home.spots)
+        way = network.way_through(network.spots(start.point, start.yaw), courses)
+        if (back := network.way_to(network.end_of(way), homes)) is None:
+            raise NoWayError(f"no way leads home from the end of {courses[-1]!r}")
+        return way + back
