@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 import shapely
+from console_rig import Fleet, until
 from small_club import plan_of, rehearse, small_club
 from typer.testing import CliRunner
 
@@ -70,12 +71,13 @@ def test_a_day_that_is_cut_short_exits_with_1_and_says_who_is_out(tmp_path):
         (small_club(home=False), (), "the map has no home"),
         (small_club(), ("--carts", 30), "30 carts do not fit behind .barn., .* room for 2.,"),
         (small_club(), ("--carts", 2, "--courses", "west,south"), "no course 'south'"),
+        (small_club(), ("--set", "fleet.dialect=v1"), "speak v2.1"),
         (small_club(), ("--loss", "nan"), "--loss is nan"),
         (small_club(), ("--stop-at", "noon"), "such as 12:00"),
         (small_club(), ("--start", "today"), "like 2027-06-01T10:00"),
         (small_club(), ("--time-zone", "../Mars"), "such as Europe/Berlin"),
     ],
-    ids=["home", "room", "course", "loss", "time", "start", "zone"],
+    ids=["home", "room", "course", "dialect", "loss", "time", "start", "zone"],
 )
 def test_a_day_that_cannot_be_is_refused_with_the_reason(tmp_path, map_file, arguments, reason):
     with pytest.raises(InputError, match=reason):
@@ -217,3 +219,18 @@ def test_the_report_agrees_with_the_truth_across_midnight_and_summer_time(start,
         assert reported == pytest.approx(score.truth[key], rel=0.01)
     true_round_s = fmean(at_s[-1] - at_s[0] for at_s, _ in steps)
     assert score.reports[0]["totals"]["mean_round_s"] == pytest.approx(true_round_s, rel=0.01)
+
+
+@pytest.mark.slow
+def test_the_demo_plays_the_day_on_a_map_and_leaves_a_visitors_stop_alone(tmp_path):
+    (file := tmp_path / "club.geojson").write_bytes(small_club())
+    with Fleet("demo", "--map", file, "--carts", 2, "--pace", 20, last_words="Ctrl-C") as demo:
+        until(lambda: demo.api("GET", "carts/cart-1")["activity"] == "paused")
+        assert len(demo.api("GET", "rounds")["items"]) == 2
+        stop_ms = demo.api("POST", "commands", {"name": "emergency_stop"})["issued_ms"]
+
+        def latest_ms():
+            return demo.api("GET", "traffic?limit=1")["items"][0]["server_ms"]
+
+        until(lambda: latest_ms() > stop_ms + 130_000)
+        assert all(cart["reported"]["stopped"] for cart in demo.api("GET", "carts")["items"])

@@ -14,6 +14,7 @@ from rich.progress import Progress
 
 from paddock_cli.options import AsJson, Changes, Config, notices, screen, settings_from
 from paddock_core.errors import InputError, naming
+from paddock_core.processes import needs_linux
 
 if TYPE_CHECKING:
     from paddock_sim.fleet.plan import Plan
@@ -72,6 +73,7 @@ def fleet(
 
     Exits with 1 after a contact, or with a cart stuck, a round unfinished or a battery flat.
     """
+    needs_linux("the fleet server")
     values = carts, hours, loss, interval, play
     for (flag, (low, high)), value in zip(_RANGES.items(), values, strict=True):
         if value is not None and not low <= value <= high:

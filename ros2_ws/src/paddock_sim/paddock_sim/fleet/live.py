@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 from paddock_core.errors import InputError
@@ -27,6 +28,10 @@ from paddock_sim.fleet.plan import FACILITY, Plan
 
 _PATIENCE_S = 2.0
 _LATE_S = 0.02  # more is not made up for, or the carts would outrun the server's beacons
+
+
+class UnknownTokenError(Exception):
+    """A screen's token ends when another is made."""
 
 
 class PacedClock:
@@ -59,7 +64,9 @@ class HttpApi:
             with opener.open(request, timeout=_PATIENCE_S) as answer:
                 return json.load(answer)
         except urllib.error.HTTPError as error:
-            if error.code >= 500:
+            if error.code == HTTPStatus.UNAUTHORIZED:
+                raise UnknownTokenError from error
+            if error.code >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise ServerAwayError from error
             raise InputError(json.load(error)["detail"]) from error
         except OSError as error:
@@ -104,7 +111,7 @@ async def show_day(
             for each in list(players):
                 try:
                     each.act(club.now_s)
-                except InputError:
+                except UnknownTokenError:
                     players.remove(each)
             operator.act(club.now_s)
             if paced:

@@ -86,7 +86,8 @@ class Players:
     def _press(self, name: str, now_s: float) -> None:
         if now_s - self._pressed_s >= _PRESS_AGAIN_S:
             self._pressed_s = now_s
-            with suppress(ServerAwayError):
+            # Nothing happens, so they press again.
+            with suppress(ServerAwayError, InputError):
                 path = f"carts/{self._cart.plan.name}/commands"
                 self._api("POST", path, {"name": name}, self._token)
 

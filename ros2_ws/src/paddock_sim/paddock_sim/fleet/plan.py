@@ -11,6 +11,7 @@ from paddock_core.geometry import Point, Pose
 from paddock_core.settings import Settings
 from paddock_core.site.way import Spot, Way, length_m
 from paddock_fleet_bridge.carried_map import check_map
+from paddock_fleet_protocol.v2 import V2
 from paddock_fleet_server.domain.limits import Limits
 from paddock_maps.roads.network import Network, NoWayError, played_leg
 from paddock_sim.seeds import Purpose, random_stream
@@ -56,6 +57,8 @@ class Plan:
     """
 
     def __init__(self, day: Day, map_file: bytes, settings: Settings, limits: Limits) -> None:
+        if settings.fleet.dialect != V2.name or settings.site_mission == "tour":
+            raise InputError(f"only carts that drive courses and speak {V2.name} can play a day")
         self.day, self.settings, self.limits = day, settings, limits
         self.map_file, self.carried = map_file, check_map(map_file)
         self.site = site = self.carried.site
