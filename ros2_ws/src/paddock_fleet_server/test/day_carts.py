@@ -41,14 +41,21 @@ SECOND_LANE = {
     "out 2": [(10, -8), (10, -4), (0, 6), (0, 10)],
 }
 HOLES = {"A": [(20, 80), (90, 160)], "B": [(30, 80), (90, 150)]}
-CHARGER, LAST_CHARGER = (6, 20), (29, -98)
+CHARGER, LAST_CHARGER, CHARGER_IN_LANE = (6, 20), (29, -98), (0, -4)
+# Its seam lies in the queue.
+LOOP_LANE = [(0, -6), (0, 6), (-6, 12), (-12, 6), (-12, -62), (-6, -68), (0, -60)]
+
+
+def charger_of(version):
+    return {8: LAST_CHARGER, 11: CHARGER_IN_LANE}.get(version, CHARGER)
 
 
 @cache
 def club(version=1):
     """2 has a waiting zone on A, 3 moves B, 4 lacks B, 5 has two homes, and 6 no charger.
 
-    7 has its charger on the only way out, and 8 on a byway before home.
+    7 has its charger on the only way out, 8 on a byway before home, and 11 in the lane.
+    The lane of 9 is a loop, and that of 10 is the end of B.
     """
     roads = ROADS | (SECOND_LANE if version == 5 else {})
     if version == 3:
@@ -59,7 +66,14 @@ def club(version=1):
         del roads["ring"]
     if version == 4:
         del roads["B"]
-    parts = [drawn(FRAME, line, kind="course", name=name) for name, line in roads.items()]
+    if version == 10:
+        roads["B"] = [*roads["B"], *roads.pop("back")[1:], *roads.pop("barn")[1:]]
+    loops = {"barn": {"loop": True}} if version == 9 else {}
+    roads |= dict.fromkeys(loops, LOOP_LANE)
+    parts = [
+        drawn(FRAME, line, kind="course", name=name, **loops.get(name, {}))
+        for name, line in roads.items()
+    ]
 
     def stretch(kind, course, from_m, to_m, **more):
         where = {"kind": kind, "course": course, "from_m": from_m, "to_m": to_m}
@@ -75,9 +89,7 @@ def club(version=1):
     if version == 5:
         parts.append(drawn(FRAME, [(10, -8)], kind="stop", name="shed", home=True))
     if version != 6:
-        parts.append(
-            drawn(FRAME, [LAST_CHARGER if version == 8 else CHARGER], kind="charger", name="1")
-        )
+        parts.append(drawn(FRAME, [charger_of(version)], kind="charger", name="1"))
     return collection(f"club {version}", FRAME, parts)
 
 
@@ -162,7 +174,7 @@ class RailCart:
     def step(self):
         bus, fleet, now_s = self._bus, self._settings.fleet, self._bus.now_s + self._step_s
         state = self._drive()
-        away_m = min(math.dist(self.pose.point, at) for at in (CHARGER, LAST_CHARGER))
+        away_m = math.dist(self.pose.point, charger_of(self._version))
         if not self.speed_mps and away_m < 1.5:
             self.battery_pct = min(self.battery_pct + CHARGE_PCT_PER_S * self._step_s, 100)
         span_v = fleet.battery_full_v - fleet.battery_empty_v

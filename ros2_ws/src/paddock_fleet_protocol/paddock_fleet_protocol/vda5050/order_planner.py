@@ -20,7 +20,7 @@ from paddock_fleet_protocol.vda5050.restrictions import Restrictions
 REPEAT_S = 2.0
 PATIENCE_S = 20.0
 AWAITS_RESUME = "it sets off after a resume"
-_AT_THE_END_M = 0.5
+_AT_THE_END_M, _SAME_PLACE_M = 0.5, 2.0
 _UNRESTRICTED = Restrictions()
 
 
@@ -57,6 +57,7 @@ class OrderPlanner:
         self.may_drive = self._from_start = False
         self._sent_at_s = self._wanted_at_s = -math.inf
         self._unanswered_from_s: float | None = None
+        self._at_closed_road: Point | None = None  # outlasts the order that it waited on
 
     @property
     def unanswered(self) -> bool:
@@ -75,6 +76,9 @@ class OrderPlanner:
     def step(self, state: wire.State, now: Situation) -> Step:
         if not state.idle:
             self._wanted_at_s = now.now_s
+        if self.round is not None and state.place is not None:
+            waits = self.round.waits_at_closed_road
+            self._at_closed_road = pose_of(state.place).point if waits else None
         step = self._step(state, now)
         if step.result is None:
             if self._unanswered_from_s is None:
@@ -163,9 +167,11 @@ class OrderPlanner:
             return Step(Result.REFUSED, f"the vehicle is over {now.on_path_m:g} m from the course")
         if not course.line.loop and station_m > course.line.length_m - _AT_THE_END_M:
             return Step(Result.REFUSED, "the vehicle stands at the end of the course")
+        waited_at, here = self._at_closed_road, pose_of(place).point
         self.round = Round(
-            now.fresh_id, site, course, frame, place, station_m, now.restrictions, bool(now.way)
-        )
+            now.fresh_id, site, course, frame, place, station_m, now.restrictions, bool(now.way),
+            waited_at is not None and math.dist(waited_at, here) <= _SAME_PLACE_M,
+        )  # fmt: skip
         self._from_start = False
         return self._send(self.round.message, now, again=False)
 

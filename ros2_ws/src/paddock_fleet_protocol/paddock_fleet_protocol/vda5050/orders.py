@@ -45,8 +45,12 @@ class Round:
         station_m: float,
         restrictions: Restrictions,
         keeps_waiting: bool = False,
+        at_closed_road: bool = False,
     ) -> None:
-        """With `keeps_waiting`, one that starts at the end of a waiting zone needs `proceed`."""
+        """With `keeps_waiting`, one that starts at the end of a waiting zone needs `proceed`.
+
+        So does one that starts `at_closed_road`, even if that is open by now.
+        """
         self.order_id, self.site, self.course = order_id, site, course
         self.renewed_id: str | None = None  # of the order that this one goes on from
         self._frame = frame
@@ -61,6 +65,7 @@ class Round:
             abs(halt_m - station_m) <= _START_WITHIN_M for halt_m in self._halts_m
         )
         self._restrictor, self._last_hole = Restrictor(course.line, restrictions), self.hole
+        self._restrictor.waits = at_closed_road
         self._passed_before: int | None = None
         self.update_id = -1
         self.message = self._release()

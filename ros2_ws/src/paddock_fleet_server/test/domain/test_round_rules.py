@@ -1,6 +1,7 @@
 """Rounds: who leaves when, what they drive, and how they come home."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -451,3 +452,74 @@ def test_cart_that_charges_on_the_only_way_out_holds_up_those_behind_it():
     sim.until_home()
     assert [sim.left_s[name] - charged_s for name in ("c2", "c3")] == pytest.approx([15, 30], abs=2)
     assert sim.ever_alarmed() == [("c1", "low_battery")]
+
+
+def test_cart_ahead_is_in_the_way_also_beyond_the_seam_of_a_lane_that_is_a_loop():
+    sim = Club(V2, V2, version=9, poses=[Pose(0, -3, NORTH), Pose(0, -20, NORTH)])
+    assert "stand in the way: c1" in " ".join(sim.schedule(carts=sim.carts[1:]).warnings)
+    sim.run(10)
+    assert sim.left_s == {}
+    sim.schedule(carts=sim.carts[:1])
+    sim.until_home()
+    assert [played(cart) for cart in sim.carts] == [ALL_HOLES] * 2
+
+
+def test_lane_is_the_course_that_ends_at_home_and_not_the_one_that_begins_there():
+    sim = Club(V2, V2, V2, version=10)
+    sim.schedule()
+    sim.until_home()
+    assert (sim.states(), sim.ever_alarmed()) == (["completed"] * 3, [])
+
+
+def test_low_cart_comes_home_as_it_is_if_the_queue_has_meanwhile_covered_its_charger():
+    sim = Club(*[V2] * 4, version=11, poses=[Pose(0, -8 - 5 * n, NORTH) for n in range(4)])
+    sim.schedule("A", interval_s=2)
+    sim.until(in_hole(sim, sim.carts[3], "A", 1))
+    sim.carts[3].battery_pct = 15
+    sim.until_home(300)
+    assert (sim.states(), sim.least_gap_m > 3.5) == (["completed"] * 4, True)
+
+
+@pytest.mark.parametrize("kind", [V2, "vda5050"])
+def test_charge_is_refused_to_a_cart_behind_a_parked_one(kind):
+    sim = Club(kind, kind)
+    with pytest.raises(InputError, match="c2 cannot charge: c1 is parked in its way"):
+        sim.command(sim.carts[1], "charge")
+
+
+@pytest.mark.parametrize(("courses", "warns"), [("BA", True), ("AB", False)])
+@pytest.mark.parametrize("kind", [V2, "v1"])
+def test_round_whose_way_between_courses_leads_through_home_has_a_warning(kind, courses, warns):
+    warnings = Club(kind, version=8).schedule(courses).warnings
+    assert ["leads through home" in each for each in warnings] == [True] * warns
+
+
+def test_round_does_not_leave_long_after_its_start_when_the_clock_jumps():
+    sim = Club(V2)
+    (record,) = sim.schedule(in_s=3600).rounds
+    sim.day.rounds.open[record.id] = replace(record, start_ms=sim.now_ms() - 7 * 3_600_000)
+    sim.run(10)
+    assert (sim.left_s, sim.states()) == ({}, ["failed"])
+
+
+def test_cart_that_was_moved_by_hand_after_it_came_home_does_not_move_up():
+    sim = Club(V2, V2, poses=[Pose(0, 0, NORTH), Pose(0, -20, NORTH)])
+    back, later = sim.carts
+    sim.schedule("A", carts=[back])
+    sim.schedule("A", carts=[later], in_s=200)
+    sim.until(lambda: sim.states()[0] == "completed")
+    sim.run(10)
+    back.pose = parked = Pose(0, -50, NORTH)
+    sim.until(lambda: "c2" in sim.left_s)
+    sim.run(20)
+    assert back.pose == parked
+
+
+def test_errand_that_never_reached_a_parked_cart_does_not_set_it_off_when_it_is_back():
+    sim = Club(V2, poses=[Pose(0, 60, NORTH)])
+    given = sim.command(sim.carts[0], "go_home")
+    sim.loss = 1.0
+    sim.run(120)
+    sim.loss = 0.0
+    sim.run(30)
+    assert (sim.left_s, fate(given)) == ({}, ("superseded", "it was offline for too long"))

@@ -67,6 +67,15 @@ def test_bad_zone_is_refused(changes, words):
     assert sim.kept(ZoneRecord) == []
 
 
+def test_ring_of_a_geojson_file_with_heights_gives_the_same_zone():
+    sim, corners = Club(), ring((0, 0), (9, 0), (0, 9))
+    plain, exported = (
+        sim.day.zones.add("closed", polygon, sim.now_ms() + 9, "kim", sim.now).polygon
+        for polygon in (corners, [[*each, 31.5] for each in (*corners, corners[0])])
+    )
+    assert exported == plain
+
+
 def test_there_are_at_most_32_zones():
     sim = Club()
     for _ in range(32):
@@ -103,6 +112,20 @@ def test_vda_vehicle_waits_before_a_closed_road_until_it_is_open_and_a_person_sa
     assert cart.pose.x <= 27.1
     sim.command(cart, "proceed")
     sim.until(lambda: cart.pose.x > 50, 20)
+
+
+def test_new_map_does_not_set_off_a_vda_vehicle_that_waits_before_a_reopened_road():
+    sim = Club(VDA, poses=[Pose(0, 40, NORTH)])
+    cart, zone = sim.carts[0], sim.zone("closed", *ON_A)
+    sim.schedule()
+    sim.until(lambda: sim.doing() == {"waiting"})
+    sim.day.zones.end(zone.id, "kim", sim.now)
+    sim.run(3)
+    sim.publish_map(club(3), 3)
+    sim.run(40)
+    assert (cart.pose.x <= 27.1, sim.cart(cart).reported.get("road_reopened")) == (True, True)
+    sim.command(cart, "proceed")
+    sim.until_home()
 
 
 def test_vda_vehicle_is_slowed_by_a_zone():

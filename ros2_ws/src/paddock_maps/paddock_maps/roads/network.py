@@ -98,6 +98,20 @@ class Network:
     def crosses(self, way: Iterable[Leg], stretches: Stretches) -> bool:
         return any(self._covered_m(leg, stretches.get(leg.course, ())) for leg in way)
 
+    def stations_m(self, spot: Spot) -> tuple[float, ...]:
+        """At which a leg may pass it: on a loop, also in the next lap."""
+        line = self.site.courses[spot.course].line
+        return (spot.station_m, spot.station_m + line.length_m) if line.loop else (spot.station_m,)
+
+    def passes(self, way: Iterable[Leg], spots: Sequence[Spot]) -> bool:
+        return any(
+            leg.from_m <= station_m <= leg.to_m
+            for leg in way
+            for spot in spots
+            if spot.course == leg.course
+            for station_m in self.stations_m(spot)
+        )
+
     def way_to(
         self, starts: Iterable[Spot], goals: Iterable[Spot], closed: Stretches | None = None
     ) -> Way | None:
@@ -152,8 +166,14 @@ class Network:
     def queue(self, berth: Berth, spacing_m: float, most: int) -> list[Spot]:
         """The places one behind the other from a berth, for as far back as its course goes."""
         courses = self.site.courses
-        # Of courses that share the road, one with no holes is the lane.
-        head = max(berth.spots, key=lambda spot: (not courses[spot.course].holes, spot.station_m))
+
+        def fitness(spot: Spot) -> tuple[bool, bool, float]:
+            """Not a course that only begins there. Of the others, one with no holes is the lane."""
+            course = courses[spot.course]
+            arrives = course.line.loop or spot.station_m > ON_COURSE_M
+            return arrives, not course.holes, spot.station_m
+
+        head = max(berth.spots, key=fitness)
         line = courses[head.course].line
         room = int(line.length_m / spacing_m if line.loop else head.station_m / spacing_m + 1)
         places_m = (head.station_m - number * spacing_m for number in range(min(most, room)))

@@ -34,7 +34,10 @@ class Errands:
             raise InputError(next(iter(cart.barred.values())))
         trip = Trip(goal=Goal.HOME, by=by, home=last.home if last else None)
         if name == Errand.CHARGE:
-            trip.goal, trip.charger = Goal.CHARGER, routing.free_charger(sighting).name
+            charger = routing.free_charger(sighting)
+            if other := routing.parked_on(routing.first(sighting, charger), cart):
+                raise InputError(f"{other.id} is parked in its way")
+            trip.goal, trip.charger = Goal.CHARGER, charger.name
         else:
             _, trip.home = routing.through(sighting, (), (), trip.home)
         return trip

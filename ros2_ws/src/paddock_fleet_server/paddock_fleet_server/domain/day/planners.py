@@ -148,15 +148,8 @@ class CoursePlanner:
 
 def homes_passed(network: Network, way: Way) -> int:
     """Not counting one at which it ends."""
-    return sum(
-        any(
-            spot.course == leg.course
-            and leg.from_m <= spot.station_m <= leg.to_m - (JOIN_M if leg is way[-1] else -JOIN_M)
-            for leg in way
-            for spot in home.spots
-        )
-        for home in network.homes
-    )
+    legs = [replace(leg, to_m=leg.to_m + (-JOIN_M if leg is way[-1] else JOIN_M)) for leg in way]
+    return sum(network.passes(legs, home.spots) for home in network.homes)
 
 
 def _course(network: Network, name: str) -> Course:

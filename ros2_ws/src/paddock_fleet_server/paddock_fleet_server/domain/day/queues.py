@@ -19,7 +19,8 @@ from paddock_fleet_server.domain.day.trip import Goal, Trip
 from paddock_fleet_server.domain.day.trips import Trips
 from paddock_fleet_server.domain.records import Now, RoundRecord
 
-# In a cart's `memory`: it has come home behind carts that will leave. By whom, and until when.
+# In a cart's `memory`: it has come home behind carts that will leave. By whom, until when, and
+# how far behind the home stop.
 MOVES_UP = "moves_up"
 _COMING_M = 500.0
 _SETTLED_S = 3.0
@@ -37,6 +38,9 @@ class Queues:
         coming: dict[str | None, list[FollowedWay]] = defaultdict(list)
         for cart, sighting in self._sightings.items():
             trip = self._trips.get(cart)
+            if MOVES_UP in cart.memory and _is_moved_by_hand(sighting):
+                del cart.memory[MOVES_UP]
+                cart.save()
             if sighting.lane is not None and (trip is None or self._is_in(sighting, trip)):
                 members[sighting.lane].append(sighting)
             elif trip and trip.goal is Goal.HOME and cart.way:
@@ -78,10 +82,8 @@ class Queues:
             self._trips.arrive(cart, now)
             if ahead.cart not in self._trips and now.s - each.here_from_s >= _SETTLED_S:
                 if not self._book.of(cart.id):
-                    cart.memory[MOVES_UP] = [
-                        trip.by,
-                        now.wall_ms + 1000 * cart.limits.round_lapse_s,
-                    ]
+                    until_ms = now.wall_ms + 1000 * cart.limits.round_lapse_s
+                    cart.memory[MOVES_UP] = [trip.by, until_ms, each.depth_m]
                 self._trips.end(cart, "it is home", now)
 
     def _is_crowded(self, routing: Routing, lane: Lane, queue: list[Sighting], near: int) -> bool:
@@ -130,6 +132,13 @@ class Queues:
 
 def _is_homeward(trip: Trip) -> bool:
     return trip.goal is Goal.HOME and not trip.courses
+
+
+def _is_moved_by_hand(sighting: Sighting) -> bool:
+    """Since it came home. Whoever has put it there expects it to stay."""
+    cart = sighting.cart
+    moved_m = abs(sighting.depth_m - cart.memory[MOVES_UP][-1]) if sighting.lane else math.inf
+    return sighting.point is not None and moved_m > cart.limits.queue_spacing_m
 
 
 def _halt_at(way: FollowedWay, depth_m: float | None) -> None:

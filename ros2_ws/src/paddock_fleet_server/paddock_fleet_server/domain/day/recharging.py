@@ -1,6 +1,5 @@
 """Takes a cart that would come home low by a free charger first."""
 
-from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.day.charge import battery_pct, is_charged_again, would_be_low
 from paddock_fleet_server.domain.day.planners import homes_passed
 from paddock_fleet_server.domain.day.routing import Routing
@@ -16,7 +15,7 @@ def changes_goal(routing: Routing, sighting: Sighting, trip: Trip, now_s: float)
     """Of a round that is past its last hole. If so, the trip needs a new way."""
     cart = sighting.cart
     if trip.goal is Goal.CHARGER:
-        if not _leaves_charger(cart, sighting, trip, now_s):
+        if not _leaves_charger(routing, sighting, trip, now_s):
             return False
         trip.goal, trip.charger = Goal.HOME, None
         return True
@@ -30,9 +29,12 @@ def changes_goal(routing: Routing, sighting: Sighting, trip: Trip, now_s: float)
     return True
 
 
-def _leaves_charger(cart: Cart, sighting: Sighting, trip: Trip, now_s: float) -> bool:
+def _leaves_charger(routing: Routing, sighting: Sighting, trip: Trip, now_s: float) -> bool:
+    cart = sighting.cart
     if not trip.arrived:
-        return trip.hindrance is not None
+        # The queue at home may have grown past the charger, or past the turning to it.
+        ahead = () if trip.outdated else trip.legs[trip.leg :]
+        return trip.hindrance is not None or routing.parked_on(ahead, cart) is not None
     taken_away = sighting.stands and sighting.charger is None
     dead = cart.reported.get("charging") is False and now_s - sighting.here_from_s >= _DEAD_S
     return taken_away or dead or is_charged_again(cart, trip.distance_m)
@@ -48,6 +50,8 @@ def _on_its_way(routing: Routing, sighting: Sighting) -> Berth | None:
         if not homes_passed(network, way) and network.way_to(berth.spots, homes) is not None
     ]
     try:
-        return routing.free_charger(sighting, among=usable)
+        return routing.free_charger(
+            sighting, lambda way: routing.parked_on(way, sighting.cart) is None, usable
+        )
     except NoWayError:
         return None

@@ -17,6 +17,7 @@ from paddock_fleet_server.domain.day.charge import (
     needed_pct,
     used_pct,
 )
+from paddock_fleet_server.domain.day.planners import homes_passed
 from paddock_fleet_server.domain.day.round_book import RoundBook
 from paddock_fleet_server.domain.day.routing import Routing
 from paddock_fleet_server.domain.day.sighting import Sighting, Sightings
@@ -24,6 +25,7 @@ from paddock_fleet_server.domain.day.starter import Obstacles, approach
 from paddock_fleet_server.domain.day.trip import Goal
 from paddock_fleet_server.domain.day.trips import Trips
 from paddock_fleet_server.domain.records import Now, RoundRecord, RoundState
+from paddock_maps.roads.network import ON_COURSE_M, Network, played_leg
 
 MOST_CARTS, MOST_COURSES, MOST_OF_A_CART, MOST_OPEN = 500, 12, 10, 5000
 LONGEST_INTERVAL_S, LONGEST_HOLE_S, AHEAD_DAYS = 3600, 7200, 7
@@ -200,14 +202,15 @@ class Rounds:
     def _warnings(
         self, routing: Routing, ways: Mapping[Cart, Way], course: str, now: Now
     ) -> list[str]:
-        obstacles, in_the_way = Obstacles(self._sightings, self._trips, now), set[str]()
+        network, in_the_way = routing.roads.network, set[str]()
+        obstacles = Obstacles(self._sightings, self._trips, network, now)
         for cart in ways:
             if not self._is_out(cart):
                 way = approach(routing, self._sightings[cart], course)
                 in_the_way.update(filter(None, [obstacles.first_on(way, cart)]))
         in_the_way -= {cart.id for cart in ways}
         named = {
-            "Offline, so they leave only once they are back and resumed": [
+            "Offline, so they leave only once they are back": [
                 cart.id for cart in ways if not cart.online
             ],
             "Low, so they go by a charger first": [c.id for c in ways if is_low(c, ways[c])],
@@ -219,6 +222,8 @@ class Rounds:
             ],
         }
         warnings = [f"{words}: {listed(ids)}." for words, ids in named.items() if ids]
+        if any(homes_passed(network, _between_holes(network, way)) for way in ways.values()):
+            warnings.append("The round leads through home, where a parked cart will block it.")
         if not routing.roads.lanes:
             warnings.append("The map has no home, so each round ends with its last course.")
         return warnings
@@ -228,6 +233,15 @@ def _to_tee_m(way: Way) -> float:
     """To the end of the first course, which is the same place for all."""
     first = next(index for index, leg in enumerate(way) if leg.plays)
     return length_m(way[: first + 1]) - way[first].to_m
+
+
+def _between_holes(network: Network, way: Way) -> Way:
+    """From just after the first tee, which may be at home, to the last green."""
+    played = [index for index, leg in enumerate(way) if leg.plays]
+    legs, courses = list(way[played[0] : played[-1] + 1]), network.site.courses
+    legs[0] = replace(legs[0], from_m=played_leg(courses[legs[0].course]).from_m + ON_COURSE_M)
+    legs[-1] = replace(legs[-1], to_m=played_leg(courses[legs[-1].course]).to_m - ON_COURSE_M)
+    return tuple(legs)
 
 
 def _start_ms(start_ms: int | None, now: Now) -> int:

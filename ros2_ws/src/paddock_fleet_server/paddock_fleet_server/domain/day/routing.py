@@ -124,7 +124,7 @@ class Routing:
         if not (reachable := self.chargers(sighting)):
             has_any = self.roads.network.chargers
             raise NoWayError("no way leads to a charger" if has_any else "the map has no charger")
-        cart = sighting.cart
+        cart, passes = sighting.cart, self.roads.network.passes
         taken = {t.charger for other, t in self._trips.items() if other is not cart} | {
             each.charger.name
             for each in self._sightings.values()
@@ -134,15 +134,27 @@ class Routing:
         free = [
             (berth, way)
             for berth, way in reachable
-            if berth not in busy and not any(_passes(way, b) for b in busy) and is_clear(way)
-            if among is None or berth in among
+            if berth not in busy and not any(passes(way, b.spots) for b in busy)
+            if (among is None or berth in among) and is_clear(way)
         ]
         for berth, way in free:
-            if not way or not any(_passes(its, berth) for other, its in free if other != berth):
+            others = (its for other, its in free if other != berth)
+            if not way or not any(passes(its, berth.spots) for its in others):
                 return berth
         if not free:
             raise NoWayError("no charger is free")
         return free[0][0]
+
+    def parked_on(self, way: Way, cart: Cart) -> Cart | None:
+        """The last of the other carts that stand at home on that way, with nowhere to go."""
+        parked = (
+            each
+            for other, each in self._sightings.items()
+            if each.lane and each.stands and other is not cart and other not in self._trips
+            if self.roads.network.passes(way, each.spots)
+        )
+        last = max(parked, key=lambda each: each.depth_m, default=None)
+        return last.cart if last else None
 
     def loads(self) -> Counter[str | None]:
         """How many carts stand in each lane, or will come back to it."""
@@ -239,11 +251,3 @@ class Routing:
         if (place := course.line.locate(sighting.point, near_m, sighting.yaw, begun_m)) is None:
             raise NoWayError(f"it is over {near_m:g} m from {name!r}, or faces against it")
         return self._planner(cart, name).rest_of(course, max(place.station_m - _BEHIND_M, 0.0))
-
-
-def _passes(way: Way, berth: Berth) -> bool:
-    return any(
-        spot.course == leg.course and leg.from_m <= spot.station_m <= leg.to_m
-        for leg in way
-        for spot in berth.spots
-    )

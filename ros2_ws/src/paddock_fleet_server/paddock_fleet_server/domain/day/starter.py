@@ -19,7 +19,7 @@ from paddock_fleet_server.domain.day.trip import Goal, Trip
 from paddock_fleet_server.domain.day.trips import Trips
 from paddock_fleet_server.domain.output.alarms import Alarms
 from paddock_fleet_server.domain.records import AlarmKind, Now, RoundRecord, RoundState
-from paddock_maps.roads.network import Berth, NoWayError, played_leg
+from paddock_maps.roads.network import Berth, Network, NoWayError, played_leg
 
 _WAITING = RoundState.SCHEDULED, RoundState.CHARGING
 _TICK_MS = 1000
@@ -45,7 +45,7 @@ class _Departure:
 class Obstacles:
     """The carts that will not get out of the way by themselves."""
 
-    def __init__(self, sightings: Sightings, trips: Trips, now: Now) -> None:
+    def __init__(self, sightings: Sightings, trips: Trips, network: Network, now: Now) -> None:
         self._by_course: dict[str, list[tuple[float, str]]] = defaultdict(list)
         for cart, each in sightings.items():
             trip = trips.get(cart)
@@ -55,7 +55,7 @@ class Obstacles:
             stays = each.lane is not None or not cart.moves(now.s)
             if stays and now.s - cart.position_at_s <= _IN_THE_WAY_S:
                 for spot in each.spots:
-                    self._by_course[spot.course].append((spot.station_m, cart.id))
+                    self._by_course[spot.course] += [(m, cart.id) for m in network.stations_m(spot)]
         for carts in self._by_course.values():
             carts.sort()
 
@@ -113,17 +113,20 @@ class Starter:
                 ranked.append((self._distance_m(routing_now(), record), record.start_ms, round_id))
                 yield
         # With no step in between, what is judged here still holds when a cart is sent off.
-        obstacles = Obstacles(self._sightings, self._trips, now) if ranked else None
-        self.waits, routing = {}, routing_now()
+        waited, self.waits, routing = self.waits, {}, routing_now()
+        network = routing.roads.network
+        obstacles = Obstacles(self._sightings, self._trips, network, now) if ranked else None
         for _, _, round_id in sorted(ranked):
             record = self._book.open.get(round_id)
             if record and obstacles and record.start_ms <= now.wall_ms:
+                if self._lapses(record, waited.get(round_id), now):
+                    continue
                 try:
                     wait = self._try(routing, record, obstacles, now)
                 except NoWayError as error:
                     wait = Wait(str(error), needs_person=True)
                 if wait is not None:
-                    self._wait(record, wait, now)
+                    self.waits[round_id] = wait
         self._raise_alarms(now)
 
     def _distance_m(self, routing: Routing, record: RoundRecord) -> float:
@@ -272,14 +275,15 @@ class Starter:
                 if group in groups or now.wall_ms - last.left_ms < _LATE_GAP_MS
             }
 
-    def _wait(self, record: RoundRecord, wait: Wait, now: Now) -> None:
+    def _lapses(self, record: RoundRecord, wait: Wait | None, now: Now) -> bool:
         cart = self._carts[record.cart]
         late_s = (now.wall_ms - record.start_ms) / 1000
         if late_s <= cart.limits.round_lapse_s:
-            self.waits[record.id] = wait
-            return
-        reason = f"it had not left {late_s / 3600:.1f} h after its start: {wait.reason}"
+            return False
+        why = wait.reason if wait else "the server was away, or its clock has jumped"
+        reason = f"it had not left {late_s / 3600:.1f} h after its start: {why}"
         self._book.end(record.id, RoundState.FAILED, reason, self._trips.get(cart), now)
+        return True
 
     def _raise_alarms(self, now: Now) -> None:
         held = {

@@ -28,6 +28,7 @@ from paddock_maps.roads.network import NoWayError, Stretches, played_leg
 _FASTEST_MPS = 15.0
 _OFF_WAY_S, _PLAN_AGAIN_S = 5.0, 5.0
 _MOVED_M, _AT_WAY_END_M = 2.0, 1.5
+_OLD_WORD_MS = 60_000
 # In a cart's `memory`: what its last round used.
 USE_PCT_PER_KM = "use_pct_per_km"
 _MEASURES_USE_M = 3000.0
@@ -42,6 +43,7 @@ class _Tracking:
     found_s: float = -math.inf
     off_from_s: float = math.inf
     plan_from_s: float = -math.inf
+    was_offline: bool = False
 
 
 class Trips(dict[Cart, Trip]):
@@ -157,8 +159,13 @@ class Trips(dict[Cart, Trip]):
 
     def drive(self, sighting: Sighting, trip: Trip, routing: Routing, now: Now) -> None:
         cart = sighting.cart
+        tracking = self._tracking[cart]
         if not cart.online:
+            tracking.was_offline = True
             return
+        if tracking.was_offline and self._holds_back_errand(cart, now):
+            return
+        tracking.was_offline = False
         if trip.arrived:
             if sighting.stands and sighting.charger is None:
                 self._leave_charger(cart, trip, now)
@@ -175,7 +182,7 @@ class Trips(dict[Cart, Trip]):
             self._carried_out(cart, now)
         elif reason := self._handover.refusal(cart, way.id):
             trip.hindrance = f"it has refused its way: {reason}"
-            self._tracking[cart].plan_from_s = now.s + _PLAN_AGAIN_S
+            tracking.plan_from_s = now.s + _PLAN_AGAIN_S
             self.replan(cart, trip)
 
     def at_end(self, sighting: Sighting, trip: Trip) -> bool:
@@ -200,6 +207,18 @@ class Trips(dict[Cart, Trip]):
                     self.replan(cart, trip)
             except NoWayError:
                 return
+
+    def _holds_back_errand(self, cart: Cart, now: Now) -> bool:
+        """A lost link stops no parked cart, so an old errand would set it off when it is back."""
+        given = (cart.commands[name].record for name in ERRANDS if name in cart.commands)
+        if not any(r.state in OPEN and now.wall_ms - r.issued_ms > _OLD_WORD_MS for r in given):
+            return False
+        if "stopped" not in cart.reported:
+            return takes_ways(cart)  # until its first status
+        if cart.held or cart.course is not None or "way_id" in cart.reported:
+            return False
+        self.end(cart, "it was offline for too long", now)
+        return True
 
     def _advance(self, sighting: Sighting, trip: Trip, way: FollowedWay, now: Now) -> bool:
         """Whether it has reached a new stage."""

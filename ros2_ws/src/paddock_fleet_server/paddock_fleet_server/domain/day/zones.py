@@ -206,13 +206,13 @@ def _check_end(until_ms: int, now: Now) -> None:
 
 
 def _corners(polygon: Sequence[Sequence[float]]) -> list[list[float]]:
-    """The first corner may be repeated at the end, as GeoJSON has it."""
+    """As GeoJSON has it, the first corner may be repeated at the end, and each have a height."""
     how_many = f"a zone has 3 to {MAX_CORNERS} corners"
     if len(polygon) > MAX_CORNERS + 1:
         raise InputError(f"{how_many}, not {len(polygon)}")
-    if not all(len(each) == 2 and abs(each[0]) <= 180 and abs(each[1]) <= 90 for each in polygon):
+    if not all(len(c) in (2, 3) and abs(c[0]) <= 180 and abs(c[1]) <= 90 for c in polygon):
         raise InputError("give each corner as [lon, lat], in degrees")
-    rounded = [[round(float(value), _DECIMALS) for value in corner] for corner in polygon]
+    rounded = [[round(float(value), _DECIMALS) for value in corner[:2]] for corner in polygon]
     corners = [a for a, b in zip(rounded, rounded[1:] + rounded[:1], strict=True) if a != b]
     if not 3 <= len(corners) <= MAX_CORNERS:
         raise InputError(f"{how_many}, not {len(corners)}")
