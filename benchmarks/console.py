@@ -1,10 +1,11 @@
-"""How the Live view and the server bear 1,000 moving carts, beside 10, and stalled browsers.
+"""How the console and the server bear 1,000 moving carts, beside 10, and stalled browsers.
 
 A real server, Mosquitto and Chromium. One connection publishes every cart's position each second.
 """
 
 import argparse
 import json
+import math
 import os
 import secrets
 import shutil
@@ -33,10 +34,11 @@ from paddock_fleet_server.broker.mosquitto import find_mosquitto
 TOKEN, LOGIN = secrets.token_hex(16), {"name": "bench", "password": secrets.token_hex(8)}
 FRAME = LocalFrame(37.1, 127.1)
 BASELINE, STALLED, SPEED_MPS = 10, 50, 3.0
-# Straight lanes, and no longer than they must be: publishing drives each of them.
-LANES, LANE_M, APART_M = 8, 800.0, 100.0
+# Lanes that end where they begin, so that a round finds its way, and no longer than they must be:
+# publishing drives each of them.
+LANES, LANE_M, APART_M, BEND_M = 8, 800.0, 100.0, 20.0
 _ANSWERS = """async () => {
-    const search = document.querySelector("input[type=search]"), delays = [];
+    const search = [...document.querySelectorAll("input[type=search]")].at(-1), delays = [];
     for (let key = 0; key < 40; key++) {
         const due = performance.now() + 130;
         await new Promise((done) => setTimeout(done, 130));
@@ -52,7 +54,10 @@ _ANSWERS = """async () => {
 def site() -> dict[str, object]:
     features = []
     for lane in range(LANES):
-        ends = [FRAME.to_geodetic(lane * APART_M, y)[::-1] for y in (0, LANE_M)]
+        turns = [step * math.pi / 12 for step in range(13)]
+        top = [(BEND_M * (1 - math.cos(a)), LANE_M + BEND_M * math.sin(a)) for a in turns]
+        way = [(0.0, 0.0), *top, *((2 * BEND_M - x, LANE_M - y) for x, y in top[:-1]), (0.0, 0.0)]
+        ends = [FRAME.to_geodetic(lane * APART_M + x, y)[::-1] for x, y in way]
         properties = {"kind": "course", "name": f"lane-{lane}", "loop": False}
         line = {"type": "LineString", "coordinates": ends}
         features.append({"type": "Feature", "properties": properties, "geometry": line})
@@ -116,9 +121,30 @@ def start_fleet(stack: ExitStack, fleets: dict[str, int]) -> tuple[str, psutil.P
     return url, psutil.Process(server.pid)
 
 
-def watch(page: Page, facility: str, carts: int, seconds: float) -> str:
+def watch(page: Page, facility: str, carts: int, seconds: float) -> Iterator[str]:
     page.get_by_label("Facility").select_option(facility)
     page.get_by_role("button", name=f"{carts:,} Driving").wait_for()
+    yield f"| Live | {carts} | {measure(page, seconds)} |"
+    page.get_by_role("button", name="Start rounds").click()
+    page.get_by_role("dialog").wait_for()
+    yield f"| Start rounds | {carts} | {measure(page, seconds)} |"
+    give_rounds(page, facility, carts)
+    for view in ("Rounds", "Zones", "Report", "Live"):
+        page.get_by_role("navigation").get_by_role("link", name=view).click()
+        yield f"| {view}, a round for each | {carts} | {measure(page, seconds)} |"
+
+
+def give_rounds(page: Page, facility: str, carts: int) -> None:
+    address = f"{page.url.partition('#')[0]}api/facilities/{facility}/rounds"
+    start_ms, headers = time.time_ns() // 10**6 + 3_600_000, {"Authorization": f"Bearer {TOKEN}"}
+    for lane in range(min(LANES, carts)):
+        names = [f"cart-{cart}" for cart in range(lane, carts, LANES)]
+        body = {"carts": names, "courses": [f"lane-{lane}"], "start_ms": start_ms}
+        reply = httpx.post(address, json=body, headers=headers, timeout=120, trust_env=False)
+        assert reply.is_success, reply.text
+
+
+def measure(page: Page, seconds: float) -> str:
     tools = page.context.new_cdp_session(page)
     tools.send("Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -131,8 +157,10 @@ def watch(page: Page, facility: str, carts: int, seconds: float) -> str:
     page.wait_for_timeout(seconds * 1000)
     share = (busy_s() - before_s) / seconds
     tools.detach()
+    if not page.locator("input[type=search]").count():
+        return f"{share:.1%} | |"
     delays = page.evaluate(_ANSWERS)
-    return f"| {carts} | {share:.1%} | {statistics.median(delays):.0f} ms | {max(delays):.0f} ms |"
+    return f"{share:.1%} | {statistics.median(delays):.0f} ms | {max(delays):.0f} ms"
 
 
 def growth_mb(server: psutil.Process, seconds: float) -> float:
@@ -173,9 +201,10 @@ def main() -> None:
         page.get_by_label("Name").fill(LOGIN["name"])
         page.get_by_label("Password").fill(LOGIN["password"])
         page.keyboard.press("Enter")
-        print("| carts | main thread busy | search to next frame, median | slowest of 40 |")
+        print("| view | carts | main thread busy | search to next frame, median | slowest of 40 |")
         for facility, carts in fleets.items():
-            print(watch(page, facility, carts, seconds), flush=True)
+            for line in watch(page, facility, carts, seconds):
+                print(line, flush=True)
         if arguments.picture:
             page.screenshot(path=arguments.picture)
         print(f"server's growth in {seconds:g} s, one live browser: ", end="")

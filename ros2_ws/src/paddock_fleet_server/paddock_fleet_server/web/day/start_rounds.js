@@ -5,7 +5,7 @@ import { HOUR_MS, moment, now } from "../lib/clock.js";
 import { ask, notify } from "../lib/dialogs.js";
 import { field, h, setText } from "../lib/dom.js";
 import { byName, count } from "../lib/format.js";
-import { resumable, statusOf } from "../lib/status.js";
+import { statusOf } from "../lib/status.js";
 import { arrange } from "../lib/table.js";
 import { CourseOrder, coursesOf } from "./course_order.js";
 import { TimeField } from "./time_field.js";
@@ -168,5 +168,6 @@ class CartChoice {
 /** @param {CartSummary} cart */
 function wordFor(cart) {
   if (cart.round) return "Has a round";
-  return resumable(cart) && cart.activity === "home" ? "At home" : statusOf(cart, true).word;
+  if (cart.activity !== "home") return statusOf(cart, true).word;
+  return cart.battery_pct === undefined ? "At home" : `Home, ${cart.battery_pct}%`;
 }
