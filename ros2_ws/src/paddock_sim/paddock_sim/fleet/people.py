@@ -47,6 +47,7 @@ class Players:
         self._shots_m: list[float] = []
         self._back_s: float | None = None  # from the shot that they have paused for
         self._pauses = False  # a pause that they did not press is not theirs to end
+        self._taken = ""  # the last press that the server has taken
         self._go_s, self._pressed_s = math.inf, -math.inf
 
     def act(self, now_s: float) -> None:
@@ -64,8 +65,8 @@ class Players:
             if not paused:
                 self._press("pause", now_s)
         elif self._pauses:
-            # Pressed at least once: their pause may still be on its way to the cart.
-            if paused or self._pressed_s == -math.inf:
+            # Even if it drives: their pause may still be on its way to the cart.
+            if paused or self._taken == "pause":
                 self._press("go_on", now_s)
             else:
                 self._pauses = False
@@ -90,6 +91,7 @@ class Players:
             with suppress(ServerAwayError, InputError):
                 path = f"carts/{self._cart.plan.name}/commands"
                 self._api("POST", path, {"name": name}, self._token)
+                self._taken = name
 
 
 @dataclass(eq=False)
