@@ -1,18 +1,25 @@
 """The forms that all routes share: a word, a request's body, and a page of a list."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, Path, Query
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from paddock_fleet_protocol.definition import LAST_MS
 from paddock_fleet_server.storage.history import LARGEST_PAGE, Paging
 
+
+def _whole(value: object) -> object:
+    """`time.time() * 1000` has a fraction."""
+    return round(value) if isinstance(value, float) and math.isfinite(value) else value
+
+
 WORD = r"^[A-Za-z0-9_-]{1,64}$"
 Word = Annotated[str | None, Query(pattern=WORD)]
 Id = Annotated[str, Path(pattern=WORD)]
-Ms = Annotated[int, Field(ge=0, le=LAST_MS)]
+Ms = Annotated[int, Field(ge=0, le=LAST_MS), BeforeValidator(_whole)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Item = TypeVar("Item")
 

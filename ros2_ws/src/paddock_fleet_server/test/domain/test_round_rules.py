@@ -390,7 +390,7 @@ def test_go_home_cancels_the_rounds_of_a_start_that_has_begun_but_no_later_one()
     sim.run(20)
     for cart in sim.carts:
         sim.command(cart, "go_home")
-    assert "later round" in sim.day.errand_warnings(sim.cart(cart), "go_home")[0]
+    assert "later round" in sim.day.errand_warnings([sim.cart(cart)], "go_home")[0]
     sim.until(lambda: sim.doing() == {"home"} and sim.carts[0].pose.y < 0)
     assert (sim.states(), sim.carts[1].holes) == (["cancelled"] * 2 + ["scheduled"] * 2, [])
 
@@ -523,3 +523,11 @@ def test_errand_that_never_reached_a_parked_cart_does_not_set_it_off_when_it_is_
     sim.loss = 0.0
     sim.run(30)
     assert (sim.left_s, fate(given)) == ({}, ("superseded", "it was offline for too long"))
+
+
+def test_cart_that_is_to_charge_queues_behind_one_that_is_about_to_leave():
+    sim = Club(V2, V2, V2)
+    sim.schedule("A", carts=sim.carts[:2], interval_s=40)
+    sim.run(5)
+    sim.command(sim.carts[2], "charge")
+    sim.until(lambda: sim.cart(sim.carts[2]).activity == "charging", 90)

@@ -1,10 +1,14 @@
 """Rounds, zones, errands and messages through the API of a real server."""
 
+import asyncio
+
 import pytest
 from club_desk import OVER_A, frame, in_minutes, open_club, park, program, slow_zone
 from day_carts import club
 from real_fleet import Api, until
 from wire_cart import V1Cart, V2Cart
+
+from paddock_maps.roads.network import Network
 
 
 @pytest.fixture
@@ -97,6 +101,7 @@ def test_feed_marks_a_v1_cart_that_may_have_booted_halted_until_it_takes_a_resum
 def test_all_are_sent_home_and_the_reply_names_who_does_not_go(api, join):
     carts = [park(api, join(api, V2Cart, name), y) for name, y in [("a", 60), ("b", 50)]]
     api.post("carts", {"id": "away"})
+    api.post("rounds", {"carts": ["a"], "courses": ["A"], "start_ms": in_minutes(2)})
     api.give(carts[1], "emergency_stop")
     reply = api.post("commands", {"name": "go_home"})
     states = {each["cart"]: each["state"] for each in reply["carts"]}
@@ -104,6 +109,7 @@ def test_all_are_sent_home_and_the_reply_names_who_does_not_go(api, join):
     assert sorted(reply["warnings"]) == [
         "Not going (unknown_dialect): away.",
         "Stopped, so they go only after a resume: b.",
+        "They have a later round, which stays scheduled: a.",
     ]
     assert api.get("carts/b")["stopped"]
 
@@ -145,6 +151,31 @@ def test_screen_that_connects_later_gets_its_messages_until_they_end(api, join):
     assert frame(screens["a"], "carts/a/feed")["limit_mps"] == 1.0
 
 
+def test_zone_is_taken_as_geojson_has_it_and_one_beside_the_roads_has_a_warning(api):
+    ring, until_ms = [*OVER_A, OVER_A[0]], in_minutes(5)
+    plain = api.post("zones", slow_zone(until_ms=until_ms))
+    for polygon in ([ring], {"type": "Polygon", "coordinates": [ring]}):
+        zone = api.post("zones", slow_zone(polygon=polygon, until_ms=until_ms + 0.25))
+        assert (zone["polygon"], zone["until_ms"]) == (plain["polygon"], until_ms)
+    beside = api.post("zones", slow_zone(polygon=[[lon + 0.01, lat] for lon, lat in OVER_A]))
+    assert (plain["warnings"], beside["warnings"]) == ([], ["The zone covers no road."])
+
+
+def test_server_turns_to_other_work_between_the_plans_for_two_carts(api, join, monkeypatch):
+    names = [park(api, join(api, V2Cart, f"c{n}"), -5 * n).name for n in range(4)]
+    way_to, turns, planned_in = Network.way_to, [0], []
+
+    def noted(*arguments):
+        planned_in.append(turns[0])
+        asyncio.get_running_loop().call_soon(turns.insert, 0, turns[0] + 1)
+        return way_to(*arguments)
+
+    monkeypatch.setattr(Network, "way_to", noted)
+    api.post("rounds", {"carts": names, "courses": ["A"], "start_ms": in_minutes(5)})
+    # The first also plans the way home, which all share.
+    assert planned_in == [0, 0, 1, 2, 3]
+
+
 def test_bad_request_is_refused_with_its_cause(api, join):
     park(api, join(api, V2Cart, "c"))
     rounds = {"carts": ["c"], "courses": ["A"]}
@@ -155,6 +186,8 @@ def test_bad_request_is_refused_with_its_cause(api, join):
         ("rounds", rounds | {"interval_s": True}, "interval_s"),
         ("rounds", rounds | {"interval": 5}, "no such key"),
         ("zones", slow_zone(polygon=[each[::-1] for each in OVER_A]), "[lon, lat]"),
+        ("zones", slow_zone(polygon=[OVER_A, OVER_A]), "no holes"),
+        ("zones", slow_zone(until_ms=1_800_000_000.5), "in milliseconds"),
         ("zones", slow_zone(kind="closed"), "limit_kmh goes with"),
         ("messages", {"text": " "}, "1 to 200 characters"),
         ("messages", {"text": "a\0b"}, "control characters"),

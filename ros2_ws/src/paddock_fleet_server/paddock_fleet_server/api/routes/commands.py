@@ -80,7 +80,7 @@ async def give_command(
     given = await parts.dispatcher.command(site, target, body.name, args, who.name, body.stop_mark)
     reply = _reply([given])
     reply.warnings = course_warnings(site.site, target, args.get("course"))
-    reply.warnings += site.day.errand_warnings(target, body.name)
+    reply.warnings += site.day.errand_warnings([target], body.name)
     return reply
 
 
@@ -97,7 +97,7 @@ async def broadcast(
     given = await parts.dispatcher.errand_for_all(site, body.name, who.name)
     views = [CommandView.model_validate(each) for each in given]
     return ErrandReply(
-        cart=BROADCAST, name=body.name, carts=views, warnings=_not_going(site, given)
+        cart=BROADCAST, name=body.name, carts=views, warnings=_not_going(site, body.name, given)
     )
 
 
@@ -120,20 +120,16 @@ async def show_command(site: Viewed, parts: Parts, command_id: Id) -> CommandRep
     return _reply(sorted(rows, key=lambda row: row["cart"] != BROADCAST))
 
 
-def _not_going(site: Facility, given: Sequence[CommandRecord]) -> list[str]:
+def _not_going(site: Facility, name: str, given: Sequence[CommandRecord]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
+    going = []
     for each in given:
-        cart = site.carts.get(each.cart)
-        if cart is None or each.state not in (State.DEFERRED, State.DONE):
-            reason = f"Not going ({each.reason or each.state})"
-        elif cart.held:
-            reason = "Stopped, so they go only after a resume"
-        elif cart.reported.get("paused") is True:
-            reason = "Paused, so they go only after go_on"
+        if each.cart in site.carts and each.state in (State.DEFERRED, State.DONE):
+            going.append(site.carts[each.cart])
         else:
-            continue
-        by_reason.setdefault(reason, []).append(each.cart)
-    return [f"{reason}: {listed(carts)}." for reason, carts in by_reason.items()]
+            by_reason.setdefault(each.reason or each.state, []).append(each.cart)
+    refused = [f"Not going ({reason}): {listed(carts)}." for reason, carts in by_reason.items()]
+    return refused + site.day.errand_warnings(going, name)
 
 
 def _arguments(body: NewCommand) -> Args:

@@ -14,6 +14,7 @@ from paddock_fleet_server.api.context import PER_FACILITY, Operated, Parts, View
 from paddock_fleet_server.api.overview import is_behind
 from paddock_fleet_server.api.shapes import Id, Ms, Number, Page, Paged, RequestBody, Word, page_of
 from paddock_fleet_server.domain.commands.courses import listed
+from paddock_fleet_server.domain.day.rounds import MOST_CARTS
 from paddock_fleet_server.domain.facility import Facility
 from paddock_fleet_server.domain.records import RoundRecord, RoundState
 from paddock_fleet_server.services import Services
@@ -84,6 +85,10 @@ async def schedule_rounds(
     """One round for each cart, or none at all."""
     if unknown := [repr(name) for name in body.carts if name not in site.carts]:
         raise InputError(f"{site.name} has no cart {listed(unknown)}")
+    for name in body.carts[:MOST_CARTS]:
+        if cart := site.carts.get(name):
+            site.day.rounds.plan_ahead(cart, body.courses, clock.now())
+        await asyncio.sleep(0)
     await parts.writer.ready("no round was scheduled")
     carts = [site.carts[name] for name in body.carts if name in site.carts]
     made = site.day.rounds.schedule(

@@ -1,9 +1,10 @@
 """Routes for the areas that are slow or closed for a time."""
 
 import asyncio
+from typing import Any
 
 from fastapi import APIRouter, HTTPException
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from paddock_fleet_server import clock
 from paddock_fleet_server.api.context import PER_FACILITY, Operated, Parts, Viewed, Who
@@ -23,6 +24,17 @@ class NewZone(RequestBody):
     until_ms: Ms
     limit_kmh: Number | None = None
     name: str = ""
+
+    @field_validator("polygon", mode="before")
+    @classmethod
+    def _outline(cls, given: Any) -> Any:
+        """Also of a GeoJSON Polygon, or of its `coordinates`."""
+        match given:
+            case {"type": "Polygon", "coordinates": [ring]} | [[[*_], *_] as ring]:
+                return ring
+            case {} | [[[*_], *_], *_]:
+                raise ValueError("give the corners as [lon, lat], or one Polygon with no holes")
+        return given
 
 
 class ZoneChange(RequestBody):
@@ -45,6 +57,10 @@ class ZoneView(BaseModel):
     cannot_obey: list[str] = Field(default_factory=list)
 
 
+class AddedZone(ZoneView):
+    warnings: list[str]
+
+
 class ZoneList(Page[ZoneView]):
     """The carts in `unconfirmed` can obey zones, but have not said that they have these."""
 
@@ -53,13 +69,14 @@ class ZoneList(Page[ZoneView]):
 
 
 @router.post("/zones")
-async def add_zone(site: Operated, parts: Parts, who: Who, body: NewZone) -> ZoneView:
+async def add_zone(site: Operated, parts: Parts, who: Who, body: NewZone) -> AddedZone:
     """It goes to the carts at once, even with no database."""
     zone = site.day.zones.add(
         body.kind, body.polygon, body.until_ms, who.name, clock.now(), body.limit_kmh, body.name
     )
+    warnings = [] if site.day.zones.covers_a_road(zone.id) else ["The zone covers no road."]
     await parts.writer.flush("the zone is in force, but that is not stored")
-    return _view(zone, site.day.zones.cannot_obey())
+    return AddedZone(**dict(_view(zone, site.day.zones.cannot_obey())), warnings=warnings)
 
 
 @router.get("/zones")

@@ -1,6 +1,6 @@
 """One facility's day. It works once a second, and does nothing for a single message."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from paddock_core.errors import InputError
@@ -142,8 +142,8 @@ class Day:
     def errand_order(self, name: str) -> list[Cart]:
         return self._errands.order(self._carts.values(), name)
 
-    def errand_warnings(self, cart: Cart, name: str) -> list[str]:
-        return self._errands.warnings(cart) if name in ERRANDS else []
+    def errand_warnings(self, carts: Sequence[Cart], name: str) -> list[str]:
+        return self._errands.warnings(carts) if name in ERRANDS else []
 
     def given(self, cart: Cart, command: TrackedCommand, now: Now) -> None:
         """By a person."""

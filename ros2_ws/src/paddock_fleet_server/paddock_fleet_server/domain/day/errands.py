@@ -1,11 +1,12 @@
 """Carries out `go_home` and `charge`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from paddock_core.errors import InputError
 from paddock_fleet_server.domain.carts.cart import Cart, TrackedCommand
 from paddock_fleet_server.domain.commands.command_states import CommandEvent
+from paddock_fleet_server.domain.commands.courses import listed
 from paddock_fleet_server.domain.commands.errands import Errand
 from paddock_fleet_server.domain.commands.sender import CommandSender
 from paddock_fleet_server.domain.day.charge import battery_pct
@@ -35,8 +36,11 @@ class Errands:
         trip = Trip(goal=Goal.HOME, by=by, home=last.home if last else None)
         if name == Errand.CHARGE:
             charger = routing.free_charger(sighting)
-            if other := routing.parked_on(routing.first(sighting, charger), cart):
-                raise InputError(f"{other.id} is parked in its way")
+            # A vehicle that the server steers need not have a scanner to queue by.
+            queues = cart.dialect is not None and not cart.dialect.traits.driven_by_server
+            for other in routing.parked_on(routing.first(sighting, charger), cart):
+                if not (queues and self._book.leaving(other.id, now)):
+                    raise InputError(f"{other.id} is parked in its way")
             trip.goal, trip.charger = Goal.CHARGER, charger.name
         else:
             _, trip.home = routing.through(sighting, (), (), trip.home)
@@ -75,12 +79,14 @@ class Errands:
             return list(carts)
         return sorted(carts, key=lambda cart: 101 if (pct := battery_pct(cart)) is None else pct)
 
-    def warnings(self, cart: Cart) -> list[str]:
-        warnings = []
-        if cart.held:
-            warnings.append(f"{cart.id} is stopped, and goes only after a resume.")
-        if cart.reported.get("paused") is True:
-            warnings.append(f"{cart.id} is paused, and goes only after go_on.")
-        if self._book.of(cart.id):
-            warnings.append(f"{cart.id} has a later round, which stays scheduled.")
-        return warnings
+    def warnings(self, carts: Sequence[Cart]) -> list[str]:
+        named = {
+            "Stopped, so they go only after a resume": [c.id for c in carts if c.held],
+            "Paused, so they go only after go_on": [
+                cart.id for cart in carts if cart.reported.get("paused") is True
+            ],
+            "They have a later round, which stays scheduled": [
+                cart.id for cart in carts if self._book.has(cart.id)
+            ],
+        }
+        return [f"{words}: {listed(ids)}." for words, ids in named.items() if ids]

@@ -9,7 +9,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
-from paddock_fleet_server.domain.carts.cart import Cart
 from paddock_fleet_server.domain.carts.followed_way import FollowedWay
 from paddock_fleet_server.domain.day.roads import Lane
 from paddock_fleet_server.domain.day.round_book import RoundBook
@@ -17,7 +16,7 @@ from paddock_fleet_server.domain.day.routing import Routing
 from paddock_fleet_server.domain.day.sighting import Sighting, Sightings
 from paddock_fleet_server.domain.day.trip import Goal, Trip
 from paddock_fleet_server.domain.day.trips import Trips
-from paddock_fleet_server.domain.records import Now, RoundRecord
+from paddock_fleet_server.domain.records import Now
 
 # In a cart's `memory`: it has come home behind carts that will leave. By whom, until when, and
 # how far behind the home stop.
@@ -105,7 +104,7 @@ class Queues:
         leavers = 0
         for each in queue:
             cart = each.cart
-            leaving = self._leaving(cart, now)
+            leaving = self._book.leaving(cart.id, now)
             word = cart.memory.get(MOVES_UP)
             by = leaving.issued_by if leaving else word[0] if word else None
             room = opens or _has_gap(ahead, each)
@@ -123,11 +122,6 @@ class Queues:
                 may_open = self._book.has(cart.id) or (by is not None and (may_open or room))
             leavers += leaving is not None
             ahead = each
-
-    def _leaving(self, cart: Cart, now: Now) -> RoundRecord | None:
-        return next(
-            (each for each in self._book.of(cart.id) if each.group_start_ms <= now.wall_ms), None
-        )
 
 
 def _is_homeward(trip: Trip) -> bool:

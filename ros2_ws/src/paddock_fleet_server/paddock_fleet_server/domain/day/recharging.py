@@ -34,7 +34,7 @@ def _leaves_charger(routing: Routing, sighting: Sighting, trip: Trip, now_s: flo
     if not trip.arrived:
         # The queue at home may have grown past the charger, or past the turning to it.
         ahead = () if trip.outdated else trip.legs[trip.leg :]
-        return trip.hindrance is not None or routing.parked_on(ahead, cart) is not None
+        return trip.hindrance is not None or bool(routing.parked_on(ahead, cart))
     taken_away = sighting.stands and sighting.charger is None
     dead = cart.reported.get("charging") is False and now_s - sighting.here_from_s >= _DEAD_S
     return taken_away or dead or is_charged_again(cart, trip.distance_m)
@@ -51,7 +51,7 @@ def _on_its_way(routing: Routing, sighting: Sighting) -> Berth | None:
     ]
     try:
         return routing.free_charger(
-            sighting, lambda way: routing.parked_on(way, sighting.cart) is None, usable
+            sighting, lambda way: not routing.parked_on(way, sighting.cart), usable
         )
     except NoWayError:
         return None

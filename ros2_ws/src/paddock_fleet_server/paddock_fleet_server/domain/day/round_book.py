@@ -27,6 +27,10 @@ class RoundBook:
             key=lambda each: (each.state is RoundState.SCHEDULED, each.start_ms, each.id),
         )
 
+    def leaving(self, cart: str, now: Now) -> RoundRecord | None:
+        """Its first round whose request has begun to leave."""
+        return next((each for each in self.of(cart) if each.group_start_ms <= now.wall_ms), None)
+
     def has(self, cart: str) -> bool:
         return bool(self._of_cart.get(cart))
 

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 from paddock_core.errors import InputError
 from paddock_core.site.way import Leg, Way, length_m
@@ -54,6 +56,13 @@ class Rounds:
     @property
     def open(self) -> Mapping[str, RoundRecord]:
         return self._book.open
+
+    def plan_ahead(self, cart: Cart, courses: Sequence[str], now: Now) -> None:
+        """The costly part of `schedule`, for one cart. Between two, a stop can be served."""
+        with suppress(InputError):
+            routing = self._routing()
+            _check_courses(routing, courses)
+            self._checked_way(routing, cart, courses, now)
 
     def schedule(
         self,
@@ -221,8 +230,9 @@ class Rounds:
                 name for name in in_the_way if not self._book.of(name)
             ],
         }
+        onward = {tuple(dropwhile(lambda leg: not leg.plays, way)) for way in ways.values()}
         warnings = [f"{words}: {listed(ids)}." for words, ids in named.items() if ids]
-        if any(homes_passed(network, _between_holes(network, way)) for way in ways.values()):
+        if any(homes_passed(network, _between_holes(network, way)) for way in onward):
             warnings.append("The round leads through home, where a parked cart will block it.")
         if not routing.roads.lanes:
             warnings.append("The map has no home, so each round ends with its last course.")

@@ -145,16 +145,15 @@ class Routing:
             raise NoWayError("no charger is free")
         return free[0][0]
 
-    def parked_on(self, way: Way, cart: Cart) -> Cart | None:
-        """The last of the other carts that stand at home on that way, with nowhere to go."""
+    def parked_on(self, way: Way, cart: Cart) -> list[Cart]:
+        """The other carts that stand at home on that way with no trip, from the queue's tail."""
         parked = (
             each
             for other, each in self._sightings.items()
             if each.lane and each.stands and other is not cart and other not in self._trips
             if self.roads.network.passes(way, each.spots)
         )
-        last = max(parked, key=lambda each: each.depth_m, default=None)
-        return last.cart if last else None
+        return [each.cart for each in sorted(parked, key=lambda each: -each.depth_m)]
 
     def loads(self) -> Counter[str | None]:
         """How many carts stand in each lane, or will come back to it."""

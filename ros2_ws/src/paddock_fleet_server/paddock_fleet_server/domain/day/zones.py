@@ -91,6 +91,9 @@ class Zones:
         zone = self._open(zone_id)
         return self._put(replace(zone, ended_ms=min(now.wall_ms, zone.until_ms), ended_by=by), now)
 
+    def covers_a_road(self, zone_id: str) -> bool:
+        return bool(self._covered.get(zone_id))
+
     def cannot_obey(self) -> list[str]:
         """A cart that has yet to say what it can do is among the `unconfirmed`."""
         return sorted(cart.id for cart in self._carts.values() if _cannot_obey(cart))
