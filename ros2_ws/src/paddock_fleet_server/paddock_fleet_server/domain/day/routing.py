@@ -107,7 +107,7 @@ class Routing:
         found = []
         for berth, way in self.chargers(sighting):
             try:
-                onward = self._leg(sighting.cart, list(berth.spots), course, None)
+                onward = self._shared_leg(sighting.cart, berth, course)
             except NoWayError:
                 continue
             if not homes_passed(self.roads.network, onward):
@@ -187,11 +187,17 @@ class Routing:
         cart, last = sighting.cart, way[-1]
         if not last.plays:
             return self._leg(cart, self.roads.network.end_of(way), target, None)
+        return self._shared_leg(cart, Leg(last.course, last.to_m, last.to_m), target)
+
+    def _shared_leg(self, cart: Cart, after: Leg | Berth, target: str | Berth) -> Way:
+        """From a course's end or a charger, it is the same for all carts of a kind."""
         if self._onward_for is not self._zones.closed:
             self._onward, self._onward_for = {}, self._zones.closed
-        key = last.course, last.to_m, target, takes_ways(cart), supports(cart, CommandName.PROCEED)
+        key = after, target, takes_ways(cart), supports(cart, CommandName.PROCEED)
         if key not in self._onward:
-            self._onward[key] = self._leg(cart, self.roads.network.end_of(way), target, None)
+            network = self.roads.network
+            starts = list(after.spots) if isinstance(after, Berth) else network.end_of((after,))
+            self._onward[key] = self._leg(cart, starts, target, None)
         return self._onward[key]
 
     def _leg(self, cart: Cart, starts: list[Spot], target: str | Berth, own: str | None) -> Way:
