@@ -375,6 +375,21 @@ def test_records_agree_with_the_truth_despite_loss_noise_and_a_restart(seed):
     assert stored_s == pytest.approx([went - came for *_, came, went in cart.holes], abs=0.6)
 
 
+@pytest.mark.parametrize("away_s", [1, 2, 3])
+def test_charge_that_was_used_while_the_server_was_away_is_counted(away_s):
+    sim = Club(V2, use_pct_per_km=0)
+    cart = sim.carts[0]
+    sim.schedule("AB")
+    sim.until(in_hole(sim, cart, "A", 1))
+    sim.day.flush(sim.now)
+    cart.battery_pct -= 5
+    sim.outage(away_s)
+    for _ in range(10):
+        sim.run(1)
+        sim.day.flush(sim.now)
+    assert sum(each.used_pct for each in sim.kept(UsageRecord)) > 4.5
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_cart_a_little_past_home_is_not_sent_round_to_it(kind):
     sim = Club(kind, poses=[Pose(0, 1.6, NORTH)])

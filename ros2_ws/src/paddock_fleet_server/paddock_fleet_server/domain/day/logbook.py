@@ -52,7 +52,9 @@ class Logbook:
                 charged_pct=round(self._charged_pct, 3),
             )  # fmt: skip
             self._outbox.backlog.keep(usage)
-            cart.memory[_MEMORY] = self._mark_pct
+            # After a restart, a position may come before the first status.
+            if self._mark_pct is not None:
+                cart.memory[_MEMORY] = self._mark_pct
         if self._from_ms not in (0, from_ms):
             self._id, self._distance_m, self._used_pct, self._charged_pct = "", 0.0, 0.0, 0.0
         self._from_ms = from_ms
