@@ -22,8 +22,8 @@ def test_server_setting_out_of_range_stops_start_up(paddock):
 
 
 @pytest.fixture
-def demo():
-    line = [sys.executable, "-m", "paddock_cli.main", "fleet", "demo", "--carts", "8"]
+def demo(request):
+    line = [sys.executable, "-m", "paddock_cli.main", "fleet", "demo", *request.param.split()]
     environment = os.environ | {"PADDOCK_ADMIN_TOKEN": "t"}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(line, env=environment, text=True, **pipes) as process:
@@ -31,17 +31,26 @@ def demo():
         process.terminate()
 
 
+EVERY_DIALECT = {"v1", "v2.1", "vda5050"}
+
+
 @pytest.mark.slow
-def test_demo_drives_every_dialect_in_two_facilities_and_a_stop_holds_only_one(demo):
+@pytest.mark.parametrize(
+    ("demo", "north"),
+    [("--carts 8 --loops", EVERY_DIALECT), ("--carts 8", {"v2.1"})],
+    indirect=["demo"],
+    ids=["loops", "golf"],
+)
+def test_demo_drives_every_dialect_in_two_facilities_and_a_stop_holds_only_one(demo, north):
     url = next(found[0] for line in demo.stdout if (found := re.search(r"http://\S+", line)))
     headers = {"Authorization": "Bearer t"}
     http = httpx.Client(base_url=f"{url}/api/facilities", headers=headers, trust_env=False)
 
-    def carts_once(facility, condition):
+    def carts_once(facility, condition, of_them=all):
         deadline_s = time.monotonic() + 120
         while True:
             carts = http.get(f"/{facility}/carts", timeout=60).json()["items"]
-            if all(cart["position"] and condition(cart) for cart in carts):
+            if all(cart["position"] for cart in carts) and of_them(map(condition, carts)):
                 return carts
             assert time.monotonic() < deadline_s, carts
             time.sleep(0.2)
@@ -49,12 +58,10 @@ def test_demo_drives_every_dialect_in_two_facilities_and_a_stop_holds_only_one(d
     def driving(cart):
         return cart["position"]["speed_mps"] > 1 and cart["headway"] and not cart["stopped"]
 
-    for facility in ("north", "south"):
-        assert {cart["dialect"] for cart in carts_once(facility, driving)} == {
-            "v1",
-            "v2.1",
-            "vda5050",
-        }
+    # On a golf day they leave in turn.
+    in_north = carts_once("north", driving, all if north == EVERY_DIALECT else any)
+    assert {cart["dialect"] for cart in in_north} == north
+    assert {cart["dialect"] for cart in carts_once("south", driving)} == EVERY_DIALECT
     http.post("/north/commands", json={"name": "emergency_stop"}, timeout=60).raise_for_status()
     carts_once("north", lambda cart: cart["stopped"] and cart["position"]["speed_mps"] == 0)
     carts_once("south", driving)
