@@ -61,6 +61,8 @@ class ClubCart(CartParts):
         body = self.body
         self.bus.now_s = now_s
         self._tick(body, now_s)
+        if body.speed_mps:
+            self._wake()  # until a fix has told where it halts
         if self.route.wants_scan:
             if self.scan is not None:
                 self.bus.publish(topics.SCAN, self.scan)
@@ -68,7 +70,7 @@ class ClubCart(CartParts):
             self.due_s = now_s
             return
         self._tick(self.route, now_s)
-        if body.speed_mps or not naps or now_s < self._awake_until_s or self._counts_time():
+        if not naps or now_s < self._awake_until_s or self._counts_time():
             self.due_s = now_s
         else:
             nap_s = _NAP_S if now_s > _WARM_UP_S else 1.0
