@@ -184,6 +184,12 @@ def test_the_way_from_home_to_a_charger_crosses_no_hole():
     assert length_m(GOLF.way_to(HOME.spots, GOLF.chargers[0].spots)) < 600
 
 
+def test_the_way_from_a_course_to_a_charger_passes_no_cart_at_home():
+    lane = {"barn": [Stretch(GOLF.queue(HOME, 4.5, 200)[-1].station_m, math.inf)]}
+    for charger in GOLF.chargers:
+        assert not GOLF.crosses(GOLF.way_to([Spot("A", 900)], charger.spots), lane)
+
+
 def test_a_course_that_cannot_be_reached_is_named():
     roads = network(main=MAIN, far=[(0, 50), (90, 50)])
     with pytest.raises(NoWayError, match="from the end of 'main' to the start of 'far'"):

@@ -20,6 +20,8 @@ _ROADS = {
     "roundabout": "0,0 0,66 30,66 30,-112 0,-112 0,-90",
     "barn": "0,-90 0,-60 -25,-40 -450,-40 -450,-20 -230,-20 -230,0 -450,0 -450,20 -235,20",
     "barn exit": "-235,20 -25,20 0,42 0,58",
+    # To the chargers, past the carts that wait.
+    "barn bypass": "-180,-40 -200,-40 -218,-22 -218,20 -203,20",
 }
 _HOME = (-235.0, 20.0)
 # On the way out, or a cart that has charged would queue again, behind those that have come home.
@@ -65,12 +67,12 @@ def golf_map(name: str = "golf", lat: float = 37.1, lon: float = 127.1) -> bytes
         stretch("speed_zone", road, line, (0, line.length_m), limit_kmh=12)
     features.append(drawn(frame, [_HOME], kind="stop", name="barn", home=True))
     for number, y in enumerate(_CHARGER_LANES_Y, 1):
-        west, east, lane = -150 - 16 * number, -120 + 16 * number, f"charger {number}"
+        west, east, lane = -125 - 16 * number, -120 + 16 * number, f"charger {number}"
         slant = y - 20
         corners = f"{west - 14},20 {west},20 {west + slant},{y} {east - slant},{y} {east},20"
         line = course(lane, f"{corners} {east + 14},20")
         stretch("speed_zone", lane, line, (0, line.length_m), limit_kmh=8)
-        features.append(drawn(frame, [(-132.0, y)], kind="charger", name=str(number)))
+        features.append(drawn(frame, [(-122.0, y)], kind="charger", name=str(number)))
     return collection(name, frame, features)
 
 
