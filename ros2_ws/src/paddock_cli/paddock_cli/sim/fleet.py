@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import typer
 from rich.progress import Progress
 
-from paddock_cli.options import AsJson, Changes, Config, notices, screen, settings_from
+from paddock_cli.options import AsJson, Changes, Config, Profile, notices, screen, settings_from
 from paddock_core.errors import InputError, naming
 from paddock_core.processes import needs_linux
 
@@ -67,6 +67,7 @@ def fleet(
     headway: Annotated[bool, typer.Option(help="Whether carts slow early for the next.")] = True,
     as_json: AsJson = False,
     config: Config = None,
+    profile: Profile = None,
     changes: Changes = None,
 ) -> None:
     """Each cart leaves home in turn, plays a round and comes back, under the real server.
@@ -80,7 +81,9 @@ def fleet(
             raise InputError(f"{flag} is {value:g}, outside its range of {low:g} to {high:g}")
     begins = _start_of(start, time_zone)
     flags = {"route.headway_s": None if headway else 0}
-    settings = settings_from(config, changes, flags, profile=None if config else "cart")
+    settings = settings_from(
+        config, changes, flags, profile=profile or (None if config else "cart")
+    )
 
     from paddock_fleet_server.domain.limits import Limits
     from paddock_sim.fleet.plan import Day, Plan
