@@ -102,7 +102,7 @@ class VehicleState:
     def battery_pct(self, now_s: float) -> float | None:
         """In tenths, since the day's report adds up differences of some 15%."""
         charge = charge_pct(self.battery, self._settings.fleet, now_s)
-        return None if charge is None else round(clamp(charge, 0.0, 100.0), 1)
+        return None if charge is None else round(clamp(charge, 0.0, 100.0), 2)
 
     def _current(self, stamp_s: float, now_s: float) -> bool:
         return abs(now_s - stamp_s) <= self._settings.route.fix_timeout_s
