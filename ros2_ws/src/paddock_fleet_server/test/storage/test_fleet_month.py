@@ -14,6 +14,7 @@ from paddock_fleet_server.storage.database import open_database
 
 ROUNDS_A_DAY, CARTS = 4, 100
 LIMITS = {"traffic_mb": 0.2, "track_mb": 0.1, "command_rows": 1000, "alarm_rows": 1000}
+LIMITS["report_rows"] = 100
 
 
 @pytest.fixture
@@ -41,6 +42,7 @@ def test_month_of_100_carts_with_nobody_at_the_console_stays_within_every_limit(
         "carts": CARTS,
         "commands": LIMITS["command_rows"],
         "alarms": LIMITS["alarm_rows"],
+        "usage": LIMITS["report_rows"],
         "positions": LIMITS["track_mb"] * 1e6 / tables.POSITION_BYTES,
         "traffic": 2 * LIMITS["traffic_mb"] * 1e6 / len("cart/east/c0/up"),
         "traffic_spans": 2 * ROUNDS_A_DAY * (sim.limits.traffic_days + 1),
