@@ -57,7 +57,7 @@ def free_port():
 class Bench:
     """The test sits on the cart's UART and its tablet's port, and at the operator's desk."""
 
-    def __init__(self, folder, stack, map_file):
+    def __init__(self, folder, stack, map_file=MAP):
         self.folder, self._stack = folder, stack
         self._ports = free_port(), free_port()
         self._env = os.environ | {
