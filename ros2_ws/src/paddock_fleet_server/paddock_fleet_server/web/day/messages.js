@@ -4,7 +4,6 @@ import { post, request } from "../lib/api.js";
 import { MINUTE_MS, moment, now } from "../lib/clock.js";
 import { ask, attempt, notify } from "../lib/dialogs.js";
 import { field, h, redraw, select } from "../lib/dom.js";
-import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 
 /** @import { Message, Page } from "../lib/types.js" */
@@ -32,8 +31,6 @@ export async function writeMessage(page, cart) {
     "warning",
   );
   const minutes = h("input", { type: "number", min: 1, max: 1439, value: 60, required: true });
-  const earlier =
-    page.feed.latest?.messages?.filter((each) => (each.cart ?? undefined) === cart) ?? [];
   const replace = h("input", { type: "checkbox" });
   const usual = Object.entries(USUAL).map(([name, values]) => {
     const onclick = () => {
@@ -43,20 +40,23 @@ export async function writeMessage(page, cart) {
     return h("button.small", { type: "button", onclick }, name);
   });
   const submit = async () => {
+    // Not the feed's, which may lack a message that has only just been sent.
+    /** @type {Message[]} */
+    const shown = replace.checked ? (await request("GET", `${page.api}/messages`)).items : [];
     await post(`${page.api}/messages`, {
       cart,
       text: text.value,
       severity: severity.value,
       until_ms: Math.round(now() + minutes.valueAsNumber * MINUTE_MS),
     });
-    for (const { id } of replace.checked ? earlier : []) await attempt(() => withdraw(page, id));
+    const earlier = shown.filter((each) => (each.cart ?? undefined) === cart);
+    for (const { id } of earlier) await attempt(() => withdraw(page, id));
   };
   const body = [
     h("div.row", null, usual),
     field("Text", text, "Only a screen that is connected shows it. It halts no cart."),
     h("div.pair", null, field("Level", severity), field("Minutes on show", minutes)),
-    earlier.length > 0 &&
-      h("label.row", null, replace, `Withdraw the ${count(earlier.length, "earlier message")}`),
+    h("label.row", null, replace, "Withdraw earlier messages"),
   ];
   const whom = cart ? `the screen of ${cart}` : "all screens";
   if (await ask({ title: `Message to ${whom}`, body, yes: "Send", submit }))
